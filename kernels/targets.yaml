@@ -1,0 +1,181 @@
+# Processors and the cards that have them. The bare name of a target means its first card.
+# memory_gib is the smallest size that is sold, or a usual share of memory for an APU.
+format: 1
+
+processors:
+  gfx803:
+    elf_machine: 0x2a
+    wave: 64
+    cards:
+      - {products: [RX 580, MI6], compute_units: 36, memory_gib: 4}
+      - {products: [R9 Fury], compute_units: 56, memory_gib: 4}
+      - {products: [MI8], compute_units: 64, memory_gib: 4}
+  gfx900:
+    elf_machine: 0x2c
+    wave: 64
+    features: [xnack]
+    generic: gfx9-generic
+    cards:
+      - {products: [Vega 64, RX Vega 64, MI25], compute_units: 64, memory_gib: 8}
+      - {products: [Vega 56, RX Vega 56], compute_units: 56, memory_gib: 8}
+  gfx906:
+    elf_machine: 0x2f
+    wave: 64
+    features: [sramecc, xnack]
+    generic: gfx9-generic
+    cards:
+      - {products: [MI50, Radeon VII, Pro VII], compute_units: 60, memory_gib: 16}
+      - {products: [MI60], compute_units: 64, memory_gib: 32}
+  gfx908:
+    elf_machine: 0x30
+    wave: 64
+    features: [sramecc, xnack]
+    cards:
+      - {products: [MI100], compute_units: 120, memory_gib: 32}
+  gfx90a:
+    elf_machine: 0x3f
+    wave: 64
+    features: [sramecc, xnack]
+    cards:  # per die
+      - {products: [MI210, MI250], compute_units: 104, memory_gib: 64}
+      - {products: [MI250X], compute_units: 110, memory_gib: 64}
+  gfx90c:
+    elf_machine: 0x32
+    wave: 64
+    features: [xnack]
+    generic: gfx9-generic
+    cards:
+      - {products: [Ryzen 5700G], compute_units: 8, memory_gib: 4}
+  gfx942:
+    elf_machine: 0x4c
+    wave: 64
+    features: [sramecc, xnack]
+    generic: gfx9-4-generic
+    cards:
+      - {products: [MI300X, MI325X], compute_units: 304, memory_gib: 192}
+      - {products: [MI300A], compute_units: 228, memory_gib: 128}
+  gfx950:
+    elf_machine: 0x4f
+    wave: 64
+    features: [sramecc, xnack]
+    generic: gfx9-4-generic
+    lds_kib: 160
+    cards:
+      - {products: [MI350X, MI355X], compute_units: 256, memory_gib: 288}
+  gfx1010:
+    elf_machine: 0x33
+    wave: 32
+    features: [xnack]
+    generic: gfx10-1-generic
+    cards:
+      - {products: [RX 5700 XT], compute_units: 40, memory_gib: 8}
+  gfx1012:
+    elf_machine: 0x35
+    wave: 32
+    features: [xnack]
+    generic: gfx10-1-generic
+    cards:
+      - {products: [Pro W5500], compute_units: 22, memory_gib: 8}
+  gfx1030:
+    elf_machine: 0x36
+    wave: 32
+    generic: gfx10-3-generic
+    cards:
+      - {products: [RX 6800 XT, PRO V620], compute_units: 72, memory_gib: 16}
+      - {products: [RX 6800, PRO W6800], compute_units: 60, memory_gib: 16}
+      - {products: [RX 6900 XT, RX 6950 XT], compute_units: 80, memory_gib: 16}
+  gfx1031:
+    elf_machine: 0x37
+    wave: 32
+    generic: gfx10-3-generic
+    cards:
+      - {products: [RX 6700 XT, RX 6750 XT], compute_units: 40, memory_gib: 12}
+      - {products: [RX 6700], compute_units: 36, memory_gib: 10}
+  gfx1032:
+    elf_machine: 0x38
+    wave: 32
+    generic: gfx10-3-generic
+    cards:
+      - {products: [RX 6600, PRO W6600], compute_units: 28, memory_gib: 8}
+      - {products: [RX 6600 XT, RX 6650 XT], compute_units: 32, memory_gib: 8}
+  gfx1100:
+    elf_machine: 0x41
+    wave: 32
+    generic: gfx11-generic
+    cards:
+      - {products: [RX 7900 XTX, PRO W7900], compute_units: 96, memory_gib: 24}
+      - {products: [RX 7900 XT], compute_units: 84, memory_gib: 20}
+      - {products: [RX 7900 GRE], compute_units: 80, memory_gib: 16}
+      - {products: [PRO W7800], compute_units: 70, memory_gib: 32}
+  gfx1101:
+    elf_machine: 0x46
+    wave: 32
+    generic: gfx11-generic
+    cards:
+      - {products: [RX 7800 XT], compute_units: 60, memory_gib: 16}
+      - {products: [RX 7700 XT, PRO V710], compute_units: 54, memory_gib: 12}
+      - {products: [PRO W7700], compute_units: 48, memory_gib: 16}
+      - {products: [RX 7700], compute_units: 40, memory_gib: 16}
+  gfx1102:
+    elf_machine: 0x47
+    wave: 32
+    generic: gfx11-generic
+    cards:
+      - {products: [RX 7600], compute_units: 32, memory_gib: 8}
+  gfx1103:
+    elf_machine: 0x44
+    wave: 32
+    generic: gfx11-generic
+    cards:
+      - {products: [Radeon 780M], compute_units: 12, memory_gib: 8}
+  gfx1150:
+    elf_machine: 0x43
+    wave: 32
+    generic: gfx11-generic
+    cards:
+      - {products: [Radeon 890M], compute_units: 16, memory_gib: 8}
+  gfx1151:
+    elf_machine: 0x4a
+    wave: 32
+    generic: gfx11-generic
+    cards:
+      - {products: [Radeon 8060S], compute_units: 40, memory_gib: 16}
+  gfx1152:
+    elf_machine: 0x55
+    wave: 32
+    generic: gfx11-generic
+    cards:
+      - {products: [Radeon 860M], compute_units: 8, memory_gib: 8}
+  gfx1200:
+    elf_machine: 0x48
+    wave: 32
+    generic: gfx12-generic
+    max_groups_y: 65536
+    cards:
+      - {products: [RX 9060 XT], compute_units: 32, memory_gib: 8}
+      - {products: [RX 9060], compute_units: 28, memory_gib: 8}
+  gfx1201:
+    elf_machine: 0x4e
+    wave: 32
+    generic: gfx12-generic
+    cards:
+      - {products: [RX 9070 XT, AI PRO R9700], compute_units: 64, memory_gib: 16}
+      - {products: [RX 9070], compute_units: 56, memory_gib: 16}
+      - {products: [RX 9070 GRE], compute_units: 48, memory_gib: 12}
+
+  gfx9-generic: {elf_machine: 0x51, wave: 64, features: [xnack]}
+  gfx9-4-generic: {elf_machine: 0x5f, wave: 64, features: [sramecc, xnack]}
+  gfx10-1-generic: {elf_machine: 0x52, wave: 32, features: [xnack]}
+  gfx10-3-generic: {elf_machine: 0x53, wave: 32}
+  gfx11-generic: {elf_machine: 0x54, wave: 32}
+  gfx12-generic: {elf_machine: 0x59, wave: 32}
+
+# The names that TheRock gives to groups of targets.
+families:
+  gfx94X-dcgpu: [gfx942]
+  gfx950-dcgpu: [gfx950]
+  gfx101X-dgpu: [gfx1010, gfx1012]
+  gfx103X-dgpu: [gfx1030, gfx1031, gfx1032]
+  gfx110X-dgpu: [gfx1100, gfx1101, gfx1102]
+  gfx110X-all: [gfx1100, gfx1101, gfx1102, gfx1103]
+  gfx120X-all: [gfx1200, gfx1201]

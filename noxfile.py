@@ -1,0 +1,63 @@
+"""Developer and CI tasks. Run them with ./nox, which provides the environment."""
+
+from pathlib import Path
+
+import nox
+
+nox.options.default_venv_backend = "none"
+nox.options.sessions = ["lint", "types", "tests"]
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Check style, formatting and the order of imports between packages."""
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("lint-imports", "--no-logo")
+    native = [
+        str(path)
+        for folder in ("src", "kernels", "recipes", "tests")
+        for path in sorted(Path(folder).rglob("*"))
+        if path.suffix in {".c", ".h", ".cpp", ".hip"}
+    ]
+    session.run("clang-format", "--dry-run", "--Werror", *native, log=False)
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    """Check the source with mypy --strict."""
+    session.run("mypy")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Run the tests, which include a release for one target."""
+    session.run("pytest", *session.posargs)
+
+
+@nox.session
+def matrix(session: nox.Session) -> None:
+    """Run the tests that are too slow for every change."""
+    session.run("pytest", "-m", "matrix", *session.posargs)
+
+
+@nox.session
+def release(session: nox.Session) -> None:
+    """Build, test and package a stack. Arguments go to `rocsmith release`."""
+    session.run("rocsmith", "release", *session.posargs)
+
+
+@nox.session
+def pins(session: nox.Session) -> None:
+    """Rewrite the hashed Python requirements. Pass --upgrade to move them."""
+    session.run(
+        *("uv", "pip", "compile", "pyproject.toml", "--group", "dev", "--quiet", "--no-header"),
+        *("--universal", "--python-version", "3.11", "--generate-hashes"),
+        *("--output-file", "lockfiles/requirements.txt", *session.posargs),
+    )
+
+
+@nox.session
+def schemas(session: nox.Session) -> None:
+    """Rewrite the published JSON Schemas from the models."""
+    session.run("python", "-m", "rocsmith.spec.schemas", "docs/schemas")

@@ -1,0 +1,40 @@
+format: 1
+name: miopen
+version: "7.2.4"
+license: MIT
+source:
+  debian: [libmiopen-dev, libmiopen-tests-data, libmiopen1]
+requires: [hip, rocblas, system-libraries]
+
+files:
+  common:
+    - usr/lib/x86_64-linux-gnu/libMIOpen.so.*
+    # Every target that has no model of its own uses gfx908's.
+    - usr/share/miopen/db/gfx908.tn.model
+    - usr/share/miopen/db/gfx908_metadata.tn.model
+  development:
+    - usr/include/miopen
+    - usr/lib/x86_64-linux-gnu/cmake/miopen
+    - usr/lib/x86_64-linux-gnu/libMIOpen.so
+  target:
+    - match: usr/share/miopen/db/{gfx}*
+      exclude: ["*.OpenCL.fdb.txt"]
+      optional: true
+
+defaults:
+  libraries: [lib/x86_64-linux-gnu/libMIOpen.so.1]
+  environment:
+    MIOPEN_SYSTEM_DB_PATH: "{prefix}/share/miopen/db"
+    # A cached kernel's key holds no version, so each build gets folders of its own.
+    MIOPEN_CUSTOM_CACHE_DIR: "~/.cache/miopen/rocsmith-{build}"
+    MIOPEN_USER_DB_PATH: "~/.config/miopen/rocsmith-{build}"
+
+repairs:
+  - cures: kernel-source-missing
+    why: Debian removes the assembly kernels but leaves their solvers on.
+    environment: {MIOPEN_DEBUG_GCN_ASM_KERNELS: "0"}
+
+  - cures: solver-unsupported-on-target
+    why: LSTM's usual bias reduction uses Composable Kernel, which refuses to compile for gfx1010.
+    targets: [gfx1010]
+    environment: {MIOPEN_RNNWRW_REDUCTION: "3"}

@@ -1,0 +1,19 @@
+format: 1
+name: rocblas
+version: "7.2.4"
+license: MIT AND BSD-3-Clause
+source:
+  debian: [librocblas-dev, librocblas5]
+requires: [hip]
+
+# rocBLAS finds its Tensile files relative to itself.
+files:
+  common:
+    - usr/lib/x86_64-linux-gnu/librocblas.so.*
+    - usr/lib/x86_64-linux-gnu/rocblas/5/library/*_fallback.dat
+  development:
+    - usr/include/rocblas
+    - usr/lib/x86_64-linux-gnu/cmake/rocblas
+    - usr/lib/x86_64-linux-gnu/librocblas.so
+  target:
+    - usr/lib/x86_64-linux-gnu/rocblas/5/library/*{gfx}[.-]*

@@ -1,0 +1,22 @@
+# rocsmith's own tools, which every stack and subject shares. It releases nothing.
+format: 1
+name: toolbox
+
+suites:
+  trixie: {}
+  experimental: {accept_expired: true}
+
+roots:
+  # Used where the host has no bubblewrap.
+  sandbox:
+    suites: [trixie]
+    packages: [bubblewrap]
+  # Checks signatures and resolves dependencies for `rocsmith lock`.
+  resolver:
+    suites: [trixie]
+    packages: [apt, dash, debian-archive-keyring, dpkg]
+  # Builds the virtual device and the probe, and writes kernel databases.
+  device:
+    suites: [trixie]
+    packages: [gcc, libc6-dev, libmsgpack-c-dev, libzstd-dev, sqlite3]
+    without_depends: [libamdhip64-dev/experimental, libmiopen-dev/experimental]

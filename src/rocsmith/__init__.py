@@ -1,0 +1,1 @@
+"""Pinned, tested, reproducible packages and images of the ROCm ML stack."""

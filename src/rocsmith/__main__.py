@@ -1,0 +1,3 @@
+from rocsmith.cli import main
+
+main()

@@ -1,0 +1,44 @@
+"""Every error that rocsmith raises on purpose. The class says whose fault it is."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class RocsmithError(Exception):
+    """A cause, and the next step where there is one."""
+
+    exit_code = 1
+
+    def __init__(self, message: str, *, fix: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.fix = fix
+
+
+class BuildError(RocsmithError):
+    """The subject or the build is at fault."""
+
+    exit_code = 1
+
+
+class UsageError(RocsmithError):
+    """The command line or an input file is at fault."""
+
+    exit_code = 2
+
+
+class MachineError(RocsmithError):
+    """This machine is at fault: no namespaces, no download, no disk."""
+
+    exit_code = 3
+
+
+def suggest(wrong: str, known: Iterable[str]) -> str:
+    """A sentence that leads from a misspelt name to the right one."""
+    names = {name.lower(): name for name in sorted(known)}
+    if close := get_close_matches(wrong.lower(), names, n=1):
+        return f'Did you mean "{names[close[0]]}"?'
+    if not names:
+        return "There are none to choose from."
+    listed = list(names.values())
+    return f"Choose from: {', '.join(listed[:16])}{', ...' if len(listed) > 16 else '.'}"

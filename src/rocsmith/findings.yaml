@@ -1,0 +1,209 @@
+# The catalogue of findings. Causes stand before their consequences, and are reported in that order.
+# A signature is a regular expression for a kind of log line.
+
+library-unresolved:
+  severity: error
+  cause: A library or a symbol version that is needed is not there.
+  fix: Add the package that provides it to the dependencies, or rebuild against the one that ships.
+  signatures:
+    - 'cannot open shared object file'
+    - 'version `[\w.]+'' not found \(required by'
+    - ': undefined symbol: \w+'
+
+executable-stack:
+  severity: error
+  cause: A library asks for an executable stack, which glibc 2.41 and later refuse.
+  fix: Link it with -Wl,-z,noexecstack, or run patchelf --clear-execstack on it.
+  signatures:
+    - 'cannot enable executable stack'
+
+llvm-duplicate-in-process:
+  severity: error
+  cause: Two copies of LLVM or comgr are loaded into one process.
+  fix: Link every component against the same shared LLVM, or hide the symbols of a static copy.
+  signatures:
+    - 'Option ''[^'']*'' registered more than once'
+    - 'inconsistency in registered CommandLine options'
+
+dlopen-name-missing:
+  severity: error
+  cause: A library is opened at run time by a name that is not installed.
+  fix: Ship that name with the run-time package. Unversioned links are often in -dev packages only.
+  signatures:
+    - '(?i)hip runtime failed to load'
+    - 'HIPRTC error log empty'
+
+model-reader-mismatch:
+  severity: error
+  cause: A heuristic model has a layout or a layer that the reader inside libMIOpen cannot load.
+  fix: Vendor frugally-deep 0.15 in the MIOpen build, or migrate the model.
+  signatures:
+    - 'tensor_shape_variable needs to be an array'
+    - 'unknown layer type: \w+'
+
+system-db-unreadable:
+  severity: error
+  cause: A system database is in WAL mode, is corrupt, or has another schema.
+  fix: Make it again with the MIOpen that ships, and switch it to journal_mode=DELETE.
+  signatures:
+    - 'Internal error while accessing SQLite database'
+    - 'Invalid fields in table: \w+ disabling access'
+
+kernel-source-missing:
+  severity: error
+  cause: A solver is on, but its kernel source was removed from libMIOpen.
+  fix: Turn the solver off (MIOPEN_DEBUG_GCN_ASM_KERNELS=0 for assembly), or restore the source.
+  signatures:
+    - 'Failed to load kernel source: \S+'
+
+jit-compiler-missing:
+  severity: error
+  cause: The compiler that MIOpen calls is not where MIOpen was told it is.
+  fix: Build MIOpen with the installed path of the compiler, and depend on its package.
+  signatures:
+    - '/(?:amd)?clang[\w+.-]*: (?:command )?(?:not found|No such file)'
+    - '(?:Can''t execute|Failed cmd: ) ?''?\S*clang[^\n]*(?:32512|127)\b'
+
+device-libs-missing:
+  severity: error
+  cause: The compiler cannot find the device bitcode libraries.
+  fix: Install them in amdgcn/bitcode under clang's resource folder, and depend on their package.
+  signatures:
+    - 'cannot find ROCm device library'
+    - 'bitcode module .{0,80} was not found'
+
+device-libs-version-skew:
+  severity: error
+  cause: The device libraries and the compiler are from different releases.
+  fix: Build the device libraries with the compiler that ships, and tie the two packages together.
+  signatures:
+    - '\(Producer: ''LLVM[^'']*'' Reader: ''LLVM'
+
+code-object-version-mismatch:
+  severity: error
+  cause: The code object version does not fit the runtime or the device libraries.
+  fix: Use a compiler, device libraries and runtime of one ROCm release.
+  signatures:
+    - 'code_object_version'': IDs have conflicting values'
+    - '(?i)unsupported (?:AMDHSA )?code object version'
+
+jit-cxx-headers-missing:
+  severity: error
+  cause: The run-time compiler cannot find the C or C++ headers.
+  fix: Depend on the libstdc++ and libc headers that the compiler looks for, or ship them.
+  signatures:
+    - 'fatal error: ''(?:[a-z_]+|(?:bits|sys|gnu|linux|asm)/[\w/+.-]+|(?:std\w+|math|limits|float|assert|string|features|time|errno|wchar|opencl-c[\w-]*|__clang\w+)\.h)'' file not found'
+
+jit-rocm-headers-missing:
+  severity: error
+  cause: The run-time compiler cannot find the HIP or rocRAND headers.
+  fix: Depend on the packages that have those headers, or ship them. The libraries are not needed.
+  signatures:
+    - 'fatal error: ''(?:hip|roc)\w*[/_.][^'']*'' file not found'
+
+jit-header-conflict:
+  severity: error
+  cause: MIOpen's kernel headers clash with those of the system.
+  fix: Use the C++ headers that this MIOpen was released for, or patch its kernel headers.
+  signatures:
+    - 'error: (?:typedef )?redefinition (?:of|with different types)'
+    - 'error: reference to ''\w+'' is ambiguous'
+
+compiler-flag-skew:
+  severity: error
+  cause: MIOpen passes a flag that this compiler rejects.
+  fix: Patch the flag out of MIOpen, or use the compiler of the same ROCm release.
+  signatures:
+    - 'error: (?:unknown argument|unsupported option):? ''-'
+    - 'Unknown command line argument ''-'
+
+solver-unsupported-on-target:
+  severity: error
+  cause: A solver is on, but cannot be compiled or assembled for this target.
+  fix: Turn that solver off for this target with its MIOPEN_ variable, or patch it.
+  signatures:
+    - 'No CK_AMD_GPU_GFX\S* macro defined'
+    - 'undefined hidden symbol: llvm\.amdgcn\.'
+    - 'error: (?:not a valid operand|invalid operand for instruction|instruction not supported on this GPU|cannot compile inline asm)'
+    - 'error: ''__builtin_amdgcn\w+'' needs target feature'
+    - 'kernels? are not supported on gfx\w+'
+
+jit-failed:
+  severity: error
+  cause: A kernel did not compile.
+  fix: Read the compiler's messages in the log.
+  signatures:
+    - 'Code object build failed'
+    - 'HIPRTC_ERROR_COMPILATION'
+    - 'comgr status = ERROR'
+    - 'errors? generated'
+
+tensile-library-missing:
+  severity: error
+  cause: rocBLAS or hipBLASLt has no Tensile files for the target.
+  fix: Build it for this target, and ship its library folder.
+  signatures:
+    - '(?:Cannot read|Could not load) \S*TensileLibrary'
+    - 'Could not initialize Tensile'
+
+target-id-mismatch:
+  severity: error
+  cause: xnack or sramecc differ between the code and the device.
+  fix: Build without the feature suffix, or once for each setting.
+  signatures:
+    - 'amd_comgr_action_info_set_isa_name.{0,160}INVALID_ARGUMENT'
+
+code-object-stripped:
+  severity: error
+  cause: A code object has lost its symbol table, which the runtime's loader needs.
+  fix: Keep .hsaco and .co files away from strip (dh_strip -X, %__strip, options=(!strip)).
+
+code-object-missing-for-target:
+  severity: error
+  cause: A library has no device code for the target.
+  fix: Add the target to GPU_TARGETS and build it again.
+  signatures:
+    - 'hipErrorNoBinaryForGpu'
+
+index-overflow:
+  severity: error
+  cause: A size or an index passed 32 bits.
+  fix: Split the batch or the sequence until every buffer has fewer than 2^31 elements.
+  signatures:
+    - 'Lengths? must be (?:> 0|greater than 0)'
+
+launch-invalid:
+  severity: error
+  cause: A launch breaks the limits of the kernel or of the device.
+  fix: Turn off the solver that makes this launch, and report the workload to MIOpen.
+
+memory-access-fault:
+  severity: error
+  cause: Device memory was addressed outside its buffers.
+  fix: Turn off the solver that does it, and report the workload to MIOpen.
+  signatures:
+    - 'Memory access fault by GPU'
+
+kernel-db-stale:
+  severity: error
+  cause: A kernel database was not made for this MIOpen build.
+  fix: Make it again with this build, and tie its package to the exact version of the library.
+
+crashed:
+  severity: error
+  cause: The workload did not finish.
+  fix: Read the end of the log.
+
+heuristic-model-missing:
+  severity: warning
+  cause: A model that MIOpen looks for is absent, so it picks solvers blindly.
+  fix: Ship the .model files in MIOpen's system database folder.
+  signatures:
+    - 'Unable to load (?:AI model )?file: \S*\.model'
+
+system-db-missing:
+  severity: warning
+  cause: There is no database for this target and compute-unit count, so first use is slow.
+  fix: Precompile for this card, or name the kernel database after the target alone (gfx1030.kdb).
+  signatures:
+    - 'Missing system database file'

@@ -1,0 +1,133 @@
+"""Unpacking archives, so that nothing lands outside the folder given."""
+
+import bz2
+import gzip
+import lzma
+import os
+import posixpath
+import shutil
+import tarfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, cast
+
+import zstandard
+from debian.arfile import ArError, ArFile
+
+from rocsmith.errors import UsageError
+from rocsmith.formats.tree import Tree, is_folder, make_folders, remove
+
+BLOCK = 1 << 20
+_DAMAGE = (
+    *(tarfile.TarError, ArError, EOFError, gzip.BadGzipFile),
+    *(lzma.LZMAError, zlib.error, zstandard.ZstdError),
+)
+
+
+def decompressed(file: IO[bytes]) -> IO[bytes]:
+    """The content of a stream from its current position, whatever it was compressed with."""
+    start = file.tell()
+    magic = file.read(6)
+    file.seek(start)
+    if magic.startswith(b"\xfd7zXZ"):
+        return lzma.LZMAFile(file)
+    if magic.startswith(b"\x1f\x8b"):
+        return cast("IO[bytes]", gzip.GzipFile(fileobj=file, mode="rb"))
+    if magic.startswith(b"BZh"):
+        return bz2.BZ2File(file)
+    if magic.startswith(b"\x28\xb5\x2f\xfd"):
+        return zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+    return file
+
+
+class Unpacker:
+    """Writes the members of an archive into a folder.
+
+    Links in a member's path are followed as if the folder were "/". Python's own filters cannot
+    do that: they refuse the absolute links that every root has.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.tree = Tree(folder)
+
+    def place(self, name: str) -> Path:
+        """The host path for a member, with its folder made."""
+        if ".." in name.split("/"):
+            raise tarfile.TarError(f'the member "{name}" would land outside the folder')
+        parent, leaf = posixpath.split(posixpath.normpath(f"/{name}"))
+        folder = self.tree.host(parent)
+        make_folders(folder)
+        return folder / leaf
+
+    def vacant(self, name: str) -> Path:
+        path = self.place(name)
+        if path == self.tree.top:
+            raise tarfile.TarError(f'the member "{name}" would replace the folder itself')
+        remove(path)
+        return path
+
+    def folder(self, name: str) -> None:
+        if not is_folder(path := self.place(name)) and not path.is_symlink():
+            make_folders(self.vacant(name))
+
+    def file(self, name: str, content: IO[bytes], mode: int, mtime: float) -> None:
+        path = self.vacant(name)
+        with path.open("xb") as file:
+            shutil.copyfileobj(content, file, BLOCK)
+        path.chmod(mode & 0o755 | 0o600)
+        os.utime(path, (mtime, mtime))
+
+    def hard_link(self, name: str, to: str) -> None:
+        source = self.place(to)
+        if not os.path.lexists(source):
+            raise tarfile.TarError(f'"{name}" is a link to "{to}", which is not in the archive')
+        if source != self.place(name):
+            os.link(source, self.vacant(name), follow_symlinks=False)
+
+    def tar_member(self, tar: tarfile.TarFile, member: tarfile.TarInfo) -> None:
+        """Devices and pipes are left out: the sandbox has its own /dev."""
+        if member.isdir():
+            self.folder(member.name)
+        elif member.issym():
+            self.vacant(member.name).symlink_to(member.linkname)
+        elif member.islnk():
+            self.hard_link(member.name, member.linkname)
+        elif member.isfile() and (content := tar.extractfile(member)):
+            self.file(member.name, content, member.mode, member.mtime)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[IO[bytes]]:
+    """An archive, opened. Damage that shows while it is read becomes an error that names it."""
+    try:
+        with path.open("rb") as file:
+            yield file
+    except (*_DAMAGE, FileExistsError, NotADirectoryError) as error:
+        raise UsageError(f"Cannot unpack {path}: {error or 'it ends too early'}.") from None
+
+
+def unpack_tar(path: Path, folder: Path) -> None:
+    with reading(path) as file:
+        _untar(file, folder)
+
+
+def unpack_deb(path: Path, folder: Path) -> None:
+    """The files of a .deb. Its scripts are not run."""
+    with reading(path) as file:
+        try:
+            members = ArFile(fileobj=file).getmembers()
+        except (OSError, ValueError) as error:
+            raise ArError(error) from None
+        data = next((each for each in members if each.name.startswith("data.tar")), None)
+        if data is None:
+            raise ArError("it has no data.tar")
+        _untar(cast("IO[bytes]", data), folder)
+
+
+def _untar(file: IO[bytes], folder: Path) -> None:
+    unpacker = Unpacker(folder)
+    with tarfile.open(fileobj=decompressed(file), mode="r|", bufsize=1 << 16) as tar:
+        for member in tar:
+            unpacker.tar_member(tar, member)

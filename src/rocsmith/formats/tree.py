@@ -1,0 +1,139 @@
+"""A file tree as a program inside it sees it. Links resolve in the tree, never on the host."""
+
+import errno
+import fnmatch
+import os
+import posixpath
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rocsmith.errors import BuildError
+
+MAX_LINKS = 40
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A folder taken as "/", with other folders mounted in it. Inside paths are strings."""
+
+    top: Path
+    mounts: Mapping[str, Path] = field(default_factory=dict)
+
+    def host(self, path: str) -> Path:
+        """Where the file that `path` leads to is on the host. It need not exist."""
+        return self.entry(self.resolve(path))
+
+    def entry(self, path: str) -> Path:
+        """Where a path that has no links among its folders is on the host."""
+        under = (point for point in self.mounts if f"{path}/".startswith(f"{point}/"))
+        point = max(under, key=len, default="")
+        return self.mounts.get(point, self.top) / path[len(point) :].lstrip("/")
+
+    def resolve(self, path: str) -> str:
+        """`path` with its links followed. As at a real "/", ".." cannot leave the tree."""
+        done, todo, links = "/", path.split("/")[::-1], 0
+        while todo:
+            here = posixpath.normpath(posixpath.join(done, todo.pop()))
+            try:
+                target = os.readlink(self.entry(here))  # noqa: PTH115 - keeps the text as it is
+            except OSError:
+                done = here
+                continue
+            links += 1
+            if links > MAX_LINKS:
+                raise BuildError(f"The symbolic links at {path} form a loop.")
+            done = "/" if target.startswith("/") else done
+            todo += target.split("/")[::-1]
+        return done
+
+    def exists(self, path: str) -> bool:
+        return os.path.exists(self.host(path))  # noqa: PTH110 - Path.exists raises when denied
+
+    def names(self, folder: str) -> list[str]:
+        """What is in a folder, sorted. Nothing, if it is no folder or cannot be read."""
+        folder = self.resolve(folder)
+        try:
+            names = {entry.name for entry in os.scandir(self.entry(folder))}
+        except OSError:
+            names = set()
+        return sorted(names)
+
+    def glob(self, pattern: str) -> list[str]:
+        """The existing paths that match, in order. A wildcard does not cross folders."""
+        found = ["/"]
+        for part in filter(None, pattern.split("/")):
+            found = [
+                posixpath.join(folder, name)
+                for folder in found
+                for name in (fnmatch.filter(self.names(folder), part) if _wild(part) else [part])
+            ]
+        return [path for path in found if self.exists(path)]
+
+
+def _wild(part: str) -> bool:
+    return any(character in part for character in "*?[")
+
+
+def walk(top: Path) -> Iterator[Path]:
+    """Everything below a folder, sorted, each folder before its content. Links are not followed."""
+    for entry in sorted(os.scandir(top), key=lambda entry: entry.name):
+        yield Path(entry.path)
+        if entry.is_dir(follow_symlinks=False):
+            yield from walk(Path(entry.path))
+
+
+def is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
+
+
+def is_regular(path: Path) -> bool:
+    return path.is_file() and not path.is_symlink()
+
+
+def remove(path: Path) -> None:
+    if is_folder(path):
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def share(source: Path, destination: Path) -> None:
+    """Give a file or link a second name, or copy it where that cannot be done.
+
+    The two names may be one file, so neither may be written to afterwards.
+    """
+    try:
+        os.link(source, destination, follow_symlinks=False)
+    except OSError as error:
+        if error.errno not in {errno.EXDEV, errno.EPERM, errno.EMLINK, errno.EOPNOTSUPP}:
+            raise
+        shutil.copy2(source, destination, follow_symlinks=False)
+
+
+def make_folders(path: Path) -> None:
+    """`mkdir -p` with a mode that does not depend on the umask."""
+    if not path.is_dir():
+        make_folders(path.parent)
+        path.mkdir()
+        path.chmod(0o755)
+
+
+def lay(layer: Path, onto: Path, at: str = "/") -> None:
+    """Share a folder's content into a tree, replacing files that are there.
+
+    A folder goes where a link of that name in the tree points, as dpkg does for /lib.
+    """
+    tree = Tree(onto)
+    folder = tree.host(at)
+    if not folder.is_dir():
+        folder.unlink(missing_ok=True)
+        make_folders(folder)
+    for entry in os.scandir(layer):
+        destination = folder / entry.name
+        if entry.is_dir(follow_symlinks=False):
+            lay(Path(entry.path), onto, posixpath.join(at, entry.name))
+        elif not (entry.is_symlink() and is_folder(destination)):
+            remove(destination)
+            share(Path(entry.path), destination)

@@ -1,0 +1,1 @@
+"""Resolution, the lock file and the store."""

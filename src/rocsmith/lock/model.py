@@ -1,0 +1,205 @@
+"""The lock file: every input of a stack by sha256."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import yaml
+from pydantic import Field, model_validator
+
+from rocsmith.cache import digest, sha256
+from rocsmith.errors import UsageError
+from rocsmith.spec.document import Model, Name, Versioned, invalid, load
+from rocsmith.spec.project import Project, StackSpec
+from rocsmith.spec.recipe import RelativePath
+from rocsmith.spec.stack import Request, Suite
+
+Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+
+class File(Model):
+    """A file of a Debian archive."""
+
+    suite: Name
+    path: RelativePath
+    size: int = Field(ge=0)
+    sha256: Sha256
+
+
+class Package(File):
+    name: Name
+    version: str
+    source: Name
+    source_version: str
+
+
+class Index(Model):
+    """A suite as it was when it was locked."""
+
+    date: Annotated[str, Field(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$")]
+    settings: Suite
+    release: File
+    packages: File
+
+    @property
+    def moment(self) -> datetime:
+        return datetime.fromisoformat(self.date)
+
+
+class Resolved(Model):
+    request: Request
+    packages: tuple[str, ...]
+    """Keys of the lock's `packages`."""
+
+
+class Lock(Versioned):
+    stack: Name
+    suites: dict[Name, Index]
+    files: dict[str, Sha256] = Field(default_factory=dict)
+    """Files of the project."""
+    roots: dict[Name, Resolved]
+    recipes: dict[Name, Resolved] = Field(default_factory=dict)
+    packages: dict[str, Package]
+
+    @model_validator(mode="after")
+    def _references_hold(self) -> Self:
+        for group, entries in (("roots", self.roots), ("recipes", self.recipes)):
+            for name, resolved in entries.items():
+                for index, key in enumerate(resolved.packages):
+                    if key not in self.packages:
+                        message = f'{key} is not under "packages". Run `rocsmith lock`.'
+                        raise invalid(message, group, name, "packages", index)
+        for key, package in self.packages.items():
+            if package.suite not in self.suites:
+                raise invalid(f'{package.suite} is not under "suites".', "packages", key)
+        return self
+
+    def root(self, name: str) -> tuple[Package, ...]:
+        if name not in self.roots:
+            raise UsageError(f'The stack {self.stack} has no root "{name}".')
+        return tuple(self.packages[key] for key in self.roots[name].packages)
+
+    def sources(self, recipe: str) -> tuple[Package, ...]:
+        resolved = self.recipes.get(recipe)
+        return tuple(self.packages[key] for key in resolved.packages) if resolved else ()
+
+    def root_digest(self, name: str) -> str:
+        return packages_digest(self.root(name))
+
+    @property
+    def epoch(self) -> int:
+        """The time that artifacts carry in place of the clock's."""
+        return int(max(index.moment for index in self.suites.values()).timestamp())
+
+    def text(self) -> str:
+        data = {"format": self.format} | self.model_dump(mode="json", exclude_defaults=True)
+        data["packages"] = {key: _OneLine(value) for key, value in data["packages"].items()}
+        body = yaml.dump(data, Dumper=_Dumper, sort_keys=False, width=10_000)
+        return f"# Written by `rocsmith lock --stack {self.stack}`. Do not edit.\n{body}"
+
+
+class _OneLine(dict[str, Any]):
+    """A mapping on one line, so that a changed package is one line of a diff."""
+
+
+class _Dumper(yaml.SafeDumper):
+    def one_line(self, data: _OneLine) -> yaml.Node:
+        return self.represent_mapping("tag:yaml.org,2002:map", data, flow_style=True)
+
+    def text(self, data: str) -> yaml.Node:
+        # A version such as 09 is text to PyYAML, but a number to the YAML 1.2 that is read back.
+        numeric = not data.strip("0123456789._+-eE") or data.startswith("0x")
+        return self.represent_scalar("tag:yaml.org,2002:str", data, "'" if numeric else None)
+
+
+_Dumper.add_representer(_OneLine, _Dumper.one_line)
+_Dumper.add_representer(str, _Dumper.text)
+
+
+def packages_digest(packages: Iterable[Package]) -> str:
+    return digest(sorted(package.sha256 for package in packages))
+
+
+def recipe_requests(spec: StackSpec) -> dict[str, Request]:
+    return {
+        name: Request(suites=spec.release.suites, without_depends=recipe.source.debian)
+        for name, recipe in sorted(spec.recipes.items())
+        if recipe.source.debian
+    }
+
+
+def project_files(project: Project, spec: StackSpec) -> dict[str, str]:
+    """The sha256 of each file of the project that a stack reads."""
+    names = {file for recipe in spec.recipes.values() for file in recipe.source.files}
+    names |= {suite.keyring for suite in spec.stack.suites.values() if suite.keyring}
+    if absent := [name for name in sorted(names) if not project.path(name).is_file()]:
+        raise UsageError(f"The stack {spec.stack.name} names {absent[0]}, which is not there.")
+    return {name: sha256(project.path(name)) for name in sorted(names)}
+
+
+def lock_name(stack: str) -> str:
+    return f"lockfiles/{stack}.lock"
+
+
+def read(path: Path) -> Lock:
+    return load(path, Lock).value
+
+
+def current(project: Project, spec: StackSpec) -> Lock:
+    """A stack's lock, which must have been made from the recipes as they are."""
+    name = spec.stack.name
+    fix = f"Run `rocsmith lock --stack {name}`."
+    if not (path := project.path(lock_name(name))).is_file():
+        raise UsageError(f"The stack {name} has no lock.", fix=fix)
+    lock = read(path)
+    if drift := list(spec_drift(project, spec, lock)):
+        listed = "".join(f"\n  {line}" for line in drift)
+        raise UsageError(f"{lock_name(name)} is out of date:{listed}", fix=fix)
+    return lock
+
+
+def spec_drift(project: Project, spec: StackSpec, lock: Lock) -> Iterator[str]:
+    """How the YAML has moved away from a lock. It needs no download."""
+    yield from _changes("suite", {n: i.settings for n, i in lock.suites.items()}, spec.stack.suites)
+    yield from _changes("root", {n: r.request for n, r in lock.roots.items()}, spec.stack.roots)
+    locked = {name: resolved.request for name, resolved in lock.recipes.items()}
+    yield from _changes("recipe", locked, recipe_requests(spec))
+    yield from _changes("file", lock.files, project_files(project, spec))
+
+
+def package_drift(old: Lock, new: Lock) -> Iterator[str]:
+    """How the indexes and packages of two locks differ."""
+    for name in sorted(old.suites.keys() & new.suites.keys()):
+        before, after = old.suites[name], new.suites[name]
+        if before.release != after.release or before.date != after.date:
+            yield f"suite {name}: the index of {before.date} -> that of {after.date}"
+    for kind, olds, news in (("root", old.roots, new.roots), ("recipe", old.recipes, new.recipes)):
+        for name in sorted(olds.keys() & news.keys()):
+            had = {old.packages[key].name: old.packages[key] for key in olds[name].packages}
+            has = {new.packages[key].name: new.packages[key] for key in news[name].packages}
+            yield from _changes(f"{kind} {name}: package", had, has)
+
+
+def _changes(kind: str, old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+    for name in sorted(old.keys() | new.keys()):
+        if name not in old or name not in new:
+            yield f"{kind} {name} was {'added' if name in new else 'removed'}"
+        elif old[name] != new[name]:
+            yield f"{kind} {name}: {_difference(old[name], new[name])}"
+
+
+def _difference(old: Model | str, new: Model | str) -> str:
+    if isinstance(old, str) or isinstance(new, str):
+        return f"sha256 {old} -> {new}"
+    if isinstance(old, Package) and isinstance(new, Package) and old.version != new.version:
+        return f"{old.version} -> {new.version}"
+    parts = []
+    for (key, before), (_, after) in zip(old, new, strict=True):
+        if isinstance(before, tuple) and set(before) != set(after):
+            signed = [f"+{item}" for item in after if item not in before]
+            signed += [f"-{item}" for item in before if item not in after]
+            parts.append(f"{key} {' '.join(signed)}")
+        elif before != after:
+            parts.append(f"{key} {before} -> {after}")
+    return ", ".join(parts)

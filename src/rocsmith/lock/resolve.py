@@ -1,0 +1,185 @@
+"""Making a lock. The real apt checks the signatures and resolves the dependencies."""
+
+import re
+import shutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+from pathlib import Path
+from urllib.parse import unquote
+
+from debian.deb822 import Packages, Release
+
+from rocsmith import progress
+from rocsmith.errors import BuildError, UsageError, suggest
+from rocsmith.lock.model import File, Index, Lock, Package, Resolved, project_files, recipe_requests
+from rocsmith.lock.store import Store
+from rocsmith.process import Finished
+from rocsmith.spec.project import Project, StackSpec
+from rocsmith.spec.stack import Request, Suite
+
+STATE = "/apt"
+"""Where the command that is given to `resolve` must show the state folder."""
+_PACKAGES = "main/binary-amd64/Packages.xz"
+_DEBIAN_KEYS = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
+
+@dataclass(frozen=True)
+class Apt:
+    """apt with a private state folder. `run` starts a command in a root that has apt."""
+
+    state: Path
+    run: Callable[[Sequence[str]], Finished]
+
+    def __call__(self, suites: Iterable[str], *command: str) -> Finished:
+        """Run a command that sees only some suites."""
+        suites = sorted(suites)
+        view = "_".join(suites)
+        sources = "".join((self.state / f"{suite}.list").read_text() for suite in suites)
+        (self.state / f"view-{view}.list").write_text(sources)
+        options = {
+            "Dir::Etc::SourceList": f"{STATE}/view-{view}.list",
+            "Dir::Etc::SourceParts": "-",
+            "Dir::Etc::Preferences": f"{STATE}/preferences",
+            "Dir::State": STATE,
+            "Dir::State::status": "/dev/null",
+            "Dir::Cache": STATE,
+            "Dir::Cache::srcpkgcache": "",
+            "Dir::Cache::pkgcache": f"view-{view}.bin",
+            "APT::Architecture": "amd64",
+            "APT::Install-Recommends": "false",
+            "APT::Get::List-Cleanup": "false",
+            "APT::Sandbox::User": "root",
+            "Acquire::By-Hash": "no",
+            "Acquire::Languages": "none",
+        }
+        return self.run([command[0], *(f"-o{k}={v}" for k, v in options.items()), *command[1:]])
+
+
+def resolve(
+    project: Project, spec: StackSpec, kept: Mapping[str, Index], store: Store, apt: Apt
+) -> Lock:
+    """Resolve a stack. Suites in `kept` stay at that index, and the others take today's."""
+    suites = spec.stack.suites
+    files = project_files(project, spec)
+    for folder in ("lists/partial", "archives/partial"):
+        (apt.state / folder).mkdir(parents=True)
+    (apt.state / "preferences").write_text(_preferences(suites))
+    indexes = {}
+    for name, suite in sorted(suites.items()):
+        with progress.step(f"Verify the index of {name}"):
+            indexes[name] = _index(name, suite, kept.get(name), store)
+            _verify(project, indexes[name], store, apt, fresh=name not in kept)
+
+    packages: dict[str, Package] = {}
+
+    def resolved(what: str, request: Request) -> Resolved:
+        found = {f"{each.name}={each.version}": each for each in _packages(what, request, apt)}
+        for key, package in found.items():
+            packages.setdefault(key, package)
+        return Resolved(request=request, packages=tuple(sorted(found)))
+
+    with progress.step(f"Resolve {spec.stack.name}"):
+        roots = {n: resolved(f"root {n}", r) for n, r in sorted(spec.stack.roots.items())}
+        recipes = {n: resolved(f"recipe {n}", r) for n, r in recipe_requests(spec).items()}
+    return Lock(
+        stack=spec.stack.name,
+        suites=indexes,
+        files=files,
+        roots=roots,
+        recipes=recipes,
+        packages=dict(sorted(packages.items())),
+    )
+
+
+def _index(name: str, suite: Suite, kept: Index | None, store: Store) -> Index:
+    release = kept.release if kept else store.latest(name, f"dists/{name}/InRelease")
+    fields = Release(store.verified(release, kept.moment if kept else None).read_bytes())
+    listed = [entry for entry in fields.get("SHA256", ()) if entry["name"] == _PACKAGES]
+    if not listed or "Date" not in fields:
+        raise BuildError(
+            f"{release.path} is not a dated Debian index that lists {_PACKAGES}.",
+            fix="Check the suite's name, and that --mirror is a Debian archive.",
+        )
+    date = parsedate_to_datetime(fields["Date"]).astimezone(UTC)
+    size, sha256 = int(listed[0]["size"]), listed[0]["sha256"]
+    packages = File(suite=name, path=f"dists/{name}/{_PACKAGES}", size=size, sha256=sha256)
+    return Index(date=f"{date:%FT%TZ}", settings=suite, release=release, packages=packages)
+
+
+def _verify(project: Project, index: Index, store: Store, apt: Apt, *, fresh: bool) -> None:
+    name, suite = index.release.suite, index.settings
+    for file in (index.release, index.packages):
+        copy = apt.state / "mirror" / name / file.path
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(store.verified(file, index.moment), copy)
+    keys = _DEBIAN_KEYS
+    if suite.keyring:
+        copy = apt.state / f"{name}{Path(suite.keyring).suffix}"
+        shutil.copyfile(project.path(suite.keyring), copy)
+        keys = f"{STATE}/{copy.name}"
+    # An index that was valid when it was locked stays good for that lock.
+    expiry = "yes" if fresh and not suite.accept_expired else "no"
+    options = f"signed-by={keys} check-valid-until={expiry} target=Packages"
+    source = f"deb [{options}] copy:{STATE}/mirror/{name} {name} main\n"
+    (apt.state / f"{name}.list").write_text(source)
+    done = apt([name], "apt-get", "-q", "update", "--error-on=any")
+    if "is expired" in done.output:
+        raise BuildError(
+            f"The index of {name}, dated {index.date}, has expired.",
+            fix='Use a mirror that is current, or set "accept_expired: true" for this suite.',
+        )
+    done.check(f"Verifying the signature of {name}")
+
+
+def _preferences(suites: Mapping[str, Suite]) -> str:
+    """Pins by source package. A default release would drag in the suite's glibc as well."""
+    pins = [
+        f"Package: {packages}\nPin: release {name}\nPin-Priority: {priority}\n"
+        for name, suite in suites.items()
+        if suite.only_sources
+        for packages, priority in ((" ".join(f"src:{s}" for s in suite.only_sources), 990), ("*", -1))
+    ]
+    return "\n".join(pins)
+
+
+def _packages(what: str, request: Request, apt: Apt) -> list[Package]:
+    found = []
+    if wanted := [*request.packages, *(["?essential"] if request.essential else [])]:
+        found += _ask(what, request.suites, "install", wanted, apt)
+    alone: dict[tuple[str, ...], list[str]] = {}
+    for name, _, suite in (package.partition("/") for package in request.without_depends):
+        alone.setdefault((suite,) if suite else request.suites, []).append(name)
+    for suites, names in alone.items():
+        found += _ask(what, suites, "download", names, apt)
+    return found
+
+
+def _ask(what: str, suites: Sequence[str], verb: str, names: list[str], apt: Apt) -> list[Package]:
+    done = apt(suites, "apt-get", "-q", "--yes", "--print-uris", verb, *names)
+    if unknown := re.search(r"Unable to locate package (\S+)", done.output):
+        known = apt(suites, "apt-cache", "pkgnames", unknown[1][:2]).output.split()
+        missing = f'{" or ".join(suites)} has no package "{unknown[1]}"'
+        raise UsageError(f"Cannot resolve the {what}: {missing}. {suggest(unknown[1], known)}")
+    if done.status != 0:
+        raise UsageError(f"Cannot resolve the {what}. apt says:\n{done.tail}")
+    uris = re.findall(rf"^'copy:{STATE}/mirror/([^/]+)/(\S+)' (\S+?)_(\S+)_", done.output, re.M)
+    suite_of = {unquote(path): suite for suite, path, _, _ in uris}
+    exact = [f"{name}={unquote(version)}" for _, _, name, version in uris]
+    shown = apt(suites, "apt-cache", "show", *exact).check(f"Reading the packages of the {what}")
+    stanzas = Packages.iter_paragraphs(shown.splitlines(), use_apt_pkg=False)
+    return [
+        Package(
+            name=stanza["Package"],
+            version=stanza["Version"],
+            source=stanza.source,
+            source_version=str(stanza.source_version),
+            suite=suite_of[stanza["Filename"]],
+            path=stanza["Filename"],
+            size=int(stanza["Size"]),
+            sha256=stanza["SHA256"],
+        )
+        for stanza in stanzas
+        if stanza.get("Filename") in suite_of
+    ]

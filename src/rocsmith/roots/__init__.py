@@ -1,0 +1,1 @@
+"""The sandbox, roots made from locked packages, and subjects."""

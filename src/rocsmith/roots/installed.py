@@ -1,0 +1,66 @@
+"""Roots whose packages are really installed, by the root's own dpkg and apt."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from rocsmith import progress
+from rocsmith.cache import code_digest, digest
+from rocsmith.formats.archives import unpack_tar
+from rocsmith.formats.tree import Tree
+from rocsmith.lock.model import Lock
+from rocsmith.roots.machine import Machine
+
+_SCRIPT = Path(__file__).with_name("configure.sh")
+# fakeroot stands in for the users and groups that a namespace with one user cannot have.
+_FAKEROOT = (
+    "/.tools/usr/bin/fakeroot-sysv",
+    *("--lib", "/.tools/usr/lib/x86_64-linux-gnu/libfakeroot/libfakeroot-sysv.so"),
+    *("--faked", "/.tools/usr/bin/faked-sysv", "--"),
+)
+
+
+def base_key(lock: Lock) -> str:
+    return digest(lock.root_digest("base"), lock.epoch, code_digest("roots/configure.sh"))
+
+
+def base_archive(machine: Machine, lock: Lock) -> Path:
+    """The stack's base root, configured, as a reproducible tar with true owners and modes."""
+
+    def make(folder: Path) -> None:
+        unpacked, tools = (machine.root(lock, name).top for name in ("base", "tools"))
+        with progress.step("Configure the base root"), machine.scratch() as scratch:
+            shutil.copytree(unpacked, scratch / "root", symlinks=True)
+            sandbox = machine.sandbox(Tree(scratch / "root")).as_owner()
+            for package in lock.root("base"):
+                sandbox = sandbox.bind(machine.deb(lock, package), f"/tmp/debs/{package.name}.deb")
+            (
+                sandbox.bind(tools, "/.tools")
+                .bind(_SCRIPT, "/tmp/configure.sh")
+                .bind(folder, "/tmp/out", writable=True)
+                .setting({"SOURCE_DATE_EPOCH": str(lock.epoch), "FAKEROOTDONTTRYCHOWN": "1"})
+                .run([*_FAKEROOT, "sh", "-eu", "/tmp/configure.sh"])
+                .check("Configuring the base root")
+            )
+
+    return machine.cached("bases", base_key(lock), make) / "base.tar"
+
+
+def base_root(machine: Machine, lock: Lock) -> Tree:
+    def make(folder: Path) -> None:
+        unpack_tar(base_archive(machine, lock), folder)
+
+    return Tree(machine.cached("roots", base_key(lock), make))
+
+
+def install(machine: Machine, lock: Lock, debs: Sequence[Path], folder: Path) -> None:
+    """Make a clean base root in `folder`, and install packages into it with its own apt."""
+    unpack_tar(base_archive(machine, lock), folder)
+    sandbox = machine.sandbox(Tree(folder)).as_owner()
+    inside = [f"/tmp/debs/{deb.name}" for deb in debs]
+    for deb, path in zip(debs, inside, strict=True):
+        sandbox = sandbox.bind(deb, path)
+    options = ("-oAPT::Sandbox::User=root", "-oDpkg::Use-Pty=0", "-oDpkg::Options::=--force-unsafe-io")
+    sandbox.setting({"DEBIAN_FRONTEND": "noninteractive"}).run(
+        ["apt-get", *options, "--yes", "--no-install-recommends", "install", *inside]
+    ).check("Installing the packages with apt")

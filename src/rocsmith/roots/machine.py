@@ -1,0 +1,96 @@
+"""This machine: its home for state, its workers, and the roots that it makes from locks."""
+
+import functools
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from rocsmith import progress
+from rocsmith.cache import made_once
+from rocsmith.formats.archives import unpack_deb
+from rocsmith.formats.tree import Tree, lay, make_folders
+from rocsmith.lock.model import Lock, Package
+from rocsmith.lock.store import Store
+from rocsmith.roots.sandbox import Sandbox
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_MERGED = ("bin", "sbin", "lib", "lib64")
+_LIBRARIES = "usr/lib/x86_64-linux-gnu"
+
+
+def default_home() -> Path:
+    if chosen := os.environ.get("ROCSMITH_HOME"):
+        return Path(chosen).expanduser().resolve()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "rocsmith").resolve()
+
+
+@dataclass(frozen=True)
+class Machine:
+    home: Path
+    store: Store
+    toolbox: Lock
+    jobs: int
+
+    def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """Do independent tasks side by side. The first error cancels those not yet started."""
+        with ThreadPoolExecutor(self.jobs) as pool:
+            return list(pool.map(work, items))
+
+    def cached(self, kind: str, key: str, make: Callable[[Path], None]) -> Path:
+        """The folder of a task's result. `key` must digest all of the task's inputs."""
+        return made_once(self.home / "cache" / kind / key, make)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A temporary folder that can share files with the cache."""
+        (self.home / "tmp").mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.home / "tmp") as folder:
+            yield Path(folder)
+
+    def deb(self, lock: Lock, package: Package) -> Path:
+        return self.store.verified(package, lock.suites[package.suite].moment)
+
+    def unpacked(self, lock: Lock, packages: Sequence[Package]) -> list[Path]:
+        """The files of each package. They are unpacked once, and every root shares them."""
+        folders = {package: self.home / "cache" / "debs" / package.sha256 for package in packages}
+
+        def unpack(package: Package) -> None:
+            made_once(folders[package], lambda into: unpack_deb(self.deb(lock, package), into))
+
+        if missing := [package for package, folder in folders.items() if not folder.is_dir()]:
+            self.store.fetch(missing, lock.suites)
+            with progress.step(f"Unpack {len(missing)} packages"):
+                self.map(unpack, sorted(missing, key=lambda package: -package.size))
+        return [folders[package] for package in packages]
+
+    def root(self, lock: Lock, name: str) -> Tree:
+        """A root of unpacked packages. That is enough to run them: no script of theirs is run."""
+
+        def make(folder: Path) -> None:
+            for link in _MERGED:
+                make_folders(folder / "usr" / link)
+                (folder / link).symlink_to(f"usr/{link}")
+            for layer in self.unpacked(lock, lock.root(name)):
+                lay(layer, folder)
+
+        return Tree(self.cached("roots", lock.root_digest(name), make))
+
+    def sandbox(self, tree: Tree) -> Sandbox:
+        return Sandbox(self.bubblewrap, tree)
+
+    @functools.cached_property
+    def bubblewrap(self) -> tuple[str, ...]:
+        """The host's, which its security policy may know by name, or else the locked one."""
+        if own := shutil.which("bwrap"):
+            return (own,)
+        root = self.root(self.toolbox, "sandbox").top
+        loader = root / _LIBRARIES / "ld-linux-x86-64.so.2"
+        return (str(loader), "--library-path", str(root / _LIBRARIES), str(root / "usr/bin/bwrap"))

@@ -1,0 +1,80 @@
+"""Running a command in a tree, under bubblewrap, with no network and nothing of the host."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from rocsmith import process
+from rocsmith.errors import MachineError
+from rocsmith.formats.tree import Tree
+
+ORDINARY_USER = 1000
+HOME = "/tmp/home"
+_PRIVATE = frozenset({"dev", "proc", "sys", "tmp", "run"})
+_ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": HOME, "LC_ALL": "C.UTF-8"}
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """A read-only tree with an empty home and /tmp. Each method gives a changed copy."""
+
+    bubblewrap: tuple[str, ...]
+    tree: Tree
+    writable: bool = False
+    user: int = ORDINARY_USER
+    environment: Mapping[str, str] = field(default_factory=dict)
+    binds: tuple[str, ...] = ()
+
+    def bind(self, host: Path, inside: str, *, writable: bool = False) -> "Sandbox":
+        """Show a host path over one of the tree's, or under a new name at the top."""
+        flag = "--bind" if writable else "--ro-bind"
+        return replace(self, binds=(*self.binds, flag, str(host), inside))
+
+    def setting(self, variables: Mapping[str, str]) -> "Sandbox":
+        return replace(self, environment={**self.environment, **variables})
+
+    def as_owner(self) -> "Sandbox":
+        """As root of the sandbox, with the tree writable. The tree must share no files."""
+        return replace(self, writable=True, user=0)
+
+    def run(
+        self, command: Sequence[str], *, cwd: str = "/", timeout: float | None = None
+    ) -> process.Finished:
+        arguments = [
+            *self.bubblewrap,
+            *("--unshare-all", "--unshare-user", "--die-with-parent", "--new-session"),
+            *("--uid", str(self.user), "--gid", str(self.user), "--hostname", "rocsmith"),
+            *self._tree_arguments(),
+            *("--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--dir", HOME),
+            *self.binds,
+            *(() if self.writable else ("--remount-ro", "/")),
+            *("--chdir", cwd),
+        ]
+        for name, value in {**_ENVIRONMENT, **self.environment}.items():
+            arguments += ["--setenv", name, value]
+        done = process.run([*arguments, "--", *command], environment={}, timeout=timeout)
+        if done.status == 1 and done.output.startswith("bwrap: ") and "execvp" not in done.output:
+            raise MachineError(
+                f"This machine does not allow the sandbox. {done.output.strip()}",
+                fix="rocsmith needs unprivileged user namespaces. On Ubuntu, run `sysctl -w "
+                "kernel.apparmor_restrict_unprivileged_userns=0`. In Docker, pass --security-opt "
+                "with seccomp=unconfined, apparmor=unconfined and systempaths=unconfined.",
+            )
+        return done
+
+    def _tree_arguments(self) -> list[str]:
+        if self.writable:
+            return ["--bind", str(self.tree.top), "/"]
+        # Entry by entry, so that new mount points can be made without writing to the tree.
+        arguments = []
+        for name in self.tree.names("/"):
+            entry = self.tree.top / name
+            if name in _PRIVATE:
+                continue
+            if entry.is_symlink():
+                arguments += ["--symlink", str(entry.readlink()), f"/{name}"]
+            else:
+                arguments += ["--ro-bind", str(entry), f"/{name}"]
+        for point, folder in sorted(self.tree.mounts.items()):
+            arguments += ["--ro-bind", str(folder), point]
+        return arguments

@@ -1,0 +1,1 @@
+"""YAML to typed, frozen values. Errors give the file and the line."""

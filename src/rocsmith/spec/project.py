@@ -1,0 +1,157 @@
+"""Where the YAML lives, and the checks that reach from one file to another."""
+
+import functools
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+from typing import Any
+
+from rocsmith.errors import UsageError, suggest
+from rocsmith.spec.document import Document, load
+from rocsmith.spec.recipe import Recipe
+from rocsmith.spec.stack import Image, Release, Stack
+from rocsmith.spec.targets import Targets
+from rocsmith.spec.workloads import Workload, WorkloadList
+
+FOLDERS = ("recipes", "lockfiles", "kernels", "containers")
+DEFAULT_STACK = "rocm-7.2"
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the folders as package data. A checkout has them at its top.
+BUNDLED = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parents[1]
+
+
+@dataclass(frozen=True)
+class StackSpec:
+    """A stack with everything that it names. Recipes come after those they require."""
+
+    stack: Stack
+    recipes: Mapping[str, Recipe]
+    image: Image | None
+
+    @property
+    def release(self) -> Release:
+        if self.stack.release is None:
+            raise UsageError(f'The stack {self.stack.name} has no "release", so nothing to build.')
+        return self.stack.release
+
+
+@dataclass(frozen=True)
+class Project:
+    """A folder of recipes. A file that it lacks is taken from those that rocsmith carries."""
+
+    folder: Path
+
+    @classmethod
+    def at(cls, folder: Path) -> "Project":
+        """The project in a folder, or rocsmith's own if the folder has none."""
+        return cls(folder if (folder / "recipes" / "stacks").is_dir() else BUNDLED)
+
+    def path(self, relative: str) -> Path:
+        own, bundled = self.folder / relative, BUNDLED / relative
+        return bundled if bundled.exists() and not own.exists() else own
+
+    @functools.cached_property
+    def targets(self) -> Targets:
+        return load(self.path("kernels/targets.yaml"), Targets).value
+
+    def stack(self, name: str) -> StackSpec:
+        stacks = self._files("recipes/stacks/*.yaml")
+        if name not in stacks:
+            raise UsageError(f'Unknown stack "{name}". {suggest(name, stacks)}')
+        document = load(stacks[name], Stack)
+        stack, release = document.value, document.value.release
+        if stack.name != name:
+            raise document.error(f'"name" should be "{name}", as the file is called.', "name")
+        if release is None:
+            return StackSpec(stack, {}, None)
+        for key in ("supported_targets", "default_targets"):
+            known = release.supported_targets if key == "default_targets" else None
+            _check(document, "target", known or self.targets.processors, "release", key)
+        _check(document, "workload", self._named_workloads, "release", "workloads")
+        images = self._files("containers/*.yaml")
+        _check(document, "image", images, "release", "image")
+        image = load(images[release.image], Image).value if release.image else None
+        return StackSpec(stack, self._recipes(document, release), image)
+
+    def workloads(self, choices: Iterable[str]) -> tuple[Workload, ...]:
+        """The workloads that some names, list names and files stand for, each once."""
+        chosen: dict[str, Workload] = {}
+        for choice in choices:
+            if choice in self._named_workloads:
+                workloads = self._named_workloads[choice]
+            elif Path(choice).exists():
+                workloads = load(Path(choice), WorkloadList).value.workloads
+            else:
+                hint = suggest(choice, self._named_workloads)
+                raise UsageError(f'"{choice}" is neither a workload nor a file. {hint}')
+            for workload in workloads:
+                if chosen.setdefault(workload.name, workload) != workload:
+                    raise UsageError(f'{choice}: another workload is named "{workload.name}" too.')
+        return tuple(chosen.values())
+
+    @functools.cached_property
+    def _named_workloads(self) -> Mapping[str, tuple[Workload, ...]]:
+        files = self._files("kernels/workloads/*.yaml")
+        documents = {name: load(path, WorkloadList) for name, path in files.items()}
+        named = {name: document.value.workloads for name, document in documents.items()}
+        for document in documents.values():
+            for index, workload in enumerate(document.value.workloads):
+                if named.setdefault(workload.name, (workload,)) != (workload,):
+                    message = f'"{workload.name}" already names a workload or a list. Rename it.'
+                    raise document.error(message, "workloads", index, "name")
+        return named
+
+    def _files(self, pattern: str) -> dict[str, Path]:
+        paths = (path for top in (BUNDLED, self.folder) for path in sorted(top.glob(pattern)))
+        return {(p.parent.name if p.name == "recipe.yaml" else p.stem): p for p in paths}
+
+    def _recipes(self, stack: Document[Stack], release: Release) -> dict[str, Recipe]:
+        files = self._files("recipes/*/recipe.yaml")
+        _check(stack, "recipe", files, "release", "recipes")
+        documents: dict[str, Document[Recipe]] = {}
+        waiting = list(release.recipes)
+        while waiting:
+            name = waiting.pop(0)
+            if name not in documents:
+                documents[name] = document = load(files[name], Recipe)
+                _check(document, "recipe", files, "requires")
+                self._check_recipe(document, name, stack.value)
+                waiting += document.value.requires
+        graph = {name: document.value.requires for name, document in documents.items()}
+        try:
+            return {name: documents[name].value for name in TopologicalSorter(graph).static_order()}
+        except CycleError as error:
+            cycle = error.args[1]
+            message = f"recipes require each other: {' -> '.join(reversed(cycle))}."
+            raise documents[cycle[0]].error(message, "requires") from None
+
+    def _check_recipe(self, document: Document[Recipe], name: str, stack: Stack) -> None:
+        recipe = document.value
+        if recipe.name != name:
+            raise document.error(f'"name" should be "{name}", as the folder is called.', "name")
+        if recipe.build:
+            _check(document, "root", stack.roots, "build", "root")
+        for index in range(len(recipe.repairs)):
+            _check(document, "target", self.targets.processors, "repairs", index, "targets")
+        for index, package in enumerate(recipe.source.debian):
+            if (suite := package.partition("/")[2]) and suite not in stack.suites:
+                message = f'unknown suite "{suite}". {suggest(suite, stack.suites)}'
+                raise document.error(message, "source", "debian", index)
+        for index, file in enumerate(recipe.source.files):
+            if not self.path(file).is_file():
+                raise document.error(f"the project has no file {file}.", "source", "files", index)
+
+
+def _check(
+    document: Document[Any], kind: str, known: Collection[str], *location: str | int
+) -> None:
+    """Refuse the name, or any of the names, at a location unless it is known."""
+    value = document.value
+    for step in location:
+        value = value[step] if isinstance(step, int) else getattr(value, step)
+    for index, name in enumerate([value] if isinstance(value, str) else value or ()):
+        if name not in known:
+            message = f'unknown {kind} "{name}". {suggest(name, known)}'
+            raise document.error(message, *location, index)

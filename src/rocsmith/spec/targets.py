@@ -1,0 +1,166 @@
+"""gfx targets, and the many ways in which people spell them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from rocsmith.errors import UsageError, suggest
+from rocsmith.spec.document import Count, Line, Model, Versioned
+
+Feature = Literal["sramecc", "xnack"]
+ProcessorName = Annotated[str, Field(pattern=r"^gfx[0-9a-f]+(-[0-9]+)?(-generic)?$")]
+
+_TARGET_ID = re.compile(
+    r"(?:(?:hip\w*-)?amdgcn-amd-amdhsa-+)?(?P<name>gfx[0-9a-f]+(?:(?:-\d+)?-generic)?)"
+    r"(?P<features>(?:[:-][a-z]+[+-])*)(?:@(?P<units>[1-9]\d{0,3}))?"
+)
+_BRAND_WORDS = re.compile(r"amd|radeon|instinct|graphics|\(tm\)|[\W_]")
+_LONGEST_PRODUCT = 6
+
+
+class Card(Model):
+    products: tuple[Line, ...] = Field(min_length=1)
+    compute_units: Count
+    memory_gib: Count
+
+
+class Processor(Model):
+    elf_machine: Count
+    """EF_AMDGPU_MACH in the header of its code objects."""
+    wave: Literal[32, 64]
+    features: tuple[Feature, ...] = ()
+    generic: ProcessorName | None = None
+    """The generic target whose code it also runs."""
+    lds_kib: Count = 64
+    max_groups_y: Count | None = None
+    """The most work-groups that a grid may have in y, where that is less than HIP's limit."""
+    cards: tuple[Card, ...] = ()
+    """The first is the one that the bare name stands for. Generic targets have none."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """A processor with its features and compute units. A feature that is None is left open."""
+
+    name: str
+    processor: Processor
+    card: Card | None
+    sramecc: bool | None = None
+    xnack: bool | None = None
+
+    @property
+    def id(self) -> str:
+        """As clang spells it: gfx90a:xnack-."""
+        settings = (("sramecc", self.sramecc), ("xnack", self.xnack))
+        return self.name + "".join(f":{f}{'-+'[on]}" for f, on in settings if on is not None)
+
+    @property
+    def compute_units(self) -> int | None:
+        return self.card.compute_units if self.card else None
+
+    def __str__(self) -> str:
+        usual = not self.card or self.compute_units == self.processor.cards[0].compute_units
+        return self.id if usual else f"{self.id}@{self.compute_units}"
+
+    def on_every_card(self) -> tuple["Target", ...]:
+        """This target, then the same with each other compute-unit count that is sold."""
+        others = {card.compute_units: card for card in self.processor.cards}
+        others.pop(self.compute_units or 0, None)
+        return (self, *(replace(self, card=card) for card in others.values()))
+
+
+class Targets(Versioned):
+    """kernels/targets.yaml."""
+
+    processors: dict[ProcessorName, Processor]
+    families: dict[str, tuple[ProcessorName, ...]] = Field(default_factory=dict)
+
+    def parse(self, text: str) -> tuple[Target, ...]:
+        """The targets that a list means, in its order and each once."""
+        found: dict[str, Target] = {}
+        for part in re.split(r"[,;\n]", re.sub(r"""["'\[\]]""", "", text)):
+            for target in self._words(part.split()):
+                found.setdefault(str(target), target)
+        if not found:
+            raise UsageError("The list of targets is empty.", fix="Name one, such as gfx1102.")
+        return tuple(found.values())
+
+    def named(self, name: str) -> Target:
+        if name not in self.processors:
+            raise self._unknown(name)
+        processor = self.processors[name]
+        return Target(name, processor, next(iter(processor.cards), None))
+
+    def nearest(self, target: Target, among: Iterable[str]) -> str:
+        """The most alike of some processors: the same family first, then the closest number."""
+
+        def distance(name: str) -> tuple[bool, int]:
+            other = self.processors[name]
+            family = target.processor.generic or target.name
+            return other.generic != family, abs(_number(name) - _number(target.name))
+
+        return min(among, key=distance)
+
+    def _words(self, words: list[str]) -> Iterator[Target]:
+        products = {
+            _product_key(product): Target(name, processor, card)
+            for name, processor in self.processors.items()
+            for card in processor.cards
+            for product in card.products
+        }
+        while words:
+            lengths = range(min(len(words), _LONGEST_PRODUCT), 0, -1)
+            keys = {length: _product_key("".join(words[:length])) for length in lengths}
+            if length := next((n for n, key in keys.items() if key in products), 0):
+                yield products[keys[length]]
+            else:
+                yield from self._word(words[0].lower(), as_written=" ".join(words))
+            words = words[length or 1 :]
+
+    def _word(self, word: str, *, as_written: str) -> Iterator[Target]:
+        families = {name.lower(): members for name, members in self.families.items()}
+        if word in families:
+            yield from map(self.named, families[word])
+        elif version := re.fullmatch(r"(\d{1,2})\.(\d)\.(\d{1,2})", word):
+            yield self.named(f"gfx{version[1]}{version[2]}{int(version[3]):x}")
+        elif match := _TARGET_ID.fullmatch(word):
+            yield _refine(self.named(match["name"]), match["features"], match["units"])
+        else:
+            raise self._unknown(as_written)
+
+    def _unknown(self, text: str) -> UsageError:
+        cards = (card for processor in self.processors.values() for card in processor.cards)
+        known = [*self.processors, *self.families, *(p for card in cards for p in card.products)]
+        if text == "gfx000":
+            hint = "That is how rocm_agent_enumerator lists the CPU."
+        else:
+            hint = suggest(text, known)
+        return UsageError(f'Unknown target "{text}". {hint}', fix="`rocsmith targets` lists them.")
+
+
+def _refine(target: Target, features: str, units: str | None) -> Target:
+    settings: dict[str, bool] = {}
+    for feature, sign in re.findall(r"([a-z]+)([+-])", features):
+        if feature not in target.processor.features:
+            has = " and ".join(target.processor.features) or "none"
+            raise UsageError(f'{target.name} has no feature "{feature}". It has {has}.')
+        if settings.setdefault(feature, sign == "+") != (sign == "+"):
+            raise UsageError(f"{target.name}{features} turns {feature} both on and off.")
+    card = target.card
+    if units and not card:
+        raise UsageError(f"{target.name} is a generic target, which has no compute units.")
+    if units and card:
+        sold = (each for each in target.processor.cards if each.compute_units == int(units))
+        card = next(sold, card.model_copy(update={"compute_units": int(units)}))
+    return replace(target, card=card, sramecc=settings.get("sramecc"), xnack=settings.get("xnack"))
+
+
+def _product_key(text: str) -> str:
+    return _BRAND_WORDS.sub("", text.lower())
+
+
+def _number(name: str) -> int:
+    return int(name.removeprefix("gfx").partition("-")[0], 16)

@@ -1,0 +1,124 @@
+"""Workloads: the problems that are smoke-tested and precompiled."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from rocsmith.spec.document import Count, Model, Name, Versioned, invalid
+
+Pass = Literal["forward", "backward-data", "backward-weights"]
+FindMode = Literal["default", "normal", "immediate"]
+ALL_PASSES: tuple[Pass, ...] = ("forward", "backward-data", "backward-weights")
+Margin = Annotated[int, Field(strict=True, ge=0, lt=2**31)]
+
+
+class _Workload(Model):
+    name: Name
+    dtype: Literal["fp32", "fp16", "bf16"] = "fp32"
+    passes: tuple[Pass, ...] = Field(ALL_PASSES, min_length=1)
+
+    @field_validator("passes")
+    @classmethod
+    def _in_running_order(cls, passes: tuple[Pass, ...]) -> tuple[Pass, ...]:
+        return tuple(each for each in ALL_PASSES if each in passes)
+
+
+class Conv(_Workload):
+    """A convolution. Shapes are batch, channels, then two or three spatial lengths."""
+
+    op: Literal["conv"]
+    input: tuple[Count, ...] = Field(min_length=4, max_length=5)
+    filter: tuple[Count, ...]
+    """[k, c / groups, ...], or [c, k / groups, ...] when transposed."""
+    output: tuple[Count, ...] = ()
+    """Worked out when left out, and checked when given."""
+    pad: tuple[Margin, ...] = ()
+    stride: tuple[Count, ...] = ()
+    dilation: tuple[Count, ...] = ()
+    groups: Count = 1
+    transposed: bool = False
+    channels_last: bool = False
+    """Lay tensors out as NHWC or NDHWC. Shapes are written in the same order either way."""
+    find: tuple[FindMode, ...] = Field(("default", "normal", "immediate"), min_length=1)
+    """The ways of choosing a solver that are run."""
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        spatial = len(self.input) - 2
+        if len(self.filter) != len(self.input):
+            raise invalid(f'"filter" should have {len(self.input)} lengths, as "input".', "filter")
+        for key, usual in (("pad", 0), ("stride", 1), ("dilation", 1)):
+            values = getattr(self, key) or (usual,) * spatial
+            if len(values) != spatial:
+                raise invalid(f'"{key}" should have {spatial} values, one for each axis.', key)
+            object.__setattr__(self, key, values)
+        output = (self.input[0], self._output_channels(), *self._output_lengths())
+        if min(output) < 1:
+            raise invalid("the filter is larger than the padded input.", "filter")
+        if self.output not in {(), output}:
+            raise invalid(f'"output" should be {list(output)}, or be left out.', "output")
+        object.__setattr__(self, "output", output)
+        return self
+
+    def _output_channels(self) -> int:
+        whole, grouped = self.filter[0], self.filter[1] * self.groups
+        taken, given = (whole, grouped) if self.transposed else (grouped, whole)
+        if taken != self.input[1]:
+            message = f"the filter takes {taken} channels, but the input has {self.input[1]}."
+            raise invalid(message, "filter")
+        if whole % self.groups:
+            raise invalid(f"{whole} filters do not divide into {self.groups} groups.", "groups")
+        return given
+
+    def _output_lengths(self) -> list[int]:
+        lengths = []
+        axes = zip(self.input[2:], self.filter[2:], self.pad, self.stride, self.dilation, strict=True)
+        for length, taps, pad, stride, dilation in axes:
+            span = dilation * (taps - 1) + 1
+            if self.transposed:
+                lengths.append((length - 1) * stride - 2 * pad + span)
+            else:
+                lengths.append((length + 2 * pad - span) // stride + 1)
+        return lengths
+
+
+class Lstm(_Workload):
+    op: Literal["lstm"]
+    steps: Count
+    batch: Count
+    input_size: Count
+    hidden: Count
+    layers: Count = 1
+    bidirectional: bool = False
+    dropout: float = Field(0.0, ge=0.0, lt=1.0)
+    inference: bool = False
+    """Run the forward pass as for inference, which keeps nothing for the backward passes."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.dropout and self.layers == 1:
+            raise invalid('dropout acts between layers. Set "layers" to 2 or more.', "dropout")
+        if self.inference and "passes" not in self.model_fields_set:
+            object.__setattr__(self, "passes", ("forward",))
+        if self.inference and self.passes != ("forward",):
+            raise invalid('inference has no backward pass. Remove "passes".', "passes")
+        return self
+
+
+Workload = Annotated[Conv | Lstm, Field(discriminator="op")]
+
+
+class WorkloadList(Versioned):
+    """kernels/workloads/NAME.yaml."""
+
+    workloads: tuple[Workload, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        seen = set()
+        for index, workload in enumerate(self.workloads):
+            if workload.name in seen:
+                message = f'two workloads are named "{workload.name}". Rename one.'
+                raise invalid(message, "workloads", index, "name")
+            seen.add(workload.name)
+        return self
