@@ -17,6 +17,7 @@ source:
     # Headers only.
     - libc6-dev
     - libclang-common-22-dev
+    - gcc-16-base
     - libgcc-16-dev
     - librocrand-dev
     - libstdc++-16-dev

@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, BinaryIO, cast
 
 import zstandard
 from debian.arfile import ArError, ArFile
@@ -117,7 +117,7 @@ def unpack_deb(path: Path, folder: Path) -> None:
     """The files of a .deb. Its scripts are not run."""
     with reading(path) as file:
         try:
-            members = ArFile(fileobj=file).getmembers()
+            members = ArFile(fileobj=cast("BinaryIO", file)).getmembers()
         except (OSError, ValueError) as error:
             raise ArError(error) from None
         data = next((each for each in members if each.name.startswith("data.tar")), None)

@@ -60,8 +60,11 @@ class Tree:
             names = set()
         return sorted(names)
 
-    def glob(self, pattern: str) -> list[str]:
-        """The existing paths that match, in order. A wildcard does not cross folders."""
+    def glob(self, pattern: str, *, dangling: bool = False) -> list[str]:
+        """The existing paths that match, in order. A wildcard does not cross folders.
+
+        With `dangling`, links that lead nowhere count as well.
+        """
         found = ["/"]
         for part in filter(None, pattern.split("/")):
             found = [
@@ -69,7 +72,11 @@ class Tree:
                 for folder in found
                 for name in (fnmatch.filter(self.names(folder), part) if _wild(part) else [part])
             ]
-        return [path for path in found if self.exists(path)]
+        return [path for path in found if self.exists(path) or (dangling and self.is_link(path))]
+
+    def is_link(self, path: str) -> bool:
+        folder, name = posixpath.split(path)
+        return os.path.islink(self.host(folder) / name)  # noqa: PTH114 - as for exists
 
 
 def _wild(part: str) -> bool:

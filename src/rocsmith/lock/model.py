@@ -84,6 +84,10 @@ class Lock(Versioned):
         resolved = self.recipes.get(recipe)
         return tuple(self.packages[key] for key in resolved.packages) if resolved else ()
 
+    def downloads(self) -> list[File]:
+        indexes = [file for each in self.suites.values() for file in (each.release, each.packages)]
+        return [*indexes, *self.packages.values()]
+
     def root_digest(self, name: str) -> str:
         return packages_digest(self.root(name))
 
@@ -93,7 +97,8 @@ class Lock(Versioned):
         return int(max(index.moment for index in self.suites.values()).timestamp())
 
     def text(self) -> str:
-        data = {"format": self.format} | self.model_dump(mode="json", exclude_defaults=True)
+        data: dict[str, Any] = {"format": self.format}
+        data |= self.model_dump(mode="json", exclude_defaults=True)
         data["packages"] = {key: _OneLine(value) for key, value in data["packages"].items()}
         body = yaml.dump(data, Dumper=_Dumper, sort_keys=False, width=10_000)
         return f"# Written by `rocsmith lock --stack {self.stack}`. Do not edit.\n{body}"

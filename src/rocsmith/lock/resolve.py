@@ -36,14 +36,15 @@ class Apt:
         """Run a command that sees only some suites."""
         suites = sorted(suites)
         view = "_".join(suites)
-        sources = "".join((self.state / f"{suite}.list").read_text() for suite in suites)
-        (self.state / f"view-{view}.list").write_text(sources)
+        # apt builds its cache anew whenever this file has been written.
+        if not (sources := self.state / f"view-{view}.list").exists():
+            sources.write_text("".join((self.state / f"{s}.list").read_text() for s in suites))
         options = {
             "Dir::Etc::SourceList": f"{STATE}/view-{view}.list",
             "Dir::Etc::SourceParts": "-",
             "Dir::Etc::Preferences": f"{STATE}/preferences",
             "Dir::State": STATE,
-            "Dir::State::status": "/dev/null",
+            "Dir::State::status": f"{STATE}/status",
             "Dir::Cache": STATE,
             "Dir::Cache::srcpkgcache": "",
             "Dir::Cache::pkgcache": f"view-{view}.bin",
@@ -65,6 +66,7 @@ def resolve(
     files = project_files(project, spec)
     for folder in ("lists/partial", "archives/partial"):
         (apt.state / folder).mkdir(parents=True)
+    (apt.state / "status").touch()
     (apt.state / "preferences").write_text(_preferences(suites))
     indexes = {}
     for name, suite in sorted(suites.items()):
@@ -139,7 +141,10 @@ def _preferences(suites: Mapping[str, Suite]) -> str:
         f"Package: {packages}\nPin: release {name}\nPin-Priority: {priority}\n"
         for name, suite in suites.items()
         if suite.only_sources
-        for packages, priority in ((" ".join(f"src:{s}" for s in suite.only_sources), 990), ("*", -1))
+        for packages, priority in (
+            (" ".join(f"src:{s}" for s in suite.only_sources), 990),
+            ("*", -1),
+        )
     ]
     return "\n".join(pins)
 

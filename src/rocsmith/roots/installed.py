@@ -60,7 +60,11 @@ def install(machine: Machine, lock: Lock, debs: Sequence[Path], folder: Path) ->
     inside = [f"/tmp/debs/{deb.name}" for deb in debs]
     for deb, path in zip(debs, inside, strict=True):
         sandbox = sandbox.bind(deb, path)
-    options = ("-oAPT::Sandbox::User=root", "-oDpkg::Use-Pty=0", "-oDpkg::Options::=--force-unsafe-io")
+    options = (
+        "-oAPT::Sandbox::User=root",
+        "-oDpkg::Use-Pty=0",
+        "-oDpkg::Options::=--force-unsafe-io",
+    )
     sandbox.setting({"DEBIAN_FRONTEND": "noninteractive"}).run(
         ["apt-get", *options, "--yes", "--no-install-recommends", "install", *inside]
     ).check("Installing the packages with apt")

@@ -1,5 +1,6 @@
 """Running a command in a tree, under bubblewrap, with no network and nothing of the host."""
 
+import fnmatch
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -29,6 +30,17 @@ class Sandbox:
         """Show a host path over one of the tree's, or under a new name at the top."""
         flag = "--bind" if writable else "--ro-bind"
         return replace(self, binds=(*self.binds, flag, str(host), inside))
+
+    def hiding(self, folder: str, pattern: str) -> "Sandbox":
+        """Without the entries of a folder that match a glob."""
+        names, folder = self.tree.names(folder), self.tree.resolve(folder)
+        if not fnmatch.filter(names, pattern):
+            return self
+        sandbox = replace(self, binds=(*self.binds, "--tmpfs", folder))
+        for name, path in ((name, f"{folder}/{name}") for name in names):
+            if not fnmatch.fnmatch(name, pattern) and self.tree.exists(path):
+                sandbox = sandbox.bind(self.tree.host(path), path)
+        return replace(sandbox, binds=(*sandbox.binds, "--remount-ro", folder))
 
     def setting(self, variables: Mapping[str, str]) -> "Sandbox":
         return replace(self, environment={**self.environment, **variables})

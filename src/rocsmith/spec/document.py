@@ -18,7 +18,7 @@ FORMAT = 1
 
 Location = tuple[str | int, ...]
 Count = Annotated[int, Field(strict=True, ge=1, lt=2**31)]
-Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.+-]*$", max_length=80)]
+Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.+-]+$", max_length=80)]
 Line = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$")]
 
 
@@ -188,7 +188,9 @@ class _Reader:
         elif value is None:
             message = f"{name} has no value. Give it one, or remove the key."
         elif kind == "string_type" and isinstance(written, str):
-            message = f'{name} must be text, and YAML reads {written} as {value}. Write "{written}".'
+            message = (
+                f'{name} must be text, and YAML reads {written} as {value}. Write "{written}".'
+            )
         elif kind in {"literal_error", "union_tag_invalid"}:
             choices = re.findall(r"'([^']*)'", context.get("expected") or context["expected_tags"])
             wrong = context.get("tag", value)

@@ -1,8 +1,10 @@
 """Where the YAML lives, and the checks that reach from one file to another."""
 
 import functools
+import os
+import shutil
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
@@ -35,6 +37,16 @@ class StackSpec:
         if self.stack.release is None:
             raise UsageError(f'The stack {self.stack.name} has no "release", so nothing to build.')
         return self.stack.release
+
+    def only(self, names: Iterable[str]) -> "StackSpec":
+        """With just some recipes and those they require."""
+        wanted = set(names)
+        for name in sorted(wanted - self.recipes.keys()):
+            message = f'{self.stack.name} has no recipe "{name}". {suggest(name, self.recipes)}'
+            raise UsageError(message)
+        for name, recipe in reversed(list(self.recipes.items())):
+            wanted.update(recipe.requires if name in wanted else ())
+        return replace(self, recipes={n: r for n, r in self.recipes.items() if n in wanted})
 
 
 @dataclass(frozen=True)
@@ -142,6 +154,23 @@ class Project:
         for index, file in enumerate(recipe.source.files):
             if not self.path(file).is_file():
                 raise document.error(f"the project has no file {file}.", "source", "files", index)
+
+
+def copy_bundled(folder: Path) -> tuple[list[str], list[str]]:
+    """Start a project. Returns the files that were written, and those that were there."""
+    written, kept = [], []
+    for source in (path for name in FOLDERS for path in sorted((BUNDLED / name).rglob("*"))):
+        relative = source.relative_to(BUNDLED)
+        # The Python requirements are for working on rocsmith itself.
+        if source.is_dir() or source.name == "requirements.txt":
+            continue
+        if os.path.lexists(folder / relative):
+            kept.append(str(relative))
+        else:
+            (folder / relative).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, folder / relative)
+            written.append(str(relative))
+    return written, kept
 
 
 def _check(

@@ -12,6 +12,8 @@ from rocsmith.spec.document import Line, Model, Name, Versioned, invalid
 from rocsmith.spec.targets import ProcessorName
 
 Part = Literal["common", "development", "target"]
+LIBRARIES = "lib/x86_64-linux-gnu"
+"""Where shared libraries are, below a prefix."""
 
 
 def _inside(path: str) -> str:

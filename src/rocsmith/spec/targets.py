@@ -47,6 +47,7 @@ class Target:
 
     name: str
     processor: Processor
+    generic: Processor | None
     card: Card | None
     sramecc: bool | None = None
     xnack: bool | None = None
@@ -60,6 +61,11 @@ class Target:
     @property
     def compute_units(self) -> int | None:
         return self.card.compute_units if self.card else None
+
+    @property
+    def multiprocessors(self) -> int:
+        """The count that HIP reports. RDNA pairs its compute units."""
+        return (self.compute_units or 0) // (2 if self.processor.wave == 32 else 1)
 
     def __str__(self) -> str:
         usual = not self.card or self.compute_units == self.processor.cards[0].compute_units
@@ -92,7 +98,8 @@ class Targets(Versioned):
         if name not in self.processors:
             raise self._unknown(name)
         processor = self.processors[name]
-        return Target(name, processor, next(iter(processor.cards), None))
+        generic = self.processors.get(processor.generic or "")
+        return Target(name, processor, generic, next(iter(processor.cards), None))
 
     def nearest(self, target: Target, among: Iterable[str]) -> str:
         """The most alike of some processors: the same family first, then the closest number."""
@@ -106,7 +113,7 @@ class Targets(Versioned):
 
     def _words(self, words: list[str]) -> Iterator[Target]:
         products = {
-            _product_key(product): Target(name, processor, card)
+            _product_key(product): replace(self.named(name), card=card)
             for name, processor in self.processors.items()
             for card in processor.cards
             for product in card.products

@@ -72,7 +72,9 @@ class Conv(_Workload):
 
     def _output_lengths(self) -> list[int]:
         lengths = []
-        axes = zip(self.input[2:], self.filter[2:], self.pad, self.stride, self.dilation, strict=True)
+        axes = zip(
+            self.input[2:], self.filter[2:], self.pad, self.stride, self.dilation, strict=True
+        )
         for length, taps, pad, stride, dilation in axes:
             span = dilation * (taps - 1) + 1
             if self.transposed:

@@ -1,0 +1,1 @@
+"""Recipes to staged files, with Conan deciding order, identity and cache hits."""

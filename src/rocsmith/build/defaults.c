@@ -1,0 +1,95 @@
+// Carries a recipe's settings into any process that loads its libraries.
+//
+// Their calls to getenv are renamed to GETENV, which gives the user's value or else the default.
+// The environment itself is not changed, so nothing leaks into child processes. The exception is
+// PREPEND, for libraries that read `environ` themselves.
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static struct Setting {
+    enum { END, DEFAULT, PREPEND } kind;
+    const char *target; // Empty for all.
+    const char *name;
+    char *value;
+} settings[] = {
+#include "settings.h"
+    {END}};
+
+// These bind to the HIP runtime that the library itself uses.
+__attribute__((weak)) int hipGetDevice(int *device);
+__attribute__((weak)) int hipGetDevicePropertiesR0600(void *properties, int device);
+
+// hipDeviceProp_t of ROCm 6 and 7. The function's name changes when this layout does.
+typedef struct {
+    _Alignas(8) char before[1160];
+    char gcnArchName[256];
+    char after[56];
+} Properties;
+
+// MIOpen reads a variable once, so a process with mixed GPUs gets the setting of the current one.
+static int device_is(const char *target) {
+    Properties properties;
+    int device;
+    if (!hipGetDevice || !hipGetDevicePropertiesR0600 || hipGetDevice(&device) != 0 ||
+        hipGetDevicePropertiesR0600(&properties, device) != 0)
+        return 0;
+    *strchrnul(properties.gcnArchName, ':') = '\0';
+    return strcmp(properties.gcnArchName, target) == 0;
+}
+
+char *GETENV(const char *name) {
+    char *value = getenv(name);
+    for (const struct Setting *each = settings; !value && each->kind != END; ++each)
+        if (each->kind == DEFAULT && strcmp(each->name, name) == 0 &&
+            (!*each->target || device_is(each->target)))
+            value = each->value;
+    return value;
+}
+
+// From where this library is, so that the tree can be moved.
+static char *find_prefix(void) {
+    Dl_info self;
+    char *path = dladdr(settings, &self) ? realpath(self.dli_fname, NULL) : NULL;
+    const long length = path ? strrchr(path, '/') - path - (long)strlen(LIBRARIES) : -1;
+    if (length < 0) {
+        free(path);
+        return NULL;
+    }
+    path[length] = '\0';
+    return path;
+}
+
+static char *expand(char *value, const char *prefix) {
+    static const char PLACEHOLDER[] = "{prefix}";
+    const char *at = strstr(value, PLACEHOLDER);
+    char *expanded;
+    if (!at || asprintf(&expanded, "%.*s%s%s", (int)(at - value), value, prefix,
+                        expand((char *)at + strlen(PLACEHOLDER), prefix)) < 0)
+        return value;
+    return expanded;
+}
+
+static void prepend(const char *name, const char *words) {
+    const char *given = getenv(name);
+    char *joined;
+    if (!given || !*given) {
+        setenv(name, words, 1);
+    } else if (strncmp(given, words, strlen(words)) != 0 &&
+               asprintf(&joined, "%s %s", words, given) >= 0) {
+        setenv(name, joined, 1);
+        free(joined);
+    }
+}
+
+__attribute__((constructor)) static void start(void) {
+    char *prefix = find_prefix();
+    for (struct Setting *each = settings; prefix && each->kind != END; ++each) {
+        each->value = expand(each->value, prefix);
+        if (each->kind == PREPEND)
+            prepend(each->name, each->value);
+    }
+    free(prefix);
+}

@@ -1,0 +1,90 @@
+"""Making staged binaries work from their prefix, with no variable set."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from rocsmith.build.inputs import Inputs
+from rocsmith.errors import BuildError
+from rocsmith.formats import elf
+from rocsmith.formats.tree import Tree, is_regular, make_folders, walk
+from rocsmith.spec.recipe import LIBRARIES, Recipe
+
+_DEFAULTS_SOURCE = Path(__file__).with_name("defaults.c")
+
+
+def relocate(inputs: Inputs, part: Path) -> None:
+    """Have every binary find the stack's libraries by $ORIGIN."""
+    for path in list(walk(part)):
+        if is_regular(path) and elf.is_host_binary(path) and elf.dynamic(path).needed:
+            steps = os.path.relpath(part / LIBRARIES, path.parent)
+            origin = "$ORIGIN" if steps == "." else f"$ORIGIN/{steps}"
+            # RPATH, unlike RUNPATH, wins over another ROCm on LD_LIBRARY_PATH.
+            _patch(inputs, path, "--force-rpath", "--set-rpath", origin)
+
+
+def attach_defaults(inputs: Inputs, recipe: Recipe, build_id: str, common: Path) -> None:
+    """Build the recipe's defaults library, and make its libraries load it. See defaults.c."""
+    if recipe.defaults is None:
+        return
+    soname = f"librocsmith-defaults-{recipe.name}.so"
+    getenv = f"rocsmith_{re.sub(r'[^a-z0-9]', '_', recipe.name)}_getenv"
+    make_folders(common / LIBRARIES)
+    with inputs.machine.scratch() as scratch:
+        (scratch / "settings.h").write_text("".join(_settings(recipe, build_id)))
+        (scratch / "renames").write_text(f"getenv {getenv}\n")
+        shutil.copyfile(_DEFAULTS_SOURCE, scratch / "defaults.c")
+        inputs.sandbox("tools").bind(scratch, "/work", writable=True).run(
+            [
+                *("gcc", "-O2", "-Wall", "-Werror", "-fPIC", "-shared", "-s", "defaults.c"),
+                *(f"-DGETENV={getenv}", f'-DLIBRARIES="/{LIBRARIES}"', f"-Wl,-soname,{soname}"),
+                *("-Wl,-z,nodelete,-z,now", "-o", soname),
+            ],
+            cwd="/work",
+        ).check(f"Compiling the defaults of {recipe.name}")
+        shutil.move(scratch / soname, common / LIBRARIES / soname)
+        for library in recipe.defaults.libraries:
+            path = Tree(common).host(library)
+            if not path.is_file() or not elf.is_host_binary(path):
+                raise BuildError(
+                    f"The recipe {recipe.name} has no library {library} in its common part.",
+                    fix='"defaults.libraries" takes paths below the prefix.',
+                )
+            # patchelf 0.18 does not do all of these soundly in one call.
+            _patch(inputs, path, "--add-needed", soname)
+            if recipe.defaults.environment or any(each.environment for each in recipe.repairs):
+                _patch(inputs, path, "--clear-symbol-version", "getenv")
+                _patch(inputs, path, "--rename-dynamic-symbols", "/work/renames", work=scratch)
+
+
+def _settings(recipe: Recipe, build_id: str) -> Iterator[str]:
+    """Rows of the table in defaults.c. The first row that fits wins."""
+    assert recipe.defaults
+    groups = [("DEFAULT", r.targets, r.environment) for r in recipe.repairs]
+    groups.sort(key=lambda group: not group[1])
+    groups += [
+        ("DEFAULT", (), recipe.defaults.environment),
+        ("PREPEND", (), recipe.defaults.prepend),
+    ]
+    for kind, targets, environment in groups:
+        for name, value in environment.items():
+            for target in targets or ("",):
+                texts = (target, name, value.replace("{build}", build_id))
+                yield f"{{{kind}, {', '.join(map(_c_string, texts))}}},\n"
+
+
+def _c_string(text: str) -> str:
+    return '"' + "".join(f"\\{byte:03o}" for byte in text.encode()) + '"'
+
+
+def _patch(inputs: Inputs, path: Path, *arguments: str, work: Path | None = None) -> None:
+    """Patch into a new file, as the old one is shared with the unpacked package."""
+    sandbox = inputs.sandbox("tools").bind(path.parent, "/files", writable=True)
+    patched = path.with_name(f"{path.name}.patched")
+    (sandbox.bind(work, "/work") if work else sandbox).run(
+        ["patchelf", *arguments, "--output", f"./{patched.name}", f"./{path.name}"], cwd="/files"
+    ).check(f"Patching {path.name}")
+    shutil.copymode(path, patched)
+    patched.replace(path)

@@ -1,0 +1,21 @@
+"""The command line. Each module is one command: parse, call, print, exit."""
+
+import click
+
+from rocsmith.cli import build, doctor, fetch, init, lock, release, smoke, targets
+from rocsmith.cli.common import shared_options
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="rocsmith")
+@shared_options
+def main() -> None:
+    """Build, test and package the ROCm ML stack for any gfx target, with no AMD GPU.
+
+    Exit status: 0 nothing wrong, 1 the subject or the build is at fault, 2 bad usage or input,
+    3 this machine is at fault.
+    """
+
+
+for module in (build, doctor, fetch, init, lock, release, smoke, targets):
+    main.add_command(module.command)

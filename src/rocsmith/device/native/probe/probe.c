@@ -1,0 +1,110 @@
+// Arguments, buffers and the choice of workload.
+#include "probe.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static char **options;
+
+void check(int status, const char *function) {
+    if (status == 0)
+        return;
+    Event event = event_begin("failed");
+    event_text(&event, "function", function);
+    event_number(&event, "status", status);
+    event_end(&event);
+    exit(1);
+}
+
+const char *option(const char *key) {
+    const size_t length = strlen(key);
+    for (char **each = options; *each; ++each)
+        if (strncmp(*each, key, length) == 0 && (*each)[length] == '=')
+            return *each + length + 1;
+    fprintf(stderr, "probe: %s=... is missing\n", key);
+    exit(2);
+}
+
+bool option_is(const char *key, const char *value) { return strcmp(option(key), value) == 0; }
+int number_option(const char *key) { return parse_number(option(key), NULL); }
+
+Shape shape_option(const char *key) {
+    Shape shape = {0};
+    for (const char *at = option(key); *at && shape.rank < MAX_RANK; at += *at != '\0')
+        shape.at[shape.rank++] = parse_number(at, &at);
+    return shape;
+}
+
+miopenDataType_t data_type(void) {
+    if (option_is("dtype", "fp32"))
+        return miopenFloat;
+    return option_is("dtype", "fp16") ? miopenHalf : miopenBFloat16;
+}
+
+bool begin_pass(const char *name) {
+    if (!strstr(option("passes"), name))
+        return false;
+    Event event = event_begin("pass");
+    event_text(&event, "name", name);
+    event_end(&event);
+    return true;
+}
+
+void *allocate(size_t bytes) {
+    void *data;
+    CALL(hipMalloc, &data, bytes);
+    return data;
+}
+
+size_t bytes_of(Shape shape, miopenDataType_t type) {
+    size_t bytes = type == miopenFloat ? 4 : 2;
+    for (int i = 0; i < shape.rank; ++i)
+        if (__builtin_mul_overflow(bytes, shape.at[i], &bytes))
+            return SIZE_MAX;
+    return bytes;
+}
+
+miopenTensorDescriptor_t describe(Shape shape, miopenDataType_t type, bool channels_last) {
+    miopenTensorDescriptor_t descriptor;
+    CALL(miopenCreateTensorDescriptor, &descriptor);
+    if (channels_last)
+        CALL(miopenSetNdTensorDescriptorWithLayout, descriptor, type,
+             shape.rank == 4 ? miopenTensorNHWC : miopenTensorNDHWC, shape.at, shape.rank);
+    else
+        CALL(miopenSetTensorDescriptor, descriptor, type, shape.rank, shape.at, NULL);
+    return descriptor;
+}
+
+Tensor tensor(Shape shape, miopenDataType_t type, bool channels_last) {
+    void *data = allocate(bytes_of(shape, type));
+    return (Tensor){describe(shape, type, channels_last), data};
+}
+
+// For the real runtime, which has done all it can here when it finds no device.
+static void look_for_devices(void) {
+    int count;
+    const hipError_t status = hipGetDeviceCount(&count);
+    check(status == hipErrorNoDevice ? hipSuccess : status, "hipGetDeviceCount");
+}
+
+static void run_operation(void) {
+    miopenHandle_t handle;
+    CALL(miopenCreate, &handle);
+    if (option_is("op", "conv"))
+        run_conv(handle);
+    else
+        run_lstm(handle);
+    CALL(hipDeviceSynchronize);
+    CALL(miopenDestroy, handle);
+}
+
+__attribute__((visibility("default"))) void run_workload(char **arguments) {
+    options = arguments;
+    if (option_is("op", "devices"))
+        look_for_devices();
+    else
+        run_operation();
+    Event event = event_begin("done");
+    event_end(&event);
+}

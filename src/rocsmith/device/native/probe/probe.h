@@ -1,0 +1,47 @@
+// The probe's workloads. They use only the C APIs of MIOpen and HIP.
+#pragma once
+
+#include "../trace.h"
+
+#include <stdbool.h>
+
+#pragma GCC visibility push(default)
+#include <hip/hip_runtime_api.h>
+// miopen.h uses this name as only C++ allows.
+typedef struct miopenTensorArgument_t miopenTensorArgument_t;
+#include <miopen/miopen.h>
+#pragma GCC visibility pop
+
+enum { MAX_RANK = 5 };
+
+// Ends the probe unless a MIOpen or HIP function succeeds.
+#define CALL(function, ...) check(function(__VA_ARGS__), #function)
+void check(int status, const char *function);
+
+typedef struct {
+    int rank;
+    int at[MAX_RANK];
+} Shape;
+
+// The value of the argument KEY=VALUE.
+const char *option(const char *key);
+bool option_is(const char *key, const char *value);
+int number_option(const char *key);
+Shape shape_option(const char *key);
+miopenDataType_t data_type(void);
+
+// Whether the workload has this pass. If so, what follows in the trace belongs to it.
+bool begin_pass(const char *name);
+
+typedef struct {
+    miopenTensorDescriptor_t descriptor;
+    void *data;
+} Tensor;
+
+void *allocate(size_t bytes);
+size_t bytes_of(Shape shape, miopenDataType_t type);
+miopenTensorDescriptor_t describe(Shape shape, miopenDataType_t type, bool channels_last);
+Tensor tensor(Shape shape, miopenDataType_t type, bool channels_last);
+
+void run_conv(miopenHandle_t handle);
+void run_lstm(miopenHandle_t handle);

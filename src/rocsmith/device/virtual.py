@@ -1,0 +1,83 @@
+"""The virtual device for a target, and running the probe on it."""
+
+import re
+from dataclasses import replace
+
+from rocsmith.device import binaries
+from rocsmith.errors import UsageError
+from rocsmith.roots.machine import Machine
+from rocsmith.roots.sandbox import Sandbox
+from rocsmith.roots.subject import Subject
+from rocsmith.spec.targets import Card, Target
+from rocsmith.spec.workloads import Workload
+
+PROBE = "/tmp/probe"
+"""Where the folder from `binaries.probe` is shown."""
+_FEATURE_CODES = {None: 0, False: 2, True: 3}
+
+
+def card(target: Target) -> Card:
+    if target.card is None:
+        raise UsageError(
+            f"{target.name} is a generic target, which no device is.",
+            fix="Name one of the targets that it covers. `rocsmith targets` lists them.",
+        )
+    return target.card
+
+
+def as_sold(target: Target) -> Target:
+    """A real device has every feature set. Those left open get their usual setting."""
+    has = target.processor.features
+    return replace(
+        target,
+        sramecc=target.sramecc is not False if "sramecc" in has else None,
+        xnack=target.xnack is True if "xnack" in has else None,
+    )
+
+
+def settings(target: Target, subject: Subject) -> dict[str, str]:
+    """The variables that tell the virtual device what it is."""
+    version = re.search(r"\.so\.(\d+)(?:\.(\d+))?", subject.hip_runtime)
+    major, minor = (int(version[1]), int(version[2] or 0)) if version else (6, 0)
+    memory = card(target).memory_gib << 30
+    values = {
+        "NAME": target.id,
+        "MAJOR": int(target.name[3:-2]),
+        "MINOR": int(target.name[-2]),
+        "MACHINE": target.processor.elf_machine,
+        "GENERIC_MACHINE": target.generic.elf_machine if target.generic else 0,
+        "SRAMECC": _FEATURE_CODES[target.sramecc],
+        "XNACK": _FEATURE_CODES[target.xnack],
+        "MULTIPROCESSORS": target.multiprocessors,
+        "WAVE": target.processor.wave,
+        "LDS": target.processor.lds_kib << 10,
+        "MEMORY": memory,
+        "HIP_VERSION": major * 10_000_000 + minor * 100_000,
+    }
+    return {f"ROCSMITH_DEVICE_{name}": str(value) for name, value in values.items()}
+
+
+def with_probe(machine: Machine, subject: Subject) -> Sandbox:
+    """The subject with its own HIP runtime, and the probe."""
+    return machine.sandbox(subject.tree).bind(binaries.probe(machine), PROBE)
+
+
+def with_device(machine: Machine, subject: Subject, target: Target) -> Sandbox:
+    """The subject with the probe, on a virtual device."""
+    device = binaries.virtual_runtime(machine, subject.tree.host(subject.hip_runtime))
+    # hiprtc opens the runtime by name, so a preloaded library would be bypassed.
+    sandbox = with_probe(machine, subject).bind(device, subject.hip_runtime)
+    return sandbox.setting(settings(target, subject))
+
+
+def probe_command(subject: Subject, workload: Workload | None, find: str = "default") -> list[str]:
+    """The command that runs a workload. With none, it only asks the runtime for devices."""
+    values = workload.model_dump() | {"find": find} if workload else {"op": "devices"}
+    options = [f"{key}={_spelt(value)}" for key, value in values.items()]
+    return [f"{PROBE}/probe", subject.miopen, f"{PROBE}/workloads.so", *options]
+
+
+def _spelt(value: object) -> str:
+    if isinstance(value, tuple):
+        return ",".join(map(str, value))
+    return str(int(value) if isinstance(value, bool) else value)

@@ -1,0 +1,1 @@
+"""The stages joined up: locking, releasing, and checking a subject."""

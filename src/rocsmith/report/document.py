@@ -1,0 +1,58 @@
+"""A result as JSON."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from rocsmith.formats import kdb
+from rocsmith.pipeline.result import Result
+from rocsmith.smoke.cases import Case
+from rocsmith.spec.targets import Target
+
+SCHEMA = 1
+EVIDENCE = (
+    "Evidence: compiled. MIOpen chose solvers, and compiled and launched kernels, on a virtual "
+    "device. No GPU ran them, and no result was checked."
+)
+
+
+def dumps(content: Mapping[str, Any]) -> str:
+    return json.dumps({"schema": SCHEMA, **content}, indent=1) + "\n"
+
+
+def log_name(case: Case) -> str:
+    device = case.device.replace(":", "-")
+    return f"logs/{device}/{case.workload}{'' if case.kernel_db else '.no-kernel-db'}.log"
+
+
+def of_target(target: Target) -> dict[str, Any]:
+    return {
+        "name": target.name,
+        "id": target.id,
+        "wave": target.processor.wave,
+        "compute_units": target.compute_units,
+        "products": target.card.products if target.card else (),
+        "database": kdb.card_id(target) if target.card else None,
+    }
+
+
+def of_result(result: Result) -> dict[str, Any]:
+    return {
+        "subject": result.subject,
+        "status": "pass" if result.sound else "fail",
+        "findings": [asdict(each) for each in result.findings],
+        "cases": [asdict(case) | {"log": log_name(case)} for case in result.cases],
+        "workloads": [each.model_dump(mode="json") for each in result.workloads],
+        "targets": [of_target(target) for target in result.targets],
+        "builds": [
+            {"recipe": b.recipe, "target": b.target, "reference": b.reference, "cached": b.cached}
+            for b in result.builds
+        ],
+        "repairs": [
+            {"recipe": recipe, "cures": each.cures, "why": each.why, "targets": each.targets}
+            for recipe, each in result.repairs
+        ],
+        "artifacts": [asdict(each) for each in result.artifacts],
+        **({"error": {"message": result.error}} if result.error else {}),
+    }

@@ -1,0 +1,47 @@
+"""The output folder: report.json, the logs, and nothing left of an earlier report."""
+
+import json
+import tempfile
+from pathlib import Path
+
+from rocsmith.cache import replacing
+from rocsmith.errors import UsageError
+from rocsmith.pipeline.result import Result
+from rocsmith.report import document
+
+REPORT = "report.json"
+
+
+def prepare(out: Path) -> None:
+    """Find out before the work, and not after it, that the folder cannot be used."""
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out).close()
+    except OSError as error:
+        cause = "It is not a folder" if out.is_file() else error.strerror
+        raise UsageError(f"Cannot write to {out}: {cause}.", fix="Choose another --out.") from None
+
+
+def write(result: Result, out: Path) -> None:
+    """Write the report and the logs, and remove what only the report before this one listed.
+
+    Otherwise the packages of an earlier release would stand beside the report of a failed one.
+    """
+    kept = {document.log_name(case) for case in result.cases} | {a.path for a in result.artifacts}
+    for name in _listed(out) - kept:
+        if (out / name).parent.resolve().is_relative_to(out.resolve()) and (out / name).is_file():
+            (out / name).unlink()
+    texts = {document.log_name(case): case.log for case in result.cases}
+    texts[REPORT] = document.dumps(document.of_result(result))
+    for name, text in texts.items():
+        with replacing(out / name) as partial:
+            partial.write_text(text, encoding="utf-8")
+
+
+def _listed(out: Path) -> set[str]:
+    try:
+        report = json.loads((out / REPORT).read_bytes())
+        logs = {str(case["log"]) for case in report["cases"]}
+        return logs | {str(artifact["path"]) for artifact in report["artifacts"]}
+    except (OSError, ValueError, LookupError, TypeError):
+        return set()

@@ -1,0 +1,92 @@
+"""Results in a terminal. Text from subjects and users is never read as markup."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.filesize import decimal
+from rich.table import Table
+from rich.text import Text
+
+from rocsmith.errors import RocsmithError
+from rocsmith.findings import Finding
+from rocsmith.pipeline.result import Result
+from rocsmith.report import document
+from rocsmith.smoke.cases import Case
+
+_STYLES = {
+    **dict.fromkeys(("pass", "ok"), "green"),
+    **dict.fromkeys(("fail", "error"), "bold red"),
+    **dict.fromkeys(("limit", "not-run", "warning", "absent"), "yellow"),
+}
+_PIPE_WIDTH = 200
+
+
+def console(*, stderr: bool = False) -> Console:
+    made = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not made.is_terminal:
+        made.width = _PIPE_WIDTH
+    return made
+
+
+def line(text: str | Text = "") -> None:
+    console().print(text, soft_wrap=True)
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for header in headers:
+        shown.add_column(header, overflow="fold")
+    for row in rows:
+        shown.add_row(*(Text(str(cell), _STYLES.get(str(cell), "")) for cell in row))
+    console().print(shown)
+
+
+def error(failure: RocsmithError) -> None:
+    fix = f"\n{failure.fix}" if failure.fix else ""
+    console(stderr=True).print(Text(failure.message, "red") + Text(fix), soft_wrap=True)
+
+
+def result(shown: Result, out: Path | None) -> None:
+    """`out` is the folder that holds the logs and the artifacts."""
+    if shown.cases:
+        headers = ("Target", "Workload", "Kernel db", "Status", "Compiles", "Launches", "Finding")
+        table(headers, map(_row, shown.cases))
+    for case in shown.cases:
+        if case.reason:
+            line(f"\n{case.device}  {case.workload}  {case.status}\n  {case.reason}")
+    _findings(shown, out)
+    if shown.builds:
+        built = sum(not each.cached for each in shown.builds)
+        line(f"\nRecipe builds: {built} new, {len(shown.builds) - built} from the cache.")
+    if shown.artifacts and out:
+        line()
+        table(("Artifact", "Size"), ((out / a.path, decimal(a.size)) for a in shown.artifacts))
+    if shown.cases:
+        counts = Counter(case.status for case in shown.cases)
+        line(f"\n{shown.subject}: {', '.join(f'{n} {status}' for status, n in counts.items())}.")
+        line(document.EVIDENCE)
+
+
+def _row(case: Case) -> tuple[object, ...]:
+    code = case.findings[0].code if case.findings else ""
+    database = "as shipped" if case.kernel_db else "hidden"
+    return case.device, case.workload, database, case.status, case.compiles, case.launches, code
+
+
+def _findings(shown: Result, out: Path | None) -> None:
+    """Each code once, with every message and place that it has."""
+    by_code: dict[tuple[str, str], list[Finding]] = {}
+    for found in shown.findings:
+        by_code.setdefault((found.severity, found.code), []).append(found)
+    for (severity, code), findings in by_code.items():
+        cases = [case for case in shown.cases if set(case.findings) & set(findings)]
+        targets = " ".join(dict.fromkeys(each.target for each in findings if each.target))
+        line(Text.assemble("\n", (severity, _STYLES.get(severity, "")), f"  {code}  {targets}"))
+        for message in dict.fromkeys(each.message for each in findings):
+            line(f"  {message}")
+        line(f"  Fix: {findings[0].fix}")
+        if cases and out:
+            line(f"  Log: {out / document.log_name(cases[0])}")

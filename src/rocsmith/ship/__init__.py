@@ -1,0 +1,1 @@
+"""Staged trees to packages and images."""
