@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from rocsmith.errors import RocsmithError
-from rocsmith.findings import Finding
+from rocsmith.findings import Finding, catalogue
 from rocsmith.pipeline.result import Result
 from rocsmith.report import document
 from rocsmith.smoke.cases import Case
@@ -22,6 +22,7 @@ _STYLES = {
     **dict.fromkeys(("limit", "not-run", "warning", "absent"), "yellow"),
 }
 _PIPE_WIDTH = 200
+_DETAILS_SHOWN = 8
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -77,7 +78,7 @@ def _row(case: Case) -> tuple[object, ...]:
 
 
 def _findings(shown: Result, out: Path | None) -> None:
-    """Each code once, with every message and place that it has."""
+    """Each code once, with what was seen and where."""
     by_code: dict[tuple[str, str], list[Finding]] = {}
     for found in shown.findings:
         by_code.setdefault((found.severity, found.code), []).append(found)
@@ -85,8 +86,12 @@ def _findings(shown: Result, out: Path | None) -> None:
         cases = [case for case in shown.cases if set(case.findings) & set(findings)]
         targets = " ".join(dict.fromkeys(each.target for each in findings if each.target))
         line(Text.assemble("\n", (severity, _STYLES.get(severity, "")), f"  {code}  {targets}"))
-        for message in dict.fromkeys(each.message for each in findings):
-            line(f"  {message}")
+        cause = catalogue()[code].cause
+        details = list(dict.fromkeys(f.message.replace(f"{cause} ", "") for f in findings))
+        for text in (cause, *details[:_DETAILS_SHOWN]):
+            line(f"  {text}")
+        if more := details[_DETAILS_SHOWN:]:
+            line(f"  ... and {len(more)} more, which --json lists.")
         line(f"  Fix: {findings[0].fix}")
         if cases and out:
             line(f"  Log: {out / document.log_name(cases[0])}")

@@ -1,0 +1,98 @@
+"""Small recipes that use the roots of the real lock."""
+
+import uuid
+from dataclasses import replace
+
+import pytest
+
+from rocsmith.build import conan
+from rocsmith.errors import BuildError
+from rocsmith.formats import elf
+from rocsmith.spec.recipe import Recipe
+
+LIBRARY = """
+mkdir -p $DESTDIR/usr/lib/x86_64-linux-gnu && cd $DESTDIR/usr/lib/x86_64-linux-gnu
+echo 'char *getenv(const char *); char *ask(char *name) { return getenv(name); }' |
+    gcc -shared -fPIC -xc - -o libask.so
+"""
+
+
+def recipe(name, script, **keys):
+    build = {"root": "tools", "script": script, "per_target": "target" in keys.get("files", {})}
+    data = {"name": name, "version": "1", "license": "MIT", "source": {}, "build": build}
+    return Recipe.model_validate(data | {"files": {"common": ["usr"]}} | keys)
+
+
+def writes(name, text="x"):
+    return f"mkdir -p $DESTDIR/usr/share; echo {text} >$DESTDIR/usr/share/{name}"
+
+
+@pytest.fixture
+def build(inputs):
+    def build(*recipes, targets=("gfx1102",), lock=inputs.lock):
+        spec = replace(inputs.spec, recipes={each.name: each for each in recipes})
+        return conan.build(replace(inputs, spec=spec, lock=lock), targets)
+
+    return build
+
+
+def made(built):
+    return [(each.recipe, each.target) for each in built if not each.cached]
+
+
+def test_conan_rebuilds_what_changed_and_what_depends_on_it(build, inputs):
+    fresh = uuid.uuid4().hex
+    low, other = recipe("low", writes("low", fresh)), recipe("other", writes("other", fresh))
+    script = writes("$GFX", "$(cat $REQUIRED/share/low)")
+    high = recipe("high", script, requires=["low"], files={"target": ["usr/share/{gfx}"]})
+    first = build(low, other, high)
+    assert made(first) == [("low", None), ("other", None), ("high", None), ("high", "gfx1102")]
+    assert (first[-1].folder / "target/share/gfx1102").read_text() == f"{fresh}\n"
+    assert made(build(low, other, high, targets=["gfx1102", "gfx90a"])) == [("high", "gfx90a")]
+
+    changed = recipe("low", writes("low", f"{fresh}2"))
+    assert made(build(changed, other, high)) == [("low", None), ("high", None), ("high", "gfx1102")]
+    assert build(low, other, high) == tuple(replace(each, cached=True) for each in first)
+
+    tools = inputs.lock.roots["tools"]
+    fewer = tuple(key for key in tools.packages if not key.startswith("pigz="))
+    roots = inputs.lock.roots | {"tools": tools.model_copy(update={"packages": fewer})}
+    (rebuilt,) = build(other, lock=inputs.lock.model_copy(update={"roots": roots}))
+    revision, _, package_id = rebuilt.reference.partition(":")
+    assert first[1].reference.startswith(revision)
+    assert not first[1].reference.endswith(package_id)
+
+
+def test_a_failed_script_shows_the_end_of_its_output(build):
+    with pytest.raises(BuildError, match=r"(?s)recipe failing failed \(status 3\).*the cause"):
+        build(recipe("failing", "echo the cause; exit 3"))
+
+
+def test_a_pattern_that_matches_nothing_is_an_error(build):
+    with pytest.raises(BuildError, match=r'"usr/lib/\*", which matches no file'):
+        build(recipe("stale", writes("file"), files={"common": ["usr/lib/*"]}))
+
+
+def test_defaults_are_text_and_stay_out_of_the_environment(build, inputs):
+    odd = """a"b\\n $(x) %s ??/ é"""
+    defaults = {
+        "libraries": ["lib/x86_64-linux-gnu/libask.so"],
+        "environment": {"ODD": odd, "DATA": "{prefix}/a:{prefix}/b", "MINE": "default"},
+        "prepend": {"FLAGS": "-first"},
+    }
+    (built,) = build(recipe("asking", LIBRARY, defaults=defaults))
+    library = "lib/x86_64-linux-gnu/libask.so"
+    assert elf.dynamic(built.folder / "common" / library).search_path == ("$ORIGIN",)
+    program = """
+        #include <stdio.h>
+        #include <stdlib.h>
+        char *ask(char *);
+        int main() {
+            printf("%s|%s|%s|%s|%p", ask("ODD"), ask("DATA"), ask("MINE"), getenv("FLAGS"),
+                   getenv("DATA"));
+        }"""
+    script = f'printf %s "$P" >p.c; gcc p.c /moved/{library} && ./a.out'
+    sandbox = inputs.sandbox("tools").bind(built.folder / "common", "/moved")
+    sandbox = sandbox.setting({"P": program, "MINE": "mine", "FLAGS": "-second"})
+    output = sandbox.run(["sh", "-c", script], cwd="/tmp").output
+    assert output == f"{odd}|/moved/a:/moved/b|mine|-first -second|(nil)"

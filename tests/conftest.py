@@ -1,0 +1,112 @@
+"""The tests use the usual ROCSMITH_HOME, so downloads and builds last from one run to the next."""
+
+import os
+import threading
+from collections import Counter
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import docker
+import pytest
+from hypothesis import settings
+
+from rocsmith.build.inputs import Inputs
+from rocsmith.cli.common import App
+from rocsmith.formats.tree import Tree, lay
+from rocsmith.pipeline import stack
+from rocsmith.roots.subject import Subject
+from rocsmith.spec.project import Project, copy_bundled
+from tests.support import TOP
+
+# No test contacts Debian's snapshot archive.
+os.environ["ROCSMITH_SNAPSHOT"] = ""
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def project():
+    return Project.at(TOP)
+
+
+@pytest.fixture(scope="session")
+def machine():
+    return App({}).machine
+
+
+@pytest.fixture(scope="session")
+def inputs(machine, project):
+    return Inputs.of(machine, project, "rocm-7.2")
+
+
+@pytest.fixture(scope="session")
+def gfx1102(project):
+    return project.targets.named("gfx1102")
+
+
+@pytest.fixture(scope="session")
+def packaged(inputs, project, gfx1102):
+    built = stack.build(inputs, [gfx1102])
+    return stack.package(inputs, built, [gfx1102], project.workloads(["default"]))
+
+
+@pytest.fixture(scope="session")
+def installed(inputs, packaged, gfx1102):
+    """rocsmith's packages for gfx1102, in a clean root."""
+    return stack.installed(inputs, packaged.runtime([gfx1102]))
+
+
+@pytest.fixture
+def scratch(machine):
+    with machine.scratch() as folder:
+        yield folder
+
+
+@pytest.fixture
+def breakable(installed, scratch):
+    """A copy of `installed`. Its files are shared, so they may be replaced but not written to."""
+    lay(installed.tree.top, scratch / "root")
+    return Subject.at("a broken copy", Tree(scratch / "root"), installed.prefix)
+
+
+@pytest.fixture
+def own_project(tmp_path):
+    copy_bundled(tmp_path / "project")
+    return tmp_path / "project"
+
+
+@pytest.fixture(scope="session")
+def engine():
+    try:
+        client = docker.from_env(timeout=600)
+        client.ping()
+    except (docker.errors.DockerException, OSError) as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"No Docker engine: {error}")
+    yield client
+    client.close()
+
+
+@pytest.fixture
+def server(tmp_path):
+    """Serves `folder` on loopback. `faults` maps a path to what its next requests suffer."""
+
+    class Handler(SimpleHTTPRequestHandler):
+        def __init__(self, *arguments):
+            super().__init__(*arguments, directory=served.folder)
+
+        def do_GET(self):
+            served.requests[self.path] += 1
+            fault = served.faults[self.path].pop(0) if served.faults.get(self.path) else None
+            if fault is None or fault(self):
+                super().do_GET()
+
+        def log_message(self, *_):
+            pass
+
+    served = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    served.folder, served.faults, served.requests = tmp_path / "served", {}, Counter()
+    served.url = f"http://127.0.0.1:{served.server_port}"
+    served.folder.mkdir()
+    threading.Thread(target=served.serve_forever, args=(0.02,), daemon=True).start()
+    yield served
+    served.shutdown()
+    served.server_close()

@@ -1,0 +1,208 @@
+"""The main job, through the command line."""
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import yaml
+
+from rocsmith.cache import sha256
+from rocsmith.device import binaries, trace, virtual
+from rocsmith.formats.tree import Tree
+from rocsmith.process import Finished
+from rocsmith.roots.installed import install
+from rocsmith.roots.subject import Subject
+from rocsmith.smoke.cases import Run, judge, run_probe
+from tests.support import PREFIX, TOP, edit, rocsmith
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    out = tmp_path_factory.mktemp("dist")
+    ran = rocsmith("release", "--gfx", "gfx1102", "--out", out)
+    assert ran.status == 0, ran.stdout + ran.stderr
+    report = json.loads((out / "report.json").read_text())
+    yield SimpleNamespace(out=out, ran=ran, report=report, image=next(out.glob("*.tar")))
+    shutil.rmtree(out)
+
+
+def test_a_release_has_three_packages_an_image_and_a_true_report(release, project):
+    artifacts = release.report["artifacts"]
+    assert [(each["format"], each["path"].partition("_")[0]) for each in artifacts] == [
+        ("deb", "rocsmith-rocm-7.2"),
+        ("deb", "rocsmith-rocm-7.2-dev"),
+        ("deb", "rocsmith-rocm-7.2-gfx1102"),
+        ("oci", "runtime-rocm-7.2-gfx1102.tar"),
+    ]
+    assert all(sha256(release.out / each["path"]) == each["sha256"] for each in artifacts)
+    cases = {(case["workload"], case["kernel_db"]): case for case in release.report["cases"]}
+    for workload in project.workloads(["default"]):
+        shipped, hidden = cases[workload.name, True], cases[workload.name, False]
+        assert (shipped["status"], shipped["evidence"], shipped["compiles"]) == (
+            "pass",
+            "compiled",
+            0,
+        )
+        assert hidden["status"] == "pass"
+        assert min(hidden["compiles"], hidden["launches"], shipped["launches"]) > 0
+        assert (release.out / hidden["log"]).stat().st_size > 0
+        assert workload.name in release.ran.stdout
+    assert "No GPU ran them" in release.ran.stdout
+
+
+def test_a_second_run_builds_nothing_even_offline_and_after_a_comment(release, own_project):
+    edit(own_project / "recipes/hip/recipe.yaml", "repairs:", "# A comment.\nrepairs:")
+    ran = rocsmith("release", "--gfx", "rx7600", "--offline", "--json", cwd=own_project)
+    assert (ran.status, ran.stderr) == (0, "")
+    assert all(build["cached"] for build in ran.json["builds"])
+    assert ran.json["artifacts"] == release.report["artifacts"]
+    shutil.rmtree(own_project / "dist")
+
+
+def test_our_kernels_ship_for_the_target(installed):
+    for name in ("conv2d", "lstm"):
+        code = installed.tree.host(f"{PREFIX}/share/rocsmith/kernels/gfx1102/{name}.hsaco")
+        assert b"amdgcn-amd-amdhsa--gfx1102" in code.read_bytes()
+
+
+def test_debians_packages_fail(tmp_path):
+    ran = rocsmith("smoke", "upstream:rocm-7.2", "--gfx", "gfx1102", "--json", "--out", tmp_path)
+    assert ran.status == 1
+    assert ran.codes[0] == "dlopen-name-missing"
+    assert "kernel-source-missing" in ran.codes
+
+
+def test_the_stack_compiles_only_what_was_not_precompiled(release, tmp_path):
+    (tmp_path / "new.yaml").write_text(
+        "workloads: [{name: new, op: conv, input: [4, 6, 20, 20], filter: [8, 6, 5, 5]}]"
+    )
+    workloads = ("--workload", "default", "--workload", tmp_path / "new.yaml")
+    ran = rocsmith("smoke", "stack:rocm-7.2", "--gfx=gfx1102", *workloads, "--json")
+    assert ran.status == 0
+    *shipped, new = ran.json["cases"]
+    assert {(case["status"], case["compiles"]) for case in shipped} == {("pass", 0)}
+    assert (new["workload"], new["status"], new["compiles"] > 0) == ("new", "pass", True)
+
+
+def test_a_cmake_project_builds_against_the_packages_and_runs(release, inputs, gfx1102, scratch):
+    machine, root, build = inputs.machine, scratch / "root", scratch / "build"
+    root.mkdir()
+    build.mkdir()
+    install(machine, inputs.lock, sorted(release.out.glob("*.deb")), root)
+    script = f". {PREFIX}/activate && cmake -S /source -B . && make"
+    sandbox = (
+        inputs.sandbox("tools").bind(root / "opt", "/opt").bind(build, "/build", writable=True)
+    )
+    sandbox = sandbox.bind(Path(__file__).with_name("consumer"), "/source")
+    sandbox.run(["sh", "-c", script], cwd="/build").check("CMake")
+
+    sandbox = virtual.with_device(machine, Subject.at("", Tree(root), PREFIX), gfx1102)
+    assert all(name.startswith("ROCSMITH_DEVICE_") for name in sandbox.environment)
+    sandbox = sandbox.bind(build, "/build")
+    done, seen = run_probe(sandbox, ["/build/consumer"], gfx1102, scratch / "trace", 300)
+    assert (done.status, done.output) == (0, "convolved\n")
+    assert seen.kernels
+    assert not seen.faults
+
+
+def test_the_image_is_a_sound_oci_layout(release):
+    with tarfile.open(release.image) as archive:
+
+        def blob(descriptor):
+            data = archive.extractfile(f"blobs/{descriptor['digest'].replace(':', '/')}").read()
+            assert f"sha256:{hashlib.sha256(data).hexdigest()}" == descriptor["digest"]
+            assert len(data) == descriptor["size"]
+            return data
+
+        (entry,) = json.load(archive.extractfile("index.json"))["manifests"]
+        manifest = json.loads(blob(entry))
+        assert len(json.loads(blob(manifest["config"]))["rootfs"]["diff_ids"]) == 3
+        assert [blob(layer)[:2] for layer in manifest["layers"]] == [b"\x1f\x8b"] * 3
+
+
+def test_the_workloads_pass_inside_the_image(release, engine, machine, project, installed, gfx1102):
+    with release.image.open("rb") as archive:
+        (image,) = engine.images.load(archive)
+    device = binaries.virtual_runtime(machine, installed.tree.host(installed.hip_runtime))
+
+    def run(workload, folder, **variables):
+        folder.chmod(0o777)
+        container = engine.containers.create(
+            image.id,
+            virtual.probe_command(installed, workload),
+            environment=virtual.settings(gfx1102, installed)
+            | {"ROCSMITH_TRACE": "/trace/events", **variables},
+            volumes=[
+                f"{binaries.probe(machine)}:{virtual.PROBE}:ro",
+                f"{device}:{installed.hip_runtime}:ro",
+                f"{folder}:/trace",
+            ],
+            network_mode="none",
+        )
+        try:
+            container.start()
+            done = Finished(container.wait()["StatusCode"], container.logs().decode())
+        finally:
+            container.remove(force=True)
+        return judge(workload, gfx1102, [Run("", done, trace.read(folder / "events", gfx1102))])
+
+    try:
+        assert image.tags == ["rocsmith/runtime:rocm-7.2-gfx1102"]
+        for workload in project.workloads(["default"]):
+            with machine.scratch() as folder:
+                case = run(workload, folder)
+            assert (case.status, case.compiles) == ("pass", 0), case.log
+        with machine.scratch() as folder:
+            case = run(*project.workloads(["lstm-dropout"]), folder, MIOPEN_SYSTEM_DB_PATH="/mnt")
+        assert (case.status, case.compiles > 0) == ("pass", True), case.log
+    finally:
+        engine.images.remove(image.id, force=True)
+
+
+def repairs():
+    for file in sorted(TOP.glob("recipes/*/recipe.yaml")):
+        for index, repair in enumerate(yaml.safe_load(file.read_bytes()).get("repairs", ())):
+            yield pytest.param(file.parent.name, index, id=f"{file.parent.name}-{repair['cures']}")
+
+
+@pytest.mark.parametrize(("name", "index"), list(repairs()))
+def test_a_release_without_a_repair_fails_with_its_finding(release, own_project, name, index):
+    file = own_project / f"recipes/{name}/recipe.yaml"
+    recipe = yaml.safe_load(file.read_bytes())
+    repair = recipe["repairs"].pop(index)
+    file.write_text(yaml.safe_dump(recipe))
+    out = shutil.copytree(release.out, own_project / "dist", copy_function=os.link)
+    (out / "mine.txt").write_text("not rocsmith's")
+
+    gfx = repair.get("targets", ["gfx1102"])[0]
+    workload = "conv-3x3" if repair["cures"] == "kernel-source-missing" else "lstm-dropout"
+    ran = rocsmith("release", "--gfx", gfx, "--workload", workload, "--json", cwd=own_project)
+    assert (ran.status, ran.codes[0], ran.json["artifacts"]) == (1, repair["cures"], [])
+    assert sorted(path.name for path in out.iterdir()) == ["logs", "mine.txt", "report.json"]
+    assert json.loads((out / "report.json").read_text()) == ran.json
+
+
+@pytest.mark.parametrize("source", [TOP, f"git+{TOP.as_uri()}"], ids=["wheel", "git"])
+def test_installed_outside_the_checkout_it_releases_in_an_empty_folder(release, tmp_path, source):
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    alone = ["--no-deps", "--no-build-isolation", "--no-index"]
+    if source == TOP:
+        subprocess.run([*pip, "wheel", *alone, "--wheel-dir", tmp_path, TOP], check=True)
+        (source,) = tmp_path.glob("*.whl")
+    elif not (TOP / ".git").exists():
+        pytest.skip("This is no git checkout.")
+    subprocess.run([*pip, "install", *alone, "--target", tmp_path / "site", source], check=True)
+    assert (tmp_path / "site/rocsmith/data/lockfiles/rocm-7.2.lock").is_file()
+
+    (empty := tmp_path / "empty").mkdir()
+    ran = rocsmith("release", "--gfx", "gfx1102", cwd=empty, env={"PYTHONPATH": tmp_path / "site"})
+    assert ran.status == 0, ran.stderr
+    assert len(list(empty.glob("dist/*.deb"))) == 3
+    shutil.rmtree(empty)

@@ -1,0 +1,141 @@
+import hashlib
+import threading
+import time
+from contextlib import contextmanager
+from dataclasses import replace
+
+import pytest
+
+from rocsmith import progress
+from rocsmith.errors import MachineError, UsageError
+from rocsmith.lock.mirrors import Mirrors, host_mirrors
+from rocsmith.lock.model import File, Index
+from rocsmith.lock.store import ATTEMPTS, Store
+from rocsmith.spec.stack import Suite
+
+CONTENT = b"a package\n" * 1000
+PATH = "/debian/pool/a.deb"
+
+
+def pinned(name, content):
+    digest = hashlib.sha256(content).hexdigest()
+    return File(suite="sid", path=f"pool/{name}", size=len(content), sha256=digest)
+
+
+FILE = pinned("a.deb", CONTENT)
+INDEXES = {"sid": Index(date="2026-10-30T08:08:01Z", settings=Suite(), release=FILE, packages=FILE)}
+
+
+def publish(server, path, content=CONTENT):
+    (server.folder / path.lstrip("/")).parent.mkdir(parents=True, exist_ok=True)
+    (server.folder / path.lstrip("/")).write_bytes(content)
+
+
+def answering(body):
+    def fault(handler):
+        handler.send_response(200)
+        handler.send_header("Content-Length", str(max(len(body), len(CONTENT))))
+        handler.end_headers()
+        handler.wfile.write(body)
+
+    return fault
+
+
+FAULTS = {
+    "busy": lambda handler: handler.send_error(503),
+    "truncated": answering(CONTENT[:100]),
+    "corrupt": answering(CONTENT.upper()),
+    "stalled": lambda _: time.sleep(1.5),
+}
+
+
+@pytest.fixture
+def store(server, tmp_path):
+    mirrors = Mirrors(f"{server.url}/debian", f"{server.url}/snapshot")
+    return Store(tmp_path / "store", mirrors, stall_seconds=1, pause_seconds=0)
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_passing_fault_is_retried_and_progress_stays_true(server, store, fault):
+    publish(server, PATH)
+    server.faults[PATH] = [FAULTS[fault]]
+    counts = []
+
+    @contextmanager
+    def listener(_title, total):
+        yield counts.append
+        assert sum(counts) == total == len(CONTENT)
+
+    with progress.listening(listener):
+        store.fetch([FILE], INDEXES)
+    assert store.path(FILE).read_bytes() == CONTENT
+    assert server.requests[PATH] == 2
+
+
+def test_a_file_with_the_wrong_hash_never_enters_the_store(server, store):
+    publish(server, PATH, CONTENT.upper())
+    with pytest.raises(MachineError, match=f"but the lock has {FILE.sha256}"):
+        store.fetch([FILE], INDEXES)
+    assert server.requests[PATH] == ATTEMPTS
+    assert not list(store.folder.iterdir())
+
+
+def test_a_file_that_has_left_the_mirror_comes_from_the_snapshot_of_the_locks_date(server, store):
+    publish(server, "/snapshot/20261030T110801Z/pool/a.deb")
+    store.fetch([FILE], INDEXES)
+    assert store.path(FILE).read_bytes() == CONTENT
+    assert server.requests[PATH] == 1
+
+
+def test_a_host_with_no_debian_mirror_uses_the_snapshot(server, store, tmp_path, monkeypatch):
+    publish(server, "/snapshot/20261030T110801Z/pool/a.deb")
+    monkeypatch.setenv("ROCSMITH_SNAPSHOT", f"{server.url}/snapshot")
+    replace(store, mirrors=Mirrors.choose(None, apt=tmp_path)).fetch([FILE], INDEXES)
+    assert list(server.requests) == ["/snapshot/20261030T110801Z/pool/a.deb"]
+
+
+def test_downloads_run_side_by_side(server, store):
+    files = [pinned(f"{n}.deb", bytes([n])) for n in range(3)]
+    together = threading.Barrier(len(files), timeout=20)
+    for n, file in enumerate(files):
+        publish(server, f"/debian/{file.path}", bytes([n]))
+        server.faults[f"/debian/{file.path}"] = [lambda _: together.wait() >= 0]
+    replace(store, stall_seconds=30).fetch(files, INDEXES)
+    assert set(server.requests.values()) == {1}
+
+
+def test_a_damaged_entry_is_replaced_or_named(server, store):
+    publish(server, PATH)
+    store.folder.mkdir()
+    store.path(FILE).write_bytes(b"rot")
+    with pytest.raises(MachineError, match="damaged in the store"):
+        replace(store, offline=True).verified(FILE, None)
+    assert not server.requests
+    assert store.verified(FILE, None).read_bytes() == CONTENT
+
+
+def test_an_error_does_not_show_the_mirrors_password(server, store):
+    mirrors = Mirrors(server.url.replace("//", "//me:secret@"), None)
+    with pytest.raises(MachineError, match="HTTP 404") as raised:
+        replace(store, mirrors=mirrors).fetch([FILE], INDEXES)
+    assert "secret" not in raised.value.message
+
+
+def test_the_hosts_debian_mirror_is_told_from_other_sources(tmp_path):
+    (tmp_path / "sources.list.d").mkdir()
+    (tmp_path / "mirrors").write_text("http://cloud.invalid/debian\tpriority:1\n")
+    (tmp_path / "sources.list").write_text(
+        "# deb http://old.invalid/debian trixie main\n"
+        "deb http://other.invalid/ubuntu noble main\n"
+        "deb [arch=amd64] http://vendor.invalid/linux/debian trixie stable\n"
+        "deb [arch=amd64] http://first.invalid/debian/ trixie main contrib\n"
+    )
+    (tmp_path / "sources.list.d/debian.sources").write_text(
+        "Types: deb\nURIs: http://s.invalid/debian\nSuites: trixie-security\nComponents: main\n\n"
+        f"Types: deb\nURIs: mirror+file://{tmp_path}/mirrors\nSuites: trixie\nComponents: main\n"
+    )
+    expected = ["http://first.invalid/debian", "http://cloud.invalid/debian"]
+    assert list(host_mirrors(tmp_path)) == expected
+    assert Mirrors.choose("http://given.invalid/x/", tmp_path).mirror == "http://given.invalid/x"
+    with pytest.raises(UsageError, match="neither"):
+        Mirrors.choose("given.invalid", tmp_path)

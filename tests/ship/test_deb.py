@@ -1,0 +1,57 @@
+import uuid
+from dataclasses import replace
+
+import pytest
+from debian.deb822 import Deb822
+
+from rocsmith.errors import BuildError
+from rocsmith.formats.tree import Tree
+from rocsmith.pipeline.bundles import check_links
+from rocsmith.roots.installed import base_root, install
+from rocsmith.ship.bundle import Bundle
+from rocsmith.ship.deb import write_deb
+from rocsmith.ship.depends import debian_depends, outside_needs
+from tests.support import PREFIX
+
+
+def control(inputs, deb):
+    done = inputs.sandbox("tools").bind(deb, "/a.deb").run(["dpkg-deb", "--field", "/a.deb"])
+    return Deb822(done.check("dpkg-deb"))
+
+
+def test_the_common_package_needs_only_the_c_and_cxx_runtimes(inputs, packaged):
+    depends = control(inputs, packaged.debs[packaged.common.name])["Depends"].split(", ")
+    assert [each.split()[0] for each in depends] == ["libc6", "libgcc-s1", "libstdc++6"]
+    assert depends[0] == "libc6 (>= 2.38)"
+
+
+def test_a_library_that_needs_a_newer_glibc_than_the_base_is_refused(inputs, machine, tmp_path):
+    (sid,) = (each for each in inputs.lock.root("build") if each.name == "libtinfo6")
+    needs = outside_needs(*machine.unpacked(inputs.lock, [sid]), [])
+    with pytest.raises(BuildError, match=r"needs GLIBC_2\.4\d of libc\.so\.6"):
+        debian_depends(needs, base_root(machine, inputs.lock))
+
+
+def test_a_link_to_nothing_is_refused(breakable):
+    check_links(breakable.tree, PREFIX)
+    (breakable.tree.host(PREFIX) / "shell").symlink_to("/bin/sh")
+    with pytest.raises(BuildError, match="shell links to /bin/sh"):
+        check_links(breakable.tree, PREFIX)
+
+
+def test_apt_refuses_a_target_package_beside_another_build(inputs, machine, scratch):
+    def deb(bundle):
+        return write_deb(machine, inputs.lock, inputs.spec.release, bundle)
+
+    (scratch / "files").mkdir()
+    common = Bundle("demo", "Depends: $(x)", "A.\nDepends: x", scratch / "files", uuid.uuid4().hex)
+    target = replace(common, name="demo-gfx", requires=common)
+    assert "Depends" not in control(inputs, deb(common))
+    for name in ("same", "other"):
+        (scratch / name).mkdir()
+    install(machine, inputs.lock, [deb(common), deb(target)], scratch / "same")
+    assert Tree(scratch / "same").exists("/var/lib/dpkg/info/demo-gfx.list")
+    with pytest.raises(BuildError, match="Depends: demo-build-"):
+        install(
+            machine, inputs.lock, [deb(replace(common, key="0")), deb(target)], scratch / "other"
+        )

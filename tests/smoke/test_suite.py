@@ -1,0 +1,105 @@
+"""Each test breaks a copy of the installed packages, and checks the diagnosis."""
+
+import shutil
+import sqlite3
+from dataclasses import replace
+
+import pytest
+
+from rocsmith.device import virtual
+from rocsmith.smoke.cases import run_case
+from rocsmith.smoke.precompile import precompile
+from rocsmith.smoke.suite import check_real_runtime, smoke
+from rocsmith.spec.workloads import Conv
+from tests.support import PREFIX, errors
+
+LIBRARIES = f"{PREFIX}/lib/x86_64-linux-gnu"
+
+
+@pytest.fixture
+def run(machine, project, gfx1102):
+    def run(subject, name, **options):
+        (case,) = smoke(machine, subject, [gfx1102], project.workloads([name]), **options)
+        return case
+
+    return run
+
+
+def remove(subject, pattern):
+    paths = subject.tree.glob(pattern)
+    assert paths
+    for path in paths:
+        (subject.tree.top / path[1:]).unlink()
+
+
+def test_missing_tensile_files_fail_the_lstm(run, breakable):
+    remove(breakable, f"{LIBRARIES}/rocblas/5/library/*gfx1102*")
+    case = run(breakable, "lstm")
+    assert (case.status, errors(case.findings)) == ("fail", {"tensile-library-missing"})
+
+
+def test_a_missing_library_is_named(run, breakable):
+    remove(breakable, f"{LIBRARIES}/libsqlite3*")
+    (finding,) = run(breakable, "lstm").findings
+    assert finding.code == "library-unresolved"
+    assert "libsqlite3.so.0" in finding.message
+
+
+def test_a_fault_that_the_virtual_device_hides_shows_with_the_real_runtime(
+    machine, run, breakable, gfx1102
+):
+    assert check_real_runtime(machine, breakable, gfx1102) == ()
+    remove(breakable, f"{LIBRARIES}/libhsa-runtime64*")
+    assert run(breakable, "lstm").status == "pass"
+    assert errors(check_real_runtime(machine, breakable, gfx1102)) == {"library-unresolved"}
+
+
+def test_precompiled_kernels_hide_a_broken_compiler_until_they_are_hidden(run, breakable):
+    remove(breakable, f"{LIBRARIES}/libamdhip64.so")
+    assert run(breakable, "conv-3x3").status == "pass"
+    assert errors(run(breakable, "conv-3x3", kernel_db=False).findings) == {"dlopen-name-missing"}
+
+
+def test_an_error_that_find_swallows_still_fails_the_case(machine, project, breakable, gfx1102):
+    database = breakable.tree.host(f"{breakable.databases}/gfx1102.kdb")
+    shutil.move(shutil.copy(database, database.with_name("copy")), database)
+    with sqlite3.connect(database) as connection:
+        connection.execute("UPDATE kern_db SET kernel_hash = '0' WHERE kernel_name LIKE '%Im2d2%'")
+    connection.close()
+    workload = project.workloads(["conv-3x3"])[0].model_copy(update={"find": ("normal",)})
+    (case,) = smoke(machine, breakable, [gfx1102], [workload])
+    assert case.status == "fail"
+
+
+def test_a_run_that_takes_too_long_fails_with_its_log(run, installed):
+    case = run(installed, "conv-3x3", kernel_db=False, timeout=0.5)
+    assert errors(case.findings) == {"crashed"}
+    assert "ran out of time" in case.findings[0].message
+    assert "find mode immediate" in case.log
+
+
+def test_a_workload_too_large_for_the_card_is_not_run(machine, installed, gfx1102):
+    huge = Conv(name="huge", op="conv", input=(64, 64, 1024, 1024), filter=(64, 64, 1, 1))
+    (case,) = smoke(machine, installed, [gfx1102], [huge])
+    assert case.status == "not-run"
+    assert "8 GiB" in case.reason
+
+
+def test_a_users_own_settings_win_and_do_not_lose_the_headers(machine, project, installed, gfx1102):
+    def run(name, variables):
+        sandbox = virtual.with_device(machine, installed, gfx1102).setting(variables)
+        return run_case(machine, installed, sandbox, gfx1102, *project.workloads([name]))
+
+    assembly = run("conv-3x3", {"MIOPEN_DEBUG_GCN_ASM_KERNELS": "1"})
+    assert errors(assembly.findings) == {"kernel-source-missing"}
+    lstm = run("lstm", {"HIPRTC_COMPILE_OPTIONS_APPEND": "-DMINE", "MIOPEN_SYSTEM_DB_PATH": "/tmp"})
+    assert (lstm.status, lstm.compiles > 0) == ("pass", True)
+
+
+def test_precompiling_again_gives_the_same_bytes(machine, project, installed, gfx1102, tmp_path):
+    workloads = project.workloads(["default"])[::-1]
+    cases = precompile(replace(machine, jobs=3), installed, gfx1102, workloads, tmp_path)
+    assert {case.status for case in cases} == {"pass"}
+    assert [path.name for path in tmp_path.iterdir()] == ["gfx1102.kdb"]
+    shipped = installed.tree.host(f"{installed.databases}/gfx1102.kdb")
+    assert (tmp_path / "gfx1102.kdb").read_bytes() == shipped.read_bytes()

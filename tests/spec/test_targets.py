@@ -1,0 +1,69 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rocsmith.errors import UsageError
+from rocsmith.formats import kdb
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("GFX1201", "gfx1201"),
+        ("gfx803;gfx908:xnack-;gfx942:xnack+", "gfx803 gfx908:xnack- gfx942:xnack+"),
+        (" gfx1101, gfx1100 gfx1101,", "gfx1101 gfx1100"),
+        ('["gfx906", "gfx900"]', "gfx906 gfx900"),
+        ("gfx942:xnack-:sramecc+", "gfx942:sramecc+:xnack-"),
+        ("gfx908-xnack+", "gfx908:xnack+"),
+        ("hipv4-amdgcn-amd-amdhsa--gfx906:xnack-", "gfx906:xnack-"),
+        ("gfx103X-dgpu", "gfx1030 gfx1031 gfx1032"),
+        ("gfx10-3-generic gfx9-generic:xnack-", "gfx10-3-generic gfx9-generic:xnack-"),
+        ("11.0.2 9.0.10", "gfx1102 gfx90a"),
+        ("MI250X mi300a", "gfx90a@110 gfx942@228"),
+        ("AMD Radeon RX 7900 XT gfx906 rx6800", "gfx1100@84 gfx906 gfx1030@60"),
+        ("Radeon VII", "gfx906"),
+        ("gfx1030@54", "gfx1030@54"),
+    ],
+)
+def test_spellings(project, text, meant):
+    assert " ".join(map(str, project.targets.parse(text))) == meant
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("gfx000", "lists the CPU"),
+        ("gxf1102", 'Did you mean "gfx1102"'),
+        ("gfx1030:xnack-", 'gfx1030 has no feature "xnack"'),
+        ("gfx90a:xnack+:xnack-", "both on and off"),
+        ("RX 7600 XL", 'Unknown target "XL"'),
+        (" , ", "empty"),
+        ("gfx11-generic@32", "generic target"),
+    ],
+)
+def test_what_is_no_target_is_refused(project, text, message):
+    with pytest.raises(UsageError, match=message):
+        project.targets.parse(text)
+
+
+@given(st.data())
+def test_a_target_parses_back_from_its_own_spelling(project, data):
+    name = data.draw(st.sampled_from(sorted(project.targets.processors)))
+    features = project.targets.processors[name].features
+    signs = [data.draw(st.sampled_from(["", f":{f}+", f":{f}-"])) for f in features]
+    (target,) = project.targets.parse(name + "".join(signs))
+    for card in target.on_every_card():
+        assert project.targets.parse(str(card)) == (card,)
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("RX 6900 XT", ("gfx1030_40.kdb", "gfx1030.kdb")),
+        ("MI60", ("gfx906_64.kdb", "gfx906.kdb")),
+        ("MI300X", ("gfx942130.kdb", "gfx942.kdb")),
+        ("gfx90a:xnack+", ("gfx90a_xnack68.kdb", "gfx90a_xnack.kdb")),
+    ],
+)
+def test_database_names(project, text, names):
+    assert kdb.kernel_db_names(*project.targets.parse(text)) == names

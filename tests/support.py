@@ -1,0 +1,80 @@
+"""Running rocsmith as a user does, and making small archives."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+import tarfile
+from dataclasses import dataclass
+from pathlib import Path
+
+TOP = Path(__file__).parents[1]
+PREFIX = "/opt/rocsmith/rocm-7.2"
+
+
+@dataclass
+class Ran:
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+    @property
+    def codes(self):
+        return [each["code"] for each in self.json["findings"] if each["severity"] == "error"]
+
+
+def rocsmith(*arguments, cwd=TOP, env=None, before=()):
+    done = subprocess.run(
+        [*before, sys.executable, "-m", "rocsmith", *map(str, arguments)],
+        cwd=cwd,
+        env=os.environ | {name: str(value) for name, value in (env or {}).items()},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    return Ran(done.returncode, done.stdout, done.stderr)
+
+
+def edit(path, old, new):
+    text = path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new))
+
+
+def errors(findings):
+    return {each.code for each in findings if each.severity == "error"}
+
+
+def tar(members, mode="w:xz"):
+    """Members are (name, bytes) for a file, (name, text) for a link, or (name, None)."""
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode=mode) as archive:
+        for name, content in members:
+            member = tarfile.TarInfo(name)
+            if isinstance(content, bytes):
+                member.size = len(content)
+                archive.addfile(member, io.BytesIO(content))
+            else:
+                member.type = tarfile.SYMTYPE if content else tarfile.DIRTYPE
+                member.linkname, member.mode = content or "", 0o755
+                archive.addfile(member)
+    return buffer.getvalue()
+
+
+def deb(control, members):
+    parts = {
+        "debian-binary": b"2.0\n",
+        "control.tar.xz": tar([("./control", control.encode())]),
+        "data.tar.xz": tar(members),
+    }
+    archive = b"!<arch>\n"
+    for name, data in parts.items():
+        header = f"{name:16}{0:<12}{0:<6}{0:<6}{100644:<8}{len(data):<10}`\n"
+        archive += header.encode() + data + b"\n" * (len(data) % 2)
+    return archive
