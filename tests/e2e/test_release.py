@@ -96,7 +96,7 @@ def test_a_cmake_project_builds_against_the_packages_and_runs(release, inputs, g
     root.mkdir()
     build.mkdir()
     install(machine, inputs.lock, sorted(release.out.glob("*.deb")), root)
-    script = f". {PREFIX}/activate && cmake -S /source -B . && make"
+    script = f". {PREFIX}/bin/activate && cmake -S /source -B . && make"
     sandbox = (
         inputs.sandbox("tools").bind(root / "opt", "/opt").bind(build, "/build", writable=True)
     )

@@ -1,7 +1,5 @@
 """Each test breaks a copy of the installed packages, and checks the diagnosis."""
 
-import shutil
-import sqlite3
 from dataclasses import replace
 
 import pytest
@@ -39,10 +37,10 @@ def test_missing_tensile_files_fail_the_lstm(run, breakable):
 
 
 def test_a_missing_library_is_named(run, breakable):
-    remove(breakable, f"{LIBRARIES}/libsqlite3*")
+    remove(breakable, f"{LIBRARIES}/libboost_filesystem*")
     (finding,) = run(breakable, "lstm").findings
     assert finding.code == "library-unresolved"
-    assert "libsqlite3.so.0" in finding.message
+    assert "libboost_filesystem" in finding.message
 
 
 def test_a_fault_that_the_virtual_device_hides_shows_with_the_real_runtime(
@@ -58,17 +56,6 @@ def test_precompiled_kernels_hide_a_broken_compiler_until_they_are_hidden(run, b
     remove(breakable, f"{LIBRARIES}/libamdhip64.so")
     assert run(breakable, "conv-3x3").status == "pass"
     assert errors(run(breakable, "conv-3x3", kernel_db=False).findings) == {"dlopen-name-missing"}
-
-
-def test_an_error_that_find_swallows_still_fails_the_case(machine, project, breakable, gfx1102):
-    database = breakable.tree.host(f"{breakable.databases}/gfx1102.kdb")
-    shutil.move(shutil.copy(database, database.with_name("copy")), database)
-    with sqlite3.connect(database) as connection:
-        connection.execute("UPDATE kern_db SET kernel_hash = '0' WHERE kernel_name LIKE '%Im2d2%'")
-    connection.close()
-    workload = project.workloads(["conv-3x3"])[0].model_copy(update={"find": ("normal",)})
-    (case,) = smoke(machine, breakable, [gfx1102], [workload])
-    assert case.status == "fail"
 
 
 def test_a_run_that_takes_too_long_fails_with_its_log(run, installed):

@@ -86,7 +86,7 @@ class _Kernel:
     pointers: tuple[int, ...]
     """The offsets of the arguments that point to global memory."""
     words: tuple[int, ...]
-    """The offsets of those that are 32-bit values."""
+    """The offsets of the 32-bit values, alone or in a structure."""
 
     @classmethod
     def parse(cls, packed: str) -> "_Kernel":
@@ -98,7 +98,12 @@ class _Kernel:
             metadata.get(".group_segment_fixed_size", 0),
             max((a[".offset"] + a[".size"] for a in given), default=0),
             tuple(a[".offset"] for a in given if a[".value_kind"] == "global_buffer"),
-            tuple(a[".offset"] for a in given if (a[".value_kind"], a[".size"]) == ("by_value", 4)),
+            tuple(
+                at
+                for a in given
+                if a[".value_kind"] == "by_value" and a[".size"] != 8
+                for at in range(a[".offset"], a[".offset"] + a[".size"] - 3, 4)
+            ),
         )
 
 

@@ -32,9 +32,10 @@ def common(inputs: Inputs, built: Sequence[Built]) -> Bundle:
 
 def development(inputs: Inputs, built: Sequence[Built], shared: Bundle) -> Bundle:
     prefix = inputs.spec.release.prefix
-    extra = {"activate": _activation(prefix)}
+    # In bin/, which HIP's CMake files require to exist.
+    extra = {"bin/activate": _activation(prefix)}
     tree, key = _tree(inputs, layers(built, "development"), extra)
-    description = f"Headers and CMake files. Source {prefix}/activate to have builds find them."
+    description = f"Headers and CMake files. Source {prefix}/bin/activate to have builds find them."
     return Bundle(
         f"{shared.name}-dev", f"{shared.summary} - development", description, tree, key, shared
     )
@@ -76,7 +77,9 @@ def _tree(
                     raise BuildError(f"{both} both ship {path}.", fix="Exclude it from one.")
             lay(layer, folder, prefix)
         for name, text in (extra or {}).items():
-            (file := Tree(folder).host(prefix) / name).write_text(text)
+            make_folders((file := Tree(folder).host(prefix) / name).parent)
+            file.unlink(missing_ok=True)
+            file.write_text(text)
             file.chmod(0o644)
 
     key = digest([key for key, _ in parts], prefix, extra, code_digest("pipeline/bundles.py"))

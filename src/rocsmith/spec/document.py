@@ -15,6 +15,7 @@ from rocsmith.errors import UsageError, suggest
 MAX_VALUES = 200_000
 MAX_DEPTH = 40
 FORMAT = 1
+_START = yaml.Mark("", 0, 0, 0, None, 0)
 
 Location = tuple[str | int, ...]
 Count = Annotated[int, Field(strict=True, ge=1, lt=2**31)]
@@ -117,14 +118,14 @@ class _Reader:
         except yaml.MarkedYAMLError as error:
             problem = ", ".join(filter(None, (error.context, error.problem)))
             hint = " Indent with spaces, not tabs." if "'\\t'" in problem else ""
-            place = error.problem_mark or yaml.Mark("", 0, 0, 0, None, 0)
+            place = error.problem_mark or _START
             raise UsageError(_at(self.path, place, f"not valid YAML: {problem}.{hint}")) from None
         except yaml.YAMLError:
             raise UsageError(f"{self.path}: not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
         except RecursionError:
             raise UsageError(f"{self.path}: nested more than {MAX_DEPTH} deep.") from None
         if top is None:
-            raise UsageError(f"{self.path}:1:1: the file is empty.")
+            raise UsageError(_at(self.path, _START, "the file is empty."))
         return self._data(top, (), top)
 
     def _refuse(self, node: yaml.Node, message: str) -> UsageError:
