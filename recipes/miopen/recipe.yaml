@@ -38,3 +38,17 @@ repairs:
     why: LSTM's usual bias reduction uses Composable Kernel, which refuses to compile for gfx1010.
     targets: [gfx1010]
     environment: {MIOPEN_RNNWRW_REDUCTION: "3"}
+
+  - cures: model-reader-mismatch
+    why: The kernel-tuning networks have LSTM layers, which the reader in libMIOpen has dropped.
+    targets: [gfx908, gfx90a, gfx942]
+    omit: [share/miopen/db/*.ktn.model]
+    loses: Predicted tuning parameters for the assembly 1x1 and Composable Kernel solvers.
+
+limits:
+  - workload: lstm-long-batch
+    finding: index-overflow
+    why: MIOpen 3.5.1 counts the workspace in 32 bits, and refuses a count that turns negative.
+  - workload: lstm-long-batch-wide
+    finding: index-overflow
+    why: The same count wraps to a positive number, so MIOpen clears part of the workspace and goes on.

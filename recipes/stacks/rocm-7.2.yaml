@@ -19,7 +19,7 @@ roots:
   # Stages files, and makes packages and layers. Its glibc is that of the base.
   tools:
     suites: [trixie]
-    packages: [cmake, coreutils, dash, dpkg, fakeroot, g++, make, patchelf, pigz]
+    packages: [cmake, coreutils, dash, dpkg, fakeroot, g++, gzip, make, patchelf, pigz]
   # Compiles device code.
   build:
     suites: [sid, experimental]

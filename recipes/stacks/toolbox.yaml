@@ -15,6 +15,10 @@ roots:
   resolver:
     suites: [trixie]
     packages: [apt, dash, debian-archive-keyring, dpkg]
+  # Reads .rpm subjects.
+  rpm:
+    suites: [trixie]
+    packages: [coreutils, dash, rpm]
   # Builds the virtual device and the probe, and writes kernel databases.
   device:
     suites: [trixie]

@@ -33,6 +33,20 @@ dlopen-name-missing:
     - '(?i)hip runtime failed to load'
     - 'HIPRTC error log empty'
 
+git-lfs-pointer:
+  severity: error
+  cause: A data file is a Git LFS or DVC pointer, and not the data.
+  fix: Run `git lfs pull` or `dvc pull` before building, or build from a release tarball.
+  signatures:
+    - '\.bz2 is not a bzip2 file'
+
+gfx-override-invalid:
+  severity: error
+  cause: HSA_OVERRIDE_GFX_VERSION is empty or malformed, and the runtime then finds no GPU.
+  fix: Unset it, or give it three numbers, such as 10.3.0.
+  signatures:
+    - 'Invalid HSA_OVERRIDE_GFX_VERSION format'
+
 model-reader-mismatch:
   severity: error
   cause: A heuristic model has a layout or a layer that the reader inside libMIOpen cannot load.
@@ -194,12 +208,37 @@ crashed:
   cause: The workload did not finish.
   fix: Read the end of the log.
 
+limit-outlived:
+  severity: error
+  cause: A workload that a recipe declares as a limit no longer fails.
+  fix: Remove the limit from the recipe.
+
+mixed-rocm-versions:
+  severity: warning
+  cause: Components come from different ROCm releases.
+  fix: Build and install them from one release.
+
+build-path-leak:
+  severity: warning
+  cause: A path that is used at run time points into the build folder.
+  fix: Configure with the installed paths, and set the RUNPATH to $ORIGIN or leave it out.
+
+heuristics-disabled:
+  severity: warning
+  cause: MIOpen was built without its model reader, so it picks solvers blindly.
+  fix: Build it with MIOPEN_ENABLE_AI_IMMED_MODE_FALLBACK and MIOPEN_ENABLE_AI_KERNEL_TUNING on.
+
 heuristic-model-missing:
   severity: warning
   cause: A model that MIOpen looks for is absent, so it picks solvers blindly.
   fix: Ship the .model files in MIOpen's system database folder.
   signatures:
-    - 'Unable to load (?:AI model )?file: \S*\.model'
+    - 'Unable to load (?:\w+ ){0,3}file: ?\S*\.model'
+
+left-out:
+  severity: warning
+  cause: A repair leaves out files that upstream ships.
+  fix: Remove the repair once its cause is gone.
 
 system-db-missing:
   severity: warning

@@ -10,6 +10,8 @@ from rocsmith.roots.machine import Machine
 from rocsmith.roots.sandbox import Sandbox
 from rocsmith.spec.project import Project, StackSpec
 
+_NOT_BUILT: Any = {"limits": True, "repairs": {"__all__": {"why", "loses"}}}
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -44,10 +46,11 @@ class Inputs:
         """Canonical data, so that a comment, the order of keys or a `why` rebuilds nothing."""
         recipe = self.spec.recipes[name]
         return {
-            "recipe": recipe.model_dump(mode="json", exclude={"repairs": {"__all__": {"why"}}}),
+            "recipe": recipe.model_dump(mode="json", exclude=_NOT_BUILT),
             "sources": [package.sha256 for package in self.lock.sources(name)],
             "files": [self.lock.files[file] for file in recipe.source.files],
             "prefix": self.spec.release.prefix,
+            "relocated": not self.spec.release.extends,
             "epoch": self.lock.epoch,
-            "builder": code_digest("build"),
+            "builder": code_digest("build", "formats/models.py"),
         }

@@ -1,5 +1,6 @@
 """Making staged binaries work from their prefix, with no variable set."""
 
+import json
 import os
 import re
 import shutil
@@ -10,7 +11,7 @@ from rocsmith.build.inputs import Inputs
 from rocsmith.errors import BuildError
 from rocsmith.formats import elf
 from rocsmith.formats.tree import Tree, is_regular, make_folders, walk
-from rocsmith.spec.recipe import LIBRARIES, Recipe
+from rocsmith.spec.recipe import DEFAULTS, LIBRARIES, Defaults, Recipe
 
 _DEFAULTS_SOURCE = Path(__file__).with_name("defaults.c")
 
@@ -45,6 +46,7 @@ def attach_defaults(inputs: Inputs, recipe: Recipe, build_id: str, common: Path)
             cwd="/work",
         ).check(f"Compiling the defaults of {recipe.name}")
         shutil.move(scratch / soname, common / LIBRARIES / soname)
+        _list_defaults(recipe, recipe.defaults, common / DEFAULTS / f"{recipe.name}.json")
         for library in recipe.defaults.libraries:
             path = Tree(common).host(library)
             if not path.is_file() or not elf.is_host_binary(path):
@@ -57,6 +59,14 @@ def attach_defaults(inputs: Inputs, recipe: Recipe, build_id: str, common: Path)
             if recipe.defaults.environment or any(each.environment for each in recipe.repairs):
                 _patch(inputs, path, "--clear-symbol-version", "getenv")
                 _patch(inputs, path, "--rename-dynamic-symbols", "/work/renames", work=scratch)
+
+
+def _list_defaults(recipe: Recipe, defaults: Defaults, file: Path) -> None:
+    repairs = [each.model_dump(include={"environment", "targets"}) for each in recipe.repairs]
+    listed = defaults.model_dump() | {"repairs": [each for each in repairs if each["environment"]]}
+    make_folders(file.parent)
+    file.write_text(json.dumps(listed, indent=1, sort_keys=True) + "\n")
+    file.chmod(0o644)
 
 
 def _settings(recipe: Recipe, build_id: str) -> Iterator[str]:

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from rocsmith.build import repairs
 from rocsmith.build.inputs import Inputs
 from rocsmith.build.relocate import attach_defaults, relocate
 from rocsmith.errors import BuildError
@@ -21,60 +22,66 @@ def stage(
     folder: Path,
 ) -> None:
     """Fill a folder with a target's part, or with the common and development parts."""
+    parts: tuple[Part, ...] = ("target",) if target else ("common", "development")
     with inputs.machine.scratch() as scratch:
-        found = scratch / "found"
-        found.mkdir()
-        for layer in inputs.machine.unpacked(inputs.lock, inputs.lock.sources(recipe.name)):
-            lay(layer, found)
+        found, required = scratch / "found", scratch / "required"
+        _gather(inputs, recipe, found)
+        make_folders(required)
+        for each in requirements:
+            lay(each / "common", required)
+            lay(each / "development", required)
         if recipe.build and recipe.build.per_target == bool(target):
-            lay(_run_script(inputs, recipe, recipe.build, target, requirements, scratch), found)
+            lay(_run_script(inputs, recipe, recipe.build, target, scratch), found)
 
         # A file that two parts select goes into the first, and the common part comes first.
-        taken = {
-            path.relative_to(each / "common")
-            for each in (requirements if target else ())
-            for path in walk(each / "common")
-        }
-        parts: tuple[Part, ...] = ("target",) if target else ("common", "development")
+        taken = {path.relative_to(required) for path in walk(required)} if target else set()
         for part in parts:
             make_folders(folder / part)
             for source, place in _selected(recipe, part, found, target):
                 if place not in taken:
                     taken.add(place)
                     _put(source, folder / part, place)
+        repairs.apply(inputs, recipe, target, required, folder)
         if not target:
-            _add_links(recipe, folder / "common")
             _add_licences(inputs, recipe, found, folder / "common")
-    for part in parts:
-        relocate(inputs, folder / part)
+    if not inputs.spec.release.extends:
+        for part in parts:
+            relocate(inputs, folder / part)
     if not target:
         attach_defaults(inputs, recipe, build_id, folder / "common")
 
 
+def _gather(inputs: Inputs, recipe: Recipe, found: Path) -> None:
+    """Binary packages lie as they are installed, and each tarball is a folder beside usr/."""
+    make_folders(found)
+    packages = inputs.lock.sources(recipe.name)
+    for package, files in zip(
+        packages, inputs.machine.unpacked(inputs.lock, packages), strict=True
+    ):
+        entries = list(files.iterdir())
+        wrapped = package.is_tarball and len(entries) == 1 and is_folder(entries[0])
+        lay(
+            entries[0] if wrapped else files,
+            found,
+            f"/{package.name if package.is_tarball else ''}",
+        )
+
+
 def _run_script(
-    inputs: Inputs,
-    recipe: Recipe,
-    build: Build,
-    target: str | None,
-    requirements: Sequence[Path],
-    scratch: Path,
+    inputs: Inputs, recipe: Recipe, build: Build, target: str | None, scratch: Path
 ) -> Path:
     """The folder that the script installed into. It runs at fixed paths."""
-    sources, required, installed = (scratch / name for name in ("src", "required", "dest"))
+    sources, installed = scratch / "src", scratch / "dest"
     shutil.copytree(scratch / "found", sources, symlinks=True)
     for file in recipe.source.files:
         make_folders((place := Tree(sources).host(file)).parent)
         shutil.copyfile(inputs.project.path(file), place)
-    for each in (required, installed):
-        make_folders(each)
-    for each in requirements:
-        for part in ("common", "development"):
-            lay(each / part, required)
+    make_folders(installed)
     variables = {"DESTDIR": "/dest", "REQUIRED": "/required", "JOBS": str(inputs.machine.jobs)}
     (
         inputs.sandbox(build.root)
         .bind(sources, "/src", writable=True)
-        .bind(required, "/required")
+        .bind(scratch / "required", "/required")
         .bind(installed, "/dest", writable=True)
         .setting(variables | ({"GFX": target} if target else {}))
         .run(["sh", "-euc", build.script], cwd="/src")
@@ -115,26 +122,9 @@ def _matches(selection: Selection, found: Path, gfx: str) -> Iterator[tuple[Path
                 yield file, path
 
 
-def _place(part: Path, path: Path) -> Path:
-    folder = Tree(part).host(str(path.parent))
-    make_folders(folder)
-    return folder / path.name
-
-
 def _put(source: Path, part: Path, path: Path) -> None:
-    share(source, _place(part, path))
-
-
-def _add_links(recipe: Recipe, common: Path) -> None:
-    for repair in recipe.repairs:
-        for path, points_to in repair.links.items():
-            link = _place(common, Path(path))
-            if link.is_symlink() or link.exists():
-                raise BuildError(
-                    f"The recipe {recipe.name} adds the link {path}, which is there already.",
-                    fix=f"Remove the repair of {repair.cures}: it has outlived its cause.",
-                )
-            link.symlink_to(points_to)
+    make_folders(folder := Tree(part).host(str(path.parent)))
+    share(source, folder / path.name)
 
 
 def _add_licences(inputs: Inputs, recipe: Recipe, found: Path, common: Path) -> None:

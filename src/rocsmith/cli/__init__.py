@@ -2,7 +2,18 @@
 
 import click
 
-from rocsmith.cli import build, doctor, fetch, init, lock, release, smoke, targets
+from rocsmith.cli import (
+    audit,
+    build,
+    doctor,
+    fetch,
+    init,
+    lock,
+    precompile,
+    release,
+    smoke,
+    targets,
+)
 from rocsmith.cli.common import shared_options
 
 
@@ -17,5 +28,5 @@ def main() -> None:
     """
 
 
-for module in (build, doctor, fetch, init, lock, release, smoke, targets):
+for module in (audit, build, doctor, fetch, init, lock, precompile, release, smoke, targets):
     main.add_command(module.command)

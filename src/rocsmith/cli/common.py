@@ -31,7 +31,7 @@ gfx_option = click.option(
     multiple=True,
     metavar="LIST",
     callback=lambda _context, _option, lists: ",".join(lists) if lists else None,
-    help='Targets, such as "gfx90a,gfx1102" or "RX 7600". Default: those of the stack.',
+    help='Targets, such as "gfx90a,gfx1102", "RX 7600" or "all".',
 )
 workload_option = click.option(
     "--workload",

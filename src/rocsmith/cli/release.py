@@ -38,7 +38,11 @@ def command(
     try:
         result = release(inputs, targets, chosen, wanted).deliver(out)
     except BuildError as error:
-        folder.write(Result(f"stack:{stack}", targets, chosen, error=error.message), out)
+        folder.write(
+            Result(f"stack:{stack}", targets, chosen, error=error.message),
+            out,
+            replace_artifacts=True,
+        )
         raise
-    folder.write(result, out)
+    folder.write(result, out, replace_artifacts=True)
     return Outcome.of(result, out)

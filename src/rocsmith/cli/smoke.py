@@ -2,26 +2,19 @@ from pathlib import Path
 
 import click
 
-from rocsmith.cli.common import App, Outcome, command_named, gfx_option, workload_option
-from rocsmith.pipeline.subjects import smoke_test
+from rocsmith.cli.common import App, Outcome, command_named, workload_option
+from rocsmith.cli.subjects import takes_subject, timeout_option
+from rocsmith.pipeline.checks import smoke_subject
+from rocsmith.pipeline.subjects import Choice
 from rocsmith.report import folder
-from rocsmith.smoke.cases import TIMEOUT_SECONDS
 
 
 @command_named("smoke")
-@click.argument("subject")
-@gfx_option
+@takes_subject
 @workload_option
 @click.option("--device", type=click.Choice(["virtual"]), default="virtual", expose_value=False)
 @click.option("--no-kernel-db", is_flag=True, help="Hide precompiled kernels, so that all compile.")
-@click.option(
-    "--timeout",
-    type=click.FloatRange(0, min_open=True),
-    default=TIMEOUT_SECONDS,
-    show_default=True,
-    metavar="SECONDS",
-    help="For each run of a workload.",
-)
+@timeout_option
 @click.option(
     "--out",
     type=click.Path(path_type=Path),
@@ -29,22 +22,18 @@ from rocsmith.smoke.cases import TIMEOUT_SECONDS
 )
 def command(
     app: App,
-    subject: str,
-    gfx: str | None,
+    choice: Choice,
     workloads: tuple[str, ...],
     no_kernel_db: bool,
     timeout: float,
     out: Path | None,
 ) -> Outcome:
-    """Run workloads through a subject's MIOpen on a virtual device.
-
-    SUBJECT is stack:NAME for rocsmith's build, or upstream:NAME for Debian's.
-    """
+    """Run workloads through a subject's MIOpen on a virtual device."""
     chosen = app.project.workloads(workloads or ["default"])
     out = out or app.machine.home / "last-smoke"
     folder.prepare(out)
-    result = smoke_test(
-        app.machine, app.project, subject, gfx, chosen, kernel_db=not no_kernel_db, timeout=timeout
+    result = smoke_subject(
+        app.machine, app.project, choice, chosen, kernel_db=not no_kernel_db, timeout=timeout
     )
     folder.write(result, out)
     return Outcome.of(result, out)

@@ -1,7 +1,6 @@
 """The virtual device for a target, and running the probe on it."""
 
 import re
-from dataclasses import replace
 
 from rocsmith.device import binaries
 from rocsmith.errors import UsageError
@@ -25,19 +24,9 @@ def card(target: Target) -> Card:
     return target.card
 
 
-def as_sold(target: Target) -> Target:
-    """A real device has every feature set. Those left open get their usual setting."""
-    has = target.processor.features
-    return replace(
-        target,
-        sramecc=target.sramecc is not False if "sramecc" in has else None,
-        xnack=target.xnack is True if "xnack" in has else None,
-    )
-
-
 def settings(target: Target, subject: Subject) -> dict[str, str]:
     """The variables that tell the virtual device what it is."""
-    version = re.search(r"\.so\.(\d+)(?:\.(\d+))?", subject.hip_runtime)
+    version = re.search(r"\.so\.(\d+)(?:\.(\d+))?", subject.hip_runtime or "")
     major, minor = (int(version[1]), int(version[2] or 0)) if version else (6, 0)
     memory = card(target).memory_gib << 30
     values = {
@@ -59,22 +48,25 @@ def settings(target: Target, subject: Subject) -> dict[str, str]:
 
 def with_probe(machine: Machine, subject: Subject) -> Sandbox:
     """The subject with its own HIP runtime, and the probe."""
-    return machine.sandbox(subject.tree).bind(binaries.probe(machine), PROBE)
+    sandbox = machine.sandbox(subject.tree).setting(subject.environment)
+    return sandbox.bind(binaries.probe(machine), PROBE)
 
 
 def with_device(machine: Machine, subject: Subject, target: Target) -> Sandbox:
     """The subject with the probe, on a virtual device."""
+    sandbox = with_probe(machine, subject).setting(settings(target, subject))
+    if subject.hip_runtime is None:
+        return sandbox  # MIOpen will not load, and the loader will say why.
     device = binaries.virtual_runtime(machine, subject.tree.host(subject.hip_runtime))
     # hiprtc opens the runtime by name, so a preloaded library would be bypassed.
-    sandbox = with_probe(machine, subject).bind(device, subject.hip_runtime)
-    return sandbox.setting(settings(target, subject))
+    return sandbox.bind(device, subject.hip_runtime)
 
 
 def probe_command(subject: Subject, workload: Workload | None, find: str = "default") -> list[str]:
     """The command that runs a workload. With none, it only asks the runtime for devices."""
     values = workload.model_dump() | {"find": find} if workload else {"op": "devices"}
     options = [f"{key}={_spelt(value)}" for key, value in values.items()]
-    return [f"{PROBE}/probe", subject.miopen, f"{PROBE}/workloads.so", *options]
+    return [f"{PROBE}/probe", subject.miopen.path, f"{PROBE}/workloads.so", *options]
 
 
 def _spelt(value: object) -> str:

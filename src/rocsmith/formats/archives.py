@@ -5,8 +5,10 @@ import gzip
 import lzma
 import os
 import posixpath
+import re
 import shutil
 import tarfile
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +23,7 @@ from rocsmith.formats.tree import Tree, is_folder, make_folders, remove
 
 BLOCK = 1 << 20
 _DAMAGE = (
-    *(tarfile.TarError, ArError, EOFError, gzip.BadGzipFile),
+    *(tarfile.TarError, ArError, EOFError, zipfile.BadZipFile, gzip.BadGzipFile),
     *(lzma.LZMAError, zlib.error, zstandard.ZstdError),
 )
 
@@ -113,6 +115,43 @@ def unpack_tar(path: Path, folder: Path) -> None:
         _untar(file, folder)
 
 
+def unpack_image_layer(path: Path, folder: Path) -> None:
+    """A layer of an image, over those below it. A whiteout removes from those only."""
+    unpacker = Unpacker(folder)
+    own: set[Path] = set()
+
+    def remove_lower(path: Path) -> None:
+        if path not in own:
+            remove(path)
+        elif is_folder(path):
+            for child in list(path.iterdir()):
+                remove_lower(child)
+
+    with reading(path) as file, _tar_stream(file) as tar:
+        for member in tar:
+            place = unpacker.place(member.name)
+            own.update(place.parents)
+            hidden = place.name.removeprefix(".wh.")
+            if place.name == ".wh..wh..opq":
+                remove_lower(place.parent)
+            elif hidden == place.name or place == folder:
+                own.add(place)
+                unpacker.tar_member(tar, member)
+            elif hidden not in {"", ".", ".."}:
+                remove_lower(place.with_name(hidden))
+
+
+def unpack_wheel(path: Path, folder: Path) -> None:
+    """The files that an installer puts into site-packages."""
+    unpacker = Unpacker(folder)
+    with reading(path) as file, zipfile.ZipFile(file) as wheel:
+        for member in wheel.infolist():
+            name = re.sub(r"^[^/]+\.data/(purelib|platlib)/", "", member.filename)
+            if not member.is_dir():
+                with wheel.open(member) as content:
+                    unpacker.file(name, content, member.external_attr >> 16 | 0o644, 0)
+
+
 def unpack_deb(path: Path, folder: Path) -> None:
     """The files of a .deb. Its scripts are not run."""
     with reading(path) as file:
@@ -126,8 +165,12 @@ def unpack_deb(path: Path, folder: Path) -> None:
         _untar(cast("IO[bytes]", data), folder)
 
 
+def _tar_stream(file: IO[bytes]) -> tarfile.TarFile:
+    return tarfile.open(fileobj=decompressed(file), mode="r|", bufsize=1 << 16)
+
+
 def _untar(file: IO[bytes], folder: Path) -> None:
     unpacker = Unpacker(folder)
-    with tarfile.open(fileobj=decompressed(file), mode="r|", bufsize=1 << 16) as tar:
+    with _tar_stream(file) as tar:
         for member in tar:
             unpacker.tar_member(tar, member)

@@ -1,5 +1,6 @@
 """What the dynamic linker reads from an ELF file."""
 
+import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from rocsmith.errors import BuildError
 
 _X86_64 = 62
 _HIDDEN_VERSION = 0x8000
+_TEXT_TAGS = ("soname", "rpath", "runpath")
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,9 @@ class Dynamic:
     versions: frozenset[str]
     """The symbol versions that this file defines."""
     search_path: tuple[str, ...]
+    is_rpath: bool
+    """An RPATH comes before LD_LIBRARY_PATH and is inherited. A RUNPATH is neither."""
+    executable_stack: bool
 
 
 def is_host_binary(path: Path) -> bool:
@@ -40,27 +45,49 @@ def opened(path: Path) -> Iterator[ELFFile]:
     try:
         with path.open("rb") as file:
             yield ELFFile(file)
-    except ELFError as error:
+    except (ELFError, OverflowError, UnicodeDecodeError) as error:
         raise BuildError(f"{path} is not a sound ELF file: {error}.") from None
 
 
 def dynamic(path: Path) -> Dynamic:
-    soname = None
     needed: dict[str, frozenset[str]] = {}
-    search_path: list[str] = []
+    texts: dict[str, str] = {}
     with opened(path) as elf:
-        for section in elf.iter_sections():
-            if isinstance(section, DynamicSection):
-                for tag in section.iter_tags():
-                    soname = getattr(tag, "soname", soname)
-                    search_path += getattr(tag, "runpath", getattr(tag, "rpath", "")).split(":")
-                    if library := getattr(tag, "needed", None):
-                        needed.setdefault(library, frozenset())
-            elif isinstance(section, GNUVerNeedSection):
-                for owner, versions in section.iter_versions():
-                    needed[str(owner.name)] = frozenset(version.name for version in versions)
+        section, wants = map(elf.get_section_by_name, (".dynamic", ".gnu.version_r"))
+        for tag in section.iter_tags() if isinstance(section, DynamicSection) else ():
+            texts |= {key: getattr(tag, key) for key in _TEXT_TAGS if hasattr(tag, key)}
+            if library := getattr(tag, "needed", None):
+                needed[library] = frozenset()
+        for owner, versions in (
+            wants.iter_versions() if isinstance(wants, GNUVerNeedSection) else ()
+        ):
+            needed[str(owner.name)] = frozenset(version.name for version in versions)
         defined = frozenset(_defined_versions(elf).values())
-    return Dynamic(soname, needed, defined, tuple(filter(None, search_path)))
+        # A file that says nothing about its stack gets an executable one.
+        executable = all(stack["p_flags"] & 1 for stack in elf.iter_segments("PT_GNU_STACK"))
+    search = tuple(filter(None, texts.get("runpath", texts.get("rpath", "")).split(":")))
+    return Dynamic(texts.get("soname"), needed, defined, search, "runpath" not in texts, executable)
+
+
+def extent(path: Path, section: str) -> tuple[int, int]:
+    """Where a section's bytes start and end in the file. They are none if it is not there."""
+    with opened(path) as elf:
+        found = elf.get_section_by_name(section)
+        if found is None or found["sh_type"] == "SHT_NOBITS":
+            return 0, 0
+        return found["sh_offset"], found["sh_offset"] + found["sh_size"]
+
+
+def content(path: Path, section: str) -> bytes:
+    start, end = extent(path, section)
+    with path.open("rb") as file:
+        file.seek(start)
+        return file.read(end - start)
+
+
+def build_digest(path: Path) -> str:
+    """Names one build of a library. It stays the same through strip and patchelf."""
+    return hashlib.sha256(content(path, ".text") + content(path, ".rodata")).hexdigest()
 
 
 def exported_functions(path: Path) -> dict[str, str | None]:

@@ -27,9 +27,12 @@ class Tree:
 
     def entry(self, path: str) -> Path:
         """Where a path that has no links among its folders is on the host."""
-        under = (point for point in self.mounts if f"{path}/".startswith(f"{point}/"))
-        point = max(under, key=len, default="")
-        return self.mounts.get(point, self.top) / path[len(point) :].lstrip("/")
+        point = path
+        while self.mounts and point not in {"", "/"}:
+            if point in self.mounts:
+                return self.mounts[point] / path[len(point) :].lstrip("/")
+            point = point.rpartition("/")[0]
+        return self.top / path.lstrip("/")
 
     def resolve(self, path: str) -> str:
         """`path` with its links followed. As at a real "/", ".." cannot leave the tree."""
@@ -73,6 +76,19 @@ class Tree:
                 for name in (fnmatch.filter(self.names(folder), part) if _wild(part) else [part])
             ]
         return [path for path in found if self.exists(path) or (dangling and self.is_link(path))]
+
+    def files(self, folder: str) -> list[str]:
+        """The regular files in a folder, and the links that lead to one."""
+        paths = (posixpath.join(folder, name) for name in self.names(folder))
+        return [path for path in paths if os.path.isfile(self.host(path))]  # noqa: PTH113
+
+    def text(self, path: str) -> str:
+        """The content of a small text file, or nothing if there is none that can be read."""
+        try:
+            host = self.host(path)
+            return host.read_text(errors="replace") if host.is_file() else ""
+        except OSError:
+            return ""
 
     def is_link(self, path: str) -> bool:
         folder, name = posixpath.split(path)

@@ -13,7 +13,7 @@ from rocsmith.errors import UsageError
 from rocsmith.spec.document import Model, Name, Versioned, invalid, load
 from rocsmith.spec.project import Project, StackSpec
 from rocsmith.spec.recipe import RelativePath
-from rocsmith.spec.stack import Request, Suite
+from rocsmith.spec.stack import RecipeRequest, Request, Suite
 
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
@@ -33,6 +33,15 @@ class Package(File):
     source: Name
     source_version: str
 
+    @property
+    def is_tarball(self) -> bool:
+        """Whether this is the upstream tarball of a source package, and not a .deb."""
+        return not self.path.endswith(".deb")
+
+    @property
+    def label(self) -> str:
+        return f"src:{self.name}" if self.is_tarball else self.name
+
 
 class Index(Model):
     """A suite as it was when it was locked."""
@@ -41,6 +50,8 @@ class Index(Model):
     settings: Suite
     release: File
     packages: File
+    sources: File | None = None
+    """Only where a recipe takes a source package from the suite."""
 
     @property
     def moment(self) -> datetime:
@@ -53,13 +64,17 @@ class Resolved(Model):
     """Keys of the lock's `packages`."""
 
 
+class ResolvedRecipe(Resolved):
+    request: RecipeRequest
+
+
 class Lock(Versioned):
     stack: Name
     suites: dict[Name, Index]
     files: dict[str, Sha256] = Field(default_factory=dict)
     """Files of the project."""
     roots: dict[Name, Resolved]
-    recipes: dict[Name, Resolved] = Field(default_factory=dict)
+    recipes: dict[Name, ResolvedRecipe] = Field(default_factory=dict)
     packages: dict[str, Package]
 
     @model_validator(mode="after")
@@ -85,8 +100,8 @@ class Lock(Versioned):
         return tuple(self.packages[key] for key in resolved.packages) if resolved else ()
 
     def downloads(self) -> list[File]:
-        indexes = [file for each in self.suites.values() for file in (each.release, each.packages)]
-        return [*indexes, *self.packages.values()]
+        indexes = [(each.release, each.packages, each.sources) for each in self.suites.values()]
+        return [*(file for files in indexes for file in files if file), *self.packages.values()]
 
     def root_digest(self, name: str) -> str:
         return packages_digest(self.root(name))
@@ -126,11 +141,15 @@ def packages_digest(packages: Iterable[Package]) -> str:
     return digest(sorted(package.sha256 for package in packages))
 
 
-def recipe_requests(spec: StackSpec) -> dict[str, Request]:
+def recipe_requests(spec: StackSpec) -> dict[str, RecipeRequest]:
     return {
-        name: Request(suites=spec.release.suites, without_depends=recipe.source.debian)
+        name: RecipeRequest(
+            suites=spec.release.suites,
+            without_depends=recipe.source.debian,
+            sources=recipe.source.debian_sources,
+        )
         for name, recipe in sorted(spec.recipes.items())
-        if recipe.source.debian
+        if recipe.source.debian or recipe.source.debian_sources
     }
 
 
@@ -181,8 +200,8 @@ def package_drift(old: Lock, new: Lock) -> Iterator[str]:
             yield f"suite {name}: the index of {before.date} -> that of {after.date}"
     for kind, olds, news in (("root", old.roots, new.roots), ("recipe", old.recipes, new.recipes)):
         for name in sorted(olds.keys() & news.keys()):
-            had = {old.packages[key].name: old.packages[key] for key in olds[name].packages}
-            has = {new.packages[key].name: new.packages[key] for key in news[name].packages}
+            had = {old.packages[key].label: old.packages[key] for key in olds[name].packages}
+            has = {new.packages[key].label: new.packages[key] for key in news[name].packages}
             yield from _changes(f"{kind} {name}: package", had, has)
 
 

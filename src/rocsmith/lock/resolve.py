@@ -13,7 +13,16 @@ from debian.deb822 import Packages, Release
 
 from rocsmith import progress
 from rocsmith.errors import BuildError, UsageError, suggest
-from rocsmith.lock.model import File, Index, Lock, Package, Resolved, project_files, recipe_requests
+from rocsmith.lock.model import (
+    Index,
+    Lock,
+    Package,
+    Resolved,
+    ResolvedRecipe,
+    project_files,
+    recipe_requests,
+)
+from rocsmith.lock.sources import Tarballs, listed_file
 from rocsmith.lock.store import Store
 from rocsmith.process import Finished
 from rocsmith.spec.project import Project, StackSpec
@@ -75,19 +84,28 @@ def resolve(
             _verify(project, indexes[name], store, apt, fresh=name not in kept)
 
     packages: dict[str, Package] = {}
+    tarballs = Tarballs(store, indexes)
 
-    def resolved(what: str, request: Request) -> Resolved:
-        found = {f"{each.name}={each.version}": each for each in _packages(what, request, apt)}
-        for key, package in found.items():
-            packages.setdefault(key, package)
-        return Resolved(request=request, packages=tuple(sorted(found)))
+    def keys(found: Iterable[Package]) -> tuple[str, ...]:
+        by_key = {f"{each.label}={each.version}": each for each in found}
+        packages.update(by_key | packages)
+        return tuple(sorted(by_key))
 
     with progress.step(f"Resolve {spec.stack.name}"):
-        roots = {n: resolved(f"root {n}", r) for n, r in sorted(spec.stack.roots.items())}
-        recipes = {n: resolved(f"recipe {n}", r) for n, r in recipe_requests(spec).items()}
+        roots = {
+            name: Resolved(request=asked, packages=keys(_packages(f"root {name}", asked, apt)))
+            for name, asked in sorted(spec.stack.roots.items())
+        }
+        recipes = {
+            name: ResolvedRecipe(
+                request=asked,
+                packages=keys([*_packages(f"recipe {name}", asked, apt), *tarballs.find(asked)]),
+            )
+            for name, asked in recipe_requests(spec).items()
+        }
     return Lock(
         stack=spec.stack.name,
-        suites=indexes,
+        suites=tarballs.indexes,
         files=files,
         roots=roots,
         recipes=recipes,
@@ -97,16 +115,11 @@ def resolve(
 
 def _index(name: str, suite: Suite, kept: Index | None, store: Store) -> Index:
     release = kept.release if kept else store.latest(name, f"dists/{name}/InRelease")
-    fields = Release(store.verified(release, kept.moment if kept else None).read_bytes())
-    listed = [entry for entry in fields.get("SHA256", ()) if entry["name"] == _PACKAGES]
-    if not listed or "Date" not in fields:
-        raise BuildError(
-            f"{release.path} is not a dated Debian index that lists {_PACKAGES}.",
-            fix="Check the suite's name, and that --mirror is a Debian archive.",
-        )
-    date = parsedate_to_datetime(fields["Date"]).astimezone(UTC)
-    size, sha256 = int(listed[0]["size"]), listed[0]["sha256"]
-    packages = File(suite=name, path=f"dists/{name}/{_PACKAGES}", size=size, sha256=sha256)
+    signed = store.verified(release, kept.moment if kept else None).read_bytes()
+    packages, dated = listed_file(name, signed, _PACKAGES), Release(signed).get("Date")
+    if not dated:
+        raise BuildError(f"{release.path} has no date.")
+    date = parsedate_to_datetime(dated).astimezone(UTC)
     return Index(date=f"{date:%FT%TZ}", settings=suite, release=release, packages=packages)
 
 

@@ -23,22 +23,25 @@ def layers(built: Iterable[Built], part: str, target: str | None = None) -> list
 def common(inputs: Inputs, built: Sequence[Built]) -> Bundle:
     name, release = f"rocsmith-{inputs.spec.stack.name}", inputs.spec.release
     tree, key = _tree(inputs, layers(built, "common"))
-    description = (
-        f"The libraries that every gfx target shares, under {release.prefix}. "
-        f"Install {name}-TARGET, which brings this package, for each GPU of the machine."
-    )
+    description = f"The files that every gfx target shares, under {release.prefix}."
+    if any("target" in recipe.files for recipe in inputs.spec.recipes.values()):
+        description += f" Install {name}-TARGET, which brings this package, for each GPU."
     return Bundle(name, release.summary, description, tree, key)
 
 
-def development(inputs: Inputs, built: Sequence[Built], shared: Bundle) -> Bundle:
+def development(inputs: Inputs, built: Sequence[Built], shared: Bundle) -> list[Bundle]:
+    """One bundle, or none if no recipe has development files."""
+    if not any("development" in recipe.files for recipe in inputs.spec.recipes.values()):
+        return []
     prefix = inputs.spec.release.prefix
-    # In bin/, which HIP's CMake files require to exist.
-    extra = {"bin/activate": _activation(prefix)}
+    description, extra = "Headers and CMake files.", {}
+    if not inputs.spec.release.extends:
+        description += f" Source {prefix}/bin/activate to have builds find them."
+        # In bin/, which HIP's CMake files require to exist.
+        extra = {"bin/activate": _activation(prefix)}
     tree, key = _tree(inputs, layers(built, "development"), extra)
-    description = f"Headers and CMake files. Source {prefix}/bin/activate to have builds find them."
-    return Bundle(
-        f"{shared.name}-dev", f"{shared.summary} - development", description, tree, key, shared
-    )
+    summary = f"{shared.summary} - development"
+    return [Bundle(f"{shared.name}-dev", summary, description, tree, key, shared)]
 
 
 def for_target(

@@ -1,28 +1,26 @@
 """A release: build, precompile, package, test the installed packages, and write the artifacts."""
 
+import filecmp
 import shutil
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
-from rocsmith import progress
+from rocsmith.build.conan import Built
 from rocsmith.build.inputs import Inputs
-from rocsmith.cache import code_digest, digest, replacing, sha256
+from rocsmith.build.repairs import omitted
+from rocsmith.cache import digest, replacing
 from rocsmith.findings import Finding, finding
 from rocsmith.pipeline import stack
 from rocsmith.pipeline.result import Artifact, Result
-from rocsmith.pipeline.stack import CasesFailedError, Packaged
+from rocsmith.pipeline.stack import CasesFailedError
+from rocsmith.pipeline.testing import test
 from rocsmith.ship.oci import write_image
-from rocsmith.smoke.cases import Case
-from rocsmith.smoke.suite import check_real_runtime, smoke
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
 
 FORMATS = ("deb", "oci")
 _TARGETS_IN_A_TAG = 4
-_CASES = TypeAdapter(tuple[Case, ...])
 
 
 @dataclass(frozen=True)
@@ -35,11 +33,11 @@ class Release:
         """Copy the artifacts into a folder."""
         artifacts = []
         for kind, source in self.files:
-            hashed, path = sha256(source), out / source.name
-            if not (path.is_file() and sha256(path) == hashed):
+            path = out / source.name
+            if not (path.is_file() and filecmp.cmp(source, path, shallow=False)):
                 with replacing(path) as partial:
                     shutil.copyfile(source, partial)
-            artifacts.append(Artifact(path.name, kind, hashed, path.stat().st_size))
+            artifacts.append(Artifact.of(path, kind))
         return replace(self.result, artifacts=tuple(artifacts))
 
 
@@ -55,16 +53,17 @@ def release(
         tuple(targets),
         tuple(workloads),
         builds=built,
+        limits=inputs.spec.limits,
         repairs=tuple((r.name, each) for r in inputs.spec.recipes.values() for each in r.repairs),
     )
     try:
         packaged = stack.package(inputs, built, targets, workloads)
     except CasesFailedError as error:
         return Release(replace(result, cases=error.cases))
-    cases = tuple(case for target in targets for case in _test(inputs, packaged, target, workloads))
-    result = replace(
-        result, cases=cases, other_findings=_check_runtime(inputs, packaged, targets[0])
-    )
+    tested = [test(inputs, packaged, target, workloads) for target in targets]
+    cases = tuple(case for each in tested for case in each.cases)
+    findings = (*_left_out(inputs, built), *(found for each in tested for found in each.findings))
+    result = replace(result, cases=cases, other_findings=findings)
     if not result.sound:
         return Release(result)
 
@@ -82,40 +81,10 @@ def _tag(name: str, targets: Sequence[str]) -> str:
     return "-".join([name, *targets]).replace("+", "_")
 
 
-def _check_runtime(inputs: Inputs, packaged: Packaged, target: Target) -> tuple[Finding, ...]:
-    subject = stack.installed(inputs, packaged.runtime([target]))
-    return check_real_runtime(inputs.machine, subject, target)
-
-
-def _test(
-    inputs: Inputs, packaged: Packaged, target: Target, workloads: Sequence[Workload]
-) -> tuple[Case, ...]:
-    """Test a root that has only this target's packages. Only a pass is remembered."""
-    debs = packaged.runtime([target])
-
-    def make(folder: Path) -> None:
-        machine, subject = inputs.machine, stack.installed(inputs, debs)
-        with progress.step(f"Test {target} with the kernel database"):
-            cases = tuple(map(_compiled_nothing, smoke(machine, subject, [target], workloads)))
-        # Precompiled kernels would hide a broken compiler.
-        with progress.step(f"Test {target} without it"):
-            cases += smoke(machine, subject, [target], workloads, kernel_db=False)
-        if any(case.status == "fail" for case in cases):
-            raise CasesFailedError(cases)
-        (folder / "cases.json").write_bytes(_CASES.dump_json(cases))
-
-    subject_key, code = stack.installed_key(inputs, debs), code_digest("pipeline/release.py")
-    key = digest(subject_key, stack.device_key(inputs, target, workloads), code)
-    try:
-        folder = inputs.machine.cached("tests", key, make)
-    except CasesFailedError as error:
-        return error.cases
-    return _CASES.validate_json((folder / "cases.json").read_bytes())
-
-
-def _compiled_nothing(case: Case) -> Case:
-    if case.status != "pass" or not case.compiles:
-        return case
-    detail = f"{case.workload} was precompiled, yet it compiled {case.compiles} kernels."
-    stale = finding("kernel-db-stale", detail, target=case.target)
-    return replace(case, status="fail", findings=(stale, *case.findings))
+def _left_out(inputs: Inputs, built: Sequence[Built]) -> Iterator[Finding]:
+    for package in built:
+        repairs = inputs.spec.recipes[package.recipe].repairs
+        for repair, files in zip(repairs, omitted(package.folder), strict=True):
+            if files:
+                detail = f"{repair.why} Left out: {', '.join(files)}. Lost: {repair.loses}"
+                yield finding("left-out", detail, target=package.target)

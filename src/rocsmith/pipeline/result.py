@@ -1,11 +1,14 @@
 """The one result type. Every report is made from it."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
+from rocsmith.audit.device_code import Coverage
 from rocsmith.build.conan import Built
+from rocsmith.cache import sha256
 from rocsmith.findings import Finding, ranked
 from rocsmith.smoke.cases import Case
-from rocsmith.spec.recipe import Repair
+from rocsmith.spec.recipe import Limit, Repair
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
 
@@ -17,6 +20,10 @@ class Artifact:
     format: str
     sha256: str
     size: int
+
+    @classmethod
+    def of(cls, path: Path, kind: str) -> "Artifact":
+        return cls(path.name, kind, sha256(path), path.stat().st_size)
 
 
 @dataclass(frozen=True)
@@ -30,15 +37,17 @@ class Result:
     builds: tuple[Built, ...] = ()
     repairs: tuple[tuple[str, Repair], ...] = ()
     """Each with its recipe's name."""
+    limits: tuple[Limit, ...] = ()
+    coverage: tuple[Coverage, ...] = ()
+    databases: str | None = None
+    """Where in the subject the kernel databases among the artifacts belong."""
     artifacts: tuple[Artifact, ...] = ()
     error: str | None = None
     """Why the build stopped before anything could be tested."""
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        """What a recipe declares as a limit stays with its case."""
-        counted = (case for case in self.cases if case.status != "limit")
-        return ranked([*self.other_findings, *(f for case in counted for f in case.findings)])
+        return ranked([*self.other_findings, *(f for case in self.cases for f in case.findings)])
 
     @property
     def sound(self) -> bool:

@@ -1,7 +1,8 @@
 """A stack taken from its recipes to packages that are installed in a clean root."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from rocsmith import progress
@@ -13,12 +14,14 @@ from rocsmith.errors import UsageError
 from rocsmith.formats import kdb
 from rocsmith.formats.tree import Tree, lay, make_folders
 from rocsmith.pipeline import bundles
+from rocsmith.roots import layered, packages
 from rocsmith.roots.installed import base_key, base_root, install
 from rocsmith.roots.subject import DATABASES, Subject
 from rocsmith.ship.bundle import Bundle
 from rocsmith.ship.deb import write_deb
 from rocsmith.smoke.cases import Case
 from rocsmith.smoke.precompile import precompile
+from rocsmith.spec.recipe import LIBRARIES
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
 
@@ -34,21 +37,23 @@ class CasesFailedError(Exception):
 @dataclass(frozen=True)
 class Packaged:
     common: Bundle
-    development: Bundle
     targets: dict[str, Bundle]
+    """A target with no files of its own has none."""
     debs: dict[str, Path]
     """By the name of the bundle."""
 
     def runtime(self, targets: Sequence[Target]) -> list[Path]:
         """The packages that a machine with these targets installs."""
-        wanted = [self.common, *(self.targets[name] for name in names(targets))]
-        return [self.debs[bundle.name] for bundle in wanted]
+        own = (self.targets[name] for name in names(targets) if name in self.targets)
+        return [self.debs[bundle.name] for bundle in (self.common, *own)]
 
 
 def choose_targets(inputs: Inputs, text: str | None) -> tuple[Target, ...]:
     """The targets to build. One that the stack cannot serve is refused before any work."""
     release, table = inputs.spec.release, inputs.project.targets
-    targets = table.parse(" ".join(release.default_targets) if text is None else text)
+    if text is None or text.strip().lower() == "all":
+        text = " ".join(release.supported_targets if text else release.default_targets)
+    targets = table.parse(text)
     for target in targets:
         if target.name not in release.supported_targets:
             nearest = table.nearest(target, release.supported_targets)
@@ -74,44 +79,67 @@ def package(
     inputs: Inputs, built: Sequence[Built], targets: Sequence[Target], workloads: Sequence[Workload]
 ) -> Packaged:
     """Precompile the workloads and make the packages. Raises CasesFailedError."""
-    # Targets that differ only in sramecc or in a count that is sold share a database.
-    devices = {kdb.device_id(target): target for target in reversed(targets)}
+    precompiled = [w for w in workloads if all(w.name != e.workload for e in inputs.spec.limits)]
     databases: dict[str, list[bundles.Layer]] = {name: [] for name in names(targets)}
     failed: list[Case] = []
-    for _, target in sorted(devices.items()):
+    for target in kdb.distinct(targets) if precompiled and not inputs.spec.release.extends else ():
         try:
-            databases[target.name].append(_database(inputs, built, target, workloads))
+            databases[target.name].append(_database(inputs, built, target, precompiled))
         except CasesFailedError as error:
             failed += error.cases
     if failed:
         raise CasesFailedError(failed)
 
     common = bundles.common(inputs, built)
-    development = bundles.development(inputs, built, common)
     per_target = {n: bundles.for_target(inputs, built, common, n, d) for n, d in databases.items()}
-    every = [common, development, *per_target.values()]
+    per_target = {name: bundle for name, bundle in per_target.items() if bundle.has_files}
+    every = [common, *bundles.development(inputs, built, common), *per_target.values()]
     debs = inputs.machine.map(
         lambda bundle: write_deb(inputs.machine, inputs.lock, inputs.spec.release, bundle), every
     )
     by_name = {bundle.name: deb for bundle, deb in zip(every, debs, strict=True)}
-    return Packaged(common, development, per_target, by_name)
+    return Packaged(common, per_target, by_name)
 
 
-def installed(inputs: Inputs, debs: Sequence[Path]) -> Subject:
-    """A clean base root in which apt has installed some of the stack's packages."""
+@contextmanager
+def installed(
+    inputs: Inputs, packaged: Packaged, targets: Sequence[Target], *, keep: bool = True
+) -> Iterator[Subject]:
+    """A clean base root in which apt has installed the packages for some targets.
+
+    The packages of a stack that extends the distribution's MIOpen must install there too, but the
+    subject is then their files over that MIOpen. Without `keep`, the root is not cached.
+    """
+    machine, extends = inputs.machine, inputs.spec.release.extends
+    name, debs = f"stack:{inputs.spec.stack.name}", packaged.runtime(targets)
 
     def make(folder: Path) -> None:
         with progress.step(f"Install {len(debs)} packages with apt"):
-            install(inputs.machine, inputs.lock, debs, folder)
+            install(machine, inputs.lock, debs, folder)
 
-    root = inputs.machine.cached("roots", installed_key(inputs, debs), make)
-    return Subject.at(f"stack:{inputs.spec.stack.name}", Tree(root), inputs.spec.release.prefix)
+    with machine.scratch() as root, machine.scratch() as merged:
+        if keep:
+            root = machine.cached("roots", installed_key(inputs, packaged, targets), make)
+        else:
+            make(root)
+        if extends is None:
+            yield _subject(inputs, name, root)
+            return
+        base = Subject(name, machine.root(inputs.lock, extends.root), (), extends.environment)
+        layers = [packages.unpack(machine, deb) for deb in debs]
+        yield layered.over(name, base, layers, merged, extends.links)
 
 
-def installed_key(inputs: Inputs, debs: Sequence[Path]) -> str:
-    """A package's folder in the cache is named after its inputs."""
-    packages = sorted(deb.parent.name for deb in debs)
-    return digest(base_key(inputs.lock), packages, code_digest("roots/installed.py"))
+def installed_key(inputs: Inputs, packaged: Packaged, targets: Sequence[Target]) -> str:
+    # A package's folder in the cache is named after its inputs.
+    debs = sorted(deb.parent.name for deb in packaged.runtime(targets))
+    extends = inputs.spec.release.extends
+    over = extends and (extends.model_dump(), inputs.lock.root_digest(extends.root))
+    return digest(base_key(inputs.lock), debs, over, code_digest("roots/installed.py"))
+
+
+def _subject(inputs: Inputs, name: str, root: Path) -> Subject:
+    return Subject(name, Tree(root), (f"{inputs.spec.release.prefix}/{LIBRARIES}",))
 
 
 def device_key(inputs: Inputs, target: Target, workloads: Sequence[Workload]) -> str:
@@ -120,7 +148,7 @@ def device_key(inputs: Inputs, target: Target, workloads: Sequence[Workload]) ->
         str(target),
         [each.model_dump() for each in (target.processor, target.generic, *workloads) if each],
         inputs.machine.toolbox.root_digest("device"),
-        code_digest("device", "smoke", "findings.yaml"),
+        code_digest("device", "smoke", "formats/kdb.py", "findings.yaml"),
     )
 
 
@@ -129,9 +157,6 @@ def _database(
 ) -> bundles.Layer:
     parts = [*bundles.layers(built, "common"), *bundles.layers(built, "target", target.name)]
     prefix = inputs.spec.release.prefix
-    if target.card in target.processor.cards:
-        target = replace(target, card=target.processor.cards[0])
-    target = replace(target, sramecc=None, xnack=target.xnack or None)
 
     def make(folder: Path) -> None:
         machine, databases = inputs.machine, folder / DATABASES
@@ -141,7 +166,7 @@ def _database(
             for _, layer in parts:
                 lay(layer, root, prefix)
             bundles.check_links(Tree(root), prefix)
-            subject = Subject.at("the staged tree", Tree(root), prefix)
+            subject = _subject(inputs, "the staged tree", root)
             cases = precompile(machine, subject, target, workloads, databases)
         if any(case.status == "fail" for case in cases):
             raise CasesFailedError(cases)

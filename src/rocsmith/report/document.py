@@ -53,6 +53,8 @@ def of_result(result: Result) -> dict[str, Any]:
             {"recipe": recipe, "cures": each.cures, "why": each.why, "targets": each.targets}
             for recipe, each in result.repairs
         ],
+        "limits": [each.model_dump() for each in result.limits],
+        "libraries": [asdict(each) for each in result.coverage],
         "artifacts": [asdict(each) for each in result.artifacts],
         **({"error": {"message": result.error}} if result.error else {}),
     }

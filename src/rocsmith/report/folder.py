@@ -22,13 +22,16 @@ def prepare(out: Path) -> None:
         raise UsageError(f"Cannot write to {out}: {cause}.", fix="Choose another --out.") from None
 
 
-def write(result: Result, out: Path) -> None:
-    """Write the report and the logs, and remove what only the report before this one listed.
+def write(result: Result, out: Path, *, replace_artifacts: bool = False) -> None:
+    """Write the report and the logs, and remove the logs of the report before this one.
 
-    Otherwise the packages of an earlier release would stand beside the report of a failed one.
+    A release replaces that report's artifacts too. Otherwise the packages of an earlier release
+    would stand beside the report of a failed one.
     """
     kept = {document.log_name(case) for case in result.cases} | {a.path for a in result.artifacts}
-    for name in _listed(out) - kept:
+    stale = _listed(out, "cases", "log")
+    stale |= _listed(out, "artifacts", "path") if replace_artifacts else set()
+    for name in stale - kept:
         if (out / name).parent.resolve().is_relative_to(out.resolve()) and (out / name).is_file():
             (out / name).unlink()
     texts = {document.log_name(case): case.log for case in result.cases}
@@ -38,10 +41,8 @@ def write(result: Result, out: Path) -> None:
             partial.write_text(text, encoding="utf-8")
 
 
-def _listed(out: Path) -> set[str]:
+def _listed(out: Path, kind: str, key: str) -> set[str]:
     try:
-        report = json.loads((out / REPORT).read_bytes())
-        logs = {str(case["log"]) for case in report["cases"]}
-        return logs | {str(artifact["path"]) for artifact in report["artifacts"]}
+        return {str(each[key]) for each in json.loads((out / REPORT).read_bytes())[kind]}
     except (OSError, ValueError, LookupError, TypeError):
         return set()

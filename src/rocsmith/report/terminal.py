@@ -10,6 +10,7 @@ from rich.filesize import decimal
 from rich.table import Table
 from rich.text import Text
 
+from rocsmith.audit.device_code import Coverage
 from rocsmith.errors import RocsmithError
 from rocsmith.findings import Finding, catalogue
 from rocsmith.pipeline.result import Result
@@ -55,9 +56,16 @@ def result(shown: Result, out: Path | None) -> None:
     if shown.cases:
         headers = ("Target", "Workload", "Kernel db", "Status", "Compiles", "Launches", "Finding")
         table(headers, map(_row, shown.cases))
+    if shown.coverage:
+        table(("Library", "Has code for", "Has Tensile files for"), map(_coverage, shown.coverage))
     for case in shown.cases:
-        if case.reason:
+        if case.reason and not (case.status == "limit" and shown.limits):
             line(f"\n{case.device}  {case.workload}  {case.status}\n  {case.reason}")
+    for limit in shown.limits:
+        line(
+            Text.assemble("\n", ("limit", _STYLES["limit"]), f"  {limit.workload}  {limit.finding}")
+        )
+        line(f"  {limit.why}")
     _findings(shown, out)
     if shown.builds:
         built = sum(not each.cached for each in shown.builds)
@@ -65,10 +73,28 @@ def result(shown: Result, out: Path | None) -> None:
     if shown.artifacts and out:
         line()
         table(("Artifact", "Size"), ((out / a.path, decimal(a.size)) for a in shown.artifacts))
-    if shown.cases:
-        counts = Counter(case.status for case in shown.cases)
-        line(f"\n{shown.subject}: {', '.join(f'{n} {status}' for status, n in counts.items())}.")
-        line(document.EVIDENCE)
+        if shown.databases:
+            line(f"Install into {shown.databases}, and remove any other .kdb for the same target.")
+    line(f"\n{shown.subject}: {_summary(shown)}.")
+    line(document.EVIDENCE if shown.cases else "Only files were read. Nothing was run.")
+
+
+def _summary(shown: Result) -> str:
+    statuses = Counter(case.status for case in shown.cases)
+    parts = [f"{count} {status}" for status, count in statuses.items()]
+    for severity in ("error", "warning"):
+        count = len({each.code for each in shown.findings if each.severity == severity})
+        parts += [f"{count} {'kinds' if count > 1 else 'kind'} of {severity}"] if count else []
+    checked = (
+        f" on {' '.join(map(str, shown.targets))}" if shown.targets and not shown.cases else ""
+    )
+    return (", ".join(parts) or "nothing found") + checked
+
+
+def _coverage(row: Coverage) -> tuple[str, ...]:
+    partial = f" (in part: {' '.join(row.partial)})" if row.partial else ""
+    tensile = "" if row.tensile is None else " ".join(row.tensile) or "none"
+    return row.library, " ".join(row.targets) + partial, tensile
 
 
 def _row(case: Case) -> tuple[object, ...]:

@@ -33,7 +33,9 @@ def base_archive(machine: Machine, lock: Lock) -> Path:
             shutil.copytree(unpacked, scratch / "root", symlinks=True)
             sandbox = machine.sandbox(Tree(scratch / "root")).as_owner()
             for package in lock.root("base"):
-                sandbox = sandbox.bind(machine.deb(lock, package), f"/tmp/debs/{package.name}.deb")
+                sandbox = sandbox.bind(
+                    machine.download(lock, package), f"/tmp/debs/{package.name}.deb"
+                )
             (
                 sandbox.bind(tools, "/.tools")
                 .bind(_SCRIPT, "/tmp/configure.sh")

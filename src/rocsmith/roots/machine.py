@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from rocsmith import progress
 from rocsmith.cache import made_once
-from rocsmith.formats.archives import unpack_deb
+from rocsmith.formats.archives import unpack_deb, unpack_tar
 from rocsmith.formats.tree import Tree, lay, make_folders
 from rocsmith.lock.model import Lock, Package
 from rocsmith.lock.store import Store
@@ -55,7 +55,7 @@ class Machine:
         with tempfile.TemporaryDirectory(dir=self.home / "tmp") as folder:
             yield Path(folder)
 
-    def deb(self, lock: Lock, package: Package) -> Path:
+    def download(self, lock: Lock, package: Package) -> Path:
         return self.store.verified(package, lock.suites[package.suite].moment)
 
     def unpacked(self, lock: Lock, packages: Sequence[Package]) -> list[Path]:
@@ -63,7 +63,8 @@ class Machine:
         folders = {package: self.home / "cache" / "debs" / package.sha256 for package in packages}
 
         def unpack(package: Package) -> None:
-            made_once(folders[package], lambda into: unpack_deb(self.deb(lock, package), into))
+            unpacker = unpack_tar if package.is_tarball else unpack_deb
+            made_once(folders[package], lambda into: unpacker(self.download(lock, package), into))
 
         if missing := [package for package, folder in folders.items() if not folder.is_dir()]:
             self.store.fetch(missing, lock.suites)

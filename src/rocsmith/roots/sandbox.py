@@ -11,7 +11,8 @@ from rocsmith.formats.tree import Tree
 
 ORDINARY_USER = 1000
 HOME = "/tmp/home"
-_PRIVATE = frozenset({"dev", "proc", "sys", "tmp", "run"})
+PRIVATE = frozenset({"dev", "proc", "sys", "tmp", "run"})
+"""Folders of a tree that a sandbox does not show."""
 _ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": HOME, "LC_ALL": "C.UTF-8"}
 
 
@@ -52,12 +53,14 @@ class Sandbox:
     def run(
         self, command: Sequence[str], *, cwd: str = "/", timeout: float | None = None
     ) -> process.Finished:
+        mounts = sorted(self.tree.mounts.items())
         arguments = [
             *self.bubblewrap,
             *("--unshare-all", "--unshare-user", "--die-with-parent", "--new-session"),
             *("--uid", str(self.user), "--gid", str(self.user), "--hostname", "rocsmith"),
             *self._tree_arguments(),
             *("--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--dir", HOME),
+            *(word for point, host in mounts for word in ("--ro-bind", str(host), point)),
             *self.binds,
             *(() if self.writable else ("--remount-ro", "/")),
             *("--chdir", cwd),
@@ -81,12 +84,10 @@ class Sandbox:
         arguments = []
         for name in self.tree.names("/"):
             entry = self.tree.top / name
-            if name in _PRIVATE:
+            if name in PRIVATE or f"/{name}" in self.tree.mounts:
                 continue
             if entry.is_symlink():
                 arguments += ["--symlink", str(entry.readlink()), f"/{name}"]
             else:
-                arguments += ["--ro-bind", str(entry), f"/{name}"]
-        for point, folder in sorted(self.tree.mounts.items()):
-            arguments += ["--ro-bind", str(folder), point]
+                arguments += ["--ro-bind-try", str(entry), f"/{name}"]
         return arguments

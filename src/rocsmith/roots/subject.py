@@ -1,38 +1,134 @@
-"""A subject: a tree with a MIOpen in it, and where that MIOpen's parts are."""
+"""A subject: a tree with ROCm's libraries in it, and where their parts are."""
 
+import functools
+import json
 import posixpath
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import yaml
 
 from rocsmith.errors import UsageError
+from rocsmith.formats import elf
 from rocsmith.formats.tree import Tree
+from rocsmith.roots.loader import Loaded, Loader
+from rocsmith.spec.recipe import DEFAULTS
 
 DATABASES = "share/miopen/db"
-_LIBRARY_FOLDERS = ("lib/x86_64-linux-gnu", "lib64", "lib")
+LAYOUTS = yaml.safe_load(Path(__file__).with_name("layouts.yaml").read_bytes())
+
+
+def is_rocm_library(path: str) -> bool:
+    return re.match(LAYOUTS["libraries"], posixpath.basename(path)) is not None
+
+
+def library_folders(tree: Tree, prefix: str) -> list[str]:
+    return [path for each in LAYOUTS["library_folders"] for path in tree.glob(f"{prefix}/{each}")]
 
 
 @dataclass(frozen=True)
 class Subject:
-    """Paths are inside the tree, with their links followed."""
+    """Paths are inside the tree."""
 
     name: str
     tree: Tree
-    prefix: str
-    miopen: str
-    hip_runtime: str
+    own_folders: tuple[str, ...] = ()
+    """The library folders of what was laid over a base. They are searched first."""
+    environment: Mapping[str, str] = field(default_factory=dict)
+    """What its programs run with."""
 
-    @classmethod
-    def at(cls, name: str, tree: Tree, prefix: str) -> "Subject":
-        miopen, hip = (_library(name, tree, prefix, stem) for stem in ("MIOpen", "amdhip64"))
-        return cls(name, tree, prefix, miopen, hip)
+    @functools.cached_property
+    def loader(self) -> Loader:
+        return Loader(self.tree, self.environment.get("LD_LIBRARY_PATH", ""))
+
+    @functools.cached_property
+    def _folders(self) -> list[str]:
+        usual = [f for prefix in LAYOUTS["prefixes"] for f in library_folders(self.tree, prefix)]
+        return [*self.own_folders, *usual]
+
+    def _libraries_in(self, folder: str, pattern: str = "lib*.so*") -> list[str]:
+        """Each once, under the name of the file itself but in the folder as it was reached."""
+        paths = filter(is_rocm_library, self.tree.glob(f"{_literal(folder)}/{pattern}"))
+        real = dict.fromkeys(map(self.tree.resolve, paths))
+        return [
+            p
+            for p in real
+            if self.tree.entry(p).is_file() and elf.is_host_binary(self.tree.entry(p))
+        ]
+
+    @functools.cached_property
+    def found_miopen(self) -> Loaded | None:
+        paths = (path for f in self._folders for path in self._libraries_in(f, "libMIOpen.so*"))
+        return next(map(self.loader.open, paths), None)
 
     @property
+    def miopen(self) -> Loaded:
+        if self.found_miopen is None:
+            raise UsageError(
+                f"{self.name} has no libMIOpen.",
+                fix="Name its prefix, or name the root that has it with --base.",
+            )
+        return self.found_miopen
+
+    @functools.cached_property
+    def miopen_closure(self) -> Mapping[str, Loaded | None]:
+        return self.loader.closure(self.miopen.path) if self.found_miopen else {}
+
+    def needed_by_miopen(self, stem: str) -> Loaded | None:
+        closure = self.miopen_closure
+        return next((closure[name] for name in closure if name.startswith(f"{stem}.so")), None)
+
+    @functools.cached_property
+    def libraries(self) -> tuple[Loaded, ...]:
+        """The ROCm libraries to examine: its own, those beside MIOpen, and those MIOpen needs."""
+        folders = [*self.own_folders]
+        if self.found_miopen:
+            folders.append(posixpath.dirname(self.miopen.path))
+        needed = [each for each in self.miopen_closure.values() if each]
+        by_file = {self.tree.resolve(e.path): e for e in needed if is_rocm_library(e.path)}
+        for path in (path for f in folders or self._folders for path in self._libraries_in(f)):
+            by_file.setdefault(path, self.loader.open(path))
+        return tuple(sorted(by_file.values(), key=lambda each: (each.name.lower(), each.path)))
+
+    @property
+    def hip_runtime(self) -> str | None:
+        """The file that MIOpen would load as libamdhip64."""
+        runtime = self.needed_by_miopen("libamdhip64")
+        return self.tree.resolve(runtime.path) if runtime else None
+
+    @functools.cached_property
+    def miopen_constants(self) -> bytes:
+        return elf.content(self.tree.host(self.miopen.path), ".rodata")
+
+    @property
+    def prefix(self) -> str:
+        folder = posixpath.dirname(self.miopen.path)
+        return re.sub(r"/lib(64|/x86_64-linux-gnu)?$", "", folder)
+
+    @functools.cached_property
+    def _defaults(self) -> list[dict[str, dict[str, str]]]:
+        files = self.tree.glob(f"{_literal(self.prefix)}/{DEFAULTS}/*.json")
+        return [json.loads(self.tree.text(file)) for file in files]
+
+    def setting(self, name: str) -> str:
+        """A variable as the libraries see it, with the defaults that a recipe has built in."""
+        usual = [each["environment"].get(name, "") for each in self._defaults]
+        first = [each["prepend"].get(name, "") for each in self._defaults]
+        words = [*first, self.environment.get(name, "".join(usual))]
+        return " ".join(filter(None, words)).replace("{prefix}", self.prefix)
+
+    @functools.cached_property
     def databases(self) -> str:
-        """The folder of MIOpen's system databases and models."""
-        return posixpath.join(self.prefix, DATABASES)
+        """Where this MIOpen looks for its system databases and models."""
+        if chosen := self.setting("MIOPEN_SYSTEM_DB_PATH"):
+            return chosen
+        if built_in := re.search(rb"\0(/[\w./+-]*/miopen/db)/?\0", self.miopen_constants):
+            return built_in[1].decode()
+        # One folder up from the library, whether or not that is the prefix.
+        return posixpath.normpath(f"{self.miopen.path}/../../{DATABASES}")
 
 
-def _library(name: str, tree: Tree, prefix: str, stem: str) -> str:
-    for folder in _LIBRARY_FOLDERS:
-        if found := tree.glob(f"{prefix}/{folder}/lib{stem}.so*"):
-            return tree.resolve(found[0])
-    raise UsageError(f"{name} has no lib{stem} under {prefix}.")
+def _literal(path: str) -> str:
+    return re.sub(r"([*?\[])", r"[\1]", path)

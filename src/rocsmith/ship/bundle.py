@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from rocsmith.formats.tree import is_folder, walk
+
 
 @dataclass(frozen=True)
 class Bundle:
@@ -15,6 +17,10 @@ class Bundle:
     """A digest of everything that the files were made from."""
     requires: "Bundle | None" = None
     """The bundle whose exact build this one was made for."""
+
+    @property
+    def has_files(self) -> bool:
+        return not all(map(is_folder, walk(self.tree)))
 
     @property
     def build_name(self) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rocsmith.device import virtual
 from rocsmith.errors import BuildError
-from rocsmith.formats import kdb
+from rocsmith.formats import elf, kdb
 from rocsmith.roots.machine import Machine
 from rocsmith.roots.subject import Subject
 from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, run_case
@@ -16,7 +16,7 @@ from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
 
 _CACHE = "/tmp/kernels"
-_COLUMNS = "kernel_name, kernel_args, kernel_blob, kernel_hash, uncompressed_size"
+_COLUMNS = ", ".join(kdb.COLUMNS)
 
 
 def precompile(
@@ -37,7 +37,7 @@ def precompile(
     with machine.scratch() as cache:
         for card in target.on_every_card():
             # A kernel's key has no sramecc in it, so the code must run with either setting.
-            device = replace(virtual.as_sold(card), sramecc=None)
+            device = replace(card.as_sold(), sramecc=None)
             sandbox = (
                 virtual.with_device(machine, subject, device)
                 .hiding(subject.databases, "*.kdb")
@@ -49,7 +49,8 @@ def precompile(
             cases += (replace(case, kernel_db=False) for case in machine.map(run, workloads))
             if any(case.status == "fail" for case in cases):
                 return tuple(cases)
-        _write(machine, cache, folder / kdb.kernel_db_names(target)[-1])
+        stamp = elf.build_digest(subject.tree.host(subject.miopen.path))
+        _write(machine, cache, stamp, folder / kdb.kernel_db_names(target)[-1])
     return tuple(cases)
 
 
@@ -59,7 +60,7 @@ def _pass_on(cache: Path, name: str) -> None:
         shutil.move(file, cache / f"{name}{file.name.partition('.ukdb')[2]}")
 
 
-def _write(machine: Machine, cache: Path, database: Path) -> None:
+def _write(machine: Machine, cache: Path, stamp: str, database: Path) -> None:
     """Sorted rows in a new file, by a locked SQLite, are the same bytes every time.
 
     The new file is also not in WAL mode, which fails in a read-only folder.
@@ -78,5 +79,6 @@ def _write(machine: Machine, cache: Path, database: Path) -> None:
 
     schema = sqlite(user.name, ".schema kern_db")
     copy = f"INSERT INTO kern_db ({_COLUMNS}) SELECT {_COLUMNS} FROM user.kern_db ORDER BY 1, 2"
-    sqlite("new.kdb", schema, f"ATTACH '{user.name}' AS user", copy)
+    stamped = f"CREATE TABLE {kdb.STAMP_TABLE} AS SELECT '{stamp}' AS miopen"
+    sqlite("new.kdb", schema, f"ATTACH '{user.name}' AS user", copy, stamped)
     shutil.move(cache / "new.kdb", database)

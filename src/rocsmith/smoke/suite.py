@@ -25,7 +25,7 @@ def smoke(
     with machine.scratch() as compiled:
         sandboxes = {}
         for target in targets:
-            sandbox = virtual.with_device(machine, subject, virtual.as_sold(target))
+            sandbox = virtual.with_device(machine, subject, target.as_sold())
             # Workloads have kernels in common. This cache starts empty and is below MIOpen, so
             # the subject still compiles each kernel once, and each case still counts its own.
             sandbox = sandbox.bind(compiled, "/tmp/comgr", writable=True)

@@ -11,7 +11,7 @@ from typing import Any
 
 from rocsmith.errors import UsageError, suggest
 from rocsmith.spec.document import Document, load
-from rocsmith.spec.recipe import Recipe
+from rocsmith.spec.recipe import Limit, Recipe
 from rocsmith.spec.stack import Image, Release, Stack
 from rocsmith.spec.targets import Targets
 from rocsmith.spec.workloads import Workload, WorkloadList
@@ -37,6 +37,10 @@ class StackSpec:
         if self.stack.release is None:
             raise UsageError(f'The stack {self.stack.name} has no "release", so nothing to build.')
         return self.stack.release
+
+    @property
+    def limits(self) -> tuple[Limit, ...]:
+        return tuple(limit for recipe in self.recipes.values() for limit in recipe.limits)
 
     def only(self, names: Iterable[str]) -> "StackSpec":
         """With just some recipes and those they require."""
@@ -82,6 +86,8 @@ class Project:
             known = release.supported_targets if key == "default_targets" else None
             _check(document, "target", known or self.targets.processors, "release", key)
         _check(document, "workload", self._named_workloads, "release", "workloads")
+        if release.extends:
+            _check(document, "root", stack.roots, "release", "extends", "root")
         images = self._files("containers/*.yaml")
         _check(document, "image", images, "release", "image")
         image = load(images[release.image], Image).value if release.image else None
@@ -147,10 +153,13 @@ class Project:
             _check(document, "root", stack.roots, "build", "root")
         for index in range(len(recipe.repairs)):
             _check(document, "target", self.targets.processors, "repairs", index, "targets")
-        for index, package in enumerate(recipe.source.debian):
-            if (suite := package.partition("/")[2]) and suite not in stack.suites:
-                message = f'unknown suite "{suite}". {suggest(suite, stack.suites)}'
-                raise document.error(message, "source", "debian", index)
+        for index in range(len(recipe.limits)):
+            _check(document, "workload", self._named_workloads, "limits", index, "workload")
+        for key in ("debian", "debian_sources"):
+            for index, package in enumerate(getattr(recipe.source, key)):
+                if (suite := package.partition("/")[2]) and suite not in stack.suites:
+                    message = f'unknown suite "{suite}". {suggest(suite, stack.suites)}'
+                    raise document.error(message, "source", key, index)
         for index, file in enumerate(recipe.source.files):
             if not self.path(file).is_file():
                 raise document.error(f"the project has no file {file}.", "source", "files", index)

@@ -14,6 +14,8 @@ from rocsmith.spec.targets import ProcessorName
 Part = Literal["common", "development", "target"]
 LIBRARIES = "lib/x86_64-linux-gnu"
 """Where shared libraries are, below a prefix."""
+DEFAULTS = "share/rocsmith/defaults"
+"""Where each recipe's built-in settings are listed, for people and for `audit`."""
 
 
 def _inside(path: str) -> str:
@@ -50,6 +52,8 @@ Environment = dict[Variable, Annotated[Line, _placeholders("prefix", "build")]]
 class Source(Model):
     debian: tuple[DebianPackage, ...] = ()
     """Binary packages, unpacked without their dependencies. NAME/SUITE picks the suite."""
+    debian_sources: tuple[DebianPackage, ...] = ()
+    """Source packages. The upstream tarball of each is unpacked as NAME/ for the script."""
     files: tuple[RelativePath, ...] = ()
     """Files of the project, such as kernels/conv2d.hip."""
 
@@ -97,6 +101,15 @@ class Defaults(Model):
     """Words put before the user's value, in the environment of the whole process."""
 
 
+class Migration(Model):
+    """Keras 2 models to rewrite in the Keras 3 layout."""
+
+    match: RelativePath
+    """A glob below the prefix."""
+    reader: RelativePath
+    """A program of a required recipe that loads models and checks their test vectors."""
+
+
 class Repair(Model):
     """A change to what upstream ships."""
 
@@ -104,20 +117,37 @@ class Repair(Model):
     why: Line
     environment: Environment = Field(default_factory=dict)
     """Joins the recipe's defaults."""
+    omit: tuple[RelativePath, ...] = ()
+    """Globs below the prefix for files that must not ship. The report names each file."""
+    loses: Line | None = None
+    """What users go without, because of `omit`."""
     targets: tuple[ProcessorName, ...] = ()
-    """Limits `environment` to these targets."""
+    """Limits `environment` and `omit` to these targets."""
     files: Selections = ()
     """Joins the common part."""
-    links: dict[RelativePath, RelativePath] = Field(default_factory=dict)
+    links: dict[RelativePath, Line] = Field(default_factory=dict)
     """Symbolic links for the common part: the path below the prefix, and what it points to."""
+    migrate: Migration | None = None
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
-        if not (self.environment or self.files or self.links):
-            raise invalid('this repair changes nothing. Give "environment", "files" or "links".')
-        if self.targets and (self.files or self.links):
-            raise invalid('"targets" limits "environment" only: files are shared.', "targets")
+        shared = self.files or self.links or self.migrate
+        if not (self.environment or self.omit or shared):
+            keys = '"environment", "files", "links", "omit" or "migrate"'
+            raise invalid(f"this repair changes nothing. Give {keys}.")
+        if self.targets and shared:
+            raise invalid('"targets" limits only "environment" and "omit".', "targets")
+        if bool(self.omit) != bool(self.loses):
+            raise invalid('"omit" and "loses" go together: say what users go without.', "omit")
         return self
+
+
+class Limit(Model):
+    """A failure that is known and has no cure. It is an error once it no longer fails."""
+
+    workload: Name
+    finding: FindingCode
+    why: Line
 
 
 class Recipe(Versioned):
@@ -134,6 +164,7 @@ class Recipe(Versioned):
     """What goes into the common package, the development package and each target's package."""
     defaults: Defaults | None = None
     repairs: tuple[Repair, ...] = ()
+    limits: tuple[Limit, ...] = ()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

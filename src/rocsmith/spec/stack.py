@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from rocsmith.errors import suggest
 from rocsmith.spec.document import Count, Line, Model, Name, Versioned, invalid
-from rocsmith.spec.recipe import DebianPackage, RelativePath, Version
+from rocsmith.spec.recipe import DebianPackage, RelativePath, Variable, Version
 from rocsmith.spec.targets import ProcessorName
 
 AbsolutePath = Annotated[str, Field(pattern=r"^(/[A-Za-z0-9_][A-Za-z0-9_.+-]*)+$")]
@@ -33,6 +33,23 @@ class Request(Model):
     """Taken alone. NAME/SUITE picks the suite."""
 
 
+class RecipeRequest(Request):
+    """What a recipe takes from Debian."""
+
+    sources: tuple[DebianPackage, ...] = ()
+
+
+class Extends(Model):
+    """The distribution's MIOpen, for a stack that adds to it and ships none of its own."""
+
+    root: Name
+    """The root that the packages are tested over."""
+    links: dict[AbsolutePath, AbsolutePath] = Field(default_factory=dict)
+    """Symbolic links to add to that root, for the tests only."""
+    environment: dict[Variable, Line] = Field(default_factory=dict)
+    """Variables for the tests only."""
+
+
 class Release(Model):
     """What a stack's packages are called, and what they hold."""
 
@@ -49,6 +66,7 @@ class Release(Model):
     unsupported_because: Line
     """Why any other target is refused."""
     workloads: tuple[Name, ...] = ("default",)
+    extends: Extends | None = None
     image: Name | None = None
     """The name of a file in containers/."""
 
@@ -87,6 +105,6 @@ class Image(Versioned):
     repository: Annotated[str, Field(pattern=r"^[a-z0-9]+([._/:-][a-z0-9]+)*$")]
     """The image's name. Its tag is made of the stack and the targets."""
     user: Annotated[str, Field(pattern=r"^[0-9]+(:[0-9]+)?$")] = "0"
-    environment: dict[Annotated[str, Field(pattern=r"^\w+$")], Line] = Field(default_factory=dict)
+    environment: dict[Variable, Line] = Field(default_factory=dict)
     command: tuple[Line, ...] = ("/bin/bash",)
     labels: dict[Line, Line] = Field(default_factory=dict)

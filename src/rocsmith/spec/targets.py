@@ -21,6 +21,12 @@ _BRAND_WORDS = re.compile(r"amd|radeon|instinct|graphics|\(tm\)|[\W_]")
 _LONGEST_PRODUCT = 6
 
 
+def target_id(name: str, sramecc: bool | None, xnack: bool | None) -> str:
+    """As clang spells it: gfx90a:xnack-."""
+    settings = (("sramecc", sramecc), ("xnack", xnack))
+    return name + "".join(f":{feature}{'-+'[on]}" for feature, on in settings if on is not None)
+
+
 class Card(Model):
     products: tuple[Line, ...] = Field(min_length=1)
     compute_units: Count
@@ -54,9 +60,7 @@ class Target:
 
     @property
     def id(self) -> str:
-        """As clang spells it: gfx90a:xnack-."""
-        settings = (("sramecc", self.sramecc), ("xnack", self.xnack))
-        return self.name + "".join(f":{f}{'-+'[on]}" for f, on in settings if on is not None)
+        return target_id(self.name, self.sramecc, self.xnack)
 
     @property
     def compute_units(self) -> int | None:
@@ -70,6 +74,15 @@ class Target:
     def __str__(self) -> str:
         usual = not self.card or self.compute_units == self.processor.cards[0].compute_units
         return self.id if usual else f"{self.id}@{self.compute_units}"
+
+    def as_sold(self) -> "Target":
+        """A real device has every feature set. Those left open get their usual setting."""
+        has = self.processor.features
+        return replace(
+            self,
+            sramecc=self.sramecc is not False if "sramecc" in has else None,
+            xnack=self.xnack is True if "xnack" in has else None,
+        )
 
     def on_every_card(self) -> tuple["Target", ...]:
         """This target, then the same with each other compute-unit count that is sold."""

@@ -100,14 +100,54 @@ class Lstm(_Workload):
     def _consistent(self) -> Self:
         if self.dropout and self.layers == 1:
             raise invalid('dropout acts between layers. Set "layers" to 2 or more.', "dropout")
-        if self.inference and "passes" not in self.model_fields_set:
-            object.__setattr__(self, "passes", ("forward",))
-        if self.inference and self.passes != ("forward",):
-            raise invalid('inference has no backward pass. Remove "passes".', "passes")
+        _settle_passes(self, inference=self.inference)
         return self
 
 
-Workload = Annotated[Conv | Lstm, Field(discriminator="op")]
+class _Layer(_Workload):
+    """A layer whose backward pass is one call."""
+
+    input: tuple[Count, ...] = Field(min_length=4, max_length=4)
+    passes: tuple[Literal["forward", "backward-data"], ...] = Field(
+        ("forward", "backward-data"), min_length=1
+    )
+
+
+class BatchNorm(_Layer):
+    op: Literal["batchnorm"]
+    per_activation: bool = False
+    """Keep statistics for each element of an image, and not for each channel."""
+    inference: bool = False
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        _settle_passes(self, inference=self.inference)
+        return self
+
+
+class Pooling(_Layer):
+    op: Literal["pooling"]
+    mode: Literal["max", "average"] = "max"
+    window: tuple[Count, Count]
+    stride: tuple[Count, Count] = (1, 1)
+    pad: tuple[Margin, Margin] = (0, 0)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for length, window, pad in zip(self.input[2:], self.window, self.pad, strict=True):
+            if not pad < window <= length + 2 * pad:
+                raise invalid("the window must exceed the padding and fit the input.", "window")
+        return self
+
+
+def _settle_passes(workload: _Workload, *, inference: bool) -> None:
+    if inference and "passes" not in workload.model_fields_set:
+        object.__setattr__(workload, "passes", ("forward",))
+    if inference and workload.passes != ("forward",):
+        raise invalid('inference has no backward pass. Remove "passes".', "passes")
+
+
+Workload = Annotated[Conv | Lstm | BatchNorm | Pooling, Field(discriminator="op")]
 
 
 class WorkloadList(Versioned):

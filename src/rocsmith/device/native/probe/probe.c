@@ -93,8 +93,12 @@ static void run_operation(void) {
     CALL(miopenCreate, &handle);
     if (option_is("op", "conv"))
         run_conv(handle);
-    else
+    else if (option_is("op", "lstm"))
         run_lstm(handle);
+    else if (option_is("op", "batchnorm"))
+        run_batchnorm(handle);
+    else
+        run_pooling(handle);
     CALL(hipDeviceSynchronize);
     CALL(miopenDestroy, handle);
 }

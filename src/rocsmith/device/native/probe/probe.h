@@ -45,3 +45,5 @@ Tensor tensor(Shape shape, miopenDataType_t type, bool channels_last);
 
 void run_conv(miopenHandle_t handle);
 void run_lstm(miopenHandle_t handle);
+void run_batchnorm(miopenHandle_t handle);
+void run_pooling(miopenHandle_t handle);

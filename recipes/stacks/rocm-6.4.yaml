@@ -1,0 +1,51 @@
+# Additions to Debian sid's own ROCm 6.4, under /usr. This stack ships no MIOpen.
+format: 1
+name: rocm-6.4
+
+suites:
+  trixie: {}
+  # Locked from a mirror that was frozen, so the index was past Valid-Until.
+  sid: {accept_expired: true}
+
+roots:
+  # The oldest distribution that the packages install on.
+  base:
+    suites: [trixie]
+    essential: true
+    packages: [apt, mawk]
+  tools:
+    suites: [trixie]
+    packages: [cmake, coreutils, dash, dpkg, fakeroot, g++, gzip, make, patchelf, pigz]
+  # The subject upstream:rocm-6.4.
+  upstream:
+    suites: [sid]
+    packages: [libmiopen1]
+  # The same MIOpen, with the compiler and the headers that it needs at run time.
+  test:
+    suites: [sid]
+    packages: [dash, hipcc, libmiopen1]
+    without_depends: [librocrand-dev]
+
+release:
+  version: "6.4.3"
+  summary: Heuristic models for Debian's MIOpen 6.4
+  maintainer: rocsmith <rocsmith@localhost>
+  prefix: /usr
+  recipes: [miopen-models]
+  suites: [sid]
+  default_targets: [gfx1102]
+  supported_targets: [gfx803, gfx900, gfx906, gfx908, gfx90a, gfx1010, gfx1030, gfx1100, gfx1101,
+                      gfx1102]
+  unsupported_because: rocBLAS 6.4.4 has no Tensile files for it, so it aborts in every LSTM.
+  workloads: [default]
+  # As packaged, this MIOpen compiles nothing. Its baked-in paths have no override, so these cures
+  # suit a test root and not a release.
+  extends:
+    root: test
+    links:
+      /build/reproducible-path/miopen-6.4.3+dfsg/build/clang-21: /usr/bin/clang-21
+    environment:
+      # Drops "-isystem /usr/include", which hides <math.h> from the C++ headers.
+      CCC_OVERRIDE_OPTIONS: "# X-isystem"
+      # These solvers use an intrinsic that clang 21 lacks.
+      MIOPEN_DEBUG_CONV_IMPLICIT_GEMM: "0"

@@ -1,0 +1,69 @@
+"""Whether the reader inside libMIOpen can load the models that are there."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rocsmith.audit.scope import RULES, Scope
+from rocsmith.errors import BuildError
+from rocsmith.findings import Finding, finding
+from rocsmith.formats.models import Network
+from rocsmith.roots.subject import Subject
+
+_MODELS = RULES["models"]
+
+
+@dataclass(frozen=True)
+class Reader:
+    """frugally-deep as it was compiled into one libMIOpen, told from its strings."""
+
+    layouts: frozenset[str]
+    lacks: frozenset[str]
+
+    @classmethod
+    def of(cls, subject: Subject) -> "Reader | None":
+        constants = subject.miopen_constants
+        if _MODELS["reader"].encode() not in constants:
+            return None
+        layouts = (
+            name for key, name in _MODELS["layouts"].items() if f"{key}\0".encode() in constants
+        )
+        lacks = (
+            n for n, sign in _MODELS["dropped_layers"].items() if sign.encode() not in constants
+        )
+        return cls(frozenset(layouts), frozenset(lacks))
+
+    def objection(self, network: Network) -> str | None:
+        reasons = []
+        if self.layouts and network.layout not in self.layouts:
+            reads = " or ".join(sorted(self.layouts))
+            reasons.append(f"the {network.layout} layout, where the reader takes {reads}")
+        if layers := sorted(network.layer_types & self.lacks):
+            reasons.append(f"{' and '.join(layers)} layers, which the reader lacks")
+        return f"{network.name} has {', and '.join(reasons)}." if reasons else None
+
+
+def check(scope: Scope) -> Iterator[Finding]:
+    subject = scope.subject
+    if (reader := Reader.of(subject)) is None:
+        yield finding("heuristics-disabled", f"{subject.miopen.path} has no frugally-deep in it.")
+        return
+    for name, path in scope.data_files(subject.databases, ".model").items():
+        try:
+            objection = (network := Network.read(path)) and reader.objection(network)
+        except BuildError as error:
+            objection = error.message
+        if objection:
+            lost = next(
+                (v for k, v in _MODELS["purposes"].items() if name.endswith(k)), "its predictions"
+            )
+            yield finding("model-reader-mismatch", f"{objection} Lost: {lost}.")
+    for device in scope.devices:
+        sign = _MODELS["own"].get(device.name)
+        owner = (
+            device.name if sign and sign.encode() in subject.miopen_constants else _MODELS["shared"]
+        )
+        for name in (f"{owner}.tn.model", f"{owner}_metadata.tn.model"):
+            if not subject.tree.exists(f"{subject.databases}/{name}"):
+                detail = f"{subject.databases} lacks {name}."
+                yield finding("heuristic-model-missing", detail, target=device.name)
+                break

@@ -1,0 +1,74 @@
+"""Faults of the installation as a whole: pointer files, mixed releases and a bad override."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+
+from debian.deb822 import Deb822
+
+from rocsmith.audit.scope import RULES, is_pointer, some
+from rocsmith.findings import Finding, finding
+from rocsmith.formats.tree import Tree
+from rocsmith.roots.layered import assignments
+from rocsmith.roots.subject import Subject
+
+_OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
+_PROFILES = ("/etc/profile", "/etc/profile.d/*.sh", "/etc/environment.d/*.conf", "/etc/bash.bashrc")
+
+
+def pointers(subject: Subject, folders: Iterable[str]) -> Iterator[Finding]:
+    tree = subject.tree
+    for folder in folders:
+        files = [path for path in tree.files(folder) if is_pointer(tree.host(path))]
+        # DVC keeps its pointer beside the file that it stands for.
+        files = [
+            p for p in files if not (p.endswith(".dvc") and tree.exists(p.removesuffix(".dvc")))
+        ]
+        if files:
+            yield finding(
+                "git-lfs-pointer", f"In {folder}: {some(map(posixpath.basename, files))}."
+            )
+
+
+def override(subject: Subject) -> Iterator[Finding]:
+    files = [path for pattern in _PROFILES for path in subject.tree.glob(pattern)]
+    places = {path: dict(assignments(subject.tree.text(path))) for path in files}
+    for place, variables in {"Its environment": subject.environment, **places}.items():
+        value = variables.get(_OVERRIDE)
+        computed = place in places and re.search(r"[$`]", value or "")
+        if value is not None and not computed and not re.fullmatch(r"\d+\.\d+\.\d+", value):
+            yield finding("gfx-override-invalid", f'{place} sets it to "{value}".')
+
+
+def releases(subject: Subject) -> Iterator[Finding]:
+    found: dict[str, list[str]] = {}
+    for library in subject.libraries:
+        name = posixpath.basename(subject.tree.resolve(library.path))
+        for rule in RULES["releases"]:
+            if version := re.search(rule["pattern"], name):
+                found.setdefault(f"{int(version[1]) + rule['add']}.{version[2]}", []).append(name)
+                break
+    # A prefix of its own does not use the distribution's ROCm packages.
+    if not subject.found_miopen or subject.prefix in {"/usr", "/opt/rocm"}:
+        for name, text in _packages(subject.tree):
+            version = re.match(r"(?:\d+:)?([5-9])\.(\d+)\.", text)
+            if version and re.match(RULES["release_packages"], name):
+                found.setdefault(f"{version[1]}.{version[2]}", []).append(f"{name} {text}")
+    if len(found) > 1:
+        parts = (
+            f"{release}: {some(dict.fromkeys(names), 2)}"
+            for release, names in sorted(found.items())
+        )
+        yield finding("mixed-rocm-versions", f"{'; '.join(parts)}.")
+
+
+def _packages(tree: Tree) -> Iterator[tuple[str, str]]:
+    """The source name and version of each package that dpkg or pacman has installed."""
+    status = tree.text("/var/lib/dpkg/status").splitlines()
+    for stanza in Deb822.iter_paragraphs(status, use_apt_pkg=False):
+        # AMD's own packages have each component's version, which is not that of the release.
+        if stanza.get("Status", "").endswith(" installed") and "Source" in stanza:
+            yield stanza["Source"].split()[0], stanza.get("Version", "")
+    for entry in tree.names("/var/lib/pacman/local"):
+        if named := re.fullmatch(r"(.+)-([^-]+)-[^-]+", entry):
+            yield named[1], named[2]

@@ -1,0 +1,58 @@
+"""The repairs that change staged files. Each is an error once it has nothing left to change."""
+
+import json
+from pathlib import Path
+
+from rocsmith.build.inputs import Inputs
+from rocsmith.build.migrate import migrate
+from rocsmith.errors import BuildError
+from rocsmith.formats.tree import Tree, make_folders
+from rocsmith.spec.recipe import Recipe, Repair
+
+_OMITTED = "omitted.json"
+
+
+def apply(inputs: Inputs, recipe: Recipe, target: str | None, required: Path, folder: Path) -> None:
+    """Repair the target part, or else the common part, of the package in `folder`."""
+    part = Tree(folder / ("target" if target else "common"))
+    omitted = [_omit(recipe, repair, target, part) for repair in recipe.repairs]
+    (folder / _OMITTED).write_text(json.dumps(omitted))
+    for repair in () if target else recipe.repairs:
+        _link(recipe, repair, part)
+        if repair.migrate:
+            models = [part.host(path) for path in part.glob(repair.migrate.match)]
+            sandbox = inputs.sandbox("tools").bind(required, "/required")
+            with inputs.machine.scratch() as scratch:
+                migrate(models, sandbox, f"/required/{repair.migrate.reader}", scratch)
+
+
+def omitted(folder: Path) -> list[list[str]]:
+    """For each repair of a package's recipe, the names of the files that it left out."""
+    names: list[list[str]] = json.loads((folder / _OMITTED).read_text())
+    return names
+
+
+def _outlived(recipe: Recipe, repair: Repair, sign: str) -> BuildError:
+    fix = f"Correct the repair of {repair.cures}, or remove it if it has outlived its cause."
+    return BuildError(f"The recipe {recipe.name} {sign}.", fix=fix)
+
+
+def _omit(recipe: Recipe, repair: Repair, target: str | None, part: Tree) -> list[str]:
+    """A repair with `targets` acts on their parts, and one without on the common part."""
+    names = []
+    for pattern in repair.omit if target in (repair.targets or [None]) else ():
+        paths = [part.host(str(path.parent)) / path.name for path in map(Path, part.glob(pattern))]
+        if not paths:
+            raise _outlived(recipe, repair, f'omits "{pattern}", which matches no file')
+        for path in paths:
+            path.unlink()
+            names.append(path.name)
+    return names
+
+
+def _link(recipe: Recipe, repair: Repair, part: Tree) -> None:
+    for path, points_to in repair.links.items():
+        if part.exists(path) or part.is_link(path):
+            raise _outlived(recipe, repair, f"adds the link {path}, which is there already")
+        make_folders((link := part.host(path)).parent)
+        link.symlink_to(points_to)

@@ -1,0 +1,62 @@
+// Batch normalisation and pooling. A backward pass needs the forward pass, so that always runs.
+#include "probe.h"
+
+static const double EPSILON = 1e-5, MOMENTUM = 0.1;
+
+void run_batchnorm(miopenHandle_t handle) {
+    float one = 1, zero = 0;
+    const Shape shape = shape_option("input");
+    const Tensor x = tensor(shape, data_type(), false), y = tensor(shape, data_type(), false);
+    const bool each = number_option("per_activation");
+    const miopenBatchNormMode_t mode = each ? miopenBNPerActivation : miopenBNSpatial;
+    // Statistics are fp32 whatever the type of the data.
+    const Shape kept = {4, {1, shape.at[1], each ? shape.at[2] : 1, each ? shape.at[3] : 1}};
+    const Tensor scale = tensor(kept, miopenFloat, false);
+    const size_t size = bytes_of(kept, miopenFloat);
+    void *bias = allocate(size), *mean = allocate(size), *variance = allocate(size);
+
+    begin_pass("forward");
+    if (number_option("inference")) {
+        CALL(miopenBatchNormalizationForwardInference, handle, mode, &one, &zero, x.descriptor,
+             x.data, y.descriptor, y.data, scale.descriptor, scale.data, bias, mean, variance,
+             EPSILON);
+        return;
+    }
+    void *saved_mean = allocate(size), *saved_inverse = allocate(size);
+    CALL(miopenBatchNormalizationForwardTraining, handle, mode, &one, &zero, x.descriptor, x.data,
+         y.descriptor, y.data, scale.descriptor, scale.data, bias, MOMENTUM, mean, variance,
+         EPSILON, saved_mean, saved_inverse);
+    if (begin_pass("backward-data"))
+        CALL(miopenBatchNormalizationBackward, handle, mode, &one, &zero, &one, &zero, x.descriptor,
+             x.data, y.descriptor, y.data, x.descriptor, allocate(bytes_of(shape, data_type())),
+             scale.descriptor, scale.data, allocate(size), allocate(size), EPSILON, saved_mean,
+             saved_inverse);
+}
+
+void run_pooling(miopenHandle_t handle) {
+    const float one = 1, zero = 0;
+    const Shape window = shape_option("window"), stride = shape_option("stride");
+    const Shape pad = shape_option("pad"), input = shape_option("input");
+    miopenPoolingDescriptor_t pool;
+    CALL(miopenCreatePoolingDescriptor, &pool);
+    CALL(miopenSet2dPoolingDescriptor, pool,
+         option_is("mode", "max") ? miopenPoolingMax : miopenPoolingAverage, window.at[0],
+         window.at[1], pad.at[0], pad.at[1], stride.at[0], stride.at[1]);
+    // The default index is one byte, which a window of 256 elements outgrows.
+    CALL(miopenSetPoolingIndexType, pool, miopenIndexUint32);
+
+    const Tensor x = tensor(input, data_type(), false), dx = tensor(input, data_type(), false);
+    Shape output = {4};
+    CALL(miopenGetPoolingNdForwardOutputDim, pool, x.descriptor, output.rank, output.at);
+    const Tensor y = tensor(output, data_type(), false), dy = tensor(output, data_type(), false);
+    size_t size;
+    CALL(miopenPoolingGetWorkSpaceSizeV2, pool, y.descriptor, &size);
+    void *indexes = allocate(size);
+
+    begin_pass("forward");
+    CALL(miopenPoolingForward, handle, pool, &one, x.descriptor, x.data, &zero, y.descriptor,
+         y.data, !option_is("passes", "forward"), indexes, size);
+    if (begin_pass("backward-data"))
+        CALL(miopenPoolingBackward, handle, pool, &one, y.descriptor, y.data, dy.descriptor,
+             dy.data, x.descriptor, x.data, &zero, dx.descriptor, dx.data, indexes);
+}

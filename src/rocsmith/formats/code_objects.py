@@ -1,0 +1,140 @@
+"""Which targets a code object, an offload bundle or a library's fat binary has code for.
+
+The layouts are in LLVM's AMDGPUUsage and ClangOffloadBundler documents. Only headers are read, and
+a compressed bundle is decompressed just as far as its table of contents.
+"""
+
+import io
+import mmap
+import re
+import struct
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import zstandard
+from elftools.common.exceptions import ELFError
+from elftools.elf.elffile import ELFFile
+
+from rocsmith.errors import BuildError
+from rocsmith.formats import elf
+from rocsmith.spec.targets import Target, target_id
+
+_BUNDLE = b"__CLANG_OFFLOAD_BUNDLE__"
+_EITHER_BUNDLE = re.compile(rb"__CLANG_OFFLOAD_BUNDLE__|CCOB[\1-\3]\0[\0\1]\0")
+_COMPRESSED_HEADERS = {1: "<8xI8x", 2: "<8xII8x", 3: "<8xQQ8x"}
+_CONTENTS_BYTES = 1 << 14
+_LARGEST_BLOCK = 1 << 18
+_AMDGPU = 224
+_FEATURES = {2: False, 3: True}
+
+
+@dataclass(frozen=True)
+class Code:
+    """What one code object was compiled for. A feature that is None runs with either setting."""
+
+    name: str
+    sramecc: bool | None = None
+    xnack: bool | None = None
+
+    def is_for(self, target: Target) -> bool:
+        return self.name in {target.name, target.processor.generic}
+
+    def runs_on(self, device: Target) -> bool:
+        pairs = ((self.sramecc, device.sramecc), (self.xnack, device.xnack))
+        return self.is_for(device) and all(None in pair or pair[0] == pair[1] for pair in pairs)
+
+    def __str__(self) -> str:
+        return target_id(self.name, self.sramecc, self.xnack)
+
+
+def in_library(path: Path) -> list[frozenset[Code]]:
+    """One set for each source file that was compiled with device code."""
+    start, end = elf.extent(path, ".hip_fatbin")
+    return list(_bundles(path, start, end)) if end else []
+
+
+def in_file(path: Path, processors: Mapping[int, str]) -> frozenset[Code]:
+    """For a .hsaco or .co file. `processors` gives the names of ELF machine numbers."""
+    with path.open("rb") as file:
+        header = file.read(64)
+    if _EITHER_BUNDLE.match(header):
+        return next(_bundles(path, 0, path.stat().st_size))
+    return frozenset(filter(None, [of_elf(header, processors)]))
+
+
+def of_elf(header: bytes, processors: Mapping[int, str]) -> Code | None:
+    if len(header) < 64 or header[:4] != b"\x7fELF" or header[18] != _AMDGPU:
+        return None
+    flags = int.from_bytes(header[48:52], "little")
+    name = processors.get(flags & 0xFF, f"machine {flags & 0xFF:#x}")
+    if header[8] < 2:  # Before code object v4, features were not told apart from "any".
+        return Code(name)
+    return Code(name, _FEATURES.get(flags >> 10 & 3), _FEATURES.get(flags >> 8 & 3))
+
+
+def is_stripped(path: Path) -> bool:
+    """strip passes over bundles, which are no ELF files."""
+    with path.open("rb") as file:
+        if file.read(4) != b"\x7fELF":
+            return False
+    return not elf.extent(path, ".symtab")[1]
+
+
+def compiler_of(code: bytes) -> str | None:
+    """The version of the clang that made a code object."""
+    try:
+        comment = ELFFile(io.BytesIO(code)).get_section_by_name(".comment")
+        found = re.findall(
+            rb"(?:LLD|clang version) (\d+\.\d+\.\d+)", comment.data() if comment else b""
+        )
+    except ELFError:
+        return None
+    return found[-1].decode() if found else None
+
+
+def _bundles(path: Path, start: int, end: int) -> Iterator[frozenset[Code]]:
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        while found := _EITHER_BUNDLE.search(data, start, end):
+            start = found.start()
+            try:
+                if found[0] == _BUNDLE:
+                    entries = _contents(data[start : start + _CONTENTS_BYTES])
+                    size = max((offset + length for offset, length, _ in entries), default=0)
+                else:
+                    size, contents = _decompressed(data[start : start + _LARGEST_BLOCK])
+                    entries = _contents(contents)
+            except (struct.error, zlib.error, zstandard.ZstdError) as error:
+                raise BuildError(f"{path.name} has a damaged offload bundle: {error}.") from None
+            start += max(size, len(_BUNDLE))
+            yield frozenset(filter(None, (_code(name) for _, length, name in entries if length)))
+
+
+def _decompressed(bundle: bytes) -> tuple[int, bytes]:
+    """The size of a compressed bundle, which version 1 does not tell, and how it starts."""
+    version, method = struct.unpack_from("<4xHH", bundle)
+    header = struct.Struct(_COMPRESSED_HEADERS[version])
+    size = header.unpack_from(bundle)[0] if version > 1 else 0
+    stream = bundle[header.size : size or None]
+    if method == 0:
+        return size, zlib.decompressobj().decompress(stream, _CONTENTS_BYTES)
+    decompressor = zstandard.ZstdDecompressor(max_window_size=1 << 31)
+    return size, decompressor.stream_reader(stream).read(_CONTENTS_BYTES)
+
+
+def _contents(bundle: bytes) -> list[tuple[int, int, str]]:
+    (count,) = struct.unpack_from("<Q", bundle, len(_BUNDLE))
+    entries, at = [], len(_BUNDLE) + 8
+    for _ in range(count):
+        offset, size, length = struct.unpack_from("<QQQ", bundle, at)
+        entries.append((offset, size, bundle[at + 24 : at + 24 + length].decode(errors="replace")))
+        at += 24 + min(length, len(bundle))
+    return entries
+
+
+def _code(entry: str) -> Code | None:
+    if not (found := re.search(r"-(gfx[\w-]+)((?::\w+[+-])*)$", entry)):
+        return None
+    features = {name: sign == "+" for name, sign in re.findall(r"(\w+)([+-])", found[2])}
+    return Code(found[1], features.get("sramecc"), features.get("xnack"))

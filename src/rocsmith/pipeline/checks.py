@@ -1,0 +1,97 @@
+"""`audit`, `smoke` and `precompile` on a subject that the user names."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from rocsmith import progress
+from rocsmith.audit.run import audit, audit_databases
+from rocsmith.cache import replacing
+from rocsmith.device.virtual import card
+from rocsmith.formats import kdb
+from rocsmith.pipeline.limits import declared
+from rocsmith.pipeline.result import Artifact, Result
+from rocsmith.pipeline.stack import CasesFailedError
+from rocsmith.pipeline.subjects import Choice, Opened, opened
+from rocsmith.roots.machine import Machine
+from rocsmith.smoke.precompile import precompile
+from rocsmith.smoke.suite import check_real_runtime, smoke
+from rocsmith.spec.project import Project
+from rocsmith.spec.workloads import Workload
+
+
+def _examine(
+    machine: Machine,
+    project: Project,
+    choice: Choice,
+    work: Callable[[Opened], Result],
+    *,
+    to_run: bool,
+) -> Result:
+    try:
+        with opened(machine, project, choice, to_run=to_run) as found:
+            for target in found.targets if to_run else ():
+                card(target)
+            return work(found)
+    except CasesFailedError as error:
+        return Result(choice.name, cases=error.cases)
+
+
+def audit_subject(machine: Machine, project: Project, choice: Choice) -> Result:
+    def work(found: Opened) -> Result:
+        with progress.step(f"Audit {choice.name}"):
+            done = audit(found.subject, project.targets, found.targets)
+        return Result(
+            choice.name, found.targets, other_findings=done.findings, coverage=done.coverage
+        )
+
+    return _examine(machine, project, choice, work, to_run=False)
+
+
+def smoke_subject(
+    machine: Machine,
+    project: Project,
+    choice: Choice,
+    workloads: Sequence[Workload],
+    *,
+    kernel_db: bool,
+    timeout: float,
+) -> Result:
+    def work(found: Opened) -> Result:
+        subject, targets = found.subject, found.targets
+        cases = smoke(machine, subject, targets, workloads, kernel_db=kernel_db, timeout=timeout)
+        others = check_real_runtime(machine, subject, targets[0])
+        others += audit_databases(subject, project.targets, targets) if kernel_db else ()
+        cases = tuple(declared(case, found.limits) for case in cases)
+        return Result(choice.name, targets, tuple(workloads), cases, others)
+
+    return _examine(machine, project, choice, work, to_run=True)
+
+
+def precompile_subject(
+    machine: Machine,
+    project: Project,
+    choice: Choice,
+    workloads: Sequence[Workload],
+    out: Path,
+    timeout: float,
+) -> Result:
+    """A target whose workloads fail gets no database. The others still do."""
+
+    def work(found: Opened) -> Result:
+        result = Result(
+            choice.name, found.targets, tuple(workloads), databases=found.subject.databases
+        )
+        for target in kdb.distinct(found.targets):
+            with machine.scratch() as made:
+                cases = precompile(machine, found.subject, target, workloads, made, timeout)
+                for database in made.iterdir():
+                    with replacing(out / database.name) as partial:
+                        shutil.copyfile(database, partial)
+                    artifact = Artifact.of(out / database.name, "kdb")
+                    result = replace(result, artifacts=(*result.artifacts, artifact))
+            result = replace(result, cases=(*result.cases, *cases))
+        return result
+
+    return _examine(machine, project, choice, work, to_run=True)

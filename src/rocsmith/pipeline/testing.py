@@ -1,0 +1,96 @@
+"""Testing a release's packages for one target, in a root that has only what they depend on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from rocsmith import progress
+from rocsmith.audit.run import audit
+from rocsmith.build.inputs import Inputs
+from rocsmith.cache import code_digest, digest
+from rocsmith.findings import Finding, finding
+from rocsmith.pipeline import stack
+from rocsmith.pipeline.limits import declared
+from rocsmith.pipeline.stack import Packaged
+from rocsmith.roots.subject import Subject
+from rocsmith.smoke.cases import Case
+from rocsmith.smoke.suite import check_real_runtime, smoke
+from rocsmith.spec.targets import Target
+from rocsmith.spec.workloads import Workload
+
+
+@dataclass(frozen=True)
+class Tested:
+    cases: tuple[Case, ...]
+    findings: tuple[Finding, ...]
+    """Those of the audit and of the real runtime."""
+
+
+class _FailedError(Exception):
+    def __init__(self, tested: Tested) -> None:
+        super().__init__()
+        self.tested = tested
+
+
+_TESTED = TypeAdapter(Tested)
+
+
+def test(
+    inputs: Inputs, packaged: Packaged, target: Target, workloads: Sequence[Workload]
+) -> Tested:
+    """Only a pass is remembered, as a failure may have been the machine's."""
+    limited = inputs.project.workloads(limit.workload for limit in inputs.spec.limits)
+
+    def make(folder: Path) -> None:
+        with stack.installed(inputs, packaged, [target], keep=False) as subject:
+            tested = _run(inputs, subject, target, workloads, limited)
+        found = [*tested.findings, *(each for case in tested.cases for each in case.findings)]
+        if any(each.severity == "error" for each in found):
+            raise _FailedError(tested)
+        (folder / "tested.json").write_bytes(_TESTED.dump_json(tested))
+
+    key = digest(
+        stack.installed_key(inputs, packaged, [target]),
+        stack.device_key(inputs, target, [*workloads, *limited]),
+        [limit.model_dump() for limit in inputs.spec.limits],
+        code_digest("audit", "formats", "roots", "pipeline/testing.py", "pipeline/limits.py"),
+    )
+    try:
+        folder = inputs.machine.cached("tests", key, make)
+    except _FailedError as error:
+        return error.tested
+    return _TESTED.validate_json((folder / "tested.json").read_bytes())
+
+
+def _run(
+    inputs: Inputs,
+    subject: Subject,
+    target: Target,
+    workloads: Sequence[Workload],
+    limited: Sequence[Workload],
+) -> Tested:
+    machine = inputs.machine
+    with progress.step(f"Audit {target}"):
+        findings = audit(subject, inputs.project.targets, [target]).findings
+        findings += check_real_runtime(machine, subject, target)
+    cases: list[Case] = []
+    if not inputs.spec.release.extends:
+        with progress.step(f"Test {target} with the kernel database"):
+            cases += map(_compiled_nothing, smoke(machine, subject, [target], workloads))
+    # Precompiled kernels would hide a broken compiler.
+    with progress.step(f"Test {target} with no kernel database"):
+        cases += smoke(machine, subject, [target], workloads, kernel_db=False)
+    # A limit that is too large for this card is listed all the same, but makes no case.
+    more = [workload for workload in limited if workload not in workloads]
+    cases += (case for case in smoke(machine, subject, [target], more) if case.status != "not-run")
+    return Tested(tuple(declared(case, inputs.spec.limits) for case in cases), findings)
+
+
+def _compiled_nothing(case: Case) -> Case:
+    if case.status != "pass" or not case.compiles:
+        return case
+    detail = f"{case.workload} was precompiled, yet it compiled {case.compiles} kernels."
+    stale = finding("kernel-db-stale", detail, target=case.target)
+    return replace(case, status="fail", findings=(stale, *case.findings))

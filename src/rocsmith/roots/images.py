@@ -1,0 +1,104 @@
+"""Images, from an archive or a Docker engine, as a root and its environment."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rocsmith import progress
+from rocsmith.cache import code_digest, digest, sha256
+from rocsmith.errors import MachineError, UsageError
+from rocsmith.formats.archives import unpack_image_layer, unpack_tar
+from rocsmith.formats.tree import Tree, lay
+from rocsmith.roots.machine import Machine
+
+_DOCKER_TIMEOUT_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Unpacked:
+    root: Path
+    environment: dict[str, str]
+
+    @classmethod
+    def at(cls, folder: Path) -> "Unpacked":
+        return cls(folder / "root", json.loads((folder / "environment.json").read_text()))
+
+
+def from_archive(machine: Machine, archive: Path) -> Unpacked:
+    """From `docker save`, an OCI layout in a tar, or a tar of a root."""
+
+    def make(folder: Path) -> None:
+        _unpack(machine, archive, str(archive), folder)
+
+    return Unpacked.at(machine.cached("subjects", _key(sha256(archive)), make))
+
+
+def from_docker(machine: Machine, name: str) -> Unpacked:
+    """An image that the engine has already. Nothing is pulled."""
+    import docker  # It takes a while to import, and most commands do not need it.
+
+    def make(folder: Path) -> None:
+        with machine.scratch() as scratch:
+            with progress.step(f"Export {name}"), (scratch / "image.tar").open("wb") as file:
+                file.writelines(image.save())
+            _unpack(machine, scratch / "image.tar", name, folder)
+
+    try:
+        image = docker.from_env(timeout=_DOCKER_TIMEOUT_SECONDS).images.get(name)
+        return Unpacked.at(machine.cached("subjects", _key(str(image.id)), make))
+    except (docker.errors.NotFound, docker.errors.NullResource):
+        raise UsageError(f'Docker has no image "{name}".', fix="Pull or build it first.") from None
+    except docker.errors.DockerException as error:
+        fix = "Start a Docker engine, or name an archive from `docker save`."
+        raise MachineError(f"Cannot get {name} from Docker: {error}", fix=fix) from None
+
+
+def _key(content: str) -> str:
+    return digest(content, code_digest("roots/images.py", "formats/archives.py"))
+
+
+def _unpack(machine: Machine, archive: Path, name: str, folder: Path) -> None:
+    (root := folder / "root").mkdir()
+    variables: list[str] = []
+    with progress.step(f"Unpack {name}"), machine.scratch() as scratch:
+        unpack_tar(archive, scratch)
+        layout = Tree(scratch)
+        if layout.exists("manifest.json") or layout.exists("index.json"):
+            try:
+                config, layers = _manifest(layout)
+                variables = (_json(layout, config).get("config") or {}).get("Env") or []
+                for layer in layers:
+                    unpack_image_layer(layout.host(layer), root)
+            except (FileNotFoundError, ValueError, LookupError, TypeError) as error:
+                raise UsageError(f"{name} is not a whole image archive: {error!r}.") from None
+        else:
+            lay(scratch, root)
+    environment = dict(variable.partition("=")[::2] for variable in variables)
+    environment.pop("HOME", None)  # Tests run with an empty one.
+    (folder / "environment.json").write_text(json.dumps(environment))
+
+
+def _json(layout: Tree, path: str) -> Any:
+    return json.loads(layout.host(path).read_bytes())
+
+
+def _manifest(layout: Tree) -> tuple[str, list[str]]:
+    """The paths of the configuration and the layers."""
+    if layout.exists("manifest.json"):
+        images = _json(layout, "manifest.json")
+        if len(images) != 1:
+            raise UsageError(f"The archive has {len(images)} images.", fix="Save one at a time.")
+        return images[0]["Config"], images[0]["Layers"]
+
+    def blob(descriptor: dict[str, Any]) -> str:
+        return f"blobs/{descriptor['digest'].replace(':', '/')}"
+
+    manifest = _json(layout, "index.json")
+    for _ in range(2):  # An index may lead to another, which has the platforms.
+        if entries := manifest.get("manifests"):
+            fitting = [
+                e for e in entries if e.get("platform", {}).get("architecture", "amd64") == "amd64"
+            ]
+            manifest = _json(layout, blob(fitting[0]))
+    return blob(manifest["config"]), [blob(layer) for layer in manifest["layers"]]

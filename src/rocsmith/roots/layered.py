@@ -1,0 +1,96 @@
+"""Subjects that are laid over a base: packages, a staging folder or a prefix."""
+
+import os
+import posixpath
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from rocsmith.formats.tree import Tree, walk
+from rocsmith.roots.machine import Machine
+from rocsmith.roots.subject import LAYOUTS, Subject, is_rocm_library
+from rocsmith.roots.union import Union
+
+_HOST = Tree(Path("/"))
+
+
+def kind_of(folder: Path) -> Literal["root", "staging", "prefix"]:
+    """A root can run programs. A staging folder, such as a DESTDIR, has only a root's layout."""
+    tree = Tree(folder)
+    if tree.exists("/lib64/ld-linux-x86-64.so.2"):
+        return "root"
+    return "staging" if tree.exists("/usr") or tree.exists("/opt") else "prefix"
+
+
+def root(name: str, folder: Path) -> Subject:
+    """It runs with its /etc/environment. This machine also keeps the user's ROCm variables."""
+    tree = Tree(folder)
+    environment = dict(assignments(tree.text("/etc/environment")))
+    if tree == _HOST:
+        environment |= {k: v for k, v in os.environ.items() if re.match(LAYOUTS["variables"], k)}
+    return Subject(name, tree, environment=environment)
+
+
+def assignments(script: str) -> list[tuple[str, str]]:
+    """The plain NAME=VALUE lines of a file. Nothing in it is run or expanded."""
+    found = []
+    for name, value in re.findall(r"^[ \t]*(?:export[ \t]+)?(\w+)=(.*)$", script, re.MULTILINE):
+        with suppress(ValueError):
+            found.append((name, " ".join(shlex.split(value, comments=True))))
+    return found
+
+
+def over(
+    name: str,
+    base: Subject,
+    layers: Sequence[Path],
+    scratch: Path,
+    links: Mapping[str, str] | None = None,
+) -> Subject:
+    """Folders that have the layout of a root, merged into a base."""
+    union = Union(base.tree, scratch)
+    for layer in layers:
+        union.add(layer)
+    for path, points_to in (links or {}).items():
+        union.link(path, points_to)
+    folders = [folder for layer in layers for folder in _library_folders(layer, "/")]
+    return Subject(name, union.tree, (*folders, *base.own_folders), base.environment)
+
+
+def prefix_over(name: str, base: Subject, prefix: Path, scratch: Path) -> Subject:
+    """A prefix is shown at the path that it has here, since that may be built into it."""
+    if base.tree == _HOST:
+        tree = Tree(_HOST.top, {str(prefix): prefix})
+    else:
+        union = Union(base.tree, scratch)
+        union.mount(prefix, str(prefix))
+        tree = union.tree
+    tops = [path for path in prefix.glob("lib*") if path.is_dir()] or [prefix]
+    folders = [folder for top in tops for folder in _library_folders(top, str(top))]
+    return Subject(name, tree, (*folders, *base.own_folders), base.environment)
+
+
+def _library_folders(layer: Path, at: str) -> list[str]:
+    libraries = (path.relative_to(layer) for path in walk(layer) if is_rocm_library(path.name))
+    return sorted({posixpath.normpath(posixpath.join(at, path.parent)) for path in libraries})
+
+
+def with_loader_cache(machine: Machine, subject: Subject, scratch: Path) -> Subject:
+    """With an ld.so.cache that knows the libraries laid over the base, as installing would make."""
+    ldconfig = [*subject.tree.glob("/sbin/ldconfig"), *subject.tree.glob("/usr/*bin/ldconfig")]
+    if not (subject.tree.mounts and subject.own_folders and ldconfig):
+        return subject
+    sandbox = machine.sandbox(subject.tree).bind(scratch, "/tmp/out", writable=True)
+    sandbox.run([ldconfig[0], "-X", "-C", "/tmp/out/ld.so.cache"]).check("The subject's ldconfig")
+    cache = subject.tree.resolve("/etc/ld.so.cache")
+    if subject.tree.exists(cache):
+        mounts = {**subject.tree.mounts, cache: scratch / "ld.so.cache"}
+        return replace(subject, tree=Tree(subject.tree.top, mounts))
+    (scratch / "top").mkdir()
+    union = Union(subject.tree, scratch / "top")
+    union.mount(scratch / "ld.so.cache", cache)
+    return replace(subject, tree=union.tree)

@@ -1,0 +1,91 @@
+"""Which file the dynamic loader would take for each library in a tree, found by only reading."""
+
+import functools
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rocsmith.formats import elf
+from rocsmith.formats.tree import Tree
+
+_BUILT_IN = (
+    "/lib/x86_64-linux-gnu",
+    "/usr/lib/x86_64-linux-gnu",
+    "/lib64",
+    "/usr/lib64",
+    "/lib",
+    "/usr/lib",
+)
+
+
+@dataclass(frozen=True)
+class Loaded:
+    path: str
+    """As the loader found it. Its folder is $ORIGIN."""
+    dynamic: elf.Dynamic
+    inherited: tuple[str, ...] = ()
+    """The RPATH folders of the libraries that brought it in."""
+
+    @property
+    def name(self) -> str:
+        return self.dynamic.soname or posixpath.basename(self.path)
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        origin = posixpath.dirname(self.path)
+        return tuple(
+            re.sub(r"\$\{?ORIGIN\}?", lambda _: origin, f) for f in self.dynamic.search_path
+        )
+
+    @property
+    def rpath(self) -> tuple[str, ...]:
+        return (*(self.folders if self.dynamic.is_rpath else ()), *self.inherited)
+
+
+class Loader:
+    """ld.so.conf stands in for ld.so.cache, as installing a package would bring that up to date."""
+
+    def __init__(self, tree: Tree, library_path: str = "") -> None:
+        self._tree = tree
+        self._library_path = tuple(filter(None, library_path.split(":")))
+        self._system = (*self._configured("/etc/ld.so.conf", depth=4), *_BUILT_IN)
+        self._dynamic = functools.cache(elf.dynamic)
+
+    def open(self, path: str, inherited: Sequence[str] = ()) -> Loaded:
+        return Loaded(path, self._dynamic(self._tree.host(path)), tuple(inherited))
+
+    def find(self, name: str, by: Loaded) -> Loaded | None:
+        """The library that another one gets when it needs or opens a name."""
+        if by.dynamic.is_rpath:
+            folders = (*by.rpath, *self._library_path, *self._system)
+        else:
+            folders = (*self._library_path, *by.folders, *self._system)
+        for path in (posixpath.join(folder, name) for folder in folders):
+            if (host := self._tree.host(path)).is_file() and elf.is_host_binary(host):
+                return self.open(path, by.rpath)
+        return None
+
+    def closure(self, path: str) -> dict[str, Loaded | None]:
+        """A library and all that it needs, by the names asked for. None marks one not found."""
+        first = self.open(path)
+        loaded: dict[str, Loaded | None] = {first.name: first}
+        queue = [first]
+        for library in queue:
+            for name in library.dynamic.needed:
+                if name not in loaded:
+                    loaded[name] = found = self.find(name, library)
+                    queue += [found] if found else []
+        return loaded
+
+    def _configured(self, file: str, depth: int) -> Iterator[str]:
+        for line in self._tree.text(file).splitlines() if depth else ():
+            words = line.partition("#")[0].split()
+            if words[:1] == ["include"]:
+                for pattern in words[1:]:
+                    for included in self._tree.glob(
+                        posixpath.join(posixpath.dirname(file), pattern)
+                    ):
+                        yield from self._configured(included, depth - 1)
+            else:
+                yield from words
