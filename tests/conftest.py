@@ -13,6 +13,7 @@ from rocsmith.build.inputs import Inputs
 from rocsmith.cli.common import App
 from rocsmith.formats.tree import Tree, lay
 from rocsmith.pipeline import stack
+from rocsmith.roots import layered
 from rocsmith.roots.subject import Subject
 from rocsmith.spec.project import Project, copy_bundled
 from tests.support import TOP
@@ -52,7 +53,22 @@ def packaged(inputs, project, gfx1102):
 @pytest.fixture(scope="session")
 def installed(inputs, packaged, gfx1102):
     """rocsmith's packages for gfx1102, in a clean root."""
-    return stack.installed(inputs, packaged.runtime([gfx1102]))
+    with stack.installed(inputs, packaged, [gfx1102]) as subject:
+        yield subject
+
+
+@pytest.fixture(scope="session")
+def inputs_64(machine, project):
+    return Inputs.of(machine, project, "rocm-6.4")
+
+
+@pytest.fixture(scope="session")
+def debian_64(inputs_64):
+    """Debian's MIOpen 6.4.3 with the cures that let it compile, and no models."""
+    machine, extends = inputs_64.machine, inputs_64.spec.release.extends
+    base = Subject("", machine.root(inputs_64.lock, extends.root), (), extends.environment)
+    with machine.scratch() as folder:
+        yield layered.over("Debian's 6.4", base, [], folder, extends.links)
 
 
 @pytest.fixture
@@ -65,7 +81,7 @@ def scratch(machine):
 def breakable(installed, scratch):
     """A copy of `installed`. Its files are shared, so they may be replaced but not written to."""
     lay(installed.tree.top, scratch / "root")
-    return Subject.at("a broken copy", Tree(scratch / "root"), installed.prefix)
+    return Subject("a broken copy", Tree(scratch / "root"))
 
 
 @pytest.fixture

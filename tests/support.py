@@ -3,14 +3,18 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from rocsmith.formats import tree
+
 TOP = Path(__file__).parents[1]
 PREFIX = "/opt/rocsmith/rocm-7.2"
+LIBRARIES = f"{PREFIX}/lib/x86_64-linux-gnu"
 
 
 @dataclass
@@ -45,6 +49,23 @@ def edit(path, old, new):
     text = path.read_text()
     assert old in text
     path.write_text(text.replace(old, new))
+
+
+def remove(subject, pattern):
+    """Delete what a glob matches in a copy of a root."""
+    paths = subject.tree.glob(pattern, dangling=True)
+    assert paths
+    for path in paths:
+        tree.remove(subject.tree.top / path[1:])
+
+
+def own(subject, path):
+    """The host path of a file in a copy of a root, which may now be written to."""
+    file = subject.tree.host(path)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    if file.exists():
+        shutil.move(shutil.copy(file, file.with_name("own copy")), file)
+    return file
 
 
 def errors(findings):

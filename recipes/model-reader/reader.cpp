@@ -1,5 +1,12 @@
 // rocsmith-model-reader MODEL...
 // Loads each model with frugally-deep and checks its test vectors. Exits 1 if any fails.
+#include <stdexcept>
+
+// frugally-deep indexes JSON without looking, so a model of another layout would abort the program.
+#define JSON_ASSERT(condition)                                                                     \
+    ((condition) ? void() : fail("a key that this reader needs is missing"))
+[[noreturn]] static void fail(const char *reason) { throw std::runtime_error(reason); }
+
 #include <fdeep/fdeep.hpp>
 
 #include <fstream>

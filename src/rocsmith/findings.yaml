@@ -205,7 +205,7 @@ kernel-db-stale:
 
 crashed:
   severity: error
-  cause: The workload did not finish.
+  cause: The workload failed, for a reason that has no code of its own.
   fix: Read the end of the log.
 
 limit-outlived:
@@ -234,6 +234,14 @@ heuristic-model-missing:
   fix: Ship the .model files in MIOpen's system database folder.
   signatures:
     - 'Unable to load (?:\w+ ){0,3}file: ?\S*\.model'
+
+assembler-missing:
+  severity: warning
+  cause: MIOpen has no assembler, so it turns its assembly solvers off and is slower.
+  fix: Build MIOpen with MIOPEN_AMDGCN_ASSEMBLER set to the installed clang, or with comgr.
+  signatures:
+    - 'Path to assembler is not provided'
+    - 'Specified assembler does not support AMDGPU'
 
 left-out:
   severity: warning

@@ -44,7 +44,7 @@ def programs(machine, inputs, project):
 @pytest.fixture
 def launch(machine, project, installed, programs, tmp_path):
     def launch(code, gfx, mistake="none"):
-        target = virtual.as_sold(*project.targets.parse(gfx))
+        target = project.targets.parse(gfx)[0].as_sold()
         sandbox = virtual.with_device(machine, installed, target).bind(programs, "/programs")
         loader = [f"{virtual.PROBE}/probe", installed.hip_runtime, "/programs/misuse.so"]
         command = [*loader, f"/programs/{code}", mistake]

@@ -20,6 +20,7 @@ from rocsmith.process import Finished
 from rocsmith.roots.installed import install
 from rocsmith.roots.subject import Subject
 from rocsmith.smoke.cases import Run, judge, run_probe
+from rocsmith.spec.project import Project
 from tests.support import PREFIX, TOP, edit, rocsmith
 
 
@@ -103,7 +104,7 @@ def test_a_cmake_project_builds_against_the_packages_and_runs(release, inputs, g
     sandbox = sandbox.bind(Path(__file__).with_name("consumer"), "/source")
     sandbox.run(["sh", "-c", script], cwd="/build").check("CMake")
 
-    sandbox = virtual.with_device(machine, Subject.at("", Tree(root), PREFIX), gfx1102)
+    sandbox = virtual.with_device(machine, Subject("", Tree(root)), gfx1102)
     assert all(name.startswith("ROCSMITH_DEVICE_") for name in sandbox.environment)
     sandbox = sandbox.bind(build, "/build")
     done, seen = run_probe(sandbox, ["/build/consumer"], gfx1102, scratch / "trace", 300)
@@ -167,13 +168,19 @@ def test_the_workloads_pass_inside_the_image(release, engine, machine, project, 
 
 
 def repairs():
-    for file in sorted(TOP.glob("recipes/*/recipe.yaml")):
-        for index, repair in enumerate(yaml.safe_load(file.read_bytes()).get("repairs", ())):
-            yield pytest.param(file.parent.name, index, id=f"{file.parent.name}-{repair['cures']}")
+    """Those that take a whole release of another stack or target to show are in the matrix."""
+    for stack in ("rocm-7.2", "rocm-6.4"):
+        for recipe in Project.at(TOP).stack(stack).recipes.values():
+            for index, repair in enumerate(recipe.repairs):
+                marks = [pytest.mark.matrix] if repair.omit or stack != "rocm-7.2" else []
+                title = f"{recipe.name}-{index}-{repair.cures}"
+                yield pytest.param(stack, recipe.name, index, id=title, marks=marks)
 
 
-@pytest.mark.parametrize(("name", "index"), list(repairs()))
-def test_a_release_without_a_repair_fails_with_its_finding(release, own_project, name, index):
+@pytest.mark.parametrize(("stack", "name", "index"), list(repairs()))
+def test_a_release_without_a_repair_fails_with_its_finding(
+    release, own_project, stack, name, index
+):
     file = own_project / f"recipes/{name}/recipe.yaml"
     recipe = yaml.safe_load(file.read_bytes())
     repair = recipe["repairs"].pop(index)
@@ -183,10 +190,23 @@ def test_a_release_without_a_repair_fails_with_its_finding(release, own_project,
 
     gfx = repair.get("targets", ["gfx1102"])[0]
     workload = "conv-3x3" if repair["cures"] == "kernel-source-missing" else "lstm-dropout"
-    ran = rocsmith("release", "--gfx", gfx, "--workload", workload, "--json", cwd=own_project)
+    options = ("--stack", stack, "--gfx", gfx, "--workload", workload, "--json")
+    ran = rocsmith("release", *options, cwd=own_project)
     assert (ran.status, ran.codes[0], ran.json["artifacts"]) == (1, repair["cures"], [])
     assert sorted(path.name for path in out.iterdir()) == ["logs", "mine.txt", "report.json"]
     assert json.loads((out / "report.json").read_text()) == ran.json
+
+
+def test_the_release_audits_with_no_finding_as_packages_and_as_an_image(release):
+    for subject in (sorted(release.out.glob("*.deb")), [release.image]):
+        ran = rocsmith("audit", *subject, "--json")
+        assert (ran.status, ran.json["findings"]) == (0, [])
+        assert [target["name"] for target in ran.json["targets"]] == ["gfx1102"]
+
+
+def test_the_release_lists_its_limits(release):
+    assert {each["finding"] for each in release.report["limits"]} == {"index-overflow"}
+    assert "limit  lstm-long-batch  index-overflow" in release.ran.stdout
 
 
 @pytest.mark.parametrize("source", [TOP, f"git+{TOP.as_uri()}"], ids=["wheel", "git"])

@@ -9,9 +9,7 @@ from rocsmith.smoke.cases import run_case
 from rocsmith.smoke.precompile import precompile
 from rocsmith.smoke.suite import check_real_runtime, smoke
 from rocsmith.spec.workloads import Conv
-from tests.support import PREFIX, errors
-
-LIBRARIES = f"{PREFIX}/lib/x86_64-linux-gnu"
+from tests.support import LIBRARIES, errors, remove
 
 
 @pytest.fixture
@@ -21,19 +19,6 @@ def run(machine, project, gfx1102):
         return case
 
     return run
-
-
-def remove(subject, pattern):
-    paths = subject.tree.glob(pattern)
-    assert paths
-    for path in paths:
-        (subject.tree.top / path[1:]).unlink()
-
-
-def test_missing_tensile_files_fail_the_lstm(run, breakable):
-    remove(breakable, f"{LIBRARIES}/rocblas/5/library/*gfx1102*")
-    case = run(breakable, "lstm")
-    assert (case.status, errors(case.findings)) == ("fail", {"tensile-library-missing"})
 
 
 def test_a_missing_library_is_named(run, breakable):
@@ -56,6 +41,30 @@ def test_precompiled_kernels_hide_a_broken_compiler_until_they_are_hidden(run, b
     remove(breakable, f"{LIBRARIES}/libamdhip64.so")
     assert run(breakable, "conv-3x3").status == "pass"
     assert errors(run(breakable, "conv-3x3", kernel_db=False).findings) == {"dlopen-name-missing"}
+
+
+def test_a_model_that_is_silently_missing_is_a_warning(run, breakable):
+    assert run(breakable, "conv-3x3").findings == ()
+    remove(breakable, f"{breakable.databases}/gfx908.tn.model")
+    case = run(breakable, "conv-3x3")
+    assert [(f.code, f.severity) for f in case.findings] == [("heuristic-model-missing", "warning")]
+
+
+def test_an_abort_fails_one_case_and_the_rest_go_on(machine, project, breakable, gfx1102):
+    remove(breakable, f"{LIBRARIES}/rocblas/5/library/*gfx1102*")
+    cases = smoke(machine, breakable, [gfx1102], project.workloads(["lstm", "pooling-max"]))
+    assert [case.status for case in cases] == ["fail", "pass"]
+    assert errors(cases[0].findings) == {"tensile-library-missing"}
+    assert "TensileLibrary" in cases[0].log
+
+
+def test_a_library_with_no_code_for_the_target_fails(machine, project, breakable):
+    # Tensile files under the target's name get rocBLAS past its start.
+    for path in breakable.tree.glob(f"{LIBRARIES}/rocblas/5/library/*gfx1102*"):
+        breakable.tree.host(path).rename(breakable.tree.host(path.replace("gfx1102", "gfx1103")))
+    workloads = project.workloads(["lstm-inference"])
+    (case,) = smoke(machine, breakable, project.targets.parse("gfx1103"), workloads)
+    assert "code-object-missing-for-target" in errors(case.findings)
 
 
 def test_a_run_that_takes_too_long_fails_with_its_log(run, installed):

@@ -40,10 +40,7 @@ class Scope:
 
     def data_files(self, folder: str, *endings: str) -> dict[str, Path]:
         """Host paths by file name, without the pointers that are reported as such."""
-        tree = self.subject.tree
-        files = {
-            posixpath.basename(p): tree.host(p) for p in tree.files(folder) if p.endswith(endings)
-        }
+        files = self.subject.tree.files(folder, *endings) if endings else {}
         return {name: path for name, path in files.items() if not is_pointer(path)}
 
 

@@ -17,17 +17,12 @@ _PROFILES = ("/etc/profile", "/etc/profile.d/*.sh", "/etc/environment.d/*.conf",
 
 
 def pointers(subject: Subject, folders: Iterable[str]) -> Iterator[Finding]:
-    tree = subject.tree
     for folder in folders:
-        files = [path for path in tree.files(folder) if is_pointer(tree.host(path))]
+        files = subject.tree.files(folder)
         # DVC keeps its pointer beside the file that it stands for.
-        files = [
-            p for p in files if not (p.endswith(".dvc") and tree.exists(p.removesuffix(".dvc")))
-        ]
-        if files:
-            yield finding(
-                "git-lfs-pointer", f"In {folder}: {some(map(posixpath.basename, files))}."
-            )
+        alone = (name for name in files if not name.endswith(".dvc") or name[:-4] not in files)
+        if names := [name for name in alone if is_pointer(files[name])]:
+            yield finding("git-lfs-pointer", f"In {folder}: {some(names)}.")
 
 
 def override(subject: Subject) -> Iterator[Finding]:

@@ -27,29 +27,36 @@ class Tree:
 
     def entry(self, path: str) -> Path:
         """Where a path that has no links among its folders is on the host."""
+        return Path(self._entry(path))
+
+    def _entry(self, path: str) -> str:
+        # With strings, as this runs for every step of every path, and pathlib is slow.
         point = path
         while self.mounts and point not in {"", "/"}:
             if point in self.mounts:
-                return self.mounts[point] / path[len(point) :].lstrip("/")
+                return f"{self.mounts[point]}{path[len(point) :]}"
             point = point.rpartition("/")[0]
-        return self.top / path.lstrip("/")
+        return f"{self.top}/{path.lstrip('/')}"
 
     def resolve(self, path: str) -> str:
         """`path` with its links followed. As at a real "/", ".." cannot leave the tree."""
-        done, todo, links = "/", path.split("/")[::-1], 0
+        done, todo, links = "", path.split("/")[::-1], 0
         while todo:
-            here = posixpath.normpath(posixpath.join(done, todo.pop()))
+            step = todo.pop()
+            if step in {"", ".", ".."}:
+                done = done.rpartition("/")[0] if step == ".." else done
+                continue
             try:
-                target = os.readlink(self.entry(here))  # noqa: PTH115 - keeps the text as it is
+                target = os.readlink(self._entry(f"{done}/{step}"))  # noqa: PTH115
             except OSError:
-                done = here
+                done = f"{done}/{step}"
                 continue
             links += 1
             if links > MAX_LINKS:
                 raise BuildError(f"The symbolic links at {path} form a loop.")
-            done = "/" if target.startswith("/") else done
+            done = "" if target.startswith("/") else done
             todo += target.split("/")[::-1]
-        return done
+        return done or "/"
 
     def exists(self, path: str) -> bool:
         return os.path.exists(self.host(path))  # noqa: PTH110 - Path.exists raises when denied
@@ -77,10 +84,11 @@ class Tree:
             ]
         return [path for path in found if self.exists(path) or (dangling and self.is_link(path))]
 
-    def files(self, folder: str) -> list[str]:
-        """The regular files in a folder, and the links that lead to one."""
-        paths = (posixpath.join(folder, name) for name in self.names(folder))
-        return [path for path in paths if os.path.isfile(self.host(path))]  # noqa: PTH113
+    def files(self, folder: str, *endings: str) -> dict[str, Path]:
+        """The host path of each file in a folder, or of those with some endings, by its name."""
+        names = (name for name in self.names(folder) if name.endswith(endings or ""))
+        hosts = {name: self.host(f"{folder}/{name}") for name in names}
+        return {name: host for name, host in hosts.items() if os.path.isfile(host)}  # noqa: PTH113
 
     def text(self, path: str) -> str:
         """The content of a small text file, or nothing if there is none that can be read."""

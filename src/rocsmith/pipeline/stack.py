@@ -114,7 +114,7 @@ def installed(
     name, debs = f"stack:{inputs.spec.stack.name}", packaged.runtime(targets)
 
     def make(folder: Path) -> None:
-        with progress.step(f"Install {len(debs)} packages with apt"):
+        with progress.step("Install the packages with apt"):
             install(machine, inputs.lock, debs, folder)
 
     with machine.scratch() as root, machine.scratch() as merged:

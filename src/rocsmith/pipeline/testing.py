@@ -75,6 +75,11 @@ def _run(
     with progress.step(f"Audit {target}"):
         findings = audit(subject, inputs.project.targets, [target]).findings
         findings += check_real_runtime(machine, subject, target)
+    # Elsewhere this is the subject's choice. Here a recipe has failed to ship a file.
+    findings = tuple(
+        replace(each, severity="error") if each.code == "heuristic-model-missing" else each
+        for each in findings
+    )
     cases: list[Case] = []
     if not inputs.spec.release.extends:
         with progress.step(f"Test {target} with the kernel database"):

@@ -33,7 +33,7 @@ def write(result: Result, out: Path, *, replace_artifacts: bool = False) -> None
     stale |= _listed(out, "artifacts", "path") if replace_artifacts else set()
     for name in stale - kept:
         if (out / name).parent.resolve().is_relative_to(out.resolve()) and (out / name).is_file():
-            (out / name).unlink()
+            (out / name).unlink(missing_ok=True)
     texts = {document.log_name(case): case.log for case in result.cases}
     texts[REPORT] = document.dumps(document.of_result(result))
     for name, text in texts.items():

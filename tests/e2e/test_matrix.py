@@ -1,0 +1,47 @@
+"""Every target, and every kind of workload."""
+
+import shutil
+
+import pytest
+
+from tests.support import rocsmith
+
+pytestmark = pytest.mark.matrix
+
+
+def test_rocm_7_2_releases_for_all_14_targets(tmp_path):
+    ran = rocsmith("release", "--gfx", "all", "--out", tmp_path, "--json")
+    assert (ran.status, ran.codes) == (0, []), ran.stdout
+    cases = ran.json["cases"]
+    assert len({case["target"] for case in cases}) == 14
+    assert {case["status"] for case in cases} == {"pass", "limit"}
+    limits = {case["workload"] for case in cases if case["status"] == "limit"}
+    assert limits == {limit["workload"] for limit in ran.json["limits"]}
+    left_out = {f["target"]: f["message"] for f in ran.json["findings"] if f["code"] == "left-out"}
+    assert "gfx908_ConvAsm1x1U_encoder.ktn.model" in left_out["gfx908"]
+
+    audit = rocsmith("audit", *tmp_path.glob("*.deb"), "--json")
+    assert (audit.status, audit.json["findings"], len(audit.json["targets"])) == (0, [], 14)
+    shutil.rmtree(tmp_path)
+
+
+def test_rocm_6_4_releases(tmp_path):
+    ran = rocsmith("release", "--stack", "rocm-6.4", "--out", tmp_path, "--json")
+    assert (ran.status, ran.codes) == (0, []), ran.stdout
+    assert [each["path"] for each in ran.json["artifacts"]] == [
+        "rocsmith-rocm-6.4_6.4.3-1_amd64.deb"
+    ]
+    assert "ktn.model" in next(
+        f["message"] for f in ran.json["findings"] if f["code"] == "left-out"
+    )
+
+
+def test_the_extended_workloads_pass():
+    ran = rocsmith("smoke", "stack:rocm-7.2", "--workload", "extended", "--json")
+    assert {case["status"] for case in ran.json["cases"]} == {"pass"}, ran.stdout
+    assert {each["op"] for each in ran.json["workloads"]} == {
+        "conv",
+        "lstm",
+        "batchnorm",
+        "pooling",
+    }

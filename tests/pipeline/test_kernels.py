@@ -1,0 +1,102 @@
+"""Kernel databases, the user's kernel cache, and declared limits."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from rocsmith.device import virtual
+from rocsmith.formats.tree import Tree, lay
+from rocsmith.pipeline import bundles, stack
+from rocsmith.pipeline.limits import declared
+from rocsmith.roots.installed import base_root
+from rocsmith.roots.sandbox import HOME
+from rocsmith.roots.subject import Subject
+from rocsmith.smoke.cases import run_probe
+from rocsmith.smoke.suite import smoke
+from rocsmith.spec.recipe import Limit
+from tests.support import PREFIX, errors, rocsmith
+
+
+def staged(inputs, target, folder):
+    """The recipes' files in a base root, with no kernel database."""
+    built = stack.build(inputs, [target])
+    lay(base_root(inputs.machine, inputs.lock).top, folder)
+    for _, layer in (
+        *bundles.layers(built, "common"),
+        *bundles.layers(built, "target", target.name),
+    ):
+        lay(layer, folder, PREFIX)
+    return Subject("staged", Tree(folder))
+
+
+def test_precompile_on_a_plain_debian_root(inputs, scratch, tmp_path):
+    """libmiopen1, and the headers and links that come with hipcc."""
+    for name in ("upstream", "build"):
+        root = inputs.machine.root(inputs.lock, name).top
+        lay(root, scratch)
+    options = (scratch, "--gfx", "gfx1102", "--workload", "lstm", "--json")
+    made = rocsmith("precompile", *options, "--out", tmp_path)
+    assert (made.status, [each["path"] for each in made.json["artifacts"]]) == (0, ["gfx1102.kdb"])
+    assert not list(tmp_path.rglob("*.ufdb.txt"))
+
+    shutil.copy(tmp_path / "gfx1102.kdb", scratch / "usr/share/miopen/db/gfx1102_16.kdb")
+    ran = rocsmith("smoke", *options)
+    assert (ran.status, ran.json["findings"], ran.json["cases"][0]["compiles"]) == (0, [], 0)
+
+    (scratch / "usr/share/miopen/db/gfx1102_16.kdb").rename(
+        scratch / "usr/share/miopen/db/gfx1102_14.kdb"
+    )
+    ran = rocsmith("smoke", *options)
+    assert ran.json["cases"][0]["compiles"] > 0
+    (finding,) = ran.json["findings"]
+    assert finding["code"] == "system-db-missing"
+    assert "gfx1102_14.kdb, for other cards" in finding["message"]
+
+
+def test_after_an_upgrade_the_users_old_kernels_are_not_used(inputs, project, gfx1102, scratch):
+    miopen = inputs.spec.recipes["miopen"]
+    recipes = {**inputs.spec.recipes, "miopen": miopen.model_copy(update={"version": "7.2.4.1"})}
+    old = staged(inputs, gfx1102, scratch / "old")
+    new = staged(
+        replace(inputs, spec=replace(inputs.spec, recipes=recipes)), gfx1102, scratch / "new"
+    )
+    (scratch / "home").mkdir()
+
+    def compiles(subject, run):
+        sandbox = virtual.with_device(inputs.machine, subject, gfx1102)
+        sandbox = sandbox.bind(scratch / "home", HOME, writable=True)
+        command = virtual.probe_command(subject, *project.workloads(["pooling-max"]))
+        _, trace = run_probe(sandbox, command, gfx1102, scratch / run, 300)
+        assert trace.finished
+        return trace.compiles
+
+    first = compiles(old, "1")
+    assert (first > 0, compiles(old, "2"), compiles(new, "3")) == (True, 0, first)
+
+
+def test_long_lstms_overflow_loudly_and_silently_and_a_limit_excuses_only_that(
+    inputs, project, scratch
+):
+    (target,) = project.targets.parse("gfx90a")
+    subject = staged(inputs, target, scratch)
+    fits, loud, silent = smoke(inputs.machine, subject, [target], project.workloads(["large"]))
+    assert fits.status == "pass"
+    assert errors(loud.findings) == errors(silent.findings) == {"index-overflow"}
+    assert "Lengths must be > 0" in loud.findings[0].message
+    assert "MIOpen Error" not in silent.log
+
+    assert [declared(case, inputs.spec.limits).status for case in (loud, silent)] == ["limit"] * 2
+    other = Limit(workload=loud.workload, finding="crashed", why="Another fault.")
+    assert declared(loud, [other]).status == "fail"
+    gone = Limit(workload=fits.workload, finding="index-overflow", why="Cured since.")
+    assert errors(declared(fits, [gone]).findings) == {"limit-outlived"}
+
+
+@pytest.mark.parametrize(("gfx", "applies"), [("gfx1010", True), ("gfx1030", False)])
+def test_the_lstm_repair_applies_to_gfx1010_alone(inputs, project, scratch, gfx, applies):
+    (target,) = project.targets.parse(gfx)
+    subject = staged(inputs, target, scratch)
+    (case,) = smoke(inputs.machine, subject, [target], project.workloads(["lstm"]))
+    assert case.status == "pass"
+    assert ("gridwise_generic_reduction" not in case.log) == applies
