@@ -235,6 +235,17 @@ heuristic-model-missing:
   signatures:
     - 'Unable to load (?:\w+ ){0,3}file: ?\S*\.model'
 
+# Tensile's host code leaves out staggerUIter when StaggerU is 0, but its source kernels still declare
+# it, so the last three arguments are shifted and the last is missing. In the disassembly of rocBLAS
+# 7.2.4 for gfx803 and gfx1010, none of the 96 kernels with such a name uses any of the three.
+# The signature is for what the virtual device says of a launch.
+unused-argument-missing:
+  severity: warning
+  cause: rocBLAS launches a fallback kernel without an argument that it declares and does not use.
+  fix: Nothing is needed for this launch. Tensile's host code and its source kernels should agree.
+  signatures:
+    - '^Cijk_\w+_KLS_\w+_PK0_\w+_SU0_\w+ takes \d+ bytes of arguments, and got \d+: 4 too few'
+
 assembler-missing:
   severity: warning
   cause: MIOpen has no assembler, so it turns its assembly solvers off and is slower.

@@ -43,7 +43,9 @@ void run_workload(char **arguments) {
     if (MISTAKE("unknown-function"))
         hipDeviceReset();
 
-    size_t size = MISTAKE("short-arguments") ? 60 : sizeof values;
+    size_t size = MISTAKE("short-arguments")      ? 60
+                  : MISTAKE("one-argument-short") ? 64
+                                                  : sizeof values;
     void *extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, &values, HIP_LAUNCH_PARAM_BUFFER_SIZE, &size,
                      HIP_LAUNCH_PARAM_END};
     const unsigned x = MISTAKE("empty-grid") ? 0 : MISTAKE("wide-grid") ? 1 << 24 : 1;

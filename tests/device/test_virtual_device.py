@@ -92,6 +92,7 @@ def test_code_that_a_card_would_refuse_is_refused_and_the_error_sticks(launch, c
     ("mistake", "finding", "detail"),
     [
         ("short-arguments", "launch-invalid", "takes 68 bytes of arguments, and got 60"),
+        ("one-argument-short", "launch-invalid", "4 too few"),
         ("large-group", "launch-invalid", "allows 256 work-items in a group, and got 257"),
         ("empty-grid", "launch-invalid", "empty grid"),
         ("wide-grid", "launch-invalid", "does not fit 32 bits"),

@@ -100,3 +100,15 @@ def test_the_lstm_repair_applies_to_gfx1010_alone(inputs, project, scratch, gfx,
     (case,) = smoke(inputs.machine, subject, [target], project.workloads(["lstm"]))
     assert case.status == "pass"
     assert ("gridwise_generic_reduction" not in case.log) == applies
+
+
+def test_tensiles_fallback_kernel_that_lacks_an_unused_argument_is_a_warning(
+    inputs, project, scratch
+):
+    (target,) = project.targets.parse("gfx1010")
+    subject = replace(
+        staged(inputs, target, scratch), environment={"MIOPEN_DEBUG_CONV_DIRECT": "0"}
+    )
+    workload = project.workloads(["conv-3x3-fp16"])[0].model_copy(update={"find": ("default",)})
+    (case,) = smoke(inputs.machine, subject, [target], [workload])
+    assert (case.status, [f.code for f in case.findings]) == ("pass", ["unused-argument-missing"])

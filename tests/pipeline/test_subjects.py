@@ -11,6 +11,7 @@ import zstandard
 from rocsmith.formats.tree import Tree, lay, walk
 from rocsmith.roots import images
 from rocsmith.roots.installed import base_root
+from rocsmith.roots.subject import is_rocm_library
 from tests.support import LIBRARIES, PREFIX, deb, remove, rocsmith, tar
 
 LIBRARY = "libboost_atomic.so.1.90.0"
@@ -24,8 +25,8 @@ def snapshot(folder):
 def passes(*subject):
     """Both commands find no error, and the precompiled kernels are used."""
     audit, smoke = rocsmith("audit", *subject, "--json"), rocsmith("smoke", *subject, *QUICK)
-    assert (audit.status, audit.codes) == (0, []), audit.stdout + audit.stderr
-    assert (smoke.status, smoke.codes) == (0, []), smoke.stdout + smoke.stderr
+    assert (audit.status, audit.codes) == (0, []), audit.json["findings"]
+    assert (smoke.status, smoke.codes) == (0, []), smoke.json["findings"]
     assert [(case["target"], case["compiles"]) for case in smoke.json["cases"]] == [("gfx1102", 0)]
 
 
@@ -91,25 +92,22 @@ def test_a_prefix_with_no_base_is_judged_on_this_machine(prefix):
     assert ran.json["libraries"][0]["tensile"] == ["gfx1102"]
 
 
-@pytest.mark.parametrize(("folder", "layout"), [("usr/lib64", "Fedora"), ("opt/rocm/lib", "Arch")])
-def test_other_distributions_layouts(inputs, clean, scratch, folder, layout):
-    """Debian's binaries, in the places where the others have theirs."""
-    debian = inputs.machine.root(inputs.lock, "upstream")
-    root = Tree(scratch / layout)
-    lay(clean, root.top)
-    lay(debian.host("/usr/lib/x86_64-linux-gnu"), root.top, folder)
-    for pattern in ("libc.so*", "libm.so*", "ld-linux*", "libdl*", "libpthread*", "librt*"):
-        for path in root.host(folder).glob(pattern):
-            path.unlink()
-    root.host("/usr/lib64/ld-linux-x86-64.so.2").unlink(missing_ok=True)
-    (root.top / "usr/lib64/ld-linux-x86-64.so.2").symlink_to(
-        "../lib/x86_64-linux-gnu/ld-linux-x86-64.so.2"
-    )
-    (root.top / "etc/ld.so.conf.d/00-rocm.conf").write_text(f"/{folder}\n")
-    ran = rocsmith("audit", root.top, "--gfx", "gfx90a", "--json")
-    assert "dlopen-name-missing" in ran.codes
-    assert "tensile-library-missing" not in ran.codes
+@pytest.mark.parametrize("prefix", ["usr", "opt/rocm"], ids=["Fedora", "Arch and AMD"])
+def test_other_distributions_layouts(inputs, scratch, prefix):
+    """Debian's binaries, moved to where the others have theirs."""
+    for name in ("upstream", "build"):
+        lay(inputs.machine.root(inputs.lock, name).top, scratch)
+    folder = f"/{prefix}/{'lib64' if prefix == 'usr' else 'lib'}"
+    (moved := Tree(scratch).host(folder)).mkdir(parents=True, exist_ok=True)
+    for path in list((scratch / "usr/lib/x86_64-linux-gnu").iterdir()):
+        if is_rocm_library(path.name) or path.name == "rocblas":
+            path.rename(moved / path.name)
+    options = (scratch, "--env", f"LD_LIBRARY_PATH={folder}", "--json")
+    ran = rocsmith("audit", *options, "--gfx", "gfx1102")
+    assert set(ran.codes) == {"model-reader-mismatch", "jit-rocm-headers-missing"}
     assert len(ran.json["libraries"][0]["tensile"]) == 14
+    ran = rocsmith("smoke", *options, "--gfx", "gfx1102", "--workload", "lstm-inference")
+    assert (ran.status, ran.json["cases"][0]["status"]) == (0, "pass")
 
 
 def test_a_wheel_is_laid_over_a_clean_root(prefix, tmp_path):

@@ -10,12 +10,13 @@ from typing import Any
 
 import msgpack
 
-from rocsmith.findings import Finding, finding
+from rocsmith.findings import Finding, catalogue, finding
 from rocsmith.spec.targets import Target
 
 Event = dict[str, Any]
 
 MAX_GROUP_SIZE = 1024
+_LONGEST_NAME = 100
 _WRAP = 1 << 32
 _ELEMENT_SIZES = (2, 4)
 _REFUSALS = {
@@ -120,7 +121,8 @@ class _Judge:
 
     def _fault(self, code: str, about: str, detail: str) -> None:
         if (code, about) not in self.trace.faults:
-            found = finding(code, f"{about} {detail}.", target=self.target.name)
+            shown = about if len(about) <= _LONGEST_NAME else f"{about[:_LONGEST_NAME]}..."
+            found = finding(code, f"{shown} {detail}.", target=self.target.name)
             self.trace.faults[code, about] = found
 
     def _pass(self, event: Event) -> None:
@@ -182,10 +184,14 @@ class _Judge:
             self.trace.launches[self.current_pass] += 1
         for detail in self._shape_faults(kernel, event):
             self._fault("launch-invalid", kernel.name, detail)
-        if len(arguments) < kernel.argument_bytes:
-            detail = f"takes {kernel.argument_bytes} bytes of arguments, and got {len(arguments)}"
-            self._fault("launch-invalid", kernel.name, detail)
-            return
+        if (short := kernel.argument_bytes - len(arguments)) > 0:
+            sizes = f"{kernel.argument_bytes} bytes of arguments, and got {len(arguments)}"
+            detail = f"takes {sizes}: {short} too few"
+            known = catalogue()["unused-argument-missing"].signatures
+            unused = any(each.match(f"{kernel.name} {detail}") for each in known)
+            self._fault(
+                "unused-argument-missing" if unused else "launch-invalid", kernel.name, detail
+            )
         for offset in kernel.pointers:
             address = int.from_bytes(arguments[offset : offset + 8], "little")
             if address and not self.memory.holds(address, 0):

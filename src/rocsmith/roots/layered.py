@@ -82,7 +82,7 @@ def _library_folders(layer: Path, at: str) -> list[str]:
 def with_loader_cache(machine: Machine, subject: Subject, scratch: Path) -> Subject:
     """With an ld.so.cache that knows the libraries laid over the base, as installing would make."""
     ldconfig = [*subject.tree.glob("/sbin/ldconfig"), *subject.tree.glob("/usr/*bin/ldconfig")]
-    if not (subject.tree.mounts and subject.own_folders and ldconfig):
+    if not (subject.tree.mounts and ldconfig):
         return subject
     sandbox = machine.sandbox(subject.tree).bind(scratch, "/tmp/out", writable=True)
     sandbox.run([ldconfig[0], "-X", "-C", "/tmp/out/ld.so.cache"]).check("The subject's ldconfig")
