@@ -16,8 +16,8 @@ processors:
     features: [xnack]
     generic: gfx9-generic
     cards:
-      - {products: [Vega 64, RX Vega 64, MI25], compute_units: 64, memory_gib: 8}
-      - {products: [Vega 56, RX Vega 56], compute_units: 56, memory_gib: 8}
+      - {products: [Vega 64, MI25], compute_units: 64, memory_gib: 8}
+      - {products: [Vega 56], compute_units: 56, memory_gib: 8}
   gfx906:
     elf_machine: 0x2f
     wave: 64

@@ -36,6 +36,17 @@ def test_rocm_6_4_releases(tmp_path):
     )
 
 
+def test_the_image_passes_as_a_docker_subject(engine, tmp_path):
+    assert rocsmith("release", "--format", "oci", "--out", tmp_path).status == 0
+    with next(tmp_path.glob("*.tar")).open("rb") as archive:
+        (image,) = engine.images.load(archive)
+    try:
+        ran = rocsmith("smoke", f"docker:{image.tags[0]}", "--json")
+    finally:
+        engine.images.remove(image.id, force=True)
+    assert {(case["status"], case["compiles"]) for case in ran.json["cases"]} == {("pass", 0)}
+
+
 def test_the_extended_workloads_pass():
     ran = rocsmith("smoke", "stack:rocm-7.2", "--workload", "extended", "--json")
     assert {case["status"] for case in ran.json["cases"]} == {"pass"}, ran.stdout

@@ -52,6 +52,7 @@ def complaint(tmp_path, monkeypatch):
         ("  debian", "\tdebian", "5:1: not valid YAML"),
         ("MIT", "!!python/object:os.system x", "3:10: the tag"),
         ("MIT", '"MIT\\nDepends: more"', '3:1: "license" should'),
+        ("demo\n", "My Demo\n", '1:1: "name" should be 2 to 80 of a-z'),
         ("name:", "format: 2\nname:", "1:1: this rocsmith reads format 1, not 2."),
         (
             "files:",
@@ -67,6 +68,18 @@ def complaint(tmp_path, monkeypatch):
 )
 def test_an_error_gives_the_line_and_a_way_out(complaint, old, new, message):
     assert complaint(RECIPE.replace(old, new)).startswith(message)
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        (f"```yaml\n{RECIPE}```\n", "Remove the lines with ```"),
+        (RECIPE.replace("name: ", "name:\xa0"), "no-break spaces"),
+        (RECIPE.replace("  debian", "\tdebian"), "not tabs"),
+    ],
+)
+def test_pasted_text_gets_a_hint(complaint, text, hint):
+    assert hint in complaint(text)
 
 
 def test_an_empty_file_is_named_as_such(complaint):

@@ -21,7 +21,7 @@ from rocsmith.formats import kdb
         ("11.0.2 9.0.10", "gfx1102 gfx90a"),
         ("MI250X mi300a", "gfx90a@110 gfx942@228"),
         ("AMD Radeon RX 7900 XT gfx906 rx6800", "gfx1100@84 gfx906 gfx1030@60"),
-        ("Radeon VII", "gfx906"),
+        ("Radeon VII, RX Vega 56, 6950 XT", "gfx906 gfx900@56 gfx1030@80"),
         ("gfx1030@54", "gfx1030@54"),
     ],
 )

@@ -1,5 +1,8 @@
 """The command line. Each module is one command: parse, call, print, exit."""
 
+import io
+import sys
+
 import click
 
 from rocsmith.cli import (
@@ -26,6 +29,9 @@ def main() -> None:
     Exit status: 0 nothing wrong, 1 the subject or the build is at fault, 2 bad usage or input,
     3 this machine is at fault.
     """
+    # Names from recipes and subjects must not stop a report in a terminal that lacks them.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 for module in (audit, build, doctor, fetch, init, lock, precompile, release, smoke, targets):

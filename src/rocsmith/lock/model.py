@@ -10,12 +10,12 @@ from pydantic import Field, model_validator
 
 from rocsmith.cache import digest, sha256
 from rocsmith.errors import UsageError
-from rocsmith.spec.document import Model, Name, Versioned, invalid, load
+from rocsmith.spec.document import Model, Name, Versioned, invalid, load, matching
 from rocsmith.spec.project import Project, StackSpec
 from rocsmith.spec.recipe import RelativePath
 from rocsmith.spec.stack import RecipeRequest, Request, Suite
 
-Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+Sha256 = Annotated[str, matching(r"^[0-9a-f]{64}$", "a sha256")]
 
 
 class File(Model):
@@ -46,7 +46,7 @@ class Package(File):
 class Index(Model):
     """A suite as it was when it was locked."""
 
-    date: Annotated[str, Field(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$")]
+    date: Annotated[str, matching(r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$", "a time in UTC")]
     settings: Suite
     release: File
     packages: File

@@ -21,7 +21,7 @@ _HOST = Tree(Path("/"))
 def kind_of(folder: Path) -> Literal["root", "staging", "prefix"]:
     """A root can run programs. A staging folder, such as a DESTDIR, has only a root's layout."""
     tree = Tree(folder)
-    if tree.exists("/lib64/ld-linux-x86-64.so.2"):
+    if tree.exists("/usr") and tree.exists("/lib64/ld-linux-x86-64.so.2"):
         return "root"
     return "staging" if tree.exists("/usr") or tree.exists("/opt") else "prefix"
 

@@ -19,8 +19,19 @@ _START = yaml.Mark("", 0, 0, 0, None, 0)
 
 Location = tuple[str | int, ...]
 Count = Annotated[int, Field(strict=True, ge=1, lt=2**31)]
-Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.+-]+$", max_length=80)]
-Line = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$")]
+_PATTERN_WORDS: dict[str, str] = {}
+
+
+def matching(pattern: str, words: str) -> Any:
+    """A constraint on text. An error says that it "should be" `words`, and not the pattern."""
+    _PATTERN_WORDS[pattern] = words
+    return Field(pattern=pattern)
+
+
+Name = Annotated[
+    str, matching(r"^[a-z0-9][a-z0-9.+-]{1,79}$", "2 to 80 of a-z, 0-9, '.', '+' and '-'")
+]
+Line = Annotated[str, matching(r"^[^\x00-\x1f]+$", "one line of text")]
 
 
 class Model(BaseModel):
@@ -67,7 +78,9 @@ class Document(Generic[M]):
 def load(path: Path, model: type[M]) -> Document[M]:
     reader = _Reader(path)
     data = reader.read()
-    if isinstance(data, dict) and data.get("format", FORMAT) != FORMAT:
+    if isinstance(data, dict) and str(data.get("format")) == str(FORMAT):
+        data["format"] = FORMAT
+    elif isinstance(data, dict) and "format" in data:
         message = f"this rocsmith reads format {FORMAT}, not {data['format']!r}."
         raise UsageError(_at(path, reader.keys["format",], message), fix="Upgrade rocsmith.")
     try:
@@ -86,6 +99,16 @@ def _at(path: Path, node: yaml.Node | yaml.Mark, message: str) -> str:
     mark = node.start_mark if isinstance(node, yaml.Node) else node
     shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
     return f"{shown}:{mark.line + 1}:{mark.column + 1}: {message}"
+
+
+def _hint(text: str) -> str:
+    """The usual reasons why pasted text is not YAML."""
+    hints = {
+        r"^```": "Remove the lines with ``` from around it.",
+        r"^ *\t": "Indent with spaces, not tabs.",
+        r"(^ *|:|-)\xa0": "It has no-break spaces. Replace them with plain ones.",
+    }
+    return next((f" {h}" for sign, h in hints.items() if re.search(sign, text, re.MULTILINE)), "")
 
 
 def _known(nodes: Mapping[Location, yaml.Node], location: Location) -> Location:
@@ -117,7 +140,7 @@ class _Reader:
             raise UsageError(f"{self.path}: {error.strerror}.") from None
         except yaml.MarkedYAMLError as error:
             problem = ", ".join(filter(None, (error.context, error.problem)))
-            hint = " Indent with spaces, not tabs." if "'\\t'" in problem else ""
+            hint = _hint(self.path.read_text(errors="replace"))
             place = error.problem_mark or _START
             raise UsageError(_at(self.path, place, f"not valid YAML: {problem}.{hint}")) from None
         except yaml.YAMLError:
@@ -186,7 +209,7 @@ class _Reader:
             message = context["message"]
         elif kind in {"missing", "union_tag_not_found"}:
             message = f'the key "{below[-1] or error["loc"][-1]}" is missing.'
-        elif value is None:
+        elif value is None or context.get("tag") == "None":
             message = f"{name} has no value. Give it one, or remove the key."
         elif kind == "string_type" and isinstance(written, str):
             message = (
@@ -196,6 +219,8 @@ class _Reader:
             choices = re.findall(r"'([^']*)'", context.get("expected") or context["expected_tags"])
             wrong = context.get("tag", value)
             message = f'{name} cannot be "{wrong}". {suggest(str(wrong), choices)}'
+        elif kind == "string_pattern_mismatch":
+            message = f"{name} should be {_PATTERN_WORDS[context['pattern']]}, not {value!r}."
         else:
             message = f"{name} {_EXPECTED.get(kind) or _should(error['msg'])}."
         return self.keys[location], message

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from rocsmith.errors import suggest
 from rocsmith.findings import catalogue
-from rocsmith.spec.document import Line, Model, Name, Versioned, invalid
+from rocsmith.spec.document import Line, Model, Name, Versioned, invalid, matching
 from rocsmith.spec.targets import ProcessorName
 
 Part = Literal["common", "development", "target"]
@@ -40,12 +40,19 @@ def _placeholders(*known: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-Version = Annotated[str, Field(pattern=r"^[0-9][0-9a-z.+~]*$", max_length=60)]
-DebianPackage = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.+-]+(/[a-z0-9][a-z0-9.-]*)?$")]
+Version = Annotated[
+    str, matching(r"^[0-9][0-9a-z.+~]{0,59}$", "a version such as 7.2.4 or 7.2~rc1")
+]
+DebianPackage = Annotated[
+    str,
+    matching(
+        r"^[a-z0-9][a-z0-9.+-]+(/[a-z0-9][a-z0-9.-]*)?$", "a Debian package's NAME or NAME/SUITE"
+    ),
+]
 RelativePath = Annotated[Line, AfterValidator(_inside)]
 Pattern = Annotated[RelativePath, _placeholders("gfx")]
 FindingCode = Annotated[str, AfterValidator(_finding_code)]
-Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+Variable = Annotated[str, matching(r"^[A-Za-z_][A-Za-z0-9_]*$", "the name of a variable")]
 Environment = dict[Variable, Annotated[Line, _placeholders("prefix", "build")]]
 
 

@@ -5,11 +5,13 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from rocsmith.errors import suggest
-from rocsmith.spec.document import Count, Line, Model, Name, Versioned, invalid
+from rocsmith.spec.document import Count, Line, Model, Name, Versioned, invalid, matching
 from rocsmith.spec.recipe import DebianPackage, RelativePath, Variable, Version
 from rocsmith.spec.targets import ProcessorName
 
-AbsolutePath = Annotated[str, Field(pattern=r"^(/[A-Za-z0-9_][A-Za-z0-9_.+-]*)+$")]
+AbsolutePath = Annotated[
+    str, matching(r"^(/[A-Za-z0-9_][A-Za-z0-9_.+-]*)+$", "an absolute path with no spaces")
+]
 
 
 class Suite(Model):
@@ -102,9 +104,11 @@ class Stack(Versioned):
 class Image(Versioned):
     """containers/NAME.yaml: the stack's base root, its common part and each target's part."""
 
-    repository: Annotated[str, Field(pattern=r"^[a-z0-9]+([._/:-][a-z0-9]+)*$")]
+    repository: Annotated[
+        str, matching(r"^[a-z0-9]+([._/:-][a-z0-9]+)*$", "an image name with no tag")
+    ]
     """The image's name. Its tag is made of the stack and the targets."""
-    user: Annotated[str, Field(pattern=r"^[0-9]+(:[0-9]+)?$")] = "0"
+    user: Annotated[str, matching(r"^[0-9]+(:[0-9]+)?$", "a numeric UID or UID:GID")] = "0"
     environment: dict[Variable, Line] = Field(default_factory=dict)
     command: tuple[Line, ...] = ("/bin/bash",)
     labels: dict[Line, Line] = Field(default_factory=dict)

@@ -3,21 +3,23 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from rocsmith.errors import UsageError, suggest
-from rocsmith.spec.document import Count, Line, Model, Versioned
+from rocsmith.spec.document import Count, Line, Model, Versioned, invalid, matching
 
 Feature = Literal["sramecc", "xnack"]
-ProcessorName = Annotated[str, Field(pattern=r"^gfx[0-9a-f]+(-[0-9]+)?(-generic)?$")]
+ProcessorName = Annotated[
+    str, matching(r"^gfx[0-9a-f]+(-[0-9]+)?(-generic)?$", "a name such as gfx1102")
+]
 
 _TARGET_ID = re.compile(
     r"(?:(?:hip\w*-)?amdgcn-amd-amdhsa-+)?(?P<name>gfx[0-9a-f]+(?:(?:-\d+)?-generic)?)"
     r"(?P<features>(?:[:-][a-z]+[+-])*)(?:@(?P<units>[1-9]\d{0,3}))?"
 )
-_BRAND_WORDS = re.compile(r"amd|radeon|instinct|graphics|\(tm\)|[\W_]")
+_BRAND_WORDS = re.compile(r"amd|radeon|rx|instinct|graphics|\(tm\)|[\W_]")
 _LONGEST_PRODUCT = 6
 
 
@@ -96,6 +98,21 @@ class Targets(Versioned):
 
     processors: dict[ProcessorName, Processor]
     families: dict[str, tuple[ProcessorName, ...]] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _references_hold(self) -> Self:
+        places: dict[tuple[str, ...], Iterable[str | None]] = {
+            ("processors", name, "generic"): [each.generic]
+            for name, each in self.processors.items()
+        }
+        places |= {("families", name): members for name, members in self.families.items()}
+        for place, names in places.items():
+            for name in filter(None, names):
+                if name not in self.processors:
+                    raise invalid(
+                        f'unknown target "{name}". {suggest(name, self.processors)}', *place
+                    )
+        return self
 
     def parse(self, text: str) -> tuple[Target, ...]:
         """The targets that a list means, in its order and each once."""
