@@ -161,6 +161,11 @@ def test_a_model_is_judged_by_the_reader_in_the_library(found, inputs, breakable
     assert name not in message
 
 
+def test_models_where_miopen_does_not_look(found):
+    message = found(MIOPEN_SYSTEM_DB_PATH="/opt/elsewhere")["heuristic-model-missing"]
+    assert f"/opt/elsewhere lacks gfx908.tn.model. MIOpen does not look in {DATABASES}" in message
+
+
 def test_a_truncated_model(found, breakable):
     os.truncate(own(breakable, f"{DATABASES}/gfx908.tn.model"), 1000)
     assert "not a model in JSON" in only(found(), "model-reader-mismatch")

@@ -15,6 +15,8 @@ from tests.support import TOP, rocsmith
         (["release", "--format", "dep"], 'Did you mean "deb"'),
         (["release", "--workload", "lsmt"], 'Did you mean "lstm"'),
         (["release", "--out", TOP / "README.md"], "not a folder"),
+        (["release", "--stack", "rocm-6.4", "--format", "oci"], "has no image"),
+        (["smoke", "upstream:rocm-7.2", "--gfx", "gfx11-generic"], "generic target"),
         (["build", "miopne"], 'Did you mean "miopen"'),
         (["smoke", "stack:toolbox"], "nothing to build"),
         (["lock"], "rocsmith init"),

@@ -143,7 +143,9 @@ def test_an_images_whiteouts_and_environment_are_applied(machine, tmp_path):
     image = images.from_archive(
         machine, image_archive(tmp_path / "i.tar", [lower, upper], ["A=b=c"])
     )
-    files = [str(path.relative_to(image.root)) for path in walk(image.root) if path.is_file()]
+    files = [
+        str(path.relative_to(image.tree.top)) for path in walk(image.tree.top) if path.is_file()
+    ]
     assert (files, image.environment) == (["a/sub/new", "b/kept"], {"A": "b=c"})
 
 

@@ -8,8 +8,7 @@ from rocsmith.device import virtual
 from rocsmith.smoke.cases import run_case
 from rocsmith.smoke.precompile import precompile
 from rocsmith.smoke.suite import check_real_runtime, smoke
-from rocsmith.spec.workloads import Conv
-from tests.support import LIBRARIES, errors, remove
+from tests.support import LIBRARIES, errors, remove, rocsmith
 
 
 @pytest.fixture
@@ -74,11 +73,14 @@ def test_a_run_that_takes_too_long_fails_with_its_log(run, installed):
     assert "find mode immediate" in case.log
 
 
-def test_a_workload_too_large_for_the_card_is_not_run(machine, installed, gfx1102):
-    huge = Conv(name="huge", op="conv", input=(64, 64, 1024, 1024), filter=(64, 64, 1, 1))
-    (case,) = smoke(machine, installed, [gfx1102], [huge])
-    assert case.status == "not-run"
-    assert "8 GiB" in case.reason
+def test_a_workload_too_large_for_the_card_is_not_run_and_no_pass(installed, tmp_path):
+    huge = "{name: huge, op: conv, input: [64, 64, 1024, 1024], filter: [64, 64, 1, 1]}"
+    (tmp_path / "w.yaml").write_text(f"workloads: [{huge}]")
+    options = (installed.tree.top, "--workload", tmp_path / "w.yaml", "--out", tmp_path, "--json")
+    for command in ("smoke", "precompile"):
+        ran = rocsmith(command, *options)
+        assert (ran.status, ran.json["status"], ran.json["artifacts"]) == (2, "not-run", [])
+        assert "8 GiB" in ran.json["cases"][0]["reason"]
 
 
 def test_a_users_own_settings_win_and_do_not_lose_the_headers(machine, project, installed, gfx1102):

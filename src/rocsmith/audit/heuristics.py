@@ -7,7 +7,7 @@ from rocsmith.audit.scope import RULES, Scope
 from rocsmith.errors import BuildError
 from rocsmith.findings import Finding, finding
 from rocsmith.formats.models import Network
-from rocsmith.roots.subject import Subject
+from rocsmith.roots.subject import DATABASES, Subject
 
 _MODELS = RULES["models"]
 
@@ -47,7 +47,10 @@ def check(scope: Scope) -> Iterator[Finding]:
     if (reader := Reader.of(subject)) is None:
         yield finding("heuristics-disabled", f"{subject.miopen.path} has no frugally-deep in it.")
         return
-    for name, path in scope.data_files(subject.databases, ".model").items():
+    # Models in the usual place matter even if MIOpen looks elsewhere, as users point it there.
+    usual = f"{subject.prefix}/{DATABASES}"
+    models = scope.data_files(usual, ".model") | scope.data_files(subject.databases, ".model")
+    for name, path in models.items():
         try:
             objection = (network := Network.read(path)) and reader.objection(network)
         except BuildError as error:
@@ -64,6 +67,7 @@ def check(scope: Scope) -> Iterator[Finding]:
         )
         for name in (f"{owner}.tn.model", f"{owner}_metadata.tn.model"):
             if not subject.tree.exists(f"{subject.databases}/{name}"):
-                detail = f"{subject.databases} lacks {name}."
+                elsewhere = f" MIOpen does not look in {usual}." if name in models else ""
+                detail = f"{subject.databases} lacks {name}.{elsewhere}"
                 yield finding("heuristic-model-missing", detail, target=device.name)
                 break

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import click
 
 from rocsmith.build.inputs import Inputs
-from rocsmith.errors import MachineError, RocsmithError
+from rocsmith.errors import BuildError, MachineError, RocsmithError, UsageError
 from rocsmith.lock import model
 from rocsmith.lock.mirrors import Mirrors
 from rocsmith.lock.store import Store
@@ -24,6 +24,7 @@ from rocsmith.spec.project import DEFAULT_STACK, Project
 
 F = TypeVar("F", bound=Callable[..., Any])
 INTERRUPTED = 130
+_EXIT_CODES = {"pass": 0, "fail": BuildError.exit_code, "not-run": UsageError.exit_code}
 
 stack_option = click.option("--stack", default=DEFAULT_STACK, show_default=True, metavar="NAME")
 gfx_option = click.option(
@@ -71,7 +72,7 @@ class Outcome:
     @classmethod
     def of(cls, result: Result, out: Path | None = None) -> "Outcome":
         show = functools.partial(terminal.result, result, out)
-        return cls(document.of_result(result), show, 0 if result.sound else 1)
+        return cls(document.of_result(result), show, _EXIT_CODES[result.status])
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,8 @@ def command(
         if name not in FORMATS:
             raise UsageError(f'Unknown format "{name}". {suggest(name, FORMATS)}')
     inputs = app.inputs(stack)
+    if set(wanted) == {"oci"} and not inputs.spec.image:
+        raise UsageError(f"The stack {stack} has no image.", fix='Name one in "release.image".')
     targets = choose_targets(inputs, gfx)
     chosen = app.project.workloads(workloads or inputs.spec.release.workloads)
     folder.prepare(out)

@@ -15,7 +15,7 @@ PROBE = "/tmp/probe"
 _FEATURE_CODES = {None: 0, False: 2, True: 3}
 
 
-def card(target: Target) -> Card:
+def require_card(target: Target) -> Card:
     if target.card is None:
         raise UsageError(
             f"{target.name} is a generic target, which no device is.",
@@ -28,7 +28,7 @@ def settings(target: Target, subject: Subject) -> dict[str, str]:
     """The variables that tell the virtual device what it is."""
     version = re.search(r"\.so\.(\d+)(?:\.(\d+))?", subject.hip_runtime or "")
     major, minor = (int(version[1]), int(version[2] or 0)) if version else (6, 0)
-    memory = card(target).memory_gib << 30
+    memory = require_card(target).memory_gib << 30
     values = {
         "NAME": target.id,
         "MAJOR": int(target.name[3:-2]),

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from debian.deb822 import Packages, Release
 
 from rocsmith import progress
-from rocsmith.errors import BuildError, UsageError, suggest
+from rocsmith.errors import BuildError, MachineError, UsageError, suggest
 from rocsmith.lock.model import (
     Index,
     Lock,
@@ -115,7 +115,11 @@ def resolve(
 
 def _index(name: str, suite: Suite, kept: Index | None, store: Store) -> Index:
     release = kept.release if kept else store.latest(name, f"dists/{name}/InRelease")
-    signed = store.verified(release, kept.moment if kept else None).read_bytes()
+    try:
+        signed = store.verified(release, kept.moment if kept else None).read_bytes()
+    except MachineError as error:
+        fix = f"{error.fix} If the mirror has moved on, `rocsmith lock --update` takes its index."
+        raise MachineError(error.message, fix=fix) from None
     packages, dated = listed_file(name, signed, _PACKAGES), Release(signed).get("Date")
     if not dated:
         raise BuildError(f"{release.path} has no date.")

@@ -8,7 +8,6 @@ from pathlib import Path
 from rocsmith import progress
 from rocsmith.audit.run import audit, audit_databases
 from rocsmith.cache import replacing
-from rocsmith.device.virtual import card
 from rocsmith.formats import kdb
 from rocsmith.pipeline.limits import declared
 from rocsmith.pipeline.result import Artifact, Result
@@ -31,8 +30,6 @@ def _examine(
 ) -> Result:
     try:
         with opened(machine, project, choice, to_run=to_run) as found:
-            for target in found.targets if to_run else ():
-                card(target)
             return work(found)
     except CasesFailedError as error:
         return Result(choice.name, cases=error.cases)

@@ -64,7 +64,7 @@ def release(
     cases = tuple(case for each in tested for case in each.cases)
     findings = (*_left_out(inputs, built), *(found for each in tested for found in each.findings))
     result = replace(result, cases=cases, other_findings=findings)
-    if not result.sound:
+    if result.status != "pass":
         return Release(result)
 
     files = [("deb", deb) for deb in packaged.debs.values()] if "deb" in formats else []

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from rocsmith.audit.device_code import Coverage
 from rocsmith.build.conan import Built
@@ -50,5 +51,9 @@ class Result:
         return ranked([*self.other_findings, *(f for case in self.cases for f in case.findings)])
 
     @property
-    def sound(self) -> bool:
-        return self.error is None and not any(each.severity == "error" for each in self.findings)
+    def status(self) -> Literal["pass", "fail", "not-run"]:
+        """ "not-run" if no workload fitted one of the devices, which is then not tested at all."""
+        if self.error or any(each.severity == "error" for each in self.findings):
+            return "fail"
+        ran = {case.device for case in self.cases if case.status != "not-run"}
+        return "pass" if all(case.device in ran for case in self.cases) else "not-run"

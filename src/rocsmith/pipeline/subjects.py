@@ -7,8 +7,8 @@ from pathlib import Path
 
 from rocsmith.audit.run import claimed_targets
 from rocsmith.build.inputs import Inputs
+from rocsmith.device.virtual import require_card
 from rocsmith.errors import UsageError
-from rocsmith.formats.tree import Tree
 from rocsmith.pipeline import stack
 from rocsmith.roots import images, layered, packages
 from rocsmith.roots.installed import base_root
@@ -50,6 +50,8 @@ def opened(machine: Machine, project: Project, choice: Choice, *, to_run: bool) 
     """Raises CasesFailedError if the subject is a stack that cannot be precompiled."""
     every = choice.gfx is None or choice.gfx.strip().lower() == "all"
     asked = () if every else project.targets.parse(str(choice.gfx))
+    for target in asked if to_run else ():
+        require_card(target)
     with ExitStack() as cleanup:
         opener = _Opener(machine, project, choice.gfx, cleanup)
         subject = opener.subject(choice.words, choice.base)
@@ -112,12 +114,10 @@ class _Opener:
         kind, _, name = word.partition(":")
         if Path(word).is_dir():
             return layered.root(word, Path(word).resolve())
-        if Path(word).exists() or kind == "docker":
-            if Path(word).exists():
-                image = images.from_archive(self.machine, Path(word))
-            else:
-                image = images.from_docker(self.machine, name)
-            return Subject(word, Tree(image.root), environment=image.environment)
+        if Path(word).exists():
+            return images.from_archive(self.machine, Path(word))
+        if kind == "docker":
+            return images.from_docker(self.machine, name)
         inputs = Inputs.of(self.machine, self.project, name)
         if kind == "upstream":
             return Subject(word, self.machine.root(inputs.lock, "upstream"))

@@ -40,7 +40,7 @@ def of_target(target: Target) -> dict[str, Any]:
 def of_result(result: Result) -> dict[str, Any]:
     return {
         "subject": result.subject,
-        "status": "pass" if result.sound else "fail",
+        "status": result.status,
         "findings": [asdict(each) for each in result.findings],
         "cases": [asdict(case) | {"log": log_name(case)} for case in result.cases],
         "workloads": [each.model_dump(mode="json") for each in result.workloads],

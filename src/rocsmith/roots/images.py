@@ -1,7 +1,6 @@
-"""Images, from an archive or a Docker engine, as a root and its environment."""
+"""Images, from an archive or a Docker engine, as subjects."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,30 +10,21 @@ from rocsmith.errors import MachineError, UsageError
 from rocsmith.formats.archives import unpack_image_layer, unpack_tar
 from rocsmith.formats.tree import Tree, lay
 from rocsmith.roots.machine import Machine
+from rocsmith.roots.subject import Subject
 
 _DOCKER_TIMEOUT_SECONDS = 600
 
 
-@dataclass(frozen=True)
-class Unpacked:
-    root: Path
-    environment: dict[str, str]
-
-    @classmethod
-    def at(cls, folder: Path) -> "Unpacked":
-        return cls(folder / "root", json.loads((folder / "environment.json").read_text()))
-
-
-def from_archive(machine: Machine, archive: Path) -> Unpacked:
+def from_archive(machine: Machine, archive: Path) -> Subject:
     """From `docker save`, an OCI layout in a tar, or a tar of a root."""
 
     def make(folder: Path) -> None:
         _unpack(machine, archive, str(archive), folder)
 
-    return Unpacked.at(machine.cached("subjects", _key(sha256(archive)), make))
+    return _subject(str(archive), machine.cached("subjects", _key(sha256(archive)), make))
 
 
-def from_docker(machine: Machine, name: str) -> Unpacked:
+def from_docker(machine: Machine, name: str) -> Subject:
     """An image that the engine has already. Nothing is pulled."""
     import docker  # It takes a while to import, and most commands do not need it.
 
@@ -46,12 +36,17 @@ def from_docker(machine: Machine, name: str) -> Unpacked:
 
     try:
         image = docker.from_env(timeout=_DOCKER_TIMEOUT_SECONDS).images.get(name)
-        return Unpacked.at(machine.cached("subjects", _key(str(image.id)), make))
+        return _subject(name, machine.cached("subjects", _key(str(image.id)), make))
     except (docker.errors.NotFound, docker.errors.NullResource):
         raise UsageError(f'Docker has no image "{name}".', fix="Pull or build it first.") from None
     except docker.errors.DockerException as error:
         fix = "Start a Docker engine, or name an archive from `docker save`."
         raise MachineError(f"Cannot get {name} from Docker: {error}", fix=fix) from None
+
+
+def _subject(name: str, folder: Path) -> Subject:
+    environment = json.loads((folder / "environment.json").read_text())
+    return Subject(name, Tree(folder / "root"), environment=environment)
 
 
 def _key(content: str) -> str:

@@ -105,7 +105,7 @@ def judge(workload: Workload, target: Target, runs: Sequence[Run]) -> Case:
     reason = ""
     if too_large and status == "pass":
         status = "not-run"
-        memory = virtual.card(target).memory_gib
+        memory = virtual.require_card(target).memory_gib
         reason = f"A buffer of {too_large[0]:,} bytes does not fit the device's {memory} GiB."
     return Case(
         workload.name,

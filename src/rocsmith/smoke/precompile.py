@@ -27,7 +27,7 @@ def precompile(
     folder: Path,
     timeout: float = TIMEOUT_SECONDS,
 ) -> tuple[Case, ...]:
-    """Write the target's database into a folder, unless one of the cases returned has failed.
+    """Write the target's database into a folder, unless a case has failed or none has run.
 
     The compute-unit count can change compile options, so the workloads run for every count that
     is sold. The one database then serves them all, under the name that MIOpen tries last.
@@ -49,6 +49,8 @@ def precompile(
             cases += (replace(case, kernel_db=False) for case in machine.map(run, workloads))
             if any(case.status == "fail" for case in cases):
                 return tuple(cases)
+        if all(case.status == "not-run" for case in cases):
+            return tuple(cases)
         stamp = elf.build_digest(subject.tree.host(subject.miopen.path))
         _write(machine, cache, stamp, folder / kdb.kernel_db_names(target)[-1])
     return tuple(cases)
