@@ -9,7 +9,7 @@ import pytest
 
 from rocsmith.audit.run import audit, claimed_targets
 from rocsmith.formats import elf
-from tests.support import LIBRARIES, PREFIX, own, remove
+from tests.support import LIBRARIES, PREFIX, deb, own, remove, rocsmith
 
 TENSILE = f"{LIBRARIES}/rocblas/5/library"
 SYSROOT = f"{PREFIX}/share/sysroot/usr"
@@ -81,6 +81,7 @@ def test_a_sound_tree_has_no_finding_and_its_targets_are_shown(project, installe
             "tensile-library-missing",
             "lacks TensileLibrary_Type_HH",
         ),
+        (f"{TENSILE}/*_HH_HPA*gfx1102.co", "tensile-library-missing", "lacks the code of"),
         (f"{DATABASES}/gfx908.tn.model", "heuristic-model-missing", "gfx908.tn.model"),
         (KDB, "system-db-missing", "gfx1102_16.kdb"),
     ],
@@ -97,7 +98,7 @@ def test_a_target_that_was_not_built_is_named_with_the_library(found):
 
 
 def test_a_library_with_code_for_other_features_or_in_part_is_told_apart(
-    found, project, inputs, breakable
+    found, project, inputs, breakable, tmp_path
 ):
     source = "#include <hip/hip_runtime.h>\n__global__ void NAME() {}"
     script = (
@@ -114,10 +115,24 @@ def test_a_library_with_code_for_other_features_or_in_part_is_told_apart(
     demo = audit(breakable, project.targets, []).coverage[-1]
     assert (demo.targets, demo.partial) == (("gfx90a:xnack+",), ("gfx1102",))
 
+    # In a package, a library is audited for its device code, whatever its name.
+    code = breakable.tree.host(f"{LIBRARIES}/librocdemo.so.1").read_bytes()
+    (tmp_path / "app.deb").write_bytes(deb("", [("usr/lib/app/plugin.so", code)]))
+    ran = rocsmith("audit", tmp_path / "app.deb", "--json")
+    assert [each["library"] for each in ran.json["libraries"]] == ["plugin.so"]
+    assert set(ran.codes) == {"target-id-mismatch", "code-object-missing-for-target"}
 
-def test_a_stripped_code_object(found, tool):
-    tool("build", f"{TENSILE}/Kernels.so-000-gfx1102.hsaco", "llvm-strip-22")
-    assert "Kernels.so-000-gfx1102.hsaco" in only(found(), "code-object-stripped")
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        f"{TENSILE}/Kernels.so-000-gfx1102.hsaco",
+        f"{PREFIX}/share/rocsmith/kernels/gfx1102/lstm.hsaco",
+    ],
+)
+def test_a_stripped_code_object(found, tool, file):
+    tool("build", file, "llvm-strip-22")
+    assert os.path.split(file)[1] in only(found(), "code-object-stripped")
 
 
 def test_a_symbol_version_that_is_too_new(found, inputs, breakable):

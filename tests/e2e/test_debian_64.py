@@ -101,9 +101,8 @@ def test_the_proof_catches_a_migration_that_changes_predictions(reader, original
     original = Network.read(originals / "gfx908.tn.model")
     assert (original.layout, original.test_vectors) == ("Keras 2", [])
     sound, miswired = original.migrated(), original.migrated()
-    first, second = next(each for each in miswired.layers if each["class_name"] == "Add")[
-        "inbound_nodes"
-    ][0]["args"][0]
+    add = next(layer for layer in miswired.layers if layer["class_name"] == "Add")
+    first, second = add["inbound_nodes"][0]["args"][0]
     second["config"] = first["config"]
     for name, network in (("sound", sound), ("miswired", miswired)):
         (tmp_path / name).write_text(proof(original, network).text())

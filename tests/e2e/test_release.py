@@ -197,10 +197,12 @@ def test_a_release_without_a_repair_fails_with_its_finding(
     assert json.loads((out / "report.json").read_text()) == ran.json
 
 
-def test_the_release_audits_with_no_finding_as_packages_and_as_an_image(release):
+def test_the_release_audits_cleanly_as_packages_and_as_an_image(release):
     for subject in (sorted(release.out.glob("*.deb")), [release.image]):
         ran = rocsmith("audit", *subject, "--json")
-        assert (ran.status, ran.json["findings"]) == (0, [])
+        (note,) = ran.json["findings"]
+        assert (ran.status, note["severity"]) == (0, "note")
+        assert "gfx1101 gfx1151" in note["message"]
         assert [target["name"] for target in ran.json["targets"]] == ["gfx1102"]
 
 

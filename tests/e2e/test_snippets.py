@@ -112,7 +112,7 @@ def test_a_snippet_passes_a_sound_build_and_fails_a_broken_one(builder, breakabl
 def test_with_no_namespaces_the_audit_still_runs_and_the_smoke_test_is_skipped(builder):
     done = builder("sh test", installed=True, namespaces=False)
     assert done.status == 77, done.tail
-    assert "nothing found on gfx1102" in done.output
+    assert "/: nothing wrong on gfx1102" in done.output
     assert "does not allow the sandbox" in done.output
 
 

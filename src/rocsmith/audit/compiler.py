@@ -61,9 +61,8 @@ def check(scope: Scope) -> Iterator[Finding]:
         f"{sysroot}/usr/{each}" for each in ("include", "include/x86_64-linux-gnu", "local/include")
     ]
     folders += re.findall(r"(?:^|\s)-(?:I|isystem) ?(\S+)", options)
-    if absent := _cxx_headers(subject.tree, sysroot) + _absent(
-        subject.tree, folders, RULES["libc_headers"]
-    ):
+    libc = _absent(subject.tree, folders, RULES["libc_headers"])
+    if absent := [*_cxx_headers(subject.tree, sysroot), *libc]:
         yield finding("jit-cxx-headers-missing", f"{sysroot}/usr lacks {some(absent)}.")
     folders += [f"{top}/include" for top in (subject.setting("ROCM_PATH"), "/opt/rocm") if top]
     included = [h for h in RULES["rocm_headers"] if f"<{h}>".encode() in subject.miopen_constants]

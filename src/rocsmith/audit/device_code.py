@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from rocsmith.roots.loader import Loaded
 from rocsmith.roots.subject import Subject
 from rocsmith.spec.targets import Target
 
+_CODE_FILES = (".co", ".hsaco")
 _INDEX = re.compile(r"TensileLibrary_(?:lazy_)?(gfx[0-9a-f]+)\.(?:dat|yaml)(?:\.zlib)?")
 
 
@@ -49,11 +51,8 @@ class DeviceCode:
 
     @property
     def severity(self) -> Severity:
-        return (
-            "warning"
-            if stem(self.library).startswith(tuple(RULES["some_targets_only"]))
-            else "error"
-        )
+        by_design = stem(self.library).startswith(tuple(RULES["some_targets_only"]))
+        return "warning" if by_design else "error"
 
 
 def _in_order(ids: Collection[str]) -> tuple[str, ...]:
@@ -63,14 +62,11 @@ def _in_order(ids: Collection[str]) -> tuple[str, ...]:
 def survey(subject: Subject) -> list[DeviceCode]:
     found = []
     for library in subject.libraries:
-        bundles = [
-            each for each in code_objects.in_library(subject.tree.host(library.path)) if each
-        ]
+        bundles = list(filter(None, code_objects.in_library(subject.tree.host(library.path))))
         folder = _tensile_folder(subject, library)
+        files = subject.tree.names(folder) if folder else ()
         if bundles or folder:
-            found.append(
-                DeviceCode(library, bundles, folder, subject.tree.names(folder) if folder else ())
-            )
+            found.append(DeviceCode(library, bundles, folder, files))
     return found
 
 
@@ -89,63 +85,71 @@ def check(scope: Scope, surveyed: Sequence[DeviceCode]) -> Iterator[Finding]:
             yield from _fits(code.library.name, code.bundles, device, code.severity)
             if code.tensile_folder:
                 yield from _tensile(scope, code, code.tensile_folder, device)
+    tensile = {code.tensile_folder for code in surveyed}
+    for folder in (each for each in _code_folders(scope.subject) if each not in tensile):
+        yield from _stripped(folder, scope.data_files(folder, *_CODE_FILES), None)
+
+
+def _code_folders(subject: Subject) -> list[str]:
+    beside = {posixpath.dirname(library.path) for library in subject.libraries}
+    patterns = (f"{folder}/{each}" for folder in beside for each in RULES["code_object_folders"])
+    return sorted({subject.tree.resolve(p) for each in patterns for p in subject.tree.glob(each)})
+
+
+def _stripped(folder: str, files: Mapping[str, Path], target: str | None) -> Iterator[Finding]:
+    if names := [name for name, path in files.items() if code_objects.is_stripped(path)]:
+        yield finding("code-object-stripped", f"In {folder}: {some(names)}.", target=target)
 
 
 def _fits(
     name: str, bundles: Sequence[frozenset[Code]], device: Target, severity: Severity
 ) -> Iterator[Finding]:
     failing = [bundle for bundle in bundles if not any(code.runs_on(device) for code in bundle)]
-    if not failing:
-        return
-    part = (
-        "" if len(failing) == len(bundles) else f" in {len(failing)} of its {len(bundles)} bundles"
-    )
-    if near := sorted({str(code) for bundle in failing for code in bundle if code.is_for(device)}):
-        code, detail = (
-            "target-id-mismatch",
-            f"{name} has {some(near)}{part}, and the device is {device.id}.",
-        )
-    else:
-        code, detail = "code-object-missing-for-target", f"{name} lacks {device.name}{part}."
-    yield finding(code, detail, target=device.name, severity=severity)
+    near = sorted({str(code) for bundle in failing for code in bundle if code.is_for(device)})
+    part = f" in {len(failing)} of its {len(bundles)} bundles" if failing != list(bundles) else ""
+    if near:
+        detail = f"{name} has {some(near)}{part}, and the device is {device.id}."
+        yield finding("target-id-mismatch", detail, target=device.name, severity=severity)
+    elif failing:
+        missing, detail = "code-object-missing-for-target", f"{name} lacks {device.name}{part}."
+        yield finding(missing, detail, target=device.name, severity=severity)
 
 
 def _tensile(scope: Scope, code: DeviceCode, folder: str, device: Target) -> Iterator[Finding]:
-    def found(kind: str, detail: str) -> Finding:
-        return finding(kind, detail, target=device.name, severity=code.severity)
+    def missing(detail: str) -> Finding:
+        text = f"{folder} {detail}."
+        return finding("tensile-library-missing", text, target=device.name, severity=code.severity)
 
     own = [name for name in code.tensile_files if re.search(rf"[_-]{device.name}[.-]", name)]
     indexes = [name for name in own if _INDEX.fullmatch(name)]
-    objects = scope.data_files(folder, *(name for name in own if name.endswith((".co", ".hsaco"))))
+    objects = scope.data_files(folder, *(name for name in own if name.endswith(_CODE_FILES)))
     if not objects or not (indexes or "TensileLibrary.dat" in code.tensile_files):
-        what = "index" if objects else "code"
-        yield found("tensile-library-missing", f"{folder} has no {what} for {device.name}.")
+        yield missing(f"has no {'index' if objects else 'code'} for {device.name}")
         return
     for index in scope.data_files(folder, *(n for n in indexes if n.endswith(".dat"))).values():
-        if absent := _absent(index, code.tensile_files):
-            yield found("tensile-library-missing", f"{folder} lacks {some(absent)}.")
-    if stripped := [name for name, path in objects.items() if code_objects.is_stripped(path)]:
-        yield found("code-object-stripped", f"In {folder}: {some(stripped)}.")
+        if absent := _absent(index, code.tensile_files, own):
+            yield missing(f"lacks {some(absent)}")
+    yield from _stripped(folder, objects, device.name)
     # Tensile tries the variants of a file in turn, so one of them must fit.
-    variants: dict[str, frozenset[Code]] = {}
+    variants: dict[str, frozenset[Code]] = defaultdict(frozenset)
     for name, path in objects.items():
-        common = re.sub(r"-xnack[+-]", "", name)
-        variants[common] = variants.get(common, frozenset()) | code_objects.in_file(
-            path, scope.processors
-        )
+        variants[re.sub(r"-xnack[+-]", "", name)] |= code_objects.in_file(path, scope.processors)
     yield from _fits(folder, list(variants.values()), device, code.severity)
 
 
-def _absent(index: Path, files: Collection[str]) -> list[str]:
-    """The parts that a lazy index loads on first use, and that are not there."""
-    parts = []
+def _absent(index: Path, files: Collection[str], own: Collection[str]) -> list[str]:
+    """What a lazy index loads on first use, and is not there. Each part has a list and code."""
+    parts = set()
 
     def note(entry: dict[object, object]) -> None:
         if entry.get("type") == "Placeholder":
-            parts.append(f"{entry.get('value')}.dat")
+            parts.add(str(entry.get("value")))
 
     try:
         msgpack.unpackb(index.read_bytes(), object_hook=note, strict_map_key=False)
     except (ValueError, TypeError):
         return [f"a readable {index.name}"]
-    return sorted(set(parts) - set(files))
+    code = [name for name in own if name.endswith(_CODE_FILES)]
+    lists = [f"{part}.dat" for part in sorted(parts) if f"{part}.dat" not in files]
+    codeless = [part for part in sorted(parts) if not any(name.startswith(part) for name in code)]
+    return [*lists, *(f"the code of {part}" for part in codeless)]

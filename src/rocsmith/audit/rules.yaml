@@ -17,6 +17,9 @@ tensile:
     variable: HIPBLASLT_TENSILE_LIBPATH
     folders: [hipblaslt/*/library, hipblaslt/library, ../hipblaslt/library, library]
 
+# Other folders with code objects, from a library's own.
+code_object_folders: ["*", "*/library", ../share/*/kernels/*, ../../share/*/kernels/*]
+
 # These support only some targets by design, so a missing one is a warning.
 some_targets_only: [libhipblaslt, libhipsparselt, librccl, librocshmem, libMIOpenCK]
 

@@ -1,13 +1,14 @@
 """The audit: every check, on one subject."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from rocsmith.audit import compiler, databases, device_code, heuristics, linking, system
 from rocsmith.audit.device_code import Coverage
 from rocsmith.audit.scope import Scope
 from rocsmith.errors import UsageError
-from rocsmith.findings import Finding, ranked
+from rocsmith.findings import Finding, finding, ranked
 from rocsmith.roots.subject import Subject
 from rocsmith.spec.targets import Target, Targets
 
@@ -46,13 +47,27 @@ def audit_databases(
 
 
 def claimed_targets(subject: Subject, table: Targets) -> tuple[Target, ...]:
-    """Those that rocBLAS has Tensile files for, or else those that any library has code for."""
-    needed = [code.coverage for code in device_code.survey(subject) if code.severity == "error"]
-    ids = [name for each in needed for name in each.tensile or ()]
-    ids = ids or [name for each in needed for name in (*each.targets, *each.partial)]
-    names = {each.partition(":")[0] for each in ids}
+    """Those that rocBLAS has any Tensile file for, or else those that any library has code for."""
+    surveyed = device_code.survey(subject)
+    needed = [code for code in surveyed if code.severity == "error"] or surveyed
+    files = (name for code in needed for name in code.tensile_files)
+    names = {found for name in files for found in re.findall(r"gfx[0-9a-f]+", name)}
+    names = names or {each.name for code in needed for bundle in code.bundles for each in bundle}
     return tuple(
         table.named(name)
         for name, processor in table.processors.items()
         if processor.cards and names & {name, processor.generic}
     )
+
+
+def unclaimed(coverage: Sequence[Coverage], targets: Sequence[Target]) -> Iterator[Finding]:
+    """A note of the targets that only their Tensile files kept out of an audit."""
+    audited = {target.name for target in targets}
+    for each in (each for each in coverage if each.tensile is not None):
+        names = dict.fromkeys(target.partition(":")[0] for target in each.targets)
+        if others := [name for name in names if name not in audited]:
+            detail = (
+                f"{each.library} has code but no files for {' '.join(others)}, which were skipped. "
+                "That is as it should be if each target has a package of its own."
+            )
+            yield finding("tensile-library-missing", detail, severity="note")

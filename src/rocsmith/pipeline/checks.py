@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rocsmith import progress
-from rocsmith.audit.run import audit, audit_databases
+from rocsmith.audit.run import audit, audit_databases, unclaimed
 from rocsmith.cache import replacing
 from rocsmith.formats import kdb
 from rocsmith.pipeline.limits import declared
@@ -39,9 +39,10 @@ def audit_subject(machine: Machine, project: Project, choice: Choice) -> Result:
     def work(found: Opened) -> Result:
         with progress.step(f"Audit {choice.name}"):
             done = audit(found.subject, project.targets, found.targets)
-        return Result(
-            choice.name, found.targets, other_findings=done.findings, coverage=done.coverage
-        )
+        findings = done.findings
+        if choice.gfx is None:
+            findings += tuple(unclaimed(done.coverage, found.targets))
+        return Result(choice.name, found.targets, other_findings=findings, coverage=done.coverage)
 
     return _examine(machine, project, choice, work, to_run=False)
 

@@ -84,11 +84,7 @@ class _Opener:
     def subject(self, words: Sequence[str], base: str | None) -> Subject:
         paths = [Path(word) for word in words]
         for word in (*words, *([base] if base else [])):
-            if not Path(word).exists() and word.partition(":")[0] not in {
-                "stack",
-                "upstream",
-                "docker",
-            }:
+            if not (Path(word).exists() or word.startswith(("stack:", "upstream:", "docker:"))):
                 raise UsageError(f'There is no file or folder "{word}".', fix=_KINDS)
         if all(path.is_file() and packages.is_package(path) for path in paths):
             layers = self.machine.map(lambda path: packages.unpack(self.machine, path), paths)

@@ -88,7 +88,7 @@ def _summary(shown: Result) -> str:
     checked = (
         f" on {' '.join(map(str, shown.targets))}" if shown.targets and not shown.cases else ""
     )
-    return (", ".join(parts) or "nothing found") + checked
+    return (", ".join(parts) or "nothing wrong") + checked
 
 
 def _coverage(row: Coverage) -> tuple[str, ...]:

@@ -10,7 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from rocsmith.formats.tree import Tree, walk
+from rocsmith.formats import elf
+from rocsmith.formats.tree import Tree, is_regular, walk
 from rocsmith.roots.machine import Machine
 from rocsmith.roots.subject import LAYOUTS, Subject, is_rocm_library
 from rocsmith.roots.union import Union
@@ -57,8 +58,7 @@ def over(
         union.add(layer)
     for path, points_to in (links or {}).items():
         union.link(path, points_to)
-    folders = [folder for layer in layers for folder in _library_folders(layer, "/")]
-    return Subject(name, union.tree, (*folders, *base.own_folders), base.environment)
+    return _laid(name, base, union.tree, [(layer, "/") for layer in layers])
 
 
 def prefix_over(name: str, base: Subject, prefix: Path, scratch: Path) -> Subject:
@@ -70,13 +70,21 @@ def prefix_over(name: str, base: Subject, prefix: Path, scratch: Path) -> Subjec
         union.mount(prefix, str(prefix))
         tree = union.tree
     tops = [path for path in prefix.glob("lib*") if path.is_dir()] or [prefix]
-    folders = [folder for top in tops for folder in _library_folders(top, str(top))]
-    return Subject(name, tree, (*folders, *base.own_folders), base.environment)
+    return _laid(name, base, tree, [(top, str(top)) for top in tops])
 
 
-def _library_folders(layer: Path, at: str) -> list[str]:
-    libraries = (path.relative_to(layer) for path in walk(layer) if is_rocm_library(path.name))
-    return sorted({posixpath.normpath(posixpath.join(at, path.parent)) for path in libraries})
+def _laid(name: str, base: Subject, tree: Tree, layers: Sequence[tuple[Path, str]]) -> Subject:
+    """`layers` has each folder that was laid over the base, with its place in the tree."""
+    libraries = {
+        posixpath.join(at, path.relative_to(layer)): path
+        for layer, at in layers
+        for path in walk(layer)
+        if re.search(r"\.so(\.|$)", path.name) and is_regular(path) and elf.is_host_binary(path)
+    }
+    folders = sorted({posixpath.dirname(path) for path in libraries if is_rocm_library(path)})
+    with_code = [path for path, file in libraries.items() if elf.extent(file, ".hip_fatbin")[1]]
+    own = (*folders, *base.own_folders)
+    return Subject(name, tree, own, base.environment, (*with_code, *base.hip_libraries))
 
 
 def with_loader_cache(machine: Machine, subject: Subject, scratch: Path) -> Subject:

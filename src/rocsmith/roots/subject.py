@@ -38,6 +38,8 @@ class Subject:
     """The library folders of what was laid over a base. They are searched first."""
     environment: Mapping[str, str] = field(default_factory=dict)
     """What its programs run with."""
+    hip_libraries: tuple[str, ...] = ()
+    """Libraries with device code that were laid over a base, whatever they are called."""
 
     @functools.cached_property
     def loader(self) -> Loader:
@@ -88,7 +90,9 @@ class Subject:
             folders.append(posixpath.dirname(self.miopen.path))
         needed = [each for each in self.miopen_closure.values() if each]
         by_file = {self.tree.resolve(e.path): e for e in needed if is_rocm_library(e.path)}
-        for path in (path for f in folders or self._folders for path in self._libraries_in(f)):
+        folders = folders or ([] if self.hip_libraries else self._folders)
+        named = (path for folder in folders for path in self._libraries_in(folder))
+        for path in (*named, *map(self.tree.resolve, self.hip_libraries)):
             by_file.setdefault(path, self.loader.open(path))
         return tuple(sorted(by_file.values(), key=lambda each: (each.name.lower(), each.path)))
 
