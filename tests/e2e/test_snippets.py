@@ -79,12 +79,14 @@ def builder(machine, inputs, breakable):
                 .bind(machine.home, "/.state", writable=True)
                 .bind(root / "usr/local/bin", "/usr/local/bin")
                 .bind(breakable.tree.top, "/payload")
-                .bind(work, "/work", writable=True)
-                .setting({"PATH": "/usr/local/bin:/usr/bin", "AUTOPKGTEST_ARTIFACTS": "/work/out"})
+                .bind(work, "/scratch", writable=True)
+                .setting(
+                    {"PATH": "/usr/local/bin:/usr/bin", "AUTOPKGTEST_ARTIFACTS": "/scratch/out"}
+                )
             )
             if not namespaces:
                 sandbox = replace(sandbox, binds=(*sandbox.binds, "--disable-userns"))
-            return sandbox.run(["bash", "-ec", script], cwd="/work")
+            return sandbox.run(["bash", "-ec", script], cwd="/scratch")
 
         yield run
 
@@ -93,9 +95,9 @@ def builder(machine, inputs, breakable):
     "script",
     [
         "sh test",
-        "rpmbuild -D '_tmppath /tmp' -D '_topdir /work' -D '__spec_install_post :' "
+        "rpmbuild -D '_tmppath /tmp' -D '_topdir /scratch' -D '__spec_install_post :' "
         "-D '__check_files %nil' --nodeps -bi demo.spec",
-        "rm -rf staged; cmake -B build; srcdir=/work; . ./PKGBUILD; check",
+        "rm -rf staged; cmake -B build; srcdir=/scratch; . ./PKGBUILD; check",
     ],
     ids=["autopkgtest", "rpm", "PKGBUILD"],
 )

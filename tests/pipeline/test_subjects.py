@@ -34,13 +34,13 @@ def make_rpm(machine, folder, content):
     (folder / "file").write_bytes(content)
     (folder / "a.spec").write_text(
         "Name: a\nVersion: 1\nRelease: 1\nSummary: a\nLicense: MIT\nAutoReqProv: no\n%description\n"
-        f"%install\ninstall -D /work/file %{{buildroot}}/usr/lib64/{LIBRARY}\n"
+        f"%install\ninstall -D /scratch/file %{{buildroot}}/usr/lib64/{LIBRARY}\n"
         "%files\n/usr/lib64/*\n"
     )
     sandbox = machine.sandbox(machine.root(machine.toolbox, "rpm"))
-    defines = ("-D_rpmdir /work", "-D_tmppath /tmp", "-D__os_install_post %nil")
-    sandbox.bind(folder, "/work", writable=True).run(
-        ["rpmbuild", *defines, "-bb", "/work/a.spec"]
+    defines = ("-D_rpmdir /scratch", "-D_tmppath /tmp", "-D__os_install_post %nil")
+    sandbox.bind(folder, "/scratch", writable=True).run(
+        ["rpmbuild", *defines, "-bb", "/scratch/a.spec"]
     ).check("rpmbuild")
     return next(folder.rglob("*.rpm"))
 

@@ -37,13 +37,13 @@ def attach_defaults(inputs: Inputs, recipe: Recipe, build_id: str, common: Path)
         (scratch / "settings.h").write_text("".join(_settings(recipe, build_id)))
         (scratch / "renames").write_text(f"getenv {getenv}\n")
         shutil.copyfile(_DEFAULTS_SOURCE, scratch / "defaults.c")
-        inputs.sandbox("tools").bind(scratch, "/work", writable=True).run(
+        inputs.sandbox("tools").bind(scratch, "/scratch", writable=True).run(
             [
                 *("gcc", "-O2", "-Wall", "-Werror", "-fPIC", "-shared", "-s", "defaults.c"),
                 *(f"-DGETENV={getenv}", f'-DLIBRARIES="/{LIBRARIES}"', f"-Wl,-soname,{soname}"),
                 *("-Wl,-z,nodelete,-z,now", "-o", soname),
             ],
-            cwd="/work",
+            cwd="/scratch",
         ).check(f"Compiling the defaults of {recipe.name}")
         shutil.move(scratch / soname, common / LIBRARIES / soname)
         _list_defaults(recipe, recipe.defaults, common / DEFAULTS / f"{recipe.name}.json")
@@ -58,7 +58,7 @@ def attach_defaults(inputs: Inputs, recipe: Recipe, build_id: str, common: Path)
             _patch(inputs, path, "--add-needed", soname)
             if recipe.defaults.environment or any(each.environment for each in recipe.repairs):
                 _patch(inputs, path, "--clear-symbol-version", "getenv")
-                _patch(inputs, path, "--rename-dynamic-symbols", "/work/renames", work=scratch)
+                _patch(inputs, path, "--rename-dynamic-symbols", "/scratch/renames", work=scratch)
 
 
 def _list_defaults(recipe: Recipe, defaults: Defaults, file: Path) -> None:
@@ -93,7 +93,7 @@ def _patch(inputs: Inputs, path: Path, *arguments: str, work: Path | None = None
     """Patch into a new file, as the old one is shared with the unpacked package."""
     sandbox = inputs.sandbox("tools").bind(path.parent, "/files", writable=True)
     patched = path.with_name(f"{path.name}.patched")
-    (sandbox.bind(work, "/work") if work else sandbox).run(
+    (sandbox.bind(work, "/scratch") if work else sandbox).run(
         ["patchelf", *arguments, "--output", f"./{patched.name}", f"./{path.name}"], cwd="/files"
     ).check(f"Patching {path.name}")
     shutil.copymode(path, patched)

@@ -35,7 +35,8 @@ class Choice:
 
     @property
     def name(self) -> str:
-        return " ".join(self.words) + (f" over {self.base}" if self.base else "")
+        more = f" and {len(self.words) - 1} more" if len(self.words) > 1 else ""
+        return self.words[0] + more + (f" over {self.base}" if self.base else "")
 
 
 @dataclass(frozen=True)
