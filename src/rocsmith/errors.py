@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+FREE_SPACE = "Free some space, or set ROCSMITH_HOME to a folder on a larger disk."
+
 
 class RocsmithError(Exception):
     """A cause, and the next step where there is one."""

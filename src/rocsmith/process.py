@@ -4,7 +4,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from rocsmith.errors import BuildError, MachineError
+from rocsmith.errors import FREE_SPACE, BuildError, MachineError
 
 REPLAYED_LINES = 25
 
@@ -27,7 +27,7 @@ class Finished:
         if "No space left on device" in self.output:
             raise MachineError(
                 f"{what} failed because the disk is full:\n{self.tail}",
-                fix="Free some space, or set ROCSMITH_HOME to a folder on a larger disk.",
+                fix=FREE_SPACE,
             )
         ending = "ran out of time" if self.status is None else f"failed (status {self.status})"
         raise BuildError(f"{what} {ending}:\n{self.tail}")

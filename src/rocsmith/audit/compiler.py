@@ -8,11 +8,11 @@ from rocsmith.audit.linking import is_build_path
 from rocsmith.audit.scope import RULES, Scope, some
 from rocsmith.findings import Finding, finding
 from rocsmith.formats import elf
+from rocsmith.formats.code_objects import COMPILER_VERSION
 from rocsmith.formats.tree import Tree
 from rocsmith.roots.subject import Subject
 
 _CLANG = re.compile(rb"\0(/[\w./+~-]*/(?:amd)?clang(?:\+\+)?(?:-\d+)?)(?=\0)")
-_CLANG_VERSION = re.compile(rb"(?:LLD|clang version) (\d+\.\d+\.\d+)")
 
 
 def programs(subject: Subject) -> list[str]:
@@ -42,7 +42,7 @@ def _versions_in(subject: Subject, path: str) -> set[str]:
     found = set()
     for each in (path, *needed):
         constants = elf.content(subject.tree.host(each), ".rodata")
-        found |= {version.decode() for version in _CLANG_VERSION.findall(constants)}
+        found |= {version.decode() for version in COMPILER_VERSION.findall(constants)}
     return found
 
 

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import click
 
 from rocsmith.build.inputs import Inputs
-from rocsmith.errors import BuildError, MachineError, RocsmithError, UsageError
+from rocsmith.errors import FREE_SPACE, BuildError, MachineError, RocsmithError, UsageError
 from rocsmith.lock import model
 from rocsmith.lock.mirrors import Mirrors
 from rocsmith.lock.store import Store
@@ -125,8 +125,7 @@ def _attempt(work: Callable[[], Outcome]) -> Outcome:
         failure = error
     except OSError as error:
         full = error.errno in {errno.ENOSPC, errno.EDQUOT}
-        fix = "Free some space, or set ROCSMITH_HOME to a folder on a larger disk."
-        failure = MachineError(str(error), fix=fix if full else "Run `rocsmith doctor`.")
+        failure = MachineError(str(error), fix=FREE_SPACE if full else "Run `rocsmith doctor`.")
     terminal.error(failure)
     content = {"status": "error", "error": {"message": failure.message, "fix": failure.fix}}
     return Outcome(content, lambda: None, failure.exit_code)

@@ -21,6 +21,8 @@ from rocsmith.errors import BuildError
 from rocsmith.formats import elf
 from rocsmith.spec.targets import Target, target_id
 
+COMPILER_VERSION = re.compile(rb"(?:LLD|clang version) (\d+\.\d+\.\d+)")
+
 _BUNDLE = b"__CLANG_OFFLOAD_BUNDLE__"
 _EITHER_BUNDLE = re.compile(rb"__CLANG_OFFLOAD_BUNDLE__|CCOB[\1-\3]\0[\0\1]\0")
 _COMPRESSED_HEADERS = {1: "<8xI8x", 2: "<8xII8x", 3: "<8xQQ8x"}
@@ -86,9 +88,7 @@ def compiler_of(code: bytes) -> str | None:
     """The version of the clang that made a code object."""
     try:
         comment = ELFFile(io.BytesIO(code)).get_section_by_name(".comment")
-        found = re.findall(
-            rb"(?:LLD|clang version) (\d+\.\d+\.\d+)", comment.data() if comment else b""
-        )
+        found = COMPILER_VERSION.findall(comment.data() if comment else b"")
     except ELFError:
         return None
     return found[-1].decode() if found else None

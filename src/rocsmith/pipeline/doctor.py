@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from rocsmith.errors import MachineError, RocsmithError
+from rocsmith.errors import FREE_SPACE, MachineError, RocsmithError
 from rocsmith.roots.machine import Machine
 
 RELEASE_GB = 10
@@ -53,8 +53,7 @@ def _home(machine: Machine) -> str:
     free = shutil.disk_usage(machine.home).free / 1e9
     detail = f"{machine.home} has {free:.0f} GB free"
     if free < RELEASE_GB:
-        fix = "Free some space, or set ROCSMITH_HOME to a folder on a larger disk."
-        raise MachineError(f"{detail}, and a release takes {RELEASE_GB}.", fix=fix)
+        raise MachineError(f"{detail}, and a release takes {RELEASE_GB}.", fix=FREE_SPACE)
     return detail
 
 

@@ -18,12 +18,13 @@ from rocsmith.formats.tree import Tree, lay, make_folders
 from rocsmith.lock.model import Lock, Package
 from rocsmith.lock.store import Store
 from rocsmith.roots.sandbox import Sandbox
+from rocsmith.spec.recipe import LIBRARIES
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _MERGED = ("bin", "sbin", "lib", "lib64")
-_LIBRARIES = "usr/lib/x86_64-linux-gnu"
+_LIBRARIES = f"usr/{LIBRARIES}"
 
 
 def default_home() -> Path:

@@ -51,7 +51,7 @@ class Subject:
         return [*self.own_folders, *usual]
 
     def _libraries_in(self, folder: str, pattern: str = "lib*.so*") -> list[str]:
-        """Each once, under the name of the file itself but in the folder as it was reached."""
+        """The real path of each, once however many links lead to it."""
         paths = filter(is_rocm_library, self.tree.glob(f"{_literal(folder)}/{pattern}"))
         real = dict.fromkeys(map(self.tree.resolve, paths))
         return [
