@@ -58,6 +58,13 @@ def pins(session: nox.Session) -> None:
 
 
 @nox.session
+def checkers(session: nox.Session) -> None:
+    """Lock the tools that only the tests use. Pass --update to move them."""
+    with session.chdir("tests/tools"):
+        session.run("rocsmith", "lock", "--stack", "checkers", *session.posargs)
+
+
+@nox.session
 def schemas(session: nox.Session) -> None:
     """Rewrite the published JSON Schemas from the models."""
     session.run("python", "-m", "rocsmith.spec.schemas", "docs/schemas")

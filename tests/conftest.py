@@ -12,11 +12,12 @@ from hypothesis import settings
 from rocsmith.build.inputs import Inputs
 from rocsmith.cli.common import App
 from rocsmith.formats.tree import Tree, lay
+from rocsmith.lock import model
 from rocsmith.pipeline import stack
 from rocsmith.roots import layered
 from rocsmith.roots.subject import Subject
 from rocsmith.spec.project import Project, copy_bundled
-from tests.support import TOP
+from tests.support import TOP, set_release
 
 # No test contacts Debian's snapshot archive.
 os.environ["ROCSMITH_SNAPSHOT"] = ""
@@ -58,8 +59,22 @@ def installed(inputs, packaged, gfx1102):
 
 
 @pytest.fixture(scope="session")
-def inputs_64(machine, project):
-    return Inputs.of(machine, project, "rocm-6.4")
+def project_64(tmp_path_factory):
+    """A project whose rocm-6.4 lacks rocRAND, which takes minutes to build."""
+    copy_bundled(folder := tmp_path_factory.mktemp("project"))
+    set_release(folder, "rocm-6.4", recipes=["miopen-models"])
+    return folder
+
+
+@pytest.fixture(scope="session")
+def inputs_64(machine, project_64):
+    return Inputs.of(machine, Project(project_64), "rocm-6.4")
+
+
+@pytest.fixture(scope="session")
+def checkers():
+    """The lock of the tools that only the tests use."""
+    return model.read(TOP / "tests/tools/lockfiles/checkers.lock")
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,11 @@ import tarfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import yaml
+
 from rocsmith.formats import tree
+from rocsmith.lock import model
+from rocsmith.spec.project import Project
 
 TOP = Path(__file__).parents[1]
 PREFIX = "/opt/rocsmith/rocm-7.2"
@@ -49,6 +53,24 @@ def edit(path, old, new):
     text = path.read_text()
     assert old in text
     path.write_text(text.replace(old, new))
+
+
+def set_release(folder, stack, **keys):
+    """Change a stack's release, and lock it. The recipes may take nothing new from Debian."""
+    file = folder / f"recipes/stacks/{stack}.yaml"
+    data = yaml.safe_load(file.read_bytes())
+    file.write_text(yaml.safe_dump(data | {"release": data["release"] | keys}))
+    project, path = Project(folder), folder / model.lock_name(stack)
+    spec, lock = project.stack(stack), model.read(path)
+    recipes = {name: each for name, each in lock.recipes.items() if name in spec.recipes}
+    changes = {"recipes": recipes, "files": model.project_files(project, spec)}
+    path.write_text(lock.model_copy(update=changes).text())
+
+
+def add_recipe(folder, name, **keys):
+    (folder / "recipes" / name).mkdir(exist_ok=True)
+    recipe = {"name": name, "version": "1.0", "license": "MIT", "source": {}} | keys
+    (folder / "recipes" / name / "recipe.yaml").write_text(yaml.safe_dump(recipe))
 
 
 def remove(subject, pattern):

@@ -8,11 +8,14 @@ suites:
   sid: {accept_expired: true}
 
 roots:
-  # The oldest distribution that the packages install on.
+  # The packages' dependencies are worked out from this root, and apt installs them into it.
   base:
-    suites: [trixie]
+    suites: [sid]
     essential: true
-    packages: [apt, mawk]
+    packages: [apt, libamdhip64-6, mawk]
+  build:
+    suites: [sid]
+    packages: [cmake, coreutils, dash, findutils, grep, hipcc, make, rocm-cmake, sed]
   tools:
     suites: [trixie]
     packages: [cmake, coreutils, dash, dpkg, fakeroot, g++, gzip, make, patchelf, pigz]
@@ -28,16 +31,21 @@ roots:
 
 release:
   version: "6.4.3"
-  summary: Heuristic models for Debian's MIOpen 6.4
-  maintainer: rocsmith <rocsmith@localhost>
+  summary: Heuristic models and rocRAND for Debian's ROCm 6.4
+  maintainer: rocsmith <rocsmith@example.org>
   prefix: /usr
-  recipes: [miopen-models]
+  recipes: [miopen-models, rocrand]
   suites: [sid]
   default_targets: [gfx1102]
   supported_targets: [gfx803, gfx900, gfx906, gfx908, gfx90a, gfx1010, gfx1030, gfx1100, gfx1101,
                       gfx1102]
   unsupported_because: rocBLAS 6.4.4 has no Tensile files for it, so it aborts in every LSTM.
   workloads: [default]
+  overrides:
+    lintian:
+      malformed-deb-archive: dpkg reads zstd, though Debian's archive does not. xz would take minutes.
+    rpmlint:
+      no-signature: Signing is a later step, by `rocsmith publish --sign`.
   # As packaged, this MIOpen compiles nothing. Its baked-in paths have no override, so these cures
   # suit a test root and not a release.
   extends:

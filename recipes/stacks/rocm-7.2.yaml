@@ -20,10 +20,10 @@ roots:
   tools:
     suites: [trixie]
     packages: [cmake, coreutils, dash, dpkg, fakeroot, g++, gzip, make, patchelf, pigz]
-  # Compiles device code.
+  # Where recipes are built from source.
   build:
     suites: [sid, experimental]
-    packages: [coreutils, dash, hipcc]
+    packages: [cmake, coreutils, dash, findutils, grep, hipcc, make, sed]
   # The subject upstream:rocm-7.2.
   upstream:
     suites: [sid, experimental]
@@ -32,7 +32,7 @@ roots:
 release:
   version: "7.2.4"
   summary: MIOpen, rocBLAS and the HIP runtime of ROCm 7.2
-  maintainer: rocsmith <rocsmith@localhost>
+  maintainer: rocsmith <rocsmith@example.org>
   prefix: /opt/rocsmith/rocm-7.2
   recipes: [miopen, kernels]
   suites: [sid, experimental]
@@ -42,3 +42,17 @@ release:
   unsupported_because: rocBLAS 7.2.4 has no Tensile files for it, so it aborts in every LSTM.
   workloads: [default]
   image: runtime
+  overrides:
+    lintian:
+      dir-or-file-in-opt: The stack is a self-contained tree beside the distribution's own ROCm.
+      embedded-library: Every library but glibc, libstdc++ and libgcc is vendored on purpose.
+      binary-from-other-architecture: Code objects are ELF files for the GPU.
+      unstripped-binary-or-object: The runtime's loader needs the symbol tables of code objects.
+      malformed-deb-archive: dpkg reads zstd, though Debian's archive does not. xz would take minutes.
+    rpmlint:
+      dir-or-file-in-opt: The stack is a self-contained tree beside the distribution's own ROCm.
+      binary-or-shlib-defines-rpath: Vendored libraries find each other by $ORIGIN.
+      files-duplicated-waste: The run-time compiler's headers ship as their packages have them.
+      incorrect-fsf-address: Other people's licence notices are not edited.
+      no-binary: The development package has links and CMake files for x86-64 libraries.
+      no-signature: Signing is a later step, by `rocsmith publish --sign`.

@@ -19,6 +19,16 @@ roots:
   rpm:
     suites: [trixie]
     packages: [coreutils, dash, rpm]
+  # Applies the patches of recipes.
+  patch:
+    suites: [trixie]
+    packages: [patch]
+  # Makes rpm, Arch and source packages, and repositories.
+  packaging:
+    suites: [trixie]
+    essential: true
+    packages: [apt-utils, createrepo-c, dpkg-dev, fakeroot, libarchive-tools, makepkg, mawk,
+               pacman-package-manager, rpm, zstd]
   # Builds the virtual device and the probe, and writes kernel databases.
   device:
     suites: [trixie]

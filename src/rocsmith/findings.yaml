@@ -259,9 +259,19 @@ left-out:
   cause: A repair leaves out files that upstream ships.
   fix: Remove the repair once its cause is gone.
 
+licence-text-missing:
+  severity: warning
+  cause: No licence text was found for something that is vendored.
+  fix: Name its file in the recipe's "source.license_files".
+
 system-db-missing:
   severity: warning
   cause: There is no database for this target and compute-unit count, so first use is slow.
   fix: Precompile for this card, or name the kernel database after the target alone (gfx1030.kdb).
   signatures:
     - 'Missing system database file'
+
+target-excluded:
+  severity: note
+  cause: A recipe excludes this target, so its package has nothing of that recipe.
+  fix: Remove the exclusion once its cause is gone.

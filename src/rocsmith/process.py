@@ -54,3 +54,8 @@ def run(
     except subprocess.TimeoutExpired as expired:
         return Finished(None, (expired.stdout or b"").decode(errors="replace"))
     return Finished(done.returncode, done.stdout.decode(errors="replace"))
+
+
+def attach(command: Sequence[str]) -> int:
+    """Run a program with the user's input and output, and no environment."""
+    return subprocess.run(command, env={}, umask=0o022, check=False).returncode

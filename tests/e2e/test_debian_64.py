@@ -48,22 +48,24 @@ def reader(inputs_64, gfx1102):
     return inputs_64.sandbox("tools").bind(built.folder / "common", "/built")
 
 
-def test_keras_2_models_fail_smoke_and_audit_and_the_migrated_ones_pass(originals, tmp_path):
+def test_keras_2_models_fail_smoke_and_audit_and_the_migrated_ones_pass(
+    originals, project_64, tmp_path
+):
     (tmp_path / "conv.yaml").write_text(f"workloads: [{CONV}]")
     options = ("--gfx", "gfx1102", "--json")
     run = ("--workload", tmp_path / "conv.yaml", "--out", tmp_path)
     old = (originals.parents[4], "--base", "stack:rocm-6.4")
 
-    ran = rocsmith("smoke", *old, *options, *run)
+    ran = rocsmith("smoke", *old, *options, *run, cwd=project_64)
     assert (ran.status, ran.codes) == (1, ["model-reader-mismatch"])
     assert "tensor_shape_variable needs to be an array" in ran.json["findings"][0]["message"]
-    ran = rocsmith("audit", *old, *options)
+    ran = rocsmith("audit", *old, *options, cwd=project_64)
     assert (ran.status, set(ran.codes)) == (1, {"model-reader-mismatch"})
     assert "gfx908.tn.model has the Keras 2 layout" in ran.stdout
 
     for ran in (
-        rocsmith("smoke", "stack:rocm-6.4", *options, *run),
-        rocsmith("audit", "stack:rocm-6.4", *options),
+        rocsmith("smoke", "stack:rocm-6.4", *options, *run, cwd=project_64),
+        rocsmith("audit", "stack:rocm-6.4", *options, cwd=project_64),
     ):
         assert ran.status == 0
         assert "heuristic-model-missing" not in ran.stdout

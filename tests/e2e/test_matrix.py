@@ -28,9 +28,12 @@ def test_rocm_7_2_releases_for_all_14_targets(tmp_path):
 def test_rocm_6_4_releases(tmp_path):
     ran = rocsmith("release", "--stack", "rocm-6.4", "--out", tmp_path, "--json")
     assert (ran.status, ran.codes) == (0, []), ran.stdout
-    assert [each["path"] for each in ran.json["artifacts"]] == [
-        "rocsmith-rocm-6.4_6.4.3-1_amd64.deb"
+    debs = [each["path"] for each in ran.json["artifacts"] if each["format"] == "deb"]
+    assert debs == [
+        f"rocsmith-rocm-6.4{part}_6.4.3-1_amd64.deb" for part in ("", "-dev", "-gfx1102")
     ]
+    (own,) = (case for case in ran.json["cases"] if case["workload"] == "rocrand.generate")
+    assert (own["status"], own["launches"] >= 3) == ("pass", True)
     assert "ktn.model" in next(
         f["message"] for f in ran.json["findings"] if f["code"] == "left-out"
     )

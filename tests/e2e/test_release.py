@@ -21,7 +21,7 @@ from rocsmith.roots.installed import install
 from rocsmith.roots.subject import Subject
 from rocsmith.smoke.cases import Run, judge, run_probe
 from rocsmith.spec.project import Project
-from tests.support import PREFIX, TOP, edit, rocsmith
+from tests.support import PREFIX, TOP, edit, rocsmith, set_release
 
 
 @pytest.fixture(scope="module")
@@ -67,8 +67,12 @@ def test_a_second_run_builds_nothing_even_offline_and_after_a_comment(release, o
     shutil.rmtree(own_project / "dist")
 
 
-def test_our_kernels_ship_for_the_target(installed):
+def test_our_kernels_ship_for_the_target_and_have_been_launched(installed, release):
+    launched = {
+        c["workload"] for c in release.report["cases"] if c["launches"] and c["status"] == "pass"
+    }
     for name in ("conv2d", "lstm"):
+        assert {f"kernels.{name}", f"kernels.{name}.gfx11-generic"} <= launched
         code = installed.tree.host(f"{PREFIX}/share/rocsmith/kernels/gfx1102/{name}.hsaco")
         assert b"amdgcn-amd-amdhsa--gfx1102" in code.read_bytes()
 
@@ -152,7 +156,9 @@ def test_the_workloads_pass_inside_the_image(release, engine, machine, project, 
             done = Finished(container.wait()["StatusCode"], container.logs().decode())
         finally:
             container.remove(force=True)
-        return judge(workload, gfx1102, [Run("", done, trace.read(folder / "events", gfx1102))])
+        return judge(
+            workload.name, gfx1102, [Run("", done, trace.read(folder / "events", gfx1102))]
+        )
 
     try:
         assert image.tags == ["rocsmith/runtime:rocm-7.2-gfx1102"]
@@ -185,6 +191,8 @@ def test_a_release_without_a_repair_fails_with_its_finding(
     recipe = yaml.safe_load(file.read_bytes())
     repair = recipe["repairs"].pop(index)
     file.write_text(yaml.safe_dump(recipe))
+    if stack == "rocm-6.4":
+        set_release(own_project, stack, recipes=["miopen-models"])
     out = shutil.copytree(release.out, own_project / "dist", copy_function=os.link)
     (out / "mine.txt").write_text("not rocsmith's")
 

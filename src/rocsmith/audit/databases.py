@@ -65,7 +65,9 @@ def _kernels(
         yield found(
             "kernel-db-stale", f"has kernels from clang {some(others)}, and this MIOpen uses {ours}"
         )
-    for code in {code_objects.of_elf(each, scope.processors) for each in database.code_objects}:
+    for code in {
+        code_objects.of_elf(each, scope.table.by_elf_machine) for each in database.code_objects
+    }:
         if code and not code.is_for(device):
             yield found("code-object-missing-for-target", f"has kernels for {code}")
         elif code and code.sramecc is not None:

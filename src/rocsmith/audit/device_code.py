@@ -81,7 +81,9 @@ def _tensile_folder(subject: Subject, library: Loaded) -> str | None:
 
 def check(scope: Scope, surveyed: Sequence[DeviceCode]) -> Iterator[Finding]:
     for code in surveyed:
-        for device in scope.devices:
+        # A library in a folder that is named after a target is for that target alone.
+        own = scope.table.processors.keys() & set(code.library.path.split("/"))
+        for device in (d for d in scope.devices if not own or own & {d.name, d.processor.generic}):
             yield from _fits(code.library.name, code.bundles, device, code.severity)
             if code.tensile_folder:
                 yield from _tensile(scope, code, code.tensile_folder, device)
@@ -133,7 +135,9 @@ def _tensile(scope: Scope, code: DeviceCode, folder: str, device: Target) -> Ite
     # Tensile tries the variants of a file in turn, so one of them must fit.
     variants: dict[str, frozenset[Code]] = defaultdict(frozenset)
     for name, path in objects.items():
-        variants[re.sub(r"-xnack[+-]", "", name)] |= code_objects.in_file(path, scope.processors)
+        variants[re.sub(r"-xnack[+-]", "", name)] |= code_objects.in_file(
+            path, scope.table.by_elf_machine
+        )
     yield from _fits(folder, list(variants.values()), device, code.severity)
 
 

@@ -1,6 +1,5 @@
 """What each check is given."""
 
-import functools
 import posixpath
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -22,10 +21,6 @@ class Scope:
     subject: Subject
     table: Targets
     targets: tuple[Target, ...]
-
-    @functools.cached_property
-    def processors(self) -> dict[int, str]:
-        return {processor.elf_machine: name for name, processor in self.table.processors.items()}
 
     @property
     def devices(self) -> list[Target]:

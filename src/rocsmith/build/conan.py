@@ -3,8 +3,8 @@
 import io
 import json
 import shutil
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import redirect_stderr
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stderr
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any
 from filelock import FileLock
 
 from rocsmith import progress
+from rocsmith.build import reasons
 from rocsmith.build.inputs import Inputs
 from rocsmith.build.stage import stage
 from rocsmith.cache import digest
@@ -26,35 +27,38 @@ _inputs: ContextVar[Inputs] = ContextVar("inputs")
 
 
 @dataclass(frozen=True)
-class Built:
-    """A Conan package. Its folder holds common/ and development/, or target/."""
+class Planned:
+    """A Conan package."""
 
     recipe: str
     target: str | None
     reference: str
     """With the recipe's revision and the package id."""
-    folder: Path
     cached: bool
+    why: tuple[str, ...]
+    """What has changed, if it is not cached."""
+
+
+@dataclass(frozen=True)
+class Built(Planned):
+    folder: Path
+    """It has one folder for each part."""
+
+
+def plan(inputs: Inputs, targets: Sequence[str]) -> tuple[Planned, ...]:
+    """What `build` would do. Nothing is downloaded."""
+    with _session(inputs) as conan:
+        return tuple(planned for planned, _ in conan.graph(("graph", "info"), targets))
 
 
 def build(inputs: Inputs, targets: Sequence[str]) -> tuple[Built, ...]:
     """Build what the cache lacks of the recipes, for some targets."""
-    home = inputs.machine.home / "cache" / "conan"
-    home.mkdir(parents=True, exist_ok=True)
-    token = _inputs.set(inputs)
-    try:
-        # A Conan cache takes one writer at a time.
-        with FileLock(home / ".lock"), inputs.machine.scratch() as scratch:
-            run = _conan(home)
-            references = _export(run, inputs, scratch)
-            built: dict[str, Built] = {}
-            for target in targets:
-                for package in _install(run, inputs, references, target, scratch):
-                    built.setdefault(package.reference, package)
-    finally:
-        _inputs.reset(token)
-    order = list(inputs.spec.recipes)
-    return tuple(sorted(built.values(), key=lambda b: (b.target or "", order.index(b.recipe))))
+    with _session(inputs) as conan:
+        output = f"--output-folder={conan.scratch}"
+        graph = conan.graph(("install", "--envs-generation=false", output), targets)
+        for planned, _ in graph:
+            reasons.remember(inputs, planned.recipe, planned.target, conan.inputs_of(planned))
+    return tuple(Built(**vars(planned), folder=Path(folder)) for planned, folder in graph)
 
 
 def stage_package(
@@ -65,6 +69,28 @@ def stage_package(
     with progress.step(f"Build {name}{f' for {target}' if target else ''}"):
         build_id = digest(data, inputs.root_digest(name))
         stage(inputs, inputs.spec.recipes[name], target, requirements, build_id, folder)
+
+
+def _requirements(inputs: Inputs, name: str, *, for_target: bool) -> list[str]:
+    """The Conan packages that one requires. A build per target sees the others' target parts."""
+    recipe = inputs.spec.recipes[name]
+    if not for_target:
+        return list(recipe.requires)
+    others = inputs.spec.closure(recipe.requires) if recipe.per_target else []
+    return [name, *(n + _TARGET_SUFFIX for n in others if "target" in inputs.spec.recipes[n].files)]
+
+
+@contextmanager
+def _session(inputs: Inputs) -> Iterator["_Session"]:
+    home = inputs.machine.home / "cache" / "conan"
+    home.mkdir(parents=True, exist_ok=True)
+    token = _inputs.set(inputs)
+    try:
+        # A Conan cache takes one writer at a time.
+        with FileLock(home / ".lock"), inputs.machine.scratch() as scratch:
+            yield _Session(inputs, _conan(home), scratch)
+    finally:
+        _inputs.reset(token)
 
 
 def _conan(home: Path) -> Callable[..., Any]:
@@ -91,52 +117,69 @@ def _conan(home: Path) -> Callable[..., Any]:
     return run
 
 
-def _export(run: Callable[..., Any], inputs: Inputs, scratch: Path) -> dict[str, str]:
-    """The reference of each package, with its revision."""
-    references: dict[str, str] = {}
-    for name, recipe in inputs.spec.recipes.items():
-        packages = {name: recipe.requires}
-        if "target" in recipe.files:
-            packages[name + _TARGET_SUFFIX] = (name,)
-        for package, requires in packages.items():
-            data = inputs.identity(name) | {
-                "per_target": package != name,
-                "requires": [references[each] for each in requires],
-            }
-            folder = scratch / package
-            folder.mkdir()
-            shutil.copyfile(_CONANFILE, folder / "conanfile.py")
-            (folder / "conandata.yml").write_text(json.dumps(data, sort_keys=True, indent=1))
-            # Conan's versions have two characters or more, and no tilde.
-            named = ("--name", package, "--version", f"v{recipe.version.replace('~', '-')}")
-            references[package] = run("export", str(folder), *named)["reference"].repr_notime()
-    return references
+class _Session:
+    """Conan, with a stack's recipes exported."""
 
+    def __init__(self, inputs: Inputs, run: Callable[..., Any], scratch: Path) -> None:
+        self.inputs, self.run, self.scratch = inputs, run, scratch
+        self.references: dict[str, str] = {}
+        self.data: dict[str, dict[str, Any]] = {}
+        for name, recipe in inputs.spec.recipes.items():
+            self._export(name, for_target=False)
+            if "target" in recipe.files:
+                self._export(name, for_target=True)
 
-def _install(
-    run: Callable[..., Any],
-    inputs: Inputs,
-    references: Mapping[str, str],
-    target: str,
-    scratch: Path,
-) -> list[Built]:
-    recipe_of = {package: package.removesuffix(_TARGET_SUFFIX) for package in references}
-    roots = (f"{name}/*:root={inputs.root_digest(recipe)}" for name, recipe in recipe_of.items())
-    profile = scratch / "profile"
-    profile.write_text("\n".join(["[settings]", "os=Linux", f"gfx={target}", *roots, ""]))
-    graph = run(
-        *("install", "--build=missing", f"--profile:all={profile}", "--envs-generation=false"),
-        *(f"--requires={reference}" for reference in references.values()),
-        *(f"--output-folder={scratch}", "--lockfile="),
-    )["graph"]
-    return [
-        Built(
-            recipe_of[node["name"]],
-            node["settings"].get("gfx"),
-            f"{node['ref']}:{node['package_id']}",
-            Path(node["package_folder"]),
-            cached=node["binary"] != "Build",
+    def _export(self, name: str, *, for_target: bool) -> None:
+        package = name + _TARGET_SUFFIX * for_target
+        required = _requirements(self.inputs, name, for_target=for_target)
+        self.data[package] = self.inputs.identity(name) | {
+            "per_target": for_target,
+            "requires": [self.references[each] for each in required],
+        }
+        (folder := self.scratch / package).mkdir()
+        shutil.copyfile(_CONANFILE, folder / "conanfile.py")
+        text = json.dumps(self.data[package], sort_keys=True, indent=1)
+        (folder / "conandata.yml").write_text(text)
+        # Conan's versions have two characters or more, and no tilde.
+        version = f"v{self.inputs.spec.recipes[name].version.replace('~', '-')}"
+        exported = self.run("export", str(folder), "--name", package, "--version", version)
+        self.references[package] = exported["reference"].repr_notime()
+
+    def inputs_of(self, planned: Planned) -> dict[str, Any]:
+        data = self.data[planned.recipe + _TARGET_SUFFIX * bool(planned.target)]
+        required = self.inputs.spec.closure(self.inputs.spec.recipes[planned.recipe].requires)
+        return data | {
+            "roots": self.inputs.root_digest(planned.recipe),
+            "requires": {n: [self.references[n], self.inputs.root_digest(n)] for n in required},
+        }
+
+    def graph(self, command: Sequence[str], targets: Sequence[str]) -> list[tuple[Planned, str]]:
+        """Each package once, with its folder if it has one. Requirements come first."""
+        found: dict[str, tuple[Planned, str]] = {}
+        for target in targets:
+            for node in self._nodes(command, target):
+                recipe, gfx = node["name"].removesuffix(_TARGET_SUFFIX), node["settings"].get("gfx")
+                reference = f"{node['ref']}:{node['package_id']}"
+                planned = Planned(recipe, gfx, reference, node["binary"] != "Build", ())
+                if not planned.cached:
+                    why = reasons.explain(self.inputs, recipe, gfx, self.inputs_of(planned))
+                    planned = Planned(recipe, gfx, reference, False, why)
+                found.setdefault(reference, (planned, node["package_folder"]))
+        order = {name: index for index, name in enumerate(self.inputs.spec.recipes)}
+        return sorted(
+            found.values(), key=lambda each: (each[0].target or "", order[each[0].recipe])
         )
-        for node in graph.serialize()["nodes"].values()
-        if node["name"] in recipe_of
-    ]
+
+    def _nodes(self, command: Sequence[str], target: str) -> list[dict[str, Any]]:
+        recipes = {package: package.removesuffix(_TARGET_SUFFIX) for package in self.references}
+        roots = (f"{name}/*:root={self.inputs.root_digest(r)}" for name, r in recipes.items())
+        profile = self.scratch / "profile"
+        profile.write_text("\n".join(["[settings]", "os=Linux", f"gfx={target}", *roots, ""]))
+        wanted = (
+            f"--requires={self.references[package]}"
+            for package, recipe in recipes.items()
+            if package == recipe or not self.inputs.spec.exclusion(recipe, target)
+        )
+        options = ("--build=missing", f"--profile:all={profile}", "--lockfile=")
+        nodes = self.run(*command, *options, *wanted)["graph"].serialize()["nodes"]
+        return [node for node in nodes.values() if node["name"] in recipes]

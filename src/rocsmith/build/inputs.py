@@ -1,16 +1,27 @@
 """What a stack is built from, and which of it gives a recipe's build its identity."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rocsmith.cache import code_digest, digest
 from rocsmith.lock import model
+from rocsmith.lock.components import components
 from rocsmith.lock.model import Lock, Package
 from rocsmith.roots.machine import Machine
 from rocsmith.roots.sandbox import Sandbox
 from rocsmith.spec.project import Project, StackSpec
 
-_NOT_BUILT: Any = {"limits": True, "repairs": {"__all__": {"why", "loses"}}}
+_NOT_BUILT: Any = {
+    **dict.fromkeys(("summary", "limits", "exclusions", "tests"), True),
+    "repairs": {"__all__": {"why", "loses"}},
+    "build": {"memory_gib", "needs", "dated"},
+}
+# The code that decides what a staged file holds.
+_STAGING = (
+    *(f"build/{name}.py" for name in ("licences", "migrate", "relocate", "repairs", "sources")),
+    *("build/stage.py", "build/workshop.py", "build/defaults.c"),
+    *("formats/models.py", "spec/script.py"),
+)
 
 
 @dataclass(frozen=True)
@@ -19,14 +30,20 @@ class Inputs:
     project: Project
     spec: StackSpec
     lock: Lock
+    delay: int = 0
+    """Seconds by which builds see a later date. It shows which files hold the date."""
 
     @classmethod
     def of(cls, machine: Machine, project: Project, stack: str) -> "Inputs":
         spec = project.stack(stack)
         return cls(machine, project, spec, model.current(project, spec))
 
+    def only(self, recipes: tuple[str, ...]) -> "Inputs":
+        """With just some recipes and those they require, or with all if none is named."""
+        return replace(self, spec=self.spec.only(recipes)) if recipes else self
+
     def sandbox(self, root: str) -> Sandbox:
-        sandbox = self.machine.sandbox(self.machine.root(self.lock, root))
+        sandbox = self.machine.tools(self.lock, root)
         return sandbox.setting({"SOURCE_DATE_EPOCH": str(self.lock.epoch)})
 
     def roots(self, recipe: str) -> tuple[str, ...]:
@@ -47,10 +64,10 @@ class Inputs:
         recipe = self.spec.recipes[name]
         return {
             "recipe": recipe.model_dump(mode="json", exclude=_NOT_BUILT),
-            "sources": [package.sha256 for package in self.lock.sources(name)],
-            "files": [self.lock.files[file] for file in recipe.source.files],
+            "sources": {each.name: each.sha256 for each in components(self.lock, recipe)},
+            "files": {file: self.lock.files[file] for file in recipe.source.project_files},
             "prefix": self.spec.release.prefix,
             "relocated": not self.spec.release.extends,
             "epoch": self.lock.epoch,
-            "builder": code_digest("build", "formats/models.py"),
+            "builder": code_digest(*_STAGING),
         }

@@ -16,12 +16,13 @@ from rocsmith.spec.recipe import DEFAULTS, LIBRARIES, Defaults, Recipe
 _DEFAULTS_SOURCE = Path(__file__).with_name("defaults.c")
 
 
-def relocate(inputs: Inputs, part: Path) -> None:
-    """Have every binary find the stack's libraries by $ORIGIN."""
+def relocate(inputs: Inputs, part: Path, target: str | None) -> None:
+    """Have every binary find the stack's libraries, and a target's own, by $ORIGIN."""
+    folders = [*([part / LIBRARIES / target] if target else []), part / LIBRARIES]
     for path in list(walk(part)):
         if is_regular(path) and elf.is_host_binary(path) and elf.dynamic(path).needed:
-            steps = os.path.relpath(part / LIBRARIES, path.parent)
-            origin = "$ORIGIN" if steps == "." else f"$ORIGIN/{steps}"
+            steps = (os.path.relpath(folder, path.parent) for folder in folders)
+            origin = ":".join("$ORIGIN" if each == "." else f"$ORIGIN/{each}" for each in steps)
             # RPATH, unlike RUNPATH, wins over another ROCm on LD_LIBRARY_PATH.
             _patch(inputs, path, "--force-rpath", "--set-rpath", origin)
 

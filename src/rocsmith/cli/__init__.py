@@ -1,23 +1,14 @@
 """The command line. Each module is one command: parse, call, print, exit."""
 
+import importlib
 import io
 import sys
 
 import click
 
-from rocsmith.cli import (
-    audit,
-    build,
-    doctor,
-    fetch,
-    init,
-    lock,
-    precompile,
-    release,
-    smoke,
-    targets,
-)
 from rocsmith.cli.common import shared_options
+
+_COMMANDS = "audit build doctor fetch init lock plan precompile publish release shell smoke targets"
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -34,5 +25,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-for module in (audit, build, doctor, fetch, init, lock, precompile, release, smoke, targets):
-    main.add_command(module.command)
+for name in _COMMANDS.split():
+    main.add_command(importlib.import_module(f"rocsmith.cli.{name}").command)

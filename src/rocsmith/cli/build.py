@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import click
 
 from rocsmith.cli.common import App, Outcome, command_named, gfx_option, stack_option
@@ -14,12 +12,15 @@ from rocsmith.report import document, terminal
 @gfx_option
 def command(app: App, recipes: tuple[str, ...], stack: str, gfx: str | None) -> Outcome:
     """Build recipes and those they require, without testing or packaging them."""
-    inputs = app.inputs(stack)
-    targets = stages.choose_targets(inputs, gfx)
-    built = stages.build(
-        replace(inputs, spec=inputs.spec.only(recipes)) if recipes else inputs, targets
-    )
-    rows = [(b.recipe, b.target or "", "cached" if b.cached else "built", b.folder) for b in built]
+    inputs = app.inputs(stack).only(recipes)
+    targets = stages.choose_targets(inputs, gfx, to_release=False)
+    built = stages.build(inputs, targets)
+    rows = [
+        (b.recipe, b.target or "", "cached" if b.cached else "built", str(b.folder)) for b in built
+    ]
+    rows += [
+        (name, target, "excluded", why) for name, target, why in stages.excluded(inputs, targets)
+    ]
     return Outcome(
         document.of_result(Result(f"stack:{stack}", targets, builds=built)),
         lambda: terminal.table(("Recipe", "Target", "Status", "Folder"), rows),

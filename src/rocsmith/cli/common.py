@@ -20,7 +20,7 @@ from rocsmith.pipeline.result import Result
 from rocsmith.report import document, terminal
 from rocsmith.report.steps import showing_progress
 from rocsmith.roots.machine import Machine, default_home
-from rocsmith.spec.project import DEFAULT_STACK, Project
+from rocsmith.spec.project import BUNDLED, DEFAULT_STACK, Project
 
 F = TypeVar("F", bound=Callable[..., Any])
 INTERRUPTED = 130
@@ -88,7 +88,10 @@ class App:
         home, options = default_home(), self.options
         mirrors = Mirrors.choose(options.get("mirror") or os.environ.get("ROCSMITH_MIRROR"))
         store = Store(home / "store", mirrors, offline=options.get("offline", False))
-        toolbox = model.read(self.project.path(model.lock_name("toolbox")))
+        name = model.lock_name("toolbox")
+        toolbox = model.read(BUNDLED / name)
+        if self.project.path(name) != BUNDLED / name:
+            toolbox = model.read(self.project.path(name)).with_roots_of(toolbox)
         return Machine(home, store, toolbox, options.get("jobs") or len(os.sched_getaffinity(0)))
 
     def inputs(self, stack: str) -> Inputs:

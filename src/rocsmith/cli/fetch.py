@@ -14,6 +14,8 @@ def command(app: App, stack: str) -> Outcome:
         for file in lock.downloads():
             app.machine.store.verified(file, lock.suites[file.suite].moment)
             sizes[file.sha256] = file.size
+        for pinned in lock.upstreams.values():
+            sizes[pinned.sha256] = app.machine.store.upstream(pinned).stat().st_size
     size = sum(sizes.values())
     summary = f"The store has the {len(sizes)} files of {stack} ({decimal(size)})."
     return Outcome({"files": len(sizes), "size": size}, lambda: terminal.line(summary))

@@ -11,8 +11,9 @@ from rocsmith.cli.common import (
     workload_option,
 )
 from rocsmith.errors import BuildError, UsageError, suggest
-from rocsmith.pipeline.release import FORMATS, release
+from rocsmith.pipeline.release import DEFAULT_FORMATS, FORMATS, release
 from rocsmith.pipeline.result import Result
+from rocsmith.pipeline.sources import stands_alone
 from rocsmith.pipeline.stack import choose_targets
 from rocsmith.report import folder
 
@@ -21,7 +22,14 @@ from rocsmith.report import folder
 @stack_option
 @gfx_option
 @workload_option
-@click.option("--format", "formats", default=",".join(FORMATS), show_default=True, metavar="LIST")
+@click.option(
+    "--format",
+    "formats",
+    default=",".join(DEFAULT_FORMATS),
+    show_default=True,
+    metavar="LIST",
+    help=f"Of {', '.join(FORMATS)}.",
+)
 @click.option("--out", type=click.Path(path_type=Path), default="dist", show_default=True)
 def command(
     app: App, stack: str, gfx: str | None, workloads: tuple[str, ...], formats: str, out: Path
@@ -34,6 +42,8 @@ def command(
     inputs = app.inputs(stack)
     if set(wanted) == {"oci"} and not inputs.spec.image:
         raise UsageError(f"The stack {stack} has no image.", fix='Name one in "release.image".')
+    if set(wanted) == {"source"} and not any(map(stands_alone, inputs.spec.recipes.values())):
+        raise UsageError(f"The stack {stack} has no recipe that is built from source alone.")
     targets = choose_targets(inputs, gfx)
     chosen = app.project.workloads(workloads or inputs.spec.release.workloads)
     folder.prepare(out)

@@ -60,7 +60,7 @@ def _files(folder: str) -> list[str]:
 
 
 def _compile(machine: Machine, folder: Path, *arguments: str) -> None:
-    sandbox = machine.sandbox(machine.root(machine.toolbox, "device"))
+    sandbox = machine.tool("device")
     sandbox = sandbox.bind(_SOURCES, "/src").bind(folder, "/out", writable=True)
     sandbox.run([*_GCC, *arguments], cwd="/out").check("Compiling rocsmith's device code")
 

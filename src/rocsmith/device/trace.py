@@ -180,8 +180,7 @@ class _Judge:
     def _launch(self, event: Event) -> None:
         kernel, arguments = self.kernels[event["kernel"]], bytes.fromhex(event["arguments"])
         self.trace.kernels.add(kernel.name)
-        if self.current_pass:
-            self.trace.launches[self.current_pass] += 1
+        self.trace.launches[self.current_pass] = self.trace.launches.get(self.current_pass, 0) + 1
         for detail in self._shape_faults(kernel, event):
             self._fault("launch-invalid", kernel.name, detail)
         if (short := kernel.argument_bytes - len(arguments)) > 0:

@@ -7,6 +7,7 @@ import os
 import posixpath
 import re
 import shutil
+import stat
 import tarfile
 import zipfile
 import zlib
@@ -141,15 +142,28 @@ def unpack_image_layer(path: Path, folder: Path) -> None:
                 remove_lower(place.with_name(hidden))
 
 
+def unpack_source(path: Path, folder: Path) -> None:
+    """A tar or a zip file, whatever it is called."""
+    with path.open("rb") as file:
+        zipped = file.read(4) == b"PK\3\4"
+    (_unzip if zipped else unpack_tar)(path, folder)
+
+
 def unpack_wheel(path: Path, folder: Path) -> None:
     """The files that an installer puts into site-packages."""
+    _unzip(path, folder, dropping=r"^[^/]+\.data/(purelib|platlib)/")
+
+
+def _unzip(path: Path, folder: Path, dropping: str = "^$") -> None:
     unpacker = Unpacker(folder)
-    with reading(path) as file, zipfile.ZipFile(file) as wheel:
-        for member in wheel.infolist():
-            name = re.sub(r"^[^/]+\.data/(purelib|platlib)/", "", member.filename)
-            if not member.is_dir():
-                with wheel.open(member) as content:
-                    unpacker.file(name, content, member.external_attr >> 16 | 0o644, 0)
+    with reading(path) as file, zipfile.ZipFile(file) as archive:
+        for member in (each for each in archive.infolist() if not each.is_dir()):
+            name, mode = re.sub(dropping, "", member.filename), member.external_attr >> 16
+            with archive.open(member) as content:
+                if stat.S_ISLNK(mode):
+                    unpacker.vacant(name).symlink_to(os.fsdecode(content.read(BLOCK)))
+                else:
+                    unpacker.file(name, content, mode | 0o644, 0)
 
 
 def unpack_deb(path: Path, folder: Path) -> None:

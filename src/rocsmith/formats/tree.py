@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from rocsmith.cache import digest, sha256
 from rocsmith.errors import BuildError
 
 MAX_LINKS = 40
@@ -168,3 +169,25 @@ def lay(layer: Path, onto: Path, at: str = "/") -> None:
         elif not (entry.is_symlink() and is_folder(destination)):
             remove(destination)
             share(Path(entry.path), destination)
+
+
+def content_digest(top: Path) -> str:
+    return digest({str(path.relative_to(top)): _content(path) for path in walk(top)})
+
+
+def differences(first: Path, second: Path) -> Iterator[Path]:
+    """The paths that only one of two folders has, or that differ in kind, content or being run."""
+    one, other = ({path.relative_to(top) for path in walk(top)} for top in (first, second))
+    for path in sorted(one | other):
+        if (
+            path not in one
+            or path not in other
+            or _content(first / path) != _content(second / path)
+        ):
+            yield path
+
+
+def _content(path: Path) -> tuple[object, ...]:
+    if path.is_symlink():
+        return "link", str(path.readlink())
+    return ("folder",) if path.is_dir() else (path.stat().st_mode & 0o100, sha256(path))

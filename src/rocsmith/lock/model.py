@@ -10,12 +10,10 @@ from pydantic import Field, model_validator
 
 from rocsmith.cache import digest, sha256
 from rocsmith.errors import UsageError
-from rocsmith.spec.document import Model, Name, Versioned, invalid, load, matching
+from rocsmith.spec.document import Model, Name, Sha256, Versioned, invalid, load, matching
 from rocsmith.spec.project import Project, StackSpec
-from rocsmith.spec.recipe import RelativePath
+from rocsmith.spec.recipe import Archive, Git, RelativePath
 from rocsmith.spec.stack import RecipeRequest, Request, Suite
-
-Sha256 = Annotated[str, matching(r"^[0-9a-f]{64}$", "a sha256")]
 
 
 class File(Model):
@@ -41,6 +39,14 @@ class Package(File):
     @property
     def label(self) -> str:
         return f"src:{self.name}" if self.is_tarball else self.name
+
+
+class Upstream(Model):
+    """An archive at an address, or a git commit as a tar of its files."""
+
+    url: str
+    commit: str | None = None
+    sha256: Sha256
 
 
 class Index(Model):
@@ -75,6 +81,8 @@ class Lock(Versioned):
     """Files of the project."""
     roots: dict[Name, Resolved]
     recipes: dict[Name, ResolvedRecipe] = Field(default_factory=dict)
+    upstreams: dict[str, Upstream] = Field(default_factory=dict)
+    """By RECIPE/NAME."""
     packages: dict[str, Package]
 
     @model_validator(mode="after")
@@ -102,6 +110,18 @@ class Lock(Versioned):
     def downloads(self) -> list[File]:
         indexes = [(each.release, each.packages, each.sources) for each in self.suites.values()]
         return [*(file for files in indexes for file in files if file), *self.packages.values()]
+
+    def with_roots_of(self, other: "Lock") -> "Lock":
+        """With the roots that only another lock has. A project's own toolbox may be older."""
+        added = {name: root for name, root in other.roots.items() if name not in self.roots}
+        packages = {key: other.packages[key] for root in added.values() for key in root.packages}
+        return self.model_copy(
+            update={
+                "suites": other.suites | self.suites,
+                "roots": self.roots | added,
+                "packages": packages | self.packages,
+            }
+        )
 
     def root_digest(self, name: str) -> str:
         return packages_digest(self.root(name))
@@ -153,13 +173,36 @@ def recipe_requests(spec: StackSpec) -> dict[str, RecipeRequest]:
     }
 
 
+def upstream_requests(spec: StackSpec) -> dict[str, Archive | Git]:
+    return {
+        f"{name}/{each.name}": each
+        for name, recipe in sorted(spec.recipes.items())
+        for each in recipe.source.upstreams
+        if each.url
+    }
+
+
+def pins(pinned: Upstream | None, asked: Archive | Git) -> bool:
+    """Whether what is locked is what a recipe asks for."""
+    if pinned is None or pinned.url != asked.url:
+        return False
+    if isinstance(asked, Git):
+        return pinned.commit == asked.commit
+    return pinned.commit is None and asked.sha256 in {None, pinned.sha256}
+
+
 def project_files(project: Project, spec: StackSpec) -> dict[str, str]:
     """The sha256 of each file of the project that a stack reads."""
-    names = {file for recipe in spec.recipes.values() for file in recipe.source.files}
+    names = {file for recipe in spec.recipes.values() for file in recipe.source.project_files}
     names |= {suite.keyring for suite in spec.stack.suites.values() if suite.keyring}
     if absent := [name for name in sorted(names) if not project.path(name).is_file()]:
         raise UsageError(f"The stack {spec.stack.name} names {absent[0]}, which is not there.")
-    return {name: sha256(project.path(name)) for name in sorted(names)}
+    hashes = {name: sha256(project.path(name)) for name in sorted(names)}
+    for archive in (each for recipe in spec.recipes.values() for each in recipe.source.archives):
+        if archive.file and archive.sha256 not in {None, hashes[archive.file]}:
+            found = f"{archive.file} has the sha256 {hashes[archive.file]}"
+            raise UsageError(f"{found}, but its recipe says {archive.sha256}.")
+    return hashes
 
 
 def lock_name(stack: str) -> str:
@@ -183,12 +226,22 @@ def current(project: Project, spec: StackSpec) -> Lock:
     return lock
 
 
-def spec_drift(project: Project, spec: StackSpec, lock: Lock) -> Iterator[str]:
-    """How the YAML has moved away from a lock. It needs no download."""
+def debian_drift(spec: StackSpec, lock: Lock) -> Iterator[str]:
     yield from _changes("suite", {n: i.settings for n, i in lock.suites.items()}, spec.stack.suites)
     yield from _changes("root", {n: r.request for n, r in lock.roots.items()}, spec.stack.roots)
     locked = {name: resolved.request for name, resolved in lock.recipes.items()}
     yield from _changes("recipe", locked, recipe_requests(spec))
+
+
+def spec_drift(project: Project, spec: StackSpec, lock: Lock) -> Iterator[str]:
+    """How the YAML has moved away from a lock. It needs no download."""
+    yield from debian_drift(spec, lock)
+    asked = upstream_requests(spec)
+    for key in sorted(asked.keys() | lock.upstreams.keys()):
+        if key not in asked or key not in lock.upstreams:
+            yield f"source {key} was {'added' if key in asked else 'removed'}"
+        elif not pins(lock.upstreams[key], asked[key]):
+            yield f"source {key} has another address, hash or commit"
     yield from _changes("file", lock.files, project_files(project, spec))
 
 
@@ -198,6 +251,9 @@ def package_drift(old: Lock, new: Lock) -> Iterator[str]:
         before, after = old.suites[name], new.suites[name]
         if before.release != after.release or before.date != after.date:
             yield f"suite {name}: the index of {before.date} -> that of {after.date}"
+    for key in sorted(old.upstreams.keys() & new.upstreams.keys()):
+        if old.upstreams[key] != new.upstreams[key]:
+            yield f"source {key}: {_difference(old.upstreams[key], new.upstreams[key])}"
     for kind, olds, news in (("root", old.roots, new.roots), ("recipe", old.recipes, new.recipes)):
         for name in sorted(olds.keys() & news.keys()):
             had = {old.packages[key].label: old.packages[key] for key in olds[name].packages}

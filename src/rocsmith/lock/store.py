@@ -5,8 +5,9 @@ import re
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -18,13 +19,15 @@ import requests
 from rocsmith import progress
 from rocsmith.cache import sha256
 from rocsmith.errors import MachineError
+from rocsmith.lock import git
 from rocsmith.lock.mirrors import Mirrors
-from rocsmith.lock.model import File, Index
+from rocsmith.lock.model import File, Index, Upstream
 
 CONNECTIONS = 6
 ATTEMPTS = 4
 BLOCK = 1 << 18
 MAX_UNPINNED_BYTES = 1 << 24
+MAX_ARCHIVE_BYTES = 16 << 30
 
 
 class _UnavailableError(Exception):
@@ -36,6 +39,15 @@ class _UnavailableError(Exception):
 
 
 @dataclass(frozen=True)
+class _Wanted:
+    name: str
+    urls: Sequence[str]
+    sha256: str | None
+    most_bytes: int
+    fix: str = "Check the network, or name a Debian mirror with --mirror."
+
+
+@dataclass(frozen=True)
 class Store:
     folder: Path
     mirrors: Mirrors
@@ -43,7 +55,7 @@ class Store:
     stall_seconds: float = 60
     pause_seconds: float = 1
 
-    def path(self, file: File) -> Path:
+    def path(self, file: File | Upstream) -> Path:
         return self.folder / file.sha256
 
     def fetch(self, files: Iterable[File], indexes: Mapping[str, Index]) -> None:
@@ -60,7 +72,7 @@ class Store:
         ):
 
             def download(file: File) -> None:
-                self._download(file.path, indexes[file.suite].moment, file, advance, stop)
+                self._download(self._of_debian(file, indexes[file.suite].moment), advance, stop)
 
             try:
                 list(pool.map(download, largest_first))
@@ -69,53 +81,88 @@ class Store:
 
     def verified(self, file: File, date: datetime | None) -> Path:
         """The path of a file whose content has just been checked. A damaged one is replaced."""
-        path = self.path(file)
-        if not path.exists() or sha256(path) != file.sha256:
-            self._download(file.path, date, file, lambda _count: None, threading.Event())
-        return path
+        return self.path(file) if self.has(file) else self._download(self._of_debian(file, date))
+
+    def has(self, file: File | Upstream) -> bool:
+        return self.path(file).exists() and sha256(self.path(file)) == file.sha256
 
     def latest(self, suite: str, path: str) -> File:
         """Download a small file whose hash is not known yet."""
-        stored = self._download(path, None, None, lambda _count: None, threading.Event())
+        wanted = _Wanted(path, self.mirrors.urls(path, None), None, MAX_UNPINNED_BYTES)
+        stored = self._download(wanted)
         return File(suite=suite, path=path, size=stored.stat().st_size, sha256=stored.name)
+
+    def upstream(self, pinned: Upstream) -> Path:
+        """As `verified`, for an archive or a commit."""
+        if self.has(pinned):
+            return self.path(pinned)
+        return self.obtain(pinned.url, pinned.commit, pinned.sha256)
+
+    def obtain(self, url: str, commit: str | None, expected: str | None = None) -> Path:
+        """Download an archive, or a commit as a tar of its files."""
+        fix = "Check the network, and the source's address and hash in its recipe."
+        wanted = _Wanted(_shown(url), [url], expected, MAX_ARCHIVE_BYTES, fix)
+        self._require_network(wanted)
+        with progress.step(f"Download {wanted.name}"):
+            if commit is None:
+                return self._download(wanted)
+            with self._partial() as partial:
+                git.export(url, commit, partial)
+                if expected not in {None, found := sha256(partial)}:
+                    differs = f"has the sha256 {found}, but the lock has {expected}"
+                    raise MachineError(f"The tar of {commit} from {wanted.name} {differs}.")
+                return self._keep(partial, found)
+
+    def _of_debian(self, file: File, date: datetime | None) -> _Wanted:
+        return _Wanted(file.path, self.mirrors.urls(file.path, date), file.sha256, file.size)
+
+    def _require_network(self, wanted: _Wanted) -> None:
+        if self.offline:
+            damaged = wanted.sha256 and (self.folder / wanted.sha256).exists()
+            raise MachineError(
+                f"{wanted.name} is {'damaged' if damaged else 'not'} in the store, "
+                "and --offline forbids downloads.",
+                fix="Run `rocsmith fetch` once with a network.",
+            )
+
+    @contextmanager
+    def _partial(self) -> Iterator[Path]:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=self.folder) as folder:
+            yield Path(folder, "download")
+
+    def _keep(self, partial: Path, hashed: str) -> Path:
+        partial.chmod(0o444)
+        return partial.replace(self.folder / hashed)
 
     def _download(
         self,
-        path: str,
-        date: datetime | None,
-        wanted: File | None,
-        advance: progress.Advance,
-        stop: threading.Event,
+        wanted: _Wanted,
+        advance: progress.Advance = lambda _count: None,
+        stop: threading.Event | None = None,
     ) -> Path:
-        if self.offline:
-            state = "damaged in" if wanted and self.path(wanted).exists() else "not in"
-            raise MachineError(
-                f"{path} is {state} the store, and --offline forbids downloads.",
-                fix="Run `rocsmith fetch` once with a network.",
-            )
+        self._require_network(wanted)
+        stop = stop or threading.Event()
         reasons = []
-        for url in self.mirrors.urls(path, date):
+        for url in wanted.urls:
             for attempt in range(1, ATTEMPTS + 1):
                 try:
                     return self._receive(url, wanted, advance, stop)
                 except _UnavailableError as error:
                     if attempt == ATTEMPTS or not error.retry or stop.is_set():
-                        reasons.append(f"\n  {re.sub(r'//[^/]*@', '//', url)}: {error}")
+                        reasons.append(f"\n  {_shown(url)}: {error}")
                         break
                 time.sleep(self.pause_seconds * 2 ** (attempt - 1))
         raise MachineError(
-            f"Cannot download {path}:{''.join(reasons) or ' there is no mirror to ask.'}",
-            fix="Check the network, or name a Debian mirror with --mirror.",
+            f"Cannot download {wanted.name}:{''.join(reasons) or ' there is no mirror to ask.'}",
+            fix=wanted.fix,
         )
 
     def _receive(
-        self, url: str, wanted: File | None, advance: progress.Advance, stop: threading.Event
+        self, url: str, wanted: _Wanted, advance: progress.Advance, stop: threading.Event
     ) -> Path:
-        limit = wanted.size if wanted else MAX_UNPINNED_BYTES
-        hashed, size = hashlib.sha256(), 0
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=self.folder) as folder:
-            partial = Path(folder, "download")
+        hashed, size, limit = hashlib.sha256(), 0, wanted.most_bytes
+        with self._partial() as partial:
             try:
                 with partial.open("wb") as file:
                     for block in () if stop.is_set() else self._blocks(url):
@@ -125,14 +172,13 @@ class Store:
                         advance(len(block))
                         if size > limit or stop.is_set():
                             raise _UnavailableError(f"more than {limit} bytes", retry=False)
-                if wanted and hashed.hexdigest() != wanted.sha256:
+                if wanted.sha256 not in {None, hashed.hexdigest()}:
                     reason = f"sha256 {hashed.hexdigest()}, but the lock has {wanted.sha256}"
                     raise _UnavailableError(reason, retry=True)
             except _UnavailableError:
                 advance(-size)
                 raise
-            partial.chmod(0o444)
-            return partial.replace(self.folder / hashed.hexdigest())
+            return self._keep(partial, hashed.hexdigest())
 
     def _blocks(self, url: str) -> Iterator[bytes]:
         if url.startswith("file:"):
@@ -150,6 +196,11 @@ class Store:
                 yield from reply.iter_content(BLOCK)
         except requests.RequestException as error:
             raise _UnavailableError(_root_cause(error), retry=True) from None
+
+
+def _shown(url: str) -> str:
+    """Without its password."""
+    return re.sub(r"//[^/]*@", "//", url)
 
 
 def _root_cause(error: BaseException) -> str:

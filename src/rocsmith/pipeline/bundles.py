@@ -1,37 +1,69 @@
 """From a stack's built recipes to the bundles that are packaged, kernel databases included."""
 
+import re
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from rocsmith.build import licences
 from rocsmith.build.conan import Built
 from rocsmith.build.inputs import Inputs
 from rocsmith.cache import code_digest, digest
 from rocsmith.errors import BuildError
-from rocsmith.formats.tree import Tree, is_folder, lay, make_folders, walk
+from rocsmith.formats.tree import (
+    Tree,
+    content_digest,
+    differences,
+    is_folder,
+    lay,
+    make_folders,
+    walk,
+)
+from rocsmith.lock.components import Component, components
 from rocsmith.ship.bundle import Bundle
-from rocsmith.spec.recipe import LIBRARIES
+from rocsmith.spec.recipe import LIBRARIES, Part, Recipe
 
 Layer = tuple[str, Path]
 """A key, and a folder whose content goes below the prefix."""
 
 
-def layers(built: Iterable[Built], part: str, target: str | None = None) -> list[Layer]:
-    return [(f"{b.reference} {part}", b.folder / part) for b in built if b.target == target]
+def layers(built: Sequence[Built], part: str, target: str | None = None) -> list[Layer]:
+    own = [(f"{b.reference} {part}", b.folder / part) for b in built if b.target == target]
+    return own if target else [*own, *_from_targets(built, part)]
+
+
+def _from_targets(built: Sequence[Built], part: str) -> Iterator[Layer]:
+    """What builds per target have staged for a shared part. It must not depend on the target."""
+    first: dict[str, Built] = {}
+    for each in (each for each in built if each.target):
+        model = first.setdefault(each.recipe, each)
+        if model is each and any((each.folder / part).iterdir()):
+            yield f"{each.recipe}/{content_digest(each.folder / part)}", each.folder / part
+        elif path := next(differences(model.folder / part, each.folder / part), None):
+            raise BuildError(
+                f"The recipe {each.recipe} builds one {path} for {model.target}, and another for "
+                f"{each.target}.",
+                fix=f'Move it from "files.{part}" to "files.target", with {{gfx}} in its path.',
+            )
+
+
+def common_name(inputs: Inputs) -> str:
+    return f"rocsmith-{inputs.spec.stack.name}"
 
 
 def common(inputs: Inputs, built: Sequence[Built]) -> Bundle:
-    name, release = f"rocsmith-{inputs.spec.stack.name}", inputs.spec.release
-    tree, key = _tree(inputs, layers(built, "common"))
+    name, release = common_name(inputs), inputs.spec.release
+    tree, key = _tree(inputs, layers(built, "common"), _common_licences(inputs, built))
     description = f"The files that every gfx target shares, under {release.prefix}."
-    if any("target" in recipe.files for recipe in inputs.spec.recipes.values()):
+    if _having(inputs, "target"):
         description += f" Install {name}-TARGET, which brings this package, for each GPU."
-    return Bundle(name, release.summary, description, tree, key)
+    about = _about(inputs, built, list(inputs.spec.recipes.values()))
+    return Bundle(name, release.summary, description, tree, key, None, *about)
 
 
 def development(inputs: Inputs, built: Sequence[Built], shared: Bundle) -> list[Bundle]:
     """One bundle, or none if no recipe has development files."""
-    if not any("development" in recipe.files for recipe in inputs.spec.recipes.values()):
+    if not (recipes := _having(inputs, "development")):
         return []
     prefix = inputs.spec.release.prefix
     description, extra = "Headers and CMake files.", {}
@@ -40,18 +72,31 @@ def development(inputs: Inputs, built: Sequence[Built], shared: Bundle) -> list[
         # In bin/, which HIP's CMake files require to exist.
         extra = {"bin/activate": _activation(prefix)}
     tree, key = _tree(inputs, layers(built, "development"), extra)
-    summary = f"{shared.summary} - development"
-    return [Bundle(f"{shared.name}-dev", summary, description, tree, key, shared)]
+    name, summary = f"{shared.name}-dev", f"{shared.summary} - development"
+    return [Bundle(name, summary, description, tree, key, shared, *_about(inputs, built, recipes))]
 
 
 def for_target(
     inputs: Inputs, built: Sequence[Built], shared: Bundle, target: str, databases: Sequence[Layer]
 ) -> Bundle:
     tree, key = _tree(inputs, [*layers(built, "target", target), *databases])
+    name, summary = f"{shared.name}-{target}", f"{shared.summary} - {target}"
     description = f"Device code, tuning data and precompiled kernels for {target}."
-    return Bundle(
-        f"{shared.name}-{target}", f"{shared.summary} - {target}", description, tree, key, shared
-    )
+    recipes = [inputs.spec.recipes[each.recipe] for each in built if each.target == target]
+    about = _about(inputs, built, recipes or list(inputs.spec.recipes.values()))
+    return Bundle(name, summary, description, tree, key, shared, *about)
+
+
+def check_side_by_side(bundles: Iterable[Bundle]) -> None:
+    owners: dict[Path, str] = {}
+    for bundle in bundles:
+        for path in (p.relative_to(bundle.tree) for p in walk(bundle.tree) if not is_folder(p)):
+            if owners.setdefault(path, bundle.name) != bundle.name:
+                raise BuildError(
+                    f"{owners[path]} and {bundle.name} both have /{path}, so they cannot be "
+                    "installed side by side.",
+                    fix="Put {gfx} into the path of a target's file.",
+                )
 
 
 def check_links(root: Tree, prefix: str) -> None:
@@ -63,6 +108,50 @@ def check_links(root: Tree, prefix: str) -> None:
                 f"{path} links to {link.readlink()}, which no recipe ships.",
                 fix="Ship what it points to, or exclude the link.",
             )
+
+
+def joined_licence(recipes: Iterable[Recipe]) -> str:
+    terms = (
+        term
+        for each in recipes
+        for term in (
+            [f"({each.license})"] if " OR " in each.license else each.license.split(" AND ")
+        )
+    )
+    return " AND ".join(sorted(set(terms)))
+
+
+def _having(inputs: Inputs, part: Part) -> list[Recipe]:
+    return [recipe for recipe in inputs.spec.recipes.values() if part in recipe.files]
+
+
+def _documents(built: Sequence[Built]) -> dict[str, Path]:
+    return {b.recipe: b.folder / "common/share/doc" / b.recipe for b in built if b.target is None}
+
+
+def _about(
+    inputs: Inputs, built: Sequence[Built], recipes: Sequence[Recipe]
+) -> tuple[str, tuple[Component, ...], str]:
+    """A bundle's licence, components and notice."""
+    folder, documents = f"{inputs.spec.release.prefix}/share/doc", _documents(built)
+    notice = [
+        "Copyright is held by the authors of each component. Their licence texts are in\n"
+        f"{folder}, in a folder for each heading below. Texts that those name in\n"
+        f"/usr/share/common-licenses are in {folder}/{common_name(inputs)}/licenses as well.\n",
+        *(f"== {(documents[r.name] / licences.ORIGINS).read_text('utf-8')}" for r in recipes),
+    ]
+    used = tuple(each for recipe in recipes for each in components(inputs.lock, recipe))
+    return joined_licence(recipes), used, "\n".join(notice)
+
+
+def _common_licences(inputs: Inputs, built: Sequence[Built]) -> dict[str, str]:
+    """Debian's copyright files only point to the usual licences, which other systems lack."""
+    files = (file for folder in _documents(built).values() for file in folder.glob("*.copyright"))
+    pattern = re.compile(rb"common-licenses/([\w.+-]*\w)")
+    names = {name.decode() for file in files for name in pattern.findall(file.read_bytes())}
+    base = inputs.machine.root(inputs.lock, "base")
+    texts = {name: base.text(f"/usr/share/common-licenses/{name}") for name in sorted(names)}
+    return {f"share/doc/{common_name(inputs)}/licenses/{n}": t for n, t in texts.items() if t}
 
 
 def _tree(
@@ -82,7 +171,7 @@ def _tree(
         for name, text in (extra or {}).items():
             make_folders((file := Tree(folder).host(prefix) / name).parent)
             file.unlink(missing_ok=True)
-            file.write_text(text)
+            file.write_text(text, encoding="utf-8")
             file.chmod(0o644)
 
     key = digest([key for key, _ in parts], prefix, extra, code_digest("pipeline/bundles.py"))

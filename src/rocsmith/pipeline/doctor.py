@@ -66,7 +66,7 @@ def _downloads(machine: Machine) -> str:
 
 
 def _sandbox(machine: Machine) -> str:
-    sandbox = machine.sandbox(machine.root(machine.toolbox, "sandbox"))
+    sandbox = machine.tool("sandbox")
     sandbox.run(["bwrap", "--version"]).check("Running a command in the sandbox")
     whose = "this host's" if len(machine.bubblewrap) == 1 else "the locked"
     return f"{whose} bubblewrap can make namespaces"

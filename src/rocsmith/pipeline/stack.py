@@ -36,11 +36,17 @@ class CasesFailedError(Exception):
 
 @dataclass(frozen=True)
 class Packaged:
+    built: Sequence[Built]
     common: Bundle
+    development: list[Bundle]
     targets: dict[str, Bundle]
     """A target with no files of its own has none."""
     debs: dict[str, Path]
     """By the name of the bundle."""
+
+    @property
+    def bundles(self) -> list[Bundle]:
+        return [self.common, *self.development, *self.targets.values()]
 
     def runtime(self, targets: Sequence[Target]) -> list[Path]:
         """The packages that a machine with these targets installs."""
@@ -48,14 +54,21 @@ class Packaged:
         return [self.debs[bundle.name] for bundle in (self.common, *own)]
 
 
-def choose_targets(inputs: Inputs, text: str | None) -> tuple[Target, ...]:
-    """The targets to build. One that the stack cannot serve is refused before any work."""
+def choose_targets(
+    inputs: Inputs, text: str | None, *, to_release: bool = True
+) -> tuple[Target, ...]:
+    """The targets to build. One that the stack cannot serve is refused before any work.
+
+    Recipes that compile all of their device code can be built for any target, if not released.
+    """
+    recipes = inputs.spec.recipes.values()
+    free = not to_release and all(each.per_target for each in recipes if "target" in each.files)
     release, table = inputs.spec.release, inputs.project.targets
     if text is None or text.strip().lower() == "all":
         text = " ".join(release.supported_targets if text else release.default_targets)
     targets = table.parse(text)
     for target in targets:
-        if target.name not in release.supported_targets:
+        if target.name not in release.supported_targets and not free:
             nearest = table.nearest(target, release.supported_targets)
             raise UsageError(
                 f"{inputs.spec.stack.name} does not support {target.name}: "
@@ -69,6 +82,12 @@ def names(targets: Sequence[Target]) -> list[str]:
     return list(dict.fromkeys(target.name for target in targets))
 
 
+def excluded(inputs: Inputs, targets: Sequence[Target]) -> list[tuple[str, str, str]]:
+    """Each recipe that has nothing for a target, with that target and the reason."""
+    pairs = ((recipe, target) for target in names(targets) for recipe in inputs.spec.recipes)
+    return [(*pair, why) for pair in pairs if (why := inputs.spec.exclusion(*pair))]
+
+
 def build(inputs: Inputs, targets: Sequence[Target]) -> tuple[Built, ...]:
     # All at once, which keeps the connections and the cores busy.
     inputs.machine.unpacked(inputs.lock, [*inputs.packages(), *inputs.lock.root("base")])
@@ -80,7 +99,7 @@ def package(
 ) -> Packaged:
     """Precompile the workloads and make the packages. Raises CasesFailedError."""
     precompiled = [w for w in workloads if all(w.name != e.workload for e in inputs.spec.limits)]
-    databases: dict[str, list[bundles.Layer]] = {name: [] for name in names(targets)}
+    databases: dict[str, list[bundles.Layer]] = {name: [] for name in sorted(names(targets))}
     failed: list[Case] = []
     for target in kdb.distinct(targets) if precompiled and not inputs.spec.release.extends else ():
         try:
@@ -93,12 +112,14 @@ def package(
     common = bundles.common(inputs, built)
     per_target = {n: bundles.for_target(inputs, built, common, n, d) for n, d in databases.items()}
     per_target = {name: bundle for name, bundle in per_target.items() if bundle.has_files}
-    every = [common, *bundles.development(inputs, built, common), *per_target.values()]
+    development = bundles.development(inputs, built, common)
+    every = [common, *development, *per_target.values()]
+    bundles.check_side_by_side(every)
     debs = inputs.machine.map(
         lambda bundle: write_deb(inputs.machine, inputs.lock, inputs.spec.release, bundle), every
     )
     by_name = {bundle.name: deb for bundle, deb in zip(every, debs, strict=True)}
-    return Packaged(common, per_target, by_name)
+    return Packaged(built, common, development, per_target, by_name)
 
 
 @contextmanager
@@ -123,7 +144,8 @@ def installed(
         else:
             make(root)
         if extends is None:
-            yield _subject(inputs, name, root)
+            own = [(packaged.targets[n].tree, "/") for n in names(targets) if n in packaged.targets]
+            yield layered.laid(name, _subject(inputs, name, root), Tree(root), own)
             return
         base = Subject(name, machine.root(inputs.lock, extends.root), (), extends.environment)
         layers = [packages.unpack(machine, deb) for deb in debs]

@@ -1,6 +1,6 @@
 """Testing a release's packages for one target, in a root that has only what they depend on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from rocsmith import progress
 from rocsmith.audit.run import audit
+from rocsmith.build.conan import Built
 from rocsmith.build.inputs import Inputs
 from rocsmith.cache import code_digest, digest
 from rocsmith.findings import Finding, finding
@@ -16,7 +17,9 @@ from rocsmith.pipeline.limits import declared
 from rocsmith.pipeline.stack import Packaged
 from rocsmith.roots.subject import Subject
 from rocsmith.smoke.cases import Case
+from rocsmith.smoke.launches import run_modules, run_program
 from rocsmith.smoke.suite import check_real_runtime, smoke
+from rocsmith.spec.recipe import Launch
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
 
@@ -46,6 +49,8 @@ def test(
     def make(folder: Path) -> None:
         with stack.installed(inputs, packaged, [target], keep=False) as subject:
             tested = _run(inputs, subject, target, workloads, limited)
+            own = recipe_cases(inputs, packaged, subject, target)
+            tested = replace(tested, cases=(*tested.cases, *own))
         found = [*tested.findings, *(each for case in tested.cases for each in case.findings)]
         if any(each.severity == "error" for each in found):
             raise _FailedError(tested)
@@ -55,6 +60,10 @@ def test(
         stack.installed_key(inputs, packaged, [target]),
         stack.device_key(inputs, target, [*workloads, *limited]),
         [limit.model_dump() for limit in inputs.spec.limits],
+        [
+            (each.reference, name, launch.model_dump(), workload and workload.model_dump())
+            for each, name, launch, workload in _launches(inputs, packaged, target)
+        ],
         code_digest("audit", "formats", "roots", "pipeline/testing.py", "pipeline/limits.py"),
     )
     try:
@@ -62,6 +71,35 @@ def test(
     except _FailedError as error:
         return error.tested
     return _TESTED.validate_json((folder / "tested.json").read_bytes())
+
+
+def _launches(
+    inputs: Inputs, packaged: Packaged, target: Target
+) -> Iterator[tuple[Built, str, Launch, Workload | None]]:
+    for built in packaged.built:
+        recipe = inputs.spec.recipes[built.recipe]
+        has_tests = built.target == (target.name if recipe.per_target else None)
+        if has_tests and not inputs.spec.exclusion(recipe.name, target.name):
+            for name, launch in recipe.tests.items():
+                named = inputs.project.workloads([launch.workload]) if launch.workload else [None]
+                yield from ((built, f"{recipe.name}.{name}", launch, each) for each in named)
+
+
+def recipe_cases(
+    inputs: Inputs, packaged: Packaged, subject: Subject, target: Target
+) -> list[Case]:
+    """The tests that the recipes have of their own."""
+    prefix = inputs.spec.release.prefix
+    cases: list[Case] = []
+    for built, name, launch, workload in _launches(inputs, packaged, target):
+        where = (inputs.machine, subject, target, name)
+        if launch.modules and workload:
+            pattern = f"{prefix}/{launch.modules.replace('{gfx}', target.name)}"
+            cases += run_modules(*where, pattern, workload=workload, table=inputs.project.targets)
+        else:
+            files = built.folder / "test"
+            cases.append(run_program(*where, str(launch.run), prefix=prefix, files=files))
+    return cases
 
 
 def _run(
@@ -73,7 +111,10 @@ def _run(
 ) -> Tested:
     machine = inputs.machine
     with progress.step(f"Audit {target}"):
-        findings = audit(subject, inputs.project.targets, [target]).findings
+        audited = subject.libraries or workloads
+        findings = audit(subject, inputs.project.targets, [target]).findings if audited else ()
+        if not (workloads or subject.found_miopen):
+            return Tested((), findings)
         findings += check_real_runtime(machine, subject, target)
     # Elsewhere this is the subject's choice. Here a recipe has failed to ship a file.
     findings = tuple(

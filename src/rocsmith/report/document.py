@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
+from rocsmith.build.conan import Planned
 from rocsmith.formats import kdb
 from rocsmith.pipeline.result import Result
 from rocsmith.smoke.cases import Case
@@ -37,6 +38,10 @@ def of_target(target: Target) -> dict[str, Any]:
     }
 
 
+def of_build(build: Planned) -> dict[str, Any]:
+    return {field.name: getattr(build, field.name) for field in fields(Planned)}
+
+
 def of_result(result: Result) -> dict[str, Any]:
     return {
         "subject": result.subject,
@@ -45,10 +50,7 @@ def of_result(result: Result) -> dict[str, Any]:
         "cases": [asdict(case) | {"log": log_name(case)} for case in result.cases],
         "workloads": [each.model_dump(mode="json") for each in result.workloads],
         "targets": [of_target(target) for target in result.targets],
-        "builds": [
-            {"recipe": b.recipe, "target": b.target, "reference": b.reference, "cached": b.cached}
-            for b in result.builds
-        ],
+        "builds": [of_build(each) for each in result.builds],
         "repairs": [
             {"recipe": recipe, "cures": each.cures, "why": each.why, "targets": each.targets}
             for recipe, each in result.repairs

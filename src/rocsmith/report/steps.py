@@ -1,5 +1,6 @@
 """Progress on stderr: live on a terminal, and plain lines elsewhere."""
 
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,10 +27,13 @@ def showing_progress() -> Iterator[None]:
     title_column = TextColumn("{task.description}", markup=False)
     columns = (SpinnerColumn(), title_column, BarColumn(20), _Bytes(""), TimeElapsedColumn())
     live = Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal)
+    changing = threading.Lock()
 
     @contextmanager
     def step(title: str, total: int | None) -> Iterator[progress.Advance]:
-        started, task = time.monotonic(), live.add_task(title, total=total)
+        with changing:
+            started, task = time.monotonic(), live.add_task(title, total=total)
+            live.start()
         done = marks = 0
 
         def advance(count: int) -> None:
@@ -44,13 +48,11 @@ def showing_progress() -> Iterator[None]:
             yield advance
             screen.print(f"{title} ({time.monotonic() - started:.1f} s)", style="dim")
         finally:
-            live.remove_task(task)
+            with changing:
+                live.remove_task(task)
+                # Between steps the terminal is free, as `rocsmith shell` needs.
+                if not live.tasks and not live.disable:
+                    live.stop()
 
     with progress.listening(step):
-        if screen.is_terminal:
-            live.start()
-        try:
-            yield
-        finally:
-            if screen.is_terminal:
-                live.stop()
+        yield

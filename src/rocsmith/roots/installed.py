@@ -20,19 +20,19 @@ _FAKEROOT = (
 )
 
 
-def base_key(lock: Lock) -> str:
-    return digest(lock.root_digest("base"), lock.epoch, code_digest("roots/configure.sh"))
+def base_key(lock: Lock, name: str = "base") -> str:
+    return digest(lock.root_digest(name), lock.epoch, code_digest("roots/configure.sh"))
 
 
-def base_archive(machine: Machine, lock: Lock) -> Path:
-    """The stack's base root, configured, as a reproducible tar with true owners and modes."""
+def base_archive(machine: Machine, lock: Lock, name: str = "base") -> Path:
+    """A root with the essential packages, configured, as a reproducible tar with true owners."""
 
     def make(folder: Path) -> None:
-        unpacked, tools = (machine.root(lock, name).top for name in ("base", "tools"))
-        with progress.step("Configure the base root"), machine.scratch() as scratch:
+        unpacked, tools = (machine.root(lock, each).top for each in (name, "tools"))
+        with progress.step(f"Configure the {name} root"), machine.scratch() as scratch:
             shutil.copytree(unpacked, scratch / "root", symlinks=True)
             sandbox = machine.sandbox(Tree(scratch / "root")).as_owner()
-            for package in lock.root("base"):
+            for package in lock.root(name):
                 sandbox = sandbox.bind(
                     machine.download(lock, package), f"/tmp/debs/{package.name}.deb"
                 )
@@ -42,17 +42,17 @@ def base_archive(machine: Machine, lock: Lock) -> Path:
                 .bind(folder, "/tmp/out", writable=True)
                 .setting({"SOURCE_DATE_EPOCH": str(lock.epoch), "FAKEROOTDONTTRYCHOWN": "1"})
                 .run([*_FAKEROOT, "sh", "-eu", "/tmp/configure.sh"])
-                .check("Configuring the base root")
+                .check(f"Configuring the {name} root")
             )
 
-    return machine.cached("bases", base_key(lock), make) / "base.tar"
+    return machine.cached("bases", base_key(lock, name), make) / "base.tar"
 
 
-def base_root(machine: Machine, lock: Lock) -> Tree:
+def base_root(machine: Machine, lock: Lock, name: str = "base") -> Tree:
     def make(folder: Path) -> None:
-        unpack_tar(base_archive(machine, lock), folder)
+        unpack_tar(base_archive(machine, lock, name), folder)
 
-    return Tree(machine.cached("roots", base_key(lock), make))
+    return Tree(machine.cached("roots", base_key(lock, name), make))
 
 
 def install(machine: Machine, lock: Lock, debs: Sequence[Path], folder: Path) -> None:

@@ -58,7 +58,7 @@ def over(
         union.add(layer)
     for path, points_to in (links or {}).items():
         union.link(path, points_to)
-    return _laid(name, base, union.tree, [(layer, "/") for layer in layers])
+    return laid(name, base, union.tree, [(layer, "/") for layer in layers])
 
 
 def prefix_over(name: str, base: Subject, prefix: Path, scratch: Path) -> Subject:
@@ -70,10 +70,10 @@ def prefix_over(name: str, base: Subject, prefix: Path, scratch: Path) -> Subjec
         union.mount(prefix, str(prefix))
         tree = union.tree
     tops = [path for path in prefix.glob("lib*") if path.is_dir()] or [prefix]
-    return _laid(name, base, tree, [(top, str(top)) for top in tops])
+    return laid(name, base, tree, [(top, str(top)) for top in tops])
 
 
-def _laid(name: str, base: Subject, tree: Tree, layers: Sequence[tuple[Path, str]]) -> Subject:
+def laid(name: str, base: Subject, tree: Tree, layers: Sequence[tuple[Path, str]]) -> Subject:
     """`layers` has each folder that was laid over the base, with its place in the tree."""
     libraries = {
         posixpath.join(at, path.relative_to(layer)): path

@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from rocsmith import progress
-from rocsmith.cache import made_once
-from rocsmith.formats.archives import unpack_deb, unpack_tar
+from rocsmith.cache import digest, made_once
+from rocsmith.formats.archives import unpack_deb, unpack_source, unpack_tar
 from rocsmith.formats.tree import Tree, lay, make_folders
 from rocsmith.lock.model import Lock, Package
 from rocsmith.lock.store import Store
-from rocsmith.roots.sandbox import Sandbox
+from rocsmith.roots.memory import available_memory
+from rocsmith.roots.sandbox import PATH, Sandbox
 from rocsmith.spec.recipe import LIBRARIES
 
 T = TypeVar("T")
@@ -25,6 +26,14 @@ R = TypeVar("R")
 
 _MERGED = ("bin", "sbin", "lib", "lib64")
 _LIBRARIES = f"usr/{LIBRARIES}"
+_LINKS = "/tmp/alternatives"
+_ALTERNATIVES = {
+    "awk": "/usr/bin/mawk",
+    "c++": "/usr/bin/g++",
+    "cc": "/usr/bin/gcc",
+    "fakeroot": "/usr/bin/fakeroot-sysv",
+    "which": "/usr/bin/which.debianutils",
+}
 
 
 def default_home() -> Path:
@@ -48,6 +57,12 @@ class Machine:
     def cached(self, kind: str, key: str, make: Callable[[Path], None]) -> Path:
         """The folder of a task's result. `key` must digest all of the task's inputs."""
         return made_once(self.home / "cache" / kind / key, make)
+
+    def cached_text(self, name: str, text: str) -> Path:
+        def make(folder: Path) -> None:
+            (folder / name).write_text(text, encoding="utf-8")
+
+        return self.cached("texts", digest(name, text), make) / name
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
@@ -73,6 +88,9 @@ class Machine:
                 self.map(unpack, sorted(missing, key=lambda package: -package.size))
         return [folders[package] for package in packages]
 
+    def unpacked_archive(self, sha256: str, obtain: Callable[[], Path]) -> Path:
+        return self.cached("debs", sha256, lambda folder: unpack_source(obtain(), folder))
+
     def root(self, lock: Lock, name: str) -> Tree:
         """A root of unpacked packages. That is enough to run them: no script of theirs is run."""
 
@@ -87,6 +105,25 @@ class Machine:
 
     def sandbox(self, tree: Tree) -> Sandbox:
         return Sandbox(self.bubblewrap, tree)
+
+    def tools(self, lock: Lock, name: str) -> Sandbox:
+        """A root to run programs in, with the names that its packages' scripts would have added."""
+        root = self.root(lock, name)
+        links = {link: path for link, path in _ALTERNATIVES.items() if root.exists(path)}
+
+        def make(folder: Path) -> None:
+            for link, path in links.items():
+                (folder / link).symlink_to(path)
+
+        sandbox = self.sandbox(root).bind(self.cached("links", digest(links), make), _LINKS)
+        return sandbox.setting({"PATH": f"{PATH}:{_LINKS}"})
+
+    def tool(self, name: str) -> Sandbox:
+        """A root of the toolbox."""
+        return self.tools(self.toolbox, name)
+
+    def jobs_within_memory(self, gib_each: float) -> int:
+        return max(1, min(self.jobs, int(available_memory() / (gib_each * 2**30))))
 
     @functools.cached_property
     def bubblewrap(self) -> tuple[str, ...]:

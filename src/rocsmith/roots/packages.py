@@ -38,7 +38,7 @@ def unpack(machine: Machine, package: Path) -> Path:
 def _unpack_rpm(machine: Machine, package: Path, folder: Path) -> None:
     """rpm's own converter knows every payload format, the one for files over 4 GB included."""
     with machine.scratch() as scratch:
-        sandbox = machine.sandbox(machine.root(machine.toolbox, "rpm"))
+        sandbox = machine.tool("rpm")
         sandbox = sandbox.bind(package.resolve(), "/in.rpm").bind(scratch, "/out", writable=True)
         done = sandbox.run(["sh", "-c", "rpm2archive --nocompression - </in.rpm >/out/files.tar"])
         if done.status != 0:

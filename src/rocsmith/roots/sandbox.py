@@ -13,7 +13,8 @@ ORDINARY_USER = 1000
 HOME = "/tmp/home"
 PRIVATE = frozenset({"dev", "proc", "sys", "tmp", "run"})
 """Folders of a tree that a sandbox does not show."""
-_ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": HOME, "LC_ALL": "C.UTF-8"}
+PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+_ENVIRONMENT = {"PATH": PATH, "HOME": HOME, "LC_ALL": "C.UTF-8"}
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,24 @@ class Sandbox:
         """As root of the sandbox, with the tree writable. The tree must share no files."""
         return replace(self, writable=True, user=0)
 
+    def enter(self, command: Sequence[str], *, cwd: str) -> int:
+        """Run a command on the user's own terminal, and give its exit status."""
+        return process.attach(self._arguments(command, cwd))
+
     def run(
         self, command: Sequence[str], *, cwd: str = "/", timeout: float | None = None
     ) -> process.Finished:
+        done = process.run(self._arguments(command, cwd), environment={}, timeout=timeout)
+        if done.status == 1 and done.output.startswith("bwrap: ") and "execvp" not in done.output:
+            raise MachineError(
+                f"This machine does not allow the sandbox. {done.output.strip()}",
+                fix="rocsmith needs unprivileged user namespaces. On Ubuntu, run `sysctl -w "
+                "kernel.apparmor_restrict_unprivileged_userns=0`. In Docker, pass --security-opt "
+                "with seccomp=unconfined, apparmor=unconfined and systempaths=unconfined.",
+            )
+        return done
+
+    def _arguments(self, command: Sequence[str], cwd: str) -> list[str]:
         mounts = sorted(self.tree.mounts.items())
         arguments = [
             *self.bubblewrap,
@@ -67,15 +83,7 @@ class Sandbox:
         ]
         for name, value in {**_ENVIRONMENT, **self.environment}.items():
             arguments += ["--setenv", name, value]
-        done = process.run([*arguments, "--", *command], environment={}, timeout=timeout)
-        if done.status == 1 and done.output.startswith("bwrap: ") and "execvp" not in done.output:
-            raise MachineError(
-                f"This machine does not allow the sandbox. {done.output.strip()}",
-                fix="rocsmith needs unprivileged user namespaces. On Ubuntu, run `sysctl -w "
-                "kernel.apparmor_restrict_unprivileged_userns=0`. In Docker, pass --security-opt "
-                "with seccomp=unconfined, apparmor=unconfined and systempaths=unconfined.",
-            )
-        return done
+        return [*arguments, "--", *command]
 
     def _tree_arguments(self) -> list[str]:
         if self.writable:

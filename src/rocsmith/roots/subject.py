@@ -98,7 +98,10 @@ class Subject:
 
     @property
     def hip_runtime(self) -> str | None:
-        """The file that MIOpen would load as libamdhip64."""
+        """The file that MIOpen would load as libamdhip64, or else the first that there is."""
+        if self.found_miopen is None:
+            paths = (p for f in self._folders for p in self._libraries_in(f, "libamdhip64.so*"))
+            return next(paths, None)
         runtime = self.needed_by_miopen("libamdhip64")
         return self.tree.resolve(runtime.path) if runtime else None
 

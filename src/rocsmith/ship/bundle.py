@@ -1,9 +1,15 @@
 """What one package or image layer holds, in no particular format."""
 
+import os
+import re
+import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocsmith.formats.tree import is_folder, walk
+from rocsmith.formats import elf
+from rocsmith.formats.tree import Tree, is_folder, is_regular, make_folders, remove, walk
+from rocsmith.lock.components import Component
 
 
 @dataclass(frozen=True)
@@ -17,6 +23,11 @@ class Bundle:
     """A digest of everything that the files were made from."""
     requires: "Bundle | None" = None
     """The bundle whose exact build this one was made for."""
+    license: str = "LicenseRef-none"
+    """An SPDX expression."""
+    components: tuple[Component, ...] = ()
+    notice: str = ""
+    """Where each component came from, and where its licence texts are."""
 
     @property
     def has_files(self) -> bool:
@@ -26,3 +37,32 @@ class Bundle:
     def build_name(self) -> str:
         """A name that only this build provides. Two builds can have the same version."""
         return f"{self.name}-build-{self.key}"
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """All that a package is made from."""
+        required = self.requires.build_name if self.requires else None
+        texts = (self.name, self.summary, self.description, self.license, self.notice)
+        return self.key, required, texts, [each.sha256 for each in self.components]
+
+    def copy(self, folder: Path, more: Mapping[str, str], epoch: int, *, library_mode: int) -> None:
+        """The files and some texts, with times and modes that owe nothing to the cache.
+
+        Debian forbids a shared library to be executable, and the others require it.
+        """
+        shutil.copytree(self.tree, folder, symlinks=True)
+        for name, text in more.items():
+            make_folders((file := Tree(folder).host(name)).parent)
+            remove(file)
+            file.write_text(text, encoding="utf-8")
+        settle(folder, epoch)
+        for path in (path for path in walk(folder) if re.search(r"\.so(\.|$)", path.name)):
+            if is_regular(path) and elf.is_host_binary(path):
+                path.chmod(library_mode)
+
+
+def settle(folder: Path, epoch: int) -> None:
+    for path in (folder, *walk(folder)):
+        if not path.is_symlink():
+            path.chmod(0o755 if path.stat().st_mode & 0o100 else 0o644)
+        os.utime(path, (epoch, epoch), follow_symlinks=False)

@@ -2,57 +2,83 @@
 
 import hashlib
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from email.utils import format_datetime
 from pathlib import Path
 
 from debian.deb822 import Deb822
 
 from rocsmith import progress
 from rocsmith.cache import code_digest, digest
-from rocsmith.formats.tree import is_regular, lay, make_folders, walk
+from rocsmith.formats.tree import Tree, is_regular, make_folders, walk
+from rocsmith.lock.components import Component
 from rocsmith.lock.model import Lock
 from rocsmith.roots.installed import base_key, base_root
 from rocsmith.roots.machine import Machine
 from rocsmith.ship.bundle import Bundle
-from rocsmith.ship.depends import debian_depends, outside_needs
+from rocsmith.ship.depends import debian_depends, needs_of
+from rocsmith.spec.recipe import LIBRARIES
 from rocsmith.spec.stack import Release
 
 # xz packs 2 to 3 MB a second. Any count of threads gives zstd the same bytes.
 _COMPRESSION = ("-Zzstd", "-z6")
+_CODE = ("ship/deb.py", "ship/bundle.py", "ship/depends.py")
 
 
 def write_deb(machine: Machine, lock: Lock, release: Release, bundle: Bundle) -> Path:
     version = f"{release.version}-{release.revision}"
     name = f"{bundle.name}_{version}_amd64.deb"
     fields = _fields(release, bundle, version)
+    log = f"/usr/share/doc/{bundle.name}/changelog.Debian"
+    texts = {
+        f"/usr/share/doc/{bundle.name}/copyright": bundle.notice,
+        log: changelog(bundle.name, version, release.maintainer, lock.epoch),
+    }
+    if overrides := release.overrides.get("lintian"):
+        texts[f"/usr/share/lintian/overrides/{bundle.name}"] = lintian_overrides(overrides)
 
     def make(folder: Path) -> None:
-        beside = [bundle.requires.tree] if bundle.requires else []
-        system = debian_depends(outside_needs(bundle.tree, beside), base_root(machine, lock))
-        sandbox = machine.sandbox(machine.root(lock, "tools"))
+        system = debian_depends(needs_of(bundle), base_root(machine, lock))
         with progress.step(f"Pack {name}"), machine.scratch() as scratch:
-            lay(bundle.tree, scratch / "tree")
-            _write_control(scratch / "tree", fields, system)
-            sandbox.bind(scratch / "tree", "/tree").bind(folder, "/out", writable=True).setting(
+            bundle.copy(tree := scratch / "tree", texts, lock.epoch, library_mode=0o644)
+            sandbox = machine.tools(lock, "tools").bind(tree, "/tree", writable=True)
+            sandbox.run(["gzip", "-9n", f"/tree{log}"]).check("Compressing the changelog")
+            _write_control(tree, fields, system)
+            command = ["dpkg-deb", "--root-owner-group", *_COMPRESSION, "--build", "/tree"]
+            sandbox.bind(folder, "/out", writable=True).setting(
                 {"SOURCE_DATE_EPOCH": str(lock.epoch), "TMPDIR": "/out"}
-            ).run(
-                [
-                    "dpkg-deb",
-                    "--root-owner-group",
-                    *_COMPRESSION,
-                    "--build",
-                    "/tree",
-                    f"/out/{name}",
-                ]
-            ).check(f"Packing {name}")
+            ).run([*command, f"/out/{name}"]).check(f"Packing {name}")
 
-    key = digest(bundle.key, fields, base_key(lock), lock.root_digest("tools"), code_digest("ship"))
-    return machine.cached("packages", key, make) / name
+    tools = (base_key(lock), lock.root_digest("tools"), code_digest(*_CODE))
+    return machine.cached("packages", digest(bundle.key, fields, texts, tools), make) / name
+
+
+def changelog(name: str, version: str, maintainer: str, epoch: int) -> str:
+    date = format_datetime(datetime.fromtimestamp(epoch, UTC))
+    entry = "  * Made by rocsmith from its recipes."
+    return f"{name} ({version}) unstable; urgency=medium\n\n{entry}\n\n -- {maintainer}  {date}\n"
+
+
+def lintian_overrides(overrides: Mapping[str, str]) -> str:
+    return "".join(f"# {why}\n{tag}\n" for tag, why in overrides.items())
+
+
+def description(summary: str, text: str) -> str:
+    lines = textwrap.wrap(text, 78, initial_indent=" ", subsequent_indent=" ")
+    return "\n".join([summary, *lines])
+
+
+def paragraph(fields: Mapping[str, str | None]) -> str:
+    return str(Deb822({key: value for key, value in fields.items() if value}))
+
+
+def _built_using(components: Iterable[Component]) -> str:
+    return ", ".join(sorted({f"{c.source} (= {c.source_version})" for c in components if c.source}))
 
 
 def _fields(release: Release, bundle: Bundle, version: str) -> dict[str, str]:
     required = bundle.requires
-    description = textwrap.wrap(bundle.description, 78, initial_indent=" ", subsequent_indent=" ")
     return {
         "Package": bundle.name,
         "Version": version,
@@ -60,9 +86,11 @@ def _fields(release: Release, bundle: Bundle, version: str) -> dict[str, str]:
         "Maintainer": release.maintainer,
         "Depends": f"{required.name} (= {version}), {required.build_name}" if required else "",
         "Provides": "" if required else bundle.build_name,
+        "Built-Using": _built_using(bundle.components),
         "Section": "science",
         "Priority": "optional",
-        "Description": "\n".join([bundle.summary, *description]),
+        "Homepage": release.homepage or "",
+        "Description": description(bundle.summary, bundle.description),
     }
 
 
@@ -70,11 +98,12 @@ def _write_control(tree: Path, fields: dict[str, str], system: Sequence[str]) ->
     files = [path for path in walk(tree) if is_regular(path)]
     kib = sum(-(-path.stat().st_size // 1024) for path in files)
     depends = ", ".join(filter(None, (fields["Depends"], *system)))
-    control = {**fields, "Depends": depends, "Installed-Size": str(kib)}
     texts = {
-        "control": str(Deb822({key: value for key, value in control.items() if value})),
+        "control": paragraph({**fields, "Depends": depends, "Installed-Size": str(kib)}),
         "md5sums": "".join(f"{_md5(path)}  {path.relative_to(tree)}\n" for path in files),
     }
+    if Tree(tree).glob(f"/usr/{LIBRARIES}/*.so.*"):
+        texts["triggers"] = "activate-noawait ldconfig\n"
     make_folders(tree / "DEBIAN")
     for name, text in texts.items():
         (tree / "DEBIAN" / name).write_text(text, encoding="utf-8")

@@ -1,5 +1,6 @@
-"""Which packages of the base a tree needs, worked out from its binaries."""
+"""What a bundle needs of the system, worked out from its binaries."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -8,15 +9,21 @@ from debian.debian_support import Version
 from rocsmith.errors import BuildError
 from rocsmith.formats import elf
 from rocsmith.formats.tree import Tree, is_regular, walk
+from rocsmith.ship.bundle import Bundle
+from rocsmith.ship.distributions import DISTRIBUTIONS
+
+Needs = dict[str, dict[str, str]]
+"""Each soname maps its symbol versions, and "" for the library itself, to a file that needs it."""
 
 
-def outside_needs(tree: Path, beside: Sequence[Path]) -> dict[str, dict[str, str]]:
-    """The libraries that a tree needs and that neither it nor the trees beside it have.
+def needs_of(bundle: Bundle) -> Needs:
+    return outside_needs(bundle.tree, [bundle.requires.tree] if bundle.requires else [])
 
-    Each soname maps its symbol versions, and "" for the library itself, to a file that needs it.
-    """
+
+def outside_needs(tree: Path, beside: Sequence[Path]) -> Needs:
+    """The libraries that a tree needs and that neither it nor the trees beside it have."""
     vendored = {path.name for top in (tree, *beside) for path in walk(top)}
-    needs: dict[str, dict[str, str]] = {}
+    needs: Needs = {}
     for path in walk(tree):
         if is_regular(path) and elf.is_host_binary(path):
             for soname, versions in elf.dynamic(path).needed.items():
@@ -25,21 +32,47 @@ def outside_needs(tree: Path, beside: Sequence[Path]) -> dict[str, dict[str, str
     return needs
 
 
-def debian_depends(needs: dict[str, dict[str, str]], base: Tree) -> list[str]:
-    """Depends for some needs, from the symbols files of the base's packages."""
+def rpm_requires(needs: Needs) -> list[str]:
+    """As rpm's own generator spells them, so that any distribution's libraries provide them."""
+    return sorted(f"{soname}({version})(64bit)" for soname in needs for version in needs[soname])
+
+
+def arch_depends(needs: Needs) -> list[str]:
+    found = set()
+    for soname in needs:
+        stem, _, major = soname.partition(".so")
+        provided = f"{stem}.so={major.lstrip('.') or soname}-64"
+        found.add(DISTRIBUTIONS["arch_packages"].get(stem, provided))
+    texts = (
+        re.fullmatch(r"GLIBC_([\d.]+)", version) for each in needs.values() for version in each
+    )
+    if glibc := [Version(text[1]) for text in texts if text]:
+        found = found - {"glibc"} | {f"glibc>={max(glibc)}"}
+    return sorted(found)
+
+
+def debian_depends(needs: Needs, base: Tree) -> list[str]:
+    """From the symbols and shlibs files of the base's packages."""
     known = {(soname, version): (name, least) for soname, version, name, least in _symbols(base)}
+    plain = dict(_shlibs(base))
     versions: dict[str, Version] = {}
+    others = set()
     for soname, wanted in needs.items():
         for version, file in wanted.items():
-            if (soname, version) not in known:
+            if (soname, version) in known:
+                name, least = known[soname, version]
+                versions[name] = max(versions.get(name, Version("0")), Version(least))
+            elif soname in plain and (soname, "") not in known:
+                others.add(plain[soname])
+            else:
                 raise BuildError(
                     f"{file} needs {f'{version} of ' if version else ''}{soname}, "
                     "which neither the stack nor its base root has.",
-                    fix="Ship that library from a recipe, or take the file from an older suite.",
+                    fix="Ship that library from a recipe, add its package to the root "
+                    '"base", or build against an older suite.',
                 )
-            name, least = known[soname, version]
-            versions[name] = max(versions.get(name, Version("0")), Version(least))
-    return [name if v == "0" else f"{name} (>= {v})" for name, v in sorted(versions.items())]
+    listed = (name if v == "0" else f"{name} (>= {v})" for name, v in versions.items())
+    return sorted({*listed, *others})
 
 
 def _symbols(base: Tree) -> Iterator[tuple[str, str, str, str]]:
@@ -55,3 +88,9 @@ def _symbols(base: Tree) -> Iterator[tuple[str, str, str, str]]:
                 symbol, _, version = words[0].partition("@")
                 if symbol == version:
                     yield soname, version, package, words[1]
+
+
+def _shlibs(base: Tree) -> Iterator[tuple[str, str]]:
+    for path in base.glob("/var/lib/dpkg/info/*.shlibs"):
+        for name, major, depends in re.findall(r"^([^\s:]+) (\S+) (.+)$", base.text(path), re.M):
+            yield from ((f"{name}.so.{major}", depends), (f"{name}-{major}.so", depends))

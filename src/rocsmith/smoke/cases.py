@@ -94,10 +94,10 @@ def run_case(
             configured = sandbox.setting(_FIND_SETTINGS.get(mode, {}))
             done, seen = run_probe(configured, command, target, scratch / mode, timeout)
             runs.append(Run(f"{workload.name} on {target}, find mode {mode}", done, seen))
-    return judge(workload, target, runs)
+    return judge(workload.name, target, runs)
 
 
-def judge(workload: Workload, target: Target, runs: Sequence[Run]) -> Case:
+def judge(name: str, target: Target, runs: Sequence[Run]) -> Case:
     too_large = [run.trace.out_of_memory for run in runs if _ran_out_of_memory(run)]
     found = (each for run in runs for each in diagnose(run, target))
     findings = ranked({each.code: each for each in reversed(ranked(found))}.values())
@@ -108,7 +108,7 @@ def judge(workload: Workload, target: Target, runs: Sequence[Run]) -> Case:
         memory = virtual.require_card(target).memory_gib
         reason = f"A buffer of {too_large[0]:,} bytes does not fit the device's {memory} GiB."
     return Case(
-        workload.name,
+        name,
         target.name,
         status,
         compiles=sum(run.trace.compiles for run in runs),
@@ -159,5 +159,5 @@ def _symptom(run: Run, log: str) -> str | None:
     if status or not seen.finished:
         return f"It ended with status {status}: {' '.join(log.splitlines()[-1:])[:300]}"
     if idle := [name for name, count in seen.launches.items() if not count]:
-        return f"The {idle[0]} pass launched no kernel."
+        return f"The {idle[0]} pass launched no kernel." if idle[0] else "It launched no kernel."
     return f"MIOpen went on after an error.{said}" if logged else None

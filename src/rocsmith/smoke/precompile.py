@@ -73,7 +73,7 @@ def _write(machine: Machine, cache: Path, stamp: str, database: Path) -> None:
             "MIOpen left no kernel cache, so there is nothing to make a database from.",
             fix="Build it with MIOPEN_ENABLE_SQLITE_KERN_CACHE on, and without BUILD_DEV.",
         )
-    sandbox = machine.sandbox(machine.root(machine.toolbox, "device"))
+    sandbox = machine.tool("device")
     sandbox = sandbox.bind(cache, _CACHE, writable=True)
 
     def sqlite(*arguments: str) -> str:

@@ -31,6 +31,7 @@ def matching(pattern: str, words: str) -> Any:
 Name = Annotated[
     str, matching(r"^[a-z0-9][a-z0-9.+-]{1,79}$", "2 to 80 of a-z, 0-9, '.', '+' and '-'")
 ]
+Sha256 = Annotated[str, matching(r"^[0-9a-f]{64}$", "a sha256")]
 Line = Annotated[str, matching(r"^[^\x00-\x1f]+$", "one line of text")]
 
 

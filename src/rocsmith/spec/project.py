@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from rocsmith.errors import UsageError, suggest
-from rocsmith.spec.document import Document, load
+from rocsmith.spec.document import Document, Model, load
 from rocsmith.spec.recipe import Limit, Recipe
 from rocsmith.spec.stack import Image, Release, Stack
 from rocsmith.spec.targets import Targets
-from rocsmith.spec.workloads import Workload, WorkloadList
+from rocsmith.spec.workloads import Workload, WorkloadList, suits_own_kernels
 
 FOLDERS = ("recipes", "lockfiles", "kernels", "containers")
 DEFAULT_STACK = "rocm-7.2"
@@ -42,15 +42,31 @@ class StackSpec:
     def limits(self) -> tuple[Limit, ...]:
         return tuple(limit for recipe in self.recipes.values() for limit in recipe.limits)
 
+    def exclusion(self, name: str, target: str) -> str | None:
+        """Why a recipe has nothing for a target. A build per target inherits its requirements'."""
+        recipe = self.recipes[name]
+        for other in self.closure([name]) if recipe.per_target else [name]:
+            for each in self.recipes[other].exclusions:
+                if target in each.targets:
+                    return each.why if other == name else f"It requires {other}: {each.why}"
+        return None
+
+    def closure(self, names: Iterable[str]) -> list[str]:
+        """Some recipes and those they require, in order."""
+        wanted, waiting = set(), list(names)
+        while waiting:
+            if (name := waiting.pop()) not in wanted:
+                wanted.add(name)
+                waiting += self.recipes[name].requires
+        return [name for name in self.recipes if name in wanted]
+
     def only(self, names: Iterable[str]) -> "StackSpec":
         """With just some recipes and those they require."""
         wanted = set(names)
         for name in sorted(wanted - self.recipes.keys()):
             message = f'{self.stack.name} has no recipe "{name}". {suggest(name, self.recipes)}'
             raise UsageError(message)
-        for name, recipe in reversed(list(self.recipes.items())):
-            wanted.update(recipe.requires if name in wanted else ())
-        return replace(self, recipes={n: r for n, r in self.recipes.items() if n in wanted})
+        return replace(self, recipes={name: self.recipes[name] for name in self.closure(wanted)})
 
 
 @dataclass(frozen=True)
@@ -139,11 +155,26 @@ class Project:
                 waiting += document.value.requires
         graph = {name: document.value.requires for name, document in documents.items()}
         try:
-            return {name: documents[name].value for name in TopologicalSorter(graph).static_order()}
+            order = list(TopologicalSorter(graph).static_order())
         except CycleError as error:
             cycle = error.args[1]
             message = f"recipes require each other: {' -> '.join(reversed(cycle))}."
             raise documents[cycle[0]].error(message, "requires") from None
+        return {name: self._with_project_paths(documents[name]) for name in order}
+
+    def _with_project_paths(self, document: Document[Recipe]) -> Recipe:
+        """A patch or an archive may be named from the recipe's folder, or from the project's."""
+        recipe, found = document.value, {}
+        for key in ("patches", "archives"):
+            entries = list(getattr(recipe.source, key))
+            for index, entry in ((i, each) for i, each in enumerate(entries) if each.file):
+                places = (f"recipes/{recipe.name}/{entry.file}", entry.file)
+                if not (file := next((p for p in places if self.path(p).is_file()), None)):
+                    message = f"the project has neither {places[0]} nor {places[1]}."
+                    raise document.error(message, "source", key, index)
+                entries[index] = entry.model_copy(update={"file": file})
+            found[key] = tuple(entries)
+        return recipe.model_copy(update={"source": recipe.source.model_copy(update=found)})
 
     def _check_recipe(self, document: Document[Recipe], name: str, stack: Stack) -> None:
         recipe = document.value
@@ -151,10 +182,20 @@ class Project:
             raise document.error(f'"name" should be "{name}", as the folder is called.', "name")
         if recipe.build:
             _check(document, "root", stack.roots, "build", "root")
-        for index in range(len(recipe.repairs)):
-            _check(document, "target", self.targets.processors, "repairs", index, "targets")
+        for key in ("repairs", "exclusions"):
+            for index in range(len(getattr(recipe, key))):
+                _check(document, "target", self.targets.processors, key, index, "targets")
         for index in range(len(recipe.limits)):
             _check(document, "workload", self._named_workloads, "limits", index, "workload")
+        for title, test in ((t, test) for t, test in recipe.tests.items() if test.workload):
+            _check(document, "workload", self._named_workloads, "tests", title, "workload")
+            if not all(map(suits_own_kernels, self.workloads([str(test.workload)]))):
+                message = "modules compute a plain 2-D conv, or an LSTM of one layer, in fp32."
+                raise document.error(message, "tests", title, "workload")
+        self._check_source(document, stack)
+
+    def _check_source(self, document: Document[Recipe], stack: Stack) -> None:
+        recipe = document.value
         for key in ("debian", "debian_sources"):
             for index, package in enumerate(getattr(recipe.source, key)):
                 if (suite := package.partition("/")[2]) and suite not in stack.suites:
@@ -186,9 +227,9 @@ def _check(
     document: Document[Any], kind: str, known: Collection[str], *location: str | int
 ) -> None:
     """Refuse the name, or any of the names, at a location unless it is known."""
-    value = document.value
+    value: Any = document.value
     for step in location:
-        value = value[step] if isinstance(step, int) else getattr(value, step)
+        value = getattr(value, str(step)) if isinstance(value, Model) else value[step]
     for index, name in enumerate([value] if isinstance(value, str) else value or ()):
         if name not in known:
             message = f'unknown {kind} "{name}". {suggest(name, known)}'

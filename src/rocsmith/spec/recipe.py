@@ -8,10 +8,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from rocsmith.errors import suggest
 from rocsmith.findings import catalogue
-from rocsmith.spec.document import Line, Model, Name, Versioned, invalid, matching
+from rocsmith.spec.document import Line, Model, Name, Sha256, Versioned, invalid, matching
 from rocsmith.spec.targets import ProcessorName
 
-Part = Literal["common", "development", "target"]
+Part = Literal["common", "development", "target", "build", "test"]
 LIBRARIES = "lib/x86_64-linux-gnu"
 """Where shared libraries are, below a prefix."""
 DEFAULTS = "share/rocsmith/defaults"
@@ -56,21 +56,142 @@ Variable = Annotated[str, matching(r"^[A-Za-z_][A-Za-z0-9_]*$", "the name of a v
 Environment = dict[Variable, Annotated[Line, _placeholders("prefix", "build")]]
 
 
+Address = Annotated[Line, matching(r"^(https?|file)://\S+$", "an http, https or file address")]
+Commit = Annotated[str, matching(r"^([0-9a-f]{40}|[0-9a-f]{64})$", "a whole commit id")]
+
+
+class _Unpacked(Model):
+    name: Name
+    """The folder that it is unpacked as."""
+    version: Version | None = None
+    """Where it is not the recipe's."""
+
+
+class Archive(_Unpacked):
+    """A tar or zip file. A single folder at its top is dropped."""
+
+    url: Address | None = None
+    file: RelativePath | None = None
+    """A file beside the recipe, or a path in the project."""
+    sha256: Sha256 | None = None
+    """When it is left out, `rocsmith lock` downloads the archive and pins what it gets."""
+
+    @model_validator(mode="after")
+    def _has_one_place(self) -> Self:
+        if bool(self.url) == bool(self.file):
+            raise invalid('an archive has either "url" or "file".')
+        return self
+
+
+class Git(_Unpacked):
+    """A commit, with its submodules."""
+
+    url: Annotated[Line, matching(r"^[^-\s]\S*$", "an address that git can fetch from")]
+    commit: Commit
+
+
+class Patch(Model):
+    """Applied by `patch -p1`, with no fuzz."""
+
+    file: RelativePath
+    """A file beside the recipe, or a path in the project."""
+    folder: RelativePath | None = None
+    """Where in the sources. If just one source is unpacked, its folder is the default."""
+
+
+def _or_just(key: str, model: type[Model]) -> BeforeValidator:
+    """Let a text stand for a mapping that has only one key."""
+    return BeforeValidator(
+        lambda value: {key: value} if isinstance(value, str) else value,
+        json_schema_input_type=model | str,
+    )
+
+
 class Source(Model):
     debian: tuple[DebianPackage, ...] = ()
     """Binary packages, unpacked without their dependencies. NAME/SUITE picks the suite."""
     debian_sources: tuple[DebianPackage, ...] = ()
-    """Source packages. The upstream tarball of each is unpacked as NAME/ for the script."""
+    """Source packages. The upstream tarball of each is unpacked as NAME/."""
+    archives: tuple[Archive, ...] = ()
+    git: tuple[Git, ...] = ()
     files: tuple[RelativePath, ...] = ()
-    """Files of the project, such as kernels/conv2d.hip."""
+    """Files of the project, such as kernels/conv2d.hip. They keep their paths."""
+    patches: tuple[Annotated[Patch, _or_just("file", Patch)], ...] = ()
+    license_files: tuple[RelativePath, ...] = ()
+    """Licence texts in the sources, besides those that have a usual name."""
+
+    @property
+    def upstreams(self) -> tuple[Archive | Git, ...]:
+        return (*self.archives, *self.git)
+
+    @property
+    def folders(self) -> list[str]:
+        """The names that sources are unpacked as."""
+        tarballs = (package.partition("/")[0] for package in self.debian_sources)
+        return [*tarballs, *(each.name for each in self.upstreams)]
+
+    @property
+    def main_folder(self) -> str:
+        return self.folders[0] if len(self.folders) == 1 else "."
+
+    @property
+    def project_files(self) -> list[str]:
+        archives = (each.file for each in self.archives if each.file)
+        return [*self.files, *archives, *(each.file for each in self.patches)]
+
+    @model_validator(mode="after")
+    def _folders_differ(self) -> Self:
+        for name in self.folders:
+            if self.folders.count(name) > 1:
+                raise invalid(f'two sources are unpacked as "{name}". Rename one.')
+        return self
+
+
+def _as_cmake_text(value: object) -> object:
+    if isinstance(value, bool):
+        return "ON" if value else "OFF"
+    return str(value) if isinstance(value, int) else value
+
+
+class CMake(Model):
+    folder: RelativePath | None = None
+    """Where CMakeLists.txt is. If just one source is unpacked, its folder is the default."""
+    options: dict[
+        Annotated[str, matching(r"^[A-Za-z_][\w.+-]*(:[A-Z]+)?$", "a CMake variable, with no -D")],
+        Annotated[
+            str,
+            _placeholders("gfx", "lib", "prefix"),
+            BeforeValidator(_as_cmake_text, json_schema_input_type=str | bool | int),
+        ],
+    ] = Field(default_factory=dict)
+
+
+Requirement = Annotated[str, matching(r"^[A-Za-z0-9][\w.+-]*$", "the name of a package")]
 
 
 class Build(Model):
-    script: str
-    """Run by `sh -eu` in the sources. It installs into $DESTDIR/usr."""
+    cmake: CMake | None = None
+    script: str = ""
+    """Run by `sh -eu` in the sources, after `cmake`. It installs into $DESTDIR/usr."""
     root: Name = "build"
     per_target: bool = False
     """Run once for each target, with $GFX set."""
+    memory_gib: float = Field(2, gt=0)
+    """What one job of the build takes."""
+    dated: bool = False
+    """The files hold $SOURCE_DATE_EPOCH on purpose, so `verify --rebuild` does not move it."""
+    needs: dict[Literal["deb", "rpm", "arch"], tuple[Requirement, ...]] = Field(
+        default_factory=dict
+    )
+    """The build dependencies of the source packages. For deb, the default is the root's."""
+
+    @model_validator(mode="after")
+    def _does_something(self) -> Self:
+        if not (self.cmake or "script" in self.model_fields_set):
+            raise invalid('a build needs "cmake" or "script". For all defaults, write "cmake: {}".')
+        if self.cmake and not self.per_target and "{gfx}" in "".join(self.cmake.options.values()):
+            raise invalid('{gfx} has no value without "per_target: true".', "cmake", "options")
+        return self
 
 
 class Selection(Model):
@@ -85,16 +206,7 @@ class Selection(Model):
     """Matching nothing is no error."""
 
 
-Selections = tuple[
-    Annotated[
-        Selection,
-        BeforeValidator(
-            lambda value: {"match": value} if isinstance(value, str) else value,
-            json_schema_input_type=Selection | str,
-        ),
-    ],
-    ...,
-]
+Selections = tuple[Annotated[Selection, _or_just("match", Selection)], ...]
 
 
 class Defaults(Model):
@@ -157,6 +269,30 @@ class Limit(Model):
     why: Line
 
 
+class Exclusion(Model):
+    """Targets that get nothing of their own from a recipe."""
+
+    targets: tuple[ProcessorName, ...] = Field(min_length=1)
+    why: Line
+
+
+class Launch(Model):
+    """A test on the virtual device, with the packages installed. It must launch a kernel."""
+
+    run: str | None = None
+    """Run by `sh -eu`. $TESTS has the recipe's `files.test`."""
+    modules: Pattern | None = None
+    """A glob below the prefix for code objects with the interface of rocsmith's own kernels."""
+    workload: Name | None = None
+    """What each of `modules` is to compute."""
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if bool(self.run) == bool(self.modules) or bool(self.modules) != bool(self.workload):
+            raise invalid('a test has either "run", or "modules" and "workload".')
+        return self
+
+
 class Recipe(Versioned):
     """recipes/NAME/recipe.yaml."""
 
@@ -164,14 +300,25 @@ class Recipe(Versioned):
     version: Version
     license: Line
     """An SPDX expression."""
+    summary: Line | None = None
+    """For its source packages."""
     source: Source
     requires: tuple[Name, ...] = ()
     build: Build | None = None
     files: dict[Part, Selections] = Field(default_factory=dict)
-    """What goes into the common package, the development package and each target's package."""
+    """What goes into the common, the development and each target's package.
+
+    `build` is only for the recipes that require this one, and `test` only for its own tests.
+    """
     defaults: Defaults | None = None
     repairs: tuple[Repair, ...] = ()
     limits: tuple[Limit, ...] = ()
+    exclusions: tuple[Exclusion, ...] = ()
+    tests: dict[Name, Launch] = Field(default_factory=dict)
+
+    @property
+    def per_target(self) -> bool:
+        return bool(self.build and self.build.per_target)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -179,6 +326,8 @@ class Recipe(Versioned):
             if repair.environment and not self.defaults:
                 message = 'no library carries this setting. Name one in "defaults.libraries".'
                 raise invalid(message, "repairs", index, "environment")
-        if self.build and self.build.per_target and "target" not in self.files:
+        if self.per_target and "target" not in self.files:
             raise invalid('a build per target ships nothing without "files.target".', "build")
+        if self.exclusions and "target" not in self.files:
+            raise invalid('there is nothing to exclude without "files.target".', "exclusions")
         return self

@@ -1,17 +1,18 @@
 """A stack: the recipes, package suites and targets that are released together."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from rocsmith.errors import suggest
 from rocsmith.spec.document import Count, Line, Model, Name, Versioned, invalid, matching
-from rocsmith.spec.recipe import DebianPackage, RelativePath, Variable, Version
+from rocsmith.spec.recipe import Address, DebianPackage, RelativePath, Variable, Version
 from rocsmith.spec.targets import ProcessorName
 
 AbsolutePath = Annotated[
     str, matching(r"^(/[A-Za-z0-9_][A-Za-z0-9_.+-]*)+$", "an absolute path with no spaces")
 ]
+Tag = Annotated[str, matching(r"^[\w.+-]+$", "the name of a linter's tag")]
 
 
 class Suite(Model):
@@ -59,6 +60,7 @@ class Release(Model):
     revision: Count = 1
     summary: Line
     maintainer: Line
+    homepage: Address | None = None
     prefix: AbsolutePath
     recipes: tuple[Name, ...] = Field(min_length=1)
     suites: tuple[Name, ...] = Field(min_length=1)
@@ -71,6 +73,8 @@ class Release(Model):
     extends: Extends | None = None
     image: Name | None = None
     """The name of a file in containers/."""
+    overrides: dict[Literal["lintian", "rpmlint"], dict[Tag, Line]] = Field(default_factory=dict)
+    """For each linter, the tags that the packages earn on purpose, each with its reason."""
 
 
 class Stack(Versioned):

@@ -86,6 +86,12 @@ class Target:
             xnack=self.xnack is True if "xnack" in has else None,
         )
 
+    def variants(self) -> tuple[str, ...]:
+        """What code for this processor can be compiled as: plain, by xnack setting, generic."""
+        settings = (None, False, True) if "xnack" in self.processor.features else (None,)
+        own = (target_id(self.name, None, xnack) for xnack in settings)
+        return (*own, *filter(None, [self.processor.generic]))
+
     def on_every_card(self) -> tuple["Target", ...]:
         """This target, then the same with each other compute-unit count that is sold."""
         others = {card.compute_units: card for card in self.processor.cards}
@@ -113,6 +119,10 @@ class Targets(Versioned):
                         f'unknown target "{name}". {suggest(name, self.processors)}', *place
                     )
         return self
+
+    @property
+    def by_elf_machine(self) -> dict[int, str]:
+        return {processor.elf_machine: name for name, processor in self.processors.items()}
 
     def parse(self, text: str) -> tuple[Target, ...]:
         """The targets that a list means, in its order and each once."""

@@ -150,6 +150,15 @@ def _settle_passes(workload: _Workload, *, inference: bool) -> None:
 Workload = Annotated[Conv | Lstm | BatchNorm | Pooling, Field(discriminator="op")]
 
 
+def suits_own_kernels(workload: Workload) -> bool:
+    """Whether kernels/conv2d.hip or kernels/lstm.hip can compute its forward pass."""
+    if isinstance(workload, Conv):
+        plain = not (workload.transposed or workload.channels_last) and workload.groups == 1
+        return workload.dtype == "fp32" and plain and workload.dilation == (1, 1)
+    one_layer = isinstance(workload, Lstm) and workload.layers == 1 and not workload.bidirectional
+    return workload.dtype == "fp32" and one_layer
+
+
 class WorkloadList(Versioned):
     """kernels/workloads/NAME.yaml."""
 

@@ -17,11 +17,17 @@ void check(int status, const char *function) {
     exit(1);
 }
 
-const char *option(const char *key) {
+static const char *optional(const char *key) {
     const size_t length = strlen(key);
     for (char **each = options; *each; ++each)
         if (strncmp(*each, key, length) == 0 && (*each)[length] == '=')
             return *each + length + 1;
+    return NULL;
+}
+
+const char *option(const char *key) {
+    if (optional(key))
+        return optional(key);
     fprintf(stderr, "probe: %s=... is missing\n", key);
     exit(2);
 }
@@ -107,6 +113,8 @@ __attribute__((visibility("default"))) void run_workload(char **arguments) {
     options = arguments;
     if (option_is("op", "devices"))
         look_for_devices();
+    else if (optional("module"))
+        run_module();
     else
         run_operation();
     Event event = event_begin("done");

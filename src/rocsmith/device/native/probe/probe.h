@@ -47,3 +47,4 @@ void run_conv(miopenHandle_t handle);
 void run_lstm(miopenHandle_t handle);
 void run_batchnorm(miopenHandle_t handle);
 void run_pooling(miopenHandle_t handle);
+void run_module(void);

@@ -162,6 +162,14 @@ hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags) {
     return hipStreamCreate(stream);
 }
 
+int hipGetStreamDeviceId(hipStream_t stream) { return 0; }
+hipError_t hipStreamGetFlags(hipStream_t stream, unsigned *flags) { return ANSWER(flags, 0); }
+
+hipError_t hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function, void *data) {
+    function(data);
+    return hipSuccess;
+}
+
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags) {
     return hipSuccess;
 }

@@ -1,0 +1,61 @@
+"""Writing tar files whose bytes depend on nothing but the files and one given time."""
+
+import io
+import posixpath
+import tarfile
+from pathlib import Path
+from typing import IO
+
+from rocsmith.formats.tree import walk
+
+_COPY_BLOCK = 1 << 20
+
+
+class Tar:
+    """Every member belongs to root. A mode is 755 or 644."""
+
+    def __init__(self, file: IO[bytes], epoch: int) -> None:
+        self._epoch = epoch
+        self._tar = tarfile.TarFile(
+            fileobj=file, mode="w", format=tarfile.GNU_FORMAT, copybufsize=_COPY_BLOCK
+        )
+
+    def __enter__(self) -> "Tar":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._tar.close()
+
+    def data(self, name: str, data: bytes) -> None:
+        self._tar.addfile(self._member(name, len(data)), io.BytesIO(data))
+
+    def file(self, name: str, path: Path) -> None:
+        member = self._member(name, path.stat().st_size)
+        member.mode = 0o755 if path.stat().st_mode & 0o100 else 0o644
+        with path.open("rb") as file:
+            self._tar.addfile(member, file)
+
+    def tree(self, top: Path, under: str = "") -> None:
+        for path in [*([top] if under else []), *walk(top)]:
+            name = posixpath.normpath(posixpath.join(under, path.relative_to(top)))
+            member = self._member(name)
+            if path.is_symlink():
+                member.type, member.mode = tarfile.SYMTYPE, 0o777
+                member.linkname = str(path.readlink())
+                self._tar.addfile(member)
+            elif path.is_dir():
+                member.type, member.mode = tarfile.DIRTYPE, 0o755
+                self._tar.addfile(member)
+            else:
+                self.file(name, path)
+
+    def _member(self, name: str, size: int = 0) -> tarfile.TarInfo:
+        member = tarfile.TarInfo(name)
+        member.mtime, member.size = self._epoch, size
+        return member
+
+
+def write_tar(top: Path, path: Path, epoch: int, under: str = "") -> None:
+    """A folder's content, in the folder `under` of the archive."""
+    with path.open("wb") as file, Tar(file, epoch) as tar:
+        tar.tree(top, under)

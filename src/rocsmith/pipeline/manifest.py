@@ -1,0 +1,77 @@
+"""manifest.json: what a release holds, and all that it takes to make it again."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from rocsmith.cache import sha256
+from rocsmith.errors import BuildError, UsageError
+from rocsmith.pipeline.result import Artifact
+from rocsmith.spec.workloads import Workload
+
+NAME = "manifest.json"
+_REPORT = "report.json"
+
+
+class Manifest(BaseModel):
+    """Keys that a later rocsmith adds are passed over."""
+
+    model_config = ConfigDict(frozen=True)
+
+    format: Literal[1] = 1
+    rocsmith: str = ""
+    stack: str = ""
+    lock: str = ""
+    """The sha256 of the lock."""
+    recipes: str = ""
+    """A digest of the stack with its recipes and images."""
+    epoch: int = 0
+    targets: tuple[str, ...] = ()
+    workloads: tuple[Workload, ...] = ()
+    formats: tuple[str, ...] = ()
+    images: tuple[str, ...] = ()
+    trim: bool = False
+    artifacts: tuple[Artifact, ...]
+
+    def text(self) -> str:
+        return self.model_dump_json(indent=1) + "\n"
+
+
+def read(folder: Path) -> Manifest:
+    """A release that has no manifest has the same list of artifacts in its report."""
+    path = next((folder / n for n in (NAME, _REPORT) if (folder / n).is_file()), None)
+    if path is None:
+        raise UsageError(f"{folder} has no {NAME}.", fix="Name the --out of `rocsmith release`.")
+    try:
+        data = json.loads(path.read_bytes())
+        if data.get("format", 1) != 1:
+            raise UsageError(f"{path} has format {data['format']}.", fix="Upgrade rocsmith.")
+        manifest = Manifest.model_validate(
+            data if path.name == NAME else {"artifacts": data["artifacts"]}
+        )
+    except (ValueError, ValidationError, AttributeError, KeyError) as error:
+        raise UsageError(f"{path} is damaged: {error}") from None
+    if not manifest.artifacts:
+        raise UsageError(f"{folder} has no artifacts.", fix="Its release failed. Read its report.")
+    for artifact in manifest.artifacts:
+        if Path(artifact.path).name != artifact.path or artifact.path in {"", ".."}:
+            raise UsageError(f'{path} names "{artifact.path}", which is no file of {folder}.')
+    return manifest
+
+
+def faults(folder: Path, manifest: Manifest) -> Iterator[str]:
+    for artifact in manifest.artifacts:
+        if not (folder / artifact.path).is_file():
+            yield f"{artifact.path} is missing."
+        elif (found := sha256(folder / artifact.path)) != artifact.sha256:
+            yield f"{artifact.path} has the sha256 {found}, and not {artifact.sha256}."
+
+
+def read_sound(folder: Path) -> Manifest:
+    manifest = read(folder)
+    if fault := next(faults(folder, manifest), None):
+        raise BuildError(f"The release in {folder} is damaged: {fault}")
+    return manifest

@@ -1,0 +1,77 @@
+"""A bundle as an Arch package, made by the locked makepkg."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from rocsmith import progress
+from rocsmith.cache import digest
+from rocsmith.lock.model import Lock
+from rocsmith.roots.machine import Machine
+from rocsmith.ship import packer
+from rocsmith.ship.bundle import Bundle
+from rocsmith.ship.depends import arch_depends, needs_of
+from rocsmith.ship.distributions import arch_version
+from rocsmith.spec.stack import Release
+
+# No file may be changed on its way in. Stripping would break the code objects.
+UNTOUCHED = ("!strip", "!debug", "!lto", "!purge", "!zipman", "docs", "libtool", "staticlibs")
+_MAKEPKG_CONF = """\
+CARCH=x86_64 CHOST=x86_64-pc-linux-gnu PKGDEST=/out PKGEXT=.pkg.tar.zst SRCEXT=.src.tar.gz
+BUILDENV=() OPTIONS=() COMPRESSZST=(zstd -c -6 -T2 -)
+"""
+_PACMAN_CONF = "[options]\nArchitecture = x86_64\nDBPath = /job/db\nSigLevel = Never\n"
+_INSTALL = ("pacman", "-Udd", "--noconfirm", "--config=pacman.conf", "--root=/job/installed")
+
+
+def write_arch(machine: Machine, lock: Lock, release: Release, bundle: Bundle) -> Path:
+    version = f"{arch_version(release.version)}-{release.revision}"
+    name, required = f"{bundle.name}-{version}-x86_64.pkg.tar.zst", bundle.requires
+
+    def make(folder: Path) -> None:
+        own = [f"{required.name}={version}", required.build_name] if required else []
+        fields = header(bundle.name, release.version, release, bundle.summary, bundle.license) | {
+            "depends": [*own, *arch_depends(needs_of(bundle))],
+            "provides": [] if required else [bundle.build_name],
+        }
+        with progress.step(f"Pack {name}"), packer.job(machine, lock, folder) as job:
+            notice = {f"/usr/share/licenses/{bundle.name}/copyright": bundle.notice}
+            bundle.copy(job.folder / "tree", notice, lock.epoch, library_mode=0o755)
+            script = pkgbuild(fields, 'package() {\n  cp -al /job/tree/. "$pkgdir"\n}\n')
+            makepkg(job, release, script, "--nodeps")
+            job.check_install(name, *_INSTALL, "--dbpath=/job/db", f"/out/{name}")
+
+    key = digest(bundle.identity, packer.identity(machine, lock, release, "ship/arch.py"))
+    return machine.cached("packages", key, make) / name
+
+
+def header(
+    name: str, version: str, release: Release, summary: str, licence: str
+) -> dict[str, str | Sequence[str]]:
+    return {
+        "pkgname": name,
+        "pkgver": arch_version(version),
+        "pkgrel": str(release.revision),
+        "pkgdesc": summary,
+        "url": release.homepage or "",
+        "arch": ["x86_64"],
+        "license": [licence],
+        "options": UNTOUCHED,
+    }
+
+
+def pkgbuild(fields: Mapping[str, str | Sequence[str]], functions: str) -> str:
+    lines = (
+        f"{key}={shlex.quote(value) if isinstance(value, str) else f'({shlex.join(value)})'}\n"
+        for key, value in fields.items()
+        if value
+    )
+    return f"{''.join(lines)}\n{functions}"
+
+
+def makepkg(job: packer.Job, release: Release, script: str, *arguments: str) -> str:
+    configuration = f"{_MAKEPKG_CONF}PACKAGER={shlex.quote(release.maintainer)}\n"
+    texts = {"PKGBUILD": script, "makepkg.conf": configuration, "pacman.conf": _PACMAN_CONF}
+    for name, text in texts.items():
+        (job.folder / name).write_text(text, encoding="utf-8")
+    return job.run("makepkg", "makepkg", "--config", "/job/makepkg.conf", *arguments)

@@ -1,0 +1,26 @@
+"""What differs between the package formats: names, versions and the system's own packages."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+DISTRIBUTIONS: Mapping[str, Any] = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
+
+
+def rpm_name(name: str) -> str:
+    return re.sub(r"-dev$", "-devel", name)
+
+
+def rpm_version(debian: str) -> str:
+    """The upstream part of a Debian version. Both formats sort a tilde before everything."""
+    upstream = re.sub(r"^\d+:|-[^-]*$", "", debian)
+    return re.sub(r"[^\w.+~]", ".", upstream)
+
+
+def arch_version(version: str) -> str:
+    """pacman has no tilde. It sorts 7.2rc1 before 7.2, and 7.2.a after it."""
+    later = re.sub(r"^([\d.]*\d)(?=[a-z])", r"\1.", version)
+    return re.sub(r"~+(?=[a-z])", "", re.sub(r"~+(?![a-z~])", "~pre", later))

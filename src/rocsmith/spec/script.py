@@ -1,0 +1,56 @@
+"""A recipe's build as shell text, for the sandbox and for source packages alike."""
+
+import re
+import shlex
+from collections.abc import Mapping
+
+from rocsmith.spec.recipe import Recipe
+
+# What is required comes before the system's folders in every search.
+SEARCH = """\
+export CMAKE_PREFIX_PATH="$REQUIRED:$REQUIRED/$LIBDIR${GFX:+:$REQUIRED/$LIBDIR/$GFX}"
+export PKG_CONFIG_PATH="$REQUIRED/$LIBDIR/pkgconfig:$REQUIRED/share/pkgconfig"
+export LIBRARY_PATH="${GFX:+$REQUIRED/$LIBDIR/$GFX:}$REQUIRED/$LIBDIR"
+export CPATH="$REQUIRED/include"
+export PATH="$REQUIRED/bin:$PATH"
+"""
+PATCH = ("patch", "-p1", "--batch", "--forward", "--fuzz=0", "--no-backup-if-mismatch")
+
+_CMAKE = {
+    "CMAKE_BUILD_TYPE": "Release",
+    "CMAKE_INSTALL_PREFIX": "{prefix}",
+    "CMAKE_INSTALL_LIBDIR": "{lib}",
+    "CMAKE_INSTALL_RPATH_USE_LINK_PATH": "OFF",
+    "FETCHCONTENT_FULLY_DISCONNECTED": "ON",
+}
+# Each target has a folder of its own, so that several can be installed side by side.
+_CMAKE_PER_TARGET = {
+    "CMAKE_INSTALL_LIBDIR": "{lib}/{gfx}",
+    "CMAKE_INSTALL_BINDIR": "{lib}/{gfx}/bin",
+    "CMAKE_INSTALL_RPATH": "$ORIGIN;$ORIGIN/..",
+    **dict.fromkeys(("GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES"), "{gfx}"),
+}
+_VARIABLES = {"{gfx}": '"$GFX"', "{lib}": '"$LIBDIR"', "{prefix}": '"$PREFIX"'}
+
+
+def commands(recipe: Recipe) -> str:
+    """To be run by `sh -eu` in the sources."""
+    if recipe.build is None:
+        return ""
+    lines = [SEARCH]
+    if cmake := recipe.build.cmake:
+        options = _CMAKE | (_CMAKE_PER_TARGET if recipe.per_target else {}) | cmake.options
+        source = shlex.quote(f"./{cmake.folder or recipe.source.main_folder}")
+        defined = "".join(f" \\\n  {word(f'-D{k}={v}')}" for k, v in options.items())
+        lines += [
+            f'cmake --no-warn-unused-cli -S {source} -B "$BUILDDIR"{defined}',
+            'cmake --build "$BUILDDIR" --parallel "$JOBS"',
+            'cmake --install "$BUILDDIR" --prefix /usr\n',
+        ]
+    return "\n".join([*lines, recipe.build.script])
+
+
+def word(text: str, unquoted: Mapping[str, str] = _VARIABLES) -> str:
+    """Text as one word of the shell, with its placeholders as variables."""
+    pieces = re.split(f"({'|'.join(map(re.escape, unquoted))})", text)
+    return "".join(unquoted.get(piece) or shlex.quote(piece) for piece in pieces if piece)

@@ -1,0 +1,159 @@
+"""Device code that is built from source."""
+
+import re
+import shlex
+from dataclasses import replace
+
+import pytest
+
+from rocsmith.build import conan
+from rocsmith.build.inputs import Inputs
+from rocsmith.cache import sha256
+from rocsmith.formats import code_objects
+from rocsmith.formats.tree import lay
+from rocsmith.pipeline import stack
+from rocsmith.roots import layered
+from rocsmith.roots.installed import install
+from rocsmith.smoke.launches import run_modules, run_program
+from tests.support import PREFIX, TOP, edit, errors, rocsmith, tar
+
+KERNELS = f"{PREFIX}/share/rocsmith/kernels"
+
+
+def test_xnack_and_generic_kernels_run_on_the_devices_that_they_are_for(
+    inputs, installed, project, scratch
+):
+    only, table = inputs.only(("kernels",)), project.targets
+    for built in stack.build(
+        only, stack.choose_targets(only, "gfx90a:xnack+ gfx11-generic", to_release=False)
+    ):
+        lay(built.folder / "target", scratch / "files", PREFIX)
+    (scratch / "root").mkdir()
+    subject = layered.over("", installed, [scratch / "files"], scratch / "root")
+
+    def run(gfx, pattern):
+        (target,), (workload,) = table.parse(gfx), project.workloads(["numerics-conv"])
+        where = (inputs.machine, subject, target, "kernels", f"{KERNELS}/{pattern}")
+        cases = run_modules(*where, workload=workload, table=table)
+        return {case.workload: errors(case.findings) or case.launches for case in cases}
+
+    variants = ("", ".gfx90a-xnack+", ".gfx90a-xnack-")
+    assert run("gfx90a", "gfx90a/conv2d*") == {f"kernels.conv2d{each}": 1 for each in variants}
+    assert run("gfx1151", "gfx11-generic/conv2d*") == {"kernels.conv2d": 1}
+    refused = {"kernels.conv2d": {"code-object-missing-for-target"}}
+    assert run("gfx1200", "gfx11-generic/conv2d*") == refused
+
+
+@pytest.mark.parametrize(
+    ("script", "said"), [("true", "It launched no kernel"), ("echo no >&2; exit 4", "status 4: no")]
+)
+def test_a_recipes_test_must_succeed_and_launch(
+    machine, installed, gfx1102, tmp_path, script, said
+):
+    case = run_program(machine, installed, gfx1102, "own", script, prefix=PREFIX, files=tmp_path)
+    assert (case.status, said in case.findings[0].message) == ("fail", True)
+
+
+@pytest.mark.matrix
+def test_rocrand_has_code_for_its_target_alone(machine, project, gfx1102):
+    inputs = Inputs.of(machine, project, "rocm-6.4")
+    packaged = stack.package(inputs, stack.build(inputs, [gfx1102]), [gfx1102], [])
+    (built,) = (
+        each for each in packaged.built if (each.recipe, each.target) == ("rocrand", "gfx1102")
+    )
+    folder = "/usr/lib/x86_64-linux-gnu/gfx1102"
+    with stack.installed(inputs, packaged, [gfx1102]) as subject:
+        bundles = code_objects.in_library(subject.tree.host(f"{folder}/librocrand.so.1"))
+        assert {str(code) for bundle in bundles for code in bundle} == {"gfx1102"}
+        script, files = f"LD_LIBRARY_PATH={folder} $TESTS/bin/generate", built.folder / "test"
+        own, other = (
+            run_program(machine, subject, target, "rocrand", script, prefix="/usr", files=files)
+            for target in project.targets.parse("gfx1102 gfx90a")
+        )
+    assert (own.status, own.launches >= 3) == ("pass", True)
+    assert (errors(other.findings), other.launches) == ({"code-object-missing-for-target"}, 0)
+
+
+@pytest.mark.matrix
+def test_the_vendored_frugally_deep_is_compiled_in_beside_another(inputs_64, checkers):
+    def reader(root, script=""):
+        """The line before the script fails the build if the root is not as the test means it."""
+        recipe = inputs_64.spec.recipes["model-reader"]
+        script = f"{script}\n{recipe.build.script}"
+        build = recipe.build.model_copy(update={"root": root, "script": script})
+        recipes = {recipe.name: recipe.model_copy(update={"build": build})}
+        spec, lock = (
+            replace(inputs_64.spec, recipes=recipes),
+            inputs_64.lock.with_roots_of(checkers),
+        )
+        (built,) = conan.build(replace(inputs_64, spec=spec, lock=lock), ["gfx1102"])
+        return sha256(built.folder / "common/bin/rocsmith-model-reader")
+
+    differs = "[ $(cat /usr/include/fdeep/*.hpp | md5sum | cut -c-32) != "
+    differs += "$(cat frugally-deep/include/fdeep/*.hpp | md5sum | cut -c-32) ]"
+    assert reader("other-reader", f"[ -f /usr/include/fdeep/fdeep.hpp ]; {differs}") == reader(
+        "tools"
+    )
+
+
+CMAKE = """
+cmake_minimum_required(VERSION 3.21)
+project(saxpy CXX)
+find_package(hip REQUIRED)
+include(GNUInstallDirs)
+add_library(saxpy SHARED saxpy.cpp)
+set_target_properties(saxpy PROPERTIES SOVERSION 1 PUBLIC_HEADER saxpy.h)
+target_link_libraries(saxpy PRIVATE hip::device)
+add_executable(saxpy-check check.cpp)
+target_link_libraries(saxpy-check saxpy hip::host)
+install(TARGETS saxpy saxpy-check)
+"""
+SAXPY = {
+    "CMakeLists.txt": CMAKE,
+    "LICENSE": "The terms of saxpy.\n",
+    "saxpy.h": "void saxpy(float a, const float *x, float *y, int count);\n",
+    "saxpy.cpp": """
+        #include <hip/hip_runtime.h>
+        __global__ void kernel(float a, const float *x, float *y) {
+            y[threadIdx.x] += a * x[threadIdx.x];
+        }
+        void saxpy(float a, const float *x, float *y, int count) { kernel<<<1, count>>>(a, x, y); }
+        """,
+    "check.cpp": """
+        #include <hip/hip_runtime.h>
+        #include "saxpy.h"
+        int main() {
+            float *data;
+            if (hipMalloc(&data, 512)) return 1;
+            saxpy(2, data, data + 64, 64);
+            return hipGetLastError();
+        }""",
+}
+
+
+@pytest.mark.matrix
+def test_the_manual_takes_a_new_library_from_a_tarball_to_installed_packages(inputs, scratch):
+    section = (TOP / "docs/recipes.md").read_text().split("\n## ")[1]
+    (recipe,), (commands,) = (
+        re.findall(rf"```{kind}\n(.*?)```", section, re.S) for kind in ("yaml", "sh")
+    )
+    (folder := scratch / "project").mkdir()
+    for line in commands.splitlines():
+        words = shlex.split(line, comments=True)
+        if words[0] == "rocsmith":
+            ran = rocsmith(*words[1:], cwd=folder)
+            assert ran.status == 0, ran.stdout + ran.stderr
+        if words[:2] == ["rocsmith", "init"]:
+            (own := folder / "recipes/saxpy").mkdir()
+            (own / "recipe.yaml").write_text(recipe)
+            members = [(f"saxpy-1.0/{name}", text.encode()) for name, text in SAXPY.items()]
+            (own / "saxpy-1.0.tar.gz").write_bytes(tar(members, "w:gz"))
+            edit(folder / "recipes/stacks/rocm-7.2.yaml", "kernels]", "kernels, saxpy]")
+    assert len(re.findall(r"saxpy\.check +as shipped +pass", ran.stdout)) == 2
+
+    (root := scratch / "root").mkdir()
+    install(inputs.machine, inputs.lock, sorted(folder.glob("dist/*.deb")), root)
+    assert (root / PREFIX[1:] / "include/saxpy.h").exists()
+    for target in ("gfx90a", "gfx1102"):
+        library = root / PREFIX[1:] / f"lib/x86_64-linux-gnu/{target}/libsaxpy.so.1"
+        assert [set(map(str, each)) for each in code_objects.in_library(library)] == [{target}]
