@@ -50,10 +50,16 @@ def release(session: nox.Session) -> None:
 @nox.session
 def pins(session: nox.Session) -> None:
     """Rewrite the hashed Python requirements. Pass --upgrade to move them."""
+    compile_ = ("uv", "pip", "compile", "pyproject.toml", "--quiet", "--no-header")
+    compile_ += ("--generate-hashes", *session.posargs)
     session.run(
-        *("uv", "pip", "compile", "pyproject.toml", "--group", "dev", "--quiet", "--no-header"),
-        *("--universal", "--python-version", "3.11", "--generate-hashes"),
-        *("--output-file", "lockfiles/requirements.txt", *session.posargs),
+        *(*compile_, "--group", "dev", "--universal", "--python-version", "3.11"),
+        *("--output-file", "lockfiles/requirements.txt"),
+    )
+    # What the builder image has, for the Python of Debian 13. Run `rocsmith lock` afterwards.
+    session.run(
+        *(*compile_, "--python-platform", "x86_64-manylinux_2_28", "--python-version", "3.13"),
+        *("--only-binary", ":all:", "--output-file", "lockfiles/builder.txt"),
     )
 
 

@@ -64,6 +64,8 @@ def set_release(folder, stack, **keys):
     spec, lock = project.stack(stack), model.read(path)
     recipes = {name: each for name, each in lock.recipes.items() if name in spec.recipes}
     changes = {"recipes": recipes, "files": model.project_files(project, spec)}
+    changes["roots"] = {name: each for name, each in lock.roots.items() if name in spec.roots}
+    changes["wheels"] = {name: each for name, each in lock.wheels.items() if name in spec.images}
     path.write_text(lock.model_copy(update=changes).text())
 
 

@@ -17,7 +17,7 @@ build:
     g++ -std=c++17 -O0 -s -Ifrugally-deep/include -Ilibfplus/include -Ieigen3 \
       -Inlohmann-json3/include recipes/model-reader/reader.cpp -o "$DESTDIR/usr/bin/rocsmith-model-reader"
   needs:
-    deb: [g++]
+    deb: []
     rpm: [gcc-c++]
     arch: [gcc]
 files:

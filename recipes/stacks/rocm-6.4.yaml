@@ -45,6 +45,8 @@ release:
     lintian:
       malformed-deb-archive: dpkg reads zstd, though Debian's archive does not. xz would take minutes.
     rpmlint:
+      incorrect-fsf-address: Other people's licence notices are not edited.
+      no-binary: The development package goes with libraries for x86-64.
       no-signature: Signing is a later step, by `rocsmith publish --sign`.
   # As packaged, this MIOpen compiles nothing. Its baked-in paths have no override, so these cures
   # suit a test root and not a release.

@@ -42,6 +42,7 @@ release:
   unsupported_because: rocBLAS 7.2.4 has no Tensile files for it, so it aborts in every LSTM.
   workloads: [default]
   image: runtime
+  images: [devel, builder]
   overrides:
     lintian:
       dir-or-file-in-opt: The stack is a self-contained tree beside the distribution's own ROCm.

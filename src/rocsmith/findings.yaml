@@ -208,6 +208,11 @@ crashed:
   cause: The workload failed, for a reason that has no code of its own.
   fix: Read the end of the log.
 
+image-test-failed:
+  severity: error
+  cause: A test in an image's definition failed.
+  fix: Add what it lacks to the image's "packages", "files" or "links".
+
 limit-outlived:
   severity: error
   cause: A workload that a recipe declares as a limit no longer fails.
@@ -275,3 +280,8 @@ target-excluded:
   severity: note
   cause: A recipe excludes this target, so its package has nothing of that recipe.
   fix: Remove the exclusion once its cause is gone.
+
+device-code-trimmed:
+  severity: note
+  cause: Other targets' code was dropped from fat binaries. No GPU has loaded such a file.
+  fix: If a GPU refuses it, make the image again without trimming.

@@ -42,7 +42,9 @@ def demo(own_project, machine):
     files = {"target": ["usr/share/{gfx}"]}
     add_recipe(own_project, "high", requires=["low"], build=PER_TARGET, files=files)
     add_recipe(own_project, "other", build={"root": "tools", "script": f"# {fresh.decode()}"})
-    set_release(own_project, "rocm-7.2", recipes=["high", "other"], workloads=[], image=None)
+    set_release(
+        own_project, "rocm-7.2", recipes=["high", "other"], workloads=[], image=None, images=[]
+    )
 
     def inputs(using=machine):
         if drifted():
@@ -113,7 +115,7 @@ def test_an_archive_is_pinned_at_its_first_download_and_its_licence_ships(demo, 
         for name, content in demo.members:
             archive.writestr(name, content)
     (server.folder / "download").write_bytes(buffer.getvalue())
-    url = server.url.replace("//", "//user:secret@") + "/download"
+    url = f"{server.url}/download"
     demo.take(archives=[{"name": "lib", "url": url}])
     share = demo.low()
     assert (share / "lib/note").read_text() == "first\nold\n"

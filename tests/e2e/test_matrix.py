@@ -41,7 +41,7 @@ def test_rocm_6_4_releases(tmp_path):
 
 def test_the_image_passes_as_a_docker_subject(engine, tmp_path):
     assert rocsmith("release", "--format", "oci", "--out", tmp_path).status == 0
-    with next(tmp_path.glob("*.tar")).open("rb") as archive:
+    with next(tmp_path.glob("runtime-*.tar")).open("rb") as archive:
         (image,) = engine.images.load(archive)
     try:
         ran = rocsmith("smoke", f"docker:{image.tags[0]}", "--json")

@@ -14,13 +14,14 @@ import pytest
 import yaml
 
 from rocsmith.cache import sha256
-from rocsmith.device import binaries, trace, virtual
+from rocsmith.device import virtual
 from rocsmith.formats.tree import Tree
-from rocsmith.process import Finished
 from rocsmith.roots.installed import install
 from rocsmith.roots.subject import Subject
-from rocsmith.smoke.cases import Run, judge, run_probe
+from rocsmith.smoke.cases import run_probe
 from rocsmith.spec.project import Project
+from tests.e2e import containers
+from tests.ship.bills import check_bill
 from tests.support import PREFIX, TOP, edit, rocsmith, set_release
 
 
@@ -30,13 +31,13 @@ def release(tmp_path_factory):
     ran = rocsmith("release", "--gfx", "gfx1102", "--out", out)
     assert ran.status == 0, ran.stdout + ran.stderr
     report = json.loads((out / "report.json").read_text())
-    yield SimpleNamespace(out=out, ran=ran, report=report, image=next(out.glob("*.tar")))
+    yield SimpleNamespace(out=out, ran=ran, report=report, image=next(out.glob("runtime-*.tar")))
     shutil.rmtree(out)
 
 
 def test_a_release_has_three_packages_an_image_and_a_true_report(release, project):
     artifacts = release.report["artifacts"]
-    assert [(each["format"], each["path"].partition("_")[0]) for each in artifacts] == [
+    assert [(each["format"], each["path"].partition("_")[0]) for each in artifacts[:4]] == [
         ("deb", "rocsmith-rocm-7.2"),
         ("deb", "rocsmith-rocm-7.2-dev"),
         ("deb", "rocsmith-rocm-7.2-gfx1102"),
@@ -135,42 +136,32 @@ def test_the_image_is_a_sound_oci_layout(release):
 def test_the_workloads_pass_inside_the_image(release, engine, machine, project, installed, gfx1102):
     with release.image.open("rb") as archive:
         (image,) = engine.images.load(archive)
-    device = binaries.virtual_runtime(machine, installed.tree.host(installed.hip_runtime))
 
-    def run(workload, folder, **variables):
-        folder.chmod(0o777)
-        container = engine.containers.create(
-            image.id,
-            virtual.probe_command(installed, workload),
-            environment=virtual.settings(gfx1102, installed)
-            | {"ROCSMITH_TRACE": "/trace/events", **variables},
-            volumes=[
-                f"{binaries.probe(machine)}:{virtual.PROBE}:ro",
-                f"{device}:{installed.hip_runtime}:ro",
-                f"{folder}:/trace",
-            ],
-            network_mode="none",
-        )
-        try:
-            container.start()
-            done = Finished(container.wait()["StatusCode"], container.logs().decode())
-        finally:
-            container.remove(force=True)
-        return judge(
-            workload.name, gfx1102, [Run("", done, trace.read(folder / "events", gfx1102))]
-        )
+    def run(workload, **variables):
+        where = (engine, image.id, machine, installed, gfx1102, workload, variables)
+        return containers.run_workload(*where, read_only=True, tmpfs={"/tmp": ""})
 
     try:
         assert image.tags == ["rocsmith/runtime:rocm-7.2-gfx1102"]
-        for workload in project.workloads(["default"]):
-            with machine.scratch() as folder:
-                case = run(workload, folder)
+        assert (image.attrs["Size"] < 700e6, release.image.stat().st_size < 350e6) == (True, True)
+        for case in map(run, project.workloads(["default"])):
             assert (case.status, case.compiles) == ("pass", 0), case.log
-        with machine.scratch() as folder:
-            case = run(*project.workloads(["lstm-dropout"]), folder, MIOPEN_SYSTEM_DB_PATH="/mnt")
+        case = run(*project.workloads(["lstm-dropout"]), MIOPEN_SYSTEM_DB_PATH="/mnt")
         assert (case.status, case.compiles > 0) == ("pass", True), case.log
     finally:
         engine.images.remove(image.id, force=True)
+
+
+def test_the_bill_of_materials_has_every_vendored_library(release, inputs):
+    components = {
+        each["bom-ref"].partition("@")[0]: each for each in check_bill(inputs.machine, release.out)
+    }
+    assert components["system-libraries:pkg:deb/debian/zlib1g"]["licenses"] == [
+        {"license": {"name": "Zlib"}}
+    ]
+    miopen = components["miopen:pkg:deb/debian/libmiopen1"]
+    assert any(each["value"].startswith("kernel-source-missing: ") for each in miopen["properties"])
+    assert rocsmith("verify", release.out).status == 0
 
 
 def repairs():

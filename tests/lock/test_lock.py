@@ -128,3 +128,14 @@ def test_the_shipped_locks_are_current_and_name_no_host(project, name):
     text = model.current(project, project.stack(name)).text()
     assert text == (TOP / model.lock_name(name)).read_text()
     assert not re.search(r"\w://", text)
+
+
+def test_update_with_a_name_moves_only_the_suite_that_it_comes_from(lock, archive):
+    lock()
+    archive.publish("stable", {"app 1.1": "Depends: libgpu"}, JUNE)
+    archive.publish("edge", {"libgpu 7.1": "Source: gpu"}, JUNE)
+    assert 'Did you mean "libgpu"' in lock("--update", "libgpi").stderr
+    assert "package libgpu: 7.0 -> 7.1" in lock("--update", "libgpu").stdout
+    versions = {each.name: each.version for each in model.read(lock.file).root("main")}
+    assert versions == {"app": "1.0", "libc": "1.0", "libgpu": "7.1"}
+    assert "package app: 1.0 -> 1.1" in lock("--update", "stable").stdout

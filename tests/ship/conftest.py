@@ -66,7 +66,7 @@ def release_demo(folder, out, **keys):
         "summary": ODD,
         "prefix": "/opt/rocsmith/demo",
     } | keys
-    set_release(folder, "rocm-7.2", recipes=["user"], workloads=[], image=None, **keys)
+    set_release(folder, "rocm-7.2", recipes=["user"], workloads=[], image=None, images=[], **keys)
     options = ("--gfx", "gfx90a,gfx1102", "--format", "deb,rpm,arch,source", "--out", out, "--json")
     ran = rocsmith("release", *options, cwd=folder)
     assert ran.status == 0, ran.stderr + ran.stdout

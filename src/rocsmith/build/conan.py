@@ -82,7 +82,7 @@ def _requirements(inputs: Inputs, name: str, *, for_target: bool) -> list[str]:
 
 @contextmanager
 def _session(inputs: Inputs) -> Iterator["_Session"]:
-    home = inputs.machine.home / "cache" / "conan"
+    home = inputs.machine.cache("conan")
     home.mkdir(parents=True, exist_ok=True)
     token = _inputs.set(inputs)
     try:

@@ -45,7 +45,7 @@ def explain(
 
 
 def _note(inputs: Inputs, recipe: str, target: str | None) -> Path:
-    folder = inputs.machine.home / "cache" / "last-builds" / inputs.spec.stack.name
+    folder = inputs.machine.cache("last-builds") / inputs.spec.stack.name
     return folder / f"{recipe}_{target or 'shared'}.json"
 
 

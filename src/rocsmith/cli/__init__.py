@@ -8,7 +8,10 @@ import click
 
 from rocsmith.cli.common import shared_options
 
-_COMMANDS = "audit build doctor fetch init lock plan precompile publish release shell smoke targets"
+_COMMANDS = """
+    audit build clean doctor fetch init lock plan precompile publish release shell smoke targets
+    verify
+"""
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

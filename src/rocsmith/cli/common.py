@@ -16,6 +16,7 @@ from rocsmith.errors import FREE_SPACE, BuildError, MachineError, RocsmithError,
 from rocsmith.lock import model
 from rocsmith.lock.mirrors import Mirrors
 from rocsmith.lock.store import Store
+from rocsmith.pipeline.cleaning import in_use
 from rocsmith.pipeline.result import Result
 from rocsmith.report import document, terminal
 from rocsmith.report.steps import showing_progress
@@ -92,6 +93,9 @@ class App:
         toolbox = model.read(BUNDLED / name)
         if self.project.path(name) != BUNDLED / name:
             toolbox = model.read(self.project.path(name)).with_roots_of(toolbox)
+        click_context = click.get_current_context(silent=True)
+        if click_context and click_context.command.name != "clean":
+            click_context.with_resource(in_use(home))
         return Machine(home, store, toolbox, options.get("jobs") or len(os.sched_getaffinity(0)))
 
     def inputs(self, stack: str) -> Inputs:

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,11 +11,10 @@ from rocsmith.cli.common import (
     stack_option,
     workload_option,
 )
-from rocsmith.errors import BuildError, UsageError, suggest
-from rocsmith.pipeline.release import DEFAULT_FORMATS, FORMATS, release
+from rocsmith.errors import BuildError
+from rocsmith.pipeline.order import DEFAULT_FORMATS, FORMATS, Order
+from rocsmith.pipeline.release import release_into
 from rocsmith.pipeline.result import Result
-from rocsmith.pipeline.sources import stands_alone
-from rocsmith.pipeline.stack import choose_targets
 from rocsmith.report import folder
 
 
@@ -25,36 +25,24 @@ from rocsmith.report import folder
 @click.option(
     "--format",
     "formats",
-    default=",".join(DEFAULT_FORMATS),
-    show_default=True,
     metavar="LIST",
-    help=f"Of {', '.join(FORMATS)}.",
+    help=f"Of {', '.join(FORMATS)}. Default: {','.join(DEFAULT_FORMATS)}.",
 )
+@click.option(
+    "--image", "images", metavar="LIST", help="Files of containers/. Default: the stack's."
+)
+@click.option("--trim", is_flag=True, help="Drop other targets' code from the images' libraries.")
 @click.option("--out", type=click.Path(path_type=Path), default="dist", show_default=True)
-def command(
-    app: App, stack: str, gfx: str | None, workloads: tuple[str, ...], formats: str, out: Path
-) -> Outcome:
+def command(app: App, stack: str, out: Path, **asked: Any) -> Outcome:
     """Build a stack, test its packages, and write them with an image and a report."""
-    wanted = formats.lower().replace(",", " ").split()
-    for name in wanted or [formats]:
-        if name not in FORMATS:
-            raise UsageError(f'Unknown format "{name}". {suggest(name, FORMATS)}')
     inputs = app.inputs(stack)
-    if set(wanted) == {"oci"} and not inputs.spec.image:
-        raise UsageError(f"The stack {stack} has no image.", fix='Name one in "release.image".')
-    if set(wanted) == {"source"} and not any(map(stands_alone, inputs.spec.recipes.values())):
-        raise UsageError(f"The stack {stack} has no recipe that is built from source alone.")
-    targets = choose_targets(inputs, gfx)
-    chosen = app.project.workloads(workloads or inputs.spec.release.workloads)
+    order = Order.parse(inputs, **asked)
     folder.prepare(out)
     try:
-        result = release(inputs, targets, chosen, wanted).deliver(out)
+        result = release_into(inputs, order, out)
     except BuildError as error:
-        folder.write(
-            Result(f"stack:{stack}", targets, chosen, error=error.message),
-            out,
-            replace_artifacts=True,
-        )
+        failed = Result(f"stack:{stack}", order.targets, order.workloads, error=error.message)
+        folder.write(failed, out, replace_artifacts=True)
         raise
     folder.write(result, out, replace_artifacts=True)
     return Outcome.of(result, out)

@@ -128,7 +128,7 @@ def unpack_image_layer(path: Path, folder: Path) -> None:
             for child in list(path.iterdir()):
                 remove_lower(child)
 
-    with reading(path) as file, _tar_stream(file) as tar:
+    with reading(path) as file, tar_stream(file) as tar:
         for member in tar:
             place = unpacker.place(member.name)
             own.update(place.parents)
@@ -179,12 +179,12 @@ def unpack_deb(path: Path, folder: Path) -> None:
         _untar(cast("IO[bytes]", data), folder)
 
 
-def _tar_stream(file: IO[bytes]) -> tarfile.TarFile:
+def tar_stream(file: IO[bytes]) -> tarfile.TarFile:
     return tarfile.open(fileobj=decompressed(file), mode="r|", bufsize=1 << 16)
 
 
 def _untar(file: IO[bytes], folder: Path) -> None:
     unpacker = Unpacker(folder)
-    with _tar_stream(file) as tar:
+    with tar_stream(file) as tar:
         for member in tar:
             unpacker.tar_member(tar, member)

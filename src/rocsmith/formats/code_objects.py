@@ -1,15 +1,16 @@
-"""Which targets a code object, an offload bundle or a library's fat binary has code for.
+"""Code objects, offload bundles and fat binaries, and which targets they have code for.
 
-The layouts are in LLVM's AMDGPUUsage and ClangOffloadBundler documents. Only headers are read, and
-a compressed bundle is decompressed just as far as its table of contents.
+The layouts are in LLVM's AMDGPUUsage and ClangOffloadBundler documents. To tell the targets, a
+compressed bundle is decompressed just as far as its table of contents.
 """
 
+import hashlib
 import io
 import mmap
 import re
 import struct
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +29,7 @@ _EITHER_BUNDLE = re.compile(rb"__CLANG_OFFLOAD_BUNDLE__|CCOB[\1-\3]\0[\0\1]\0")
 _COMPRESSED_HEADERS = {1: "<8xI8x", 2: "<8xII8x", 3: "<8xQQ8x"}
 _CONTENTS_BYTES = 1 << 14
 _LARGEST_BLOCK = 1 << 18
+_ALIGNMENT = 4096
 _AMDGPU = 224
 _FEATURES = {2: False, 3: True}
 
@@ -99,28 +101,69 @@ def _bundles(path: Path, start: int, end: int) -> Iterator[frozenset[Code]]:
         while found := _EITHER_BUNDLE.search(data, start, end):
             start = found.start()
             try:
-                if found[0] == _BUNDLE:
-                    entries = _contents(data[start : start + _CONTENTS_BYTES])
-                    size = max((offset + length for offset, length, _ in entries), default=0)
-                else:
-                    size, contents = _decompressed(data[start : start + _LARGEST_BLOCK])
-                    entries = _contents(contents)
+                size, entries = _head(data, start)
             except (struct.error, zlib.error, zstandard.ZstdError) as error:
                 raise BuildError(f"{path.name} has a damaged offload bundle: {error}.") from None
             start += max(size, len(_BUNDLE))
             yield frozenset(filter(None, (_code(name) for _, length, name in entries if length)))
 
 
-def _decompressed(bundle: bytes) -> tuple[int, bytes]:
+def extents(data: mmap.mmap | bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Where each bundle starts and ends. A compressed one of version 1 does not tell."""
+    while found := _EITHER_BUNDLE.search(data, start, end):
+        start = found.start()
+        size = _head(data, start)[0]
+        if size:
+            yield start, start + size
+        start += max(size, len(_BUNDLE))
+
+
+def expanded(bundle: bytes) -> bytes:
+    if bundle.startswith(_BUNDLE):
+        return bundle
+    return _decompressed(bundle, -1)[1]
+
+
+def only(bundle: bytes, keep: Callable[[Code], bool]) -> bytes:
+    """A plain bundle without the code objects that are not to be kept."""
+    entries = [each for each in _contents(bundle) if not (code := _code(each[2])) or keep(code)]
+    table, body = bytearray(_BUNDLE + struct.pack("<Q", len(entries))), bytearray()
+    body += bytes(len(table) + sum(24 + len(name) for _, _, name in entries))
+    for offset, size, name in entries:
+        body += bytes(-len(body) % _ALIGNMENT)
+        table += struct.pack("<QQQ", len(body), size, len(name)) + name.encode()
+        body += bundle[offset : offset + size]
+    return bytes(table + body[len(table) :])
+
+
+def compressed_like(original: bytes, plain: bytes, zstd: bytes) -> bytes:
+    """A compressed bundle of the original's version. Its hash is the start of an MD5."""
+    (version,) = struct.unpack_from("<4xH", original)
+    header = struct.Struct(_COMPRESSED_HEADERS[version])
+    sizes = header.pack(header.size + len(zstd), len(plain))[8:-8]
+    hashed = hashlib.md5(plain, usedforsecurity=False).digest()[:8]
+    return b"CCOB" + struct.pack("<HH", version, 1) + sizes + hashed + zstd
+
+
+def _head(data: mmap.mmap | bytes, start: int) -> tuple[int, list[tuple[int, int, str]]]:
+    """The size of a bundle, and its table of contents."""
+    if data[start : start + len(_BUNDLE)] == _BUNDLE:
+        entries = _contents(data[start : start + _CONTENTS_BYTES])
+        return max((offset + length for offset, length, _ in entries), default=0), entries
+    size, contents = _decompressed(data[start : start + _LARGEST_BLOCK], _CONTENTS_BYTES)
+    return size, _contents(contents)
+
+
+def _decompressed(bundle: bytes, most: int) -> tuple[int, bytes]:
     """The size of a compressed bundle, which version 1 does not tell, and how it starts."""
     version, method = struct.unpack_from("<4xHH", bundle)
     header = struct.Struct(_COMPRESSED_HEADERS[version])
     size = header.unpack_from(bundle)[0] if version > 1 else 0
     stream = bundle[header.size : size or None]
     if method == 0:
-        return size, zlib.decompressobj().decompress(stream, _CONTENTS_BYTES)
+        return size, zlib.decompressobj().decompress(stream, max(most, 0))
     decompressor = zstandard.ZstdDecompressor(max_window_size=1 << 31)
-    return size, decompressor.stream_reader(stream).read(_CONTENTS_BYTES)
+    return size, decompressor.stream_reader(stream).read(most)
 
 
 def _contents(bundle: bytes) -> list[tuple[int, int, str]]:

@@ -126,7 +126,13 @@ def is_regular(path: Path) -> bool:
 
 def remove(path: Path) -> None:
     if is_folder(path):
-        shutil.rmtree(path)
+        try:
+            shutil.rmtree(path)
+        except PermissionError:  # A build can leave folders that are not writable.
+            path.chmod(0o700)
+            for child in list(path.iterdir()):
+                remove(child)
+            path.rmdir()
     else:
         path.unlink(missing_ok=True)
 

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from rocsmith.lock.model import Lock
+from packageurl import PackageURL
+
+from rocsmith.lock.model import Lock, Package
 from rocsmith.spec.recipe import Archive, Recipe
 
 
 @dataclass(frozen=True)
 class Component:
     recipe: str
-    kind: Literal["deb", "debian-source", "archive", "git"]
+    kind: Literal["deb", "debian-source", "archive", "git", "wheel"]
     name: str
     version: str
     sha256: str
@@ -22,21 +24,33 @@ class Component:
     commit: str = ""
 
     @property
+    def purl(self) -> str:
+        if self.source:
+            arch = self.location.rpartition("_")[2][:-4] if self.kind == "deb" else "source"
+            return str(PackageURL("deb", "debian", self.name, self.version, {"arch": arch}))
+        if self.kind == "wheel":
+            return str(PackageURL("pypi", None, self.name, self.version))
+        return str(
+            PackageURL(
+                "generic", None, self.name, self.version, {"checksum": f"sha256:{self.sha256}"}
+            )
+        )
+
+    @property
     def origin(self) -> str:
         if self.source:
             return f"Debian's source package {self.source} {self.source_version}"
         return f"{self.location}{f' at {self.commit}' if self.commit else ''}"
 
 
+def of_package(recipe: str, package: Package) -> Component:
+    kind: Literal["deb", "debian-source"] = "debian-source" if package.is_tarball else "deb"
+    named = (package.name, package.version, package.sha256, package.path)
+    return Component(recipe, kind, *named, package.source, package.source_version)
+
+
 def components(lock: Lock, recipe: Recipe) -> list[Component]:
-    found = [
-        Component(
-            recipe.name,
-            "debian-source" if each.is_tarball else "deb",
-            *(each.name, each.version, each.sha256, each.path, each.source, each.source_version),
-        )
-        for each in lock.sources(recipe.name)
-    ]
+    found = [of_package(recipe.name, each) for each in lock.sources(recipe.name)]
     for each in recipe.source.upstreams:
         pinned = lock.upstreams.get(f"{recipe.name}/{each.name}")
         file = (each.file if isinstance(each, Archive) else None) or ""
@@ -55,9 +69,5 @@ def components(lock: Lock, recipe: Recipe) -> list[Component]:
 
 
 def public(url: str) -> str:
-    """An address as artifacts may hold it: with no password, and no path of the build's host."""
-    if url.startswith(("file:", "/")):
-        return url.rstrip("/").rpartition("/")[2]
-    scheme, separator, rest = url.rpartition("://")
-    host, slash, path = rest.partition("/")
-    return f"{scheme}{separator}{host.rpartition('@')[2]}{slash}{path}"
+    """An address as artifacts may hold it, with no path of the build's host."""
+    return url.rstrip("/").rpartition("/")[2] if url.startswith(("file:", "/")) else url

@@ -1,5 +1,6 @@
 """The lock file: every input of a stack by sha256."""
 
+import hashlib
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
@@ -49,6 +50,14 @@ class Upstream(Model):
     sha256: Sha256
 
 
+class Wheels(Model):
+    """What a requirements file comes to for one Python."""
+
+    requirements: Sha256
+    python: Annotated[str, matching(r"^3\.\d+$", "a version such as 3.13")]
+    files: dict[Annotated[str, matching(r"^\w[\w.+!]*-[\w.+!-]+\.whl$", "a wheel's name")], Sha256]
+
+
 class Index(Model):
     """A suite as it was when it was locked."""
 
@@ -83,6 +92,8 @@ class Lock(Versioned):
     recipes: dict[Name, ResolvedRecipe] = Field(default_factory=dict)
     upstreams: dict[str, Upstream] = Field(default_factory=dict)
     """By RECIPE/NAME."""
+    wheels: dict[Name, Wheels] = Field(default_factory=dict)
+    """By image."""
     packages: dict[str, Package]
 
     @model_validator(mode="after")
@@ -110,6 +121,17 @@ class Lock(Versioned):
     def downloads(self) -> list[File]:
         indexes = [(each.release, each.packages, each.sources) for each in self.suites.values()]
         return [*(file for files in indexes for file in files if file), *self.packages.values()]
+
+    def hashes(self) -> set[str]:
+        """Of every file that the store must have for this lock."""
+        wheels = (hashed for each in self.wheels.values() for hashed in each.files.values())
+        return {*(each.sha256 for each in self.downloads()), *wheels} | {
+            each.sha256 for each in self.upstreams.values()
+        }
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.text().encode()).hexdigest()
 
     def with_roots_of(self, other: "Lock") -> "Lock":
         """With the roots that only another lock has. A project's own toolbox may be older."""
@@ -194,6 +216,9 @@ def pins(pinned: Upstream | None, asked: Archive | Git) -> bool:
 def project_files(project: Project, spec: StackSpec) -> dict[str, str]:
     """The sha256 of each file of the project that a stack reads."""
     names = {file for recipe in spec.recipes.values() for file in recipe.source.project_files}
+    for image in spec.images.values():
+        named = filter(None, (*image.files.values(), image.python))
+        names |= {file for each in named for file in project.files_at(each)}
     names |= {suite.keyring for suite in spec.stack.suites.values() if suite.keyring}
     if absent := [name for name in sorted(names) if not project.path(name).is_file()]:
         raise UsageError(f"The stack {spec.stack.name} names {absent[0]}, which is not there.")
@@ -228,7 +253,7 @@ def current(project: Project, spec: StackSpec) -> Lock:
 
 def debian_drift(spec: StackSpec, lock: Lock) -> Iterator[str]:
     yield from _changes("suite", {n: i.settings for n, i in lock.suites.items()}, spec.stack.suites)
-    yield from _changes("root", {n: r.request for n, r in lock.roots.items()}, spec.stack.roots)
+    yield from _changes("root", {n: r.request for n, r in lock.roots.items()}, spec.roots)
     locked = {name: resolved.request for name, resolved in lock.recipes.items()}
     yield from _changes("recipe", locked, recipe_requests(spec))
 
@@ -242,6 +267,8 @@ def spec_drift(project: Project, spec: StackSpec, lock: Lock) -> Iterator[str]:
             yield f"source {key} was {'added' if key in asked else 'removed'}"
         elif not pins(lock.upstreams[key], asked[key]):
             yield f"source {key} has another address, hash or commit"
+    wanted = {n: lock.files.get(image.python) for n, image in spec.images.items() if image.python}
+    yield from _changes("wheels of", {n: w.requirements for n, w in lock.wheels.items()}, wanted)
     yield from _changes("file", lock.files, project_files(project, spec))
 
 
@@ -269,8 +296,8 @@ def _changes(kind: str, old: dict[str, Any], new: dict[str, Any]) -> Iterator[st
             yield f"{kind} {name}: {_difference(old[name], new[name])}"
 
 
-def _difference(old: Model | str, new: Model | str) -> str:
-    if isinstance(old, str) or isinstance(new, str):
+def _difference(old: object, new: object) -> str:
+    if not (isinstance(old, Model) and isinstance(new, Model)):
         return f"sha256 {old} -> {new}"
     if isinstance(old, Package) and isinstance(new, Package) and old.version != new.version:
         return f"{old.version} -> {new.version}"

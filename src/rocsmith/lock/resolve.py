@@ -94,7 +94,7 @@ def resolve(
     with progress.step(f"Resolve {spec.stack.name}"):
         roots = {
             name: Resolved(request=asked, packages=keys(_packages(f"root {name}", asked, apt)))
-            for name, asked in sorted(spec.stack.roots.items())
+            for name, asked in sorted(spec.roots.items())
         }
         recipes = {
             name: ResolvedRecipe(

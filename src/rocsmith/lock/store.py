@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shutil
 import tempfile
 import threading
 import time
@@ -11,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import IO
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -81,10 +83,28 @@ class Store:
 
     def verified(self, file: File, date: datetime | None) -> Path:
         """The path of a file whose content has just been checked. A damaged one is replaced."""
-        return self.path(file) if self.has(file) else self._download(self._of_debian(file, date))
+        return (
+            self.path(file)
+            if self.has(file.sha256)
+            else self._download(self._of_debian(file, date))
+        )
 
-    def has(self, file: File | Upstream) -> bool:
-        return self.path(file).exists() and sha256(self.path(file)) == file.sha256
+    def has(self, hashed: str) -> bool:
+        return (self.folder / hashed).exists() and sha256(self.folder / hashed) == hashed
+
+    def add(self, content: IO[bytes]) -> Path:
+        with self._partial() as partial:
+            with partial.open("wb") as file:
+                shutil.copyfileobj(content, file, BLOCK)
+            return self._keep(partial, sha256(partial))
+
+    def require_network(self, name: str, hashed: str | None) -> None:
+        if self.offline:
+            state = "damaged" if hashed and (self.folder / hashed).exists() else "not"
+            raise MachineError(
+                f"{name} is {state} in the store, and --offline forbids downloads.",
+                fix="Run `rocsmith fetch` once with a network.",
+            )
 
     def latest(self, suite: str, path: str) -> File:
         """Download a small file whose hash is not known yet."""
@@ -94,7 +114,7 @@ class Store:
 
     def upstream(self, pinned: Upstream) -> Path:
         """As `verified`, for an archive or a commit."""
-        if self.has(pinned):
+        if self.has(pinned.sha256):
             return self.path(pinned)
         return self.obtain(pinned.url, pinned.commit, pinned.sha256)
 
@@ -102,7 +122,7 @@ class Store:
         """Download an archive, or a commit as a tar of its files."""
         fix = "Check the network, and the source's address and hash in its recipe."
         wanted = _Wanted(_shown(url), [url], expected, MAX_ARCHIVE_BYTES, fix)
-        self._require_network(wanted)
+        self.require_network(wanted.name, wanted.sha256)
         with progress.step(f"Download {wanted.name}"):
             if commit is None:
                 return self._download(wanted)
@@ -115,15 +135,6 @@ class Store:
 
     def _of_debian(self, file: File, date: datetime | None) -> _Wanted:
         return _Wanted(file.path, self.mirrors.urls(file.path, date), file.sha256, file.size)
-
-    def _require_network(self, wanted: _Wanted) -> None:
-        if self.offline:
-            damaged = wanted.sha256 and (self.folder / wanted.sha256).exists()
-            raise MachineError(
-                f"{wanted.name} is {'damaged' if damaged else 'not'} in the store, "
-                "and --offline forbids downloads.",
-                fix="Run `rocsmith fetch` once with a network.",
-            )
 
     @contextmanager
     def _partial(self) -> Iterator[Path]:
@@ -141,7 +152,7 @@ class Store:
         advance: progress.Advance = lambda _count: None,
         stop: threading.Event | None = None,
     ) -> Path:
-        self._require_network(wanted)
+        self.require_network(wanted.name, wanted.sha256)
         stop = stop or threading.Event()
         reasons = []
         for url in wanted.urls:

@@ -1,16 +1,15 @@
 """`audit`, `smoke` and `precompile` on a subject that the user names."""
 
-import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from rocsmith import progress
 from rocsmith.audit.run import audit, audit_databases, unclaimed
-from rocsmith.cache import replacing
 from rocsmith.formats import kdb
+from rocsmith.pipeline.delivery import Made, deliver
 from rocsmith.pipeline.limits import declared
-from rocsmith.pipeline.result import Artifact, Result
+from rocsmith.pipeline.result import Result
 from rocsmith.pipeline.stack import CasesFailedError
 from rocsmith.pipeline.subjects import Choice, Opened, opened
 from rocsmith.roots.machine import Machine
@@ -85,10 +84,9 @@ def precompile_subject(
             with machine.scratch() as made:
                 cases = precompile(machine, found.subject, target, workloads, made, timeout)
                 for database in made.iterdir():
-                    with replacing(out / database.name) as partial:
-                        shutil.copyfile(database, partial)
-                    artifact = Artifact.of(out / database.name, "kdb")
-                    result = replace(result, artifacts=(*result.artifacts, artifact))
+                    file = Made.of(machine, "kdb", database)
+                    deliver(machine, file, out)
+                    result = replace(result, artifacts=(*result.artifacts, file.artifact))
             result = replace(result, cases=(*result.cases, *cases))
         return result
 

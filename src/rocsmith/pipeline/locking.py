@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocsmith.cache import replacing
-from rocsmith.errors import UsageError
-from rocsmith.lock import model
+from rocsmith.errors import UsageError, suggest
+from rocsmith.lock import model, wheels
 from rocsmith.lock.model import Lock
 from rocsmith.lock.resolve import STATE, Apt, resolve
 from rocsmith.lock.sources import pin_upstreams
@@ -25,8 +25,10 @@ class Relocked:
             partial.write_text(self.lock.text(), encoding="utf-8")
 
 
-def relock(machine: Machine, project: Project, stack: str, *, update: bool = False) -> Relocked:
-    """What the lock should be. Its suites stay at their indexes unless `update` moves them."""
+def relock(
+    machine: Machine, project: Project, stack: str, *, update: bool | str = False
+) -> Relocked:
+    """What the lock should be. Pins stay unless `update` moves them: all, or those of a name."""
     spec, name = project.stack(stack), model.lock_name(stack)
     path, old, changes = project.path(name), None, []
     if not path.exists():
@@ -35,22 +37,49 @@ def relock(machine: Machine, project: Project, stack: str, *, update: bool = Fal
         try:
             old = model.read(path)
         except UsageError as error:
-            if not update:
+            if update is not True:
                 fix = (
                     error.fix or "Restore the file, or make it anew with `rocsmith lock --update`."
                 )
                 raise UsageError(error.message, fix=fix) from None
             changes.append(f"{name} could not be read")
-    kept = None if update else old
+    kept = None if update is True or old is None else old
+    if kept and update:
+        kept = _without(kept, spec, str(update))
     new = kept if kept and _only_sources_moved(project, spec, kept) else None
     new = new or _resolve(machine, project, spec, kept)
     files, upstreams = model.project_files(project, spec), pin_upstreams(spec, kept, machine.store)
     new = new.model_copy(update={"files": files, "upstreams": upstreams})
+    new = new.model_copy(update={"wheels": wheels.pin(project, spec, new, kept, machine.store)})
     if old:
         changes += [*model.spec_drift(project, spec, old), *model.package_drift(old, new)]
         if not changes and path.read_text(encoding="utf-8") != new.text():
             changes.append(f"{name} was edited by hand")
     return Relocked(project.folder / name, new, tuple(changes))
+
+
+def _without(lock: Lock, spec: StackSpec, name: str) -> Lock:
+    """A suite's packages were built against each other, so they move together."""
+    suites = {suite: {suite} for suite in lock.suites}
+    groups = [
+        (each, [package])
+        for package in lock.packages.values()
+        for each in (package.name, package.source)
+    ]
+    groups += [(root, list(lock.root(root))) for root in lock.roots]
+    groups += [(recipe, list(lock.sources(recipe))) for recipe in spec.recipes]
+    for each, packages in groups:
+        if each not in lock.suites:
+            suites.setdefault(each, set()).update(package.suite for package in packages)
+    if name not in suites:
+        message = f'{lock.stack} has no suite, root, recipe or package "{name}".'
+        raise UsageError(f"{message} {suggest(name, suites)}")
+    return lock.model_copy(
+        update={
+            "suites": {n: index for n, index in lock.suites.items() if n not in suites[name]},
+            "upstreams": {k: u for k, u in lock.upstreams.items() if not k.startswith(f"{name}/")},
+        }
+    )
 
 
 def _only_sources_moved(project: Project, spec: StackSpec, lock: Lock) -> bool:

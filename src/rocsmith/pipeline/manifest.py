@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterator
+from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from rocsmith.cache import sha256
+from rocsmith.cache import code_digest, sha256
 from rocsmith.errors import BuildError, UsageError
 from rocsmith.pipeline.result import Artifact
 from rocsmith.spec.workloads import Workload
@@ -26,8 +27,6 @@ class Manifest(BaseModel):
     stack: str = ""
     lock: str = ""
     """The sha256 of the lock."""
-    recipes: str = ""
-    """A digest of the stack with its recipes and images."""
     epoch: int = 0
     targets: tuple[str, ...] = ()
     workloads: tuple[Workload, ...] = ()
@@ -62,16 +61,21 @@ def read(folder: Path) -> Manifest:
     return manifest
 
 
-def faults(folder: Path, manifest: Manifest) -> Iterator[str]:
+def builder() -> str:
+    """This rocsmith: its version, and a digest of its code."""
+    return f"{version('rocsmith')}+{code_digest('.')}"
+
+
+def faults(folder: Path, manifest: Manifest) -> Iterator[tuple[str, str]]:
     for artifact in manifest.artifacts:
         if not (folder / artifact.path).is_file():
-            yield f"{artifact.path} is missing."
+            yield artifact.path, "is missing."
         elif (found := sha256(folder / artifact.path)) != artifact.sha256:
-            yield f"{artifact.path} has the sha256 {found}, and not {artifact.sha256}."
+            yield artifact.path, f"has the sha256 {found}, and not {artifact.sha256}."
 
 
 def read_sound(folder: Path) -> Manifest:
     manifest = read(folder)
     if fault := next(faults(folder, manifest), None):
-        raise BuildError(f"The release in {folder} is damaged: {fault}")
+        raise BuildError(f"The release in {folder} is damaged: {' '.join(fault)}")
     return manifest

@@ -50,7 +50,7 @@ def publish(
         raise UsageError(f"{release} has no packages.", fix="Release with --format deb,rpm,arch.")
     if repo.exists() and not repo.is_dir():
         raise UsageError(f"{repo} is not a folder.", fix="Choose another --repo.")
-    guard = FileLock(machine.home / "cache" / f".publish-{digest(str(repo.resolve()))}.lock")
+    guard = FileLock(machine.cache("repositories") / digest(str(repo.resolve())))
     with signer(key) if key else nullcontext() as signing, guard:
         ledger = _read(repo / _LEDGER)
         for artifact in (each for listed in offered.values() for each in listed):

@@ -1,8 +1,6 @@
-"""A release: build, precompile, package, test the installed packages, and write the artifacts."""
+"""A release: build, precompile, package, test the installed packages, and make the artifacts."""
 
-import filecmp
 import functools
-import shutil
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,10 +9,12 @@ from rocsmith.build import licences
 from rocsmith.build.conan import Built
 from rocsmith.build.inputs import Inputs
 from rocsmith.build.repairs import omitted
-from rocsmith.cache import digest, replacing
 from rocsmith.findings import Finding, finding
-from rocsmith.pipeline import stack
-from rocsmith.pipeline.result import Artifact, Result
+from rocsmith.pipeline import images, stack
+from rocsmith.pipeline.delivery import Made, deliver
+from rocsmith.pipeline.order import Order
+from rocsmith.pipeline.records import records
+from rocsmith.pipeline.result import Result
 from rocsmith.pipeline.sources import source_bundles
 from rocsmith.pipeline.stack import CasesFailedError, Packaged
 from rocsmith.pipeline.testing import test
@@ -24,42 +24,48 @@ from rocsmith.ship.oci import write_image
 from rocsmith.ship.rpm import rpmlint_filters, write_rpm
 from rocsmith.ship.source import write_sources
 from rocsmith.spec.targets import Target
-from rocsmith.spec.workloads import Workload
-
-FORMATS = ("deb", "rpm", "arch", "oci", "source")
-DEFAULT_FORMATS = ("deb", "oci")
-_TARGETS_IN_A_TAG = 4
 
 
 @dataclass(frozen=True)
 class Release:
     result: Result
-    files: tuple[tuple[str, Path], ...] = ()
-    """Each artifact's format and its place in the cache. There are none if a test failed."""
-
-    def deliver(self, out: Path) -> Result:
-        """Copy the artifacts into a folder."""
-        artifacts = []
-        for kind, source in self.files:
-            path = out / source.name
-            if not (path.is_file() and filecmp.cmp(source, path, shallow=False)):
-                with replacing(path) as partial:
-                    shutil.copyfile(source, partial)
-            artifacts.append(Artifact.of(path, kind))
-        return replace(self.result, artifacts=tuple(artifacts))
+    files: tuple[Made, ...] = ()
+    """There are none if a test failed."""
 
 
-def release(
-    inputs: Inputs,
-    targets: Sequence[Target],
-    workloads: Sequence[Workload],
-    formats: Collection[str],
-) -> Release:
+def release(inputs: Inputs, order: Order) -> Release:
+    machine, targets = inputs.machine, order.targets
+    result, packaged = Result(f"stack:{inputs.spec.stack.name}"), None
+    if order.needs_the_stack(inputs.spec):
+        result, packaged = _tested(inputs, order)
+    if result.status != "pass":
+        return Release(result)
+    pictures = [images.compose(inputs, packaged, order, name) for name in order.images]
+    for picture in pictures:
+        result = result.joined(images.test(inputs, picture, order))
+    if result.status != "pass":
+        return Release(result)
+
+    paths = list(_packages(inputs, packaged, targets, order.formats)) if packaged else []
+    paths += (("oci", write_image(machine, inputs.lock, picture)) for picture in pictures)
+    files = [Made.of(machine, kind, path) for kind, path in paths]
+    return Release(result, (*files, *records(inputs, order, packaged, pictures, files)))
+
+
+def release_into(inputs: Inputs, order: Order, out: Path) -> Result:
+    made = release(inputs, order)
+    for file in made.files:
+        deliver(inputs.machine, file, out)
+    return replace(made.result, artifacts=tuple(file.artifact for file in made.files))
+
+
+def _tested(inputs: Inputs, order: Order) -> tuple[Result, Packaged | None]:
+    targets, workloads = order.targets, order.workloads
     built = stack.build(inputs, targets)
     result = Result(
         f"stack:{inputs.spec.stack.name}",
-        tuple(targets),
-        tuple(workloads),
+        targets,
+        workloads,
         builds=built,
         limits=inputs.spec.limits,
         repairs=tuple((r.name, each) for r in inputs.spec.recipes.values() for each in r.repairs),
@@ -67,23 +73,11 @@ def release(
     try:
         packaged = stack.package(inputs, built, targets, workloads)
     except CasesFailedError as error:
-        return Release(replace(result, cases=error.cases))
-    tested = [test(inputs, packaged, target, workloads) for target in targets]
-    cases = tuple(case for each in tested for case in each.cases)
-    findings = (
-        *_omissions(inputs, built, targets),
-        *(found for each in tested for found in each.findings),
-    )
-    result = replace(result, cases=cases, other_findings=findings)
-    if result.status != "pass":
-        return Release(result)
-
-    files = list(_packages(inputs, packaged, targets, formats))
-    if "oci" in formats and inputs.spec.image:
-        layers = [packaged.common, *(bundle for _, bundle in sorted(packaged.targets.items()))]
-        tag = _tag(inputs.spec.stack.name, sorted(packaged.targets))
-        files += [("oci", write_image(inputs.machine, inputs.lock, inputs.spec.image, tag, layers))]
-    return Release(result, tuple(files))
+        return replace(result, cases=error.cases), None
+    result = replace(result, other_findings=tuple(_omissions(inputs, built, targets)))
+    for target in targets:
+        result = result.joined(test(inputs, packaged, target, workloads))
+    return result, packaged
 
 
 def _packages(
@@ -101,12 +95,6 @@ def _packages(
     if {"rpm", "source"} & set(formats) and (overrides := release.overrides.get("rpmlint")):
         name = f"{packaged.common.name}.rpmlintrc"
         yield "rpmlintrc", machine.cached_text(name, rpmlint_filters(overrides))
-
-
-def _tag(name: str, targets: Sequence[str]) -> str:
-    if len(targets) > _TARGETS_IN_A_TAG:
-        targets = [f"{len(targets)}-targets", digest(targets)[:8]]
-    return "-".join([name, *targets]).replace("+", "_")
 
 
 def _omissions(

@@ -1,12 +1,10 @@
 """The one result type. Every report is made from it."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from rocsmith.audit.device_code import Coverage
 from rocsmith.build.conan import Built
-from rocsmith.cache import sha256
 from rocsmith.findings import Finding, ranked
 from rocsmith.smoke.cases import Case
 from rocsmith.spec.recipe import Limit, Repair
@@ -22,9 +20,12 @@ class Artifact:
     sha256: str
     size: int
 
-    @classmethod
-    def of(cls, path: Path, kind: str) -> "Artifact":
-        return cls(path.name, kind, sha256(path), path.stat().st_size)
+
+@dataclass(frozen=True)
+class Tested:
+    cases: tuple[Case, ...]
+    findings: tuple[Finding, ...]
+    """Those that belong to no case."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ class Result:
     artifacts: tuple[Artifact, ...] = ()
     error: str | None = None
     """Why the build stopped before anything could be tested."""
+
+    def joined(self, tested: Tested) -> "Result":
+        findings = (*self.other_findings, *tested.findings)
+        return replace(self, cases=(*self.cases, *tested.cases), other_findings=findings)
 
     @property
     def findings(self) -> tuple[Finding, ...]:

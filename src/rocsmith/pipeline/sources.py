@@ -80,7 +80,7 @@ def _needs(inputs: Inputs, recipe: Recipe, kind: str) -> Sequence[str]:
     if kind in stated or kind != "deb":
         return stated.get(kind, ())
     # Debian forbids a build dependency on what every build has.
-    given = {"coreutils", "dash", "dpkg", "findutils", "grep", "gzip", "make", "sed"}
+    given = {"coreutils", "dash", "dpkg", "findutils", "g++", "gcc", "grep", "gzip", "make", "sed"}
     return [
         name for name in inputs.spec.stack.roots[recipe.build.root].packages if name not in given
     ]

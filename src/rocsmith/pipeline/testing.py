@@ -1,7 +1,7 @@
 """Testing a release's packages for one target, in a root that has only what they depend on."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -11,10 +11,12 @@ from rocsmith.audit.run import audit
 from rocsmith.build.conan import Built
 from rocsmith.build.inputs import Inputs
 from rocsmith.cache import code_digest, digest
-from rocsmith.findings import Finding, finding
+from rocsmith.findings import finding
 from rocsmith.pipeline import stack
 from rocsmith.pipeline.limits import declared
+from rocsmith.pipeline.result import Tested
 from rocsmith.pipeline.stack import Packaged
+from rocsmith.roots.machine import Machine
 from rocsmith.roots.subject import Subject
 from rocsmith.smoke.cases import Case
 from rocsmith.smoke.launches import run_modules, run_program
@@ -22,13 +24,6 @@ from rocsmith.smoke.suite import check_real_runtime, smoke
 from rocsmith.spec.recipe import Launch
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
-
-
-@dataclass(frozen=True)
-class Tested:
-    cases: tuple[Case, ...]
-    findings: tuple[Finding, ...]
-    """Those of the audit and of the real runtime."""
 
 
 class _FailedError(Exception):
@@ -40,21 +35,33 @@ class _FailedError(Exception):
 _TESTED = TypeAdapter(Tested)
 
 
-def test(
-    inputs: Inputs, packaged: Packaged, target: Target, workloads: Sequence[Workload]
-) -> Tested:
+def remembered(machine: Machine, key: str, run: Callable[[], Tested]) -> Tested:
     """Only a pass is remembered, as a failure may have been the machine's."""
-    limited = inputs.project.workloads(limit.workload for limit in inputs.spec.limits)
 
     def make(folder: Path) -> None:
-        with stack.installed(inputs, packaged, [target], keep=False) as subject:
-            tested = _run(inputs, subject, target, workloads, limited)
-            own = recipe_cases(inputs, packaged, subject, target)
-            tested = replace(tested, cases=(*tested.cases, *own))
+        tested = run()
         found = [*tested.findings, *(each for case in tested.cases for each in case.findings)]
         if any(each.severity == "error" for each in found):
             raise _FailedError(tested)
         (folder / "tested.json").write_bytes(_TESTED.dump_json(tested))
+
+    try:
+        folder = machine.cached("tests", key, make)
+    except _FailedError as error:
+        return error.tested
+    return _TESTED.validate_json((folder / "tested.json").read_bytes())
+
+
+def test(
+    inputs: Inputs, packaged: Packaged, target: Target, workloads: Sequence[Workload]
+) -> Tested:
+    limited = inputs.project.workloads(limit.workload for limit in inputs.spec.limits)
+
+    def run() -> Tested:
+        with stack.installed(inputs, packaged, [target], keep=False) as subject:
+            tested = _run(inputs, subject, target, workloads, limited)
+            own = recipe_cases(inputs, packaged, subject, target)
+        return replace(tested, cases=(*tested.cases, *own))
 
     key = digest(
         stack.installed_key(inputs, packaged, [target]),
@@ -66,11 +73,7 @@ def test(
         ],
         code_digest("audit", "formats", "roots", "pipeline/testing.py", "pipeline/limits.py"),
     )
-    try:
-        folder = inputs.machine.cached("tests", key, make)
-    except _FailedError as error:
-        return error.tested
-    return _TESTED.validate_json((folder / "tested.json").read_bytes())
+    return remembered(inputs.machine, key, run)
 
 
 def _launches(

@@ -76,7 +76,8 @@ def result(shown: Result, out: Path | None) -> None:
         if shown.databases:
             line(f"Install into {shown.databases}, and remove any other .kdb for the same target.")
     line(f"\n{shown.subject}: {_summary(shown)}.")
-    line(document.EVIDENCE if shown.cases else "Only files were read. Nothing was run.")
+    if shown.cases or not shown.artifacts:
+        line(document.EVIDENCE if shown.cases else "Only files were read. Nothing was run.")
 
 
 def _summary(shown: Result) -> str:

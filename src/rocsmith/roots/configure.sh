@@ -19,9 +19,15 @@ $dpkg --install /tmp/debs/base-files.deb
 $dpkg --unpack /tmp/debs/*.deb
 $dpkg --configure --pending
 
+# Python and git refuse to work for a user who has no name.
+if ! grep -q '^[^:]*:[^:]*:1000:' /etc/passwd; then
+    echo 'user:*:1000:1000::/tmp:/bin/bash' >>/etc/passwd
+    echo 'user:*:1000:' >>/etc/group
+fi
+
 # These differ from one run to the next.
 rm -f /var/log/dpkg.log /var/log/alternatives.log /var/cache/ldconfig/aux-cache \
-    /var/cache/debconf/*-old /var/lib/dpkg/*-old
+    /var/cache/debconf/*-old /var/lib/dpkg/*-old /var/log/fontconfig.log
 
 # The sandbox's own mounts are replaced by the empty folders that a root should have.
 mkdir -p /tmp/empty/dev /tmp/empty/proc /tmp/empty/tmp

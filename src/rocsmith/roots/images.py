@@ -6,13 +6,12 @@ from typing import Any
 
 from rocsmith import progress
 from rocsmith.cache import code_digest, digest, sha256
-from rocsmith.errors import MachineError, UsageError
+from rocsmith.errors import UsageError
 from rocsmith.formats.archives import unpack_image_layer, unpack_tar
 from rocsmith.formats.tree import Tree, lay
+from rocsmith.roots.engine import engine, find_image
 from rocsmith.roots.machine import Machine
 from rocsmith.roots.subject import Subject
-
-_DOCKER_TIMEOUT_SECONDS = 600
 
 
 def from_archive(machine: Machine, archive: Path) -> Subject:
@@ -26,22 +25,22 @@ def from_archive(machine: Machine, archive: Path) -> Subject:
 
 def from_docker(machine: Machine, name: str) -> Subject:
     """An image that the engine has already. Nothing is pulled."""
-    import docker  # It takes a while to import, and most commands do not need it.
+    with engine(f"get {name}", "name an archive from `docker save`") as client:
+        if not (image := find_image(client, name)):
+            raise UsageError(f'Docker has no image "{name}".', fix="Pull or build it first.")
 
-    def make(folder: Path) -> None:
-        with machine.scratch() as scratch:
-            with progress.step(f"Export {name}"), (scratch / "image.tar").open("wb") as file:
-                file.writelines(image.save())
-            _unpack(machine, scratch / "image.tar", name, folder)
+        def make(folder: Path) -> None:
+            with machine.scratch() as scratch:
+                with progress.step(f"Export {name}"), (scratch / "image.tar").open("wb") as file:
+                    file.writelines(image.save())
+                _unpack(machine, scratch / "image.tar", name, folder)
 
-    try:
-        image = docker.from_env(timeout=_DOCKER_TIMEOUT_SECONDS).images.get(name)
         return _subject(name, machine.cached("subjects", _key(str(image.id)), make))
-    except (docker.errors.NotFound, docker.errors.NullResource):
-        raise UsageError(f'Docker has no image "{name}".', fix="Pull or build it first.") from None
-    except docker.errors.DockerException as error:
-        fix = "Start a Docker engine, or name an archive from `docker save`."
-        raise MachineError(f"Cannot get {name} from Docker: {error}", fix=fix) from None
+
+
+def unpack_archive(machine: Machine, archive: Path, folder: Path) -> None:
+    """Into `folder`/root."""
+    _unpack(machine, archive, archive.name, folder)
 
 
 def _subject(name: str, folder: Path) -> Subject:

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from rocsmith import progress
 from rocsmith.cache import digest, made_once
@@ -23,6 +23,27 @@ from rocsmith.spec.recipe import LIBRARIES
 
 T = TypeVar("T")
 R = TypeVar("R")
+Kind = Literal[
+    "bases",
+    "conan",
+    "debs",
+    "deliveries",
+    "device",
+    "failed-build",
+    "images",
+    "kernels",
+    "last-builds",
+    "layers",
+    "links",
+    "packages",
+    "repositories",
+    "roots",
+    "subjects",
+    "tests",
+    "texts",
+    "trees",
+]
+"""The folders of the cache."""
 
 _MERGED = ("bin", "sbin", "lib", "lib64")
 _LIBRARIES = f"usr/{LIBRARIES}"
@@ -54,9 +75,12 @@ class Machine:
         with ThreadPoolExecutor(self.jobs) as pool:
             return list(pool.map(work, items))
 
-    def cached(self, kind: str, key: str, make: Callable[[Path], None]) -> Path:
+    def cached(self, kind: Kind, key: str, make: Callable[[Path], None]) -> Path:
         """The folder of a task's result. `key` must digest all of the task's inputs."""
-        return made_once(self.home / "cache" / kind / key, make)
+        return made_once(self.cache(kind) / key, make)
+
+    def cache(self, kind: Kind) -> Path:
+        return self.home / "cache" / kind
 
     def cached_text(self, name: str, text: str) -> Path:
         def make(folder: Path) -> None:
@@ -68,7 +92,7 @@ class Machine:
     def scratch(self) -> Iterator[Path]:
         """A temporary folder that can share files with the cache."""
         (self.home / "tmp").mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self.home / "tmp") as folder:
+        with tempfile.TemporaryDirectory(prefix="rocsmith-", dir=self.home / "tmp") as folder:
             yield Path(folder)
 
     def download(self, lock: Lock, package: Package) -> Path:
@@ -76,7 +100,7 @@ class Machine:
 
     def unpacked(self, lock: Lock, packages: Sequence[Package]) -> list[Path]:
         """The files of each package. They are unpacked once, and every root shares them."""
-        folders = {package: self.home / "cache" / "debs" / package.sha256 for package in packages}
+        folders = {package: self.cache("debs") / package.sha256 for package in packages}
 
         def unpack(package: Package) -> None:
             unpacker = unpack_tar if package.is_tarball else unpack_deb

@@ -170,7 +170,7 @@ def _srpm(job: packer.Job, release: Release, source: SourceBundle, epoch: int) -
     tags = [
         *(("Name", source.name), ("Version", source.version), ("Release", release.revision)),
         *(("Summary", source.summary), ("License", source.license), ("URL", release.homepage)),
-        ("Group", "Development/Libraries"),
+        *(("Packager", release.maintainer), ("Group", "Development/Libraries")),
         *((f"Source{i}", name) for i, name in enumerate([source.tarball, *source.kit])),
         ("ExclusiveArch", "x86_64"),
         *(("BuildRequires", each) for each in ("patch", *source.needs["rpm"])),

@@ -12,7 +12,7 @@ from typing import Any
 from rocsmith.errors import UsageError, suggest
 from rocsmith.spec.document import Document, Model, load
 from rocsmith.spec.recipe import Limit, Recipe
-from rocsmith.spec.stack import Image, Release, Stack
+from rocsmith.spec.stack import Image, Release, Request, Stack
 from rocsmith.spec.targets import Targets
 from rocsmith.spec.workloads import Workload, WorkloadList, suits_own_kernels
 
@@ -30,7 +30,23 @@ class StackSpec:
 
     stack: Stack
     recipes: Mapping[str, Recipe]
-    image: Image | None
+    images: Mapping[str, Image]
+
+    @property
+    def roots(self) -> dict[str, Request]:
+        """The stack's, and one for each image that has a base of its own."""
+        roots = dict(self.stack.roots)
+        for name, image in self.images.items():
+            if (own := self.image_root(name)) != "base":
+                base = roots["base"]
+                changes = {"packages": (*base.packages, *image.packages)}
+                roots[own] = base.model_copy(
+                    update=changes | {"suites": image.suites or base.suites}
+                )
+        return roots
+
+    def image_root(self, name: str) -> str:
+        return f"image-{name}" if self.images[name].packages or self.images[name].suites else "base"
 
     @property
     def release(self) -> Release:
@@ -97,17 +113,24 @@ class Project:
         if stack.name != name:
             raise document.error(f'"name" should be "{name}", as the file is called.', "name")
         if release is None:
-            return StackSpec(stack, {}, None)
+            return StackSpec(stack, {}, {})
         for key in ("supported_targets", "default_targets"):
             known = release.supported_targets if key == "default_targets" else None
             _check(document, "target", known or self.targets.processors, "release", key)
         _check(document, "workload", self._named_workloads, "release", "workloads")
         if release.extends:
             _check(document, "root", stack.roots, "release", "extends", "root")
-        images = self._files("containers/*.yaml")
-        _check(document, "image", images, "release", "image")
-        image = load(images[release.image], Image).value if release.image else None
-        return StackSpec(stack, self._recipes(document, release), image)
+        return StackSpec(stack, self._recipes(document, release), self._images(document, release))
+
+    def locks(self) -> list[Path]:
+        """Every lock of the project, and those that rocsmith carries."""
+        return [path for top in {BUNDLED, self.folder} for path in top.glob("lockfiles/*.lock")]
+
+    def files_at(self, relative: str) -> list[str]:
+        """A file of the project, or the files in one of its folders."""
+        top = self.path(relative)
+        below = (path.relative_to(top) for path in sorted(top.rglob("*")) if path.is_file())
+        return [str(Path(relative, path)) for path in below] if top.is_dir() else [relative]
 
     def workloads(self, choices: Iterable[str]) -> tuple[Workload, ...]:
         """The workloads that some names, list names and files stand for, each once."""
@@ -126,9 +149,13 @@ class Project:
         return tuple(chosen.values())
 
     @functools.cached_property
-    def _named_workloads(self) -> Mapping[str, tuple[Workload, ...]]:
+    def workload_lists(self) -> Mapping[str, Document[WorkloadList]]:
         files = self._files("kernels/workloads/*.yaml")
-        documents = {name: load(path, WorkloadList) for name, path in files.items()}
+        return {name: load(path, WorkloadList) for name, path in files.items()}
+
+    @functools.cached_property
+    def _named_workloads(self) -> Mapping[str, tuple[Workload, ...]]:
+        documents = self.workload_lists
         named = {name: document.value.workloads for name, document in documents.items()}
         for document in documents.values():
             for index, workload in enumerate(document.value.workloads):
@@ -140,6 +167,20 @@ class Project:
     def _files(self, pattern: str) -> dict[str, Path]:
         paths = (path for top in (BUNDLED, self.folder) for path in sorted(top.glob(pattern)))
         return {(p.parent.name if p.name == "recipe.yaml" else p.stem): p for p in paths}
+
+    def _images(self, stack: Document[Stack], release: Release) -> dict[str, Image]:
+        files, images = self._files("containers/*.yaml"), {}
+        for key in ("image", "images"):
+            _check(stack, "image", files, "release", key)
+        for name in filter(None, (release.image, *release.images)):
+            document = load(files[name], Image)
+            images[name] = image = document.value
+            _check(document, "suite", stack.value.suites, "suites")
+            named: dict[tuple[str, ...], str] = {("files", at): f for at, f in image.files.items()}
+            for place, file in (named | {("python",): image.python or "."}).items():
+                if not self.path(file).exists():
+                    raise document.error(f"the project has no {file}.", *place)
+        return images
 
     def _recipes(self, stack: Document[Stack], release: Release) -> dict[str, Recipe]:
         files = self._files("recipes/*/recipe.yaml")

@@ -24,6 +24,12 @@ def _inside(path: str) -> str:
     return path
 
 
+def _no_password(url: str) -> str:
+    if re.match(r"https?://[^/]*@|\w+://[^/]*:[^/]*@", url):
+        raise invalid("locks and releases would publish this login. Put it into ~/.netrc.")
+    return url
+
+
 def _finding_code(code: str) -> str:
     if code not in catalogue():
         raise invalid(f'unknown finding "{code}". {suggest(code, catalogue())}')
@@ -56,7 +62,11 @@ Variable = Annotated[str, matching(r"^[A-Za-z_][A-Za-z0-9_]*$", "the name of a v
 Environment = dict[Variable, Annotated[Line, _placeholders("prefix", "build")]]
 
 
-Address = Annotated[Line, matching(r"^(https?|file)://\S+$", "an http, https or file address")]
+Address = Annotated[
+    Line,
+    matching(r"^(https?|file)://\S+$", "an http, https or file address"),
+    AfterValidator(_no_password),
+]
 Commit = Annotated[str, matching(r"^([0-9a-f]{40}|[0-9a-f]{64})$", "a whole commit id")]
 
 
@@ -86,7 +96,11 @@ class Archive(_Unpacked):
 class Git(_Unpacked):
     """A commit, with its submodules."""
 
-    url: Annotated[Line, matching(r"^[^-\s]\S*$", "an address that git can fetch from")]
+    url: Annotated[
+        Line,
+        matching(r"^[^-\s]\S*$", "an address that git can fetch from"),
+        AfterValidator(_no_password),
+    ]
     commit: Commit
 
 

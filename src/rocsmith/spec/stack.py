@@ -10,7 +10,7 @@ from rocsmith.spec.recipe import Address, DebianPackage, RelativePath, Variable,
 from rocsmith.spec.targets import ProcessorName
 
 AbsolutePath = Annotated[
-    str, matching(r"^(/[A-Za-z0-9_][A-Za-z0-9_.+-]*)+$", "an absolute path with no spaces")
+    str, matching(r"^(/\.?[A-Za-z0-9_][A-Za-z0-9_.+-]*)+$", "an absolute path with no spaces")
 ]
 Tag = Annotated[str, matching(r"^[\w.+-]+$", "the name of a linter's tag")]
 
@@ -72,7 +72,9 @@ class Release(Model):
     workloads: tuple[Name, ...] = ("default",)
     extends: Extends | None = None
     image: Name | None = None
-    """The name of a file in containers/."""
+    """The file in containers/ that a release builds unless it is told otherwise."""
+    images: tuple[Name, ...] = ()
+    """Others that `--image` may name. Their packages are locked too."""
     overrides: dict[Literal["lintian", "rpmlint"], dict[Tag, Line]] = Field(default_factory=dict)
     """For each linter, the tags that the packages earn on purpose, each with its reason."""
 
@@ -106,7 +108,7 @@ class Stack(Versioned):
 
 
 class Image(Versioned):
-    """containers/NAME.yaml: the stack's base root, its common part and each target's part."""
+    """containers/NAME.yaml: a base root, then parts of the stack, with each target's last."""
 
     repository: Annotated[
         str, matching(r"^[a-z0-9]+([._/:-][a-z0-9]+)*$", "an image name with no tag")
@@ -116,3 +118,30 @@ class Image(Versioned):
     environment: dict[Variable, Line] = Field(default_factory=dict)
     command: tuple[Line, ...] = ("/bin/bash",)
     labels: dict[Line, Line] = Field(default_factory=dict)
+    parts: tuple[Literal["common", "development", "target"], ...] = ("common", "target")
+    """What it has of the stack."""
+    packages: tuple[Name, ...] = ()
+    """Debian packages that join those of the stack's base root."""
+    suites: tuple[Name, ...] = ()
+    """Where the base and `packages` come from, if not from the base root's own suites."""
+    python: RelativePath | None = None
+    """A requirements file with every version and hash. It needs python3 among `packages`."""
+    rocsmith: bool = False
+    """Add the rocsmith that makes the image. `python` must have what that requires."""
+    files: dict[AbsolutePath, RelativePath] = Field(default_factory=dict)
+    """Each place in the image, with a file or folder of the project."""
+    links: dict[AbsolutePath, Line] = Field(default_factory=dict)
+    trim: bool = False
+    """Drop other targets' code from fat binaries."""
+    tests: dict[Name, str] = Field(default_factory=dict)
+    """Scripts that must succeed in the image, with $GFX set and kernels/ as $KERNELS."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.parts and "common" not in self.parts:
+            raise invalid('the other parts need "common".', "parts")
+        if self.rocsmith and not self.python:
+            raise invalid('rocsmith needs its requirements. Name them in "python".', "rocsmith")
+        if self.python and "python3" not in self.packages:
+            raise invalid('add python3 to "packages".', "python")
+        return self

@@ -1,0 +1,89 @@
+"""All that some locks need: in the store, and in one archive that outlives the mirror."""
+
+import json
+import re
+import tarfile
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from rocsmith import progress
+from rocsmith.cache import replacing
+from rocsmith.errors import UsageError
+from rocsmith.formats.archives import reading, tar_stream
+from rocsmith.formats.tars import Tar
+from rocsmith.lock import wheels
+from rocsmith.lock.model import Lock
+from rocsmith.lock.store import Store
+
+FORMAT = 1
+_CONTENTS = "rocsmith-export.json"
+_MOST_CONTENTS_BYTES = 1 << 26
+
+
+def fetch(store: Store, locks: Iterable[Lock]) -> list[Path]:
+    """Download what is missing or damaged, and give every file."""
+    hashes: set[str] = set()
+    for lock in locks:
+        store.fetch(lock.downloads(), lock.suites)
+        for file in lock.downloads():
+            if file.sha256 not in hashes:
+                store.verified(file, lock.suites[file.suite].moment)
+        for pinned in lock.upstreams.values():
+            store.upstream(pinned)
+        for each in lock.wheels.values():
+            wheels.fetch(each, store)
+        hashes |= lock.hashes()
+    return [store.folder / each for each in sorted(hashes)]
+
+
+def write(files: Collection[Path], stack: str, archive: Path) -> None:
+    """A plain tar: a list of contents, then each file under its sha256."""
+    contents = {"format": FORMAT, "stack": stack, "files": [file.name for file in files]}
+    with (
+        progress.step(f"Write {archive.name}"),
+        replacing(archive) as partial,
+        partial.open("wb") as opened,
+        Tar(opened, 0) as tar,
+    ):
+        tar.data(_CONTENTS, json.dumps(contents, indent=1).encode())
+        for file in files:
+            tar.file(f"store/{file.name}", file)
+
+
+def load(store: Store, archive: Path) -> tuple[str, list[Path]]:
+    """Gives the stack and the files. What is sound of a damaged archive is kept."""
+    with (
+        progress.step(f"Load {archive.name}"),
+        reading(archive) as opened,
+        tar_stream(opened) as tar,
+    ):
+        stack, listed = _contents(tar, archive)
+        loaded = set()
+        for member in tar:
+            if member.isfile() and member.name.removeprefix("store/") in listed:
+                content = tar.extractfile(member)
+                assert content
+                path = store.add(content)
+                loaded.add(path.name)
+                if path.name not in listed:
+                    path.unlink()
+    if lost := sorted(listed - loaded):
+        fix = f"Copy it again. The other {len(listed) - len(lost)} files are in the store now."
+        raise UsageError(
+            f"{archive} has {len(lost)} damaged or missing files, such as {lost[0]}.", fix=fix
+        )
+    return stack, [store.folder / each for each in sorted(listed)]
+
+
+def _contents(tar: tarfile.TarFile, archive: Path) -> tuple[str, set[str]]:
+    first = tar.next()
+    content = (
+        tar.extractfile(first) if first and first.isfile() and first.name == _CONTENTS else None
+    )
+    try:
+        data = json.loads(content.read(_MOST_CONTENTS_BYTES) if content else b"")
+        if data["format"] != FORMAT:
+            raise UsageError(f"{archive} has format {data['format']}.", fix="Upgrade rocsmith.")
+        return str(data["stack"]), {n for n in data["files"] if re.fullmatch(r"[0-9a-f]{64}", n)}
+    except (ValueError, LookupError, TypeError):
+        raise UsageError(f"{archive} is not from `rocsmith fetch --export`.") from None

@@ -1,0 +1,108 @@
+"""From an image's definition to its layers, and its tests."""
+
+import itertools
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+
+from rocsmith import progress
+from rocsmith.build.inputs import Inputs
+from rocsmith.cache import code_digest, digest
+from rocsmith.findings import Finding, finding, in_log
+from rocsmith.formats.tree import Tree, content_digest, lay
+from rocsmith.pipeline import additions, stack
+from rocsmith.pipeline.order import Order
+from rocsmith.pipeline.result import Tested
+from rocsmith.pipeline.stack import Packaged
+from rocsmith.pipeline.testing import remembered
+from rocsmith.roots.installed import base_key, base_root
+from rocsmith.roots.subject import Subject
+from rocsmith.ship.oci import Picture
+from rocsmith.ship.trim import trimmed
+from rocsmith.smoke.cases import TIMEOUT_SECONDS
+from rocsmith.smoke.suite import smoke
+
+_TARGETS_IN_A_TAG = 4
+
+
+def compose(inputs: Inputs, packaged: Packaged | None, order: Order, name: str) -> Picture:
+    """What differs between targets comes last, so that their images share the other layers."""
+    image, spec = inputs.spec.images[name], inputs.spec
+    shared, own, tag = [], [], version("rocsmith")
+    labels = {
+        "org.opencontainers.image.title": f"rocsmith {name}",
+        "org.opencontainers.image.version": tag,
+    }
+    trim = bool(image.parts) and (image.trim or order.trim)
+    if image.parts and packaged:
+        common = (
+            trimmed(inputs.machine, packaged.common, order.targets) if trim else packaged.common
+        )
+        shared = [common, *(packaged.development if "development" in image.parts else ())]
+        targets = sorted(stack.names(order.targets)) if "target" in image.parts or trim else []
+        own = list(packaged.targets.values()) if "target" in image.parts else []
+        tag = _tag(spec.stack.name, targets) + "-trimmed" * trim
+        labels |= {
+            "org.opencontainers.image.version": f"{spec.release.version}-{spec.release.revision}",
+            "org.opencontainers.image.description": spec.release.summary,
+            "org.rocsmith.targets": ",".join(targets),
+        }
+    labels |= {"org.rocsmith.stack": spec.stack.name, "org.rocsmith.lock": inputs.lock.sha256}
+    image = image.model_copy(update={"labels": labels | image.labels, "trim": trim})
+    bundles = [*shared, *additions.layers(inputs, name), *own]
+    return Picture(name, image, tag, spec.image_root(name), bundles)
+
+
+def _tag(name: str, targets: list[str]) -> str:
+    if len(targets) > _TARGETS_IN_A_TAG:
+        targets = [f"{len(targets)}-targets", digest(targets)[:8]]
+    return "-".join([name, *targets]).replace("+", "_")
+
+
+def test(inputs: Inputs, picture: Picture, order: Order) -> Tested:
+    """The image's own tests. The workloads run again where it is not just the tested packages."""
+    machine, image = inputs.machine, picture.image
+    changed = image.trim or picture.root != "base" or image.files or image.links or image.python
+    workloads = order.workloads if changed and "target" in image.parts else ()
+    if not (workloads or image.tests):
+        return Tested((), ())
+
+    def run() -> Tested:
+        with progress.step(f"Test the image {picture.name}"), machine.scratch() as root:
+            lay(base_root(machine, inputs.lock, picture.root).top, root)
+            for bundle in picture.bundles:
+                lay(bundle.tree, root)
+            environment = {k: v for k, v in image.environment.items() if k != "HOME"}
+            subject = Subject(picture.name, Tree(root), (), environment)
+            cases = smoke(machine, subject, order.targets, workloads) if workloads else ()
+            cases = tuple(replace(c, workload=f"{picture.name}.{c.workload}") for c in cases)
+            return Tested(cases, tuple(_own_tests(inputs, picture, subject, order)))
+
+    key = digest(
+        [bundle.key for bundle in picture.bundles],
+        (base_key(inputs.lock, picture.root), image.model_dump(), content_digest(_kernels(inputs))),
+        [stack.device_key(inputs, target, workloads) for target in order.targets],
+        code_digest("pipeline/images.py"),
+    )
+    return remembered(machine, key, run)
+
+
+def _kernels(inputs: Inputs) -> Path:
+    return inputs.project.path("kernels/conv2d.hip").parent
+
+
+def _own_tests(inputs: Inputs, picture: Picture, subject: Subject, order: Order) -> list[Finding]:
+    sandbox = inputs.machine.sandbox(subject.tree).setting(subject.environment)
+    sandbox = sandbox.bind(_kernels(inputs), "/tmp/kernels").setting({"KERNELS": "/tmp/kernels"})
+    found = [finding("device-code-trimmed", f"That is in {picture.file}.")] * picture.image.trim
+    for (name, script), gfx in itertools.product(
+        picture.image.tests.items(), stack.names(order.targets)
+    ):
+        done = sandbox.setting({"GFX": gfx}).run(
+            ["sh", "-euxc", script], cwd="/tmp", timeout=TIMEOUT_SECONDS
+        )
+        if done.status != 0:
+            found += in_log(done.output, target=gfx)
+            detail = f"That is {name}, of {picture.name}:\n{done.tail}"
+            found.append(finding("image-test-failed", detail, target=gfx))
+    return found

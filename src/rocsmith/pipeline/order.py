@@ -1,0 +1,66 @@
+"""What a release is asked to make, checked before any work."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from rocsmith.build.inputs import Inputs
+from rocsmith.errors import UsageError, suggest
+from rocsmith.pipeline.sources import stands_alone
+from rocsmith.pipeline.stack import choose_targets
+from rocsmith.spec.project import StackSpec
+from rocsmith.spec.targets import Target
+from rocsmith.spec.workloads import Workload
+
+FORMATS = ("deb", "rpm", "arch", "oci", "source")
+DEFAULT_FORMATS = ("deb", "oci")
+
+
+@dataclass(frozen=True)
+class Order:
+    targets: tuple[Target, ...]
+    workloads: tuple[Workload, ...]
+    formats: tuple[str, ...]
+    images: tuple[str, ...] = ()
+    trim: bool = False
+
+    @classmethod
+    def parse(
+        cls,
+        inputs: Inputs,
+        gfx: str | None = None,
+        workloads: Sequence[str] = (),
+        formats: str | None = None,
+        images: str | None = None,
+        trim: bool = False,
+    ) -> "Order":
+        spec, name = inputs.spec, inputs.spec.stack.name
+        wanted = DEFAULT_FORMATS if formats is None else _listed("format", formats, FORMATS)
+        chosen = (spec.release.image,) if spec.release.image and "oci" in wanted else ()
+        if (wanted == ("oci",) or trim or images) and not spec.images:
+            raise UsageError(f"The stack {name} has no image.", fix='Name one in "release.image".')
+        if (trim or images) and "oci" not in wanted:
+            raise UsageError(
+                "--image and --trim are for the format oci.", fix="Add it to --format."
+            )
+        if wanted == ("source",) and not any(map(stands_alone, spec.recipes.values())):
+            raise UsageError(f"The stack {name} has no recipe that is built from source alone.")
+        return cls(
+            choose_targets(inputs, gfx),
+            inputs.project.workloads(workloads or spec.release.workloads),
+            wanted,
+            chosen if images is None else _listed("image", images, spec.images),
+            trim,
+        )
+
+    def needs_the_stack(self, spec: StackSpec) -> bool:
+        only_images = self.formats == ("oci",) and bool(self.images)
+        return not only_images or any(spec.images[name].parts for name in self.images)
+
+
+def _listed(kind: str, text: str, known: Collection[str]) -> tuple[str, ...]:
+    words = text.lower().replace(",", " ").split()
+    for word in words or [text]:
+        if word not in known:
+            fix = 'A stack lists its images in "release.images".' if kind == "image" else ""
+            raise UsageError(f'Unknown {kind} "{word}". {suggest(word, known)}', fix=fix)
+    return tuple(each for each in known if each in words)

@@ -1,0 +1,104 @@
+"""A CycloneDX bill of materials."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any, Literal
+
+from rocsmith.cache import digest
+from rocsmith.lock.components import Component
+from rocsmith.spec.recipe import Recipe
+from rocsmith.spec.stack import Release
+
+
+@dataclass(frozen=True)
+class Item:
+    type: Literal["library", "container", "application"]
+    name: str
+    version: str
+    component: Component | None = None
+    """What it is in the lock."""
+    licence: str = ""
+    """As its own files name it. Otherwise its recipe's expression stands."""
+    recipe: Recipe | None = None
+    files: tuple[str, ...] = ()
+    """Where its ELF files are installed."""
+    parts: tuple["Item", ...] = ()
+
+    @classmethod
+    def of(
+        cls, component: Component, licence: str, files: Sequence[str], recipe: Recipe | None = None
+    ) -> "Item":
+        return cls(
+            "library", component.name, component.version, component, licence, recipe, tuple(files)
+        )
+
+    @property
+    def reference(self) -> str:
+        """One package can be vendored by a recipe and be in an image's base as well."""
+        if self.component is None:
+            return f"{'recipe' if self.recipe else self.type}:{self.name}@{self.version}"
+        return f"{self.recipe.name if self.recipe else 'image'}:{self.component.purl}"
+
+
+def document(name: str, release: Release, items: Sequence[Item]) -> dict[str, Any]:
+    every = {each.reference: each for item in items for each in (item, *item.parts)}
+    recipes = {item.name: item.reference for item in items if item.recipe}
+    depends = {"release": [item.reference for item in items]}
+    for reference, item in every.items():
+        required = item.recipe.requires if item.recipe and not item.component else ()
+        depends[reference] = [*(p.reference for p in item.parts), *(recipes[n] for n in required)]
+    body = {
+        "metadata": {
+            "tools": {
+                "components": [
+                    {"type": "application", "name": "rocsmith", "version": version("rocsmith")}
+                ]
+            },
+            "component": {
+                "bom-ref": "release",
+                "type": "platform",
+                "name": name,
+                "version": f"{release.version}-{release.revision}",
+                "description": release.summary,
+            },
+        },
+        "components": [_component(item) for item in every.values()],
+        "dependencies": [{"ref": ref, "dependsOn": sorted(set(on))} for ref, on in depends.items()],
+    }
+    serial = uuid.uuid5(uuid.NAMESPACE_OID, digest(body)).urn
+    return {
+        "bomFormat": "CycloneDX",
+        "specVersion": "1.6",
+        "serialNumber": serial,
+        "version": 1,
+    } | body
+
+
+def _component(item: Item) -> dict[str, Any]:
+    entry: dict[str, Any] = {"bom-ref": item.reference, "type": item.type}
+    entry |= {"name": item.name, "version": item.version}
+    properties = []
+    if item.licence:
+        entry["licenses"] = [{"license": {"name": item.licence}}]
+    elif item.recipe:
+        entry["licenses"] = [{"expression": item.recipe.license}]
+    if component := item.component:
+        entry |= {
+            "purl": component.purl,
+            "hashes": [{"alg": "SHA-256", "content": component.sha256}],
+        }
+        properties.append(("origin", component.origin))
+    if item.recipe:
+        properties += (("repair", _repair(r.cures, r.why, r.targets)) for r in item.recipe.repairs)
+        properties += (("patch", each.file) for each in item.recipe.source.patches)
+    if properties:
+        entry["properties"] = [{"name": f"rocsmith:{k}", "value": value} for k, value in properties]
+    if item.files:
+        entry["evidence"] = {"occurrences": [{"location": path} for path in item.files]}
+    return entry
+
+
+def _repair(cures: str, why: str, targets: Sequence[str]) -> str:
+    return " ".join([cures, *(["on", *targets] if targets else [])]) + f": {why}"

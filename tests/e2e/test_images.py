@@ -1,0 +1,239 @@
+"""The images, in a real engine and under other people's tools."""
+
+import json
+import shutil
+import socket
+import subprocess
+import tarfile
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from rocsmith.formats import code_objects, elf
+from rocsmith.roots import images
+from rocsmith.roots.installed import base_archive
+from rocsmith.smoke.suite import smoke
+from tests.e2e import containers
+from tests.ship.bills import check_bill
+from tests.support import LIBRARIES, TOP, edit, rocsmith, set_release
+
+pytestmark = pytest.mark.matrix
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    top = tmp_path_factory.mktemp("images")
+
+    def run(*options):
+        out = top / "-".join(["out", *options])
+        ran = rocsmith("release", *options, "--out", out, "--json")
+        assert ran.status == 0, ran.stdout + ran.stderr
+        archives = [out / each["path"] for each in ran.json["artifacts"] if each["format"] == "oci"]
+        return out, archives[0], ran
+
+    yield run
+    shutil.rmtree(top)
+
+
+@contextmanager
+def loaded(engine, archive):
+    with archive.open("rb") as file:
+        (image,) = engine.images.load(file)
+    try:
+        yield image
+    finally:
+        for name in engine.images.get(image.id).tags:
+            engine.images.remove(name, force=True)
+
+
+def layers(archive):
+    with tarfile.open(archive) as tar:
+        return json.load(tar.extractfile("manifest.json"))[0]["Layers"]
+
+
+def test_images_for_two_targets_share_every_layer_but_the_last(release):
+    first, second = (
+        layers(release("--format=oci", f"--gfx={gfx}")[1]) for gfx in ("gfx1102", "gfx90a")
+    )
+    assert (len(first), first[:-1] == second[:-1], first[-1] == second[-1]) == (3, True, False)
+
+
+@pytest.fixture
+def registry(machine, checkers, tmp_path):
+    """Debian's docker-registry, on loopback. The sandbox has no network, so it runs beside it."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    root = machine.root(checkers, "images").top
+    settings = {
+        "version": "0.1",
+        "http": {"addr": address},
+        "log": {"level": "error", "accesslog": {"disabled": True}},
+    }
+    (tmp_path / "registry.yml").write_text(
+        json.dumps(
+            settings | {"storage": {"filesystem": {"rootdirectory": str(tmp_path / "data")}}}
+        )
+    )
+    libraries = root / "usr/lib/x86_64-linux-gnu"
+    loader = [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries]
+    with subprocess.Popen(
+        [*loader, root / "usr/bin/docker-registry", "serve", tmp_path / "registry.yml"]
+    ) as server:
+        try:
+            for _ in range(100):
+                with socket.socket() as client:
+                    if client.connect_ex(("127.0.0.1", int(address.partition(":")[2]))) == 0:
+                        break
+                time.sleep(0.1)
+            yield address
+        finally:
+            server.terminate()
+    shutil.rmtree(tmp_path / "data", ignore_errors=True)
+
+
+def test_publish_pushes_and_the_digest_pulls(release, engine, registry, inputs):
+    out, _, _ = release()
+    ran = rocsmith("publish", out, "--push", f"{registry}/rocm")
+    tagged, digest = ran.stdout.strip().split("@")
+    assert (ran.status, tagged) == (0, f"{registry}/rocm:runtime-rocm-7.2-gfx1102")
+    pushed = engine.images.get(tagged).id
+    engine.images.remove(pushed, force=True)
+    pulled = engine.images.pull(f"{registry}/rocm@{digest}")
+    try:
+        assert pulled.id == pushed
+        assert pulled.attrs["Size"] < 700e6
+        own = {
+            key.rpartition(".")[2]: value
+            for key, value in pulled.labels.items()
+            if "rocsmith" in key
+        }
+        assert own == {"stack": "rocm-7.2", "targets": "gfx1102", "lock": inputs.lock.sha256}
+        assert containers.run(engine, pulled.id, ["id"], read_only=True).output.startswith(
+            "uid=1000(user)"
+        )
+    finally:
+        engine.images.remove(pulled.id, force=True)
+
+
+def test_skopeo_accepts_the_archive_in_both_forms(release, machine, checkers, scratch):
+    sandbox = machine.tools(checkers, "images").bind(release()[1], "/image.tar")
+    sandbox = sandbox.bind(scratch, "/job", writable=True)
+    for form in ("oci-archive", "docker-archive"):
+        command = ["skopeo", "--insecure-policy", "--tmpdir=/job", "copy", f"{form}:/image.tar"]
+        sandbox.run([*command, f"dir:/job/{form}"]).check("skopeo")
+        assert len(json.loads((scratch / form / "manifest.json").read_bytes())["layers"]) == 3
+
+
+def test_the_dockerfile_installs_onto_another_base(
+    release, engine, inputs, installed, gfx1102, scratch
+):
+    for deb in release()[0].glob("*.deb"):
+        shutil.copy(deb, scratch)
+    shutil.copy(TOP / "containers/Dockerfile", scratch)
+    engine.api.import_image_from_file(str(base_archive(inputs.machine, inputs.lock)), "own-base")
+    try:
+        arguments = {"BASE": "own-base"}
+        image, _ = engine.images.build(
+            path=str(scratch), buildargs=arguments, network_mode="none", forcerm=True
+        )
+        try:
+            assert image.attrs["Size"] < 700e6
+            assert (
+                containers.run(engine, image.id, ["dpkg", "-s", "rocsmith-rocm-7.2-gfx1102"]).status
+                == 0
+            )
+            (workload,) = inputs.project.workloads(["lstm-dropout"])
+            case = containers.run_workload(
+                engine, image.id, inputs.machine, installed, gfx1102, workload
+            )
+            assert (case.status, case.compiles) == ("pass", 0), case.log
+        finally:
+            engine.images.remove(image.id, force=True)
+    finally:
+        # With the first stage of the build, which has no name.
+        base = engine.images.get("own-base")
+        for each in engine.images.list(filters={"dangling": True}):
+            if base.id in (step["Id"] for step in each.history()):
+                engine.images.remove(each.id, force=True)
+        engine.images.remove("own-base", force=True)
+
+
+def test_a_trimmed_image_is_small_and_keeps_the_targets_code_as_it_was(
+    release, inputs, installed, gfx1102, scratch
+):
+    _, archive, ran = release("--format=oci", "--trim")
+    assert archive.stat().st_size < 180e6
+    assert "No GPU has loaded" in ran.stdout
+    machine, trimmed = inputs.machine, images.from_archive(inputs.machine, archive)
+    (case,) = smoke(
+        machine, trimmed, [gfx1102], inputs.project.workloads(["lstm-dropout"]), kernel_db=False
+    )
+    assert (case.status, case.compiles > 0) == ("pass", True)
+
+    for name, subject in (("old", installed), ("new", trimmed)):
+        section = elf.content(subject.tree.host(f"{LIBRARIES}/librocblas.so.5"), ".hip_fatbin")
+        for index, (start, end) in enumerate(code_objects.extents(section, 0, len(section))):
+            (scratch / f"{name}-{index}").write_bytes(section[start:end])
+    script = """
+        clang-22 -w -I/usr/include/amd_comgr /unbundle.c -lamd_comgr -o /tmp/unbundle
+        id=hipv4-amdgcn-amd-amdhsa--gfx1102
+        for new in new-*; do
+            clang-offload-bundler-22 --type=o --list --input=$new | grep -v ^host
+            for each in $new old-${new#*-}; do
+                clang-offload-bundler-22 --type=o --unbundle --targets=$id --input=$each \\
+                    --output=/tmp/${each%-*}
+            done
+            /tmp/unbundle $new $id /tmp/comgr
+            [ $(md5sum /tmp/old /tmp/new /tmp/comgr | cut -c-32 | uniq | wc -l) = 1 ]
+        done"""
+    sandbox = (
+        inputs.sandbox("build")
+        .bind(scratch, "/job")
+        .bind(TOP / "tests/e2e/unbundle.c", "/unbundle.c")
+    )
+    listed = sandbox.run(["sh", "-euc", script], cwd="/job").check("Unbundling").split()
+    assert len(listed) == len(list(scratch.glob("old-*"))) > 50
+    assert set(listed) == {"hipv4-amdgcn-amd-amdhsa--gfx1102"}
+
+
+def test_devel_compiles_and_builder_plans_in_the_engine(release, engine, machine):
+    out, _, _ = release("--image=devel,builder")
+    assert {"numpy", "hipcc"} <= {each["name"] for each in check_bill(machine, out)}
+    options = {
+        "read_only": True,
+        "tmpfs": {"/tmp": "exec"},
+        "volumes": [f"{TOP}/kernels:/kernels:ro"],
+    }
+    with loaded(engine, next(out.glob("devel-*.tar"))) as image:
+        script = "cd; hipcc --genco --offload-arch=gfx1102 /kernels/conv2d.hip -oa; grep -c gfx a"
+        assert (
+            int(containers.run(engine, image.id, ["sh", "-ec", script], **options).check("hipcc"))
+            > 0
+        )
+    with loaded(engine, next(out.glob("builder-*.tar"))) as image:
+        done = containers.run(engine, image.id, ["rocsmith", "plan", "--offline"], **options)
+        assert "miopen" in done.check("rocsmith")
+
+
+def test_devel_fails_its_test_without_the_device_libraries(own_project):
+    folder = "/usr/lib/llvm-22/lib/clang/22/amdgcn/bitcode"
+    edit(own_project / "containers/devel.yaml", "links:", f"links:\n  {folder}: /nowhere")
+    ran = rocsmith(
+        "release", "--format=oci", "--image=devel", "--workload=lstm", "--json", cwd=own_project
+    )
+    assert (ran.status, ran.codes[0], ran.json["artifacts"]) == (1, "device-libs-missing", [])
+    assert all(f"That is {name}, of devel" in ran.stdout for name in ("compile", "clang", "xla"))
+
+
+def test_users_add_packages_and_files_in_yaml(own_project, machine):
+    (own_project / "app").mkdir()
+    (own_project / "app/hello").write_text("#!/bin/sh\necho '{\"a\": 4}' | jq .a\n")
+    (own_project / "containers/mine.yaml").write_text(
+        "{repository: mine, parts: [], packages: [jq], files: {/bin: app}, tests: {hello: hello}}"
+    )
+    set_release(own_project, "rocm-7.2", images=["mine"])
+    assert "image-mine was added" in rocsmith("lock", cwd=own_project).stdout
+    assert rocsmith("release", "--format=oci", "--image=mine", cwd=own_project).status == 0
+    subject = images.from_archive(machine, next(own_project.glob("dist/mine-*.tar")))
+    assert machine.sandbox(subject.tree).run(["/bin/hello"]).output == "4\n"
