@@ -42,6 +42,20 @@ def matrix(session: nox.Session) -> None:
 
 
 @nox.session
+def references(session: nox.Session) -> None:
+    """Compare the NumPy references with PyTorch, which takes 6 GB in .nox."""
+    folder, pinned = ".nox/torch", "tests/tools/references.txt"
+    session.run("uv", "pip", "install", "-q", "--require-hashes", "--target", folder, "-r", pinned)
+    session.run("pytest", "-m", "references", *session.posargs, env={"PYTHONPATH": folder})
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Measure each speed beside its baseline. Arguments name some of them."""
+    session.run("python", "-m", "benchmarks", *session.posargs)
+
+
+@nox.session
 def release(session: nox.Session) -> None:
     """Build, test and package a stack. Arguments go to `rocsmith release`."""
     session.run("rocsmith", "release", *session.posargs)
@@ -50,12 +64,13 @@ def release(session: nox.Session) -> None:
 @nox.session
 def pins(session: nox.Session) -> None:
     """Rewrite the hashed Python requirements. Pass --upgrade to move them."""
-    compile_ = ("uv", "pip", "compile", "pyproject.toml", "--quiet", "--no-header")
-    compile_ += ("--generate-hashes", *session.posargs)
-    session.run(
-        *(*compile_, "--group", "dev", "--universal", "--python-version", "3.11"),
-        *("--output-file", "lockfiles/requirements.txt"),
-    )
+    any_project = ("uv", "pip", "compile", "--quiet", "--no-header", "--generate-hashes")
+    any_project += tuple(session.posargs)
+    compile_ = (*any_project, "pyproject.toml", "--all-extras")
+    anywhere = ("--universal", "--python-version", "3.11", "--output-file")
+    session.run(*compile_, "--group", "dev", *anywhere, "lockfiles/requirements.txt")
+    for group in ("references", "conan-server"):
+        session.run(*any_project, "--group", group, *anywhere, f"tests/tools/{group}.txt")
     # What the builder image has, for the Python of Debian 13. Run `rocsmith lock` afterwards.
     session.run(
         *(*compile_, "--python-platform", "x86_64-manylinux_2_28", "--python-version", "3.13"),

@@ -10,11 +10,12 @@ import pytest
 from hypothesis import settings
 
 from rocsmith.build.inputs import Inputs
-from rocsmith.cli.common import App
 from rocsmith.formats.tree import Tree, lay
 from rocsmith.lock import model
 from rocsmith.pipeline import stack
+from rocsmith.pipeline.setup import this_machine
 from rocsmith.roots import layered
+from rocsmith.roots.home import in_use
 from rocsmith.roots.subject import Subject
 from rocsmith.spec.project import Project, copy_bundled
 from tests.support import TOP, set_release
@@ -31,8 +32,10 @@ def project():
 
 
 @pytest.fixture(scope="session")
-def machine():
-    return App({}).machine
+def machine(project):
+    made = this_machine(project)
+    with in_use(made.home):
+        yield made
 
 
 @pytest.fixture(scope="session")

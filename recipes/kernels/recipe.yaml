@@ -11,16 +11,20 @@ build:
   per_target: true
   memory_gib: 0.5
   script: |
-    folder="$DESTDIR/usr/share/rocsmith/kernels/$GFX"
-    mkdir -p "$folder"
-    for variant in $GFX_VARIANTS; do
-      [ "$variant" = "$GFX" ] && suffix= || suffix=".$(echo "$variant" | tr : -)"
-      for kernel in conv2d lstm; do
-        # Without -cuid, the code would hold a hash of the command line.
-        # Generic targets need version 6 of the code object format.
-        hipcc --genco --no-gpu-bundle-output --offload-arch="$variant" -O3 -cuid="$kernel" \
-          -mcode-object-version=6 "kernels/$kernel.hip" -o "$folder/$kernel$suffix.hsaco"
+    folder="$DESTDIR/usr/share/rocsmith/kernels/$GFX" ir="$DESTDIR/usr/share/rocsmith/ir"
+    mkdir -p "$folder" "$ir"
+    compile() {
+      # Without -cuid, the code would hold a hash of the command line.
+      # Generic targets need version 6 of the code object format.
+      hipcc --genco --no-gpu-bundle-output -O3 -cuid="$kernel" -mcode-object-version=6 \
+        "kernels/$kernel.hip" "$@"
+    }
+    for kernel in conv2d lstm; do
+      for variant in $GFX_VARIANTS; do
+        [ "$variant" = "$GFX" ] && suffix= || suffix=".$(echo "$variant" | tr : -)"
+        compile --offload-arch="$variant" -o "$folder/$kernel$suffix.hsaco"
       done
+      compile --offload-arch="$GFX" -Xclang -fembed-bitcode=all -o "$ir/$kernel.hsaco"
     done
     chmod 644 "$folder"/*
   needs:
@@ -30,6 +34,14 @@ build:
 files:
   target:
     - usr/share/rocsmith/kernels/{gfx}
+  test:
+    - usr/share/rocsmith/ir
 tests:
-  conv2d: {modules: "share/rocsmith/kernels/{gfx}/conv2d*.hsaco", workload: numerics-conv}
-  lstm: {modules: "share/rocsmith/kernels/{gfx}/lstm*.hsaco", workload: numerics-lstm}
+  conv2d:
+    modules: share/rocsmith/kernels/{gfx}/conv2d*.hsaco
+    ir: share/rocsmith/ir
+    workload: numerics-conv
+  lstm:
+    modules: share/rocsmith/kernels/{gfx}/lstm*.hsaco
+    ir: share/rocsmith/ir
+    workload: numerics-lstm

@@ -41,6 +41,7 @@ release:
                       gfx1102]
   unsupported_because: rocBLAS 6.4.4 has no Tensile files for it, so it aborts in every LSTM.
   workloads: [default]
+  executed: [numerics]
   overrides:
     lintian:
       malformed-deb-archive: dpkg reads zstd, though Debian's archive does not. xz would take minutes.

@@ -41,6 +41,7 @@ release:
                       gfx1101, gfx1102, gfx1151, gfx1200, gfx1201]
   unsupported_because: rocBLAS 7.2.4 has no Tensile files for it, so it aborts in every LSTM.
   workloads: [default]
+  executed: [numerics]
   image: runtime
   images: [devel, builder]
   overrides:

@@ -4,6 +4,7 @@ name: toolbox
 
 suites:
   trixie: {}
+  sid: {accept_expired: true}
   experimental: {accept_expired: true}
 
 roots:
@@ -34,3 +35,12 @@ roots:
     suites: [trixie]
     packages: [gcc, libc6-dev, libmsgpack-c-dev, libzstd-dev, sqlite3]
     without_depends: [libamdhip64-dev/experimental, libmiopen-dev/experimental]
+  # Compiles the IR of kernels for the CPU. It must be no older than a subject's own compiler.
+  llvm:
+    suites: [sid]
+    packages: [libc6, libedit2, libllvm22]
+    without_depends: [llvm-22]
+  # The shell of a reproduction, whose subject may have none.
+  busybox:
+    suites: [trixie]
+    without_depends: [busybox-static]

@@ -11,6 +11,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
+PARTIAL = ".partial-rocsmith-"
+"""How the folder starts that a file is written in. A process that is killed leaves it."""
+
 
 def digest(*values: object) -> str:
     """A short key for JSON-like values. Mappings may come in any order."""
@@ -28,7 +31,9 @@ def code_digest(*parts: str) -> str:
     """A key for packages or files of rocsmith, so that results of other code are not reused."""
     top = Path(__file__).parent
     paths = [path for part in parts for path in (top / part, *sorted((top / part).rglob("*")))]
-    sources = [path for path in paths if path.suffix in {".py", ".c", ".h", ".sh", ".yaml"}]
+    sources = [
+        path for path in paths if path.suffix in {".py", ".c", ".h", ".sh", ".yaml", ".html"}
+    ]
     return digest({str(path.relative_to(top)): sha256(path) for path in sources})
 
 
@@ -58,7 +63,7 @@ def made_once(folder: Path, make: Callable[[Path], None]) -> Path:
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary name that becomes `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
+    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=path.parent) as folder:
         partial = Path(folder, path.name)
         yield partial
         partial.replace(path)

@@ -1,17 +1,20 @@
 """Named faults. The catalogue in findings.yaml gives each its cause, fix and log signatures."""
 
 import functools
+import itertools
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+import re2
 import yaml
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
-QUOTED_CHARACTERS = 300
+QUOTED_BYTES = 300
+_MOST_TRIES = 300
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,9 @@ class Kind:
     severity: Severity
     cause: str
     fix: str
-    signatures: tuple[re.Pattern[str], ...]
+    signatures: tuple[str, ...]
+    unless: str | None
+    """A line that matches this shows something else."""
 
 
 @dataclass(frozen=True)
@@ -36,13 +41,14 @@ class Finding:
 @functools.cache
 def catalogue() -> Mapping[str, Kind]:
     """Every kind of finding by its code, with causes before their consequences."""
-    entries = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
+    entries = yaml.load(Path(__file__).with_suffix(".yaml").read_bytes(), yaml.CSafeLoader)
     return {
         code: Kind(
             entry["severity"],
             entry["cause"],
             entry["fix"],
-            tuple(map(re.compile, entry.get("signatures", ()))),
+            tuple(entry.get("signatures", ())),
+            entry.get("unless"),
         )
         for code, entry in entries.items()
     }
@@ -69,14 +75,44 @@ def ranked(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 def in_log(log: str, *, target: str | None = None) -> tuple[Finding, ...]:
     """One finding for each kind whose signature is in a log, quoting the line that shows it."""
-    found = []
+    seen = sightings(log.encode(errors="replace")).items()
+    return ranked(finding(code, f"The log says: {at.line}", target=target) for code, at in seen)
+
+
+@dataclass(frozen=True)
+class Sighting:
+    offset: int
+    line: str
+
+
+def sightings(log: bytes, start: int = 0) -> dict[str, Sighting]:
+    """Where each kind first shows. One pass tells which signatures are there, in linear time."""
+    signatures, codes = _signatures()
+    found: dict[str, Sighting] = {}
+    for index in signatures.Match(log) or ():
+        code, unless = codes[index], catalogue()[codes[index]].unless
+        for match in itertools.islice(signatures.re(index).finditer(log, start), _MOST_TRIES):
+            line = _line_at(log, match.start())
+            if not (unless and re.search(unless, line)):
+                if code not in found or match.start() < found[code].offset:
+                    found[code] = Sighting(match.start(), line)
+                break
+    return found
+
+
+@functools.cache
+def _signatures() -> tuple[re2.Filter, list[str]]:
+    signatures, codes = re2.Filter(), []
     for code, kind in catalogue().items():
-        if match := next(filter(None, (each.search(log) for each in kind.signatures)), None):
-            found.append(finding(code, f"The log says: {_line_of(match)}", target=target))
-    return ranked(found)
+        for pattern in kind.signatures:
+            signatures.Add(pattern.encode())
+            codes.append(code)
+    signatures.Compile()
+    return signatures, codes
 
 
-def _line_of(match: re.Match[str]) -> str:
-    log = match.string
-    start = max(log.rfind("\n", 0, match.start()) + 1, match.start() - QUOTED_CHARACTERS // 2)
-    return log[start : start + QUOTED_CHARACTERS].partition("\n")[0].strip()
+def _line_at(log: bytes, offset: int) -> str:
+    earliest = max(offset - QUOTED_BYTES // 2, 0)
+    start = log.rfind(b"\n", earliest, offset) + 1 or earliest
+    line = log[start : start + QUOTED_BYTES].partition(b"\n")[0].decode(errors="ignore")
+    return re.sub(r"[\0-\x1f\x7f-\x9f]", " ", line).strip()

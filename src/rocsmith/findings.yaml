@@ -1,5 +1,6 @@
 # The catalogue of findings. Causes stand before their consequences, and are reported in that order.
-# A signature is a regular expression for a kind of log line.
+# A signature is a regular expression, in RE2's syntax, for a kind of log line. A line that also
+# matches `unless` shows something else.
 
 library-unresolved:
   severity: error
@@ -9,6 +10,10 @@ library-unresolved:
     - 'cannot open shared object file'
     - 'version `[\w.]+'' not found \(required by'
     - ': undefined symbol: \w+'
+    - 'symbol lookup error: '
+    - '(?:amdhip64|MIOpen|rocblas|hiprtc|amd_comgr)[\w.-]*\.dll.{0,80}(?:not found|could not be found|dependencies)'
+    - 'lib(?:amdhip|MIOpen|roc|hip|hsa|amd_comgr)[\w.-]* => not found'
+  unless: '__(?:oclc|ockl|ocml)_|lib(?:cud|cub|cuf|cur|cus|cupti|nv|nccl|jpeg|png|torch_cuda|c10_cuda)|image Python extension|dlerror|dlopen|[Ff]ailed to load|[Cc]ould not load'
 
 executable-stack:
   severity: error
@@ -24,6 +29,7 @@ llvm-duplicate-in-process:
   signatures:
     - 'Option ''[^'']*'' registered more than once'
     - 'inconsistency in registered CommandLine options'
+    - 'Option ''[^'']*'' already exists!'
 
 dlopen-name-missing:
   severity: error
@@ -32,6 +38,9 @@ dlopen-name-missing:
   signatures:
     - '(?i)hip runtime failed to load'
     - 'HIPRTC error log empty'
+    - 'library not found for device gfx'
+    - '(?:[Cc]ould not|[Ff]ailed to|[Uu]nable to|[Cc]annot) (?:load|dlopen|open)(?: dynamic| shared)?(?: library)?:? \W?\S*lib(?:amdhip|hip|MIOpen|roc|amd_comgr|hsa|rccl)[\w-]*\.so'
+    - 'dlopen\b.{0,100}lib(?:amdhip|hip|MIOpen|roc|amd_comgr|hsa|rccl)[\w.-]*: cannot open'
 
 git-lfs-pointer:
   severity: error
@@ -39,6 +48,9 @@ git-lfs-pointer:
   fix: Run `git lfs pull` or `dvc pull` before building, or build from a release tarball.
   signatures:
     - '\.bz2 is not a bzip2 file'
+    - 'version https://git-lfs\.'
+    - '\.(?:kdb|db|fdb\.txt) could not be extracted'
+    - 'parse error at line 1, column 1: .{0,120}last read: ''v'''
 
 gfx-override-invalid:
   severity: error
@@ -46,7 +58,17 @@ gfx-override-invalid:
   fix: Unset it, or give it three numbers, such as 10.3.0.
   signatures:
     - 'Invalid HSA_OVERRIDE_GFX_VERSION format'
+    - '(?i)HSA_OVERRIDE_GFX_VERSION\S* (?:\S+ ){0,2}is invalid'
 
+kfd-permission:
+  severity: error
+  cause: The user cannot open /dev/kfd.
+  fix: Add the user to the groups render and video, and log in again. With Docker, use --group-add.
+  signatures:
+    - '/dev/kfd.{0,40}(?:Permission denied|Operation not permitted)'
+    - 'is not (?:a )?member of \W?(?:render|video)\W? group'
+    - '/dev/dri/renderD\d+.{0,40}Permission denied'
+    - 'Permission denied.{0,10}/dev/kfd'
 model-reader-mismatch:
   severity: error
   cause: A heuristic model has a layout or a layer that the reader inside libMIOpen cannot load.
@@ -54,7 +76,19 @@ model-reader-mismatch:
   signatures:
     - 'tensor_shape_variable needs to be an array'
     - 'unknown layer type: \w+'
+    - 'fdeep.{0,200}(?:json\.exception|needs to be|not supported|unknown layer)'
+    - 'json\.exception\.\w+\.\d+\].{0,80}(?:batch_shape|batch_input_shape|inbound_nodes|keras_history)'
 
+user-db-unusable:
+  severity: error
+  cause: The user's kernel cache or database is unwritable, corrupt or shared between jobs.
+  fix: Remove ~/.cache/miopen and ~/.config/miopen, or give each job local folders of its own with MIOPEN_CUSTOM_CACHE_DIR and MIOPEN_USER_DB_PATH.
+  signatures:
+    - 'SQLite.{0,120}(?:disk image is malformed|disk I/O error|database is locked|locking protocol|readonly database|disk is full)'
+    - 'Timeout while waiting for [Dd]atabase'
+    - '(?:Cannot open database file|[Uu]nable to (?:open|create)|File is unwritable|SQLite database:).{0,200}\.u(?:k|f)?db'
+    - '(?:Permission denied|Read-only file system|[Qq]uota exceeded|No space left).{0,160}(?:[./]miopen|miopen-lockfiles)'
+    - 'Error creating file .{0,200} for locking'
 system-db-unreadable:
   severity: error
   cause: A system database is in WAL mode, is corrupt, or has another schema.
@@ -62,6 +96,10 @@ system-db-unreadable:
   signatures:
     - 'Internal error while accessing SQLite database'
     - 'Invalid fields in table: \w+ disabling access'
+    - 'SQLite prepare error'
+    - 'Cannot open database file'
+    - 'file is not a database'
+  unless: 'disk image is malformed|disk I/O error|database is locked|locking protocol|readonly database|disk is full|\.u(?:k|f)?db|\.(?:cache|config)[/\\]miopen'
 
 kernel-source-missing:
   severity: error
@@ -77,6 +115,7 @@ jit-compiler-missing:
   signatures:
     - '/(?:amd)?clang[\w+.-]*: (?:command )?(?:not found|No such file)'
     - '(?:Can''t execute|Failed cmd: ) ?''?\S*clang[^\n]*(?:32512|127)\b'
+    - 'Can''t execute \S*(?:hcc|clang-ocl|hipcc)'
 
 device-libs-missing:
   severity: error
@@ -85,6 +124,9 @@ device-libs-missing:
   signatures:
     - 'cannot find ROCm device library'
     - 'bitcode module .{0,80} was not found'
+    - '(?:opencl|ocml|ockl|oclc_\w+)(?:\.amdgcn)?\.bc''?(?::| does not exist| not found).{0,20}(?:No such file|$)'
+    - 'no such file or directory: ''\S*(?:opencl|ocml|ockl|oclc_\w+)(?:\.amdgcn)?\.bc'
+    - '(?i)cannot find (?:HIP|AMDGPU) device lib'
 
 device-libs-version-skew:
   severity: error
@@ -92,6 +134,9 @@ device-libs-version-skew:
   fix: Build the device libraries with the compiler that ships, and tie the two packages together.
   signatures:
     - '\(Producer: ''LLVM[^'']*'' Reader: ''LLVM'
+    - 'Invalid attribute group entry'
+    - 'Opaque pointers are only supported in -opaque-pointers mode'
+    - 'undefined (?:hidden |protected )?symbol: __(?:oclc|ockl|ocml)_\w+'
 
 code-object-version-mismatch:
   severity: error
@@ -100,6 +145,9 @@ code-object-version-mismatch:
   signatures:
     - 'code_object_version'': IDs have conflicting values'
     - '(?i)unsupported (?:AMDHSA )?code object version'
+    - 'invalid integral value ''\d'' in ''-mcode-object-version'
+    - '(?i)code object v\d+ is (?:not|no longer) supported'
+    - 'HSA_STATUS_ERROR_INVALID_CODE_OBJECT'
 
 jit-cxx-headers-missing:
   severity: error
@@ -122,6 +170,8 @@ jit-header-conflict:
   signatures:
     - 'error: (?:typedef )?redefinition (?:of|with different types)'
     - 'error: reference to ''\w+'' is ambiguous'
+    - 'error: too (?:many|few) template arguments for class template'
+    - 'error: (?:__host__ |__device__ )+function ''\w+'' cannot overload'
 
 compiler-flag-skew:
   severity: error
@@ -130,6 +180,9 @@ compiler-flag-skew:
   signatures:
     - 'error: (?:unknown argument|unsupported option):? ''-'
     - 'Unknown command line argument ''-'
+    - 'error: invalid argument ''-[^'']*'' (?:only |not )allowed'
+    - 'error: unknown warning option ''-'
+    - 'error: argument unused during compilation: ''-'
 
 solver-unsupported-on-target:
   severity: error
@@ -141,7 +194,20 @@ solver-unsupported-on-target:
     - 'error: (?:not a valid operand|invalid operand for instruction|instruction not supported on this GPU|cannot compile inline asm)'
     - 'error: ''__builtin_amdgcn\w+'' needs target feature'
     - 'kernels? are not supported on gfx\w+'
+    - 'error: (?:invalid instruction|operands are not valid for this GPU|directive (?:requires|not supported on) gfx|literal operands are not supported)'
+    - 'LLVM ERROR: Cannot select: intrinsic %llvm\.amdgcn'
+    - 'undeclared identifier ''CK_BUFFER_RESOURCE_3RD_DWORD'''
+    - 'error: "?Need to define \(only\) one GPU target'
+    - 'Illegal instruction detected: '
 
+target-id-mismatch:
+  severity: error
+  cause: xnack or sramecc differ between the code and the device.
+  fix: Build without the feature suffix, or once for each setting.
+  signatures:
+    - 'amd_comgr_action_info_set_isa_name.{0,160}INVALID_ARGUMENT'
+    - 'invalid target ID ''gfx\w+:'
+    - '(?i)(?:xnack|sramecc) (?:setting|mode|feature) .{0,60}(?:mismatch|does not match)'
 jit-failed:
   severity: error
   cause: A kernel did not compile.
@@ -159,13 +225,9 @@ tensile-library-missing:
   signatures:
     - '(?:Cannot read|Could not load) \S*TensileLibrary'
     - 'Could not initialize Tensile'
+    - 'No paths matched \S*(?:library|gfx)'
+    - 'TensileLibrary\S*\.(?:dat|yaml)\W{0,3} ?(?:No such file|Illegal seek|not found)'
 
-target-id-mismatch:
-  severity: error
-  cause: xnack or sramecc differ between the code and the device.
-  fix: Build without the feature suffix, or once for each setting.
-  signatures:
-    - 'amd_comgr_action_info_set_isa_name.{0,160}INVALID_ARGUMENT'
 
 code-object-stripped:
   severity: error
@@ -178,6 +240,12 @@ code-object-missing-for-target:
   fix: Add the target to GPU_TARGETS and build it again.
   signatures:
     - 'hipErrorNoBinaryForGpu'
+    - '(?i)HIP error: invalid device function|hipErrorInvalidDeviceFunction'
+    - 'no kernel image is available for execution'
+    - 'Unable to find code object for all current devices'
+    - 'No compatible code objects found'
+    - 'No device code available for function'
+    - 'Cannot find CO in the bundle'
 
 index-overflow:
   severity: error
@@ -185,6 +253,7 @@ index-overflow:
   fix: Split the batch or the sequence until every buffer has fewer than 2^31 elements.
   signatures:
     - 'Lengths? must be (?:> 0|greater than 0)'
+    - '(?i)(?:tensor|workspace|input|element).{0,60}(?:exceeds|larger than|does not fit|too large for) .{0,20}(?:INT_MAX|int32|32.bit)'
 
 launch-invalid:
   severity: error
@@ -197,7 +266,18 @@ memory-access-fault:
   fix: Turn off the solver that does it, and report the workload to MIOpen.
   signatures:
     - 'Memory access fault by GPU'
+    - 'HSA_STATUS_ERROR_MEMORY_(?:APERTURE_VIOLATION|FAULT)'
+    - 'an illegal memory access was encountered|hipErrorIllegalAddress'
+    - 'amdgpu.{0,60}(?:retry page fault|\] page fault|VM_L2_PROTECTION_FAULT|GPU fault detected)'
 
+lds-race:
+  severity: warning
+  cause: Two waves use the same LDS with no barrier between them, and one of them writes.
+  fix: Add a barrier. It is an error when a result is wrong in either order of the waves.
+wrong-result:
+  severity: error
+  cause: A result differs from the reference.
+  fix: Turn off the solver that gives it, and report the workload to MIOpen.
 kernel-db-stale:
   severity: error
   cause: A kernel database was not made for this MIOpen build.
@@ -239,6 +319,7 @@ heuristic-model-missing:
   fix: Ship the .model files in MIOpen's system database folder.
   signatures:
     - 'Unable to load (?:\w+ ){0,3}file: ?\S*\.model'
+    - 'Unable to load .{0,300}\.k?tn\.model'
 
 # Tensile's host code leaves out staggerUIter when StaggerU is 0, but its source kernels still declare
 # it, so the last three arguments are shifted and the last is missing. In the disassembly of rocBLAS
@@ -251,6 +332,10 @@ unused-argument-missing:
   signatures:
     - '^Cijk_\w+_KLS_\w+_PK0_\w+_SU0_\w+ takes \d+ bytes of arguments, and got \d+: 4 too few'
 
+lds-over-read:
+  severity: warning
+  cause: A kernel reads past an LDS array, which is harmless only if it discards the value.
+  fix: Nothing is needed while results are right. The read gives NaN here, so any use shows.
 assembler-missing:
   severity: warning
   cause: MIOpen has no assembler, so it turns its assembly solvers off and is slower.
@@ -275,7 +360,23 @@ system-db-missing:
   fix: Precompile for this card, or name the kernel database after the target alone (gfx1030.kdb).
   signatures:
     - 'Missing system database file'
+    - 'Unable to read system database file'
+    - 'File is unreadable: \S*\.f?db\.txt'
+  unless: '\.u(?:k|f)?db'
 
+harmless-message:
+  severity: note
+  cause: This message also comes in runs that work.
+  fix: Nothing is needed. Look for the cause elsewhere.
+  signatures:
+    - '(?:xnack|sramecc) ''\w+'' was requested for a processor that does not support it'
+    - 'Warning \[IsEnoughWorkspace\]'
+    - 'amdgpu\.ids: No such file'
+    - 'Attempting to use hipBLASLt on an? unsupported architecture'
+    - 'expandable_segments not supported'
+    - 'was not compiled with (?:flash|memory efficient) attention'
+    - 'NUMA node read from SysFS had negative value'
+    - '(?:Could not load dynamic library|image Python extension).{0,200}lib(?:cud|cub|cuf|cur|cus|nv|jpeg|png)'
 target-excluded:
   severity: note
   cause: A recipe excludes this target, so its package has nothing of that recipe.

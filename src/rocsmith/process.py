@@ -1,12 +1,15 @@
 """The one way to run a program: silent on success, replayed on failure."""
 
 import subprocess
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from rocsmith.errors import FREE_SPACE, BuildError, MachineError
 
 REPLAYED_LINES = 25
+_running: set["subprocess.Popen[bytes]"] = set()
+_interrupted = threading.Event()
 
 
 @dataclass(frozen=True)
@@ -40,20 +43,37 @@ def run(
     timeout: float | None = None,
 ) -> Finished:
     """Run a program to its end, with stdout and stderr joined and no input."""
-    try:
-        done = subprocess.run(
-            command,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            timeout=timeout,
-            umask=0o022,
-            check=False,
-        )
-    except subprocess.TimeoutExpired as expired:
-        return Finished(None, (expired.stdout or b"").decode(errors="replace"))
-    return Finished(done.returncode, done.stdout.decode(errors="replace"))
+    with subprocess.Popen(
+        command,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        umask=0o022,
+    ) as child:
+        _running.add(child)
+        try:
+            check_interrupt()
+            output, status = child.communicate(timeout=timeout)[0], child.returncode
+        except subprocess.TimeoutExpired as expired:
+            output, status = expired.stdout or b"", None
+        finally:
+            child.kill()
+            _running.discard(child)
+    check_interrupt()
+    return Finished(status, output.decode(errors="replace"))
+
+
+def interrupt() -> None:
+    """End the programs of every thread. Only the main one hears of a signal."""
+    _interrupted.set()
+    for child in set(_running):
+        child.kill()
+
+
+def check_interrupt() -> None:
+    if _interrupted.is_set():
+        raise KeyboardInterrupt
 
 
 def attach(command: Sequence[str]) -> int:

@@ -7,6 +7,7 @@ import subprocess
 import tarfile
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
@@ -118,7 +119,8 @@ def test_publish_pushes_and_the_digest_pulls(release, engine, registry, inputs):
 
 def test_skopeo_accepts_the_archive_in_both_forms(release, machine, checkers, scratch):
     sandbox = machine.tools(checkers, "images").bind(release()[1], "/image.tar")
-    sandbox = sandbox.bind(scratch, "/job", writable=True)
+    # It gives the files that it unpacks their owner, who is root.
+    sandbox = replace(sandbox.bind(scratch, "/job", writable=True), user=0)
     for form in ("oci-archive", "docker-archive"):
         command = ["skopeo", "--insecure-policy", "--tmpdir=/job", "copy", f"{form}:/image.tar"]
         sandbox.run([*command, f"dir:/job/{form}"]).check("skopeo")

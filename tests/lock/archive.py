@@ -18,14 +18,18 @@ class Archive:
     def public_key(self):
         return str(self.key.extract_certificate())
 
-    def publish(self, suite, packages, date, valid_until=None):
-        """`packages` maps "name version" to more control fields."""
+    def publish(self, suite, packages, date, valid_until=None, files=None):
+        """`packages` maps "name version" to more control fields, and `files` to members."""
         stanzas = []
         for title, fields in packages.items():
             name, version = title.split()
             control = f"Package: {name}\nVersion: {version}\nArchitecture: amd64\n{fields}"
             control = control.strip() + "\nDescription: test\n"
-            data = deb(control, [(f"usr/share/{name}/version", version.encode())])
+            members = [
+                (f"usr/share/{name}/version", version.encode()),
+                *(files or {}).get(title, ()),
+            ]
+            data = deb(control, members)
             path = f"pool/{name}_{version}_amd64.deb"
             self._write(path, data)
             sha256 = hashlib.sha256(data).hexdigest()

@@ -127,7 +127,8 @@ def test_a_release_refuses_a_lock_that_is_out_of_date(own_project):
 def test_the_shipped_locks_are_current_and_name_no_host(project, name):
     text = model.current(project, project.stack(name)).text()
     assert text == (TOP / model.lock_name(name)).read_text()
-    assert not re.search(r"\w://", text)
+    # Only a recipe's own sources have an address.
+    assert not re.search(r"\w://", re.sub(r"(?m)^    url: .*", "", text))
 
 
 def test_update_with_a_name_moves_only_the_suite_that_it_comes_from(lock, archive):

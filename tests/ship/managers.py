@@ -73,7 +73,9 @@ class Dnf(_Foreign):
     index = "dnf/repodata/repomd.xml"
 
     def configure(self):
-        (self.root / "etc/yum.repos.d").mkdir(exist_ok=True)
+        # Fedora's filesystem package has the second.
+        for folder in ("etc/yum.repos.d", "usr/share/licenses"):
+            (self.root / folder).mkdir(exist_ok=True)
         (self.root / "etc/yum.repos.d/rocsmith.repo").write_text(
             "[rocsmith]\nbaseurl=file:///mnt/dnf\ngpgkey=file:///mnt/key.asc\n"
             "gpgcheck=1\nrepo_gpgcheck=1\nskip_if_unavailable=0\n"

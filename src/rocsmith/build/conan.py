@@ -1,29 +1,17 @@
-"""Driving Conan. A recipe is one package for its shared files, and one more for each target's."""
+"""Building what Conan's cache lacks, side by side where packages do not need each other."""
 
-import io
-import json
-import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stderr
-from contextvars import ContextVar
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
-
-from filelock import FileLock
 
 from rocsmith import progress
 from rocsmith.build import reasons
+from rocsmith.build.graph import Graph, Node, exported
 from rocsmith.build.inputs import Inputs
 from rocsmith.build.stage import stage
 from rocsmith.cache import digest
-from rocsmith.errors import BuildError, RocsmithError
-
-_CONANFILE = Path(__file__).with_name("conanfile.py")
-_SETTINGS = "root: [null, ANY]\ngfx: [null, ANY]\n"
-_TARGET_SUFFIX = "_gfx"  # No recipe's name has an underscore.
-
-_inputs: ContextVar[Inputs] = ContextVar("inputs")
+from rocsmith.errors import BuildError
+from rocsmith.formats.tree import make_folders
 
 
 @dataclass(frozen=True)
@@ -47,139 +35,74 @@ class Built(Planned):
 
 def plan(inputs: Inputs, targets: Sequence[str]) -> tuple[Planned, ...]:
     """What `build` would do. Nothing is downloaded."""
-    with _session(inputs) as conan:
-        return tuple(planned for planned, _ in conan.graph(("graph", "info"), targets))
+    with exported(inputs) as graph:
+        return tuple(_planned(inputs, graph, node) for node in graph.nodes(targets))
 
 
-def build(inputs: Inputs, targets: Sequence[str]) -> tuple[Built, ...]:
+def build(
+    inputs: Inputs, targets: Sequence[str], *, shared_only: bool = False
+) -> tuple[Built, ...]:
     """Build what the cache lacks of the recipes, for some targets."""
-    with _session(inputs) as conan:
-        output = f"--output-folder={conan.scratch}"
-        graph = conan.graph(("install", "--envs-generation=false", output), targets)
-        for planned, _ in graph:
-            reasons.remember(inputs, planned.recipe, planned.target, conan.inputs_of(planned))
-    return tuple(Built(**vars(planned), folder=Path(folder)) for planned, folder in graph)
+    with exported(inputs) as graph:
+        nodes = [node for node in graph.nodes(targets) if not (shared_only and node.target)]
+        planned = {node: _planned(inputs, graph, node) for node in nodes}
+        waiting = {node.reference: node for node in nodes if not node.cached}
+        while waiting:
+            ready = [node for node in waiting.values() if not waiting.keys() & set(node.requires)]
+            for node in _build_together(inputs, graph, ready):
+                planned[node] = replace(planned[node], cached=True, why=())
+            waiting = {reference: node for reference, node in waiting.items() if node not in ready}
+        for node in nodes:
+            reasons.remember(inputs, node.recipe, node.target, graph.inputs_of(node))
+        built = tuple(Built(**vars(planned[n]), folder=graph.folder(n.reference)) for n in nodes)
+    inputs.machine.map(lambda each: inputs.machine.shelve(*_on_shelves(each), each.folder), built)
+    return built
 
 
-def stage_package(
-    data: Mapping[str, Any], target: str | None, requirements: Sequence[Path], folder: Path
-) -> None:
-    """What the conanfile calls when Conan has no binary for a package id."""
-    inputs, name = _inputs.get(), data["recipe"]["name"]
-    with progress.step(f"Build {name}{f' for {target}' if target else ''}"):
-        build_id = digest(data, inputs.root_digest(name))
-        stage(inputs, inputs.spec.recipes[name], target, requirements, build_id, folder)
+def _planned(inputs: Inputs, graph: Graph, node: Node) -> Planned:
+    where = (node.recipe, node.target)
+    why = () if node.cached else reasons.explain(inputs, *where, graph.inputs_of(node))
+    return Planned(*where, node.reference, node.cached, why)
 
 
-def _requirements(inputs: Inputs, name: str, *, for_target: bool) -> list[str]:
-    """The Conan packages that one requires. A build per target sees the others' target parts."""
-    recipe = inputs.spec.recipes[name]
-    if not for_target:
-        return list(recipe.requires)
-    others = inputs.spec.closure(recipe.requires) if recipe.per_target else []
-    return [name, *(n + _TARGET_SUFFIX for n in others if "target" in inputs.spec.recipes[n].files)]
+def _on_shelves(package: Node | Planned) -> tuple[str, str]:
+    return "target-builds" if package.target else "builds", digest(package.reference)
 
 
-@contextmanager
-def _session(inputs: Inputs) -> Iterator["_Session"]:
-    home = inputs.machine.cache("conan")
-    home.mkdir(parents=True, exist_ok=True)
-    token = _inputs.set(inputs)
+def _build_together(inputs: Inputs, graph: Graph, nodes: Sequence[Node]) -> list[Node]:
+    """Gives those that were on a shelf. If one fails, those that have succeeded are kept."""
+    machine, spec = inputs.machine, inputs.spec
+    required = {node: [graph.folder(each) for each in node.requires] for node in nodes}
+    done: dict[Node, bool] = {}
+
+    def take(node: Node) -> None:
+        make_folders(folder := graph.staging_folder(node))
+        if machine.unshelve(*_on_shelves(node), folder):
+            done[node] = True
+
+    def make(node: Node) -> None:
+        with progress.step(f"Build {node.recipe}{f' for {node.target}' if node.target else ''}"):
+            build_id = digest(graph.data[node.name], inputs.root_digest(node.recipe))
+            where = (node.target, required[node], build_id, graph.staging_folder(node))
+            stage(each_one, spec.recipes[node.recipe], *where)
+        done[node] = False
+
+    machine.map(take, nodes)
+    missing = [node for node in nodes if node not in done]
+    # Those that compile share the jobs that the cores and the memory allow.
+    builds = [(spec.recipes[node.recipe], bool(node.target)) for node in missing]
+    needs = [each.build.memory_gib for each, own in builds if each.build and each.per_target == own]
+    jobs = machine.jobs_within_memory(max(needs)) if needs else machine.jobs
+    each_one = replace(inputs, build_jobs=max(1, jobs // max(1, len(needs))))
+    failure = None
     try:
-        # A Conan cache takes one writer at a time.
-        with FileLock(home / ".lock"), inputs.machine.scratch() as scratch:
-            yield _Session(inputs, _conan(home), scratch)
-    finally:
-        _inputs.reset(token)
-
-
-def _conan(home: Path) -> Callable[..., Any]:
-    # Conan takes a while to import, and most commands do not need it.
-    from conan.api.conan_api import ConanAPI
-    from conan.cli.cli import Cli
-    from conan.errors import ConanException
-
-    (home / "remotes.json").write_text('{"remotes": []}\n')
-    (home / "settings_user.yml").write_text(_SETTINGS)
-    with redirect_stderr(io.StringIO()):
-        api = ConanAPI(cache_folder=str(home))
-        Cli(api).add_commands()
-
-    def run(*command: str) -> Any:
-        try:
-            return api.command.run([*command, "--no-remote", "-vquiet"])
-        except ConanException as error:
-            cause: BaseException | None = error
-            while cause and not isinstance(cause, RocsmithError | OSError):
-                cause = cause.__context__
-            raise cause or BuildError(f"conan {command[0]} failed: {error}") from None
-
-    return run
-
-
-class _Session:
-    """Conan, with a stack's recipes exported."""
-
-    def __init__(self, inputs: Inputs, run: Callable[..., Any], scratch: Path) -> None:
-        self.inputs, self.run, self.scratch = inputs, run, scratch
-        self.references: dict[str, str] = {}
-        self.data: dict[str, dict[str, Any]] = {}
-        for name, recipe in inputs.spec.recipes.items():
-            self._export(name, for_target=False)
-            if "target" in recipe.files:
-                self._export(name, for_target=True)
-
-    def _export(self, name: str, *, for_target: bool) -> None:
-        package = name + _TARGET_SUFFIX * for_target
-        required = _requirements(self.inputs, name, for_target=for_target)
-        self.data[package] = self.inputs.identity(name) | {
-            "per_target": for_target,
-            "requires": [self.references[each] for each in required],
-        }
-        (folder := self.scratch / package).mkdir()
-        shutil.copyfile(_CONANFILE, folder / "conanfile.py")
-        text = json.dumps(self.data[package], sort_keys=True, indent=1)
-        (folder / "conandata.yml").write_text(text)
-        # Conan's versions have two characters or more, and no tilde.
-        version = f"v{self.inputs.spec.recipes[name].version.replace('~', '-')}"
-        exported = self.run("export", str(folder), "--name", package, "--version", version)
-        self.references[package] = exported["reference"].repr_notime()
-
-    def inputs_of(self, planned: Planned) -> dict[str, Any]:
-        data = self.data[planned.recipe + _TARGET_SUFFIX * bool(planned.target)]
-        required = self.inputs.spec.closure(self.inputs.spec.recipes[planned.recipe].requires)
-        return data | {
-            "roots": self.inputs.root_digest(planned.recipe),
-            "requires": {n: [self.references[n], self.inputs.root_digest(n)] for n in required},
-        }
-
-    def graph(self, command: Sequence[str], targets: Sequence[str]) -> list[tuple[Planned, str]]:
-        """Each package once, with its folder if it has one. Requirements come first."""
-        found: dict[str, tuple[Planned, str]] = {}
-        for target in targets:
-            for node in self._nodes(command, target):
-                recipe, gfx = node["name"].removesuffix(_TARGET_SUFFIX), node["settings"].get("gfx")
-                reference = f"{node['ref']}:{node['package_id']}"
-                planned = Planned(recipe, gfx, reference, node["binary"] != "Build", ())
-                if not planned.cached:
-                    why = reasons.explain(self.inputs, recipe, gfx, self.inputs_of(planned))
-                    planned = Planned(recipe, gfx, reference, False, why)
-                found.setdefault(reference, (planned, node["package_folder"]))
-        order = {name: index for index, name in enumerate(self.inputs.spec.recipes)}
-        return sorted(
-            found.values(), key=lambda each: (each[0].target or "", order[each[0].recipe])
-        )
-
-    def _nodes(self, command: Sequence[str], target: str) -> list[dict[str, Any]]:
-        recipes = {package: package.removesuffix(_TARGET_SUFFIX) for package in self.references}
-        roots = (f"{name}/*:root={self.inputs.root_digest(r)}" for name, r in recipes.items())
-        profile = self.scratch / "profile"
-        profile.write_text("\n".join(["[settings]", "os=Linux", f"gfx={target}", *roots, ""]))
-        wanted = (
-            f"--requires={self.references[package]}"
-            for package, recipe in recipes.items()
-            if package == recipe or not self.inputs.spec.exclusion(recipe, target)
-        )
-        options = ("--build=missing", f"--profile:all={profile}", "--lockfile=")
-        nodes = self.run(*command, *options, *wanted)["graph"].serialize()["nodes"]
-        return [node for node in nodes.values() if node["name"] in recipes]
+        # All at once, which keeps the connections and the cores busy.
+        machine.unpacked(inputs.lock, inputs.packages([node.recipe for node in missing]))
+        machine.map(make, missing, jobs=jobs)
+    except BuildError as error:
+        failure = error
+    for node in filter(done.__contains__, nodes):
+        graph.commit(node)
+    if failure:
+        raise failure
+    return [node for node, shelved in done.items() if shelved]

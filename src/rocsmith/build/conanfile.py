@@ -5,8 +5,6 @@ from typing import Any
 
 from conan import ConanFile
 
-from rocsmith.build.conan import stage_package
-
 
 class Recipe(ConanFile):  # type: ignore[misc]
     settings: Any = ("root", "gfx")
@@ -22,9 +20,6 @@ class Recipe(ConanFile):  # type: ignore[misc]
             self.requires(reference, package_id_mode="full_mode")
 
     def package(self) -> None:
-        stage_package(
-            self.conan_data,
-            self.settings.get_safe("gfx"),
-            [Path(dependency.package_folder) for dependency in self.dependencies.values()],
-            Path(self.package_folder),
-        )
+        """Packages are staged side by side, outside the cache, which takes one writer."""
+        for entry in Path(self.conf.get("user.rocsmith:staged")).iterdir():
+            entry.rename(Path(self.package_folder, entry.name))

@@ -1,5 +1,6 @@
 """What a stack is built from, and which of it gives a recipe's build its identity."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -32,6 +33,8 @@ class Inputs:
     lock: Lock
     delay: int = 0
     """Seconds by which builds see a later date. It shows which files hold the date."""
+    build_jobs: int | None = None
+    """What one build may use while others run beside it."""
 
     @classmethod
     def of(cls, machine: Machine, project: Project, stack: str) -> "Inputs":
@@ -53,10 +56,10 @@ class Inputs:
     def root_digest(self, recipe: str) -> str:
         return digest([self.lock.root_digest(root) for root in self.roots(recipe)])
 
-    def packages(self) -> list[Package]:
-        """The Debian packages that building every recipe takes."""
-        roots = sorted({root for name in self.spec.recipes for root in self.roots(name)})
-        sources = [package for name in self.spec.recipes for package in self.lock.sources(name)]
+    def packages(self, recipes: Collection[str]) -> list[Package]:
+        """The Debian packages that building some recipes takes."""
+        roots = sorted({root for name in recipes for root in self.roots(name)})
+        sources = [package for name in recipes for package in self.lock.sources(name)]
         return [*sources, *(package for root in roots for package in self.lock.root(root))]
 
     def identity(self, name: str) -> dict[str, Any]:

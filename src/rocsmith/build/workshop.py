@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock
+
 from rocsmith.build import sources
 from rocsmith.build.inputs import Inputs
 from rocsmith.errors import BuildError, UsageError
@@ -85,7 +87,7 @@ class Workshop:
             "REQUIRED": "/required",
             "PREFIX": inputs.spec.release.prefix,
             "LIBDIR": LIBRARIES,
-            "JOBS": str(inputs.machine.jobs_within_memory(build.memory_gib)),
+            "JOBS": str(inputs.build_jobs or inputs.machine.jobs_within_memory(build.memory_gib)),
             "SOURCE_DATE_EPOCH": str(inputs.lock.epoch + (0 if build.dated else inputs.delay)),
         }
         if self.target:
@@ -102,8 +104,9 @@ class Workshop:
         about = {"stack": self.inputs.spec.stack.name, "recipe": self.recipe.name}
         (self.folder / _ABOUT).write_text(json.dumps(about | {"target": self.target}))
         (self.folder / "build.log").write_text(log, encoding="utf-8")
-        remove(kept)
-        self.folder.rename(kept)
+        with FileLock(kept.with_name(".failed-build.lock")):
+            remove(kept)
+            self.folder.rename(kept)
         return kept / "build.log"
 
 

@@ -9,8 +9,8 @@ import click
 from rocsmith.cli.common import shared_options
 
 _COMMANDS = """
-    audit build clean doctor fetch init lock plan precompile publish release shell smoke targets
-    verify
+    audit bisect build clean completion doctor fetch init lock merge plan precompile publish release
+    shell smoke targets triage verify
 """
 
 

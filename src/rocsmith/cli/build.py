@@ -1,6 +1,6 @@
 import click
 
-from rocsmith.cli.common import App, Outcome, command_named, gfx_option, stack_option
+from rocsmith.cli.common import App, Outcome, command_named, gfx_option, remote_option, stack_option
 from rocsmith.pipeline import stack as stages
 from rocsmith.pipeline.result import Result
 from rocsmith.report import document, terminal
@@ -10,6 +10,7 @@ from rocsmith.report import document, terminal
 @click.argument("recipes", nargs=-1, metavar="[RECIPE]...")
 @stack_option
 @gfx_option
+@remote_option
 def command(app: App, recipes: tuple[str, ...], stack: str, gfx: str | None) -> Outcome:
     """Build recipes and those they require, without testing or packaging them."""
     inputs = app.inputs(stack).only(recipes)

@@ -2,37 +2,80 @@
 
 import errno
 import functools
-import os
+import signal
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from rocsmith import process
 from rocsmith.build.inputs import Inputs
 from rocsmith.errors import FREE_SPACE, BuildError, MachineError, RocsmithError, UsageError
-from rocsmith.lock import model
-from rocsmith.lock.mirrors import Mirrors
-from rocsmith.lock.store import Store
-from rocsmith.pipeline.cleaning import in_use
 from rocsmith.pipeline.result import Result
+from rocsmith.pipeline.setup import this_machine
 from rocsmith.report import document, terminal
+from rocsmith.report.folder import Folder
 from rocsmith.report.steps import showing_progress
-from rocsmith.roots.machine import Machine, default_home
-from rocsmith.spec.project import BUNDLED, DEFAULT_STACK, Project
+from rocsmith.roots.home import in_use
+from rocsmith.roots.machine import Machine
+from rocsmith.spec.project import DEFAULT_STACK, Project
 
 F = TypeVar("F", bound=Callable[..., Any])
 INTERRUPTED = 130
 _EXIT_CODES = {"pass": 0, "fail": BuildError.exit_code, "not-run": UsageError.exit_code}
 
-stack_option = click.option("--stack", default=DEFAULT_STACK, show_default=True, metavar="NAME")
+_OWN = "rocsmith."
+
+
+def _keep(context: click.Context, option: click.Parameter, value: object) -> None:
+    if value:
+        context.meta[f"{_OWN}{option.name}"] = value
+
+
+def _completing(known: Callable[[Project], Iterable[str]]) -> Callable[..., list[str]]:
+    """Completes the last of a list that has commas."""
+
+    def complete(_context: object, _option: object, typed: str) -> list[str]:
+        before, comma, last = typed.rpartition(",")
+        try:
+            names = known(Project.at(Path.cwd()))
+        except RocsmithError:
+            return []
+        return [f"{before}{comma}{name}" for name in names if name.startswith(last)]
+
+    return complete
+
+
+stack_option = click.option(
+    "--stack",
+    default=DEFAULT_STACK,
+    show_default=True,
+    metavar="NAME",
+    shell_complete=_completing(lambda project: project.stacks),
+)
+remote_option = click.option(
+    "--remote",
+    metavar="URL",
+    envvar="ROCSMITH_REMOTE",
+    expose_value=False,
+    callback=_keep,
+    help="A Conan remote that shares builds and test results. Default: $ROCSMITH_REMOTE.",
+)
+baseline_option = click.option(
+    "--baseline",
+    type=click.Path(path_type=Path),
+    metavar="REPORT",
+    help="An earlier report.json, to say what has changed.",
+)
 gfx_option = click.option(
     "--gfx",
     multiple=True,
     metavar="LIST",
     callback=lambda _context, _option, lists: ",".join(lists) if lists else None,
+    shell_complete=_completing(lambda project: ["all", *project.targets.processors]),
     help='Targets, such as "gfx90a,gfx1102", "RX 7600" or "all".',
 )
 workload_option = click.option(
@@ -40,18 +83,15 @@ workload_option = click.option(
     "workloads",
     multiple=True,
     metavar="NAME|FILE",
-    help="A workload, a list of them or a YAML file, in place of the default list. Repeatable.",
+    shell_complete=_completing(lambda project: project.named_workloads),
+    help="A workload, a list of them, a YAML file or a log, in place of the default. Repeatable.",
 )
 
 
 def shared_options(function: F) -> F:
     """Options that may stand before the command or after it."""
 
-    def keep(context: click.Context, option: click.Parameter, value: object) -> None:
-        if value:
-            context.meta[f"rocsmith.{option.name}"] = value
-
-    option = functools.partial(click.option, expose_value=False, callback=keep)
+    option = functools.partial(click.option, expose_value=False, callback=_keep)
     for decorate in (
         option("--json", is_flag=True, help="Print one JSON document on stdout."),
         option("--jobs", type=click.IntRange(1), metavar="N", help="Default: the number of cores."),
@@ -71,9 +111,17 @@ class Outcome:
     exit_code: int = 0
 
     @classmethod
-    def of(cls, result: Result, out: Path | None = None) -> "Outcome":
-        show = functools.partial(terminal.result, result, out)
+    def of(cls, result: Result) -> "Outcome":
+        show = functools.partial(terminal.result, result, None)
         return cls(document.of_result(result), show, _EXIT_CODES[result.status])
+
+    @classmethod
+    def written(
+        cls, result: Result, folder: Folder, *, replace_artifacts: bool = False
+    ) -> "Outcome":
+        report = folder.write(result, replace_artifacts=replace_artifacts)
+        show = functools.partial(terminal.result, result, folder.path, report.get("changes"))
+        return cls(report, show, _EXIT_CODES[result.status])
 
 
 @dataclass(frozen=True)
@@ -86,17 +134,12 @@ class App:
 
     @functools.cached_property
     def machine(self) -> Machine:
-        home, options = default_home(), self.options
-        mirrors = Mirrors.choose(options.get("mirror") or os.environ.get("ROCSMITH_MIRROR"))
-        store = Store(home / "store", mirrors, offline=options.get("offline", False))
-        name = model.lock_name("toolbox")
-        toolbox = model.read(BUNDLED / name)
-        if self.project.path(name) != BUNDLED / name:
-            toolbox = model.read(self.project.path(name)).with_roots_of(toolbox)
+        settings = {key: value for key, value in self.options.items() if key != "json"}
+        machine = this_machine(self.project, **settings)
         click_context = click.get_current_context(silent=True)
         if click_context and click_context.command.name != "clean":
-            click_context.with_resource(in_use(home))
-        return Machine(home, store, toolbox, options.get("jobs") or len(os.sched_getaffinity(0)))
+            click_context.with_resource(in_use(machine.home))
+        return machine
 
     def inputs(self, stack: str) -> Inputs:
         return Inputs.of(self.machine, self.project, stack)
@@ -109,7 +152,7 @@ def command_named(name: str) -> Callable[[Callable[..., Outcome]], click.Command
         @functools.wraps(function)
         def run(**arguments: object) -> None:
             meta = click.get_current_context().meta
-            app = App({key.removeprefix("rocsmith."): value for key, value in meta.items()})
+            app = App({k.removeprefix(_OWN): v for k, v in meta.items() if k.startswith(_OWN)})
             outcome = _attempt(lambda: function(app, **arguments))
             if app.options.get("json"):
                 sys.stdout.write(document.dumps(outcome.content))
@@ -122,7 +165,14 @@ def command_named(name: str) -> Callable[[Callable[..., Outcome]], click.Command
     return decorate
 
 
+def _interrupt(_number: int, _frame: object) -> None:
+    process.interrupt()
+    raise KeyboardInterrupt
+
+
 def _attempt(work: Callable[[], Outcome]) -> Outcome:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt)
     try:
         with showing_progress():
             return work()

@@ -6,7 +6,7 @@ from rocsmith.cli.common import App, Outcome, command_named, workload_option
 from rocsmith.cli.subjects import takes_subject, timeout_option
 from rocsmith.pipeline.checks import precompile_subject
 from rocsmith.pipeline.subjects import Choice
-from rocsmith.report import folder
+from rocsmith.report.folder import Folder
 
 
 @command_named("precompile")
@@ -19,7 +19,6 @@ def command(
 ) -> Outcome:
     """Make kernel databases with a subject's own MIOpen and compiler."""
     chosen = app.project.workloads(workloads or ["default"])
-    folder.prepare(out)
+    folder = Folder.at(out)
     result = precompile_subject(app.machine, app.project, choice, chosen, out, timeout)
-    folder.write(result, out)
-    return Outcome.of(result, out)
+    return Outcome.written(result, folder)

@@ -2,38 +2,45 @@ from pathlib import Path
 
 import click
 
-from rocsmith.cli.common import App, Outcome, command_named, workload_option
-from rocsmith.cli.subjects import takes_subject, timeout_option
+from rocsmith.cli.common import App, Outcome, baseline_option, command_named, workload_option
+from rocsmith.cli.subjects import device_option, takes_subject, timeout_option
 from rocsmith.pipeline.checks import smoke_subject
 from rocsmith.pipeline.subjects import Choice
-from rocsmith.report import folder
+from rocsmith.report.folder import Folder
+from rocsmith.smoke.suite import Device
 
 
 @command_named("smoke")
 @takes_subject
 @workload_option
-@click.option("--device", type=click.Choice(["virtual"]), default="virtual", expose_value=False)
+@device_option
 @click.option("--no-kernel-db", is_flag=True, help="Hide precompiled kernels, so that all compile.")
 @timeout_option
 @click.option(
     "--out",
     type=click.Path(path_type=Path),
-    help="For report.json and the logs. Default: last-smoke in ROCSMITH_HOME.",
+    help="For the reports and the logs. Default: last-smoke in ROCSMITH_HOME.",
 )
+@baseline_option
 def command(
     app: App,
     choice: Choice,
     workloads: tuple[str, ...],
+    device: Device,
     no_kernel_db: bool,
     timeout: float,
     out: Path | None,
+    baseline: Path | None,
 ) -> Outcome:
-    """Run workloads through a subject's MIOpen on a virtual device."""
-    chosen = app.project.workloads(workloads or ["default"])
-    out = out or app.machine.home / "last-smoke"
-    folder.prepare(out)
+    """Run workloads through a subject's MIOpen on a virtual device, the CPU or a GPU."""
+    folder = Folder.at(out or app.machine.home / "last-smoke", baseline)
     result = smoke_subject(
-        app.machine, app.project, choice, chosen, kernel_db=not no_kernel_db, timeout=timeout
+        app.machine,
+        app.project,
+        choice,
+        workloads,
+        device=device,
+        kernel_db=not no_kernel_db,
+        timeout=timeout,
     )
-    folder.write(result, out)
-    return Outcome.of(result, out)
+    return Outcome.written(result, folder)

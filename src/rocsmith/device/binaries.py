@@ -1,5 +1,6 @@
 """Building the probe and the virtual device with the locked compiler."""
 
+import functools
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -22,7 +23,7 @@ def probe(machine: Machine) -> Path:
 
     def make(folder: Path) -> None:
         with progress.step("Build the probe"):
-            _compile(machine, folder, "-rdynamic", "/src/loader.c", "-o", "probe")
+            _compile(machine, folder, "-rdynamic", *_files("program"), "-o", "probe")
             _compile(machine, folder, "-shared", *_files("probe"), "-o", "workloads.so")
 
     return machine.cached("device", _key(machine), make)
@@ -30,8 +31,7 @@ def probe(machine: Machine) -> Path:
 
 def virtual_runtime(machine: Machine, real: Path) -> Path:
     """A library that can stand in for `real`: it has its soname, functions and symbol versions."""
-    soname = elf.dynamic(real).soname or real.name
-    exports = elf.exported_functions(real)
+    soname, exports = _interface(real, real.stat().st_ctime_ns)
     if "hipGetDevicePropertiesR0600" not in exports:
         raise BuildError(f"{real.name} is not the HIP runtime of ROCm 6 or later.")
     # Names go into C and a linker script, and they come from the subject.
@@ -48,6 +48,11 @@ def virtual_runtime(machine: Machine, real: Path) -> Path:
             _compile(machine, folder, "-shared", *sources, *link, *versions, *libraries, "-ohip.so")
 
     return machine.cached("device", digest(_key(machine), soname, exports), make) / "hip.so"
+
+
+@functools.lru_cache(maxsize=4)
+def _interface(library: Path, _changed: int) -> tuple[str, dict[str, str | None]]:
+    return elf.dynamic(library).soname or library.name, elf.exported_functions(library)
 
 
 def _key(machine: Machine) -> str:

@@ -3,20 +3,18 @@
 import bisect
 import json
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import msgpack
-
-from rocsmith.findings import Finding, catalogue, finding
+from rocsmith.device.kernels import MAX_GROUP_SIZE, Kernel, shortened
+from rocsmith.findings import Finding, finding, sightings
 from rocsmith.spec.targets import Target
 
 Event = dict[str, Any]
 
-MAX_GROUP_SIZE = 1024
-_LONGEST_NAME = 100
 _WRAP = 1 << 32
 _ELEMENT_SIZES = (2, 4)
 _REFUSALS = {
@@ -27,6 +25,18 @@ _REFUSALS = {
 }
 
 
+@dataclass(frozen=True)
+class Saved:
+    """A result that the probe has written to a file."""
+
+    name: str
+    file: str
+    pass_: str
+    solver: int | None
+    computed: bool
+    """False if a kernel that it rests on was skipped."""
+
+
 @dataclass
 class Trace:
     """What one process did."""
@@ -35,7 +45,12 @@ class Trace:
     compiles: int = 0
     launches: dict[str, int] = field(default_factory=dict)
     """How many there were in each pass."""
-    kernels: set[str] = field(default_factory=set)
+    kernels: list[Kernel] = field(default_factory=list)
+    outcomes: Counter[tuple[Kernel, str]] = field(default_factory=Counter)
+    """How often each kernel was executed, substituted or skipped."""
+    saved: list[Saved] = field(default_factory=list)
+    device: str = ""
+    """As the runtime names it."""
     faults: dict[tuple[str, str], Finding] = field(default_factory=dict)
     """The first of each code for each kernel."""
     refusals: list[Finding] = field(default_factory=list)
@@ -78,56 +93,72 @@ class _Memory:
         return index >= 0 and address + size <= self.starts[index] + self.sizes[self.starts[index]]
 
 
-@dataclass(frozen=True)
-class _Kernel:
-    name: str
-    max_group_size: int
-    lds: int
-    argument_bytes: int
-    pointers: tuple[int, ...]
-    """The offsets of the arguments that point to global memory."""
-    words: tuple[int, ...]
-    """The offsets of the 32-bit values, alone or in a structure."""
-
-    @classmethod
-    def parse(cls, packed: str) -> "_Kernel":
-        metadata = msgpack.unpackb(bytes.fromhex(packed))
-        given = [a for a in metadata.get(".args", ()) if not a[".value_kind"].startswith("hidden")]
-        return cls(
-            metadata[".name"],
-            metadata.get(".max_flat_workgroup_size") or MAX_GROUP_SIZE,
-            metadata.get(".group_segment_fixed_size", 0),
-            max((a[".offset"] + a[".size"] for a in given), default=0),
-            tuple(a[".offset"] for a in given if a[".value_kind"] == "global_buffer"),
-            tuple(
-                at
-                for a in given
-                if a[".value_kind"] == "by_value" and a[".size"] != 8
-                for at in range(a[".offset"], a[".offset"] + a[".size"] - 3, 4)
-            ),
-        )
-
-
 class _Judge:
     def __init__(self, target: Target) -> None:
         self.target = target
         self.trace = Trace()
         self.memory = _Memory()
-        self.kernels: dict[int, _Kernel] = {}
+        self.kernels: dict[int, Kernel] = {}
+        self.buffers: dict[int, str] = {}
         self.current_pass = ""
+        self.solver: int | None = None
+        self.skipped = False
 
     def see(self, event: Event) -> None:
         getattr(self, f"_{event['event'].replace('-', '_')}")(event)
 
     def _fault(self, code: str, about: str, detail: str) -> None:
         if (code, about) not in self.trace.faults:
-            shown = about if len(about) <= _LONGEST_NAME else f"{about[:_LONGEST_NAME]}..."
-            found = finding(code, f"{shown} {detail}.", target=self.target.name)
+            found = finding(code, f"{shortened(about)} {detail}.", target=self.target.name)
             self.trace.faults[code, about] = found
 
     def _pass(self, event: Event) -> None:
         self.current_pass = event["name"]
         self.trace.launches[self.current_pass] = 0
+
+    def _device(self, event: Event) -> None:
+        self.trace.device = event["name"]
+
+    def _buffer(self, event: Event) -> None:
+        self.buffers[event["address"]] = event["name"]
+
+    def _solver(self, event: Event) -> None:
+        self.solver, self.skipped = event["id"], False
+
+    def _result(self, event: Event) -> None:
+        where = (self.current_pass, self.solver, not self.skipped)
+        self.trace.saved.append(Saved(event["name"], event["file"], *where))
+
+    def _outcome(self, event: Event) -> None:
+        self.trace.outcomes[self.kernels[event["kernel"]], event["outcome"]] += 1
+        self.skipped |= event["outcome"] == "skipped"
+
+    def _stray(self, code: str, event: Event, ending: str = "") -> None:
+        """An access that a work-item should not have made."""
+        if event["lds"]:
+            where = f"the LDS array {event['name']}"
+        elif own := self.buffers.get(event["region"]):
+            where = f"the buffer {own}"
+        else:
+            where = event["name"] or "a buffer of MIOpen's own"
+        detail = (
+            f"{'writes' if event['writes'] else 'reads'} {event['size']} bytes at offset "
+            f"{event['address'] - event['region']:,} of {where}, which has {event['region_size']:,}"
+            f", in work-item {event['item']} of work-group {event['group']}{ending}"
+        )
+        self._fault(code, self.kernels[event["kernel"]].name, detail)
+
+    def _out_of_bounds(self, event: Event) -> None:
+        self._outcome(event | {"outcome": "executed"})
+        self._stray("memory-access-fault", event)
+        if event["address"] < event["region"] and event["region_size"] >= _WRAP // 2:
+            self._stray("index-overflow", event, ": its index has turned negative")
+
+    def _lds_over_read(self, event: Event) -> None:
+        self._stray("lds-over-read", event)
+
+    def _lds_race(self, event: Event) -> None:
+        self._stray("lds-race", event, ", where another wave has been since the last barrier")
 
     def _done(self, _event: Event) -> None:
         self.trace.finished = True
@@ -159,7 +190,7 @@ class _Judge:
     def _access(self, event: Event) -> None:
         if not self.memory.holds(event["address"], event["size"]):
             detail = f"of {event['size']:,} bytes does not lie in one live allocation"
-            self._fault("memory-access-fault", "A copy or fill", detail)
+            self._fault("memory-access-fault", event["by"], detail)
 
     def _refuse(self, event: Event) -> None:
         code, reason = _REFUSALS[event["reason"]]
@@ -175,19 +206,18 @@ class _Judge:
             self._fault("code-object-missing-for-target", event["name"], "is not in its library")
 
     def _kernel(self, event: Event) -> None:
-        self.kernels[event["id"]] = _Kernel.parse(event["metadata"])
+        self.kernels[event["id"]] = Kernel.parse(event["key"], bytes.fromhex(event["metadata"]))
+        self.trace.kernels.append(self.kernels[event["id"]])
 
     def _launch(self, event: Event) -> None:
         kernel, arguments = self.kernels[event["kernel"]], bytes.fromhex(event["arguments"])
-        self.trace.kernels.add(kernel.name)
         self.trace.launches[self.current_pass] = self.trace.launches.get(self.current_pass, 0) + 1
         for detail in self._shape_faults(kernel, event):
             self._fault("launch-invalid", kernel.name, detail)
         if (short := kernel.argument_bytes - len(arguments)) > 0:
             sizes = f"{kernel.argument_bytes} bytes of arguments, and got {len(arguments)}"
             detail = f"takes {sizes}: {short} too few"
-            known = catalogue()["unused-argument-missing"].signatures
-            unused = any(each.match(f"{kernel.name} {detail}") for each in known)
+            unused = "unused-argument-missing" in sightings(f"{kernel.name} {detail}".encode())
             self._fault(
                 "unused-argument-missing" if unused else "launch-invalid", kernel.name, detail
             )
@@ -198,7 +228,7 @@ class _Judge:
                 self._fault("memory-access-fault", kernel.name, detail)
             self._check_count(kernel, arguments, self.memory.sizes.get(address, 0))
 
-    def _shape_faults(self, kernel: _Kernel, event: Event) -> Iterator[str]:
+    def _shape_faults(self, kernel: Kernel, event: Event) -> Iterator[str]:
         items, group, processor = event["items"], event["group"], self.target.processor
         if 0 in items or 0 in group:
             yield f"has an empty grid: {items} work-items in groups of {group}"
@@ -213,7 +243,7 @@ class _Judge:
         if groups > (most := processor.max_groups_y or groups):
             yield f"has {groups:,} work-groups in y, and the device allows {most:,}"
 
-    def _check_count(self, kernel: _Kernel, arguments: bytes, size: int) -> None:
+    def _check_count(self, kernel: Kernel, arguments: bytes, size: int) -> None:
         """A kernel that is told a buffer's length modulo 2^32 succeeds on a part of it."""
         for count in (size // element for element in _ELEMENT_SIZES if size // element > _WRAP):
             told = count % _WRAP

@@ -1,6 +1,7 @@
 """The virtual device for a target, and running the probe on it."""
 
 import re
+from enum import IntEnum
 
 from rocsmith.device import binaries
 from rocsmith.errors import UsageError
@@ -13,6 +14,31 @@ from rocsmith.spec.workloads import Workload
 PROBE = "/tmp/probe"
 """Where the folder from `binaries.probe` is shown."""
 _FEATURE_CODES = {None: 0, False: 2, True: 3}
+
+
+CODE = "/tmp/code"
+"""Where the device writes code objects, and looks for the libraries that are made of them."""
+
+
+class Level(IntEnum):
+    """As in virtual.h."""
+
+    RECORD = 0
+    CAPTURE = 1
+    EXECUTE = 2
+    SAMPLE = 3
+
+
+def at(level: Level, *, waves_reversed: bool = False) -> dict[str, str]:
+    return _variables({"LEVEL": int(level), "REVERSED": int(waves_reversed), "FOLDER": CODE})
+
+
+def memory(gib: int) -> dict[str, str]:
+    return _variables({"MEMORY": gib << 30})
+
+
+def _variables(values: dict[str, object]) -> dict[str, str]:
+    return {f"ROCSMITH_DEVICE_{name}": str(value) for name, value in values.items()}
 
 
 def require_card(target: Target) -> Card:
@@ -28,7 +54,6 @@ def settings(target: Target, subject: Subject) -> dict[str, str]:
     """The variables that tell the virtual device what it is."""
     version = re.search(r"\.so\.(\d+)(?:\.(\d+))?", subject.hip_runtime or "")
     major, minor = (int(version[1]), int(version[2] or 0)) if version else (6, 0)
-    memory = require_card(target).memory_gib << 30
     values = {
         "NAME": target.id,
         "MAJOR": int(target.name[3:-2]),
@@ -40,10 +65,9 @@ def settings(target: Target, subject: Subject) -> dict[str, str]:
         "MULTIPROCESSORS": target.multiprocessors,
         "WAVE": target.processor.wave,
         "LDS": target.processor.lds_kib << 10,
-        "MEMORY": memory,
         "HIP_VERSION": major * 10_000_000 + minor * 100_000,
     }
-    return {f"ROCSMITH_DEVICE_{name}": str(value) for name, value in values.items()}
+    return _variables(values) | memory(require_card(target).memory_gib) | at(Level.RECORD)
 
 
 def with_probe(machine: Machine, subject: Subject) -> Sandbox:
@@ -62,11 +86,13 @@ def with_device(machine: Machine, subject: Subject, target: Target) -> Sandbox:
     return sandbox.bind(device, subject.hip_runtime)
 
 
-def probe_command(subject: Subject, workload: Workload | None, find: str = "default") -> list[str]:
+def probe_command(
+    subject: Subject, workload: Workload | None, find: str = "default", *, folder: str = PROBE
+) -> list[str]:
     """The command that runs a workload. With none, it only asks the runtime for devices."""
     values = workload.model_dump() | {"find": find} if workload else {"op": "devices"}
     options = [f"{key}={_spelt(value)}" for key, value in values.items()]
-    return [f"{PROBE}/probe", subject.miopen.path, f"{PROBE}/workloads.so", *options]
+    return [f"{folder}/probe", subject.miopen.path, f"{folder}/workloads.so", *options]
 
 
 def _spelt(value: object) -> str:

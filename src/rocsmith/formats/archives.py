@@ -1,8 +1,6 @@
 """Unpacking archives, so that nothing lands outside the folder given."""
 
-import bz2
-import gzip
-import lzma
+import math
 import os
 import posixpath
 import re
@@ -10,39 +8,42 @@ import shutil
 import stat
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, BinaryIO, cast
+from typing import IO, BinaryIO, Self, cast
 
-import zstandard
 from debian.arfile import ArError, ArFile
 
+from rocsmith.compression import DAMAGE, decompressed
 from rocsmith.errors import UsageError
 from rocsmith.formats.tree import Tree, is_folder, make_folders, remove
 
 BLOCK = 1 << 20
-_DAMAGE = (
-    *(tarfile.TarError, ArError, EOFError, zipfile.BadZipFile, gzip.BadGzipFile),
-    *(lzma.LZMAError, zlib.error, zstandard.ZstdError),
-)
+MAX_MEMBERS = 1_000_000
+FREE_BYTES, MAX_RATIO = 256 << 20, 200
+"""An archive may expand to the first, and to its own size times the second."""
+_DAMAGE = (*DAMAGE, tarfile.TarError, ArError, zipfile.BadZipFile)
 
 
-def decompressed(file: IO[bytes]) -> IO[bytes]:
-    """The content of a stream from its current position, whatever it was compressed with."""
-    start = file.tell()
-    magic = file.read(6)
-    file.seek(start)
-    if magic.startswith(b"\xfd7zXZ"):
-        return lzma.LZMAFile(file)
-    if magic.startswith(b"\x1f\x8b"):
-        return cast("IO[bytes]", gzip.GzipFile(fileobj=file, mode="rb"))
-    if magic.startswith(b"BZh"):
-        return bz2.BZ2File(file)
-    if magic.startswith(b"\x28\xb5\x2f\xfd"):
-        return zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-    return file
+def _allowance(size: int) -> float:
+    return FREE_BYTES + MAX_RATIO * size
+
+
+def _too_large() -> tarfile.TarError:
+    return tarfile.TarError(
+        f"it expands to over {FREE_BYTES >> 20} MiB and {MAX_RATIO} times its size"
+    )
+
+
+class _Member(tarfile.TarInfo):
+    @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+        """tarfile reads a long name or an extended header into memory, whatever its size."""
+        member = super().frombuf(buf, encoding, errors)
+        if member.type in b"xgXLK" and member.size > BLOCK:
+            raise tarfile.TarError(f"it has a header of more than {BLOCK >> 20} MiB")
+        return member
 
 
 class Unpacker:
@@ -52,8 +53,18 @@ class Unpacker:
     do that: they refuse the absolute links that every root has.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, archive: Path | None = None) -> None:
         self.tree = Tree(folder)
+        self._bytes = _allowance(archive.stat().st_size) if archive else math.inf
+        self._members = MAX_MEMBERS
+
+    def count(self, size: int) -> None:
+        """Refuse a member by the size that it declares, before any of it is written."""
+        self._bytes, self._members = self._bytes - size, self._members - 1
+        if self._bytes < 0:
+            raise _too_large()
+        if self._members < 0:
+            raise tarfile.TarError(f"it has more than {MAX_MEMBERS:,} members")
 
     def place(self, name: str) -> Path:
         """The host path for a member, with its folder made."""
@@ -91,6 +102,7 @@ class Unpacker:
 
     def tar_member(self, tar: tarfile.TarFile, member: tarfile.TarInfo) -> None:
         """Devices and pipes are left out: the sandbox has its own /dev."""
+        self.count(member.size)
         if member.isdir():
             self.folder(member.name)
         elif member.issym():
@@ -113,12 +125,12 @@ def reading(path: Path) -> Iterator[IO[bytes]]:
 
 def unpack_tar(path: Path, folder: Path) -> None:
     with reading(path) as file:
-        _untar(file, folder)
+        _untar(file, Unpacker(folder, path))
 
 
 def unpack_image_layer(path: Path, folder: Path) -> None:
     """A layer of an image, over those below it. A whiteout removes from those only."""
-    unpacker = Unpacker(folder)
+    unpacker = Unpacker(folder, path)
     own: set[Path] = set()
 
     def remove_lower(path: Path) -> None:
@@ -139,6 +151,7 @@ def unpack_image_layer(path: Path, folder: Path) -> None:
                 own.add(place)
                 unpacker.tar_member(tar, member)
             elif hidden not in {"", ".", ".."}:
+                unpacker.count(member.size)
                 remove_lower(place.with_name(hidden))
 
 
@@ -155,10 +168,11 @@ def unpack_wheel(path: Path, folder: Path) -> None:
 
 
 def _unzip(path: Path, folder: Path, dropping: str = "^$") -> None:
-    unpacker = Unpacker(folder)
+    unpacker = Unpacker(folder, path)
     with reading(path) as file, zipfile.ZipFile(file) as archive:
         for member in (each for each in archive.infolist() if not each.is_dir()):
             name, mode = re.sub(dropping, "", member.filename), member.external_attr >> 16
+            unpacker.count(member.file_size)
             with archive.open(member) as content:
                 if stat.S_ISLNK(mode):
                     unpacker.vacant(name).symlink_to(os.fsdecode(content.read(BLOCK)))
@@ -169,22 +183,32 @@ def _unzip(path: Path, folder: Path, dropping: str = "^$") -> None:
 def unpack_deb(path: Path, folder: Path) -> None:
     """The files of a .deb. Its scripts are not run."""
     with reading(path) as file:
-        try:
-            members = ArFile(fileobj=cast("BinaryIO", file)).getmembers()
-        except (OSError, ValueError) as error:
-            raise ArError(error) from None
-        data = next((each for each in members if each.name.startswith("data.tar")), None)
-        if data is None:
-            raise ArError("it has no data.tar")
-        _untar(cast("IO[bytes]", data), folder)
+        _untar(_deb_member(file, "data.tar"), Unpacker(folder, path))
+
+
+def deb_control(path: Path) -> bytes:
+    with reading(path) as file, tar_stream(_deb_member(file, "control.tar")) as tar:
+        for member in tar:
+            if member.name.removeprefix("./") == "control" and (content := tar.extractfile(member)):
+                return content.read(BLOCK)
+        raise ArError("it has no control file")
+
+
+def _deb_member(file: IO[bytes], name: str) -> IO[bytes]:
+    try:
+        members = ArFile(fileobj=cast("BinaryIO", file)).getmembers()
+    except (OSError, ValueError) as error:
+        raise ArError(error) from None
+    if member := next((each for each in members if each.name.startswith(name)), None):
+        return cast("IO[bytes]", member)
+    raise ArError(f"it has no {name}")
 
 
 def tar_stream(file: IO[bytes]) -> tarfile.TarFile:
-    return tarfile.open(fileobj=decompressed(file), mode="r|", bufsize=1 << 16)
+    return tarfile.open(fileobj=decompressed(file), mode="r|", tarinfo=_Member, bufsize=1 << 16)
 
 
-def _untar(file: IO[bytes], folder: Path) -> None:
-    unpacker = Unpacker(folder)
+def _untar(file: IO[bytes], unpacker: Unpacker) -> None:
     with tar_stream(file) as tar:
         for member in tar:
             unpacker.tar_member(tar, member)

@@ -6,7 +6,7 @@ import tarfile
 from pathlib import Path
 from typing import IO
 
-from rocsmith.formats.tree import walk
+from rocsmith.formats.tree import Tree, is_folder, walk
 
 _COPY_BLOCK = 1 << 20
 
@@ -38,16 +38,27 @@ class Tar:
     def tree(self, top: Path, under: str = "") -> None:
         for path in [*([top] if under else []), *walk(top)]:
             name = posixpath.normpath(posixpath.join(under, path.relative_to(top)))
-            member = self._member(name)
-            if path.is_symlink():
-                member.type, member.mode = tarfile.SYMTYPE, 0o777
-                member.linkname = str(path.readlink())
-                self._tar.addfile(member)
-            elif path.is_dir():
-                member.type, member.mode = tarfile.DIRTYPE, 0o755
-                self._tar.addfile(member)
-            else:
-                self.file(name, path)
+            self._entry(name, path)
+
+    def root(self, tree: Tree, folder: str = "") -> None:
+        """A tree as a program inside it sees it, with what is mounted there."""
+        for name in tree.names(folder):
+            path = tree.entry(f"{folder}/{name}")
+            self._entry(f"{folder}/{name}"[1:], path)
+            if is_folder(path):
+                self.root(tree, f"{folder}/{name}")
+
+    def _entry(self, name: str, path: Path) -> None:
+        member = self._member(name)
+        if path.is_symlink():
+            member.type, member.mode = tarfile.SYMTYPE, 0o777
+            member.linkname = str(path.readlink())
+            self._tar.addfile(member)
+        elif path.is_dir():
+            member.type, member.mode = tarfile.DIRTYPE, 0o755
+            self._tar.addfile(member)
+        elif path.is_file():
+            self.file(name, path)
 
     def _member(self, name: str, size: int = 0) -> tarfile.TarInfo:
         member = tarfile.TarInfo(name)

@@ -14,7 +14,7 @@ from rocsmith.errors import UsageError
 from rocsmith.spec.document import Model, Name, Sha256, Versioned, invalid, load, matching
 from rocsmith.spec.project import Project, StackSpec
 from rocsmith.spec.recipe import Archive, Git, RelativePath
-from rocsmith.spec.stack import RecipeRequest, Request, Suite
+from rocsmith.spec.stack import Date, Hold, RecipeRequest, Request, Suite
 
 
 class File(Model):
@@ -24,6 +24,8 @@ class File(Model):
     path: RelativePath
     size: int = Field(ge=0)
     sha256: Sha256
+    date: Date | None = None
+    """When the archive had it, if it is held past the date of its suite."""
 
 
 class Package(File):
@@ -61,7 +63,7 @@ class Wheels(Model):
 class Index(Model):
     """A suite as it was when it was locked."""
 
-    date: Annotated[str, matching(r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$", "a time in UTC")]
+    date: Date
     settings: Suite
     release: File
     packages: File
@@ -88,6 +90,7 @@ class Lock(Versioned):
     suites: dict[Name, Index]
     files: dict[str, Sha256] = Field(default_factory=dict)
     """Files of the project."""
+    hold: tuple[Hold, ...] = ()
     roots: dict[Name, Resolved]
     recipes: dict[Name, ResolvedRecipe] = Field(default_factory=dict)
     upstreams: dict[str, Upstream] = Field(default_factory=dict)
@@ -253,6 +256,7 @@ def current(project: Project, spec: StackSpec) -> Lock:
 
 def debian_drift(spec: StackSpec, lock: Lock) -> Iterator[str]:
     yield from _changes("suite", {n: i.settings for n, i in lock.suites.items()}, spec.stack.suites)
+    yield from _changes("hold", *({e.path: e for e in h} for h in (lock.hold, spec.stack.hold)))
     yield from _changes("root", {n: r.request for n, r in lock.roots.items()}, spec.roots)
     locked = {name: resolved.request for name, resolved in lock.recipes.items()}
     yield from _changes("recipe", locked, recipe_requests(spec))

@@ -13,6 +13,7 @@ from debian.deb822 import Packages, Release
 
 from rocsmith import progress
 from rocsmith.errors import BuildError, MachineError, UsageError, suggest
+from rocsmith.lock import holds
 from rocsmith.lock.model import (
     Index,
     Lock,
@@ -76,7 +77,8 @@ def resolve(
     for folder in ("lists/partial", "archives/partial"):
         (apt.state / folder).mkdir(parents=True)
     (apt.state / "status").touch()
-    (apt.state / "preferences").write_text(_preferences(suites))
+    held = holds.offer(spec.stack.hold, store, apt.state / "mirror")
+    (apt.state / "preferences").write_text("\n".join([*held, _preferences(suites)]))
     indexes = {}
     for name, suite in sorted(suites.items()):
         with progress.step(f"Verify the index of {name}"):
@@ -84,10 +86,12 @@ def resolve(
             _verify(project, indexes[name], store, apt, fresh=name not in kept)
 
     packages: dict[str, Package] = {}
+    dates = {each.sha256: each.date for each in spec.stack.hold}
     tarballs = Tarballs(store, indexes)
 
     def keys(found: Iterable[Package]) -> tuple[str, ...]:
-        by_key = {f"{each.label}={each.version}": each for each in found}
+        dated = (each.model_copy(update={"date": dates.get(each.sha256)}) for each in found)
+        by_key = {f"{each.label}={each.version}": each for each in dated}
         packages.update(by_key | packages)
         return tuple(sorted(by_key))
 
@@ -107,6 +111,7 @@ def resolve(
         stack=spec.stack.name,
         suites=tarballs.indexes,
         files=files,
+        hold=spec.stack.hold,
         roots=roots,
         recipes=recipes,
         packages=dict(sorted(packages.items())),
@@ -142,6 +147,9 @@ def _verify(project: Project, index: Index, store: Store, apt: Apt, *, fresh: bo
     expiry = "yes" if fresh and not suite.accept_expired else "no"
     options = f"signed-by={keys} check-valid-until={expiry} target=Packages"
     source = f"deb [{options}] copy:{STATE}/mirror/{name} {name} main\n"
+    if (apt.state / "mirror" / name / holds.FOLDER).exists():
+        # The stack has each one's sha256, which is what a signature would vouch for.
+        source += f"deb [trusted=yes] copy:{STATE}/mirror/{name} {holds.FOLDER}/\n"
     (apt.state / f"{name}.list").write_text(source)
     done = apt([name], "apt-get", "-q", "update", "--error-on=any")
     if "is expired" in done.output:

@@ -134,6 +134,7 @@ class Store:
                 return self._keep(partial, found)
 
     def _of_debian(self, file: File, date: datetime | None) -> _Wanted:
+        date = datetime.fromisoformat(file.date) if file.date else date
         return _Wanted(file.path, self.mirrors.urls(file.path, date), file.sha256, file.size)
 
     @contextmanager

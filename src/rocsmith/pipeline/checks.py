@@ -6,15 +6,16 @@ from pathlib import Path
 
 from rocsmith import progress
 from rocsmith.audit.run import audit, audit_databases, unclaimed
+from rocsmith.device import gpu
 from rocsmith.formats import kdb
 from rocsmith.pipeline.delivery import Made, deliver
 from rocsmith.pipeline.limits import declared
-from rocsmith.pipeline.result import Result
-from rocsmith.pipeline.stack import CasesFailedError
+from rocsmith.pipeline.result import CasesFailedError, Result
 from rocsmith.pipeline.subjects import Choice, Opened, opened
+from rocsmith.pipeline.testing import recipe_cases
 from rocsmith.roots.machine import Machine
 from rocsmith.smoke.precompile import precompile
-from rocsmith.smoke.suite import check_real_runtime, smoke
+from rocsmith.smoke.suite import Device, check_real_runtime, default_workloads, smoke
 from rocsmith.spec.project import Project
 from rocsmith.spec.workloads import Workload
 
@@ -31,7 +32,7 @@ def _examine(
         with opened(machine, project, choice, to_run=to_run) as found:
             return work(found)
     except CasesFailedError as error:
-        return Result(choice.name, cases=error.cases)
+        return Result(choice.name).joined(error.tested)
 
 
 def audit_subject(machine: Machine, project: Project, choice: Choice) -> Result:
@@ -50,18 +51,38 @@ def smoke_subject(
     machine: Machine,
     project: Project,
     choice: Choice,
-    workloads: Sequence[Workload],
+    named: Sequence[str],
     *,
+    device: Device,
     kernel_db: bool,
     timeout: float,
 ) -> Result:
+    """With no workload named, a device that computes also runs a stack's own kernels."""
+    workloads = project.workloads(named or [default_workloads(device)])
+    if device == "gpu":
+        gpus = gpu.find()
+        choice = replace(choice, gfx=choice.gfx or ",".join(each.name for each in gpus))
+        for target in project.targets.parse(str(choice.gfx)):
+            gpu.with_target(gpus, target.name)
+
     def work(found: Opened) -> Result:
         subject, targets = found.subject, found.targets
-        cases = smoke(machine, subject, targets, workloads, kernel_db=kernel_db, timeout=timeout)
+        cases = smoke(
+            machine,
+            subject,
+            targets,
+            workloads,
+            device=device,
+            kernel_db=kernel_db,
+            timeout=timeout,
+        )
         others = check_real_runtime(machine, subject, targets[0])
         others += audit_databases(subject, project.targets, targets) if kernel_db else ()
-        cases = tuple(declared(case, found.limits) for case in cases)
-        return Result(choice.name, targets, tuple(workloads), cases, others)
+        if found.built:
+            cases = tuple(declared(case, found.built[0].spec.limits) for case in cases)
+            for target in targets if device != "virtual" and not named else ():
+                cases += tuple(recipe_cases(*found.built, subject, target, device))
+        return Result(choice.name, targets, workloads, cases, others)
 
     return _examine(machine, project, choice, work, to_run=True)
 

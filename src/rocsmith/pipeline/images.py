@@ -1,15 +1,17 @@
 """From an image's definition to its layers, and its tests."""
 
 import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib.metadata import version
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from rocsmith import progress
 from rocsmith.build.inputs import Inputs
 from rocsmith.cache import code_digest, digest
 from rocsmith.findings import Finding, finding, in_log
-from rocsmith.formats.tree import Tree, content_digest, lay
+from rocsmith.formats.tree import Tree, content_digest, lay, remove
 from rocsmith.pipeline import additions, stack
 from rocsmith.pipeline.order import Order
 from rocsmith.pipeline.result import Tested
@@ -59,6 +61,19 @@ def _tag(name: str, targets: list[str]) -> str:
     return "-".join([name, *targets]).replace("+", "_")
 
 
+@contextmanager
+def as_subject(inputs: Inputs, picture: Picture) -> Iterator[Subject]:
+    with inputs.machine.scratch() as root:
+        lay(base_root(inputs.machine, inputs.lock, picture.root).top, root)
+        # In a layer, unlike in a package, a link replaces a folder.
+        for place in map(PurePosixPath, picture.image.links):
+            remove(Tree(root).host(str(place.parent)) / place.name)
+        for bundle in picture.bundles:
+            lay(bundle.tree, root)
+        environment = {k: v for k, v in picture.image.environment.items() if k != "HOME"}
+        yield Subject(picture.name, Tree(root), (), environment)
+
+
 def test(inputs: Inputs, picture: Picture, order: Order) -> Tested:
     """The image's own tests. The workloads run again where it is not just the tested packages."""
     machine, image = inputs.machine, picture.image
@@ -68,12 +83,10 @@ def test(inputs: Inputs, picture: Picture, order: Order) -> Tested:
         return Tested((), ())
 
     def run() -> Tested:
-        with progress.step(f"Test the image {picture.name}"), machine.scratch() as root:
-            lay(base_root(machine, inputs.lock, picture.root).top, root)
-            for bundle in picture.bundles:
-                lay(bundle.tree, root)
-            environment = {k: v for k, v in image.environment.items() if k != "HOME"}
-            subject = Subject(picture.name, Tree(root), (), environment)
+        with (
+            progress.step(f"Test the image {picture.name}"),
+            as_subject(inputs, picture) as subject,
+        ):
             cases = smoke(machine, subject, order.targets, workloads) if workloads else ()
             cases = tuple(replace(c, workload=f"{picture.name}.{c.workload}") for c in cases)
             return Tested(cases, tuple(_own_tests(inputs, picture, subject, order)))

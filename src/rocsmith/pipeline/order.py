@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rocsmith.build.inputs import Inputs
 from rocsmith.errors import UsageError, suggest
 from rocsmith.pipeline.sources import stands_alone
-from rocsmith.pipeline.stack import choose_targets
+from rocsmith.pipeline.stack import choose_targets, names
 from rocsmith.spec.project import StackSpec
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
@@ -22,6 +22,8 @@ class Order:
     formats: tuple[str, ...]
     images: tuple[str, ...] = ()
     trim: bool = False
+    hardware: tuple[str, ...] = ()
+    """The targets that must be tested on a real GPU."""
 
     @classmethod
     def parse(
@@ -32,6 +34,7 @@ class Order:
         formats: str | None = None,
         images: str | None = None,
         trim: bool = False,
+        hardware: str | None = None,
     ) -> "Order":
         spec, name = inputs.spec, inputs.spec.stack.name
         wanted = DEFAULT_FORMATS if formats is None else _listed("format", formats, FORMATS)
@@ -44,12 +47,17 @@ class Order:
             )
         if wanted == ("source",) and not any(map(stands_alone, spec.recipes.values())):
             raise UsageError(f"The stack {name} has no recipe that is built from source alone.")
+        targets = choose_targets(inputs, gfx)
+        real = names(choose_targets(inputs, hardware)) if hardware not in {None, "all"} else []
+        if others := [each for each in real if each not in names(targets)]:
+            raise UsageError(f"--hardware names {others[0]}, which is not in the release.")
         return cls(
-            choose_targets(inputs, gfx),
+            targets,
             inputs.project.workloads(workloads or spec.release.workloads),
             wanted,
             chosen if images is None else _listed("image", images, spec.images),
             trim,
+            tuple(names(targets) if hardware == "all" else real),
         )
 
     def needs_the_stack(self, spec: StackSpec) -> bool:

@@ -10,6 +10,7 @@ from rocsmith.pipeline import inventory, manifest
 from rocsmith.pipeline.bundles import common_name
 from rocsmith.pipeline.delivery import Made
 from rocsmith.pipeline.order import Order
+from rocsmith.pipeline.result import Artifact
 from rocsmith.pipeline.snapshot import write_snapshot
 from rocsmith.pipeline.stack import Packaged
 from rocsmith.ship import provenance, sbom
@@ -44,7 +45,22 @@ def records(
     key = digest(hashes(), manifest.builder())
     yield add("sbom", machine.cached("texts", key, write_sbom) / f"{name}.cdx.json")
 
-    described = manifest.Manifest(
+    plain = described(inputs, order)
+    asked = plain.model_dump(mode="json", exclude={"format", "rocsmith", "epoch", "artifacts"})
+    statement = provenance.statement(
+        hashes(), asked, plain.rocsmith, (inputs.lock, machine.toolbox)
+    )
+    yield add("provenance", machine.cached_text(f"{name}.intoto.json", _json(statement)))
+    sums = "".join(f"{hashed}  {path}\n" for path, hashed in sorted(hashes().items()))
+    yield add("checksums", machine.cached_text(SUMS, sums))
+    whole = described(inputs, order, [each.artifact for each in listed])
+    yield add("manifest", machine.cached_text(manifest.NAME, whole.text()))
+
+
+def described(
+    inputs: Inputs, order: Order, artifacts: Sequence[Artifact] = ()
+) -> manifest.Manifest:
+    return manifest.Manifest(
         rocsmith=manifest.builder(),
         stack=inputs.spec.stack.name,
         lock=inputs.lock.sha256,
@@ -54,17 +70,8 @@ def records(
         formats=order.formats,
         images=order.images,
         trim=order.trim,
-        artifacts=(),
+        artifacts=tuple(artifacts),
     )
-    asked = described.model_dump(mode="json", exclude={"format", "rocsmith", "epoch", "artifacts"})
-    statement = provenance.statement(
-        hashes(), asked, described.rocsmith, (inputs.lock, machine.toolbox)
-    )
-    yield add("provenance", machine.cached_text(f"{name}.intoto.json", _json(statement)))
-    sums = "".join(f"{hashed}  {path}\n" for path, hashed in sorted(hashes().items()))
-    yield add("checksums", machine.cached_text(SUMS, sums))
-    described = described.model_copy(update={"artifacts": tuple(each.artifact for each in listed)})
-    yield add("manifest", machine.cached_text(manifest.NAME, described.text()))
 
 
 def _json(value: object) -> str:

@@ -9,15 +9,16 @@ from rocsmith.build import licences
 from rocsmith.build.conan import Built
 from rocsmith.build.inputs import Inputs
 from rocsmith.build.repairs import omitted
+from rocsmith.device import gpu
 from rocsmith.findings import Finding, finding
-from rocsmith.pipeline import images, stack
+from rocsmith.pipeline import images, stack, testing
 from rocsmith.pipeline.delivery import Made, deliver
 from rocsmith.pipeline.order import Order
 from rocsmith.pipeline.records import records
-from rocsmith.pipeline.result import Result
+from rocsmith.pipeline.result import CasesFailedError, Result, Tested
 from rocsmith.pipeline.sources import source_bundles
-from rocsmith.pipeline.stack import CasesFailedError, Packaged
-from rocsmith.pipeline.testing import test
+from rocsmith.pipeline.stack import Packaged
+from rocsmith.roots.machine import Machine
 from rocsmith.ship.arch import write_arch
 from rocsmith.ship.deb import write_deb
 from rocsmith.ship.oci import write_image
@@ -32,12 +33,16 @@ class Release:
     files: tuple[Made, ...] = ()
     """There are none if a test failed."""
 
+    def delivered(self, machine: Machine, out: Path) -> Result:
+        for file in self.files:
+            deliver(machine, file, out)
+        return replace(self.result, artifacts=tuple(file.artifact for file in self.files))
 
-def release(inputs: Inputs, order: Order) -> Release:
+
+def release(inputs: Inputs, order: Order, elsewhere: Tested | None = None) -> Release:
+    """`elsewhere` is what workers have tested on hardware, or have seen to fail."""
     machine, targets = inputs.machine, order.targets
-    result, packaged = Result(f"stack:{inputs.spec.stack.name}"), None
-    if order.needs_the_stack(inputs.spec):
-        result, packaged = _tested(inputs, order)
+    result, packaged = run_tests(inputs, order, elsewhere)
     if result.status != "pass":
         return Release(result)
     pictures = [images.compose(inputs, packaged, order, name) for name in order.images]
@@ -46,41 +51,39 @@ def release(inputs: Inputs, order: Order) -> Release:
     if result.status != "pass":
         return Release(result)
 
-    paths = list(_packages(inputs, packaged, targets, order.formats)) if packaged else []
+    paths = list(packages(inputs, packaged, targets, order.formats)) if packaged else []
     paths += (("oci", write_image(machine, inputs.lock, picture)) for picture in pictures)
     files = [Made.of(machine, kind, path) for kind, path in paths]
     return Release(result, (*files, *records(inputs, order, packaged, pictures, files)))
 
 
-def release_into(inputs: Inputs, order: Order, out: Path) -> Result:
-    made = release(inputs, order)
-    for file in made.files:
-        deliver(inputs.machine, file, out)
-    return replace(made.result, artifacts=tuple(file.artifact for file in made.files))
-
-
-def _tested(inputs: Inputs, order: Order) -> tuple[Result, Packaged | None]:
+def run_tests(
+    inputs: Inputs, order: Order, elsewhere: Tested | None = None
+) -> tuple[Result, Packaged | None]:
     targets, workloads = order.targets, order.workloads
+    result = Result(f"stack:{inputs.spec.stack.name}")
+    if not order.needs_the_stack(inputs.spec):
+        return result, None
+    repairs = tuple((r.name, each) for r in inputs.spec.recipes.values() for each in r.repairs)
+    result = replace(result, targets=targets, workloads=workloads, repairs=repairs)
+    result = replace(result, limits=inputs.spec.limits)
+    if elsewhere and elsewhere.failed:
+        return result.joined(elsewhere), None
+    for name in () if elsewhere else order.hardware:
+        gpu.with_target(gpu.find(), name)
     built = stack.build(inputs, targets)
-    result = Result(
-        f"stack:{inputs.spec.stack.name}",
-        targets,
-        workloads,
-        builds=built,
-        limits=inputs.spec.limits,
-        repairs=tuple((r.name, each) for r in inputs.spec.recipes.values() for each in r.repairs),
-    )
+    result = replace(result, builds=built)
     try:
         packaged = stack.package(inputs, built, targets, workloads)
     except CasesFailedError as error:
-        return replace(result, cases=error.cases), None
+        return result.joined(error.tested), None
     result = replace(result, other_findings=tuple(_omissions(inputs, built, targets)))
-    for target in targets:
-        result = result.joined(test(inputs, packaged, target, workloads))
-    return result, packaged
+    result = result.joined(testing.without_a_gpu(inputs, packaged, order))
+    here = replace(order, targets=tuple(each for each in targets if each.name in order.hardware))
+    return result.joined(elsewhere or testing.on_hardware(inputs, packaged, here)), packaged
 
 
-def _packages(
+def packages(
     inputs: Inputs, packaged: Packaged, targets: Sequence[Target], formats: Collection[str]
 ) -> Iterator[tuple[str, Path]]:
     machine, release = inputs.machine, inputs.spec.release

@@ -27,6 +27,27 @@ class Tested:
     findings: tuple[Finding, ...]
     """Those that belong to no case."""
 
+    def __add__(self, other: "Tested") -> "Tested":
+        return Tested(self.cases + other.cases, self.findings + other.findings)
+
+    @property
+    def failed(self) -> bool:
+        found = (*self.findings, *(each for case in self.cases for each in case.findings))
+        return any(each.severity == "error" for each in found)
+
+    def passed(self) -> "Tested":
+        if self.failed:
+            raise CasesFailedError(self)
+        return self
+
+
+class CasesFailedError(Exception):
+    """Ends a task whose tests did not pass, so that its result is not kept."""
+
+    def __init__(self, tested: Tested) -> None:
+        super().__init__(tested)
+        self.tested = tested
+
 
 @dataclass(frozen=True)
 class Result:

@@ -14,24 +14,16 @@ from rocsmith.errors import UsageError
 from rocsmith.formats import kdb
 from rocsmith.formats.tree import Tree, lay, make_folders
 from rocsmith.pipeline import bundles
+from rocsmith.pipeline.result import CasesFailedError, Tested
 from rocsmith.roots import layered, packages
 from rocsmith.roots.installed import base_key, base_root, install
 from rocsmith.roots.subject import DATABASES, Subject
 from rocsmith.ship.bundle import Bundle
 from rocsmith.ship.deb import write_deb
-from rocsmith.smoke.cases import Case
 from rocsmith.smoke.precompile import precompile
 from rocsmith.spec.recipe import LIBRARIES
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
-
-
-class CasesFailedError(Exception):
-    """Ends a task whose cases did not pass, so that its result is not cached."""
-
-    def __init__(self, cases: Sequence[Case]) -> None:
-        super().__init__()
-        self.cases = tuple(cases)
 
 
 @dataclass(frozen=True)
@@ -89,8 +81,6 @@ def excluded(inputs: Inputs, targets: Sequence[Target]) -> list[tuple[str, str, 
 
 
 def build(inputs: Inputs, targets: Sequence[Target]) -> tuple[Built, ...]:
-    # All at once, which keeps the connections and the cores busy.
-    inputs.machine.unpacked(inputs.lock, [*inputs.packages(), *inputs.lock.root("base")])
     return conan.build(inputs, names(targets))
 
 
@@ -100,15 +90,19 @@ def package(
     """Precompile the workloads and make the packages. Raises CasesFailedError."""
     precompiled = [w for w in workloads if all(w.name != e.workload for e in inputs.spec.limits)]
     databases: dict[str, list[bundles.Layer]] = {name: [] for name in sorted(names(targets))}
-    failed: list[Case] = []
-    for target in kdb.distinct(targets) if precompiled and not inputs.spec.release.extends else ():
-        try:
-            databases[target.name].append(_database(inputs, built, target, precompiled))
-        except CasesFailedError as error:
-            failed += error.cases
-    if failed:
-        raise CasesFailedError(failed)
+    failures: list[Tested] = []
 
+    def database(target: Target) -> bundles.Layer | None:
+        try:
+            return _database(inputs, built, target, precompiled)
+        except CasesFailedError as error:
+            failures.append(error.tested)
+            return None
+
+    distinct = kdb.distinct(targets) if precompiled and not inputs.spec.release.extends else []
+    for target, layer in zip(distinct, inputs.machine.map(database, distinct), strict=True):
+        databases[target.name] += [layer] if layer else []
+    sum(sorted(failures, key=lambda each: each.cases[0].device), Tested((), ())).passed()
     common = bundles.common(inputs, built)
     per_target = {n: bundles.for_target(inputs, built, common, n, d) for n, d in databases.items()}
     per_target = {name: bundle for name, bundle in per_target.items() if bundle.has_files}
@@ -169,7 +163,7 @@ def device_key(inputs: Inputs, target: Target, workloads: Sequence[Workload]) ->
     return digest(
         str(target),
         [each.model_dump() for each in (target.processor, target.generic, *workloads) if each],
-        inputs.machine.toolbox.root_digest("device"),
+        [inputs.machine.toolbox.root_digest(root) for root in ("device", "llvm")],
         code_digest("device", "smoke", "formats/kdb.py", "findings.yaml"),
     )
 
@@ -190,8 +184,7 @@ def _database(
             bundles.check_links(Tree(root), prefix)
             subject = _subject(inputs, "the staged tree", root)
             cases = precompile(machine, subject, target, workloads, databases)
-        if any(case.status == "fail" for case in cases):
-            raise CasesFailedError(cases)
+        Tested(cases, ()).passed()
 
     identity = [key for key, _ in parts], base_key(inputs.lock)
     key = digest(identity, device_key(inputs, target, workloads))

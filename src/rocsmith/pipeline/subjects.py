@@ -15,7 +15,6 @@ from rocsmith.roots.installed import base_root
 from rocsmith.roots.machine import Machine
 from rocsmith.roots.subject import Subject
 from rocsmith.spec.project import DEFAULT_STACK, Project
-from rocsmith.spec.recipe import Limit
 from rocsmith.spec.targets import Target
 
 _KINDS = (
@@ -43,7 +42,8 @@ class Choice:
 class Opened:
     subject: Subject
     targets: tuple[Target, ...]
-    limits: tuple[Limit, ...] = ()
+    built: tuple[Inputs, stack.Packaged] | None = None
+    """The stack, if the subject is one."""
 
 
 @contextmanager
@@ -68,7 +68,7 @@ def opened(machine: Machine, project: Project, choice: Choice, *, to_run: bool) 
             targets = real if choice.gfx else claimed_targets(subject, project.targets)
         if to_run and not targets:
             raise UsageError(f"{subject.name} has device code for no target.", fix="Give --gfx.")
-        yield Opened(subject, targets, opener.limits)
+        yield Opened(subject, targets, opener.built)
 
 
 class _Opener:
@@ -77,7 +77,7 @@ class _Opener:
     ) -> None:
         self.machine, self.project, self.gfx, self.cleanup = machine, project, gfx, cleanup
         self.stack_targets: tuple[Target, ...] = ()
-        self.limits: tuple[Limit, ...] = ()
+        self.built: tuple[Inputs, stack.Packaged] | None = None
 
     def scratch(self) -> Path:
         return self.cleanup.enter_context(self.machine.scratch())
@@ -119,7 +119,7 @@ class _Opener:
         if kind == "upstream":
             return Subject(word, self.machine.root(inputs.lock, "upstream"))
         self.stack_targets = targets = stack.choose_targets(inputs, self.gfx)
-        self.limits = inputs.spec.limits
         workloads = self.project.workloads(inputs.spec.release.workloads)
         packaged = stack.package(inputs, stack.build(inputs, targets), targets, workloads)
+        self.built = inputs, packaged
         return self.cleanup.enter_context(stack.installed(inputs, packaged, targets))

@@ -12,25 +12,20 @@ from rocsmith.build.conan import Built
 from rocsmith.build.inputs import Inputs
 from rocsmith.cache import code_digest, digest
 from rocsmith.findings import finding
+from rocsmith.formats.tree import Tree
 from rocsmith.pipeline import stack
 from rocsmith.pipeline.limits import declared
-from rocsmith.pipeline.result import Tested
+from rocsmith.pipeline.order import Order
+from rocsmith.pipeline.result import CasesFailedError, Tested
 from rocsmith.pipeline.stack import Packaged
 from rocsmith.roots.machine import Machine
 from rocsmith.roots.subject import Subject
 from rocsmith.smoke.cases import Case
 from rocsmith.smoke.launches import run_modules, run_program
-from rocsmith.smoke.suite import check_real_runtime, smoke
+from rocsmith.smoke.suite import Device, check_real_runtime, smoke
 from rocsmith.spec.recipe import Launch
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
-
-
-class _FailedError(Exception):
-    def __init__(self, tested: Tested) -> None:
-        super().__init__()
-        self.tested = tested
-
 
 _TESTED = TypeAdapter(Tested)
 
@@ -39,33 +34,53 @@ def remembered(machine: Machine, key: str, run: Callable[[], Tested]) -> Tested:
     """Only a pass is remembered, as a failure may have been the machine's."""
 
     def make(folder: Path) -> None:
-        tested = run()
-        found = [*tested.findings, *(each for case in tested.cases for each in case.findings)]
-        if any(each.severity == "error" for each in found):
-            raise _FailedError(tested)
-        (folder / "tested.json").write_bytes(_TESTED.dump_json(tested))
+        (folder / "tested.json").write_bytes(_TESTED.dump_json(run().passed()))
 
     try:
         folder = machine.cached("tests", key, make)
-    except _FailedError as error:
+    except CasesFailedError as error:
         return error.tested
     return _TESTED.validate_json((folder / "tested.json").read_bytes())
 
 
-def test(
+def without_a_gpu(inputs: Inputs, packaged: Packaged, order: Order) -> Tested:
+    tests = inputs.machine.map(lambda t: _test(inputs, packaged, t, order.workloads), order.targets)
+    return sum(tests, Tested((), ()))
+
+
+def on_hardware(inputs: Inputs, packaged: Packaged, order: Order) -> Tested:
+    """A GPU's state is no input that has a digest, so this is never remembered."""
+    workloads = [*order.workloads, *inputs.project.workloads(inputs.spec.release.executed)]
+    limited = {limit.workload for limit in inputs.spec.limits}
+    cases: list[Case] = []
+    workloads = [each for each in dict.fromkeys(workloads) if each.name not in limited]
+    for target in {each.name: each for each in order.targets}.values():
+        with stack.installed(inputs, packaged, [target], keep=False) as subject:
+            if subject.found_miopen:
+                cases += smoke(inputs.machine, subject, [target], workloads, device="gpu")
+            cases += recipe_cases(inputs, packaged, subject, target, "gpu")
+    return Tested(tuple(cases), ())
+
+
+def _test(
     inputs: Inputs, packaged: Packaged, target: Target, workloads: Sequence[Workload]
 ) -> Tested:
     limited = inputs.project.workloads(limit.workload for limit in inputs.spec.limits)
 
+    executed = inputs.project.workloads(inputs.spec.release.executed)
+
     def run() -> Tested:
         with stack.installed(inputs, packaged, [target], keep=False) as subject:
             tested = _run(inputs, subject, target, workloads, limited)
-            own = recipe_cases(inputs, packaged, subject, target)
-        return replace(tested, cases=(*tested.cases, *own))
+            small = executed if subject.found_miopen else ()
+            more = smoke(inputs.machine, subject, [target], small, device="cpu") if small else ()
+            own = recipe_cases(inputs, packaged, subject, target, "cpu")
+        return replace(tested, cases=(*tested.cases, *more, *own))
 
     key = digest(
         stack.installed_key(inputs, packaged, [target]),
         stack.device_key(inputs, target, [*workloads, *limited]),
+        stack.device_key(inputs, target, executed),
         [limit.model_dump() for limit in inputs.spec.limits],
         [
             (each.reference, name, launch.model_dump(), workload and workload.model_dump())
@@ -89,18 +104,20 @@ def _launches(
 
 
 def recipe_cases(
-    inputs: Inputs, packaged: Packaged, subject: Subject, target: Target
+    inputs: Inputs, packaged: Packaged, subject: Subject, target: Target, device: Device
 ) -> list[Case]:
     """The tests that the recipes have of their own."""
     prefix = inputs.spec.release.prefix
     cases: list[Case] = []
     for built, name, launch, workload in _launches(inputs, packaged, target):
-        where = (inputs.machine, subject, target, name)
+        where, files = (inputs.machine, subject, target, name), built.folder / "test"
         if launch.modules and workload:
             pattern = f"{prefix}/{launch.modules.replace('{gfx}', target.name)}"
-            cases += run_modules(*where, pattern, workload=workload, table=inputs.project.targets)
-        else:
-            files = built.folder / "test"
+            twins, table = Tree(files).files(launch.ir) if launch.ir else {}, inputs.project.targets
+            cases += run_modules(
+                *where, pattern, workload=workload, table=table, twins=twins, device=device
+            )
+        elif device != "gpu":
             cases.append(run_program(*where, str(launch.run), prefix=prefix, files=files))
     return cases
 

@@ -4,18 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rocsmith.build.inputs import Inputs
-from rocsmith.errors import BuildError, UsageError
-from rocsmith.formats.archives import unpack_source, unpack_tar
+from rocsmith.errors import BuildError
+from rocsmith.formats.archives import unpack_source
 from rocsmith.formats.tree import differences
-from rocsmith.lock import model
 from rocsmith.pipeline import manifest
 from rocsmith.pipeline.manifest import Manifest
-from rocsmith.pipeline.order import Order
 from rocsmith.pipeline.release import release
+from rocsmith.pipeline.snapshot import revived, snapshot_in
 from rocsmith.roots import images, packages
 from rocsmith.roots.machine import Machine
-from rocsmith.spec.project import Project
 
 # Another year, month, day, hour, minute and second.
 _DELAY = 400 * 86400 + 3723
@@ -36,20 +33,12 @@ def against_manifest(folder: Path, listed: Manifest) -> list[Difference]:
 
 def against_rebuild(machine: Machine, folder: Path, listed: Manifest) -> list[Difference]:
     """Make the release from its own recipes, with an empty cache and a later date."""
-    snapshot = next((each for each in listed.artifacts if each.format == "recipes"), None)
-    if snapshot is None:
-        raise UsageError(
-            f"The release in {folder} does not carry its recipes.", fix="Release again."
-        )
-    with machine.scratch() as home:
-        (project := Project(home / "project")).folder.mkdir()
-        unpack_tar(folder / snapshot.path, project.folder)
-        toolbox = model.read(project.path(model.lock_name("toolbox")))
-        empty = replace(machine, home=home, toolbox=toolbox.with_roots_of(machine.toolbox))
-        inputs = replace(Inputs.of(empty, project, listed.stack), delay=_DELAY)
-        order = Order.parse(inputs, ",".join(listed.targets), formats=",".join(listed.formats))
-        order = replace(order, workloads=listed.workloads, images=listed.images, trim=listed.trim)
-        again = release(inputs, order)
+    snapshot = folder / snapshot_in(folder, listed).path
+    with (
+        machine.scratch() as home,
+        revived(replace(machine, home=home, shelves=()), snapshot, listed) as (inputs, order),
+    ):
+        again, empty = release(replace(inputs, delay=_DELAY), order), inputs.machine
         if again.result.status != "pass":
             causes = (each.message for each in again.result.findings)
             raise BuildError(f"The rebuilt release fails its tests. {next(causes, '')}")

@@ -12,10 +12,24 @@ from rocsmith.smoke.cases import Case
 from rocsmith.spec.targets import Target
 
 SCHEMA = 1
-EVIDENCE = (
-    "Evidence: compiled. MIOpen chose solvers, and compiled and launched kernels, on a virtual "
-    "device. No GPU ran them, and no result was checked."
-)
+Report = Mapping[str, Any]
+"""What `of_result` gives, or a part of it. The other reports are made from this."""
+EVIDENCE = {
+    "compiled": "MIOpen chose solvers, and compiled and launched kernels, on a virtual device. "
+    "No GPU ran them, and no result was checked.",
+    "executed": "The kernels' LLVM IR ran on the CPU, with its memory accesses checked and its "
+    "results compared with NumPy. GEMM was a CPU routine. No GPU ran anything.",
+    "hardware": "The subject's runtime ran on a real GPU, and results were compared with NumPy.",
+}
+
+
+def evidence(result: Result) -> list[str]:
+    """A sentence for each level that a case has."""
+    levels = {case.evidence for case in result.cases}
+    said = [f"Evidence: {level}. {text}" for level, text in EVIDENCE.items() if level in levels]
+    return said or ["Only files were read. Nothing was run."] * (
+        not (result.artifacts or result.error)
+    )
 
 
 def dumps(content: Mapping[str, Any]) -> str:
@@ -24,7 +38,21 @@ def dumps(content: Mapping[str, Any]) -> str:
 
 def log_name(case: Case) -> str:
     device = case.device.replace(":", "-")
-    return f"logs/{device}/{case.workload}{'' if case.kernel_db else '.no-kernel-db'}.log"
+    level = "" if case.evidence == "compiled" else f".{case.evidence}"
+    return f"logs/{device}/{case.workload}{level}{'' if case.kernel_db else '.no-kernel-db'}.log"
+
+
+def title_of(case: Report) -> str:
+    """It tells a case from all others of its target."""
+    marks = ["no kernel db"] * (not case["kernel_db"]) + ["GPU"] * (case["evidence"] == "hardware")
+    return f"{case['workload']}{''.join(f' ({mark})' for mark in marks)}"
+
+
+def by_code(report: Report) -> list[list[Report]]:
+    groups: dict[tuple[str, str], list[Report]] = {}
+    for found in report["findings"]:
+        groups.setdefault((found["severity"], found["code"]), []).append(found)
+    return list(groups.values())
 
 
 def of_target(target: Target) -> dict[str, Any]:
@@ -46,6 +74,7 @@ def of_result(result: Result) -> dict[str, Any]:
     return {
         "subject": result.subject,
         "status": result.status,
+        "evidence": evidence(result),
         "findings": [asdict(each) for each in result.findings],
         "cases": [asdict(case) | {"log": log_name(case)} for case in result.cases],
         "workloads": [each.model_dump(mode="json") for each in result.workloads],

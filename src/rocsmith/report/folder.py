@@ -1,15 +1,23 @@
-"""The output folder: report.json, the logs, and nothing left of an earlier report."""
+"""The output folder: the reports, the logs, and nothing left of an earlier report."""
 
 import json
 import tempfile
+from collections import deque
+from dataclasses import dataclass
 from pathlib import Path
 
-from rocsmith.cache import replacing
+from rocsmith.cache import PARTIAL, replacing
 from rocsmith.errors import UsageError
+from rocsmith.formats.tree import remove
 from rocsmith.pipeline.result import Result
 from rocsmith.report import document
+from rocsmith.report.changes import Baseline, changes
+from rocsmith.report.junit import junit
+from rocsmith.report.markdown import markdown
+from rocsmith.report.page import page
 
 REPORT = "report.json"
+_LINES_KEPT, _LONGEST_LINE = 80, 500
 
 
 def prepare(out: Path) -> None:
@@ -22,23 +30,49 @@ def prepare(out: Path) -> None:
         raise UsageError(f"Cannot write to {out}: {cause}.", fix="Choose another --out.") from None
 
 
-def write(result: Result, out: Path, *, replace_artifacts: bool = False) -> None:
-    """Write the report and the logs, and remove the logs of the report before this one.
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+    baseline: Baseline | None = None
 
-    A release replaces that report's artifacts too. Otherwise the packages of an earlier release
-    would stand beside the report of a failed one.
-    """
-    kept = {document.log_name(case) for case in result.cases} | {a.path for a in result.artifacts}
-    stale = _listed(out, "cases", "log")
-    stale |= _listed(out, "artifacts", "path") if replace_artifacts else set()
-    for name in stale - kept:
-        if (out / name).parent.resolve().is_relative_to(out.resolve()) and (out / name).is_file():
-            (out / name).unlink(missing_ok=True)
-    texts = {document.log_name(case): case.log for case in result.cases}
-    texts[REPORT] = document.dumps(document.of_result(result))
-    for name, text in texts.items():
-        with replacing(out / name) as partial:
-            partial.write_text(text, encoding="utf-8")
+    @classmethod
+    def at(cls, path: Path, baseline: Path | None = None) -> "Folder":
+        """The baseline is read now, as it may be the report that is about to be replaced."""
+        earlier = Baseline.read(baseline) if baseline else None
+        prepare(path)
+        return cls(path, earlier)
+
+    def write(self, result: Result, *, replace_artifacts: bool = False) -> document.Report:
+        """Write the reports and the logs, and remove the logs of the report before this one.
+
+        A release replaces that report's artifacts too. Otherwise the packages of an earlier
+        release would stand beside the report of a failed one.
+        """
+        out, report = self.path, document.of_result(result)
+        report |= {"changes": changes(self.baseline, report)} if self.baseline else {}
+        logs = {document.log_name(case): case.log for case in result.cases}
+        stale = _listed(out, "cases", "log")
+        stale |= _listed(out, "artifacts", "path") if replace_artifacts else set()
+        for name in stale - logs.keys() - {each.path for each in result.artifacts}:
+            if (out / name).parent.resolve().is_relative_to(out.resolve()) and (
+                out / name
+            ).is_file():
+                (out / name).unlink(missing_ok=True)
+        endings = {name: _ending(log) for name, log in logs.items()}
+        texts = logs | {"junit.xml": junit(report, endings), "summary.md": markdown(report)}
+        texts |= {"report.html": page(report, endings), REPORT: document.dumps(report)}
+        for name, text in texts.items():
+            with replacing(out / name) as partial:
+                partial.write_text(text, encoding="utf-8", errors="backslashreplace")
+        for left in (*out.glob(f"{PARTIAL}*"), *out.glob(f"logs/*/{PARTIAL}*")):
+            remove(left)
+        return report
+
+
+def _ending(log: str) -> str:
+    """What is worth reading in a report. MIOpen logs a megabyte for some workloads."""
+    lines = (line[:_LONGEST_LINE] for line in log.splitlines() if "): Info" not in line[:24])
+    return "\n".join(deque(lines, _LINES_KEPT))
 
 
 def _listed(out: Path, kind: str, key: str) -> set[str]:

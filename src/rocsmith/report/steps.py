@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from rich.filesize import decimal
 from rich.progress import BarColumn, Progress, SpinnerColumn, Task, TextColumn, TimeElapsedColumn
@@ -13,6 +13,7 @@ from rocsmith import progress
 from rocsmith.report.terminal import console
 
 _PLAIN_MARKS = 5
+_HEARTBEAT_SECONDS = 120
 
 
 class _Bytes(TextColumn):
@@ -21,17 +22,27 @@ class _Bytes(TextColumn):
         return Text(done)
 
 
-@contextmanager
-def showing_progress() -> Iterator[None]:
-    screen = console(stderr=True)
-    title_column = TextColumn("{task.description}", markup=False)
-    columns = (SpinnerColumn(), title_column, BarColumn(20), _Bytes(""), TimeElapsedColumn())
-    live = Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal)
-    changing = threading.Lock()
+def showing_progress() -> AbstractContextManager[None]:
+    return progress.listening(_Screen())
+
+
+class _Screen:
+    def __init__(self) -> None:
+        self._screen = screen = console(stderr=True)
+        title = TextColumn("{task.description}", markup=False)
+        columns = (SpinnerColumn(), title, BarColumn(20), _Bytes(""), TimeElapsedColumn())
+        self._live = Progress(
+            *columns, console=screen, transient=True, disable=not screen.is_terminal
+        )
+        self._changing = threading.Lock()
+
+    def note(self, text: str) -> None:
+        self._screen.print(text, soft_wrap=True)
 
     @contextmanager
-    def step(title: str, total: int | None) -> Iterator[progress.Advance]:
-        with changing:
+    def step(self, title: str, total_bytes: int | None) -> Iterator[progress.Advance]:
+        live, total = self._live, total_bytes
+        with self._changing:
             started, task = time.monotonic(), live.add_task(title, total=total)
             live.start()
         done = marks = 0
@@ -42,17 +53,30 @@ def showing_progress() -> Iterator[None]:
             done += count
             if total and live.disable and marks < done * _PLAIN_MARKS // total < _PLAIN_MARKS:
                 marks = done * _PLAIN_MARKS // total
-                screen.print(f"{title}: {decimal(done)} of {decimal(total)}")
+                self.note(f"{title}: {decimal(done)} of {decimal(total)}")
 
         try:
-            yield advance
-            screen.print(f"{title} ({time.monotonic() - started:.1f} s)", style="dim")
+            with self._heartbeat(title, started):
+                yield advance
+            self._screen.print(f"{title} ({time.monotonic() - started:.1f} s)", style="dim")
         finally:
-            with changing:
+            with self._changing:
                 live.remove_task(task)
                 # Between steps the terminal is free, as `rocsmith shell` needs.
                 if not live.tasks and not live.disable:
                     live.stop()
 
-    with progress.listening(step):
-        yield
+    @contextmanager
+    def _heartbeat(self, title: str, started: float) -> Iterator[None]:
+        """CI systems end a job that is silent for long."""
+        ended = threading.Event()
+
+        def beat() -> None:
+            while self._live.disable and not ended.wait(_HEARTBEAT_SECONDS):
+                self.note(f"{title}: still at work after {time.monotonic() - started:.0f} s")
+
+        threading.Thread(target=beat, daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()

@@ -1,7 +1,7 @@
 """Results in a terminal. Text from subjects and users is never read as markup."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from rich import box
@@ -24,6 +24,7 @@ _STYLES = {
 }
 _PIPE_WIDTH = 200
 _DETAILS_SHOWN = 8
+_NAME_WIDTH = 60
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -37,12 +38,16 @@ def line(text: str | Text = "") -> None:
     console().print(text, soft_wrap=True)
 
 
+def styled(word: str) -> Text:
+    return Text(word, _STYLES.get(word, ""))
+
+
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for header in headers:
         shown.add_column(header, overflow="fold")
     for row in rows:
-        shown.add_row(*(Text(str(cell), _STYLES.get(str(cell), "")) for cell in row))
+        shown.add_row(*(styled(str(cell)) for cell in row))
     console().print(shown)
 
 
@@ -51,21 +56,15 @@ def error(failure: RocsmithError) -> None:
     console(stderr=True).print(Text(failure.message, "red") + Text(fix), soft_wrap=True)
 
 
-def result(shown: Result, out: Path | None) -> None:
+def result(shown: Result, out: Path | None, changes: Mapping[str, list[str]] | None = None) -> None:
     """`out` is the folder that holds the logs and the artifacts."""
     if shown.cases:
-        headers = ("Target", "Workload", "Kernel db", "Status", "Compiles", "Launches", "Finding")
-        table(headers, map(_row, shown.cases))
+        headers = ("Target", "Workload", "Kernel db", "Status", "Evidence", "Compiles", "Launches")
+        table((*headers, "Finding"), map(_row, shown.cases))
+        _kernels(shown.cases)
     if shown.coverage:
         table(("Library", "Has code for", "Has Tensile files for"), map(_coverage, shown.coverage))
-    for case in shown.cases:
-        if case.reason and not (case.status == "limit" and shown.limits):
-            line(f"\n{case.device}  {case.workload}  {case.status}\n  {case.reason}")
-    for limit in shown.limits:
-        line(
-            Text.assemble("\n", ("limit", _STYLES["limit"]), f"  {limit.workload}  {limit.finding}")
-        )
-        line(f"  {limit.why}")
+    _reasons(shown)
     _findings(shown, out)
     if shown.builds:
         built = sum(not each.cached for each in shown.builds)
@@ -75,9 +74,34 @@ def result(shown: Result, out: Path | None) -> None:
         table(("Artifact", "Size"), ((out / a.path, decimal(a.size)) for a in shown.artifacts))
         if shown.databases:
             line(f"Install into {shown.databases}, and remove any other .kdb for the same target.")
+    for heading, lines in (changes or {}).items():
+        line(f"\n{heading}: {'; '.join(lines)}")
     line(f"\n{shown.subject}: {_summary(shown)}.")
-    if shown.cases or not shown.artifacts:
-        line(document.EVIDENCE if shown.cases else "Only files were read. Nothing was run.")
+    for sentence in document.evidence(shown):
+        line(sentence)
+
+
+def _reasons(shown: Result) -> None:
+    for case in shown.cases:
+        if case.reason and not (case.status == "limit" and shown.limits):
+            line(f"\n{case.device}  {case.workload}  {case.status}\n  {case.reason}")
+    for limit in shown.limits:
+        line(Text.assemble("\n", styled("limit"), f"  {limit.workload}  {limit.finding}"))
+        line(f"  {limit.why}")
+
+
+def _kernels(cases: Sequence[Case]) -> None:
+    """Each kernel once. --json has them by case, with what stood in for each intrinsic."""
+    launches: Counter[tuple[str, str, str]] = Counter()
+    for use in (use for case in cases for use in case.kernels):
+        name = "rocBLAS's GEMM kernels" if use.how == "substituted" else use.name[:_NAME_WIDTH]
+        launches[name, use.how, use.reason] += use.launches
+    if launches:
+        line()
+        table(("Kernel", "On the CPU", "Why", "Launches"), ((*k, n) for k, n in launches.items()))
+    if compared := [each for case in cases for each in case.comparisons]:
+        solvers = ", ".join(dict.fromkeys(each.solver for each in compared))
+        line(f"\nCompared with NumPy: {solvers}.")
 
 
 def _summary(shown: Result) -> str:
@@ -101,7 +125,9 @@ def _coverage(row: Coverage) -> tuple[str, ...]:
 def _row(case: Case) -> tuple[object, ...]:
     code = case.findings[0].code if case.findings else ""
     database = "as shipped" if case.kernel_db else "hidden"
-    return case.device, case.workload, database, case.status, case.compiles, case.launches, code
+    evidence = f"{case.evidence}, sampled" if case.sampled else case.evidence
+    counts = (case.compiles, case.launches)
+    return case.device, case.workload, database, case.status, evidence, *counts, code
 
 
 def _findings(shown: Result, out: Path | None) -> None:

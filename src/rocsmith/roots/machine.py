@@ -1,9 +1,9 @@
 """This machine: its home for state, its workers, and the roots that it makes from locks."""
 
 import functools
-import os
 import shutil
 import tempfile
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -11,14 +11,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from rocsmith import progress
+from rocsmith import process, progress
 from rocsmith.cache import digest, made_once
 from rocsmith.formats.archives import unpack_deb, unpack_source, unpack_tar
 from rocsmith.formats.tree import Tree, lay, make_folders
 from rocsmith.lock.model import Lock, Package
 from rocsmith.lock.store import Store
+from rocsmith.roots.home import in_use
 from rocsmith.roots.memory import available_memory
 from rocsmith.roots.sandbox import PATH, Sandbox
+from rocsmith.roots.shelf import Shelf, pack
 from rocsmith.spec.recipe import LIBRARIES
 
 T = TypeVar("T")
@@ -45,6 +47,7 @@ Kind = Literal[
 ]
 """The folders of the cache."""
 
+_WORTH_SHARING = {"kernels", "layers", "packages", "tests"}
 _MERGED = ("bin", "sbin", "lib", "lib64")
 _LIBRARIES = f"usr/{LIBRARIES}"
 _LINKS = "/tmp/alternatives"
@@ -57,27 +60,53 @@ _ALTERNATIVES = {
 }
 
 
-def default_home() -> Path:
-    if chosen := os.environ.get("ROCSMITH_HOME"):
-        return Path(chosen).expanduser().resolve()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "rocsmith").resolve()
-
-
 @dataclass(frozen=True)
 class Machine:
     home: Path
     store: Store
     toolbox: Lock
     jobs: int
+    shelves: tuple[Shelf, ...] = ()
 
-    def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    def map(
+        self, work: Callable[[T], R], items: Iterable[T], *, jobs: int | None = None
+    ) -> list[R]:
         """Do independent tasks side by side. The first error cancels those not yet started."""
-        with ThreadPoolExecutor(self.jobs) as pool:
-            return list(pool.map(work, items))
+
+        def unless_interrupted(item: T) -> R:
+            process.check_interrupt()
+            return work(item)
+
+        with ThreadPoolExecutor(jobs or self.jobs) as pool:
+            return list(pool.map(unless_interrupted, items))
 
     def cached(self, kind: Kind, key: str, make: Callable[[Path], None]) -> Path:
         """The folder of a task's result. `key` must digest all of the task's inputs."""
-        return made_once(self.cache(kind) / key, make)
+        if kind not in _WORTH_SHARING:
+            return made_once(self.cache(kind) / key, make)
+
+        def take_or_make(folder: Path) -> None:
+            if not self.unshelve(kind, key, folder):
+                make(folder)
+
+        self.shelve(kind, key, folder := made_once(self.cache(kind) / key, take_or_make))
+        return folder
+
+    def unshelve(self, kind: str, key: str, folder: Path) -> bool:
+        for each in self.shelves:
+            with self.scratch() as scratch:
+                if each.take(kind, key, scratch / "result"):
+                    with progress.step(f"Take {kind} {key}"):
+                        unpack_tar(scratch / "result", folder)
+                    return True
+        return False
+
+    def shelve(self, kind: str, key: str, folder: Path) -> None:
+        if wanting := [each for each in self.shelves if each.wants(kind, key)]:
+            with self.scratch() as scratch:
+                pack(folder, scratch / "result")
+                for each in wanting:
+                    each.put(kind, key, scratch / "result")
 
     def cache(self, kind: Kind) -> Path:
         return self.home / "cache" / kind
@@ -92,7 +121,10 @@ class Machine:
     def scratch(self) -> Iterator[Path]:
         """A temporary folder that can share files with the cache."""
         (self.home / "tmp").mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="rocsmith-", dir=self.home / "tmp") as folder:
+        with (
+            in_use(self.home),
+            tempfile.TemporaryDirectory(prefix="rocsmith-", dir=self.home / "tmp") as folder,
+        ):
             yield Path(folder)
 
     def download(self, lock: Lock, package: Package) -> Path:
@@ -128,7 +160,7 @@ class Machine:
         return Tree(self.cached("roots", lock.root_digest(name), make))
 
     def sandbox(self, tree: Tree) -> Sandbox:
-        return Sandbox(self.bubblewrap, tree)
+        return Sandbox(self.bubblewrap, tree, slots=self._slots)
 
     def tools(self, lock: Lock, name: str) -> Sandbox:
         """A root to run programs in, with the names that its packages' scripts would have added."""
@@ -148,6 +180,11 @@ class Machine:
 
     def jobs_within_memory(self, gib_each: float) -> int:
         return max(1, min(self.jobs, int(available_memory() / (gib_each * 2**30))))
+
+    @functools.cached_property
+    def _slots(self) -> threading.Semaphore:
+        """Tasks within tasks each have a pool, but no more than `jobs` programs run at once."""
+        return threading.Semaphore(self.jobs)
 
     @functools.cached_property
     def bubblewrap(self) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 import fnmatch
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -27,11 +28,17 @@ class Sandbox:
     user: int = ORDINARY_USER
     environment: Mapping[str, str] = field(default_factory=dict)
     binds: tuple[str, ...] = ()
+    slots: AbstractContextManager[object] = field(default_factory=nullcontext)
+    """Held while a command runs."""
 
     def bind(self, host: Path, inside: str, *, writable: bool = False) -> "Sandbox":
         """Show a host path over one of the tree's, or under a new name at the top."""
         flag = "--bind" if writable else "--ro-bind"
         return replace(self, binds=(*self.binds, flag, str(host), inside))
+
+    def with_devices(self, *paths: str) -> "Sandbox":
+        words = (word for path in paths for word in ("--dev-bind", path, path))
+        return replace(self, binds=(*self.binds, *words))
 
     def hiding(self, folder: str, pattern: str) -> "Sandbox":
         """Without the entries of a folder that match a glob."""
@@ -58,7 +65,8 @@ class Sandbox:
     def run(
         self, command: Sequence[str], *, cwd: str = "/", timeout: float | None = None
     ) -> process.Finished:
-        done = process.run(self._arguments(command, cwd), environment={}, timeout=timeout)
+        with self.slots:
+            done = process.run(self._arguments(command, cwd), environment={}, timeout=timeout)
         if done.status == 1 and done.output.startswith("bwrap: ") and "execvp" not in done.output:
             raise MachineError(
                 f"This machine does not allow the sandbox. {done.output.strip()}",

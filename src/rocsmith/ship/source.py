@@ -22,10 +22,10 @@ _RULES = """\
 \tdh $@
 
 override_dh_auto_build:
-\tsh debian/rocsmith/build.sh debian/tmp
+\tsh debian/rocsmith/build.sh debian/staged
 
 override_dh_auto_install:
-\tcp -a debian/tmp/. debian/{name}
+\tcp -a debian/staged/. debian/{name}
 
 # Code objects need their symbol tables.
 override_dh_strip:
@@ -152,6 +152,7 @@ def _dsc(job: packer.Job, release: Release, source: SourceBundle, epoch: int, ou
         "control": f"{deb.paragraph(package)}\n{deb.paragraph(binary)}",
         "changelog": deb.changelog(source.name, version, release.maintainer, epoch),
         "rules": _RULES.format(name=source.name),
+        "clean": "debian/staged/\nrocsmith-work/\n",
         "source/format": "3.0 (quilt)\n",
     }
     if overrides := release.overrides.get("lintian"):

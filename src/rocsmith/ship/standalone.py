@@ -96,8 +96,11 @@ def _take(selection: Selection, into: str) -> str:
     tests = "".join(
         f" ! -path {script.word(f'./{each}', _VARIABLES)}" for each in selection.exclude
     )
-    guard = '[ ! -e "$each" ] || ' if selection.optional else ""
-    return f'for each in {_glob(selection.match)}; do {guard}take {into} "$each"{tests}; done'
+    # A wildcard may stand for Debian's library folder, which other distributions lack.
+    patterns = dict.fromkeys([selection.match, selection.match.replace("lib/*/", f"{LIBRARIES}/")])
+    guard = '[ ! -e "$each" ] && [ ! -L "$each" ] || ' * (selection.optional or len(patterns) > 1)
+    globs = " ".join(map(_glob, patterns))
+    return f'for each in {globs}; do {guard}take {into} "$each"{tests}; done'
 
 
 _VARIABLES = {"{gfx}": '"${GFX:-}"', LIBRARIES: '"$LIBDIR"'}

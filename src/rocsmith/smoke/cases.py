@@ -10,7 +10,7 @@ from typing import Literal
 from rocsmith import progress
 from rocsmith.device import trace, virtual
 from rocsmith.errors import MachineError
-from rocsmith.findings import Finding, finding, in_log, ranked
+from rocsmith.findings import Finding, catalogue, finding, in_log, ranked
 from rocsmith.process import Finished
 from rocsmith.roots.machine import Machine
 from rocsmith.roots.sandbox import HOME, Sandbox
@@ -20,13 +20,37 @@ from rocsmith.spec.workloads import Conv, Workload
 
 Status = Literal["pass", "fail", "limit", "not-run"]
 
+Evidence = Literal["compiled", "executed", "hardware"]
 TIMEOUT_SECONDS = 600.0
-_FIND_SETTINGS = {"normal": {"MIOPEN_FIND_MODE": "NORMAL"}}
+FIND_SETTINGS = {"normal": {"MIOPEN_FIND_MODE": "NORMAL"}}
 # A missing model is logged at this level only.
-_LOGGING = {"MIOPEN_LOG_LEVEL": "6"}
+LOGGING = {"MIOPEN_LOG_LEVEL": "6"}
 # Find goes on after a solver fails, so the run succeeds and only the log tells.
 _LOGGED_ERROR = re.compile(r"^MIOpen(?:\(\w+\))?:? (?:Error|Fatal)\b.*", re.MULTILINE)
 _CHATTER = re.compile(r"^MIOpen\(\w+\): Info2? (?!.*(?:\.model|Exception|Error)).*\n", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class KernelUse:
+    name: str
+    how: str
+    """"executed", "substituted" or "skipped"."""
+    launches: int
+    substitutions: tuple[str, ...] = ()
+    """What the CPU stood in for, inside a kernel that was executed."""
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One result of one solver, beside its reference."""
+
+    stage: str
+    """The pass."""
+    solver: str
+    tensor: str
+    error: float
+    """That of the worst element, in tolerances."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +58,7 @@ class Case:
     workload: str
     target: str
     status: Status
-    evidence: Literal["compiled"] = "compiled"
+    evidence: Evidence = "compiled"
     compiles: int = 0
     launches: int = 0
     device: str = ""
@@ -42,7 +66,11 @@ class Case:
     kernel_db: bool = True
     """False if the subject's kernel databases were hidden."""
     reason: str = ""
-    """Why it was not run, or why the failure is a known limit."""
+    """Why it was not run or only sampled, or why the failure is a known limit."""
+    sampled: bool = False
+    """True if only the memory accesses of some work-groups were checked, and no result."""
+    kernels: tuple[KernelUse, ...] = ()
+    comparisons: tuple[Comparison, ...] = ()
     findings: tuple[Finding, ...] = ()
     log: str = ""
 
@@ -72,6 +100,10 @@ def run_probe(
     return done, seen
 
 
+def find_modes(workload: Workload) -> list[str]:
+    return list(dict.fromkeys(workload.find)) if isinstance(workload, Conv) else ["default"]
+
+
 def run_case(
     machine: Machine,
     subject: Subject,
@@ -88,10 +120,10 @@ def run_case(
     runs = []
     with progress.step(f"{target} {workload.name}"), machine.scratch() as scratch:
         (scratch / "cache").mkdir()
-        sandbox = sandbox.bind(scratch / "cache", f"{HOME}/.cache", writable=True).setting(_LOGGING)
-        for mode in dict.fromkeys(workload.find if isinstance(workload, Conv) else ["default"]):
+        sandbox = sandbox.bind(scratch / "cache", f"{HOME}/.cache", writable=True).setting(LOGGING)
+        for mode in find_modes(workload):
             command = virtual.probe_command(subject, workload, mode)
-            configured = sandbox.setting(_FIND_SETTINGS.get(mode, {}))
+            configured = sandbox.setting(FIND_SETTINGS.get(mode, {}))
             done, seen = run_probe(configured, command, target, scratch / mode, timeout)
             runs.append(Run(f"{workload.name} on {target}, find mode {mode}", done, seen))
     return judge(workload.name, target, runs)
@@ -127,7 +159,8 @@ def _ran_out_of_memory(run: Run) -> bool:
 
 def diagnose(run: Run, target: Target) -> list[Finding]:
     log = _CHATTER.sub("", run.finished.output)
-    found = [*run.trace.faults.values(), *in_log(log, target=target.name)]
+    logged = (each for each in in_log(log, target=target.name) if each.code != "harmless-message")
+    found = [*run.trace.faults.values(), *map(_with_an_empty_home, logged)]
     if symptom := _symptom(run, log):
         found += run.trace.refusals[-1:] if not _errors(found) else []
         if not _errors(found):
@@ -135,6 +168,14 @@ def diagnose(run: Run, target: Target) -> list[Finding]:
     # jit-failed only says that there is no better name for it.
     named = _errors(found) - {"jit-failed"}
     return [each for each in found if not (named and each.code == "jit-failed")]
+
+
+def _with_an_empty_home(found: Finding) -> Finding:
+    """The user has no database here, so a damaged one is the system's."""
+    if found.code != "user-db-unusable":
+        return found
+    detail = found.message.removeprefix(catalogue()[found.code].cause).strip()
+    return finding("system-db-unreadable", detail, target=found.target)
 
 
 def _errors(findings: Sequence[Finding]) -> set[str]:

@@ -1,6 +1,6 @@
 """A recipe's own tests: its programs and code objects, on the virtual device."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -9,9 +9,11 @@ from rocsmith.device import virtual
 from rocsmith.errors import BuildError
 from rocsmith.formats import code_objects
 from rocsmith.roots.machine import Machine
-from rocsmith.roots.sandbox import Sandbox
 from rocsmith.roots.subject import Subject
+from rocsmith.smoke import cpu, hardware
 from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, Run, judge, run_probe
+from rocsmith.smoke.numerics import Job
+from rocsmith.smoke.suite import Device, on_device
 from rocsmith.spec.recipe import LIBRARIES
 from rocsmith.spec.targets import Target, Targets
 from rocsmith.spec.workloads import Workload
@@ -35,10 +37,12 @@ def run_program(
     variables["LD_LIBRARY_PATH"] = f"{libraries}/{target.name}:{libraries}"
     sandbox = virtual.with_device(machine, subject, target.as_sold())
     sandbox = sandbox.bind(files, _TESTS).setting(variables)
-    run = _run(machine, sandbox, ["sh", "-euc", script], target, name)
+    with progress.step(f"{target} {name}"), machine.scratch() as scratch:
+        command = ["sh", "-euc", script]
+        done, seen = run_probe(sandbox, command, target, scratch / "trace", TIMEOUT_SECONDS)
     # A program has no passes, and does not say when it is done.
-    seen = replace(run.trace, finished=True, launches={"": sum(run.trace.launches.values())})
-    return judge(name, target, [replace(run, trace=seen)])
+    seen = replace(seen, finished=True, launches={"": sum(seen.launches.values())})
+    return judge(name, target, [Run(f"{name} on {target}", done, seen)])
 
 
 def run_modules(
@@ -50,23 +54,27 @@ def run_modules(
     *,
     workload: Workload,
     table: Targets,
+    twins: Mapping[str, Path],
+    device: Device,
 ) -> Iterator[Case]:
-    """One case for each code object, on a device with the xnack setting that it was built for."""
+    """One case for each code object, on a device with the xnack setting that it was built for.
+
+    The CPU executes those that have a twin with IR, which is found by the file's name.
+    """
     if not (paths := subject.tree.glob(pattern)):
         raise BuildError(f'The test {name} runs "{pattern}", which matches no file.')
-    for path in paths:
-        codes = code_objects.in_file(subject.tree.host(path), table.by_elf_machine)
+    for path in map(PurePosixPath, paths):
+        codes = code_objects.in_file(subject.tree.host(str(path)), table.by_elf_machine)
         xnack = next((code.xnack for code in codes if code.is_for(target)), None)
-        device = replace(target, xnack=target.xnack if xnack is None else xnack)
-        sandbox = virtual.with_device(machine, subject, device.as_sold())
-        title = f"{name.partition('.')[0]}.{PurePosixPath(path).stem}"
-        command = [*virtual.probe_command(subject, workload), f"module={path}"]
-        yield judge(title, target, [_run(machine, sandbox, command, device, title)])
-
-
-def _run(
-    machine: Machine, sandbox: Sandbox, command: Sequence[str], target: Target, name: str
-) -> Run:
-    with progress.step(f"{target} {name}"), machine.scratch() as scratch:
-        done, seen = run_probe(sandbox, command, target, scratch / "trace", TIMEOUT_SECONDS)
-    return Run(f"{name} on {target}", done, seen)
+        if device == "gpu" and xnack is not None:
+            continue  # A real card has one setting, which the driver chooses.
+        own = replace(target, xnack=target.xnack if xnack is None else xnack)
+        sandbox = on_device(machine, subject, own, device)
+        title = f"{name.partition('.')[0]}.{path.stem}"
+        job = Job(machine, subject, target, title, workload, TIMEOUT_SECONDS, str(path))
+        if device == "gpu":
+            yield hardware.measure(job, sandbox)
+        elif device == "cpu" and path.name in twins:
+            yield cpu.execute(job, sandbox, twins[path.name])
+        else:
+            yield judge(title, target, [job.run(sandbox, "launching")])

@@ -2,14 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal
 
-from rocsmith.device import virtual
+from rocsmith.device import gpu, virtual
 from rocsmith.findings import Finding
 from rocsmith.roots.machine import Machine
+from rocsmith.roots.sandbox import Sandbox
 from rocsmith.roots.subject import Subject
+from rocsmith.smoke import cpu, hardware
 from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, Run, diagnose, run_case, run_probe
+from rocsmith.smoke.numerics import Job
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
+
+Device = Literal["virtual", "cpu", "gpu"]
 
 
 def smoke(
@@ -18,14 +24,15 @@ def smoke(
     targets: Sequence[Target],
     workloads: Sequence[Workload],
     *,
+    device: Device = "virtual",
     kernel_db: bool = True,
     timeout: float = TIMEOUT_SECONDS,
 ) -> tuple[Case, ...]:
-    """Run workloads on the virtual device. Without `kernel_db`, every kernel must compile."""
+    """Without `kernel_db`, every kernel must compile."""
     with machine.scratch() as compiled:
         sandboxes = {}
         for target in targets:
-            sandbox = virtual.with_device(machine, subject, target.as_sold())
+            sandbox = on_device(machine, subject, target, device)
             # Workloads have kernels in common. This cache starts empty and is below MIOpen, so
             # the subject still compiles each kernel once, and each case still counts its own.
             sandbox = sandbox.bind(compiled, "/tmp/comgr", writable=True)
@@ -35,13 +42,30 @@ def smoke(
             )
 
         def run(task: tuple[Target, Workload]) -> Case:
-            case = run_case(machine, subject, sandboxes[str(task[0])], *task, timeout)
+            (target, workload), sandbox = task, sandboxes[str(task[0])]
+            if device == "virtual":
+                case = run_case(machine, subject, sandbox, target, workload, timeout)
+            else:
+                job = Job(machine, subject, target, workload.name, workload, timeout)
+                case = (cpu.execute if device == "cpu" else hardware.measure)(job, sandbox)
             if kernel_db:
                 return case
             findings = tuple(each for each in case.findings if each.code != "system-db-missing")
             return replace(case, kernel_db=False, findings=findings)
 
         return tuple(machine.map(run, [(t, w) for t in targets for w in workloads]))
+
+
+def default_workloads(device: Device) -> str:
+    return "default" if device == "virtual" else "numerics"
+
+
+def on_device(machine: Machine, subject: Subject, target: Target, device: Device) -> Sandbox:
+    if device == "gpu":
+        return gpu.with_target(gpu.find(), target.name).show_in(
+            virtual.with_probe(machine, subject)
+        )
+    return virtual.with_device(machine, subject, target.as_sold())
 
 
 def check_real_runtime(machine: Machine, subject: Subject, target: Target) -> tuple[Finding, ...]:

@@ -9,11 +9,13 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
+from yaml._yaml import CParser
 
 from rocsmith.errors import UsageError, suggest
 
 MAX_VALUES = 200_000
 MAX_DEPTH = 40
+MAX_BYTES = 8 << 20
 FORMAT = 1
 _START = yaml.Mark("", 0, 0, 0, None, 0)
 
@@ -125,6 +127,27 @@ def _nearest(nodes: Mapping[Location, yaml.Node], location: Location) -> yaml.No
     return nodes[_known(nodes, location)]
 
 
+class _FastComposer(yaml.composer.Composer, CParser, yaml.resolver.Resolver):
+    """libyaml's parser. Its own composer would overflow the stack on a file that is nested deep."""
+
+    def __init__(self, data: bytes) -> None:
+        CParser.__init__(self, data)
+        yaml.composer.Composer.__init__(self)
+        yaml.resolver.Resolver.__init__(self)
+
+
+def _composed(path: Path) -> yaml.Node | None:
+    with path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise UsageError(f"{path}: larger than {MAX_BYTES >> 20} MiB.")
+    try:
+        return _FastComposer(data).get_single_node()
+    except yaml.YAMLError:  # PyYAML's own parser says more of what is wrong.
+        top: yaml.Node | None = yaml.compose(data, yaml.SafeLoader)
+        return top
+
+
 class _Reader:
     """Builds plain data from YAML's nodes, which PyYAML would do without positions or limits."""
 
@@ -136,7 +159,7 @@ class _Reader:
 
     def read(self) -> object:
         try:
-            top = yaml.compose(self.path.read_bytes(), yaml.SafeLoader)
+            top = _composed(self.path)
         except OSError as error:
             raise UsageError(f"{self.path}: {error.strerror}.") from None
         except yaml.MarkedYAMLError as error:

@@ -1,7 +1,9 @@
 """Where the YAML lives, and the checks that reach from one file to another."""
 
 import functools
+import io
 import os
+import re
 import shutil
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -9,8 +11,11 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 
+from rocsmith import progress
 from rocsmith.errors import UsageError, suggest
 from rocsmith.spec.document import Document, Model, load
+from rocsmith.spec.mentions import Mentions
+from rocsmith.spec.pasted import Pasted
 from rocsmith.spec.recipe import Limit, Recipe
 from rocsmith.spec.stack import Image, Release, Request, Stack
 from rocsmith.spec.targets import Targets
@@ -19,6 +24,7 @@ from rocsmith.spec.workloads import Workload, WorkloadList, suits_own_kernels
 FOLDERS = ("recipes", "lockfiles", "kernels", "containers")
 DEFAULT_STACK = "rocm-7.2"
 
+_WORKLOAD_LIST = re.compile(r"""\n[ \t{]*["']?workloads["']?\s*:\s*[-\[#&]""")
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the folders as package data. A checkout has them at its top.
 BUNDLED = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parents[1]
@@ -104,8 +110,12 @@ class Project:
     def targets(self) -> Targets:
         return load(self.path("kernels/targets.yaml"), Targets).value
 
+    @property
+    def stacks(self) -> dict[str, Path]:
+        return self._files("recipes/stacks/*.yaml")
+
     def stack(self, name: str) -> StackSpec:
-        stacks = self._files("recipes/stacks/*.yaml")
+        stacks = self.stacks
         if name not in stacks:
             raise UsageError(f'Unknown stack "{name}". {suggest(name, stacks)}')
         document = load(stacks[name], Stack)
@@ -117,7 +127,8 @@ class Project:
         for key in ("supported_targets", "default_targets"):
             known = release.supported_targets if key == "default_targets" else None
             _check(document, "target", known or self.targets.processors, "release", key)
-        _check(document, "workload", self._named_workloads, "release", "workloads")
+        for key in ("workloads", "executed"):
+            _check(document, "workload", self.named_workloads, "release", key)
         if release.extends:
             _check(document, "root", stack.roots, "release", "extends", "root")
         return StackSpec(stack, self._recipes(document, release), self._images(document, release))
@@ -136,12 +147,12 @@ class Project:
         """The workloads that some names, list names and files stand for, each once."""
         chosen: dict[str, Workload] = {}
         for choice in choices:
-            if choice in self._named_workloads:
-                workloads = self._named_workloads[choice]
+            if choice in self.named_workloads:
+                workloads = self.named_workloads[choice]
             elif Path(choice).exists():
-                workloads = load(Path(choice), WorkloadList).value.workloads
+                workloads = _workloads_in(Path(choice))
             else:
-                hint = suggest(choice, self._named_workloads)
+                hint = suggest(choice, self.named_workloads)
                 raise UsageError(f'"{choice}" is neither a workload nor a file. {hint}')
             for workload in workloads:
                 if chosen.setdefault(workload.name, workload) != workload:
@@ -154,7 +165,7 @@ class Project:
         return {name: load(path, WorkloadList) for name, path in files.items()}
 
     @functools.cached_property
-    def _named_workloads(self) -> Mapping[str, tuple[Workload, ...]]:
+    def named_workloads(self) -> Mapping[str, tuple[Workload, ...]]:
         documents = self.workload_lists
         named = {name: document.value.workloads for name, document in documents.items()}
         for document in documents.values():
@@ -227,9 +238,9 @@ class Project:
             for index in range(len(getattr(recipe, key))):
                 _check(document, "target", self.targets.processors, key, index, "targets")
         for index in range(len(recipe.limits)):
-            _check(document, "workload", self._named_workloads, "limits", index, "workload")
+            _check(document, "workload", self.named_workloads, "limits", index, "workload")
         for title, test in ((t, test) for t, test in recipe.tests.items() if test.workload):
-            _check(document, "workload", self._named_workloads, "tests", title, "workload")
+            _check(document, "workload", self.named_workloads, "tests", title, "workload")
             if not all(map(suits_own_kernels, self.workloads([str(test.workload)]))):
                 message = "modules compute a plain 2-D conv, or an LSTM of one layer, in fp32."
                 raise document.error(message, "tests", title, "workload")
@@ -245,6 +256,27 @@ class Project:
         for index, file in enumerate(recipe.source.files):
             if not self.path(file).is_file():
                 raise document.error(f"the project has no file {file}.", "source", "files", index)
+
+
+def _workloads_in(path: Path) -> tuple[Workload, ...]:
+    """Workload YAML, or any text that mentions workloads."""
+    mentions, is_yaml = Mentions(), not path.is_file()
+    with path.open("rb") if path.is_file() else io.BytesIO() as file:
+        for window in Pasted(file).windows():
+            is_yaml |= _WORKLOAD_LIST.search(window.text) is not None
+            mentions.read(window)
+    found = tuple(dict.fromkeys(mentions.workloads().values()))
+    if is_yaml or (
+        not (found or mentions.unreadable) and path.suffix in {".yaml", ".yml", ".json"}
+    ):
+        return load(path, WorkloadList).value.workloads
+    if not found:
+        reasons = "".join(f"\n  {each}" for each in mentions.unreadable[:5])
+        fix = "Give workload YAML, or text with MIOpenDriver lines, database keys or API traces."
+        raise UsageError(f"{path} has no workload that can be run.{reasons}", fix=fix)
+    for reason in mentions.unreadable:
+        progress.note(f"Left out of {path}: {reason}")
+    return found
 
 
 def copy_bundled(folder: Path) -> tuple[list[str], list[str]]:

@@ -299,11 +299,15 @@ class Launch(Model):
     """A glob below the prefix for code objects with the interface of rocsmith's own kernels."""
     workload: Name | None = None
     """What each of `modules` is to compute."""
+    ir: RelativePath | None = None
+    """A folder of `files.test`. A module that it has too, with its IR, is executed on the CPU."""
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
         if bool(self.run) == bool(self.modules) or bool(self.modules) != bool(self.workload):
             raise invalid('a test has either "run", or "modules" and "workload".')
+        if self.ir and not self.modules:
+            raise invalid('"ir" goes with "modules".', "ir")
         return self
 
 

@@ -5,13 +5,14 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from rocsmith.errors import suggest
-from rocsmith.spec.document import Count, Line, Model, Name, Versioned, invalid, matching
+from rocsmith.spec.document import Count, Line, Model, Name, Sha256, Versioned, invalid, matching
 from rocsmith.spec.recipe import Address, DebianPackage, RelativePath, Variable, Version
 from rocsmith.spec.targets import ProcessorName
 
 AbsolutePath = Annotated[
     str, matching(r"^(/\.?[A-Za-z0-9_][A-Za-z0-9_.+-]*)+$", "an absolute path with no spaces")
 ]
+Date = Annotated[str, matching(r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$", "a time in UTC")]
 Tag = Annotated[str, matching(r"^[\w.+-]+$", "the name of a linter's tag")]
 
 
@@ -22,6 +23,17 @@ class Suite(Model):
     """Take only what these source packages build from the suite, and prefer it to all others."""
     keyring: RelativePath | None = None
     """A file of the project with the keys that sign the suite, if they are not Debian's."""
+
+
+class Hold(Model):
+    """A .deb that is locked in place of the version that its suite has. `bisect` prints these."""
+
+    suite: Name
+    path: RelativePath
+    size: Count
+    sha256: Sha256
+    date: Date
+    """When the archive had it."""
 
 
 class Request(Model):
@@ -70,6 +82,8 @@ class Release(Model):
     unsupported_because: Line
     """Why any other target is refused."""
     workloads: tuple[Name, ...] = ("default",)
+    executed: tuple[Name, ...] = ()
+    """Workloads that a release also runs on the CPU, and compares with NumPy."""
     extends: Extends | None = None
     image: Name | None = None
     """The file in containers/ that a release builds unless it is told otherwise."""
@@ -86,6 +100,7 @@ class Stack(Versioned):
     suites: dict[Name, Suite]
     roots: dict[Name, Request]
     release: Release | None = None
+    hold: tuple[Hold, ...] = ()
 
     @model_validator(mode="after")
     def _references_hold(self) -> Self:
@@ -93,6 +108,7 @@ class Stack(Versioned):
             self._check_suites(root.suites, "roots", name, "suites")
             named = tuple(package.partition("/")[2] for package in root.without_depends)
             self._check_suites(named, "roots", name, "without_depends")
+        self._check_suites(tuple(each.suite for each in self.hold), "hold")
         if self.release:
             self._check_suites(self.release.suites, "release", "suites")
             for needed in ("base", "tools"):

@@ -27,6 +27,7 @@ class Conv(_Workload):
     """A convolution. Shapes are batch, channels, then two or three spatial lengths."""
 
     op: Literal["conv"]
+    dtype: Literal["fp32", "fp16", "bf16", "int8"] = "fp32"  # type: ignore[assignment]
     input: tuple[Count, ...] = Field(min_length=4, max_length=5)
     filter: tuple[Count, ...]
     """[k, c / groups, ...], or [c, k / groups, ...] when transposed."""
@@ -52,6 +53,7 @@ class Conv(_Workload):
             if len(values) != spatial:
                 raise invalid(f'"{key}" should have {spatial} values, one for each axis.', key)
             object.__setattr__(self, key, values)
+        _settle_passes(self, "int8" if self.dtype == "int8" else None)
         output = (self.input[0], self._output_channels(), *self._output_lengths())
         if min(output) < 1:
             raise invalid("the filter is larger than the padded input.", "filter")
@@ -100,7 +102,7 @@ class Lstm(_Workload):
     def _consistent(self) -> Self:
         if self.dropout and self.layers == 1:
             raise invalid('dropout acts between layers. Set "layers" to 2 or more.', "dropout")
-        _settle_passes(self, inference=self.inference)
+        _settle_passes(self, "inference" if self.inference else None)
         return self
 
 
@@ -121,7 +123,7 @@ class BatchNorm(_Layer):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        _settle_passes(self, inference=self.inference)
+        _settle_passes(self, "inference" if self.inference else None)
         return self
 
 
@@ -140,11 +142,11 @@ class Pooling(_Layer):
         return self
 
 
-def _settle_passes(workload: _Workload, *, inference: bool) -> None:
-    if inference and "passes" not in workload.model_fields_set:
+def _settle_passes(workload: _Workload, forward_only: str | None) -> None:
+    if forward_only and "passes" not in workload.model_fields_set:
         object.__setattr__(workload, "passes", ("forward",))
-    if inference and workload.passes != ("forward",):
-        raise invalid('inference has no backward pass. Remove "passes".', "passes")
+    if forward_only and workload.passes != ("forward",):
+        raise invalid(f'{forward_only} has no backward pass. Remove "passes".', "passes")
 
 
 Workload = Annotated[Conv | Lstm | BatchNorm | Pooling, Field(discriminator="op")]

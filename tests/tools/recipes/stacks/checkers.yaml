@@ -32,3 +32,8 @@ roots:
   images:
     suites: [trixie]
     packages: [docker-registry, skopeo]
+  # The baseline of a benchmark.
+  bootstrap:
+    suites: [trixie]
+    essential: true
+    packages: [apt, apt-utils, fakeroot, mawk, mmdebstrap]

@@ -18,13 +18,18 @@ typedef struct {
     typeof(miopenConvolutionForwardImmediate) *immediate;
 } Pass;
 
+static void pause_execution(bool paused) {
+    if (rocsmith_pause)
+        rocsmith_pause(paused);
+}
+
 static void by_find(miopenHandle_t handle, miopenConvolutionDescriptor_t conv, const Pass *pass) {
     const Tensor a = pass->first, b = pass->second, result = pass->result;
     size_t size;
     check(pass->workspace_size(handle, (pass->swapped ? b : a).descriptor,
                                (pass->swapped ? a : b).descriptor, conv, result.descriptor, &size),
           "GetWorkSpaceSize");
-    void *workspace = allocate(size);
+    void *workspace = allocate("workspace", size);
     miopenConvAlgoPerf_t found[MAX_SOLUTIONS];
     int count = 0;
     check(pass->find(handle, a.descriptor, a.data, b.descriptor, b.data, conv, result.descriptor,
@@ -40,6 +45,14 @@ static void by_find(miopenHandle_t handle, miopenConvolutionDescriptor_t conv, c
     CALL(hipFree, workspace);
 }
 
+static void begin_solver(uint64_t id) {
+    Event event = event_begin("solver");
+    event_number(&event, "id", id);
+    event_end(&event);
+    // MIOpen tells a solver's name only in its log, after this line.
+    fprintf(stderr, "probe: solver %llu\n", (unsigned long long)id);
+}
+
 static void immediately(miopenHandle_t handle, miopenConvolutionDescriptor_t conv,
                         const Pass *pass) {
     const Tensor a = pass->swapped ? pass->second : pass->first;
@@ -51,20 +64,35 @@ static void immediately(miopenHandle_t handle, miopenConvolutionDescriptor_t con
           "GetSolution");
     check(count == 0, "GetSolution, which found nothing,");
     for (size_t i = 0; i < count; ++i) {
-        void *workspace = allocate(found[i].workspace_size);
+        begin_solver(found[i].solution_id);
+        load(a);
+        load(b);
+        poison(result);
+        void *workspace = allocate("workspace", found[i].workspace_size);
         check(pass->immediate(handle, a.descriptor, a.data, b.descriptor, b.data, conv,
                               result.descriptor, result.data, workspace, found[i].workspace_size,
                               found[i].solution_id),
               "ConvolutionImmediate");
+        save(result);
         CALL(hipFree, workspace);
     }
 }
 
+// Find leaves every solver that applies in the user's database, where immediate mode looks first.
+static void with_every_solver(miopenHandle_t handle, miopenConvolutionDescriptor_t conv,
+                              const Pass *pass) {
+    pause_execution(true);
+    by_find(handle, conv, pass);
+    pause_execution(false);
+    immediately(handle, conv, pass);
+}
+
 void run_conv(miopenHandle_t handle) {
     const bool channels_last = number_option("channels_last");
-    const Tensor x = tensor(shape_option("input"), data_type(), channels_last);
-    const Tensor w = tensor(shape_option("filter"), data_type(), channels_last);
-    const Tensor y = tensor(shape_option("output"), data_type(), channels_last);
+    const Tensor x = tensor("x", shape_option("input"), data_type(), channels_last);
+    const Tensor w = tensor("w", shape_option("filter"), data_type(), channels_last);
+    const miopenDataType_t sums = data_type() == miopenInt8 ? miopenInt32 : data_type();
+    const Tensor y = tensor("y", shape_option("output"), sums, channels_last);
     const Shape pad = shape_option("pad"), stride = shape_option("stride");
     const Shape dilation = shape_option("dilation");
 
@@ -83,7 +111,10 @@ void run_conv(miopenHandle_t handle) {
         {"backward-data", y, w, x, false, FUNCTIONS(BackwardData)},
         {"backward-weights", y, x, w, false, FUNCTIONS(BackwardWeights)},
     };
+    typeof(by_find) *run = option_is("find", "immediate") ? immediately
+                           : option_is("find", "every")   ? with_every_solver
+                                                          : by_find;
     for (size_t i = 0; i < sizeof passes / sizeof *passes; ++i)
         if (begin_pass(passes[i].name))
-            (option_is("find", "immediate") ? immediately : by_find)(handle, conv, &passes[i]);
+            run(handle, conv, &passes[i]);
 }

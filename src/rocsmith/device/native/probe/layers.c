@@ -6,14 +6,16 @@ static const double EPSILON = 1e-5, MOMENTUM = 0.1;
 void run_batchnorm(miopenHandle_t handle) {
     float one = 1, zero = 0;
     const Shape shape = shape_option("input");
-    const Tensor x = tensor(shape, data_type(), false), y = tensor(shape, data_type(), false);
+    const Tensor x = tensor("x", shape, data_type(), false);
+    const Tensor y = tensor("y", shape, data_type(), false);
     const bool each = number_option("per_activation");
     const miopenBatchNormMode_t mode = each ? miopenBNPerActivation : miopenBNSpatial;
     // Statistics are fp32 whatever the type of the data.
     const Shape kept = {4, {1, shape.at[1], each ? shape.at[2] : 1, each ? shape.at[3] : 1}};
-    const Tensor scale = tensor(kept, miopenFloat, false);
+    const Tensor scale = tensor("scale", kept, miopenFloat, false);
     const size_t size = bytes_of(kept, miopenFloat);
-    void *bias = allocate(size), *mean = allocate(size), *variance = allocate(size);
+    void *bias = allocate("bias", size), *mean = allocate("mean", size),
+         *variance = allocate("variance", size);
 
     begin_pass("forward");
     if (number_option("inference")) {
@@ -22,15 +24,16 @@ void run_batchnorm(miopenHandle_t handle) {
              EPSILON);
         return;
     }
-    void *saved_mean = allocate(size), *saved_inverse = allocate(size);
+    void *saved_mean = allocate("saved mean", size),
+         *saved_inverse = allocate("saved variance", size);
     CALL(miopenBatchNormalizationForwardTraining, handle, mode, &one, &zero, x.descriptor, x.data,
          y.descriptor, y.data, scale.descriptor, scale.data, bias, MOMENTUM, mean, variance,
          EPSILON, saved_mean, saved_inverse);
     if (begin_pass("backward-data"))
         CALL(miopenBatchNormalizationBackward, handle, mode, &one, &zero, &one, &zero, x.descriptor,
-             x.data, y.descriptor, y.data, x.descriptor, allocate(bytes_of(shape, data_type())),
-             scale.descriptor, scale.data, allocate(size), allocate(size), EPSILON, saved_mean,
-             saved_inverse);
+             x.data, y.descriptor, y.data, x.descriptor,
+             allocate("dx", bytes_of(shape, data_type())), scale.descriptor, scale.data,
+             allocate("dscale", size), allocate("dbias", size), EPSILON, saved_mean, saved_inverse);
 }
 
 void run_pooling(miopenHandle_t handle) {
@@ -45,13 +48,15 @@ void run_pooling(miopenHandle_t handle) {
     // The default index is one byte, which a window of 256 elements outgrows.
     CALL(miopenSetPoolingIndexType, pool, miopenIndexUint32);
 
-    const Tensor x = tensor(input, data_type(), false), dx = tensor(input, data_type(), false);
+    const Tensor x = tensor("x", input, data_type(), false);
+    const Tensor dx = tensor("dx", input, data_type(), false);
     Shape output = {4};
     CALL(miopenGetPoolingNdForwardOutputDim, pool, x.descriptor, output.rank, output.at);
-    const Tensor y = tensor(output, data_type(), false), dy = tensor(output, data_type(), false);
+    const Tensor y = tensor("y", output, data_type(), false);
+    const Tensor dy = tensor("dy", output, data_type(), false);
     size_t size;
     CALL(miopenPoolingGetWorkSpaceSizeV2, pool, y.descriptor, &size);
-    void *indexes = allocate(size);
+    void *indexes = allocate("indexes", size);
 
     begin_pass("forward");
     CALL(miopenPoolingForward, handle, pool, &one, x.descriptor, x.data, &zero, y.descriptor,

@@ -1,4 +1,4 @@
-// Arguments, buffers and the choice of workload.
+// Arguments, and the choice of workload.
 #include "probe.h"
 
 #include <stdio.h>
@@ -17,7 +17,7 @@ void check(int status, const char *function) {
     exit(1);
 }
 
-static const char *optional(const char *key) {
+const char *optional(const char *key) {
     const size_t length = strlen(key);
     for (char **each = options; *each; ++each)
         if (strncmp(*each, key, length) == 0 && (*each)[length] == '=')
@@ -45,6 +45,8 @@ Shape shape_option(const char *key) {
 miopenDataType_t data_type(void) {
     if (option_is("dtype", "fp32"))
         return miopenFloat;
+    if (option_is("dtype", "int8"))
+        return miopenInt8;
     return option_is("dtype", "fp16") ? miopenHalf : miopenBFloat16;
 }
 
@@ -57,41 +59,19 @@ bool begin_pass(const char *name) {
     return true;
 }
 
-void *allocate(size_t bytes) {
-    void *data;
-    CALL(hipMalloc, &data, bytes);
-    return data;
-}
-
-size_t bytes_of(Shape shape, miopenDataType_t type) {
-    size_t bytes = type == miopenFloat ? 4 : 2;
-    for (int i = 0; i < shape.rank; ++i)
-        if (__builtin_mul_overflow(bytes, shape.at[i], &bytes))
-            return SIZE_MAX;
-    return bytes;
-}
-
-miopenTensorDescriptor_t describe(Shape shape, miopenDataType_t type, bool channels_last) {
-    miopenTensorDescriptor_t descriptor;
-    CALL(miopenCreateTensorDescriptor, &descriptor);
-    if (channels_last)
-        CALL(miopenSetNdTensorDescriptorWithLayout, descriptor, type,
-             shape.rank == 4 ? miopenTensorNHWC : miopenTensorNDHWC, shape.at, shape.rank);
-    else
-        CALL(miopenSetTensorDescriptor, descriptor, type, shape.rank, shape.at, NULL);
-    return descriptor;
-}
-
-Tensor tensor(Shape shape, miopenDataType_t type, bool channels_last) {
-    void *data = allocate(bytes_of(shape, type));
-    return (Tensor){describe(shape, type, channels_last), data};
-}
-
 // For the real runtime, which has done all it can here when it finds no device.
 static void look_for_devices(void) {
     int count;
     const hipError_t status = hipGetDeviceCount(&count);
     check(status == hipErrorNoDevice ? hipSuccess : status, "hipGetDeviceCount");
+}
+
+static void name_device(void) {
+    hipDeviceProp_t properties;
+    CALL(hipGetDeviceProperties, &properties, 0);
+    Event event = event_begin("device");
+    event_text(&event, "name", properties.gcnArchName);
+    event_end(&event);
 }
 
 static void run_operation(void) {
@@ -109,14 +89,14 @@ static void run_operation(void) {
     CALL(miopenDestroy, handle);
 }
 
-__attribute__((visibility("default"))) void run_workload(char **arguments) {
+EXPORT void run_workload(char **arguments) {
     options = arguments;
-    if (option_is("op", "devices"))
+    if (option_is("op", "devices")) {
         look_for_devices();
-    else if (optional("module"))
-        run_module();
-    else
-        run_operation();
+    } else {
+        name_device();
+        (optional("module") ? run_module : run_operation)();
+    }
     Event event = event_begin("done");
     event_end(&event);
 }

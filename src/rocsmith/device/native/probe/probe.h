@@ -1,9 +1,9 @@
 // The probe's workloads. They use only the C APIs of MIOpen and HIP.
 #pragma once
 
-#include "../trace.h"
+#include "../hooks.h"
 
-#include <stdbool.h>
+#include <stdio.h>
 
 #pragma GCC visibility push(default)
 #include <hip/hip_runtime_api.h>
@@ -25,6 +25,7 @@ typedef struct {
 
 // The value of the argument KEY=VALUE.
 const char *option(const char *key);
+const char *optional(const char *key);
 bool option_is(const char *key, const char *value);
 int number_option(const char *key);
 Shape shape_option(const char *key);
@@ -34,14 +35,26 @@ miopenDataType_t data_type(void);
 bool begin_pass(const char *name);
 
 typedef struct {
+    const char *name;
     miopenTensorDescriptor_t descriptor;
     void *data;
+    size_t bytes;
 } Tensor;
 
-void *allocate(size_t bytes);
+void *allocate(const char *name, size_t bytes);
 size_t bytes_of(Shape shape, miopenDataType_t type);
 miopenTensorDescriptor_t describe(Shape shape, miopenDataType_t type, bool channels_last);
-Tensor tensor(Shape shape, miopenDataType_t type, bool channels_last);
+Tensor tensor(const char *name, Shape shape, miopenDataType_t type, bool channels_last);
+
+// Fills a tensor from the file of its name.
+Tensor load(Tensor whole);
+// Writes a result, for Python to compare.
+void save(Tensor whole);
+// The same, for a file that lies in pieces on the device.
+void load_pieces(const Tensor *pieces, size_t count);
+void save_pieces(const Tensor *pieces, size_t count);
+// Makes a result that is not written stand out.
+void poison(Tensor whole);
 
 void run_conv(miopenHandle_t handle);
 void run_lstm(miopenHandle_t handle);

@@ -4,7 +4,9 @@
 #include "virtual.h"
 
 #include <elf.h>
+#include <inttypes.h>
 #include <msgpack.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zstd.h>
@@ -149,6 +151,42 @@ static void read_notes(const Elf64_Ehdr *elf, Kernel **kernels) {
     }
 }
 
+// FNV-1a.
+static uint64_t hashed(uint64_t hash, const char *bytes, size_t size) {
+    for (size_t i = 0; i < size; ++i)
+        hash = (hash ^ (unsigned char)bytes[i]) * 0x100000001b3;
+    return hash;
+}
+
+// The machine code is the instructions, and the constants with each kernel's descriptor.
+static const Code *copy_of(const Elf64_Ehdr *elf) {
+    const char *bytes = (const char *)elf;
+    const Elf64_Shdr *sections = (const void *)(bytes + elf->e_shoff);
+    const size_t size = elf->e_shoff + elf->e_shnum * sizeof *sections;
+    Code *code = malloc(sizeof *code + size);
+    *code = (Code){0xcbf29ce484222325, elf->e_ident[EI_ABIVERSION], size};
+    memcpy(code->bytes, bytes, size);
+    for (const Elf64_Shdr *each = sections; each < sections + elf->e_shnum; ++each) {
+        const char *name = bytes + sections[elf->e_shstrndx].sh_offset + each->sh_name;
+        if (strcmp(name, ".text") == 0 || strcmp(name, ".rodata") == 0)
+            code->machine_code = hashed(code->machine_code, bytes + each->sh_offset, each->sh_size);
+    }
+    return code;
+}
+
+uint64_t kernel_key(const Kernel *kernel) {
+    return kernel->code ? hashed(kernel->code->machine_code, kernel->name, strlen(kernel->name))
+                        : 0;
+}
+
+char *kernel_file(const Kernel *kernel, const char *ending) {
+    char *path;
+    if (asprintf(&path, "%s/%" PRIu64 ".%s", text_setting("FOLDER"), kernel_key(kernel), ending) <
+        0)
+        abort();
+    return path;
+}
+
 hipError_t read_kernels(const void *image, const char *origin, Kernel **kernels) {
     char *unpacked = NULL;
     if (memcmp(image, COMPRESSED_MAGIC, strlen(COMPRESSED_MAGIC)) == 0)
@@ -162,6 +200,9 @@ hipError_t read_kernels(const void *image, const char *origin, Kernel **kernels)
     *kernels = NULL;
     if (found >= GENERIC_FIT)
         read_notes(elf, kernels);
+    const Code *code = *kernels && level() != RECORD && !in_gemm ? copy_of(elf) : NULL;
+    for (Kernel *each = *kernels; each; each = each->next)
+        each->code = code;
     free(unpacked);
     if (found >= GENERIC_FIT)
         return hipSuccess;

@@ -11,7 +11,7 @@ static const float INVENTED_MILLISECONDS = 1.0f;
 
 static _Thread_local hipError_t last_error;
 
-static const char *text_setting(const char *name) {
+const char *text_setting(const char *name) {
     char variable[64];
     snprintf(variable, sizeof variable, "ROCSMITH_DEVICE_%s", name);
     const char *value = getenv(variable);
@@ -23,6 +23,11 @@ static const char *text_setting(const char *name) {
 }
 
 uint64_t setting(const char *name) { return parse_number(text_setting(name), NULL); }
+
+Level level(void) {
+    static int known = -1;
+    return known >= 0 ? known : (known = setting("LEVEL"));
+}
 
 hipError_t fail(hipError_t error) { return last_error = error; }
 

@@ -1,14 +1,10 @@
-// Launches are recorded with their arguments, and nothing is run.
+// Launches are recorded with their arguments.
 #include "virtual.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-typedef struct {
-    uint64_t items[3], group[3];
-    size_t lds;
-} Shape;
 
 static Shape in_groups(dim3 groups, dim3 group, size_t lds) {
     return (Shape){
@@ -17,17 +13,27 @@ static Shape in_groups(dim3 groups, dim3 group, size_t lds) {
         lds};
 }
 
-static void announce(Kernel *kernel) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lock);
-    if (!kernel->announced) {
-        Event event = event_begin("kernel");
-        event_number(&event, "id", (uintptr_t)kernel);
-        event_bytes(&event, "metadata", kernel->metadata, kernel->metadata_size);
-        event_end(&event);
-        kernel->announced = true;
+static void capture(const Kernel *kernel) {
+    char *path = kernel_file(kernel, "co");
+    FILE *file = fopen(path, "w");
+    if (!file || fwrite(kernel->code->bytes, kernel->code->size, 1, file) != 1 || fclose(file)) {
+        perror(path);
+        abort();
     }
-    pthread_mutex_unlock(&lock);
+    free(path);
+}
+
+static void announce(Kernel *kernel) {
+    if (kernel->announced)
+        return;
+    if (kernel->code && level() == CAPTURE && !in_gemm)
+        capture(kernel);
+    Event event = event_begin("kernel");
+    event_number(&event, "id", (uintptr_t)kernel);
+    event_number(&event, "key", kernel_key(kernel));
+    event_bytes(&event, "metadata", kernel->metadata, kernel->metadata_size);
+    event_end(&event);
+    kernel->announced = true;
 }
 
 // Arguments come as one pointer each in `separate`, or already laid out in `extra`.
@@ -46,6 +52,8 @@ static hipError_t launch(Kernel *kernel, Shape shape, void **separate, void **ex
             size = *(const size_t *)extra[1];
     }
 
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
     announce(kernel);
     Event event = event_begin("launch");
     event_number(&event, "kernel", (uintptr_t)kernel);
@@ -54,6 +62,14 @@ static hipError_t launch(Kernel *kernel, Shape shape, void **separate, void **ex
     event_number(&event, "lds", shape.lds);
     event_bytes(&event, "arguments", arguments, size);
     event_end(&event);
+    const char *outcome = execute(kernel, &shape, arguments, size);
+    if (*outcome) {
+        event = event_begin("outcome");
+        event_number(&event, "kernel", (uintptr_t)kernel);
+        event_text(&event, "outcome", outcome);
+        event_end(&event);
+    }
+    pthread_mutex_unlock(&lock);
     free(gathered);
     return hipSuccess;
 }

@@ -1,10 +1,11 @@
-// Device memory is finite, and has addresses but no content: what is read from it is zero.
+// Device memory is finite. It has content only at the level EXECUTE: otherwise it reads as zero.
 // Addresses are never reused, so one that is stale cannot land in a later allocation.
 #include "virtual.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 // Linux maps nothing here, so host code that reads a device pointer crashes, as on a real card.
 static const uintptr_t FIRST_ADDRESS = 0x100000000000;
@@ -33,6 +34,55 @@ static void record(const char *name, const void *pointer, size_t size) {
     event_end(&event);
 }
 
+static void *next_address(size_t size) {
+    const uintptr_t gap = level() >= EXECUTE ? EXECUTING_GAP : GAP;
+    char *address = (char *)FIRST_ADDRESS + gap + addresses_used;
+    addresses_used += (size / gap + 2) * gap;
+    if (!on_device(address + size))
+        unimplemented("this many allocations");
+    if (level() < EXECUTE)
+        return address;
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
+    if (mmap(address, size, PROT_READ | PROT_WRITE, flags, -1, 0) != address)
+        return NULL;
+    // A sample that strides through a buffer must not take 2 MB for each element.
+    madvise(address, size, MADV_NOHUGEPAGE);
+    return level() == EXECUTE ? memset(address, POISON, size) : address;
+}
+
+void each_allocation(void (*visit)(Region)) {
+    pthread_mutex_lock(&lock);
+    for (const Allocation *each = allocations; each; each = each->next)
+        visit((Region){(char *)each->address, each->size, GLOBAL});
+    pthread_mutex_unlock(&lock);
+}
+
+static void forget(Region region) {
+    if (on_device(region.start))
+        madvise(region.start, region.size, MADV_DONTNEED);
+}
+
+void forget_content(void) { each_allocation(forget); }
+
+bool touch(const void *at, size_t size, const char *by) {
+    Event event = event_begin("access");
+    event_number(&event, "address", (uintptr_t)at);
+    event_number(&event, "size", size);
+    event_text(&event, "by", by);
+    event_end(&event);
+    bool inside = false;
+    pthread_mutex_lock(&lock);
+    for (const Allocation *each = allocations; each; each = each->next)
+        inside |= holds(&(Region){(char *)each->address, each->size}, at, size);
+    pthread_mutex_unlock(&lock);
+    return inside;
+}
+
+// Whether bytes can really be read or written there.
+static bool has_content(const void *at, size_t size, const char *by) {
+    return !on_device(at) || (touch(at, size, by) && level() == EXECUTE);
+}
+
 static hipError_t allocate(void **pointer, size_t size, bool pinned) {
     *pointer = NULL;
     if (size == 0)
@@ -40,12 +90,11 @@ static hipError_t allocate(void **pointer, size_t size, bool pinned) {
     pthread_mutex_lock(&lock);
     // Pinned memory is counted too, since MIOpen falls back on it when the device is full.
     if (size <= setting("MEMORY") - bytes_used)
-        *pointer = pinned ? calloc(1, size) : (void *)(FIRST_ADDRESS + addresses_used);
+        *pointer = pinned ? calloc(1, size) : next_address(size);
     if (*pointer) {
         Allocation *made = malloc(sizeof *made);
         *made = (Allocation){allocations, (uintptr_t)*pointer, size};
         allocations = made;
-        addresses_used += (size / GAP + 2) * GAP;
         bytes_used += size;
     }
     record(*pointer ? "allocate" : "out-of-memory", *pointer, size);
@@ -75,7 +124,10 @@ hipError_t hipFree(void *pointer) {
     if (found) {
         *link = found->next;
         bytes_used -= found->size;
-        free(on_device(pointer) ? NULL : pointer);
+        if (on_device(pointer))
+            munmap(pointer, found->size);
+        else
+            free(pointer);
     }
     pthread_mutex_unlock(&lock);
     const hipError_t result = found ? hipSuccess : fail(hipErrorInvalidValue);
@@ -125,15 +177,13 @@ hipError_t hipMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_
         return hipSuccess;
     if (!to || !from)
         return fail(hipErrorInvalidValue);
-    if (on_device(from))
-        record("access", from, (height - 1) * from_pitch + width);
-    if (on_device(to))
-        record("access", to, (height - 1) * to_pitch + width);
-    for (size_t row = 0; row < height && !on_device(to); ++row) {
-        if (on_device(from))
-            memset((char *)to + row * to_pitch, 0, width);
-        else
+    const bool readable = has_content(from, (height - 1) * from_pitch + width, "A copy");
+    const bool writable = has_content(to, (height - 1) * to_pitch + width, "A copy");
+    for (size_t row = 0; row < height && writable; ++row) {
+        if (readable)
             memmove((char *)to + row * to_pitch, (const char *)from + row * from_pitch, width);
+        else
+            memset((char *)to + row * to_pitch, 0, width);
     }
     return hipSuccess;
 }
@@ -158,8 +208,8 @@ hipError_t hipMemcpyWithStream(void *to, const void *from, size_t size, hipMemcp
 }
 
 hipError_t hipMemset(void *to, int value, size_t size) {
-    if (size)
-        record("access", to, size);
+    if (size && touch(to, size, "A fill") && level() == EXECUTE)
+        memset(to, value, size);
     return hipSuccess;
 }
 

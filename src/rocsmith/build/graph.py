@@ -1,0 +1,165 @@
+"""A stack in Conan. A recipe is one package for its shared files, and one for each target's."""
+
+import io
+import json
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from rocsmith.build.inputs import Inputs
+from rocsmith.errors import BuildError, RocsmithError
+
+_CONANFILE = Path(__file__).with_name("conanfile.py")
+_SETTINGS = "root: [null, ANY]\ngfx: [null, ANY]\n"
+_TARGET_SUFFIX = "_gfx"  # No recipe's name has an underscore.
+
+
+@dataclass(frozen=True)
+class Node:
+    """A Conan package."""
+
+    recipe: str
+    target: str | None
+    reference: str
+    """With the recipe's revision and the package id."""
+    cached: bool
+    requires: tuple[str, ...]
+    """The references of all that it requires, directly or not."""
+
+    @property
+    def name(self) -> str:
+        return self.recipe + _TARGET_SUFFIX * bool(self.target)
+
+
+@contextmanager
+def exported(inputs: Inputs) -> Iterator["Graph"]:
+    home = inputs.machine.cache("conan")
+    home.mkdir(parents=True, exist_ok=True)
+    # A Conan cache takes one writer at a time.
+    with FileLock(home / ".lock"), inputs.machine.scratch() as scratch:
+        yield Graph(inputs, home, scratch)
+
+
+class Graph:
+    def __init__(self, inputs: Inputs, home: Path, scratch: Path) -> None:
+        # Conan takes a while to import, and most commands do not need it.
+        from conan.api.conan_api import ConanAPI
+        from conan.cli.cli import Cli
+
+        (home / "remotes.json").write_text('{"remotes": []}\n')
+        (home / "settings_user.yml").write_text(_SETTINGS)
+        with redirect_stderr(io.StringIO()):
+            self._api = ConanAPI(cache_folder=str(home))
+            Cli(self._api).add_commands()
+        self._inputs, self._scratch = inputs, scratch
+        self._roots = {name: inputs.root_digest(name) for name in inputs.spec.recipes}
+        self._references: dict[str, str] = {}
+        self.data: dict[str, dict[str, Any]] = {}
+        for name, recipe in inputs.spec.recipes.items():
+            self._export(name, for_target=False)
+            if "target" in recipe.files:
+                self._export(name, for_target=True)
+
+    def nodes(self, targets: Sequence[str]) -> list[Node]:
+        """Each package once. Requirements come first."""
+        found = {node.reference: node for target in targets for node in self._nodes_for(target)}
+        order = {name: index for index, name in enumerate(self._inputs.spec.recipes)}
+        return sorted(found.values(), key=lambda each: (each.target or "", order[each.recipe]))
+
+    def inputs_of(self, node: Node) -> dict[str, Any]:
+        spec = self._inputs.spec
+        required = spec.closure(spec.recipes[node.recipe].requires)
+        return self.data[node.name] | {
+            "roots": self._roots[node.recipe],
+            "requires": {name: [self._references[name], self._roots[name]] for name in required},
+        }
+
+    def folder(self, reference: str) -> Path:
+        from conan.api.model import PkgReference
+
+        return Path(self._api.cache.package_path(PkgReference.loads(reference)))
+
+    def staging_folder(self, node: Node) -> Path:
+        return self._scratch / "staged" / node.name / node.reference.rpartition(":")[2]
+
+    def commit(self, node: Node) -> None:
+        """Move a package from its staging folder into the cache."""
+        output = (f"--output-folder={self._scratch}", "--envs-generation=false")
+        staged = f"--conf:all=user.rocsmith:staged={self.staging_folder(node)}"
+        self._run("install", *output, staged, *self.options([node.name], node.target or "none"))
+
+    def options(self, packages: Sequence[str], target: str) -> list[str]:
+        """What `conan install` and `conan graph info` take for some of the packages."""
+        roots = (
+            f"{name}{s}/*:root={root}"
+            for name, root in self._roots.items()
+            for s in ("", _TARGET_SUFFIX)
+        )
+        settings = ["[settings]", "os=Linux", f"gfx={target}", *roots]
+        profile = self._scratch / "profile"
+        profile.write_text("\n".join(settings))
+        wanted = (f"--requires={self._references[name]}" for name in packages)
+        return ["--build=missing", f"--profile:all={profile}", "--lockfile=", *wanted]
+
+    def _nodes_for(self, target: str) -> Iterator[Node]:
+        wanted = [
+            name
+            for name in self._references
+            if not name.endswith(_TARGET_SUFFIX)
+            or not self._inputs.spec.exclusion(name.removesuffix(_TARGET_SUFFIX), target)
+        ]
+        graph = self._run("graph", "info", *self.options(wanted, target))["graph"]
+        for node in graph.nodes[1:]:
+            needed = (each.node for each in node.transitive_deps.values())
+            yield Node(
+                node.name.removesuffix(_TARGET_SUFFIX),
+                target if node.name.endswith(_TARGET_SUFFIX) else None,
+                _reference(node),
+                node.binary != "Build",
+                tuple(map(_reference, needed)),
+            )
+
+    def _export(self, name: str, *, for_target: bool) -> None:
+        package = name + _TARGET_SUFFIX * for_target
+        required = _requirements(self._inputs, name, for_target=for_target)
+        self.data[package] = self._inputs.identity(name) | {
+            "per_target": for_target,
+            "requires": [self._references[each] for each in required],
+        }
+        (folder := self._scratch / package).mkdir()
+        shutil.copyfile(_CONANFILE, folder / "conanfile.py")
+        text = json.dumps(self.data[package], sort_keys=True, indent=1)
+        (folder / "conandata.yml").write_text(text)
+        # Conan's versions have two characters or more, and no tilde.
+        version = f"v{self._inputs.spec.recipes[name].version.replace('~', '-')}"
+        done = self._run("export", str(folder), "--name", package, "--version", version)
+        self._references[package] = done["reference"].repr_notime()
+
+    def _run(self, *command: str) -> Any:
+        from conan.errors import ConanException
+
+        try:
+            return self._api.command.run([*command, "--no-remote", "-vquiet"])
+        except ConanException as error:
+            cause: BaseException | None = error
+            while cause and not isinstance(cause, RocsmithError | OSError | KeyboardInterrupt):
+                cause = cause.__context__
+            raise cause or BuildError(f"conan {command[0]} failed: {error}") from None
+
+
+def _reference(node: Any) -> str:
+    return f"{node.ref.repr_notime()}:{node.package_id}"
+
+
+def _requirements(inputs: Inputs, name: str, *, for_target: bool) -> list[str]:
+    """The Conan packages that one requires. A build per target sees the others' target parts."""
+    recipe = inputs.spec.recipes[name]
+    if not for_target:
+        return list(recipe.requires)
+    others = inputs.spec.closure(recipe.requires) if recipe.per_target else []
+    return [name, *(n + _TARGET_SUFFIX for n in others if "target" in inputs.spec.recipes[n].files)]

@@ -1,0 +1,18 @@
+import click
+from click.shell_completion import get_completion_class
+
+from rocsmith.cli.common import App, Outcome, command_named
+
+
+@command_named("completion")
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def command(_app: App, shell: str) -> Outcome:
+    """Print the script that completes commands, stacks, targets and workloads.
+
+    For bash: eval "$(rocsmith completion bash)"
+    """
+    kind, top = get_completion_class(shell), click.get_current_context().find_root().command
+    assert kind
+    script = kind(top, {}, "rocsmith", "_ROCSMITH_COMPLETE").source()
+
+    return Outcome({"script": script}, lambda: click.echo(script))

@@ -1,0 +1,29 @@
+"""Reading a stream whatever it was compressed with."""
+
+import bz2
+import gzip
+import lzma
+import zlib
+from typing import IO, cast
+
+import zstandard
+
+DAMAGE = (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error, zstandard.ZstdError)
+
+
+def decompressed(file: IO[bytes]) -> IO[bytes]:
+    """The content from the current position. A stream that cannot seek must have `peek`."""
+    if hasattr(file, "peek"):
+        magic = file.peek(6)
+    else:
+        start, magic = file.tell(), file.read(6)
+        file.seek(start)
+    if magic.startswith(b"\xfd7zXZ"):
+        return lzma.LZMAFile(file)
+    if magic.startswith(b"\x1f\x8b"):
+        return cast("IO[bytes]", gzip.GzipFile(fileobj=file, mode="rb"))
+    if magic.startswith(b"BZh"):
+        return bz2.BZ2File(file)
+    if magic.startswith(b"\x28\xb5\x2f\xfd"):
+        return zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+    return file

@@ -1,0 +1,27 @@
+"""Packages that a stack holds at a version which its suites no longer have."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from rocsmith.lock import control
+from rocsmith.lock.model import File
+from rocsmith.lock.store import Store
+from rocsmith.spec.stack import Hold
+
+FOLDER = "held"
+
+
+def offer(holds: Sequence[Hold], store: Store, mirror: Path) -> Iterator[str]:
+    """Write an index of them beside each suite's own, and give the pins that make apt take them."""
+    for hold in holds:
+        stanza = control.control(store.verified(File(**hold.model_dump()), None))
+        stanza.update({"Filename": hold.path, "Size": str(hold.size), "SHA256": hold.sha256})
+        (folder := mirror / hold.suite / FOLDER).mkdir(parents=True, exist_ok=True)
+        with (folder / "Packages").open("a", encoding="utf-8") as index:
+            index.write(f"{stanza.dump()}\n")
+        yield pin(stanza["Package"], stanza["Version"])
+
+
+def pin(package: str, version: str) -> str:
+    """For apt's preferences. This priority allows a downgrade."""
+    return f"Package: {package}\nPin: version {version}\nPin-Priority: 1001\n"

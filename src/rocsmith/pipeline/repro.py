@@ -1,0 +1,160 @@
+"""A folder that replays workloads on a subject: `docker build` it, and run the image."""
+
+import json
+import shlex
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import yaml
+
+from rocsmith import progress
+from rocsmith.build.inputs import Inputs
+from rocsmith.cache import replacing
+from rocsmith.device import binaries, virtual
+from rocsmith.errors import UsageError
+from rocsmith.formats.tars import Tar
+from rocsmith.pipeline import images, stack
+from rocsmith.pipeline.order import Order
+from rocsmith.pipeline.subjects import Choice, opened
+from rocsmith.roots.machine import Machine
+from rocsmith.roots.sandbox import PATH
+from rocsmith.roots.subject import Subject
+from rocsmith.smoke.cases import FIND_SETTINGS, find_modes
+from rocsmith.spec.project import DEFAULT_STACK, Project
+from rocsmith.spec.targets import Target
+from rocsmith.spec.workloads import Workload
+
+WORKLOADS = "workloads.yaml"
+_HEADER = "# Written by `rocsmith triage`."
+_SCRIPT = Path(__file__).with_name("replay.sh")
+_INSIDE = "/repro"
+
+
+def write_repro(
+    machine: Machine,
+    project: Project,
+    folder: Path,
+    workloads: Sequence[Workload],
+    gfx: str | None,
+    base: str | None,
+) -> list[str]:
+    """Gives a note on each thing that the log did not tell."""
+    _refuse_others_files(folder)
+    notes = []
+    if not workloads:
+        workloads = project.workloads(["default"])
+        notes.append("The log has no workload, so the reproduction runs the default ones.")
+    listed = [each.model_dump(mode="json", exclude_defaults=True) for each in workloads]
+    text = yaml.safe_dump(
+        {"format": 1, "workloads": listed}, sort_keys=False, default_flow_style=None
+    )
+    _write(folder / WORKLOADS, f"{_HEADER} Give it to --workload.\n{text}")
+
+    inputs = Inputs.of(machine, project, DEFAULT_STACK)
+    target = _target(inputs, gfx, any_known=base is not None)
+    if target.name != (gfx or "").partition(":")[0]:
+        why = f"{gfx} cannot be used here" if gfx else "The log names no target"
+        notes.append(
+            f"{why}, so the virtual device is a {target}. Change it with --gfx and --base."
+        )
+    with _subject(inputs, base, target) as subject, progress.step(f"Write {folder}"):
+        _write_image(machine, subject, target, workloads, folder)
+    return notes
+
+
+def _refuse_others_files(folder: Path) -> None:
+    """A folder that an earlier reproduction has filled may be used again."""
+    own = folder / WORKLOADS
+    if any(folder.iterdir()) and not (
+        own.is_file() and own.read_bytes().startswith(_HEADER.encode())
+    ):
+        raise UsageError(f"{folder} has files of its own.", fix="Give --repro a new folder.")
+
+
+def _target(inputs: Inputs, gfx: str | None, *, any_known: bool) -> Target:
+    table, release = inputs.project.targets, inputs.spec.release
+    if gfx is None or (gfx.startswith("gfx") and gfx.isalnum() and gfx not in table.processors):
+        return table.named(release.default_targets[0])
+    target = table.parse(gfx)[0]
+    if any_known or target.name in release.supported_targets:
+        return target
+    return table.named(table.nearest(target, release.supported_targets))
+
+
+@contextmanager
+def _subject(inputs: Inputs, base: str | None, target: Target) -> Iterator[Subject]:
+    if base:
+        choice = Choice([base], gfx=str(target))
+        with opened(inputs.machine, inputs.project, choice, to_run=True) as found:
+            if Path("/usr") in {found.subject.tree.host("/usr"), found.subject.tree.entry("/usr")}:
+                fix = "Name a root, an image or packages."
+                raise UsageError(f"{base} would put this whole machine into the image.", fix=fix)
+            yield found.subject
+        return
+    order = Order.parse(inputs, str(target), formats="oci")
+    packaged = stack.package(inputs, stack.build(inputs, [target]), [target], order.workloads)
+    with images.as_subject(inputs, images.compose(inputs, packaged, order, order.images[0])) as own:
+        yield own
+
+
+def _write_image(
+    machine: Machine, subject: Subject, target: Target, workloads: Sequence[Workload], folder: Path
+) -> None:
+    with replacing(folder / "base.tar") as partial, partial.open("wb") as file, Tar(file, 0) as tar:
+        tar.root(subject.tree)
+    files = {path.name: path for path in binaries.probe(machine).iterdir()}
+    files["busybox"] = machine.root(machine.toolbox, "busybox").host("/usr/bin/busybox")
+    if subject.hip_runtime:
+        files["hip.so"] = binaries.virtual_runtime(machine, subject.tree.host(subject.hip_runtime))
+    for name, source in (files | {"replay.sh": _SCRIPT}).items():
+        with replacing(folder / "repro" / name) as partial:
+            shutil.copyfile(source, partial)
+            partial.chmod(0o755)
+    _write(folder / "repro/cases.sh", "".join(_cases(subject, workloads)))
+    _write(folder / "repro/subject.sh", _exports({"PATH": PATH, **subject.environment}))
+    _write(folder / "repro/device.sh", _exports(virtual.settings(target.as_sold(), subject)))
+    _write(folder / "Dockerfile", _dockerfile(subject, target))
+
+
+def _cases(subject: Subject, workloads: Sequence[Workload]) -> Iterator[str]:
+    for workload in workloads:
+        for mode in find_modes(workload):
+            settings = (f"{name}={value}" for name, value in FIND_SETTINGS.get(mode, {}).items())
+            command = virtual.probe_command(subject, workload, mode, folder=_INSIDE)
+            yield shlex.join(["replay", f"{workload.name} {mode}", *settings, *command]) + "\n"
+
+
+def _exports(variables: dict[str, str]) -> str:
+    """What the user gives `docker run` wins."""
+    usable = {name: value for name, value in variables.items() if name.isidentifier()}
+    return "".join(
+        f'[ -n "${{{name}+set}}" ] || export {name}={shlex.quote(value)}\n'
+        for name, value in usable.items()
+    )
+
+
+def _dockerfile(subject: Subject, target: Target) -> str:
+    device = ["/repro/busybox", "cp", "/repro/hip.so", subject.hip_runtime]
+    return f"""\
+# On a virtual {target.name}:
+#   docker build -t repro . && docker run --rm repro
+# On a GPU:
+#   docker build -t repro --target gpu .
+#   docker run --rm --device /dev/kfd --device /dev/dri repro
+FROM scratch AS gpu
+ADD base.tar /
+COPY repro {_INSIDE}
+RUN ["/repro/busybox", "sh", "-c", "/repro/busybox install -dm1777 /tmp"]
+CMD ["/repro/busybox", "sh", "/repro/replay.sh"]
+
+FROM gpu AS virtual
+{f"RUN {json.dumps(device)}" if subject.hip_runtime else "# The subject has no HIP runtime."}
+"""
+
+
+def _write(path: Path, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+        partial.chmod(0o644)

@@ -1,0 +1,61 @@
+"""A report as JUnit XML: a suite for each target, and a test for each case."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from rocsmith.report.document import Report, title_of
+
+_NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+def junit(report: Report, logs: Mapping[str, str]) -> str:
+    suites: dict[str, list[Element]] = {}
+    for suite, test in _tests(report, logs):
+        suites.setdefault(suite, []).append(test)
+    top = Element("testsuites", name=f"rocsmith {report['subject']}")
+    for name, tests in suites.items():
+        SubElement(top, "testsuite", _counts(tests), name=name).extend(tests)
+    top.attrib |= _counts([test for tests in suites.values() for test in tests])
+    ElementTree.indent(top)
+    text = ElementTree.tostring(top, encoding="unicode")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{_NOT_IN_XML.sub("?", text)}\n'
+
+
+def _counts(tests: list[Element]) -> dict[str, str]:
+    tags = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+    counts = {key: sum(test.find(tag) is not None for test in tests) for key, tag in tags.items()}
+    return {key: str(count) for key, count in ({"tests": len(tests)} | counts).items()}
+
+
+def _tests(report: Report, logs: Mapping[str, str]) -> Iterator[tuple[str, Element]]:
+    for case in report["cases"]:
+        test = Element("testcase", classname=case["device"], name=title_of(case))
+        SubElement(
+            SubElement(test, "properties"), "property", name="evidence", value=case["evidence"]
+        )
+        if case["status"] == "fail":
+            _fail(test, case["findings"][0])
+            SubElement(test, "system-out").text = logs[case["log"]]
+        elif case["status"] != "pass":
+            SubElement(test, "skipped", message=f"{case['status']}: {case['reason']}")
+        yield case["device"], test
+    in_cases = {each["message"] for case in report["cases"] for each in case["findings"]}
+    for found in report["findings"]:
+        if found["severity"] == "error" and found["message"] not in in_cases:
+            test = Element("testcase", classname=found["target"] or "subject", name=found["code"])
+            _fail(test, found)
+            yield found["target"] or "subject", test
+    if error := report.get("error"):
+        test = Element("testcase", classname="subject", name="build")
+        SubElement(test, "error", message=error["message"].partition("\n")[0]).text = error[
+            "message"
+        ]
+        yield "subject", test
+
+
+def _fail(test: Element, found: Mapping[str, Any]) -> None:
+    failure = SubElement(test, "failure", type=found["code"], message=found["message"])
+    failure.text = f"{found['message']}\nFix: {found['fix']}"

@@ -1,0 +1,82 @@
+"""A report as a summary for a pull request. Text from subjects and users stays text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.filesize import decimal
+
+from rocsmith.report.document import Report, by_code
+
+_STATUSES = ("pass", "fail", "limit", "not-run")
+_MOST_LINES = 15
+_LONGEST = 400
+
+
+def markdown(report: Report) -> str:
+    return "\n\n".join(_blocks(report)) + "\n"
+
+
+def _code(text: object) -> str:
+    """Inside a code span nothing is a link, a mention or markup."""
+    line = " ".join(str(text).split())[:_LONGEST]
+    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
+
+
+def _table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [headers, ["---"] * len(headers), *rows]
+    return "\n".join(f"| {' | '.join(_cell(each) for each in line)} |" for line in lines)
+
+
+def _cell(text: object) -> str:
+    return str(text).replace("|", "\\|")
+
+
+def _list(lines: Sequence[str]) -> str:
+    more = [f"and {len(lines) - _MOST_LINES} more"] * (len(lines) > _MOST_LINES)
+    return "\n".join(f"- {line}" for line in (*lines[:_MOST_LINES], *more))
+
+
+def _blocks(report: Report) -> Iterator[str]:
+    yield f"## {_code(report['subject'])}: {report['status']}"
+    if error := report.get("error"):
+        yield _list(
+            [_code(line) for line in error["message"].splitlines()[-_MOST_LINES:] if line.strip()]
+        )
+    if "changes" in report:
+        yield "### Since the baseline"
+        for heading, lines in report["changes"].items():
+            yield f"**{heading}**\n\n{_list(list(map(_code, lines)))}"
+        yield from ["Nothing has changed."] * (not report["changes"])
+    if report["cases"]:
+        yield _table(("Target", *_STATUSES, "Evidence"), _by_target(report))
+    for severity in ("error", "warning"):
+        if groups := [each for each in by_code(report) if each[0]["severity"] == severity]:
+            yield f"### {severity.title()}s"
+            yield _list(list(map(_finding, groups)))
+    if report["limits"]:
+        yield "### Known limits"
+        yield _list(
+            [f"{_code(each['workload'])}: {_code(each['why'])}" for each in report["limits"]]
+        )
+    if report["artifacts"]:
+        sizes = ((_code(each["path"]), decimal(each["size"])) for each in report["artifacts"])
+        yield f"<details><summary>{len(report['artifacts'])} artifacts</summary>"
+        yield _table(("Artifact", "Size"), sizes)
+        yield "</details>"
+    yield from report["evidence"]
+
+
+def _by_target(report: Report) -> Iterator[Sequence[object]]:
+    for device in dict.fromkeys(case["device"] for case in report["cases"]):
+        cases = [case for case in report["cases"] if case["device"] == device]
+        counts = Counter(case["status"] for case in cases)
+        levels = ", ".join(sorted({case["evidence"] for case in cases}))
+        yield _code(device), *(counts[status] or "" for status in _STATUSES), levels
+
+
+def _finding(group: Sequence[Report]) -> str:
+    targets = " ".join(dict.fromkeys(each["target"] for each in group if each["target"]))
+    first = group[0]
+    return f"**{first['code']}** {targets}: {_code(first['message'])}<br>Fix: {_code(first['fix'])}"

@@ -1,0 +1,59 @@
+"""Places where machines that share no disk leave their results for each other, by digest."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+import zstandard
+
+from rocsmith.cache import replacing
+from rocsmith.formats.tars import Tar
+
+ENDING = ".tar.zst"
+
+
+class Shelf(Protocol):
+    def take(self, kind: str, key: str, file: Path) -> bool:
+        """Write the result to `file`, if it is there and sound."""
+
+    def wants(self, kind: str, key: str) -> bool: ...
+
+    def put(self, kind: str, key: str, file: Path) -> None: ...
+
+
+def pack(folder: Path, file: Path) -> None:
+    with zstandard.open(file, "wb", zstandard.ZstdCompressor(1)) as stream, Tar(stream, 0) as tar:
+        tar.tree(folder)
+
+
+@dataclass(frozen=True)
+class Shard:
+    """The files of `release --shard`. It has only what belongs to its own targets."""
+
+    sources: Sequence[Path] = ()
+    destination: Path | None = None
+    written: set[Path] = field(default_factory=set)
+
+    def take(self, kind: str, key: str, file: Path) -> bool:
+        found = next((path for path in self.sources if path.name == _name(kind, key)), None)
+        return bool(found and shutil.copyfile(found, file))
+
+    def wants(self, kind: str, key: str) -> bool:
+        own = kind in {"target-builds", "kernels", "tests"}
+        return (
+            own
+            and bool(self.destination)
+            and all(p.name != _name(kind, key) for p in set(self.written))
+        )
+
+    def put(self, kind: str, key: str, file: Path) -> None:
+        assert self.destination
+        with replacing(path := self.destination / _name(kind, key)) as partial:
+            shutil.copyfile(file, partial)
+        self.written.add(path)
+
+
+def _name(kind: str, key: str) -> str:
+    return f"{kind}-{key}{ENDING}"

@@ -1,0 +1,109 @@
+"""The evidence `executed`: a workload's kernels, run on the CPU from their IR.
+
+One run has the subject's compiler leave the IR in each code object. Another runs the subject as it
+ships, and executes a kernel only if IR was captured for its very machine code.
+"""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from rocsmith import progress
+from rocsmith.device import virtual
+from rocsmith.device.kernels import Kernel, shortened
+from rocsmith.device.retarget import Retargeted, retarget
+from rocsmith.device.virtual import Level
+from rocsmith.findings import ranked
+from rocsmith.roots.sandbox import Sandbox
+from rocsmith.smoke import problems
+from rocsmith.smoke.cases import Case, KernelUse, Run, judge
+from rocsmith.smoke.numerics import Job
+
+MOST_PRODUCTS = 5e7
+"""In one pass. Each solver takes some seconds for that many."""
+_ROOMY_GIB = 256
+_SAMPLED = "so only memory accesses were checked, in the first and last work-groups of each launch."
+_OTHER_CODE = Retargeted(None, reason="no captured IR compiles to the machine code that ships")
+
+
+def execute(job: Job, sandbox: Sandbox, twin: Path | None = None) -> Case:
+    """`twin` is the job's module, compiled with its IR."""
+    with progress.step(f"{job.target} {job.name} on the CPU"), job.machine.scratch() as code:
+        sandbox = sandbox.bind(code, virtual.CODE, writable=True)
+        capturing = _capturing(job, sandbox, twin)
+        captured, note = job.run(capturing, "capturing the IR"), ""
+        if (case := judge(job.name, job.target, [captured])).status == "not-run":
+            # Indexes overflow on the cards of this target that have more memory, too.
+            roomy, note = (
+                virtual.memory(_ROOMY_GIB),
+                f" {case.reason} The device was given {_ROOMY_GIB} GiB.",
+            )
+            sandbox, captured = (
+                sandbox.setting(roomy),
+                job.run(capturing.setting(roomy), "capturing"),
+            )
+        if not captured.trace.finished:
+            return judge(job.name, job.target, [captured])
+        libraries = dict(_retargeted(job, captured, code))
+        case = _executed(job, sandbox, libraries)
+    return replace(case, reason=f"{case.reason}{note}".strip())
+
+
+def _capturing(job: Job, sandbox: Sandbox, twin: Path | None) -> Sandbox:
+    if job.module:
+        sandbox = sandbox.bind(twin, job.subject.tree.resolve(job.module)) if twin else sandbox
+    else:
+        sandbox = sandbox.hiding(job.subject.databases, "*.kdb")
+    # A leading # keeps clang from printing each change.
+    own = job.subject.environment.get("CCC_OVERRIDE_OPTIONS", "#")
+    options = {"CCC_OVERRIDE_OPTIONS": f"{own} +-Xclang +-fembed-bitcode=all"}
+    return sandbox.setting({**virtual.at(Level.CAPTURE), **options, "ROCSMITH_CAPTURE": "1"})
+
+
+def _retargeted(job: Job, captured: Run, code: Path) -> Iterator[tuple[int, Retargeted]]:
+    for key, kernel in {kernel.key: kernel for kernel in captured.trace.kernels}.items():
+        if (code / f"{key}.co").exists():
+            made = retarget(job.machine, kernel, code / f"{key}.co")
+            if made.library:
+                shutil.copyfile(made.library, code / f"{key}.so")
+            yield key, made
+
+
+def _executed(job: Job, sandbox: Sandbox, libraries: Mapping[int, Retargeted]) -> Case:
+    unchecked = problems.no_reference(job.workload, MOST_PRODUCTS)
+    problem = None if unchecked else problems.problem(job.workload, own_kernel=bool(job.module))
+    level = Level.SAMPLE if unchecked else Level.EXECUTE
+    run, compared, wrong = job.check(sandbox.setting(virtual.at(level)), "executing", problem)
+    runs = [run]
+    # A race is harmless only if the result is right whichever wave comes first.
+    if problem and not wrong and any(code == "lds-race" for code, _ in run.trace.faults):
+        backwards = sandbox.setting(virtual.at(level, waves_reversed=True))
+        again, _, wrong = job.check(backwards, "executing with the waves reversed", problem)
+        runs.append(again)
+    uses = tuple(_uses(run, libraries))
+    case = replace(job.case(runs, compared, wrong), evidence="executed", kernels=uses)
+    if wrong:
+        causes = (
+            replace(f, severity="error") if f.code == "lds-race" else f for f in case.findings
+        )
+        return replace(case, findings=ranked(causes))
+    if case.status != "fail" and (skipped := [use for use in uses if use.how == "skipped"]):
+        reasons = (f"{shortened(use.name)} cannot be executed: {use.reason}." for use in skipped)
+        case = replace(case, status="not-run", reason=" ".join(reasons))
+    if case.status == "not-run":
+        return replace(case, evidence="compiled")
+    return replace(case, sampled=True, reason=f"{unchecked}, {_SAMPLED}") if unchecked else case
+
+
+def _uses(run: Run, libraries: Mapping[int, Retargeted]) -> Iterator[KernelUse]:
+    def use(kernel: Kernel, how: str) -> KernelUse:
+        if how == "substituted":
+            return KernelUse(kernel.name, how, 0, reason="GEMM is computed by a CPU routine")
+        made = libraries.get(kernel.key, _OTHER_CODE)
+        return KernelUse(kernel.name, how, 0, made.substitutions, made.reason)
+
+    counts: dict[KernelUse, int] = {}
+    for (kernel, how), count in run.trace.outcomes.items():
+        counts[use(kernel, how)] = counts.get(use(kernel, how), 0) + count
+    return (replace(each, launches=count) for each, count in counts.items())

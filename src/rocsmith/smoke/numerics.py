@@ -1,0 +1,102 @@
+"""A case whose results are compared with NumPy's. The CPU and a GPU share all of this."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rocsmith.device import virtual
+from rocsmith.device.trace import Saved
+from rocsmith.findings import Finding, finding, ranked
+from rocsmith.roots.machine import Machine
+from rocsmith.roots.sandbox import Sandbox
+from rocsmith.roots.subject import Subject
+from rocsmith.smoke import tolerance
+from rocsmith.smoke.cases import LOGGING, Case, Comparison, Run, judge, run_probe
+from rocsmith.smoke.problems import Problem
+from rocsmith.spec.targets import Target
+from rocsmith.spec.workloads import Conv, Workload
+
+_DATA = "/tmp/data"
+_APPLIES = re.compile(r"\[SearchForAllSolutions\] ([\w<>-]+): Success")
+_SOLVER = re.compile(
+    r"^probe: solver (\d+)\n(?:(?!probe: ).*\n)*?.*solver_id = ([\w<>-]+)", re.MULTILINE
+)
+
+
+@dataclass(frozen=True)
+class Job:
+    """A workload on a target: through MIOpen, or else by the code object `module`."""
+
+    machine: Machine
+    subject: Subject
+    target: Target
+    name: str
+    workload: Workload
+    timeout: float
+    module: str | None = None
+
+    def run(self, sandbox: Sandbox, title: str, *options: str) -> Run:
+        command = [*virtual.probe_command(self.subject, self.workload, "every"), *options]
+        command += [f"module={self.module}"] if self.module else []
+        sandbox = sandbox.setting({**LOGGING, "MIOPEN_FIND_MODE": "NORMAL"})
+        with self.machine.scratch() as scratch:
+            done, seen = run_probe(sandbox, command, self.target, scratch / "trace", self.timeout)
+        return Run(f"{self.name} on {self.target}, {title}", done, seen)
+
+    def check(
+        self, sandbox: Sandbox, title: str, problem: Problem | None
+    ) -> tuple[Run, list[Comparison], list[Finding]]:
+        """Run with the problem's data, and compare each result that was really computed."""
+        if problem is None:
+            return self.run(sandbox, title), [], []
+        dtype = self.workload.dtype
+        with self.machine.scratch() as data:
+            for name, values in problem.inputs.items():
+                (data / name).write_bytes(tolerance.encode(values, dtype))
+            run = self.run(sandbox.bind(data, _DATA, writable=True), title, f"data={_DATA}")
+            compared = list(self._compare(run, problem, data))
+        return run, [each for each, _ in compared], [found for _, found in compared if found]
+
+    def case(
+        self, runs: Sequence[Run], comparisons: Sequence[Comparison], wrong: Sequence[Finding]
+    ) -> Case:
+        case, log = judge(self.name, self.target, runs), runs[0].finished.output
+        missed = set(_APPLIES.findall(log)) - {name for _, name in _SOLVER.findall(log)}
+        if missed and case.status == "pass":
+            reason = f"MIOpen can pick {', '.join(sorted(missed))}, but did not offer to run it."
+            case = replace(case, status="not-run", reason=reason)
+        return replace(
+            case,
+            status="fail" if wrong else case.status,
+            findings=ranked([*case.findings, *wrong]),
+            comparisons=tuple(comparisons),
+        )
+
+    def _compare(
+        self, run: Run, problem: Problem, data: Path
+    ) -> Iterator[tuple[Comparison, Finding | None]]:
+        solvers = dict(_SOLVER.findall(run.finished.output))
+        for saved in (each for each in run.trace.saved if each.computed):
+            expected = problem.expected[saved.name]
+            actual = (data / saved.file).read_bytes()
+            worst = tolerance.compare(expected, actual, self.workload.dtype)
+            solver = self._solver(saved, solvers)
+            # The probe writes a convolution's gradients over the tensors that they belong to.
+            gradient = isinstance(self.workload, Conv) and saved.name != "y"
+            name = f"d{saved.name}" if gradient else saved.name
+            detail = (
+                f"In the {saved.pass_} pass of {self.name}, {solver} gives {worst.actual:.9g} for "
+                f"{name}{list(worst.index)}, and {worst.expected:.9g} is expected, within "
+                f"{worst.tolerance:.2g}. {worst.wrong:,} of {expected.values.size:,} are wrong."
+            )
+            found = finding("wrong-result", detail, target=self.target.name)
+            share = round(min(worst.share, 1e30), 3)
+            yield Comparison(saved.pass_, solver, name, share), found if worst.wrong else None
+
+    def _solver(self, saved: Saved, names: dict[str, str]) -> str:
+        if self.module:
+            return Path(self.module).name
+        if saved.solver is None:
+            return "MIOpen's LSTM"
+        return names.get(str(saved.solver), f"solver {saved.solver}")

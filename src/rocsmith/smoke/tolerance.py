@@ -1,0 +1,67 @@
+"""The types of device data, and how far a result may be from its reference."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocsmith.smoke.references import Array
+
+# Half the distance between 1 and the next number of the type: what one rounding can lose.
+ROUNDING = {"fp32": 2.0**-24, "fp16": 2.0**-11, "bf16": 2.0**-8}
+# Roundings err in both directions, so n of them add up to about sqrt(n) times one. This factor
+# covers the worst of many elements, and activation functions that are a few roundings off.
+HEADROOM = 4
+
+
+def encode(values: Array, dtype: str) -> bytes:
+    if dtype == "bf16":
+        return np.ascontiguousarray(values, "<f4").view("<u2")[..., 1::2].tobytes()
+    return values.astype("<f4" if dtype == "fp32" else "<f2").tobytes()
+
+
+def decode(data: bytes, dtype: str) -> Array:
+    if dtype == "bf16":
+        data, dtype = (np.frombuffer(data, "<u2").astype("<u4") << 16).tobytes(), "fp32"
+    with np.errstate(invalid="ignore"):
+        return np.frombuffer(data, "<f4" if dtype == "fp32" else "<f2").astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Expected:
+    values: Array
+    """In the order in which they lie on the device."""
+    terms: int
+    """How many products are summed into one value, in fp32."""
+    roundings: int
+    """How often a solver may round a partial result to the workload's type."""
+
+    def tolerance(self, dtype: str) -> Array:
+        """Terms cancel, so a value near zero is allowed the error of a typical one."""
+        size = np.abs(self.values) + math.sqrt(np.mean(self.values**2))
+        sums = ROUNDING["fp32"] * math.sqrt(self.terms)
+        return HEADROOM * size * (sums + ROUNDING[dtype] * math.sqrt(self.roundings))
+
+
+@dataclass(frozen=True)
+class Worst:
+    """The element that is furthest out, for its tolerance."""
+
+    index: tuple[int, ...]
+    expected: float
+    actual: float
+    tolerance: float
+    share: float
+    """Its error, in tolerances."""
+    wrong: int
+    """How many elements are outside theirs."""
+
+
+def compare(expected: Expected, data: bytes, dtype: str) -> Worst:
+    actual, allowed = decode(data, dtype).reshape(expected.values.shape), expected.tolerance(dtype)
+    error = np.abs(actual - expected.values) / np.maximum(allowed, np.finfo(np.float32).tiny)
+    shares = np.nan_to_num(error, nan=np.inf, posinf=np.inf)
+    at = tuple(map(int, np.unravel_index(np.argmax(shares), shares.shape)))
+    values = (expected.values[at], actual[at], allowed[at], shares[at])
+    wanted, got, tolerance, share = map(float, values)
+    return Worst(at, wanted, got, tolerance, share, int(np.sum(shares > 1)))

@@ -1,0 +1,148 @@
+"""The workloads that a text mentions: in driver lines, database keys and API traces."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from rocsmith.cache import digest
+from rocsmith.spec import driver, logged
+from rocsmith.spec.pasted import Window
+from rocsmith.spec.workloads import Conv, Workload
+
+MOST = 10_000
+"""Distinct mentions. Parsing more would take longer than reading the log."""
+Mention = tuple[Any, ...]
+"""Its form, then just the text that says what the workload is."""
+
+# From the form that tells most to the one that tells least.
+_DRIVER, _KEY, _CALL = range(3)
+_CALL_LENGTH = 4000
+_CONTEXT = 90
+_WORKLOAD: TypeAdapter[Workload] = TypeAdapter(Workload)
+_OTHER_WAY = {"forward": "backward-data", "backward-data": "forward"}
+
+
+class Mentions:
+    def __init__(self) -> None:
+        self.overflowed = False
+        self._parsed: dict[Mention, Workload | str | None] = {}
+        self._data_type = ""
+
+    def read(self, window: Window) -> list[tuple[int, Mention]]:
+        """Those in a window that are workloads, each with its offset, in order."""
+        found = []
+        for at, mention in sorted((*_commands(window), *_keys(window), *self._calls(window))):
+            if mention not in self._parsed:
+                self.overflowed |= len(self._parsed) >= MOST
+                if not self.overflowed:
+                    self._parsed[mention] = _parse(mention)
+            if not isinstance(self._parsed.get(mention, True), str | None):
+                found.append((at, mention))
+        return found
+
+    def keep(self, mention: Mention) -> None:
+        """Even past the limit."""
+        self._parsed.setdefault(mention, _parse(mention))
+
+    @property
+    def unreadable(self) -> list[str]:
+        return list(dict.fromkeys(each for each in self._parsed.values() if isinstance(each, str)))
+
+    def workloads(self) -> dict[Mention, Workload]:
+        """Mentions of one problem give one workload: that of the form which tells most."""
+        parsed = {m: w for m, w in self._parsed.items() if w and not isinstance(w, str)}
+        best: dict[tuple[object, ...], tuple[int, Workload]] = {}
+        chosen = {}
+        for mention in sorted(parsed, key=lambda each: each[0]):
+            workload, problem = parsed[mention], _problem(parsed[mention])
+            own = (mention[0], workload)
+            # A trace's type is a guess, and it has no dropout. A key does not say "transposed".
+            shape, typed = (
+                best.setdefault((problem,), own),
+                best.setdefault((problem, workload.dtype), own),
+            )
+            form, better = shape if mention[0] == _CALL else typed
+            chosen[mention] = better if form < mention[0] else workload
+        return {mention: chosen[mention] for mention in parsed}
+
+    def _calls(self, window: Window) -> Iterator[tuple[int, Mention]]:
+        text, done = window.text, window.start
+        for call in _within(logged.CALL, window):
+            self._note_data_type(text, done, done := call.start())
+            body = text[call.end() : call.end() + _CALL_LENGTH].partition("miopenStatus_t")[0]
+            fields = tuple(reversed(logged.FIELD.findall(body.partition("{")[2])))
+            yield call.start(), (_CALL, call[0], fields, self._data_type)
+        self._note_data_type(text, done, window.end)
+
+    def _note_data_type(self, text: str, start: int, end: int) -> None:
+        at = text.rfind("dataType = ", start, end)
+        if at >= 0 and (found := logged.DATA_TYPE.match(text, at)):
+            self._data_type = found[1]
+
+
+def _within(pattern: re.Pattern[str], window: Window) -> Iterator[re.Match[str]]:
+    return (m for m in pattern.finditer(window.text, window.start) if m.start() < window.end)
+
+
+def _commands(window: Window) -> Iterator[tuple[int, Mention]]:
+    text = window.text
+    for command in _within(driver.COMMAND, window):
+        base, flags, cut = command.groups()
+        # With no flag it is prose, unless the line ends there.
+        if flags or cut or text[command.end()] in "\n`":
+            before = text[max(command.start() - _CONTEXT, 0) : command.start()].rpartition("\n")[2]
+            called = (
+                logged.pass_in(before) if "Convolution" in before and "[Log" not in before else ""
+            )
+            yield command.start(), (_DRIVER, base, flags, bool(cut), called, "[LogCmd" in before)
+
+
+def _keys(window: Window) -> Iterator[tuple[int, Mention]]:
+    if any(layout in window.text for layout in ("-NC", "-NHWC-", "-NDHWC-")):
+        yield from ((key.start(), (_KEY, key[0])) for key in _within(logged.KEY, window))
+
+
+def _parse(mention: Mention) -> Workload | str | None:
+    """The workload, or why a mention that looks like one is none."""
+    form, *parts = mention
+    shown = " ".join(
+        (f"MIOpenDriver {parts[0]}{parts[1]}" if form == _DRIVER else parts[0]).split()
+    )
+    try:
+        if form == _KEY:
+            return _named(logged.keys_of_key(parts[0]))
+        if form == _CALL:
+            return _named(logged.keys_of_call(parts[0], dict(parts[1]), parts[2]))
+        base, flags, cut, called, by_miopen = parts
+        if not driver.is_known(base):
+            return f"MIOpenDriver {base}: rocsmith has no such workload." if flags else None
+        if cut:
+            raise ValueError("the flag after these has no value")
+        return _named(driver.keys_of(base, flags, called=called, logged=by_miopen))
+    except LookupError:
+        return None  # A function with other arguments, or a trace that is cut off.
+    except ValidationError as error:
+        first = error.errors()[0]
+        reason = f"{' '.join(map(str, first['loc'][1:2]))} {first['msg']}".strip()
+    except ValueError as error:
+        reason = str(error)
+    return f"{shown[:300]}: {reason.rstrip('.')}."
+
+
+def _named(keys: driver.Keys) -> Workload:
+    workload = _WORKLOAD.validate_python(keys | {"name": "unnamed"})
+    sizes = keys.get("input") or [keys[each] for each in ("steps", "batch", "input_size", "hidden")]
+    words = [workload.op, workload.dtype, "x".join(map(str, sizes))[:50]]
+    name = "-".join([*words, digest(workload.model_dump())[:6]])
+    return workload.model_copy(update={"name": name})
+
+
+def _problem(workload: Workload) -> str:
+    """What MIOpen is asked, without what only some forms tell."""
+    keys = workload.model_dump(exclude={"name", "dtype", "dropout", "transposed", "channels_last"})
+    if isinstance(workload, Conv) and workload.transposed:
+        passes = sorted(_OTHER_WAY.get(each, each) for each in workload.passes)
+        keys |= {"input": workload.output, "output": workload.input, "passes": passes}
+    return digest(keys | {"passes": sorted(keys["passes"])})

@@ -1,0 +1,55 @@
+"""Which target a text is about."""
+
+import re
+from contextlib import suppress
+
+import re2
+
+from rocsmith.errors import UsageError
+from rocsmith.spec.targets import Targets
+from rocsmith.triage.rules import RULES
+
+
+def _with_gfx(pattern: str) -> str:
+    return pattern.replace("$GFX", RULES["gfx"])
+
+
+_SURE = [re2.compile(_with_gfx(each).encode()) for each in RULES["target"]]
+_PRODUCT = re2.compile(RULES["product"].encode())
+_NAME = re.compile(RULES["gfx"])
+_NAME_IN_CONTEXT = re.compile(f"{_with_gfx(RULES['not_the_target'])}|({RULES['gfx']})")
+_MOST_LOOKS = 200
+
+
+class TargetFinder:
+    def __init__(self, table: Targets) -> None:
+        self.name: str | None = None
+        self._table = table
+        self._rank = len(_SURE) + 2
+        self._looks = _MOST_LOOKS
+
+    def read(self, text: str, data: bytes) -> None:
+        """`data` is the text in UTF-8."""
+        if self._rank and _NAME.search(text):
+            for rank, pattern in enumerate(_SURE[: self._rank]):
+                if found := pattern.search(data):
+                    self.name, self._rank = found[1].decode(), rank
+                    return
+            if self._rank > len(_SURE) and (name := self._first_mention(text)):
+                self.name, self._rank = name, len(_SURE)
+        if self.name is None and (product := _PRODUCT.search(data)):
+            with suppress(UsageError):
+                self.name, self._rank = (
+                    self._table.parse(product[0].decode())[0].name,
+                    len(_SURE) + 1,
+                )
+
+    def _first_mention(self, text: str) -> str | None:
+        end = 0
+        while self._looks and (found := _NAME.search(text, end)):
+            self._looks -= 1
+            start, end = max(found.start() - 100, end), found.end() + 2000
+            if name := next(filter(None, _NAME_IN_CONTEXT.findall(text, start, end)), None):
+                return str(name)
+            end = max(text.rfind("\n", start, end), found.end())
+        return None

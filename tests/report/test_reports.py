@@ -1,0 +1,128 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pytest
+
+from rocsmith.errors import UsageError
+from rocsmith.findings import finding
+from rocsmith.pipeline.result import Artifact, Result
+from rocsmith.report.folder import Folder
+from rocsmith.smoke.cases import Case
+from tests.support import TOP, rocsmith
+
+HOSTILE = "<script>x()</script> ]]> `|` @someone [a](b) \x1b\x00"
+
+
+def result(project, gfx, statuses, version, size):
+    def case(workload, status):
+        found = (finding("crashed", HOSTILE, target="gfx90a"),) * (status == "fail")
+        return Case(workload, "gfx90a", status, device="gfx90a", findings=found, log=HOSTILE)
+
+    return Result(
+        HOSTILE,
+        project.targets.parse(gfx),
+        cases=tuple(case(*each) for each in statuses.items()),
+        artifacts=(Artifact(f"demo_{version}-1_amd64.deb", "deb", "0" * 64, size),),
+    )
+
+
+@pytest.fixture
+def written(project, tmp_path):
+    before = {"aa": "pass", "bb": "fail", "cc": "pass", "dd": "pass"}
+    Folder.at(tmp_path).write(result(project, "gfx90a gfx906", before, "1.0", 1_000_000))
+    after = {"aa": "fail", "bb": "pass", "cc": "not-run", "dd": "pass"}
+    Folder.at(tmp_path, tmp_path).write(result(project, "gfx90a", after, "2.0", 1_500_000))
+    return lambda name: (tmp_path / name).read_text()
+
+
+def test_what_has_changed_since_the_baseline_is_told(written):
+    changes = json.loads(written("report.json"))["changes"]
+    assert changes == {
+        "New failures": ["gfx90a aa"],
+        "Lost targets": ["gfx906"],
+        "No longer run": ["gfx90a cc"],
+        "Fixed": ["gfx90a bb"],
+        "Sizes": ["demo.deb: 1.0 MB to 1.5 MB (+50%)"],
+    }
+    for heading, (line,) in changes.items():
+        assert f"**{heading}**\n\n- `{line}`" in written("summary.md")
+        assert line in written("report.html")
+
+
+def test_a_file_that_is_no_report_is_no_baseline(tmp_path):
+    with pytest.raises(UsageError, match="is not a report"):
+        Folder.at(tmp_path, TOP / "README.md")
+
+
+def test_junit_counts_no_case_that_was_not_run_as_a_pass(written):
+    top = ElementTree.fromstring(written("junit.xml"))
+    assert [top.get(key) for key in ("tests", "failures", "skipped")] == ["4", "1", "1"]
+    assert "<script>" in top.find(".//testcase[@name='aa']/failure[@type='crashed']").text
+
+
+def test_the_page_needs_nothing_else_and_text_stays_text(written):
+    class Tags(HTMLParser):
+        def handle_starttag(self, tag, attributes):
+            seen.append((tag, dict(attributes)))
+
+    seen = []
+    Tags().feed(written("report.html"))
+    assert not {tag for tag, _ in seen} & {"script", "link", "img"}
+    links = {each["href"] for _, each in seen if "href" in each}
+    assert links == {f"#{each['id']}" for _, each in seen if "id" in each}
+    assert len(links) == 4
+    assert written("summary.md").startswith("## `` <script>x()</script> ]]> `|` @someone")
+
+
+def test_the_examples_fit_their_schemas_with_the_plan_added(tmp_path):
+    shards = rocsmith("plan", "--gfx", "gfx90a,gfx90a:xnack+,gfx1102", "--matrix", "gitlab").stdout
+    assert (shards.count("SHARD_NAME"), "SHARD_GFX: gfx90a,gfx90a:xnack+" in shards) == (2, True)
+    child, broken = tmp_path / "child.yaml", tmp_path / "broken.yaml"
+    child.write_text((TOP / "examples/gitlab-shards.yaml").read_text() + shards)
+    broken.write_text(child.read_text().replace("parallel:", "parallels:"))
+
+    def fits(schema, *files):
+        command = [sys.executable, "-m", "check_jsonschema", "--builtin-schema", f"vendor.{schema}"]
+        return subprocess.run([*command, *files], check=False).returncode == 0
+
+    assert fits("github-workflows", TOP / "examples/github.yaml")
+    assert fits("gitlab-ci", TOP / "examples/gitlab.yaml", child)
+    assert not fits("gitlab-ci", broken)
+
+
+@pytest.mark.matrix
+@pytest.mark.skipif(not shutil.which("micromamba"), reason="actionlint comes from micromamba.")
+def test_actionlint_accepts_the_workflow(tmp_path):
+    create = ["micromamba", "create", "-qy", "-p", tmp_path / "env", "-c", "conda-forge"]
+    subprocess.run([*create, "actionlint"], check=True)
+    sound, broken = TOP / "examples/github.yaml", tmp_path / "broken.yaml"
+    broken.write_text(sound.read_text().replace("needs.plan.outputs", "needs.other.outputs"))
+    runs = (
+        subprocess.run([tmp_path / "env/bin/actionlint", f], check=False) for f in (sound, broken)
+    )
+    assert [each.returncode for each in runs] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("rel", "release"),
+        ("smoke --gfx gfx90a,gfx115", "gfx90a,gfx1151"),
+        ("plan --stack rocm-6", "rocm-6.4"),
+    ],
+)
+def test_bash_completes(typed, offered):
+    script = f"""
+        eval "$(rocsmith completion bash)"
+        COMP_WORDS=(rocsmith {typed}) COMP_CWORD={len(typed.split())}
+        _rocsmith_completion rocsmith; echo "${{COMPREPLY[@]}}" """
+    path = f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"  # noqa: PTH120
+    done = subprocess.run(
+        ["bash", "-c", script], env=os.environ | {"PATH": path}, capture_output=True, check=True
+    )
+    assert offered in done.stdout.decode().split()
