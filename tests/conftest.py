@@ -22,7 +22,13 @@ from tests.support import TOP, set_release
 
 # No test contacts Debian's snapshot archive.
 os.environ["ROCSMITH_SNAPSHOT"] = ""
-settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+)
 settings.load_profile("seeded")
 
 

@@ -68,7 +68,11 @@ def launch(machine, project, installed, programs, tmp_path):
 )
 def test_a_sound_launch_raises_no_alarm(launch, code, gfx):
     trace = launch(code, gfx)
-    assert (trace.kernels, trace.faults, trace.refusals) == ({"conv2d_forward"}, {}, [])
+    assert ({each.name for each in trace.kernels}, trace.faults, trace.refusals) == (
+        {"conv2d_forward"},
+        {},
+        [],
+    )
 
 
 @pytest.mark.parametrize(
@@ -84,7 +88,7 @@ def test_a_sound_launch_raises_no_alarm(launch, code, gfx):
 )
 def test_code_that_a_card_would_refuse_is_refused_and_the_error_sticks(launch, code, gfx, finding):
     trace = launch(code, gfx)
-    assert ([each.code for each in trace.refusals], trace.kernels) == ([finding], set())
+    assert ([each.code for each in trace.refusals], trace.kernels) == ([finding], [])
     assert re.fullmatch(r"last errors: (hipError\w+) \1 hipSuccess\n", trace.output)
 
 

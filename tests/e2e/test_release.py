@@ -22,7 +22,7 @@ from rocsmith.smoke.cases import run_probe
 from rocsmith.spec.project import Project
 from tests.e2e import containers
 from tests.ship.bills import check_bill
-from tests.support import PREFIX, TOP, edit, rocsmith, set_release
+from tests.support import PREFIX, REPORTS, TOP, edit, rocsmith, set_release
 
 
 @pytest.fixture(scope="module")
@@ -192,7 +192,7 @@ def test_a_release_without_a_repair_fails_with_its_finding(
     options = ("--stack", stack, "--gfx", gfx, "--workload", workload, "--json")
     ran = rocsmith("release", *options, cwd=own_project)
     assert (ran.status, ran.codes[0], ran.json["artifacts"]) == (1, repair["cures"], [])
-    assert sorted(path.name for path in out.iterdir()) == ["logs", "mine.txt", "report.json"]
+    assert {path.name for path in out.iterdir()} == {"logs", "mine.txt", *REPORTS}
     assert json.loads((out / "report.json").read_text()) == ran.json
 
 

@@ -66,7 +66,8 @@ def test_shards_merge_into_the_same_bytes(stack, new_home, scratch):
     folders, out = [scratch / each["name"] for each in reversed(shards)], scratch / "merged"
     there = {"cwd": scratch, "env": {"ROCSMITH_HOME": new_home("home", bare=stack.project == TOP)}}
     ran = rocsmith("merge", *folders, "--out", out, **there)
-    assert (ran.status, len(shards), sound_artifacts(out)) == (0, 3, stack.artifacts), ran.stderr
+    assert (ran.status, len(shards)) == (0, 3), ran.stderr
+    assert sound_artifacts(out) == stack.artifacts
     assert not any(step in ran.stderr for step in (" for gfx", "Install the packages"))
 
     with next(folders[0].glob("tests-*")).open("ab") as file:

@@ -3,6 +3,7 @@ import threading
 import time
 from contextlib import contextmanager
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -66,7 +67,7 @@ def test_a_passing_fault_is_retried_and_progress_stays_true(server, store, fault
         yield counts.append
         assert sum(counts) == total == len(CONTENT)
 
-    with progress.listening(listener):
+    with progress.listening(SimpleNamespace(step=listener)):
         store.fetch([FILE], INDEXES)
     assert store.path(FILE).read_bytes() == CONTENT
     assert server.requests[PATH] == 2

@@ -1,11 +1,13 @@
 """Unpacking archives, so that nothing lands outside the folder given."""
 
+import errno
 import math
 import os
 import posixpath
 import re
 import shutil
 import stat
+import struct
 import tarfile
 import zipfile
 from collections.abc import Iterator
@@ -23,7 +25,13 @@ BLOCK = 1 << 20
 MAX_MEMBERS = 1_000_000
 FREE_BYTES, MAX_RATIO = 256 << 20, 200
 """An archive may expand to the first, and to its own size times the second."""
-_DAMAGE = (*DAMAGE, tarfile.TarError, ArError, zipfile.BadZipFile)
+# zipfile raises plain errors for an encrypted member, or a method or name that it cannot read.
+_DAMAGE = (
+    *(*DAMAGE, tarfile.TarError, ArError, zipfile.BadZipFile),
+    *(RuntimeError, ValueError, OverflowError, struct.error),
+)
+# What a member's name or offset can cause. bz2's errors have no number.
+_ERRNOS_OF_DAMAGE = {None, errno.EEXIST, errno.EINVAL, errno.ENAMETOOLONG, errno.ENOTDIR}
 
 
 def _allowance(size: int) -> float:
@@ -119,7 +127,9 @@ def reading(path: Path) -> Iterator[IO[bytes]]:
     try:
         with path.open("rb") as file:
             yield file
-    except (*_DAMAGE, FileExistsError, NotADirectoryError) as error:
+    except (*_DAMAGE, OSError) as error:
+        if isinstance(error, OSError) and error.errno not in _ERRNOS_OF_DAMAGE:
+            raise
         raise UsageError(f"Cannot unpack {path}: {error or 'it ends too early'}.") from None
 
 

@@ -154,7 +154,7 @@ def make_folders(path: Path) -> None:
     """`mkdir -p` with a mode that does not depend on the umask."""
     if not path.is_dir():
         make_folders(path.parent)
-        path.mkdir()
+        path.mkdir(exist_ok=True)
         path.chmod(0o755)
 
 

@@ -101,7 +101,7 @@ def _gathered(
 ) -> Tested:
     from distributed import KilledWorker
 
-    waiting, tested, stranded = dict(futures), Tested((), ()), time.monotonic()
+    waiting, tested, unstuck = dict(futures), Tested((), ()), time.monotonic()
     failures: dict[Tested, None] = {}
     with progress.step(f"{len(futures)} tasks on the workers"):
         while waiting:
@@ -115,11 +115,11 @@ def _gathered(
                 except KilledWorker:
                     raise MachineError(f'Each worker that took "{task}" has died.') from None
             alive = set(client.nthreads())
-            task = next((t for t in waiting if not alive & set(places[t] or alive)), task)
-            if not waiting or alive & set(places[task] or alive):
-                stranded = time.monotonic()
-            elif time.monotonic() - stranded > PATIENCE_SECONDS:
-                raise MachineError(f'No worker is left that can take "{task}".')
+            stuck = [task for task in waiting if not alive.intersection(places[task] or alive)]
+            if not stuck:
+                unstuck = time.monotonic()
+            elif time.monotonic() - unstuck > PATIENCE_SECONDS:
+                raise MachineError(f'No worker is left that can take "{stuck[0]}".')
             time.sleep(0.2)
     return sum(failures, tested)
 

@@ -53,7 +53,9 @@ def smoke(
             findings = tuple(each for each in case.findings if each.code != "system-db-missing")
             return replace(case, kernel_db=False, findings=findings)
 
-        return tuple(machine.map(run, [(t, w) for t in targets for w in workloads]))
+        # Cases that run at once are of different targets, or they would compile the same kernels.
+        cases = machine.map(run, [(t, w) for w in workloads for t in targets])
+        return tuple(case for first in range(len(targets)) for case in cases[first :: len(targets)])
 
 
 def default_workloads(device: Device) -> str:

@@ -1,19 +1,22 @@
 """MIOpen's database keys and API traces, as the keys of workloads."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from rocsmith.spec.driver import Keys
 
-_SIZES = r"\d{1,10}+(?:x\d{1,10}+){1,2}+"
-KEY = re.compile(
-    rf"\d(?<![\w-]\d)\d{{0,9}}+(?:-\d{{1,10}}+(?!x)){{2,3}}+-{_SIZES}(?:-\d{{1,10}}+(?!x)){{4,5}}+"
-    rf"(?:-{_SIZES}){{3}}-\d(?:-N[A-Za-z]{{3,5}}){{1,3}}-[A-Z\d]{{3,20}}-[FBW](?![A-Za-z])(?:_g\d{{1,10}})?"
+# Each pattern starts with plain text, which Python finds fast.
+KEY_ENDING = re.compile(
+    r"-N[CDHW]{3,4}(?:-N[CDHW]{3,4}){0,2}-[A-Z\d]{3,20}-[FBW](?![A-Za-z])(?:_g\d{1,10})?"
 )
+_SIZES = r"\d+(?:x\d+){1,2}"
+_KEY_START = re.compile(rf"\d+(?:-\d+){{2,3}}-{_SIZES}(?:-\d+){{4,5}}(?:-{_SIZES}){{3}}-\d$")
 CALL = re.compile(
     r"miopenStatus_t miopen(?:Find)?(?:Convolution|RNN)(?:Forward|BackwardData|BackwardWeights)\w*"
 )
-FIELD = re.compile(r"(\b[a-z]{1,4}Desc|sequenceLen) = (?!0x)([^\n]{1,200})")
+# The three characters before Desc tell which argument it is.
+DESCRIPTOR = re.compile(r"Desc(?<=([\s\S]{3})Desc) = (?!0x)((?:[\d{}, ]++|conv\dd|miopen\w++)++)")
+STEPS = re.compile(r"(sequenceLen) = (\d+)")
 DATA_TYPE = re.compile(r"dataType = (\w+)")
 # An int32 tensor is the output of an int8 convolution.
 _DATA_TYPES = {"0": "fp16", "1": "fp32", "2": "int8", "3": "int8", "5": "bf16"}
@@ -32,9 +35,11 @@ def _numbers(text: str) -> list[int]:
 
 def keys_of_key(key: str) -> Keys:
     """In a backward key the first tensor is dy."""
-    sizes, _, tail = key.partition("-N")
+    before, _, tail = key.partition("-N")
+    if not (sizes := _KEY_START.search(before)):
+        raise KeyError(key)
     *layouts, dtype, direction = f"N{tail}".split("-")
-    fields = [_numbers(each) for each in sizes.split("-")]
+    fields = [_numbers(each) for each in sizes[0].split("-")]
     rank = len(fields[-2])
     first, taps = [each[0] for each in fields[: rank + 1]], fields[rank + 1]
     *second, batch = (each[0] for each in fields[rank + 2 : -4])
@@ -53,8 +58,9 @@ def keys_of_key(key: str) -> Keys:
     }
 
 
-def keys_of_call(function: str, fields: Mapping[str, str], data_type: str) -> Keys:
+def keys_of_call(function: str, found: Iterable[tuple[str, str]], data_type: str) -> Keys:
     """`data_type` is that of the last descriptor set. Raises KeyError for a missing field."""
+    fields = {re.split(r"\W", name)[-1]: text for name, text in reversed(list(found))}
     keys = _lstm(function, fields) if "RNN" in function else _conv(fields)
     dtype = _DATA_TYPES.get(data_type or "1", f"type {data_type}")
     return keys | {"dtype": dtype, "passes": [pass_in(function)]}
@@ -62,15 +68,16 @@ def keys_of_call(function: str, fields: Mapping[str, str], data_type: str) -> Ke
 
 def _tensor(fields: Mapping[str, str], name: str) -> tuple[list[int], list[int]]:
     """Its lengths, and its strides where they are given."""
-    text = fields.get(f"{name}Desc") or fields[f"d{name}Desc"]
+    text = fields.get(name) or fields[f"d{name}"]
     lists = [*re.findall(r"\{([\d, ]*)\}", text), *re.findall(r"^[\d, ]+", text), "", ""]
     return _numbers(lists[0]), _numbers(lists[1])
 
 
 def _conv(fields: Mapping[str, str]) -> Keys:
     (x, x_strides), (w, _), (y, y_strides) = (_tensor(fields, name) for name in "xwy")
-    pad, stride, dilation = map(_numbers, re.findall(r"\{([\d, ]*)\}", fields["convDesc"])[:3])
-    groups = re.search(r"\}, (\d+)", fields["convDesc"])
+    conv = fields["onv"]
+    pad, stride, dilation = map(_numbers, re.findall(r"\{([\d, ]*)\}", conv)[:3])
+    groups = re.search(r"\}, (\d+)", conv)
     # Lengths of 1 leave the layout open, so either tensor may tell.
     last = any(s[1:2] == [1] and s[-1] > 1 for s in (x_strides, y_strides))
     return {
@@ -82,13 +89,13 @@ def _conv(fields: Mapping[str, str]) -> Keys:
         "stride": stride,
         "dilation": dilation,
         "groups": int(groups[1]) if groups else 1,
-        "transposed": "miopenTranspose" in fields["convDesc"],
+        "transposed": "miopenTranspose" in conv,
         "channels_last": last,
     }
 
 
 def _lstm(function: str, fields: Mapping[str, str]) -> Keys:
-    hidden, layers, _, _, kind, both_ways, _, _, biased = _numbers(fields["rnnDesc"])[:9]
+    hidden, layers, _, _, kind, both_ways, _, _, biased = _numbers(fields["rnn"])[:9]
     if kind != _LSTM:
         raise ValueError("workloads have no RNN but LSTM")
     # The input's descriptors are logged as a pointer, but the weights have a row for each input.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -20,6 +21,7 @@ Mention = tuple[Any, ...]
 _DRIVER, _KEY, _CALL = range(3)
 _CALL_LENGTH = 4000
 _CONTEXT = 90
+_NEW = object()
 _WORKLOAD: TypeAdapter[Workload] = TypeAdapter(Workload)
 _OTHER_WAY = {"forward": "backward-data", "backward-data": "forward"}
 
@@ -32,14 +34,14 @@ class Mentions:
 
     def read(self, window: Window) -> list[tuple[int, Mention]]:
         """Those in a window that are workloads, each with its offset, in order."""
-        found = []
-        for at, mention in sorted((*_commands(window), *_keys(window), *self._calls(window))):
-            if mention not in self._parsed:
-                self.overflowed |= len(self._parsed) >= MOST
-                if not self.overflowed:
-                    self._parsed[mention] = _parse(mention)
-            if not isinstance(self._parsed.get(mention, True), str | None):
-                found.append((at, mention))
+        found, every = [], (*_commands(window), *_keys(window), *self._calls(window))
+        for entry in sorted(every, key=itemgetter(0)):
+            parsed = self._parsed.get(entry[1], _NEW)
+            if parsed is _NEW and len(self._parsed) < MOST:
+                parsed = self._parsed[entry[1]] = _parse(entry[1])
+            self.overflowed |= parsed is _NEW
+            if parsed is not None and type(parsed) is not str:
+                found.append(entry)
         return found
 
     def keep(self, mention: Mention) -> None:
@@ -71,8 +73,13 @@ class Mentions:
         text, done = window.text, window.start
         for call in _within(logged.CALL, window):
             self._note_data_type(text, done, done := call.start())
-            body = text[call.end() : call.end() + _CALL_LENGTH].partition("miopenStatus_t")[0]
-            fields = tuple(reversed(logged.FIELD.findall(body.partition("{")[2])))
+            limit = call.end() + _CALL_LENGTH
+            body = (
+                call.end(),
+                limit if (at := text.find("miopenStatus_t", call.end(), limit)) < 0 else at,
+            )
+            fields = tuple(logged.DESCRIPTOR.findall(text, *body))
+            fields += tuple(logged.STEPS.findall(text, *body)) if "RNN" in call[0] else ()
             yield call.start(), (_CALL, call[0], fields, self._data_type)
         self._note_data_type(text, done, window.end)
 
@@ -100,8 +107,9 @@ def _commands(window: Window) -> Iterator[tuple[int, Mention]]:
 
 
 def _keys(window: Window) -> Iterator[tuple[int, Mention]]:
-    if any(layout in window.text for layout in ("-NC", "-NHWC-", "-NDHWC-")):
-        yield from ((key.start(), (_KEY, key[0])) for key in _within(logged.KEY, window))
+    for ending in _within(logged.KEY_ENDING, window):
+        before = window.text[max(ending.start() - 2 * _CONTEXT, 0) : ending.start()]
+        yield ending.start(), (_KEY, before[len(before.rstrip("0123456789x-")) :] + ending[0])
 
 
 def _parse(mention: Mention) -> Workload | str | None:
@@ -114,7 +122,7 @@ def _parse(mention: Mention) -> Workload | str | None:
         if form == _KEY:
             return _named(logged.keys_of_key(parts[0]))
         if form == _CALL:
-            return _named(logged.keys_of_call(parts[0], dict(parts[1]), parts[2]))
+            return _named(logged.keys_of_call(parts[0], parts[1], parts[2]))
         base, flags, cut, called, by_miopen = parts
         if not driver.is_known(base):
             return f"MIOpenDriver {base}: rocsmith has no such workload." if flags else None

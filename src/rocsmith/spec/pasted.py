@@ -15,11 +15,11 @@ _COLOUR = re.compile(r"\x1b(?:\[[\d;?]{0,40}[A-Za-z]|\(B)")
 _SPELT_COLOUR = re.compile(r"\[\d{0,3}(?:;\d{1,3}){0,9}[mK]")
 _SPELT_ESCAPES = ("^[[", "\\033[", "\\x1b[", "\\u001b[", "\\e[", "\u241b[", "\ufffd[", "ESC[")
 _PREFIXES = re.compile(
-    r"""\n(?:[ \t]{0,16}(?:
+    r"""\n(?!\n)(?:[ \t]{0,16}+(?:
         >+                                                      # A quotation
         | \[?\d{4}-\d\d-\d\d[T ][\d:.,]{5,20}Z?\]?(?:\ \d\d[OE]\+?)?:? | \[[\d:. ]{5,20}\]  # Times
         | \[(?:rank|default)\d+\]:? | \[\d+,\d+\]<std\w+>: | \d{1,5}:(?=\ ) | \([^\n()]{0,60}pid=[^\n()]{0,60}\)
-        | \#\d+\ \d+\.\d+ | [\w.-]{1,60}-\d+\ +\|                # docker build and compose
+        | \#\d+\ \d+\.\d+ | [\w.-]{1,60}+(?<=\d)\ ++\|        # docker build and compose
     ))++""",  # noqa: E501
     re.VERBOSE,
 )

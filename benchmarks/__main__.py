@@ -1,0 +1,24 @@
+"""python -m benchmarks [NAME]... Run it on a machine that is doing nothing else."""
+
+import sys
+
+from benchmarks import logs, releases, roots, workloads
+from rocsmith.errors import suggest
+from rocsmith.report import terminal
+
+BENCHMARKS = {
+    "root": roots.from_packages,
+    "smoke": workloads.smoke_test,
+    "first-use": workloads.first_use,
+    "no-change": releases.nothing_changed,
+    "one-more": releases.one_more_target,
+    "planning": releases.planning,
+    "triage": logs.large_logs,
+}
+
+for name in sys.argv[1:]:
+    if name not in BENCHMARKS:
+        sys.exit(f'Unknown benchmark "{name}". {suggest(name, BENCHMARKS)}')
+for name in sys.argv[1:] or BENCHMARKS:
+    for figure in BENCHMARKS[name]():
+        terminal.line(f"{name}: {figure}")

@@ -1,0 +1,64 @@
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocsmith.build.inputs import Inputs
+from rocsmith.pipeline.setup import this_machine
+from rocsmith.spec.project import DEFAULT_STACK, Project
+
+TOP = Path(__file__).parents[1]
+
+
+@dataclass(frozen=True)
+class Figure:
+    work: str
+    seconds: float
+    baseline: str
+    baseline_seconds: float
+    goal: float
+    """The most that the ratio may be."""
+    megabytes: int | None = None
+
+    def __str__(self) -> str:
+        ratio = self.seconds / self.baseline_seconds
+        memory = f" and {self.megabytes} MB" if self.megabytes else ""
+        return (
+            f"{self.work} {self.seconds:.2f} s{memory}; {self.baseline} "
+            f"{self.baseline_seconds:.2f} s; ratio {ratio:.3f}, goal {self.goal:.3g}: "
+            f"{'met' if ratio <= self.goal else 'MISSED'}"
+        )
+
+
+def stack() -> Inputs:
+    project = Project.at(TOP)
+    return Inputs.of(this_machine(project), project, DEFAULT_STACK)
+
+
+def timed(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def python(
+    *arguments: object, cwd: Path = TOP, env: Mapping[str, str] | None = None
+) -> tuple[float, int]:
+    """The seconds and the peak megabytes of a Python process. A sandbox's programs do not count."""
+    with_peak = (
+        "import atexit, os, resource, runpy, sys\n"
+        "peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10\n"
+        "atexit.register(lambda: os.write(2, b'\\n%d' % peak()))\n"
+        "runpy.run_module(sys.argv.pop(1), run_name='__main__')"
+    )
+    began = time.perf_counter()
+    command = [sys.executable, "-c", with_peak, *map(str, arguments)]
+    done = subprocess.run(
+        command, cwd=cwd, env={**os.environ, **(env or {})}, capture_output=True, check=False
+    )
+    if done.returncode:
+        sys.exit(f"{arguments} failed:\n{(done.stdout + done.stderr).decode()[-3000:]}")
+    return time.perf_counter() - began, int(done.stderr.split()[-1])

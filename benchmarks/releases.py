@@ -1,0 +1,68 @@
+import shutil
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+
+import yaml
+
+from benchmarks.measuring import Figure, python, stack
+from rocsmith.build.graph import exported
+from rocsmith.lock import model
+from rocsmith.spec.project import Project, copy_bundled
+
+_RUNS = 5
+
+
+def nothing_changed() -> Iterator[Figure]:
+    inputs = stack()
+    with inputs.machine.scratch() as scratch:
+        release = ("rocsmith", "release", "--out", scratch / "dist")
+        python(*release)
+        with exported(inputs) as graph:
+            options = graph.options(list(graph.data), inputs.spec.release.default_targets[0])
+            profile = shutil.copy(options.pop(1).partition("=")[2], scratch)
+        install = ("conans.conan", "install", "--no-remote", f"--profile:all={profile}", *options)
+        home = {"CONAN_HOME": str(inputs.machine.cache("conan"))}
+        runs = [(python(*release), python(*install, cwd=scratch, env=home)) for _ in range(_RUNS)]
+    ours, conan = (statistics.median(run[side][0] for run in runs) for side in (0, 1))
+    yield Figure("the release again", ours, "conan install", conan, 3, runs[0][0][1])
+
+
+def one_more_target() -> Iterator[Figure]:
+    """The home starts empty, so the first release downloads."""
+    with stack().machine.scratch() as scratch:
+        home = {"ROCSMITH_HOME": str(scratch / "home")}
+        release = ("rocsmith", "release", "--out", scratch / "dist", "--gfx")
+        first, peak = python(*release, "gfx1102", env=home)
+        second, other_peak = python(*release, "gfx1102,gfx1101", env=home)
+    yield Figure("adding gfx1101", second, "gfx1102", first, 0.25, max(peak, other_peak))
+
+
+def planning() -> Iterator[Figure]:
+    with stack().machine.scratch() as scratch:
+        small, _ = _plan(scratch / "small", recipes=6, targets=2)
+        large, peak = _plan(scratch / "large", recipes=60, targets=20)
+    yield Figure("60 recipes for 20 targets", large, "6 recipes for 2", small, 12, peak)
+
+
+def _plan(folder: Path, recipes: int, targets: int) -> tuple[float, int]:
+    """Each recipe is built for each target, and requires one that comes before it."""
+    copy_bundled(folder)
+    names = [f"part-{number}" for number in range(recipes)]
+    for number, name in enumerate(names):
+        recipe = {"name": name, "version": "1", "license": "MIT", "source": {}}
+        recipe |= {"build": {"script": "true", "per_target": True}, "files": {"target": ["usr"]}}
+        (folder / "recipes" / name).mkdir()
+        text = yaml.safe_dump(recipe | {"requires": [names[number // 2]] if number else []})
+        (folder / "recipes" / name / "recipe.yaml").write_text(text)
+    file, lock = folder / "recipes/stacks/rocm-7.2.yaml", folder / model.lock_name("rocm-7.2")
+    data = yaml.safe_load(file.read_text())
+    data["release"] |= {"recipes": names, "image": None, "images": []}
+    file.write_text(yaml.safe_dump(data))
+    locked = model.read(lock)
+    roots = {name: locked.roots[name] for name in data["roots"]}
+    changes = {"roots": roots, "recipes": {}, "files": {}, "wheels": {}}
+    lock.write_text(locked.model_copy(update=changes).text())
+    gfx = ",".join(list(Project(folder).targets.processors)[:targets])
+    home = {"ROCSMITH_HOME": str(folder / "home")}
+    return python("rocsmith", "plan", "--gfx", gfx, cwd=folder, env=home)

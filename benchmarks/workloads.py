@@ -1,0 +1,53 @@
+import os
+from collections.abc import Iterator
+
+from benchmarks.measuring import Figure, stack, timed
+from rocsmith.device import virtual
+from rocsmith.formats.tree import Tree, lay
+from rocsmith.pipeline import bundles
+from rocsmith.pipeline import stack as stages
+from rocsmith.roots.installed import base_root
+from rocsmith.roots.sandbox import Sandbox
+from rocsmith.roots.subject import Subject
+from rocsmith.smoke.cases import run_case
+from rocsmith.smoke.suite import smoke
+
+
+def smoke_test() -> Iterator[Figure]:
+    """Nothing is precompiled. GFX names other targets than all 14."""
+    inputs = stack().only(("miopen",))
+    machine, workloads = inputs.machine, inputs.project.workloads(["default"])
+    targets = stages.choose_targets(inputs, os.environ.get("GFX", "all"))
+    built, cases = stages.build(inputs, targets), []
+    with machine.scratch() as root:
+        lay(base_root(machine, inputs.lock).top, root)
+        own = (layer for each in targets for layer in bundles.layers(built, "target", each.name))
+        for _, layer in (*bundles.layers(built, "common"), *own):
+            lay(layer, root, inputs.spec.release.prefix)
+        subject = Subject("", Tree(root))
+
+        def in_turn() -> None:
+            for target in targets:
+                sandbox = virtual.with_device(machine, subject, target.as_sold())
+                cases.extend(run_case(machine, subject, sandbox, target, w) for w in workloads)
+
+        ours = timed(lambda: cases.extend(smoke(machine, subject, targets, workloads)))
+        baseline = timed(in_turn)
+    assert {case.status for case in cases} == {"pass"}
+    yield Figure(f"{len(cases) // 2} cases", ours, "each alone, in turn", baseline, 0.35)
+
+
+def first_use() -> Iterator[Figure]:
+    """Each workload once, in a new process with an empty home."""
+    inputs = stack()
+    targets, workloads = stages.choose_targets(inputs, None), inputs.project.workloads(["default"])
+    packaged = stages.package(inputs, stages.build(inputs, targets), targets, workloads)
+    with stages.installed(inputs, packaged, targets) as subject:
+
+        def seconds(sandbox: Sandbox) -> float:
+            commands = [virtual.probe_command(subject, each) for each in workloads]
+            return timed(lambda: [sandbox.run(each).check("The probe") for each in commands])
+
+        shipped = virtual.with_device(inputs.machine, subject, targets[0].as_sold())
+        ours, baseline = seconds(shipped), seconds(shipped.hiding(subject.databases, "*.kdb"))
+    yield Figure("the shipped workloads", ours, "with no kernel database", baseline, 1 / 15)
