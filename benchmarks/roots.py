@@ -1,33 +1,59 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from debian.deb822 import Packages
+
 from benchmarks.measuring import TOP, Figure, stack, timed
-from rocsmith.formats.tree import share
+from rocsmith.formats.tree import remove, share
 from rocsmith.lock import model
 from rocsmith.roots.installed import base_root
 
+_INDEX = """
+    apt-ftparchive packages . >Packages
+    apt-ftparchive -oAPT::FTPArchive::Release::Suite=sid release . >../Release
+    mv ../Release .
+"""
+# The sandbox has one user, so it takes fakeroot to install, inside the new root too.
 _MMDEBSTRAP = """
-    mmdebstrap --mode=root --skip=check/empty,chroot/mount,output/mknod --variant="$1" \\
-        --aptopt='APT::Sandbox::User "root"' --include="$2" sid /job/root \\
-        'deb [trusted=yes] copy:///job/pool ./'
+    FAKEROOTDONTTRYCHOWN=1 fakeroot mmdebstrap --mode=root --variant="$1" --include=libmiopen1 \\
+        --skip=check/canmount,chroot/mount,output/dev --aptopt='APT::Sandbox::User "root"' \\
+        --setup-hook='cp -r --parents /usr/lib/x86_64-linux-gnu/libfakeroot "$1"' \\
+        sid /job/root 'deb [trusted=yes] copy:///job/pool ./'
 """
 
 
 def from_packages() -> Iterator[Figure]:
-    """libmiopen1 and its Depends. mmdebstrap only extracts them too, which is its fastest."""
+    """libmiopen1 and its Depends. mmdebstrap needs the essential packages too, to install them."""
     inputs = stack()
-    machine, packages = inputs.machine, inputs.lock.root("upstream")
-    machine.store.fetch(packages, inputs.lock.suites)
+    machine, lock = inputs.machine, inputs.lock
+    offered = {each.name: each for root in ("image-devel", "upstream") for each in lock.root(root)}
+    machine.store.fetch(offered.values(), lock.suites)
     tools = base_root(machine, model.read(TOP / "tests/tools/lockfiles/checkers.lock"), "bootstrap")
-    with machine.scratch() as job, machine.scratch() as home:
+
+    def ours(names: Sequence[str]) -> float:
+        keys = tuple(f"{name}={offered[name].version}" for name in names)
+        roots = {"own": lock.roots["upstream"].model_copy(update={"packages": keys})}
+        with machine.scratch() as home:
+            empty = replace(machine, home=home)
+            return timed(lambda: empty.root(lock.model_copy(update={"roots": roots}), "own"))
+
+    with machine.scratch() as job:
         (job / "pool").mkdir()
-        for package in packages:
-            share(machine.store.path(package), job / f"pool/{package.name}.deb")
+        for name, package in offered.items():
+            share(machine.store.path(package), job / f"pool/{name}.deb")
         sandbox = replace(machine.sandbox(tools), user=0).bind(job, "/job", writable=True)
-        sandbox.run(["sh", "-c", "apt-ftparchive packages . >Packages"], cwd="/job/pool").check(
-            "apt"
-        )
-        command = ["sh", "-euc", _MMDEBSTRAP, "sh", "extract", ",".join(p.name for p in packages)]
-        baseline = timed(lambda: sandbox.run(command).check("mmdebstrap"))
-        ours = timed(lambda: replace(machine, home=home).root(inputs.lock, "upstream"))
-    yield Figure(f"a root of {len(packages)} packages", ours, "mmdebstrap", baseline, 0.5)
+        index = ["sh", "-ec", _INDEX]
+        sandbox.run(index, cwd="/job/pool").check("apt-ftparchive")
+
+        def theirs(variant: str) -> float:
+            remove(job / "root")
+            command = ["sh", "-euc", _MMDEBSTRAP, "sh", variant]
+            return timed(lambda: sandbox.run(command).check("mmdebstrap"))
+
+        baseline = theirs("essential")
+        status = (job / "root/var/lib/dpkg/status").read_text().splitlines()
+        names = [each["Package"] for each in Packages.iter_paragraphs(status, use_apt_pkg=False)]
+        yield Figure(f"{len(names)} packages", ours(names), "mmdebstrap", baseline, 0.5)
+        names = [each.name for each in lock.root("upstream")]
+        only = ("mmdebstrap, only extracting", theirs("extract"), 0.5)
+        yield Figure(f"{len(names)} packages", ours(names), *only)

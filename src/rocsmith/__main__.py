@@ -1,3 +1,18 @@
-from rocsmith.cli import main
+"""The program. Its start is short, as a release with nothing to do takes about a second."""
 
-main()
+import gc
+
+
+def run() -> None:
+    # Importing makes many objects and no garbage.
+    gc.disable()
+    from rocsmith.cli import main
+
+    gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()
+    main()
+
+
+if __name__ == "__main__":
+    run()

@@ -1,7 +1,9 @@
 """What a stack is built from, and which of it gives a recipe's build its identity."""
 
+import functools
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from rocsmith.cache import code_digest, digest
@@ -44,6 +46,16 @@ class Inputs:
     def only(self, recipes: tuple[str, ...]) -> "Inputs":
         """With just some recipes and those they require, or with all if none is named."""
         return replace(self, spec=self.spec.only(recipes)) if recipes else self
+
+    @functools.cached_property
+    def lock_sha256(self) -> str:
+        """Writing a lock out takes far longer than looking its hash up."""
+
+        def make(folder: Path) -> None:
+            (folder / "sha256").write_text(self.lock.sha256)
+
+        key = digest(self.lock.model_dump_json(), code_digest("lock/model.py"))
+        return (self.machine.cached("texts", key, make) / "sha256").read_text()
 
     def sandbox(self, root: str) -> Sandbox:
         sandbox = self.machine.tools(self.lock, root)

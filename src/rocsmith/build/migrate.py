@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
+from rocsmith.arrays import np
 from rocsmith.errors import BuildError
 from rocsmith.formats.models import Network
 from rocsmith.roots.sandbox import Sandbox

@@ -12,19 +12,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-from numpy.typing import NDArray
-
+from rocsmith.arrays import Array, np
 from rocsmith.errors import BuildError
 
 Layout = Literal["Keras 2", "Keras 3"]
-Array = NDArray[np.float64]
 Layer = dict[str, Any]
 
 _ACTIVATIONS: Mapping[str, Callable[[Array], Array]] = {
     "linear": lambda x: x,
     "relu": lambda x: np.maximum(x, 0),
-    "tanh": np.tanh,
+    "tanh": lambda x: np.tanh(x),
     "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
     "softmax": lambda x: np.exp(x - np.logaddexp.reduce(x, axis=-1, keepdims=True)),
 }

@@ -97,7 +97,7 @@ def _register_rocsmith(into: Unpacker, site: str) -> None:
     about = f"{site}/rocsmith-{version('rocsmith')}.dist-info"
     metadata = f"Metadata-Version: 2.1\nName: rocsmith\nVersion: {version('rocsmith')}\n"
     _write(into, f"{about}/METADATA", metadata, 0o644)
-    _write(into, "/usr/local/bin/rocsmith", _LAUNCHER.format("rocsmith.cli", "main"), 0o755)
+    _write(into, "/usr/local/bin/rocsmith", _LAUNCHER.format("rocsmith.__main__", "run"), 0o755)
 
 
 def _add_launchers(into: Unpacker, site: Path) -> None:

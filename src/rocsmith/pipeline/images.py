@@ -49,7 +49,7 @@ def compose(inputs: Inputs, packaged: Packaged | None, order: Order, name: str) 
             "org.opencontainers.image.description": spec.release.summary,
             "org.rocsmith.targets": ",".join(targets),
         }
-    labels |= {"org.rocsmith.stack": spec.stack.name, "org.rocsmith.lock": inputs.lock.sha256}
+    labels |= {"org.rocsmith.stack": spec.stack.name, "org.rocsmith.lock": inputs.lock_sha256}
     image = image.model_copy(update={"labels": labels | image.labels, "trim": trim})
     bundles = [*shared, *additions.layers(inputs, name), *own]
     return Picture(name, image, tag, spec.image_root(name), bundles)

@@ -63,7 +63,7 @@ def described(
     return manifest.Manifest(
         rocsmith=manifest.builder(),
         stack=inputs.spec.stack.name,
-        lock=inputs.lock.sha256,
+        lock=inputs.lock_sha256,
         epoch=inputs.lock.epoch,
         targets=tuple(sorted(map(str, order.targets))),
         workloads=order.workloads,

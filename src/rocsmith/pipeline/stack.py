@@ -108,7 +108,8 @@ def package(
     per_target = {name: bundle for name, bundle in per_target.items() if bundle.has_files}
     development = bundles.development(inputs, built, common)
     every = [common, *development, *per_target.values()]
-    bundles.check_side_by_side(every)
+    key = digest([bundle.key for bundle in every], "side by side")
+    inputs.machine.cached("texts", key, lambda _: bundles.check_side_by_side(every))
     debs = inputs.machine.map(
         lambda bundle: write_deb(inputs.machine, inputs.lock, inputs.spec.release, bundle), every
     )

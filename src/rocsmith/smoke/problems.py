@@ -4,10 +4,9 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
+from rocsmith.arrays import Array, np
 from rocsmith.smoke import references, tolerance
-from rocsmith.smoke.references import Array, Cell, Signals
+from rocsmith.smoke.references import Cell, Signals
 from rocsmith.smoke.tolerance import Expected
 from rocsmith.spec.workloads import Conv, Lstm, Workload
 

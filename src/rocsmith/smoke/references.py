@@ -4,12 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from types import EllipsisType
 
-import numpy as np
-from numpy.typing import NDArray
-
+from rocsmith.arrays import Array, np
 from rocsmith.spec.workloads import Conv
 
-Array = NDArray[np.float64]
 Index = tuple[EllipsisType | slice | int, ...]
 
 

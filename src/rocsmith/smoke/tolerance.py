@@ -3,9 +3,7 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from rocsmith.smoke.references import Array
+from rocsmith.arrays import Array, np
 
 # Half the distance between 1 and the next number of the type: what one rounding can lose.
 ROUNDING = {"fp32": 2.0**-24, "fp16": 2.0**-11, "bf16": 2.0**-8}
