@@ -65,7 +65,7 @@ kfd-permission:
   cause: The user cannot open /dev/kfd.
   fix: Add the user to the groups render and video, and log in again. With Docker, use --group-add.
   signatures:
-    - '/dev/kfd.{0,40}(?:Permission denied|Operation not permitted)'
+    - '/dev/kfd.{0,40}(?:Permission denied|Operation not permitted|EACCES|EPERM)'
     - 'is not (?:a )?member of \W?(?:render|video)\W? group'
     - '/dev/dri/renderD\d+.{0,40}Permission denied'
     - 'Permission denied.{0,10}/dev/kfd'
@@ -86,9 +86,11 @@ user-db-unusable:
   signatures:
     - 'SQLite.{0,120}(?:disk image is malformed|disk I/O error|database is locked|locking protocol|readonly database|disk is full)'
     - 'Timeout while waiting for [Dd]atabase'
-    - '(?:Cannot open database file|[Uu]nable to (?:open|create)|File is unwritable|SQLite database:).{0,200}\.u(?:k|f)?db'
+    - '(?:Cannot open database file|[Uu]nable to (?:open|create)|File is unwritable|SQLite database:).{0,200}\.u[kfp]?db'
     - '(?:Permission denied|Read-only file system|[Qq]uota exceeded|No space left).{0,160}(?:[./]miopen|miopen-lockfiles)'
     - 'Error creating file .{0,200} for locking'
+    - 'Db lock has failed to lock'
+    - 'filesystem(?:::| error).{0,200}(?:\.(?:cache|config)[/\\]+miopen|\.u[kfp]?db|miopen-lockfiles)'
 system-db-unreadable:
   severity: error
   cause: A system database is in WAL mode, is corrupt, or has another schema.
@@ -99,7 +101,7 @@ system-db-unreadable:
     - 'SQLite prepare error'
     - 'Cannot open database file'
     - 'file is not a database'
-  unless: 'disk image is malformed|disk I/O error|database is locked|locking protocol|readonly database|disk is full|\.u(?:k|f)?db|\.(?:cache|config)[/\\]miopen'
+  unless: 'disk image is malformed|disk I/O error|database is locked|locking protocol|readonly database|disk is full|\.u[kfp]?db|\.(?:cache|config)[/\\]miopen'
 
 kernel-source-missing:
   severity: error
@@ -199,6 +201,8 @@ solver-unsupported-on-target:
     - 'undeclared identifier ''CK_BUFFER_RESOURCE_3RD_DWORD'''
     - 'error: "?Need to define \(only\) one GPU target'
     - 'Illegal instruction detected: '
+    - 'error: "?(?:Only [\w ,/]{0,40}[Gg][Ff][Xx]|[Uu]nsupported (?:gfx|GPU|arch|target))'
+    - '''gfx[^'']*'' is not a recognized processor'
 
 target-id-mismatch:
   severity: error
@@ -206,6 +210,7 @@ target-id-mismatch:
   fix: Build without the feature suffix, or once for each setting.
   signatures:
     - 'amd_comgr_action_info_set_isa_name.{0,160}INVALID_ARGUMENT'
+    - 'error: \S+ does not match target id'
     - 'invalid target ID ''gfx\w+:'
     - '(?i)(?:xnack|sramecc) (?:setting|mode|feature) .{0,60}(?:mismatch|does not match)'
 jit-failed:
@@ -361,8 +366,8 @@ system-db-missing:
   signatures:
     - 'Missing system database file'
     - 'Unable to read system database file'
-    - 'File is unreadable: \S*\.f?db\.txt'
-  unless: '\.u(?:k|f)?db'
+    - 'File is unreadable: \S*\.[fp]?db\.txt'
+  unless: '\.u[kfp]?db'
 
 harmless-message:
   severity: note

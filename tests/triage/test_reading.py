@@ -97,6 +97,8 @@ def test_nothing_is_lost_where_a_large_log_is_cut(read, filler, before_the_cut):
         ("Internal error while accessing SQLite database: database is locked", "user-db-unusable"),
         ("Internal error while accessing SQLite database: no such table: perf_db", "system-db-unreadable"),
         ("create_directories: Permission denied [/.config/miopen/]", "user-db-unusable"),
+        ("filesystem error: cannot remove: Stale file handle [/n/.config/miopen/a.ufdb.txt]", "user-db-unusable"),
+        ("a.s:9:1: error: .amdhsa_reserve_xnack_mask does not match target id", "target-id-mismatch"),
         ("RuntimeError: HIP error: invalid device function", "code-object-missing-for-target"),
         ("bob is not member of \"render\" group, the default DRM access group", "kfd-permission"),
         ("ld.lld: error: undefined symbol: __oclc_ABI_version", "device-libs-version-skew"),

@@ -19,6 +19,7 @@ from debian.arfile import ArError, ArFile
 
 from rocsmith.compression import DAMAGE, decompressed
 from rocsmith.errors import UsageError
+from rocsmith.formats import xz
 from rocsmith.formats.tree import Tree, is_folder, make_folders, remove
 
 BLOCK = 1 << 20
@@ -215,7 +216,8 @@ def _deb_member(file: IO[bytes], name: str) -> IO[bytes]:
 
 
 def tar_stream(file: IO[bytes]) -> tarfile.TarFile:
-    return tarfile.open(fileobj=decompressed(file), mode="r|", tarinfo=_Member, bufsize=1 << 16)
+    content = xz.in_parallel(file) or decompressed(file)
+    return tarfile.open(fileobj=content, mode="r|", tarinfo=_Member, bufsize=1 << 16)
 
 
 def _untar(file: IO[bytes], unpacker: Unpacker) -> None:
