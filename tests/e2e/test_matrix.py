@@ -14,7 +14,8 @@ def test_rocm_7_2_releases_for_all_14_targets(tmp_path):
     assert (ran.status, ran.codes) == (0, []), ran.stdout
     cases = ran.json["cases"]
     assert len({case["target"] for case in cases}) == 14
-    assert {case["status"] for case in cases} == {"pass", "limit"}
+    assert {case["status"] for case in cases} == {"pass", "limit", "not-run"}
+    assert all(".Conv" in case["workload"] for case in cases if case["status"] == "not-run")
     limits = {case["workload"] for case in cases if case["status"] == "limit"}
     assert limits == {limit["workload"] for limit in ran.json["limits"]}
     left_out = {f["target"]: f["message"] for f in ran.json["findings"] if f["code"] == "left-out"}

@@ -59,7 +59,8 @@ def planted(inputs, installed, project, gfx1102):
             return Job(machine, subject, gfx1102, "own", workload, 60, module)
 
         def run(name, twin=None):
-            return cpu.execute(job(name), sandbox, twin and folder / twin.replace(" ", "-"))
+            (case,) = cpu.execute(job(name), sandbox, twin and folder / twin.replace(" ", "-"))
+            return case
 
         run.job, run.sandbox = job, sandbox
         yield run
@@ -169,7 +170,10 @@ def test_the_real_overflow_is_found_by_sampling(machine, gfx1102, debian_64):
 @pytest.mark.parametrize("gfx", ["gfx1102", "gfx90a", "gfx803"])
 def test_the_stack_is_executed(gfx):
     ran = rocsmith("smoke", "stack:rocm-7.2", "--gfx", gfx, "--device", "cpu", "--json")
-    assert (ran.status, {case["status"] for case in ran.json["cases"]}) == (0, {"pass"})
+    assert ran.status == 0, ran.stdout
+    others = {c["workload"]: c["reason"] for c in ran.json["cases"] if c["status"] != "pass"}
+    assert bool(others) == (gfx == "gfx90a")
+    assert all("Xdlops" in name and "llvm.amdgcn.mfma" in why for name, why in others.items())
     executed = {case["workload"] for case in ran.json["cases"] if case["evidence"] == "executed"}
     assert executed == {
         *(f"numerics-{op}{dtype}" for op in ("conv", "lstm") for dtype in ("", "-fp16")),

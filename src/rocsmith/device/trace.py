@@ -48,6 +48,8 @@ class Trace:
     kernels: list[Kernel] = field(default_factory=list)
     outcomes: Counter[tuple[Kernel, str]] = field(default_factory=Counter)
     """How often each kernel was executed, substituted or skipped."""
+    attempts: dict[tuple[str, int | None], set[Kernel]] = field(default_factory=dict)
+    """For each pass and solver that has launched anything, the kernels that were skipped."""
     saved: list[Saved] = field(default_factory=list)
     device: str = ""
     """As the runtime names it."""
@@ -131,7 +133,10 @@ class _Judge:
 
     def _outcome(self, event: Event) -> None:
         self.trace.outcomes[self.kernels[event["kernel"]], event["outcome"]] += 1
-        self.skipped |= event["outcome"] == "skipped"
+        skipped = self.trace.attempts.setdefault((self.current_pass, self.solver), set())
+        if event["outcome"] == "skipped":
+            skipped.add(self.kernels[event["kernel"]])
+            self.skipped = True
 
     def _stray(self, code: str, event: Event, ending: str = "") -> None:
         """An access that a work-item should not have made."""

@@ -17,7 +17,7 @@ from rocsmith.pipeline.snapshot import revived, snapshot_in, write_snapshot
 from rocsmith.roots.machine import Machine
 from rocsmith.roots.shelf import Shard
 
-_RESULT = "result"
+RESULT = "result"
 _SHARED = ("rocsmith", "stack", "lock", "workloads", "formats", "images", "trim")
 
 
@@ -33,7 +33,7 @@ def shard(inputs: Inputs, order: Order) -> Iterator[Release]:
             yield Release(result)
             return
         files = [Made.of(machine, "recipes", write_snapshot(inputs))]
-        files += (Made.of(machine, _RESULT, path) for path in sorted(shelf.written))
+        files += (Made.of(machine, RESULT, path) for path in sorted(shelf.written))
         listed = described(inputs, order, [each.artifact for each in files])
         files.append(
             Made.of(machine, "manifest", machine.cached_text(manifest.NAME, listed.text()))
@@ -46,7 +46,7 @@ def merge(machine: Machine, folders: Sequence[Path]) -> Release:
     parts = {folder: manifest.read_sound(folder) for folder in folders}
     _check_alike(parts)
     results = [
-        f / a.path for f, part in parts.items() for a in part.artifacts if a.format == _RESULT
+        f / a.path for f, part in parts.items() for a in part.artifacts if a.format == RESULT
     ]
     machine = replace(machine, shelves=(Shard(results), *machine.shelves))
     first = parts[folders[0]]

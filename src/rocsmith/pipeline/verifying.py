@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rocsmith.errors import BuildError
+from rocsmith.errors import BuildError, UsageError
 from rocsmith.formats.archives import unpack_source
 from rocsmith.formats.tree import differences
 from rocsmith.pipeline import manifest
 from rocsmith.pipeline.manifest import Manifest
 from rocsmith.pipeline.release import release
+from rocsmith.pipeline.shards import RESULT
 from rocsmith.pipeline.snapshot import revived, snapshot_in
 from rocsmith.roots import images, packages
 from rocsmith.roots.machine import Machine
@@ -33,6 +34,8 @@ def against_manifest(folder: Path, listed: Manifest) -> list[Difference]:
 
 def against_rebuild(machine: Machine, folder: Path, listed: Manifest) -> list[Difference]:
     """Make the release from its own recipes, with an empty cache and a later date."""
+    if any(each.format == RESULT for each in listed.artifacts):
+        raise UsageError(f"{folder} is a shard.", fix="Merge it, and rebuild that release.")
     snapshot = folder / snapshot_in(folder, listed).path
     with (
         machine.scratch() as home,

@@ -33,6 +33,11 @@ override_dh_strip:
 
 override_dh_dwz override_dh_makeshlibs override_dh_missing:
 """
+# The libraries of required recipes are built here too, and come with the packages in Depends.
+_RULE_FOR_REQUIRED = """
+override_dh_shlibdeps:
+\tdh_shlibdeps -lrocsmith-work/required/usr/lib/$(DEB_HOST_MULTIARCH) -- --ignore-missing-info
+"""
 _SPEC_STEPS = """\
 %prep
 %setup -q
@@ -151,7 +156,7 @@ def _dsc(job: packer.Job, release: Release, source: SourceBundle, epoch: int, ou
     files |= {
         "control": f"{deb.paragraph(package)}\n{deb.paragraph(binary)}",
         "changelog": deb.changelog(source.name, version, release.maintainer, epoch),
-        "rules": _RULES.format(name=source.name),
+        "rules": _RULES.format(name=source.name) + _RULE_FOR_REQUIRED * bool(source.depends),
         "clean": "debian/staged/\nrocsmith-work/\n",
         "source/format": "3.0 (quilt)\n",
     }

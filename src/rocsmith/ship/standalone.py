@@ -73,7 +73,9 @@ def build_script(
             inside = (f"    {step}" for step in (*start, *steps))
             steps = ["for GFX in $GFX_TARGETS; do", *inside, "done", "unset GFX GFX_VARIANTS"]
         lines += ["", *steps]
-    return "\n".join([*lines, "", 'cd "$top"', 'rm -rf "$work"', ""])
+    return "\n".join(
+        [*lines, "", 'cd "$top"', 'rm -rf "$work/found" "$work/src" "$DESTDIR" "$BUILDDIR"', ""]
+    )
 
 
 def _steps(recipe: Recipe, *, ships: bool) -> Iterator[str]:

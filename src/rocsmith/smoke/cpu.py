@@ -4,8 +4,9 @@ One run has the subject's compiler leave the IR in each code object. Another run
 ships, and executes a kernel only if IR was captured for its very machine code.
 """
 
+import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from rocsmith.findings import ranked
 from rocsmith.roots.sandbox import Sandbox
 from rocsmith.smoke import problems
 from rocsmith.smoke.cases import Case, KernelUse, Run, judge
-from rocsmith.smoke.numerics import Job
+from rocsmith.smoke.numerics import Job, solver_names
 
 MOST_PRODUCTS = 5e7
 """In one pass. Each solver takes some seconds for that many."""
@@ -27,8 +28,11 @@ _SAMPLED = "so only memory accesses were checked, in the first and last work-gro
 _OTHER_CODE = Retargeted(None, reason="no captured IR compiles to the machine code that ships")
 
 
-def execute(job: Job, sandbox: Sandbox, twin: Path | None = None) -> Case:
-    """`twin` is the job's module, compiled with its IR."""
+def execute(job: Job, sandbox: Sandbox, twin: Path | None = None) -> list[Case]:
+    """The job's case, then one for each solver that cannot be executed where another can.
+
+    `twin` is the job's module, compiled with its IR.
+    """
     with progress.step(f"{job.target} {job.name} on the CPU"), job.machine.scratch() as code:
         sandbox = sandbox.bind(code, virtual.CODE, writable=True)
         capturing = _capturing(job, sandbox, twin)
@@ -44,10 +48,10 @@ def execute(job: Job, sandbox: Sandbox, twin: Path | None = None) -> Case:
                 job.run(capturing.setting(roomy), "capturing"),
             )
         if not captured.trace.finished:
-            return judge(job.name, job.target, [captured])
+            return [judge(job.name, job.target, [captured])]
         libraries = dict(_retargeted(job, captured, code))
-        case = _executed(job, sandbox, libraries)
-    return replace(case, reason=f"{case.reason}{note}".strip())
+        case, run = _executed(job, sandbox, libraries)
+    return _without_skipped(replace(case, reason=f"{case.reason}{note}".strip()), run, libraries)
 
 
 def _capturing(job: Job, sandbox: Sandbox, twin: Path | None) -> Sandbox:
@@ -70,7 +74,7 @@ def _retargeted(job: Job, captured: Run, code: Path) -> Iterator[tuple[int, Reta
             yield key, made
 
 
-def _executed(job: Job, sandbox: Sandbox, libraries: Mapping[int, Retargeted]) -> Case:
+def _executed(job: Job, sandbox: Sandbox, libraries: Mapping[int, Retargeted]) -> tuple[Case, Run]:
     unchecked = problems.no_reference(job.workload, MOST_PRODUCTS)
     problem = None if unchecked else problems.problem(job.workload, own_kernel=bool(job.module))
     level = Level.SAMPLE if unchecked else Level.EXECUTE
@@ -81,22 +85,47 @@ def _executed(job: Job, sandbox: Sandbox, libraries: Mapping[int, Retargeted]) -
         backwards = sandbox.setting(virtual.at(level, waves_reversed=True))
         again, _, wrong = job.check(backwards, "executing with the waves reversed", problem)
         runs.append(again)
-    uses = tuple(_uses(run, libraries))
-    case = replace(job.case(runs, compared, wrong), evidence="executed", kernels=uses)
+    case = job.case(runs, compared, wrong)
     if wrong:
         causes = (
             replace(f, severity="error") if f.code == "lds-race" else f for f in case.findings
         )
-        return replace(case, findings=ranked(causes))
-    if case.status != "fail" and (skipped := [use for use in uses if use.how == "skipped"]):
+        case = replace(case, findings=ranked(causes))
+    if unchecked:
+        case = replace(case, sampled=True, reason=f"{case.reason} {unchecked}, {_SAMPLED}")
+    return case if case.status == "not-run" else replace(case, evidence="executed"), run
+
+
+def _without_skipped(case: Case, run: Run, libraries: Mapping[int, Retargeted]) -> list[Case]:
+    def not_run(whole: Case, kernels: Collection[Kernel]) -> Case:
+        skipped = _uses({k: n for k, n in outcomes.items() if k[0] in kernels}, libraries)
         reasons = (f"{shortened(use.name)} cannot be executed: {use.reason}." for use in skipped)
-        case = replace(case, status="not-run", reason=" ".join(reasons))
-    if case.status == "not-run":
-        return replace(case, evidence="compiled")
-    return replace(case, sampled=True, reason=f"{unchecked}, {_SAMPLED}") if unchecked else case
+        return replace(
+            whole, status="not-run", evidence="compiled", reason=" ".join(reasons), sampled=False
+        )
+
+    attempts, outcomes, names = run.trace.attempts, run.trace.outcomes, solver_names(run)
+    case = replace(case, kernels=tuple(_uses(outcomes, libraries)))
+    executed = {stage for (stage, _), skipped in attempts.items() if not skipped}
+    if any(stage not in executed for stage, _ in attempts):
+        return [case if case.status == "fail" else not_run(case, set().union(*attempts.values()))]
+    by_solver: dict[str, set[Kernel]] = {}
+    for (_, solver), skipped in attempts.items():
+        if skipped:
+            name = re.sub(r"\W", "", names.get(solver or 0, f"solver{solver}"))
+            by_solver.setdefault(name, set()).update(skipped)
+    own = (
+        not_run(
+            Case(f"{case.workload}.{name}", case.target, "not-run", device=case.device), kernels
+        )
+        for name, kernels in by_solver.items()
+    )
+    return [case, *own]
 
 
-def _uses(run: Run, libraries: Mapping[int, Retargeted]) -> Iterator[KernelUse]:
+def _uses(
+    outcomes: Mapping[tuple[Kernel, str], int], libraries: Mapping[int, Retargeted]
+) -> Iterator[KernelUse]:
     def use(kernel: Kernel, how: str) -> KernelUse:
         if how == "substituted":
             return KernelUse(kernel.name, how, 0, reason="GEMM is computed by a CPU routine")
@@ -104,6 +133,6 @@ def _uses(run: Run, libraries: Mapping[int, Retargeted]) -> Iterator[KernelUse]:
         return KernelUse(kernel.name, how, 0, made.substitutions, made.reason)
 
     counts: dict[KernelUse, int] = {}
-    for (kernel, how), count in run.trace.outcomes.items():
+    for (kernel, how), count in outcomes.items():
         counts[use(kernel, how)] = counts.get(use(kernel, how), 0) + count
     return (replace(each, launches=count) for each, count in counts.items())

@@ -75,6 +75,6 @@ def run_modules(
         if device == "gpu":
             yield hardware.measure(job, sandbox)
         elif device == "cpu" and path.name in twins:
-            yield cpu.execute(job, sandbox, twins[path.name])
+            yield from cpu.execute(job, sandbox, twins[path.name])
         else:
             yield judge(title, target, [job.run(sandbox, "launching")])

@@ -24,6 +24,10 @@ _SOLVER = re.compile(
 )
 
 
+def solver_names(run: Run) -> dict[int, str]:
+    return {int(number): name for number, name in _SOLVER.findall(run.finished.output)}
+
+
 @dataclass(frozen=True)
 class Job:
     """A workload on a target: through MIOpen, or else by the code object `module`."""
@@ -62,7 +66,7 @@ class Job:
         self, runs: Sequence[Run], comparisons: Sequence[Comparison], wrong: Sequence[Finding]
     ) -> Case:
         case, log = judge(self.name, self.target, runs), runs[0].finished.output
-        missed = set(_APPLIES.findall(log)) - {name for _, name in _SOLVER.findall(log)}
+        missed = set(_APPLIES.findall(log)) - set(solver_names(runs[0]).values())
         if missed and case.status == "pass":
             reason = f"MIOpen can pick {', '.join(sorted(missed))}, but did not offer to run it."
             case = replace(case, status="not-run", reason=reason)
@@ -76,7 +80,7 @@ class Job:
     def _compare(
         self, run: Run, problem: Problem, data: Path
     ) -> Iterator[tuple[Comparison, Finding | None]]:
-        solvers = dict(_SOLVER.findall(run.finished.output))
+        solvers = solver_names(run)
         for saved in (each for each in run.trace.saved if each.computed):
             expected = problem.expected[saved.name]
             actual = (data / saved.file).read_bytes()
@@ -94,9 +98,9 @@ class Job:
             share = round(min(worst.share, 1e30), 3)
             yield Comparison(saved.pass_, solver, name, share), found if worst.wrong else None
 
-    def _solver(self, saved: Saved, names: dict[str, str]) -> str:
+    def _solver(self, saved: Saved, names: dict[int, str]) -> str:
         if self.module:
             return Path(self.module).name
         if saved.solver is None:
             return "MIOpen's LSTM"
-        return names.get(str(saved.solver), f"solver {saved.solver}")
+        return names.get(saved.solver, f"solver {saved.solver}")

@@ -41,21 +41,24 @@ def smoke(
                 sandbox if kernel_db else sandbox.hiding(subject.databases, "*.kdb")
             )
 
-        def run(task: tuple[Target, Workload]) -> Case:
+        def run(task: tuple[Target, Workload]) -> list[Case]:
             (target, workload), sandbox = task, sandboxes[str(task[0])]
             if device == "virtual":
-                case = run_case(machine, subject, sandbox, target, workload, timeout)
-            else:
-                job = Job(machine, subject, target, workload.name, workload, timeout)
-                case = (cpu.execute if device == "cpu" else hardware.measure)(job, sandbox)
-            if kernel_db:
-                return case
-            findings = tuple(each for each in case.findings if each.code != "system-db-missing")
-            return replace(case, kernel_db=False, findings=findings)
+                return [run_case(machine, subject, sandbox, target, workload, timeout)]
+            job = Job(machine, subject, target, workload.name, workload, timeout)
+            return (
+                cpu.execute(job, sandbox) if device == "cpu" else [hardware.measure(job, sandbox)]
+            )
 
         # Cases that run at once are of different targets, or they would compile the same kernels.
-        cases = machine.map(run, [(t, w) for w in workloads for t in targets])
-        return tuple(case for first in range(len(targets)) for case in cases[first :: len(targets)])
+        done = machine.map(run, [(t, w) for w in workloads for t in targets])
+    in_order = (each for first in range(len(targets)) for each in done[first :: len(targets)])
+    return tuple(c if kernel_db else _with_no_kernel_db(c) for cases in in_order for c in cases)
+
+
+def _with_no_kernel_db(case: Case) -> Case:
+    findings = tuple(each for each in case.findings if each.code != "system-db-missing")
+    return replace(case, kernel_db=False, findings=findings)
 
 
 def default_workloads(device: Device) -> str:
