@@ -36,7 +36,8 @@ override_dh_dwz override_dh_makeshlibs override_dh_missing:
 # The libraries of required recipes are built here too, and come with the packages in Depends.
 _RULE_FOR_REQUIRED = """
 override_dh_shlibdeps:
-\tdh_shlibdeps -lrocsmith-work/required/usr/lib/$(DEB_HOST_MULTIARCH) -- --ignore-missing-info
+\tdh_shlibdeps -l$(CURDIR)/rocsmith-work/required/usr/lib/$(DEB_HOST_MULTIARCH) \\
+\t\t-- --ignore-missing-info
 """
 _SPEC_STEPS = """\
 %prep
