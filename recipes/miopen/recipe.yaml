@@ -4,6 +4,7 @@ version: "7.2.4"
 license: MIT
 source:
   debian: [libmiopen-dev, libmiopen-tests-data, libmiopen1]
+  files: [recipes/miopen/gfx1010.h]
 requires: [hip, rocblas, system-libraries]
 
 files:
@@ -34,10 +35,13 @@ repairs:
     why: Debian removes the assembly kernels but leaves their solvers on.
     environment: {MIOPEN_DEBUG_GCN_ASM_KERNELS: "0"}
 
+  # MIOPEN_RNNWRW_REDUCTION=2 or 3 avoids that kernel too, but the bias gradient is then zero.
   - cures: solver-unsupported-on-target
-    why: LSTM's usual bias reduction uses Composable Kernel, which refuses to compile for gfx1010.
-    targets: [gfx1010]
-    environment: {MIOPEN_RNNWRW_REDUCTION: "3"}
+    why: LSTM's bias reduction uses Composable Kernel, which refuses to compile for gfx1010.
+    files:
+      - {match: recipes/miopen/gfx1010.h, under: share/rocsmith}
+    prepend:
+      HIPRTC_COMPILE_OPTIONS_APPEND: "--include={prefix}/share/rocsmith/recipes/miopen/gfx1010.h"
 
   - cures: model-reader-mismatch
     why: The kernel-tuning networks have LSTM layers, which the reader in libMIOpen has dropped.

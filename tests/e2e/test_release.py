@@ -187,7 +187,7 @@ def test_a_release_without_a_repair_fails_with_its_finding(
     out = shutil.copytree(release.out, own_project / "dist", copy_function=os.link)
     (out / "mine.txt").write_text("not rocsmith's")
 
-    gfx = repair.get("targets", ["gfx1102"])[0]
+    gfx = repair.get("targets", ["gfx1010" if "gfx1010" in repair["why"] else "gfx1102"])[0]
     workload = "conv-3x3" if repair["cures"] == "kernel-source-missing" else "lstm-dropout"
     options = ("--stack", stack, "--gfx", gfx, "--workload", workload, "--json")
     ran = rocsmith("release", *options, cwd=own_project)

@@ -3,8 +3,6 @@
 import shutil
 from dataclasses import replace
 
-import pytest
-
 from rocsmith.device import virtual
 from rocsmith.formats.tree import Tree, lay
 from rocsmith.pipeline import bundles, stack
@@ -93,13 +91,17 @@ def test_long_lstms_overflow_loudly_and_silently_and_a_limit_excuses_only_that(
     assert errors(declared(fits, [gone]).findings) == {"limit-outlived"}
 
 
-@pytest.mark.parametrize(("gfx", "applies"), [("gfx1010", True), ("gfx1030", False)])
-def test_the_lstm_repair_applies_to_gfx1010_alone(inputs, project, scratch, gfx, applies):
-    (target,) = project.targets.parse(gfx)
+def test_gfx1010s_lstm_is_right_with_its_repair_and_wrong_with_the_known_workaround(
+    inputs, project, scratch
+):
+    (target,), lstm = project.targets.parse("gfx1010"), project.workloads(["numerics-lstm"])
     subject = staged(inputs, target, scratch)
-    (case,) = smoke(inputs.machine, subject, [target], project.workloads(["lstm"]))
-    assert case.status == "pass"
-    assert ("gridwise_generic_reduction" not in case.log) == applies
+    (case,) = smoke(inputs.machine, subject, [target], lstm, device="cpu")
+    assert (case.status, case.evidence) == ("pass", "executed")
+    avoiding = replace(subject, environment={"MIOPEN_RNNWRW_REDUCTION": "3"})
+    (case,) = smoke(inputs.machine, avoiding, [target], lstm, device="cpu")
+    assert errors(case.findings) == {"wrong-result"}
+    assert "gives 0 for dw" in case.findings[0].message
 
 
 def test_tensiles_fallback_kernel_that_lacks_an_unused_argument_is_a_warning(

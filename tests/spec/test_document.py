@@ -103,7 +103,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
     [
         ("miopen/recipe.yaml", "[hip, rocblas", "[hip, rocblass", 'Did you mean "rocblas"'),
         ("llvm/recipe.yaml", "[system-libraries]", "[hip]", "require each other"),
-        ("miopen/recipe.yaml", "[gfx1010]", "[gfx1001]", 'unknown target "gfx1001"'),
+        ("miopen/recipe.yaml", "[gfx908,", "[gfx1001,", 'unknown target "gfx1001"'),
         ("miopen/recipe.yaml", "name: miopen", "name: other", 'should be "miopen"'),
         ("kernels/recipe.yaml", "lstm.hip,", "gru.hip,", "no file kernels/gru.hip"),
         ("stacks/rocm-7.2.yaml", "image: runtime", "image: runtim", 'Did you mean "runtime"'),

@@ -77,8 +77,7 @@ static void prepend(const char *name, const char *words) {
     char *joined;
     if (!given || !*given) {
         setenv(name, words, 1);
-    } else if (strncmp(given, words, strlen(words)) != 0 &&
-               asprintf(&joined, "%s %s", words, given) >= 0) {
+    } else if (!strstr(given, words) && asprintf(&joined, "%s %s", words, given) >= 0) {
         setenv(name, joined, 1);
         free(joined);
     }

@@ -65,9 +65,16 @@ def attach_defaults(inputs: Inputs, recipe: Recipe, build_id: str, common: Path)
 def _list_defaults(recipe: Recipe, defaults: Defaults, file: Path) -> None:
     repairs = [each.model_dump(include={"environment", "targets"}) for each in recipe.repairs]
     listed = defaults.model_dump() | {"repairs": [each for each in repairs if each["environment"]]}
+    listed["prepend"] = _prepended(recipe, defaults)
     make_folders(file.parent)
     file.write_text(json.dumps(listed, indent=1, sort_keys=True) + "\n")
     file.chmod(0o644)
+
+
+def _prepended(recipe: Recipe, defaults: Defaults) -> dict[str, str]:
+    groups = [defaults.prepend, *(each.prepend for each in recipe.repairs)]
+    names = dict.fromkeys(name for group in groups for name in group)
+    return {name: " ".join(group[name] for group in groups if name in group) for name in names}
 
 
 def _settings(recipe: Recipe, build_id: str) -> Iterator[str]:
@@ -77,7 +84,7 @@ def _settings(recipe: Recipe, build_id: str) -> Iterator[str]:
     groups.sort(key=lambda group: not group[1])
     groups += [
         ("DEFAULT", (), recipe.defaults.environment),
-        ("PREPEND", (), recipe.defaults.prepend),
+        ("PREPEND", (), _prepended(recipe, recipe.defaults)),
     ]
     for kind, targets, environment in groups:
         for name, value in environment.items():

@@ -82,10 +82,10 @@ class Job:
     ) -> Iterator[tuple[Comparison, Finding | None]]:
         solvers = solver_names(run)
         for saved in (each for each in run.trace.saved if each.computed):
-            expected = problem.expected[saved.name]
+            solver = self._solver(saved, solvers)
+            expected = problem.expected[saved.name].by(solver)
             actual = (data / saved.file).read_bytes()
             worst = tolerance.compare(expected, actual, self.workload.dtype)
-            solver = self._solver(saved, solvers)
             # The probe writes a convolution's gradients over the tensors that they belong to.
             gradient = isinstance(self.workload, Conv) and saved.name != "y"
             name = f"d{saved.name}" if gradient else saved.name

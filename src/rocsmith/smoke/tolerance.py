@@ -1,7 +1,7 @@
 """The types of device data, and how far a result may be from its reference."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rocsmith.arrays import Array, np
 
@@ -10,6 +10,10 @@ ROUNDING = {"fp32": 2.0**-24, "fp16": 2.0**-11, "bf16": 2.0**-8}
 # Roundings err in both directions, so n of them add up to about sqrt(n) times one. This factor
 # covers the worst of many elements, and activation functions that are a few roundings off.
 HEADROOM = 4
+
+
+# MIOpen's OpenCL solvers keep their sums in the workload's type, so each term is a rounding.
+_SUMS_IN_THE_TYPE = "ConvOcl"
 
 
 def encode(values: Array, dtype: str) -> bytes:
@@ -33,6 +37,10 @@ class Expected:
     """How many products are summed into one value, in fp32."""
     roundings: int
     """How often a solver may round a partial result to the workload's type."""
+
+    def by(self, solver: str) -> "Expected":
+        each_term = solver.startswith(_SUMS_IN_THE_TYPE)
+        return replace(self, roundings=max(self.roundings, self.terms)) if each_term else self
 
     def tolerance(self, dtype: str) -> Array:
         """Terms cancel, so a value near zero is allowed the error of a typical one."""

@@ -250,6 +250,8 @@ class Repair(Model):
     why: Line
     environment: Environment = Field(default_factory=dict)
     """Joins the recipe's defaults."""
+    prepend: Environment = Field(default_factory=dict)
+    """Joins those too, for every target."""
     omit: tuple[RelativePath, ...] = ()
     """Globs below the prefix for files that must not ship. The report names each file."""
     loses: Line | None = None
@@ -264,9 +266,9 @@ class Repair(Model):
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
-        shared = self.files or self.links or self.migrate
+        shared = self.prepend or self.files or self.links or self.migrate
         if not (self.environment or self.omit or shared):
-            keys = '"environment", "files", "links", "omit" or "migrate"'
+            keys = '"environment", "prepend", "files", "links", "omit" or "migrate"'
             raise invalid(f"this repair changes nothing. Give {keys}.")
         if self.targets and shared:
             raise invalid('"targets" limits only "environment" and "omit".', "targets")
@@ -341,7 +343,7 @@ class Recipe(Versioned):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         for index, repair in enumerate(self.repairs):
-            if repair.environment and not self.defaults:
+            if (repair.environment or repair.prepend) and not self.defaults:
                 message = 'no library carries this setting. Name one in "defaults.libraries".'
                 raise invalid(message, "repairs", index, "environment")
         if self.per_target and "target" not in self.files:
