@@ -49,9 +49,9 @@ def python(
 ) -> tuple[float, int]:
     """The seconds and the peak megabytes of a Python process. A sandbox's programs do not count."""
     with_peak = (
-        "import atexit, os, resource, runpy, sys\n"
-        "peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10\n"
-        "atexit.register(lambda: os.write(2, b'\\n%d' % peak()))\n"
+        "import atexit, os, runpy, sys\n"
+        "peak = lambda: open('/proc/self/status').read().split('VmHWM:')[1].split()[0]\n"
+        "atexit.register(lambda: os.write(2, b'\\n%d' % (int(peak()) >> 10)))\n"
         "runpy.run_module(sys.argv.pop(1), run_name='__main__')"
     )
     began = time.perf_counter()
