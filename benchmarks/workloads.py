@@ -3,12 +3,9 @@ from collections.abc import Iterator
 
 from benchmarks.measuring import Figure, stack, timed
 from rocsmith.device import virtual
-from rocsmith.formats.tree import Tree, lay
-from rocsmith.pipeline import bundles
 from rocsmith.pipeline import stack as stages
 from rocsmith.roots.installed import base_root
 from rocsmith.roots.sandbox import Sandbox
-from rocsmith.roots.subject import Subject
 from rocsmith.smoke.cases import run_case
 from rocsmith.smoke.suite import smoke
 
@@ -20,11 +17,7 @@ def smoke_test() -> Iterator[Figure]:
     targets = stages.choose_targets(inputs, os.environ.get("GFX", "all"))
     built, cases = stages.build(inputs, targets), []
     with machine.scratch() as root:
-        lay(base_root(machine, inputs.lock).top, root)
-        own = (layer for each in targets for layer in bundles.layers(built, "target", each.name))
-        for _, layer in (*bundles.layers(built, "common"), *own):
-            lay(layer, root, inputs.spec.release.prefix)
-        subject = Subject("", Tree(root))
+        subject = stages.staged(inputs, built, targets, base_root(machine, inputs.lock), root)
 
         def in_turn() -> None:
             for target in targets:

@@ -4,28 +4,21 @@ import shutil
 from dataclasses import replace
 
 from rocsmith.device import virtual
-from rocsmith.formats.tree import Tree, lay
-from rocsmith.pipeline import bundles, stack
+from rocsmith.formats.tree import lay
+from rocsmith.pipeline import stack
 from rocsmith.pipeline.limits import declared
 from rocsmith.roots.installed import base_root
 from rocsmith.roots.sandbox import HOME
-from rocsmith.roots.subject import Subject
 from rocsmith.smoke.cases import run_probe
 from rocsmith.smoke.suite import smoke
 from rocsmith.spec.recipe import Limit
-from tests.support import PREFIX, errors, rocsmith
+from tests.support import errors, rocsmith
 
 
 def staged(inputs, target, folder):
     """The recipes' files in a base root, with no kernel database."""
-    built = stack.build(inputs, [target])
-    lay(base_root(inputs.machine, inputs.lock).top, folder)
-    for _, layer in (
-        *bundles.layers(built, "common"),
-        *bundles.layers(built, "target", target.name),
-    ):
-        lay(layer, folder, PREFIX)
-    return Subject("staged", Tree(folder))
+    built, base = stack.build(inputs, [target]), base_root(inputs.machine, inputs.lock)
+    return stack.staged(inputs, built, [target], base, folder)
 
 
 def test_precompile_on_a_plain_debian_root(inputs, scratch, tmp_path):

@@ -8,10 +8,9 @@ from rocsmith import progress
 from rocsmith.build.inputs import Inputs
 from rocsmith.errors import UsageError, suggest
 from rocsmith.findings import Finding, ranked
-from rocsmith.formats.tree import Tree, lay
 from rocsmith.lock.mixes import Mixes, Moved
 from rocsmith.lock.model import Lock, Package
-from rocsmith.pipeline import bundles, stack
+from rocsmith.pipeline import stack
 from rocsmith.pipeline.search import smallest
 from rocsmith.roots import layered
 from rocsmith.roots.machine import Machine
@@ -19,7 +18,6 @@ from rocsmith.roots.subject import Subject
 from rocsmith.smoke.cases import Case
 from rocsmith.smoke.suite import Device, smoke
 from rocsmith.spec.project import Project, StackSpec
-from rocsmith.spec.recipe import LIBRARIES
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
 
@@ -181,10 +179,6 @@ class _Trials:
                 yield subject
                 return
             assert self.spec
-            assert release
-            built = stack.build(Inputs(self.machine, self.project, self.spec, lock), self.targets)
-            lay(self.machine.root(lock, "base").top, scratch)
-            own = (each for t in self.targets for each in bundles.layers(built, "target", t.name))
-            for _, layer in (*bundles.layers(built, "common"), *own):
-                lay(layer, scratch, release.prefix)
-            yield Subject(self.name, Tree(scratch), (f"{release.prefix}/{LIBRARIES}",))
+            inputs = Inputs(self.machine, self.project, self.spec, lock)
+            built, base = stack.build(inputs, self.targets), self.machine.root(lock, "base")
+            yield stack.staged(inputs, built, self.targets, base, scratch)

@@ -155,6 +155,21 @@ def installed_key(inputs: Inputs, packaged: Packaged, targets: Sequence[Target])
     return digest(base_key(inputs.lock), debs, over, code_digest("roots/installed.py"))
 
 
+def staged(
+    inputs: Inputs, built: Sequence[Built], targets: Sequence[Target], base: Tree, folder: Path
+) -> Subject:
+    """The built files over a base root, in an empty folder, with no package made."""
+    lay(base.top, folder)
+    for _, layer in _runtime_layers(built, targets):
+        lay(layer, folder, inputs.spec.release.prefix)
+    return _subject(inputs, "the staged tree", folder)
+
+
+def _runtime_layers(built: Sequence[Built], targets: Sequence[Target]) -> list[bundles.Layer]:
+    own = (each for name in names(targets) for each in bundles.layers(built, "target", name))
+    return [*bundles.layers(built, "common"), *own]
+
+
 def _subject(inputs: Inputs, name: str, root: Path) -> Subject:
     return Subject(name, Tree(root), (f"{inputs.spec.release.prefix}/{LIBRARIES}",))
 
@@ -172,21 +187,15 @@ def device_key(inputs: Inputs, target: Target, workloads: Sequence[Workload]) ->
 def _database(
     inputs: Inputs, built: Sequence[Built], target: Target, workloads: Sequence[Workload]
 ) -> bundles.Layer:
-    parts = [*bundles.layers(built, "common"), *bundles.layers(built, "target", target.name)]
-    prefix = inputs.spec.release.prefix
-
     def make(folder: Path) -> None:
         machine, databases = inputs.machine, folder / DATABASES
         make_folders(databases)
         with progress.step(f"Precompile for {target}"), machine.scratch() as root:
-            lay(base_root(machine, inputs.lock).top, root)
-            for _, layer in parts:
-                lay(layer, root, prefix)
-            bundles.check_links(Tree(root), prefix)
-            subject = _subject(inputs, "the staged tree", root)
+            subject = staged(inputs, built, [target], base_root(machine, inputs.lock), root)
+            bundles.check_links(subject.tree, inputs.spec.release.prefix)
             cases = precompile(machine, subject, target, workloads, databases)
         Tested(cases, ()).passed()
 
-    identity = [key for key, _ in parts], base_key(inputs.lock)
+    identity = [key for key, _ in _runtime_layers(built, [target])], base_key(inputs.lock)
     key = digest(identity, device_key(inputs, target, workloads))
     return f"kernel database {key}", inputs.machine.cached("kernels", key, make)

@@ -64,7 +64,7 @@ def _inside(machine: Machine, kind: str, old: Path, new: Path) -> Iterator[str]:
         if packages.is_package(path):
             return packages.unpack(machine, path)
         if kind == "oci":
-            images.unpack_archive(machine, path, folder)
+            images.unpack(machine, path, path.name, folder)
             return folder / "root"
         if ".tar" in path.suffixes:
             unpack_source(path, folder)

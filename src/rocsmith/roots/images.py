@@ -18,7 +18,7 @@ def from_archive(machine: Machine, archive: Path) -> Subject:
     """From `docker save`, an OCI layout in a tar, or a tar of a root."""
 
     def make(folder: Path) -> None:
-        _unpack(machine, archive, str(archive), folder)
+        unpack(machine, archive, str(archive), folder)
 
     return _subject(str(archive), machine.cached("subjects", _key(sha256(archive)), make))
 
@@ -33,14 +33,9 @@ def from_docker(machine: Machine, name: str) -> Subject:
             with machine.scratch() as scratch:
                 with progress.step(f"Export {name}"), (scratch / "image.tar").open("wb") as file:
                     file.writelines(image.save())
-                _unpack(machine, scratch / "image.tar", name, folder)
+                unpack(machine, scratch / "image.tar", name, folder)
 
         return _subject(name, machine.cached("subjects", _key(str(image.id)), make))
-
-
-def unpack_archive(machine: Machine, archive: Path, folder: Path) -> None:
-    """Into `folder`/root."""
-    _unpack(machine, archive, archive.name, folder)
 
 
 def _subject(name: str, folder: Path) -> Subject:
@@ -52,7 +47,8 @@ def _key(content: str) -> str:
     return digest(content, code_digest("roots/images.py", "formats/archives.py"))
 
 
-def _unpack(machine: Machine, archive: Path, name: str, folder: Path) -> None:
+def unpack(machine: Machine, archive: Path, name: str, folder: Path) -> None:
+    """Into `folder`/root."""
     (root := folder / "root").mkdir()
     variables: list[str] = []
     with progress.step(f"Unpack {name}"), machine.scratch() as scratch:
