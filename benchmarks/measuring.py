@@ -1,4 +1,5 @@
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -19,18 +20,18 @@ class Figure:
     seconds: float
     baseline: str
     baseline_seconds: float
-    goal: float
+    goal: float | None = None
     """The most that the ratio may be."""
     megabytes: int | None = None
 
     def __str__(self) -> str:
         ratio = self.seconds / self.baseline_seconds
         memory = f" and {self.megabytes} MB" if self.megabytes else ""
-        return (
-            f"{self.work} {self.seconds:.2f} s{memory}; {self.baseline} "
-            f"{self.baseline_seconds:.2f} s; ratio {ratio:.3f}, goal {self.goal:.3g}: "
-            f"{'met' if ratio <= self.goal else 'MISSED'}"
-        )
+        own, other = f"{self.seconds:.2f} s{memory}", f"{self.baseline_seconds:.2f} s"
+        text = f"{self.work} {own}; {self.baseline} {other}; ratio {ratio:.3f}"
+        if self.goal is None:
+            return text
+        return f"{text}, goal {self.goal:.3g}: {'met' if ratio <= self.goal else 'MISSED'}"
 
 
 def stack() -> Inputs:
@@ -39,9 +40,16 @@ def stack() -> Inputs:
 
 
 def timed(work: Callable[[], object]) -> float:
+    os.sync()  # What came before is not written out in this one's time.
     began = time.perf_counter()
     work()
     return time.perf_counter() - began
+
+
+def medians(runs: int, *sides: Callable[[], float]) -> list[float]:
+    """The sides take turns, so that a slow minute of the machine falls on each."""
+    rounds = [[side() for side in sides] for _ in range(runs)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 def python(

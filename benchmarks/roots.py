@@ -3,7 +3,7 @@ from dataclasses import replace
 
 from debian.deb822 import Packages
 
-from benchmarks.measuring import TOP, Figure, stack, timed
+from benchmarks.measuring import TOP, Figure, medians, stack, timed
 from rocsmith.formats.tree import remove, share
 from rocsmith.lock import model
 from rocsmith.roots.installed import base_root
@@ -28,6 +28,7 @@ def from_packages() -> Iterator[Figure]:
     machine, lock = inputs.machine, inputs.lock
     offered = {each.name: each for root in ("image-devel", "upstream") for each in lock.root(root)}
     machine.store.fetch(offered.values(), lock.suites)
+    machine.store.fetch(machine.toolbox.root("xz"), machine.toolbox.suites)
     tools = base_root(machine, model.read(TOP / "tests/tools/lockfiles/checkers.lock"), "bootstrap")
 
     def ours(names: Sequence[str]) -> float:
@@ -50,10 +51,12 @@ def from_packages() -> Iterator[Figure]:
             command = ["sh", "-euc", _MMDEBSTRAP, "sh", variant]
             return timed(lambda: sandbox.run(command).check("mmdebstrap"))
 
-        baseline = theirs("essential")
-        status = (job / "root/var/lib/dpkg/status").read_text().splitlines()
-        names = [each["Package"] for each in Packages.iter_paragraphs(status, use_apt_pkg=False)]
-        yield Figure(f"{len(names)} packages", ours(names), "mmdebstrap", baseline, 0.5)
+        def installed() -> list[str]:
+            status = (job / "root/var/lib/dpkg/status").read_text().splitlines()
+            return [each["Package"] for each in Packages.iter_paragraphs(status, use_apt_pkg=False)]
+
+        baseline, own = medians(3, lambda: theirs("essential"), lambda: ours(installed()))
+        yield Figure(f"{len(installed())} packages", own, "mmdebstrap", baseline, 0.5)
         names = [each.name for each in lock.root("upstream")]
-        only = ("mmdebstrap, only extracting", theirs("extract"), 0.5)
+        only = ("mmdebstrap, only extracting", theirs("extract"))
         yield Figure(f"{len(names)} packages", ours(names), *only)

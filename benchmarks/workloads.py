@@ -42,5 +42,5 @@ def first_use() -> Iterator[Figure]:
             return timed(lambda: [sandbox.run(each).check("The probe") for each in commands])
 
         shipped = virtual.with_device(inputs.machine, subject, targets[0].as_sold())
-        ours, baseline = seconds(shipped), seconds(shipped.hiding(subject.databases, "*.kdb"))
+        ours, baseline = seconds(shipped), seconds(virtual.without_kernel_db(shipped, subject))
     yield Figure("the shipped workloads", ours, "with no kernel database", baseline, 1 / 15)

@@ -14,7 +14,6 @@ from rocsmith.formats.tree import Tree, lay
 from rocsmith.lock import model
 from rocsmith.pipeline import stack
 from rocsmith.pipeline.setup import this_machine
-from rocsmith.roots import layered
 from rocsmith.roots.home import in_use
 from rocsmith.roots.subject import Subject
 from rocsmith.spec.project import Project, copy_bundled
@@ -90,9 +89,8 @@ def checkers():
 def debian_64(inputs_64):
     """Debian's MIOpen 6.4.3 with the cures that let it compile, and no models."""
     machine, extends = inputs_64.machine, inputs_64.spec.release.extends
-    base = Subject("", machine.root(inputs_64.lock, extends.root), (), extends.environment)
     with machine.scratch() as folder:
-        yield layered.over("Debian's 6.4", base, [], folder, extends.links)
+        yield stack.extended(machine, inputs_64.lock, extends, "Debian's 6.4", [], folder)
 
 
 @pytest.fixture

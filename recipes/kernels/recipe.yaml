@@ -13,19 +13,16 @@ build:
   script: |
     folder="$DESTDIR/usr/share/rocsmith/kernels/$GFX" ir="$DESTDIR/usr/share/rocsmith/ir"
     mkdir -p "$folder" "$ir"
-    compile() {
-      # Without -cuid, the code would hold a hash of the command line.
-      # Generic targets need version 6 of the code object format.
-      hipcc --genco --no-gpu-bundle-output -O3 -cuid="$kernel" -mcode-object-version=6 \
-        "kernels/$kernel.hip" "$@"
-    }
     for kernel in conv2d lstm; do
+      # Without -cuid, the code would hold a hash of the command line.
+      source="kernels/$kernel.hip -cuid=$kernel"
       for variant in $GFX_VARIANTS; do
         [ "$variant" = "$GFX" ] && suffix= || suffix=".$(echo "$variant" | tr : -)"
-        compile --offload-arch="$variant" -o "$folder/$kernel$suffix.hsaco"
+        echo "$source --offload-arch=$variant -o '$folder/$kernel$suffix.hsaco'"
       done
-      compile --offload-arch="$GFX" -Xclang -fembed-bitcode=all -o "$ir/$kernel.hsaco"
-    done
+      echo "$source --offload-arch=$GFX -Xclang -fembed-bitcode=all -o '$ir/$kernel.hsaco'"
+    # Generic targets need version 6 of the code object format.
+    done | xargs -L1 -P"$JOBS" hipcc --genco --no-gpu-bundle-output -O3 -mcode-object-version=6
     chmod 644 "$folder"/*
   needs:
     deb: [hipcc]

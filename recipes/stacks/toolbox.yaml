@@ -12,6 +12,10 @@ roots:
   sandbox:
     suites: [trixie]
     packages: [bubblewrap]
+  # Decodes large packages, on every core and twice as fast on each as liblzma before 5.6.
+  xz:
+    suites: [trixie]
+    packages: [xz-utils]
   # Checks signatures and resolves dependencies for `rocsmith lock`.
   resolver:
     suites: [trixie]

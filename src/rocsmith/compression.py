@@ -8,6 +8,7 @@ from typing import IO, cast
 
 import zstandard
 
+XZ_MAGIC = b"\xfd7zXZ"
 DAMAGE = (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error, zstandard.ZstdError)
 
 
@@ -18,7 +19,7 @@ def decompressed(file: IO[bytes]) -> IO[bytes]:
     else:
         start, magic = file.tell(), file.read(6)
         file.seek(start)
-    if magic.startswith(b"\xfd7zXZ"):
+    if magic.startswith(XZ_MAGIC):
         return lzma.LZMAFile(file)
     if magic.startswith(b"\x1f\x8b"):
         return cast("IO[bytes]", gzip.GzipFile(fileobj=file, mode="rb"))

@@ -68,7 +68,7 @@ def test_shards_merge_into_the_same_bytes(stack, new_home, scratch):
     ran = rocsmith("merge", *folders, "--out", out, **there)
     assert (ran.status, len(shards)) == (0, 3), ran.stderr
     assert sound_artifacts(out) == stack.artifacts
-    assert not any(step in ran.stderr for step in (" for gfx", "Install the packages"))
+    assert not any(step in ran.stderr for step in (" for gfx", "Install "))
 
     assert "is a shard" in rocsmith("verify", folders[0], "--rebuild").stderr
     with next(folders[0].glob("tests-*")).open("ab") as file:

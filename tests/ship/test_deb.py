@@ -6,6 +6,7 @@ from debian.deb822 import Deb822
 
 from rocsmith.errors import BuildError
 from rocsmith.formats.tree import Tree
+from rocsmith.pipeline import stack
 from rocsmith.pipeline.bundles import check_links
 from rocsmith.roots.installed import base_root, install
 from rocsmith.ship.bundle import Bundle
@@ -20,7 +21,7 @@ def control(inputs, deb):
 
 
 def test_the_common_package_needs_only_the_c_and_cxx_runtimes(inputs, packaged):
-    depends = control(inputs, packaged.debs[packaged.common.name])["Depends"].split(", ")
+    depends = control(inputs, stack.deb(inputs, packaged.common))["Depends"].split(", ")
     assert [each.split()[0] for each in depends] == ["libc6", "libgcc-s1", "libstdc++6"]
     assert depends[0] == "libc6 (>= 2.38)"
 

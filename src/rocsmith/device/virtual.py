@@ -13,11 +13,10 @@ from rocsmith.spec.workloads import Workload
 
 PROBE = "/tmp/probe"
 """Where the folder from `binaries.probe` is shown."""
-_FEATURE_CODES = {None: 0, False: 2, True: 3}
-
-
 CODE = "/tmp/code"
 """Where the device writes code objects, and looks for the libraries that are made of them."""
+_COMGR_CACHE = "/tmp/comgr"
+_FEATURE_CODES = {None: 0, False: 2, True: 3}
 
 
 class Level(IntEnum):
@@ -73,6 +72,9 @@ def settings(target: Target, subject: Subject) -> dict[str, str]:
 def with_probe(machine: Machine, subject: Subject) -> Sandbox:
     """The subject with its own HIP runtime, and the probe."""
     sandbox = machine.sandbox(subject.tree).setting(subject.environment)
+    if subject.compiler_cache:
+        sandbox = sandbox.bind(subject.compiler_cache, _COMGR_CACHE, writable=True)
+        sandbox = sandbox.setting({"AMD_COMGR_CACHE_DIR": _COMGR_CACHE})
     return sandbox.bind(binaries.probe(machine), PROBE)
 
 
@@ -84,6 +86,10 @@ def with_device(machine: Machine, subject: Subject, target: Target) -> Sandbox:
     device = binaries.virtual_runtime(machine, subject.tree.host(subject.hip_runtime))
     # hiprtc opens the runtime by name, so a preloaded library would be bypassed.
     return sandbox.bind(device, subject.hip_runtime)
+
+
+def without_kernel_db(sandbox: Sandbox, subject: Subject) -> Sandbox:
+    return sandbox.hiding(subject.databases, "*.kdb")
 
 
 def probe_command(

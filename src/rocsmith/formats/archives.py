@@ -10,19 +10,21 @@ import stat
 import struct
 import tarfile
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, BinaryIO, Self, cast
 
 from debian.arfile import ArError, ArFile
 
-from rocsmith.compression import DAMAGE, decompressed
+from rocsmith import process
+from rocsmith.compression import DAMAGE, XZ_MAGIC, decompressed
 from rocsmith.errors import UsageError
-from rocsmith.formats import xz
 from rocsmith.formats.tree import Tree, is_folder, make_folders, remove
 
 BLOCK = 1 << 20
+_PIECE = 120 << 10
+"""malloc takes anything larger from the kernel, page by page."""
 MAX_MEMBERS = 1_000_000
 FREE_BYTES, MAX_RATIO = 256 << 20, 200
 """An archive may expand to the first, and to its own size times the second."""
@@ -53,6 +55,30 @@ class _Member(tarfile.TarInfo):
         if member.type in b"xgXLK" and member.size > BLOCK:
             raise tarfile.TarError(f"it has a header of more than {BLOCK >> 20} MiB")
         return member
+
+
+class _Forward:
+    """A stream that seeks by reading. tarfile's mode for streams copies each byte twice more."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream, self._position = stream, 0
+
+    def read(self, size: int) -> bytes:
+        data = self._stream.read(size)
+        self._position += len(data)
+        return data
+
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, position: int) -> None:
+        if position < self._position:
+            raise tarfile.TarError("a member lies before the one ahead of it")
+        while self._position < position and self.read(min(position - self._position, BLOCK)):
+            pass
+
+    def seekable(self) -> bool:
+        return True
 
 
 class Unpacker:
@@ -98,7 +124,7 @@ class Unpacker:
     def file(self, name: str, content: IO[bytes], mode: int, mtime: float) -> None:
         path = self.vacant(name)
         with path.open("xb") as file:
-            shutil.copyfileobj(content, file, BLOCK)
+            shutil.copyfileobj(content, file, _PIECE)
         path.chmod(mode & 0o755 | 0o600)
         os.utime(path, (mtime, mtime))
 
@@ -191,10 +217,18 @@ def _unzip(path: Path, folder: Path, dropping: str = "^$") -> None:
                     unpacker.file(name, content, mode | 0o644, 0)
 
 
-def unpack_deb(path: Path, folder: Path) -> None:
-    """The files of a .deb. Its scripts are not run."""
-    with reading(path) as file:
-        _untar(_deb_member(file, "data.tar"), Unpacker(folder, path))
+def unpack_deb(path: Path, folder: Path, xz: Sequence[str] = ()) -> None:
+    """The files of a .deb. Its scripts are not run. `xz` is a command that beats Python's lzma."""
+    with reading(path) as file, ExitStack() as running:
+        data = _deb_member(file, "data.tar")
+        if xz and data.read(len(XZ_MAGIC)) == XZ_MAGIC:
+            # The program reads from where the descriptor stands, which a buffer would hide.
+            source = running.enter_context(path.open("rb", buffering=0))
+            source.seek(file.tell() - len(XZ_MAGIC))
+            data = running.enter_context(process.filtered([*xz, "-d", "--single-stream"], source))
+        else:
+            data.seek(0)
+        _untar(data, Unpacker(folder, path))
 
 
 def deb_control(path: Path) -> bytes:
@@ -216,8 +250,7 @@ def _deb_member(file: IO[bytes], name: str) -> IO[bytes]:
 
 
 def tar_stream(file: IO[bytes]) -> tarfile.TarFile:
-    content = xz.in_parallel(file) or decompressed(file)
-    return tarfile.open(fileobj=content, mode="r|", tarinfo=_Member, bufsize=1 << 16)
+    return tarfile.TarFile(fileobj=cast("IO[bytes]", _Forward(decompressed(file))), tarinfo=_Member)
 
 
 def _untar(file: IO[bytes], unpacker: Unpacker) -> None:

@@ -137,7 +137,7 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def share(source: Path, destination: Path) -> None:
+def share(source: Path | str, destination: Path | str) -> None:
     """Give a file or link a second name, or copy it where that cannot be done.
 
     The two names may be one file, so neither may be written to afterwards.
@@ -147,6 +147,8 @@ def share(source: Path, destination: Path) -> None:
     except OSError as error:
         if error.errno not in {errno.EXDEV, errno.EPERM, errno.EMLINK, errno.EOPNOTSUPP}:
             raise
+        if os.path.lexists(destination):  # A copy would be written through a link.
+            raise FileExistsError(errno.EEXIST, "File exists", str(destination)) from None
         shutil.copy2(source, destination, follow_symlinks=False)
 
 
@@ -169,12 +171,15 @@ def lay(layer: Path, onto: Path, at: str = "/") -> None:
         folder.unlink(missing_ok=True)
         make_folders(folder)
     for entry in os.scandir(layer):
-        destination = folder / entry.name
         if entry.is_dir(follow_symlinks=False):
             lay(Path(entry.path), onto, posixpath.join(at, entry.name))
-        elif not (entry.is_symlink() and is_folder(destination)):
-            remove(destination)
-            share(Path(entry.path), destination)
+            continue
+        try:
+            share(entry.path, f"{folder}/{entry.name}")
+        except FileExistsError:
+            if not (entry.is_symlink() and is_folder(folder / entry.name)):
+                remove(folder / entry.name)
+                share(entry.path, folder / entry.name)
 
 
 def content_digest(top: Path) -> str:

@@ -12,7 +12,6 @@ from rocsmith.lock.mixes import Mixes, Moved
 from rocsmith.lock.model import Lock, Package
 from rocsmith.pipeline import stack
 from rocsmith.pipeline.search import smallest
-from rocsmith.roots import layered
 from rocsmith.roots.machine import Machine
 from rocsmith.roots.subject import Subject
 from rocsmith.smoke.cases import Case
@@ -171,14 +170,12 @@ class _Trials:
     def _subject(self, lock: Lock) -> Iterator[Subject]:
         release = self.spec and self.spec.stack.release
         with self.machine.scratch() as scratch:
-            if self.root:
-                subject = Subject(self.name, self.machine.root(lock, self.root))
-                if release and release.extends and release.extends.root == self.root:
-                    subject = replace(subject, environment=release.extends.environment)
-                    subject = layered.over(self.name, subject, [], scratch, release.extends.links)
-                yield subject
-                return
-            assert self.spec
-            inputs = Inputs(self.machine, self.project, self.spec, lock)
-            built, base = stack.build(inputs, self.targets), self.machine.root(lock, "base")
-            yield stack.staged(inputs, built, self.targets, base, scratch)
+            if release and release.extends and release.extends.root == self.root:
+                yield stack.extended(self.machine, lock, release.extends, self.name, [], scratch)
+            elif self.root:
+                yield Subject(self.name, self.machine.root(lock, self.root))
+            else:
+                assert self.spec
+                inputs = Inputs(self.machine, self.project, self.spec, lock)
+                built, base = stack.build(inputs, self.targets), self.machine.root(lock, "base")
+                yield stack.staged(inputs, built, self.targets, base, scratch)

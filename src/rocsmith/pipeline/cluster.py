@@ -101,7 +101,7 @@ def _gathered(
 ) -> Tested:
     from distributed import KilledWorker
 
-    waiting, tested, unstuck = dict(futures), Tested((), ()), time.monotonic()
+    waiting, tested, unstuck = dict(futures), Tested(), time.monotonic()
     failures: dict[Tested, None] = {}
     with progress.step(f"{len(futures)} tasks on the workers"):
         while waiting:
@@ -109,7 +109,7 @@ def _gathered(
                 try:
                     worker, done = waiting.pop(task).result()
                     progress.note(f"{task}: done by {worker}")
-                    tested += done if task.kind == "hardware" else Tested((), ())
+                    tested += done if task.kind == "hardware" else Tested()
                 except CasesFailedError as error:
                     failures[error.tested] = None  # What needs the task fails with the same error.
                 except KilledWorker:

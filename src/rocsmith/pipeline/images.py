@@ -80,7 +80,7 @@ def test(inputs: Inputs, picture: Picture, order: Order) -> Tested:
     changed = image.trim or picture.root != "base" or image.files or image.links or image.python
     workloads = order.workloads if changed and "target" in image.parts else ()
     if not (workloads or image.tests):
-        return Tested((), ())
+        return Tested()
 
     def run() -> Tested:
         with (

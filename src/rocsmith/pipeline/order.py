@@ -1,7 +1,7 @@
 """What a release is asked to make, checked before any work."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rocsmith.build.inputs import Inputs
 from rocsmith.errors import UsageError, suggest
@@ -59,6 +59,10 @@ class Order:
             trim,
             tuple(names(targets) if hardware == "all" else real),
         )
+
+    def only(self, named: Collection[str]) -> "Order":
+        """With just the targets of some names."""
+        return replace(self, targets=tuple(each for each in self.targets if each.name in named))
 
     def needs_the_stack(self, spec: StackSpec) -> bool:
         only_images = self.formats == ("oci",) and bool(self.images)

@@ -15,7 +15,7 @@ from rocsmith.pipeline import images, stack, testing
 from rocsmith.pipeline.delivery import Made, deliver
 from rocsmith.pipeline.order import Order
 from rocsmith.pipeline.records import records
-from rocsmith.pipeline.result import CasesFailedError, Result, Tested
+from rocsmith.pipeline.result import Result, Tested
 from rocsmith.pipeline.sources import source_bundles
 from rocsmith.pipeline.stack import Packaged
 from rocsmith.roots.machine import Machine
@@ -72,14 +72,12 @@ def run_tests(
     for name in () if elsewhere else order.hardware:
         gpu.with_target(gpu.find(), name)
     built = stack.build(inputs, targets)
-    result = replace(result, builds=built)
-    try:
-        packaged = stack.package(inputs, built, targets, workloads)
-    except CasesFailedError as error:
-        return result.joined(error.tested), None
-    result = replace(result, other_findings=tuple(_omissions(inputs, built, targets)))
-    result = result.joined(testing.without_a_gpu(inputs, packaged, order))
-    here = replace(order, targets=tuple(each for each in targets if each.name in order.hardware))
+    result = replace(result, builds=built, other_findings=tuple(_omissions(inputs, built, targets)))
+    result = result.joined(testing.without_a_gpu(inputs, built, order))
+    if result.status == "fail":
+        return result, None
+    packaged = stack.package(inputs, built, targets, workloads)
+    here = order.only(order.hardware)
     return result.joined(elsewhere or testing.on_hardware(inputs, packaged, here)), packaged
 
 

@@ -23,8 +23,8 @@ class Artifact:
 
 @dataclass(frozen=True)
 class Tested:
-    cases: tuple[Case, ...]
-    findings: tuple[Finding, ...]
+    cases: tuple[Case, ...] = ()
+    findings: tuple[Finding, ...] = ()
     """Those that belong to no case."""
 
     def __add__(self, other: "Tested") -> "Tested":

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocsmith import progress
@@ -13,15 +13,18 @@ from rocsmith.cache import code_digest, digest
 from rocsmith.errors import UsageError
 from rocsmith.formats import kdb
 from rocsmith.formats.tree import Tree, lay, make_folders
+from rocsmith.lock.model import Lock
 from rocsmith.pipeline import bundles
 from rocsmith.pipeline.result import CasesFailedError, Tested
 from rocsmith.roots import layered, packages
-from rocsmith.roots.installed import base_key, base_root, install
+from rocsmith.roots.installed import base_key, install, install_over
+from rocsmith.roots.machine import Machine
 from rocsmith.roots.subject import DATABASES, Subject
 from rocsmith.ship.bundle import Bundle
 from rocsmith.ship.deb import write_deb
 from rocsmith.smoke.precompile import precompile
 from rocsmith.spec.recipe import LIBRARIES
+from rocsmith.spec.stack import Extends
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
 
@@ -33,17 +36,13 @@ class Packaged:
     development: list[Bundle]
     targets: dict[str, Bundle]
     """A target with no files of its own has none."""
-    debs: dict[str, Path]
-    """By the name of the bundle."""
 
     @property
     def bundles(self) -> list[Bundle]:
         return [self.common, *self.development, *self.targets.values()]
 
-    def runtime(self, targets: Sequence[Target]) -> list[Path]:
-        """The packages that a machine with these targets installs."""
-        own = (self.targets[name] for name in names(targets) if name in self.targets)
-        return [self.debs[bundle.name] for bundle in (self.common, *own)]
+    def of_targets(self, targets: Sequence[Target]) -> list[Bundle]:
+        return [self.targets[name] for name in names(targets) if name in self.targets]
 
 
 def choose_targets(
@@ -85,74 +84,83 @@ def build(inputs: Inputs, targets: Sequence[Target]) -> tuple[Built, ...]:
 
 
 def package(
-    inputs: Inputs, built: Sequence[Built], targets: Sequence[Target], workloads: Sequence[Workload]
+    inputs: Inputs,
+    built: Sequence[Built],
+    targets: Sequence[Target],
+    workloads: Sequence[Workload],
+    compiler_cache: Path | None = None,
 ) -> Packaged:
-    """Precompile the workloads and make the packages. Raises CasesFailedError."""
+    """Precompile the workloads, and gather what each package holds. Raises CasesFailedError."""
     precompiled = [w for w in workloads if all(w.name != e.workload for e in inputs.spec.limits)]
-    databases: dict[str, list[bundles.Layer]] = {name: [] for name in sorted(names(targets))}
-    failures: list[Tested] = []
+    common, failures = bundles.common(inputs, built), {}
 
-    def database(target: Target) -> bundles.Layer | None:
+    def database(target: Target) -> list[bundles.Layer]:
         try:
-            return _database(inputs, built, target, precompiled)
+            return [_database(inputs, built, common, target, precompiled, compiler_cache)]
         except CasesFailedError as error:
-            failures.append(error.tested)
-            return None
+            failures[str(target)] = error.tested
+            return []
 
+    databases: dict[str, list[bundles.Layer]] = {name: [] for name in sorted(names(targets))}
     distinct = kdb.distinct(targets) if precompiled and not inputs.spec.release.extends else []
-    for target, layer in zip(distinct, inputs.machine.map(database, distinct), strict=True):
-        databases[target.name] += [layer] if layer else []
-    sum(sorted(failures, key=lambda each: each.cases[0].device), Tested((), ())).passed()
-    common = bundles.common(inputs, built)
+    for target, layers in zip(distinct, inputs.machine.map(database, distinct), strict=True):
+        databases[target.name] += layers
+    sum((failures[each] for each in sorted(failures)), Tested()).passed()
     per_target = {n: bundles.for_target(inputs, built, common, n, d) for n, d in databases.items()}
     per_target = {name: bundle for name, bundle in per_target.items() if bundle.has_files}
-    development = bundles.development(inputs, built, common)
-    every = [common, *development, *per_target.values()]
-    key = digest([bundle.key for bundle in every], "side by side")
-    inputs.machine.cached("texts", key, lambda _: bundles.check_side_by_side(every))
-    debs = inputs.machine.map(
-        lambda bundle: write_deb(inputs.machine, inputs.lock, inputs.spec.release, bundle), every
-    )
-    by_name = {bundle.name: deb for bundle, deb in zip(every, debs, strict=True)}
-    return Packaged(built, common, development, per_target, by_name)
+    packaged = Packaged(built, common, bundles.development(inputs, built, common), per_target)
+    key = digest([bundle.key for bundle in packaged.bundles], "side by side")
+    inputs.machine.cached("texts", key, lambda _: bundles.check_side_by_side(packaged.bundles))
+    return packaged
+
+
+def deb(inputs: Inputs, bundle: Bundle) -> Path:
+    return write_deb(inputs.machine, inputs.lock, inputs.spec.release, bundle)
 
 
 @contextmanager
-def installed(
-    inputs: Inputs, packaged: Packaged, targets: Sequence[Target], *, keep: bool = True
-) -> Iterator[Subject]:
+def installed(inputs: Inputs, packaged: Packaged, targets: Sequence[Target]) -> Iterator[Subject]:
     """A clean base root in which apt has installed the packages for some targets.
 
     The packages of a stack that extends the distribution's MIOpen must install there too, but the
-    subject is then their files over that MIOpen. Without `keep`, the root is not cached.
+    subject is then their files over that MIOpen.
     """
-    machine, extends = inputs.machine, inputs.spec.release.extends
-    name, debs = f"stack:{inputs.spec.stack.name}", packaged.runtime(targets)
-
-    def make(folder: Path) -> None:
-        with progress.step("Install the packages with apt"):
-            install(machine, inputs.lock, debs, folder)
-
+    machine, name = inputs.machine, f"stack:{inputs.spec.stack.name}"
+    own = packaged.of_targets(targets)
+    debs = [deb(inputs, bundle) for bundle in (packaged.common, *own)]
     with machine.scratch() as root, machine.scratch() as merged:
-        if keep:
-            root = machine.cached("roots", installed_key(inputs, packaged, targets), make)
+        install_over(machine, _with_common(inputs, packaged.common), debs[1:], root)
+        if extends := inputs.spec.release.extends:
+            layers = [packages.unpack(machine, each) for each in debs]
+            yield extended(machine, inputs.lock, extends, name, layers, merged)
         else:
-            make(root)
-        if extends is None:
-            own = [(packaged.targets[n].tree, "/") for n in names(targets) if n in packaged.targets]
-            yield layered.laid(name, _subject(inputs, name, root), Tree(root), own)
-            return
-        base = Subject(name, machine.root(inputs.lock, extends.root), (), extends.environment)
-        layers = [packages.unpack(machine, deb) for deb in debs]
-        yield layered.over(name, base, layers, merged, extends.links)
+            trees = [(bundle.tree, "/") for bundle in own]
+            yield layered.laid(name, _subject(inputs, name, root), Tree(root), trees)
 
 
-def installed_key(inputs: Inputs, packaged: Packaged, targets: Sequence[Target]) -> str:
+def extended(
+    machine: Machine, lock: Lock, extends: Extends, name: str, layers: Sequence[Path], folder: Path
+) -> Subject:
+    """The distribution's MIOpen with its cures and some layers, joined in an empty folder."""
+    base = Subject(name, machine.root(lock, extends.root), (), extends.environment)
+    return layered.over(name, base, layers, folder, extends.links)
+
+
+def installed_key(inputs: Inputs, shipped: Sequence[Bundle]) -> str:
     # A package's folder in the cache is named after its inputs.
-    debs = sorted(deb.parent.name for deb in packaged.runtime(targets))
+    debs = sorted(deb(inputs, bundle).parent.name for bundle in shipped)
     extends = inputs.spec.release.extends
     over = extends and (extends.model_dump(), inputs.lock.root_digest(extends.root))
     return digest(base_key(inputs.lock), debs, over, code_digest("roots/installed.py"))
+
+
+def _with_common(inputs: Inputs, common: Bundle) -> Tree:
+    """A clean base root with the common package, which is installed once for all targets."""
+
+    def make(folder: Path) -> None:
+        install(inputs.machine, inputs.lock, [deb(inputs, common)], folder)
+
+    return Tree(inputs.machine.cached("roots", installed_key(inputs, [common]), make))
 
 
 def staged(
@@ -185,17 +193,28 @@ def device_key(inputs: Inputs, target: Target, workloads: Sequence[Workload]) ->
 
 
 def _database(
-    inputs: Inputs, built: Sequence[Built], target: Target, workloads: Sequence[Workload]
+    inputs: Inputs,
+    built: Sequence[Built],
+    common: Bundle,
+    target: Target,
+    workloads: Sequence[Workload],
+    compiler_cache: Path | None,
 ) -> bundles.Layer:
+    """The compiler is that of the installed common package, so the tests can share its cache."""
+    machine, prefix = inputs.machine, inputs.spec.release.prefix
+
     def make(folder: Path) -> None:
-        machine, databases = inputs.machine, folder / DATABASES
-        make_folders(databases)
+        make_folders(databases := folder / DATABASES)
+        base = _with_common(inputs, common)
         with progress.step(f"Precompile for {target}"), machine.scratch() as root:
-            subject = staged(inputs, built, [target], base_root(machine, inputs.lock), root)
-            bundles.check_links(subject.tree, inputs.spec.release.prefix)
+            lay(base.top, root)
+            for _, layer in bundles.layers(built, "target", target.name):
+                lay(layer, root, prefix)
+            bundles.check_links(Tree(root), prefix)
+            subject = replace(_subject(inputs, "the stack", root), compiler_cache=compiler_cache)
             cases = precompile(machine, subject, target, workloads, databases)
-        Tested(cases, ()).passed()
+        Tested(cases).passed()
 
     identity = [key for key, _ in _runtime_layers(built, [target])], base_key(inputs.lock)
     key = digest(identity, device_key(inputs, target, workloads))
-    return f"kernel database {key}", inputs.machine.cached("kernels", key, make)
+    return f"kernel database {key}", machine.cached("kernels", key, make)

@@ -1,5 +1,6 @@
 """Testing a release's packages for one target, in a root that has only what they depend on."""
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -43,9 +44,20 @@ def remembered(machine: Machine, key: str, run: Callable[[], Tested]) -> Tested:
     return _TESTED.validate_json((folder / "tested.json").read_bytes())
 
 
-def without_a_gpu(inputs: Inputs, packaged: Packaged, order: Order) -> Tested:
-    tests = inputs.machine.map(lambda t: _test(inputs, packaged, t, order.workloads), order.targets)
-    return sum(tests, Tested((), ()))
+def without_a_gpu(inputs: Inputs, built: Sequence[Built], order: Order) -> Tested:
+    """Precompile, package and test. Each target is a task that needs no other."""
+
+    def task(name: str) -> Tested:
+        targets = order.only([name]).targets
+        with inputs.machine.scratch() as compiled:
+            try:
+                packaged = stack.package(inputs, built, targets, order.workloads, compiled)
+            except CasesFailedError as error:
+                return error.tested
+            tests = (_test(inputs, packaged, each, order.workloads, compiled) for each in targets)
+            return sum(tests, Tested())
+
+    return sum(inputs.machine.map(task, stack.names(order.targets)), Tested())
 
 
 def on_hardware(inputs: Inputs, packaged: Packaged, order: Order) -> Tested:
@@ -55,30 +67,40 @@ def on_hardware(inputs: Inputs, packaged: Packaged, order: Order) -> Tested:
     cases: list[Case] = []
     workloads = [each for each in dict.fromkeys(workloads) if each.name not in limited]
     for target in {each.name: each for each in order.targets}.values():
-        with stack.installed(inputs, packaged, [target], keep=False) as subject:
+        with stack.installed(inputs, packaged, [target]) as subject:
             if subject.found_miopen:
                 cases += smoke(inputs.machine, subject, [target], workloads, device="gpu")
             cases += recipe_cases(inputs, packaged, subject, target, "gpu")
-    return Tested(tuple(cases), ())
+    return Tested(tuple(cases))
 
 
 def _test(
-    inputs: Inputs, packaged: Packaged, target: Target, workloads: Sequence[Workload]
+    inputs: Inputs,
+    packaged: Packaged,
+    target: Target,
+    workloads: Sequence[Workload],
+    compiler_cache: Path,
 ) -> Tested:
     limited = inputs.project.workloads(limit.workload for limit in inputs.spec.limits)
-
     executed = inputs.project.workloads(inputs.spec.release.executed)
 
     def run() -> Tested:
-        with stack.installed(inputs, packaged, [target], keep=False) as subject:
-            tested = _run(inputs, subject, target, workloads, limited)
-            small = executed if subject.found_miopen else ()
-            more = smoke(inputs.machine, subject, [target], small, device="cpu") if small else ()
-            own = recipe_cases(inputs, packaged, subject, target, "cpu")
-        return replace(tested, cases=(*tested.cases, *more, *own))
+        with stack.installed(inputs, packaged, [target]) as subject:
+            subject = replace(subject, compiler_cache=compiler_cache)
+
+            def on_the_cpu() -> Tested:
+                if not (executed and subject.found_miopen):
+                    return Tested()
+                return Tested(smoke(inputs.machine, subject, [target], executed, device="cpu"))
+
+            def the_rest() -> Tested:
+                own = recipe_cases(inputs, packaged, subject, target, "cpu")
+                return _run(inputs, subject, target, workloads, limited) + Tested(tuple(own))
+
+            return sum(inputs.machine.map(operator.call, [the_rest, on_the_cpu]), Tested())
 
     key = digest(
-        stack.installed_key(inputs, packaged, [target]),
+        stack.installed_key(inputs, [packaged.common, *packaged.of_targets([target])]),
         stack.device_key(inputs, target, [*workloads, *limited]),
         stack.device_key(inputs, target, executed),
         [limit.model_dump() for limit in inputs.spec.limits],

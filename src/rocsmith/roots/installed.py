@@ -7,7 +7,7 @@ from pathlib import Path
 from rocsmith import progress
 from rocsmith.cache import code_digest, digest
 from rocsmith.formats.archives import unpack_tar
-from rocsmith.formats.tree import Tree
+from rocsmith.formats.tree import Tree, lay, remove
 from rocsmith.lock.model import Lock
 from rocsmith.roots.machine import Machine
 
@@ -17,6 +17,10 @@ _FAKEROOT = (
     "/.tools/usr/bin/fakeroot-sysv",
     *("--lib", "/.tools/usr/lib/x86_64-linux-gnu/libfakeroot/libfakeroot-sysv.so"),
     *("--faked", "/.tools/usr/bin/faked-sysv", "--"),
+)
+_APT = (
+    *("apt-get", "-oAPT::Sandbox::User=root", "-oDpkg::Use-Pty=0"),
+    *("-oDpkg::Options::=--force-unsafe-io", "--yes", "--no-install-recommends", "install"),
 )
 
 
@@ -58,15 +62,26 @@ def base_root(machine: Machine, lock: Lock, name: str = "base") -> Tree:
 def install(machine: Machine, lock: Lock, debs: Sequence[Path], folder: Path) -> None:
     """Make a clean base root in `folder`, and install packages into it with its own apt."""
     unpack_tar(base_archive(machine, lock), folder)
+    _apt_install(machine, debs, folder)
+
+
+def install_over(machine: Machine, root: Tree, debs: Sequence[Path], folder: Path) -> None:
+    """Make a copy of a root in `folder`, and install more packages into that."""
+    # dpkg replaces files by renaming, so the two can share all but its locks and logs.
+    lay(root.top, folder)
+    for state in ("etc", "var"):
+        remove(folder / state)
+        shutil.copytree(root.top / state, folder / state, symlinks=True)
+    if debs:
+        _apt_install(machine, debs, folder)
+
+
+def _apt_install(machine: Machine, debs: Sequence[Path], folder: Path) -> None:
     sandbox = machine.sandbox(Tree(folder)).as_owner()
     inside = [f"/tmp/debs/{deb.name}" for deb in debs]
     for deb, path in zip(debs, inside, strict=True):
         sandbox = sandbox.bind(deb, path)
-    options = (
-        "-oAPT::Sandbox::User=root",
-        "-oDpkg::Use-Pty=0",
-        "-oDpkg::Options::=--force-unsafe-io",
-    )
-    sandbox.setting({"DEBIAN_FRONTEND": "noninteractive"}).run(
-        ["apt-get", *options, "--yes", "--no-install-recommends", "install", *inside]
-    ).check("Installing the packages with apt")
+    with progress.step(f"Install {', '.join(deb.name for deb in debs)}"):
+        sandbox.setting({"DEBIAN_FRONTEND": "noninteractive"}).run([*_APT, *inside]).check(
+            "Installing the packages with apt"
+        )

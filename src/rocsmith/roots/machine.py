@@ -1,6 +1,8 @@
 """This machine: its home for state, its workers, and the roots that it makes from locks."""
 
 import functools
+import itertools
+import math
 import shutil
 import tempfile
 import threading
@@ -48,6 +50,8 @@ Kind = Literal[
 """The folders of the cache."""
 
 _WORTH_SHARING = {"kernels", "layers", "packages", "tests"}
+_WORTH_XZ, _LARGE = 1 << 18, 1 << 22
+_XZ_MEMORY = "--memlimit-mt-decompress=256MiB"
 _MERGED = ("bin", "sbin", "lib", "lib64")
 _LIBRARIES = f"usr/{LIBRARIES}"
 _LINKS = "/tmp/alternatives"
@@ -134,15 +138,32 @@ class Machine:
         """The files of each package. They are unpacked once, and every root shares them."""
         folders = {package: self.cache("debs") / package.sha256 for package in packages}
 
-        def unpack(package: Package) -> None:
-            unpacker = unpack_tar if package.is_tarball else unpack_deb
-            made_once(folders[package], lambda into: unpacker(self.download(lock, package), into))
+        missing = [package for package, folder in folders.items() if not folder.is_dir()]
+        total = sum(package.size for package in missing)
 
-        if missing := [package for package, folder in folders.items() if not folder.is_dir()]:
+        def unpack(package: Package) -> None:
+            def make(folder: Path) -> None:
+                if package.is_tarball:
+                    unpack_tar(self.download(lock, package), folder)
+                else:
+                    self.unpack_deb(self.download(lock, package), folder, package.size / total)
+
+            made_once(folders[package], make)
+
+        if missing:
             self.store.fetch(missing, lock.suites)
             with progress.step(f"Unpack {len(missing)} packages"):
-                self.map(unpack, sorted(missing, key=lambda package: -package.size))
+                # Small ones keep Python busy and large ones xz, so the two kinds go side by side.
+                missing.sort(key=lambda package: -package.size)
+                kinds = itertools.groupby(missing, lambda package: package.size > _LARGE)
+                self.map(functools.partial(self.map, unpack), [list(each) for _, each in kinds])
         return [folders[package] for package in packages]
+
+    def unpack_deb(self, deb: Path, folder: Path, share: float = 1) -> None:
+        """`share` is its part of the work at hand. Threads beyond that part only cost time."""
+        is_of_xz = deb in map(self.store.path, self.toolbox.root("xz"))
+        xz = () if is_of_xz or deb.stat().st_size < _WORTH_XZ else self._xz
+        unpack_deb(deb, folder, xz and (*xz, f"--threads={math.ceil(share * self.jobs)}"))
 
     def unpacked_archive(self, sha256: str, obtain: Callable[[], Path]) -> Path:
         return self.cached("debs", sha256, lambda folder: unpack_source(obtain(), folder))
@@ -189,8 +210,19 @@ class Machine:
     @functools.cached_property
     def bubblewrap(self) -> tuple[str, ...]:
         """The host's, which its security policy may know by name, or else the locked one."""
-        if own := shutil.which("bwrap"):
-            return (own,)
-        root = self.root(self.toolbox, "sandbox").top
-        loader = root / _LIBRARIES / "ld-linux-x86-64.so.2"
-        return (str(loader), "--library-path", str(root / _LIBRARIES), str(root / "usr/bin/bwrap"))
+        own = shutil.which("bwrap")
+        return (own,) if own else self._on_the_host("sandbox", "bwrap")
+
+    @functools.cached_property
+    def _xz(self) -> tuple[str, ...]:
+        """It needs no sandbox, as it only turns its input into its output."""
+        files = self.toolbox.root("xz")
+        if self.store.offline and not all(self.store.has(each.sha256) for each in files):
+            return ()
+        return (*self._on_the_host("xz", "xz"), _XZ_MEMORY)
+
+    def _on_the_host(self, root: str, program: str) -> tuple[str, ...]:
+        """A program of the toolbox, through the loader of its own root."""
+        top = self.root(self.toolbox, root).top
+        loader = (str(top / _LIBRARIES / "ld-linux-x86-64.so.2"), "--library-path")
+        return (*loader, str(top / _LIBRARIES), str(top / "usr/bin" / program))

@@ -5,7 +5,7 @@ from pathlib import Path
 from rocsmith import progress
 from rocsmith.cache import code_digest, digest, sha256
 from rocsmith.errors import UsageError
-from rocsmith.formats.archives import unpack_deb, unpack_tar, unpack_wheel
+from rocsmith.formats.archives import unpack_tar, unpack_wheel
 from rocsmith.formats.tree import make_folders
 from rocsmith.roots.machine import Machine
 
@@ -22,7 +22,7 @@ def unpack(machine: Machine, package: Path) -> Path:
     def make(folder: Path) -> None:
         with progress.step(f"Unpack {package.name}"):
             if package.suffix == ".deb":
-                unpack_deb(package, folder)
+                machine.unpack_deb(package, folder)
             elif package.suffix == ".rpm":
                 _unpack_rpm(machine, package, folder)
             elif package.suffix == ".whl":

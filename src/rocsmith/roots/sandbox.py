@@ -55,7 +55,7 @@ class Sandbox:
         return replace(self, environment={**self.environment, **variables})
 
     def as_owner(self) -> "Sandbox":
-        """As root of the sandbox, with the tree writable. The tree must share no files."""
+        """As root of the sandbox, with the tree writable. Do not write to a file that it shares."""
         return replace(self, writable=True, user=0)
 
     def enter(self, command: Sequence[str], *, cwd: str) -> int:

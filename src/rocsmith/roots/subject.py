@@ -40,6 +40,8 @@ class Subject:
     """What its programs run with."""
     hip_libraries: tuple[str, ...] = ()
     """Libraries with device code that were laid over a base, whatever they are called."""
+    compiler_cache: Path | None = None
+    """A host folder for comgr's results. Only this subject's compiler may have filled it."""
 
     @functools.cached_property
     def loader(self) -> Loader:

@@ -1,5 +1,6 @@
 """One workload on one target: running it, and saying how it went."""
 
+import functools
 import re
 import signal
 from collections.abc import Sequence
@@ -27,6 +28,9 @@ FIND_SETTINGS = {"normal": {"MIOPEN_FIND_MODE": "NORMAL"}}
 LOGGING = {"MIOPEN_LOG_LEVEL": "6"}
 # Find goes on after a solver fails, so the run succeeds and only the log tells.
 _LOGGED_ERROR = re.compile(r"^MIOpen(?:\(\w+\))?:? (?:Error|Fatal)\b.*", re.MULTILINE)
+_SOLVER = re.compile(
+    r"^probe: solver (\d+)\n(?:(?!probe: ).*\n)*?.*solver_id = ([\w<>-]+)", re.MULTILINE
+)
 _CHATTER = re.compile(r"^MIOpen\(\w+\): Info2? (?!.*(?:\.model|Exception|Error)).*\n", re.MULTILINE)
 
 
@@ -83,6 +87,11 @@ class Run:
     finished: Finished
     trace: trace.Trace
 
+    @functools.cached_property
+    def solvers(self) -> dict[int, str]:
+        """The name of each solver that was asked for by its number."""
+        return {int(number): name for number, name in _SOLVER.findall(self.finished.output)}
+
 
 def run_probe(
     sandbox: Sandbox, command: Sequence[str], target: Target, folder: Path, timeout: float
@@ -130,19 +139,14 @@ def run_case(
 
 
 def judge(name: str, target: Target, runs: Sequence[Run]) -> Case:
-    too_large = [run.trace.out_of_memory for run in runs if _ran_out_of_memory(run)]
     found = (each for run in runs for each in diagnose(run, target))
     findings = ranked({each.code: each for each in reversed(ranked(found))}.values())
-    status: Status = "fail" if any(each.severity == "error" for each in findings) else "pass"
-    reason = ""
-    if too_large and status == "pass":
-        status = "not-run"
-        memory = virtual.require_card(target).memory_gib
-        reason = f"A buffer of {too_large[0]:,} bytes does not fit the device's {memory} GiB."
+    failed = bool(_errors(findings))
+    reason = "" if failed else next(filter(None, (too_large(run, target) for run in runs)), "")
     return Case(
         name,
         target.name,
-        status,
+        "fail" if failed else "not-run" if reason else "pass",
         compiles=sum(run.trace.compiles for run in runs),
         launches=sum(sum(run.trace.launches.values()) for run in runs),
         device=str(target),
@@ -152,16 +156,19 @@ def judge(name: str, target: Target, runs: Sequence[Run]) -> Case:
     )
 
 
-def _ran_out_of_memory(run: Run) -> bool:
-    """Whether the probe could not allocate the workload's own buffers."""
-    return (run.trace.failed_call or "").startswith("hipMalloc") and bool(run.trace.out_of_memory)
+def too_large(run: Run, target: Target) -> str:
+    """Why the probe could not allocate the workload's own buffers, if it could not."""
+    if not ((run.trace.failed_call or "").startswith("hipMalloc") and run.trace.out_of_memory):
+        return ""
+    memory = virtual.require_card(target).memory_gib
+    return f"A buffer of {run.trace.out_of_memory:,} bytes does not fit the device's {memory} GiB."
 
 
 def diagnose(run: Run, target: Target) -> list[Finding]:
     log = _CHATTER.sub("", run.finished.output)
     logged = (each for each in in_log(log, target=target.name) if each.code != "harmless-message")
     found = [*run.trace.faults.values(), *map(_with_an_empty_home, logged)]
-    if symptom := _symptom(run, log):
+    if symptom := _symptom(run, log, target):
         found += run.trace.refusals[-1:] if not _errors(found) else []
         if not _errors(found):
             found.append(finding("crashed", symptom, target=target.name))
@@ -182,7 +189,7 @@ def _errors(findings: Sequence[Finding]) -> set[str]:
     return {each.code for each in findings if each.severity == "error"}
 
 
-def _symptom(run: Run, log: str) -> str | None:
+def _symptom(run: Run, log: str, target: Target) -> str | None:
     """What shows that a run went wrong, if anything does."""
     status, seen = run.finished.status, run.trace
     # An error with a harmless signature has been reported as that.
@@ -191,7 +198,7 @@ def _symptom(run: Run, log: str) -> str | None:
     said = f" The log says: {logged[:300]}" if logged else ""
     if status is None:
         return "It ran out of time."
-    if _ran_out_of_memory(run):
+    if too_large(run, target):
         return None
     if seen.failed_call:
         return f"{seen.failed_call}.{said}"

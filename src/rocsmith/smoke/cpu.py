@@ -18,8 +18,8 @@ from rocsmith.device.virtual import Level
 from rocsmith.findings import ranked
 from rocsmith.roots.sandbox import Sandbox
 from rocsmith.smoke import problems
-from rocsmith.smoke.cases import Case, KernelUse, Run, judge
-from rocsmith.smoke.numerics import Job, solver_names
+from rocsmith.smoke.cases import Case, KernelUse, Run, judge, too_large
+from rocsmith.smoke.numerics import Job
 
 MOST_PRODUCTS = 5e7
 """In one pass. Each solver takes some seconds for that many."""
@@ -35,18 +35,12 @@ def execute(job: Job, sandbox: Sandbox, twin: Path | None = None) -> list[Case]:
     """
     with progress.step(f"{job.target} {job.name} on the CPU"), job.machine.scratch() as code:
         sandbox = sandbox.bind(code, virtual.CODE, writable=True)
-        capturing = _capturing(job, sandbox, twin)
-        captured, note = job.run(capturing, "capturing the IR"), ""
-        if (case := judge(job.name, job.target, [captured])).status == "not-run":
+        captured, note = _capture(job, sandbox, twin), ""
+        if why := too_large(captured, job.target):
             # Indexes overflow on the cards of this target that have more memory, too.
-            roomy, note = (
-                virtual.memory(_ROOMY_GIB),
-                f" {case.reason} The device was given {_ROOMY_GIB} GiB.",
-            )
-            sandbox, captured = (
-                sandbox.setting(roomy),
-                job.run(capturing.setting(roomy), "capturing"),
-            )
+            sandbox = sandbox.setting(virtual.memory(_ROOMY_GIB))
+            captured = _capture(job, sandbox, twin)
+            note = f" {why} The device was given {_ROOMY_GIB} GiB."
         if not captured.trace.finished:
             return [judge(job.name, job.target, [captured])]
         libraries = dict(_retargeted(job, captured, code))
@@ -54,15 +48,16 @@ def execute(job: Job, sandbox: Sandbox, twin: Path | None = None) -> list[Case]:
     return _without_skipped(replace(case, reason=f"{case.reason}{note}".strip()), run, libraries)
 
 
-def _capturing(job: Job, sandbox: Sandbox, twin: Path | None) -> Sandbox:
+def _capture(job: Job, sandbox: Sandbox, twin: Path | None) -> Run:
     if job.module:
         sandbox = sandbox.bind(twin, job.subject.tree.resolve(job.module)) if twin else sandbox
     else:
-        sandbox = sandbox.hiding(job.subject.databases, "*.kdb")
+        sandbox = virtual.without_kernel_db(sandbox, job.subject)
     # A leading # keeps clang from printing each change.
     own = job.subject.environment.get("CCC_OVERRIDE_OPTIONS", "#")
     options = {"CCC_OVERRIDE_OPTIONS": f"{own} +-Xclang +-fembed-bitcode=all"}
-    return sandbox.setting({**virtual.at(Level.CAPTURE), **options, "ROCSMITH_CAPTURE": "1"})
+    sandbox = sandbox.setting({**virtual.at(Level.CAPTURE), **options, "ROCSMITH_CAPTURE": "1"})
+    return job.run(sandbox, "capturing the IR")
 
 
 def _retargeted(job: Job, captured: Run, code: Path) -> Iterator[tuple[int, Retargeted]]:
@@ -104,7 +99,7 @@ def _without_skipped(case: Case, run: Run, libraries: Mapping[int, Retargeted]) 
             whole, status="not-run", evidence="compiled", reason=" ".join(reasons), sampled=False
         )
 
-    attempts, outcomes, names = run.trace.attempts, run.trace.outcomes, solver_names(run)
+    attempts, outcomes, names = run.trace.attempts, run.trace.outcomes, run.solvers
     case = replace(case, kernels=tuple(_uses(outcomes, libraries)))
     executed = {stage for (stage, _), skipped in attempts.items() if not skipped}
     if any(stage not in executed for stage, _ in attempts):

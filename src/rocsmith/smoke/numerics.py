@@ -19,13 +19,6 @@ from rocsmith.spec.workloads import Conv, Workload
 
 _DATA = "/tmp/data"
 _APPLIES = re.compile(r"\[SearchForAllSolutions\] ([\w<>-]+): Success")
-_SOLVER = re.compile(
-    r"^probe: solver (\d+)\n(?:(?!probe: ).*\n)*?.*solver_id = ([\w<>-]+)", re.MULTILINE
-)
-
-
-def solver_names(run: Run) -> dict[int, str]:
-    return {int(number): name for number, name in _SOLVER.findall(run.finished.output)}
 
 
 @dataclass(frozen=True)
@@ -66,7 +59,7 @@ class Job:
         self, runs: Sequence[Run], comparisons: Sequence[Comparison], wrong: Sequence[Finding]
     ) -> Case:
         case, log = judge(self.name, self.target, runs), runs[0].finished.output
-        missed = set(_APPLIES.findall(log)) - set(solver_names(runs[0]).values())
+        missed = set(_APPLIES.findall(log)) - set(runs[0].solvers.values())
         if missed and case.status == "pass":
             reason = f"MIOpen can pick {', '.join(sorted(missed))}, but did not offer to run it."
             case = replace(case, status="not-run", reason=reason)
@@ -80,9 +73,8 @@ class Job:
     def _compare(
         self, run: Run, problem: Problem, data: Path
     ) -> Iterator[tuple[Comparison, Finding | None]]:
-        solvers = solver_names(run)
         for saved in (each for each in run.trace.saved if each.computed):
-            solver = self._solver(saved, solvers)
+            solver = self._solver(saved, run.solvers)
             expected = problem.expected[saved.name].by(solver)
             actual = (data / saved.file).read_bytes()
             worst = tolerance.compare(expected, actual, self.workload.dtype)

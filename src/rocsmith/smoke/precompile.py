@@ -38,12 +38,9 @@ def precompile(
         for card in target.on_every_card():
             # A kernel's key has no sramecc in it, so the code must run with either setting.
             device = replace(card.as_sold(), sramecc=None)
-            sandbox = (
-                virtual.with_device(machine, subject, device)
-                .hiding(subject.databases, "*.kdb")
-                .bind(cache, _CACHE, writable=True)
-                .setting({"MIOPEN_CUSTOM_CACHE_DIR": _CACHE})
-            )
+            sandbox = virtual.with_device(machine, subject, device)
+            sandbox = virtual.without_kernel_db(sandbox, subject).bind(cache, _CACHE, writable=True)
+            sandbox = sandbox.setting({"MIOPEN_CUSTOM_CACHE_DIR": _CACHE})
             _pass_on(cache, f"{kdb.card_id(card)}.ukdb")
             run = functools.partial(run_case, machine, subject, sandbox, card, timeout=timeout)
             cases += (replace(case, kernel_db=False) for case in machine.map(run, workloads))

@@ -30,16 +30,12 @@ def smoke(
 ) -> tuple[Case, ...]:
     """Without `kernel_db`, every kernel must compile."""
     with machine.scratch() as compiled:
-        sandboxes = {}
-        for target in targets:
-            sandbox = on_device(machine, subject, target, device)
-            # Workloads have kernels in common. This cache starts empty and is below MIOpen, so
-            # the subject still compiles each kernel once, and each case still counts its own.
-            sandbox = sandbox.bind(compiled, "/tmp/comgr", writable=True)
-            sandbox = sandbox.setting({"AMD_COMGR_CACHE_DIR": "/tmp/comgr"})
-            sandboxes[str(target)] = (
-                sandbox if kernel_db else sandbox.hiding(subject.databases, "*.kdb")
-            )
+        # Workloads have kernels in common. This cache starts empty and is below MIOpen, so the
+        # subject still compiles each kernel once, and each case still counts its own.
+        subject = replace(subject, compiler_cache=subject.compiler_cache or compiled)
+        sandboxes = {str(each): on_device(machine, subject, each, device) for each in targets}
+        if not kernel_db:
+            sandboxes = {k: virtual.without_kernel_db(v, subject) for k, v in sandboxes.items()}
 
         def run(task: tuple[Target, Workload]) -> list[Case]:
             (target, workload), sandbox = task, sandboxes[str(task[0])]
