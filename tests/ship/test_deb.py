@@ -5,10 +5,10 @@ import pytest
 from debian.deb822 import Deb822
 
 from rocsmith.errors import BuildError
-from rocsmith.formats.tree import Tree
+from rocsmith.formats.tree import Tree, content_digest
 from rocsmith.pipeline import stack
 from rocsmith.pipeline.bundles import check_links
-from rocsmith.roots.installed import base_root, install
+from rocsmith.roots.installed import base_root, install, install_over
 from rocsmith.ship.bundle import Bundle
 from rocsmith.ship.deb import write_deb
 from rocsmith.ship.depends import debian_depends, outside_needs
@@ -48,11 +48,13 @@ def test_apt_refuses_a_target_package_beside_another_build(inputs, machine, scra
     common = Bundle("demo", "Depends: $(x)", "A.\nDepends: x", scratch / "files", uuid.uuid4().hex)
     target = replace(common, name="demo-gfx", requires=common)
     assert "Depends" not in control(inputs, deb(common))
-    for name in ("same", "other"):
+    for name in ("same", "other", "both", "refused"):
         (scratch / name).mkdir()
-    install(machine, inputs.lock, [deb(common), deb(target)], scratch / "same")
-    assert Tree(scratch / "same").exists("/var/lib/dpkg/info/demo-gfx.list")
+    install(machine, inputs.lock, [deb(common)], scratch / "same")
+    before = content_digest(scratch / "same")
+    install_over(machine, Tree(scratch / "same"), [deb(target)], scratch / "both")
+    assert Tree(scratch / "both").exists("/var/lib/dpkg/info/demo-gfx.list")
+    assert content_digest(scratch / "same") == before
+    install(machine, inputs.lock, [deb(replace(common, key="0"))], scratch / "other")
     with pytest.raises(BuildError, match="Depends: demo-build-"):
-        install(
-            machine, inputs.lock, [deb(replace(common, key="0")), deb(target)], scratch / "other"
-        )
+        install_over(machine, Tree(scratch / "other"), [deb(target)], scratch / "refused")

@@ -8,7 +8,7 @@ from rocsmith.device import virtual
 from rocsmith.smoke.cases import run_case
 from rocsmith.smoke.precompile import precompile
 from rocsmith.smoke.suite import check_real_runtime, smoke
-from tests.support import LIBRARIES, errors, remove, rocsmith
+from tests.support import LIBRARIES, PREFIX, errors, remove, rocsmith
 
 
 @pytest.fixture
@@ -40,6 +40,16 @@ def test_precompiled_kernels_hide_a_broken_compiler_until_they_are_hidden(run, b
     remove(breakable, f"{LIBRARIES}/libamdhip64.so")
     assert run(breakable, "conv-3x3").status == "pass"
     assert errors(run(breakable, "conv-3x3", kernel_db=False).findings) == {"dlopen-name-missing"}
+
+
+def test_a_warm_compiler_cache_hides_no_missing_header_or_link(run, breakable, tmp_path):
+    subject = replace(breakable, compiler_cache=tmp_path)
+    assert run(subject, "lstm", kernel_db=False).status == "pass"
+    assert list(tmp_path.iterdir())
+    remove(subject, f"{PREFIX}/share/sysroot/usr/include/c++")
+    assert errors(run(subject, "lstm", kernel_db=False).findings) == {"jit-cxx-headers-missing"}
+    remove(subject, f"{LIBRARIES}/libamdhip64.so")
+    assert errors(run(subject, "lstm", kernel_db=False).findings) == {"dlopen-name-missing"}
 
 
 def test_a_model_that_is_silently_missing_is_a_warning(run, breakable):

@@ -1,5 +1,6 @@
 """Which targets the libraries and their Tensile files really have code for."""
 
+import functools
 import posixpath
 import re
 from collections import defaultdict
@@ -62,12 +63,19 @@ def _in_order(ids: Collection[str]) -> tuple[str, ...]:
 def survey(subject: Subject) -> list[DeviceCode]:
     found = []
     for library in subject.libraries:
-        bundles = list(filter(None, code_objects.in_library(subject.tree.host(library.path))))
+        file = subject.tree.host(library.path)
+        bundles = _bundles(file, file.stat().st_ctime_ns)
         folder = _tensile_folder(subject, library)
         files = subject.tree.names(folder) if folder else ()
         if bundles or folder:
             found.append(DeviceCode(library, bundles, folder, files))
     return found
+
+
+@functools.lru_cache(maxsize=256)
+def _bundles(library: Path, _changed: int) -> tuple[frozenset[Code], ...]:
+    """A subject is surveyed for its targets, and then again to be audited."""
+    return tuple(filter(None, code_objects.in_library(library)))
 
 
 def _tensile_folder(subject: Subject, library: Loaded) -> str | None:

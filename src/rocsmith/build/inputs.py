@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from rocsmith.cache import code_digest, digest
@@ -49,13 +48,8 @@ class Inputs:
 
     @functools.cached_property
     def lock_sha256(self) -> str:
-        """Writing a lock out takes far longer than looking its hash up."""
-
-        def make(folder: Path) -> None:
-            (folder / "sha256").write_text(self.lock.sha256)
-
         key = digest(self.lock.model_dump_json(), code_digest("lock/model.py"))
-        return (self.machine.cached("texts", key, make) / "sha256").read_text()
+        return self.machine.noted_hash(key, lambda: self.lock.sha256)
 
     def sandbox(self, root: str) -> Sandbox:
         sandbox = self.machine.tools(self.lock, root)

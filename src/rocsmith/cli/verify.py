@@ -32,11 +32,10 @@ def command(app: App, folder: Path, rebuild: bool) -> Outcome:
     def show() -> None:
         for each in found:
             terminal.line(f"{each.artifact} {each.message}")
-            more = [f"... and {len(each.files) - _FILES_SHOWN} more"] * (
-                len(each.files) > _FILES_SHOWN
-            )
-            for file in (*each.files[:_FILES_SHOWN], *more):
+            for file in each.files[:_FILES_SHOWN]:
                 terminal.line(f"  {file}")
+            if more := each.files[_FILES_SHOWN:]:
+                terminal.line(f"  ... and {len(more)} more")
         verdict = f"{len(found)} of {count} artifacts do not" if found else f"All {count} artifacts"
         terminal.line("\n".join([f"{verdict} match {against}.", *notes]))
 

@@ -1,22 +1,18 @@
 """Judging a trace: what the probe got through, and whether each request was legal."""
 
-import bisect
 import json
-import math
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from rocsmith.device.kernels import MAX_GROUP_SIZE, Kernel, shortened
-from rocsmith.findings import Finding, finding, sightings
+from rocsmith.device.kernels import Kernel, shortened
+from rocsmith.device.launch_checks import WRAP, Memory, argument_faults, shape_faults
+from rocsmith.findings import Finding, finding
 from rocsmith.spec.targets import Target
 
 Event = dict[str, Any]
 
-_WRAP = 1 << 32
-_ELEMENT_SIZES = (2, 4)
 _REFUSALS = {
     "other-target": ("code-object-missing-for-target", "has no code that this device runs"),
     "other-features": ("target-id-mismatch", "has code for this processor with other features"),
@@ -73,33 +69,11 @@ def read(path: Path, target: Target) -> Trace:
     return judge.trace
 
 
-class _Memory:
-    """The allocations that are live."""
-
-    def __init__(self) -> None:
-        self.starts: list[int] = []
-        self.sizes: dict[int, int] = {}
-
-    def allocate(self, address: int, size: int) -> None:
-        bisect.insort(self.starts, address)
-        self.sizes[address] = size
-
-    def free(self, address: int) -> bool:
-        if known := address in self.sizes:
-            self.starts.remove(address)
-            del self.sizes[address]
-        return known
-
-    def holds(self, address: int, size: int) -> bool:
-        index = bisect.bisect_right(self.starts, address) - 1
-        return index >= 0 and address + size <= self.starts[index] + self.sizes[self.starts[index]]
-
-
 class _Judge:
     def __init__(self, target: Target) -> None:
         self.target = target
         self.trace = Trace()
-        self.memory = _Memory()
+        self.memory = Memory()
         self.kernels: dict[int, Kernel] = {}
         self.buffers: dict[int, str] = {}
         self.current_pass = ""
@@ -156,7 +130,7 @@ class _Judge:
     def _out_of_bounds(self, event: Event) -> None:
         self._outcome(event | {"outcome": "executed"})
         self._stray("memory-access-fault", event)
-        if event["address"] < event["region"] and event["region_size"] >= _WRAP // 2:
+        if event["address"] < event["region"] and event["region_size"] >= WRAP // 2:
             self._stray("index-overflow", event, ": its index has turned negative")
 
     def _lds_over_read(self, event: Event) -> None:
@@ -217,42 +191,8 @@ class _Judge:
     def _launch(self, event: Event) -> None:
         kernel, arguments = self.kernels[event["kernel"]], bytes.fromhex(event["arguments"])
         self.trace.launches[self.current_pass] = self.trace.launches.get(self.current_pass, 0) + 1
-        for detail in self._shape_faults(kernel, event):
+        shape = event["items"], event["group"], event["lds"]
+        for detail in shape_faults(kernel, self.target.processor, *shape):
             self._fault("launch-invalid", kernel.name, detail)
-        if (short := kernel.argument_bytes - len(arguments)) > 0:
-            sizes = f"{kernel.argument_bytes} bytes of arguments, and got {len(arguments)}"
-            detail = f"takes {sizes}: {short} too few"
-            unused = "unused-argument-missing" in sightings(f"{kernel.name} {detail}".encode())
-            self._fault(
-                "unused-argument-missing" if unused else "launch-invalid", kernel.name, detail
-            )
-        for offset in kernel.pointers:
-            address = int.from_bytes(arguments[offset : offset + 8], "little")
-            if address and not self.memory.holds(address, 0):
-                detail = f"got a pointer at argument offset {offset} that is in no live allocation"
-                self._fault("memory-access-fault", kernel.name, detail)
-            self._check_count(kernel, arguments, self.memory.sizes.get(address, 0))
-
-    def _shape_faults(self, kernel: Kernel, event: Event) -> Iterator[str]:
-        items, group, processor = event["items"], event["group"], self.target.processor
-        if 0 in items or 0 in group:
-            yield f"has an empty grid: {items} work-items in groups of {group}"
-            return
-        if max(items) >= _WRAP:
-            yield f"has a grid of {items} work-items, which does not fit 32 bits"
-        if (size := math.prod(group)) > (most := min(kernel.max_group_size, MAX_GROUP_SIZE)):
-            yield f"allows {most} work-items in a group, and got {size}"
-        if (lds := kernel.lds + event["lds"]) > processor.lds_kib << 10:
-            yield f"needs {lds:,} bytes of LDS, and the device has {processor.lds_kib << 10:,}"
-        groups = math.ceil(items[1] / group[1])
-        if groups > (most := processor.max_groups_y or groups):
-            yield f"has {groups:,} work-groups in y, and the device allows {most:,}"
-
-    def _check_count(self, kernel: Kernel, arguments: bytes, size: int) -> None:
-        """A kernel that is told a buffer's length modulo 2^32 succeeds on a part of it."""
-        for count in (size // element for element in _ELEMENT_SIZES if size // element > _WRAP):
-            told = count % _WRAP
-            words = (int.from_bytes(arguments[at : at + 4], "little") for at in kernel.words)
-            if told >= 1 << 16 and told in words:  # A smaller value could be there by chance.
-                detail = f"was told that a buffer of {count:,} elements has {told:,}"
-                self._fault("index-overflow", kernel.name, detail)
+        for code, detail in argument_faults(kernel, arguments, self.memory):
+            self._fault(code, kernel.name, detail)

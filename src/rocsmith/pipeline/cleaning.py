@@ -7,7 +7,8 @@ from typing import get_args
 from rocsmith.formats.tree import is_folder, remove, walk
 from rocsmith.lock import model
 from rocsmith.roots.home import alone_in, left_behind
-from rocsmith.roots.machine import Kind, Machine
+from rocsmith.roots.machine import Machine
+from rocsmith.roots.results import Kind
 from rocsmith.spec.project import Project
 
 

@@ -1,6 +1,5 @@
 """From the cache to the output folder. A file that has not changed is not read again."""
 
-import os
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -33,12 +32,8 @@ def deliver(machine: Machine, made: Made, out: Path) -> None:
 
 def _hash(machine: Machine, path: Path, work_out: Callable[[Path], str] = sha256) -> str:
     """No write leaves a file's ctime as it was."""
-    status: os.stat_result = path.stat()
+    status = path.stat()
     if status.st_size < _WORTH_A_NOTE:
         return work_out(path)
-
-    def make(folder: Path) -> None:
-        (folder / "sha256").write_text(work_out(path))
-
     key = digest(str(path.resolve()), status.st_ino, status.st_size, status.st_ctime_ns)
-    return (machine.cached("deliveries", key, make) / "sha256").read_text()
+    return machine.noted_hash(key, lambda: work_out(path))

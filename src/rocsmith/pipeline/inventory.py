@@ -65,14 +65,10 @@ def _recipe(inputs: Inputs, packaged: Packaged, recipe: Recipe) -> Item:
 
 
 def _image(inputs: Inputs, picture: Picture) -> Item:
-    root, packages = (
-        base_root(inputs.machine, inputs.lock, picture.root),
-        inputs.lock.root(picture.root),
-    )
-    parts = []
-    for package, folder in zip(
-        packages, inputs.machine.unpacked(inputs.lock, packages), strict=True
-    ):
+    root = base_root(inputs.machine, inputs.lock, picture.root)
+    packages, parts = inputs.lock.root(picture.root), []
+    folders = inputs.machine.unpacked(inputs.lock, packages)
+    for package, folder in zip(packages, folders, strict=True):
         files = [root.resolve(path) for path in _elf_files(folder) if root.exists(path)]
         licence = _main_licence(root.text(f"/usr/share/doc/{package.name}/copyright"))
         parts.append(Item.of(of_package("", package), licence, files))

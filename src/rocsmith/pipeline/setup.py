@@ -31,7 +31,7 @@ def this_machine(
         Store(home / "store", mirrors, offline=offline),
         toolbox,
         jobs or len(os.sched_getaffinity(0)),
-        (_remote(remote, home / "tmp"),) if remote else (),
+        shelves=(_remote(remote, home / "tmp"),) if remote else (),
     )
 
 

@@ -52,10 +52,8 @@ def merge(machine: Machine, folders: Sequence[Path]) -> Release:
     first = parts[folders[0]]
     targets = sorted({target for part in parts.values() for target in part.targets})
     asked = first.model_copy(update={"targets": targets})
-    with revived(machine, folders[0] / snapshot_in(folders[0], first).path, asked) as (
-        inputs,
-        order,
-    ):
+    recipes = folders[0] / snapshot_in(folders[0], first).path
+    with revived(machine, recipes, asked) as (inputs, order):
         merged = release(inputs, order)
     made = {each.artifact.path: each.artifact for each in merged.files}
     for folder, part in parts.items():

@@ -20,10 +20,8 @@ def enter_failed(machine: Machine, project: Project, command: Sequence[str]) -> 
 def enter_new(inputs: Inputs, name: str, gfx: str | None, command: Sequence[str]) -> int:
     """What the recipe requires is built first."""
     inputs = inputs.only((name,))
-    recipe, targets = (
-        inputs.spec.recipes[name],
-        names(choose_targets(inputs, gfx, to_release=False)),
-    )
+    recipe = inputs.spec.recipes[name]
+    targets = names(choose_targets(inputs, gfx, to_release=False))
     if gfx and len(targets) > 1:
         raise UsageError("A sandbox is for one target.")
     target = targets[0] if recipe.per_target else None

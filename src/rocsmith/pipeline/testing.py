@@ -156,7 +156,7 @@ def _run(
         audited = subject.libraries or workloads
         findings = audit(subject, inputs.project.targets, [target]).findings if audited else ()
         if not (workloads or subject.found_miopen):
-            return Tested((), findings)
+            return Tested(findings=findings)
         findings += check_real_runtime(machine, subject, target)
     # Elsewhere this is the subject's choice. Here a recipe has failed to ship a file.
     findings = tuple(

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, fields
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from rocsmith.build.conan import Planned
@@ -27,9 +29,9 @@ def evidence(result: Result) -> list[str]:
     """A sentence for each level that a case has."""
     levels = {case.evidence for case in result.cases}
     said = [f"Evidence: {level}. {text}" for level, text in EVIDENCE.items() if level in levels]
-    return said or ["Only files were read. Nothing was run."] * (
-        not (result.artifacts or result.error)
-    )
+    if said or result.artifacts or result.error:
+        return said
+    return ["Only files were read. Nothing was run."]
 
 
 def dumps(content: Mapping[str, Any]) -> str:
@@ -49,10 +51,7 @@ def title_of(case: Report) -> str:
 
 
 def by_code(report: Report) -> list[list[Report]]:
-    groups: dict[tuple[str, str], list[Report]] = {}
-    for found in report["findings"]:
-        groups.setdefault((found["severity"], found["code"]), []).append(found)
-    return list(groups.values())
+    return [list(group) for _, group in groupby(report["findings"], itemgetter("severity", "code"))]
 
 
 def of_target(target: Target) -> dict[str, Any]:

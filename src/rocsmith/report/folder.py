@@ -54,10 +54,9 @@ class Folder:
         stale = _listed(out, "cases", "log")
         stale |= _listed(out, "artifacts", "path") if replace_artifacts else set()
         for name in stale - logs.keys() - {each.path for each in result.artifacts}:
-            if (out / name).parent.resolve().is_relative_to(out.resolve()) and (
-                out / name
-            ).is_file():
-                (out / name).unlink(missing_ok=True)
+            file = out / name
+            if file.parent.resolve().is_relative_to(out.resolve()) and file.is_file():
+                file.unlink(missing_ok=True)
         endings = {name: _ending(log) for name, log in logs.items()}
         texts = logs | {"junit.xml": junit(report, endings), "summary.md": markdown(report)}
         texts |= {"report.html": page(report, endings), REPORT: document.dumps(report)}

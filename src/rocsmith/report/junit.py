@@ -50,9 +50,8 @@ def _tests(report: Report, logs: Mapping[str, str]) -> Iterator[tuple[str, Eleme
             yield found["target"] or "subject", test
     if error := report.get("error"):
         test = Element("testcase", classname="subject", name="build")
-        SubElement(test, "error", message=error["message"].partition("\n")[0]).text = error[
-            "message"
-        ]
+        text = error["message"]
+        SubElement(test, "error", message=text.partition("\n")[0]).text = text
         yield "subject", test
 
 

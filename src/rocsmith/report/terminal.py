@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 from rich import box
@@ -12,7 +14,7 @@ from rich.text import Text
 
 from rocsmith.audit.device_code import Coverage
 from rocsmith.errors import RocsmithError
-from rocsmith.findings import Finding, catalogue
+from rocsmith.findings import catalogue
 from rocsmith.pipeline.result import Result
 from rocsmith.report import document
 from rocsmith.smoke.cases import Case
@@ -132,10 +134,8 @@ def _row(case: Case) -> tuple[object, ...]:
 
 def _findings(shown: Result, out: Path | None) -> None:
     """Each code once, with what was seen and where."""
-    by_code: dict[tuple[str, str], list[Finding]] = {}
-    for found in shown.findings:
-        by_code.setdefault((found.severity, found.code), []).append(found)
-    for (severity, code), findings in by_code.items():
+    for (severity, code), group in groupby(shown.findings, attrgetter("severity", "code")):
+        findings = list(group)
         cases = [case for case in shown.cases if set(case.findings) & set(findings)]
         targets = " ".join(dict.fromkeys(each.target for each in findings if each.target))
         line(Text.assemble("\n", (severity, _STYLES.get(severity, "")), f"  {code}  {targets}"))

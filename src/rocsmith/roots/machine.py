@@ -1,56 +1,34 @@
-"""This machine: its home for state, its workers, and the roots that it makes from locks."""
+"""This machine: its workers, and the roots that it makes from locks."""
 
 import functools
 import itertools
 import math
 import shutil
-import tempfile
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from rocsmith import process, progress
 from rocsmith.cache import digest, made_once
+from rocsmith.errors import MachineError
 from rocsmith.formats.archives import unpack_deb, unpack_source, unpack_tar
 from rocsmith.formats.tree import Tree, lay, make_folders
 from rocsmith.lock.model import Lock, Package
 from rocsmith.lock.store import Store
-from rocsmith.roots.home import in_use
 from rocsmith.roots.memory import available_memory
+from rocsmith.roots.results import Results
 from rocsmith.roots.sandbox import PATH, Sandbox
-from rocsmith.roots.shelf import Shelf, pack
 from rocsmith.spec.recipe import LIBRARIES
 
 T = TypeVar("T")
 R = TypeVar("R")
-Kind = Literal[
-    "bases",
-    "conan",
-    "debs",
-    "deliveries",
-    "device",
-    "failed-build",
-    "images",
-    "kernels",
-    "last-builds",
-    "layers",
-    "links",
-    "packages",
-    "repositories",
-    "roots",
-    "subjects",
-    "tests",
-    "texts",
-    "trees",
-]
-"""The folders of the cache."""
 
-_WORTH_SHARING = {"kernels", "layers", "packages", "tests"}
 _WORTH_XZ, _LARGE = 1 << 18, 1 << 22
+"""Sizes of packages, in bytes."""
 _XZ_MEMORY = "--memlimit-mt-decompress=256MiB"
 _MERGED = ("bin", "sbin", "lib", "lib64")
 _LIBRARIES = f"usr/{LIBRARIES}"
@@ -65,12 +43,10 @@ _ALTERNATIVES = {
 
 
 @dataclass(frozen=True)
-class Machine:
-    home: Path
+class Machine(Results):
     store: Store
     toolbox: Lock
     jobs: int
-    shelves: tuple[Shelf, ...] = ()
 
     def map(
         self, work: Callable[[T], R], items: Iterable[T], *, jobs: int | None = None
@@ -83,53 +59,6 @@ class Machine:
 
         with ThreadPoolExecutor(jobs or self.jobs) as pool:
             return list(pool.map(unless_interrupted, items))
-
-    def cached(self, kind: Kind, key: str, make: Callable[[Path], None]) -> Path:
-        """The folder of a task's result. `key` must digest all of the task's inputs."""
-        if kind not in _WORTH_SHARING:
-            return made_once(self.cache(kind) / key, make)
-
-        def take_or_make(folder: Path) -> None:
-            if not self.unshelve(kind, key, folder):
-                make(folder)
-
-        self.shelve(kind, key, folder := made_once(self.cache(kind) / key, take_or_make))
-        return folder
-
-    def unshelve(self, kind: str, key: str, folder: Path) -> bool:
-        for each in self.shelves:
-            with self.scratch() as scratch:
-                if each.take(kind, key, scratch / "result"):
-                    with progress.step(f"Take {kind} {key}"):
-                        unpack_tar(scratch / "result", folder)
-                    return True
-        return False
-
-    def shelve(self, kind: str, key: str, folder: Path) -> None:
-        if wanting := [each for each in self.shelves if each.wants(kind, key)]:
-            with self.scratch() as scratch:
-                pack(folder, scratch / "result")
-                for each in wanting:
-                    each.put(kind, key, scratch / "result")
-
-    def cache(self, kind: Kind) -> Path:
-        return self.home / "cache" / kind
-
-    def cached_text(self, name: str, text: str) -> Path:
-        def make(folder: Path) -> None:
-            (folder / name).write_text(text, encoding="utf-8")
-
-        return self.cached("texts", digest(name, text), make) / name
-
-    @contextmanager
-    def scratch(self) -> Iterator[Path]:
-        """A temporary folder that can share files with the cache."""
-        (self.home / "tmp").mkdir(parents=True, exist_ok=True)
-        with (
-            in_use(self.home),
-            tempfile.TemporaryDirectory(prefix="rocsmith-", dir=self.home / "tmp") as folder,
-        ):
-            yield Path(folder)
 
     def download(self, lock: Lock, package: Package) -> Path:
         return self.store.verified(package, lock.suites[package.suite].moment)
@@ -151,7 +80,7 @@ class Machine:
             made_once(folders[package], make)
 
         if missing:
-            self.store.fetch(missing, lock.suites)
+            self._fetch(lock, missing)
             with progress.step(f"Unpack {len(missing)} packages"):
                 # Small ones keep Python busy and large ones xz, so the two kinds go side by side.
                 missing.sort(key=lambda package: -package.size)
@@ -162,7 +91,7 @@ class Machine:
     def unpack_deb(self, deb: Path, folder: Path, share: float = 1) -> None:
         """`share` is its part of the work at hand. Threads beyond that part only cost time."""
         is_of_xz = deb in map(self.store.path, self.toolbox.root("xz"))
-        xz = () if is_of_xz or deb.stat().st_size < _WORTH_XZ else self._xz
+        xz = () if is_of_xz or deb.stat().st_size < _WORTH_XZ else self._xz()
         unpack_deb(deb, folder, xz and (*xz, f"--threads={math.ceil(share * self.jobs)}"))
 
     def unpacked_archive(self, sha256: str, obtain: Callable[[], Path]) -> Path:
@@ -213,11 +142,19 @@ class Machine:
         own = shutil.which("bwrap")
         return (own,) if own else self._on_the_host("sandbox", "bwrap")
 
-    @functools.cached_property
+    def _fetch(self, lock: Lock, packages: Sequence[Package]) -> None:
+        """xz only saves time, so it comes with other downloads, and is never the cause of one."""
+        if not self._has_downloaded(packages):
+            self.store.fetch(packages, lock.suites)
+            with suppress(MachineError):
+                self.store.fetch(self.toolbox.root("xz"), self.toolbox.suites)
+
+    def _has_downloaded(self, packages: Sequence[Package]) -> bool:
+        return all(self.store.path(each).exists() for each in packages)
+
     def _xz(self) -> tuple[str, ...]:
         """It needs no sandbox, as it only turns its input into its output."""
-        files = self.toolbox.root("xz")
-        if self.store.offline and not all(self.store.has(each.sha256) for each in files):
+        if not self._has_downloaded(self.toolbox.root("xz")):
             return ()
         return (*self._on_the_host("xz", "xz"), _XZ_MEMORY)
 

@@ -41,12 +41,9 @@ class Shard:
         return bool(found and shutil.copyfile(found, file))
 
     def wants(self, kind: str, key: str) -> bool:
-        own = kind in {"target-builds", "kernels", "tests"}
-        return (
-            own
-            and bool(self.destination)
-            and all(p.name != _name(kind, key) for p in set(self.written))
-        )
+        if not self.destination or kind not in {"target-builds", "kernels", "tests"}:
+            return False
+        return self.destination / _name(kind, key) not in self.written
 
     def put(self, kind: str, key: str, file: Path) -> None:
         assert self.destination

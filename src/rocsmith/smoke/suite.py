@@ -72,10 +72,8 @@ def on_device(machine: Machine, subject: Subject, target: Target, device: Device
 def check_real_runtime(machine: Machine, subject: Subject, target: Target) -> tuple[Finding, ...]:
     """The virtual device hides faults of the real runtime, so start that as far as "no device"."""
     with machine.scratch() as scratch:
-        sandbox, command = (
-            virtual.with_probe(machine, subject),
-            virtual.probe_command(subject, None),
-        )
+        sandbox = virtual.with_probe(machine, subject)
+        command = virtual.probe_command(subject, None)
         done, seen = run_probe(sandbox, command, target, scratch / "trace", TIMEOUT_SECONDS)
     return tuple(
         replace(found, target=None, message=f"With the real HIP runtime: {found.message}")

@@ -39,10 +39,8 @@ class TargetFinder:
                 self.name, self._rank = name, len(_SURE)
         if self.name is None and (product := _PRODUCT.search(data)):
             with suppress(UsageError):
-                self.name, self._rank = (
-                    self._table.parse(product[0].decode())[0].name,
-                    len(_SURE) + 1,
-                )
+                self.name = self._table.parse(product[0].decode())[0].name
+                self._rank = len(_SURE) + 1
 
     def _first_mention(self, text: str) -> str | None:
         end = 0
