@@ -1,5 +1,6 @@
-"""From a code object that holds its IR to a library that the virtual device can execute."""
+"""From a code object's IR to a library that the virtual device can execute."""
 
+import filecmp
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from rocsmith.cache import code_digest, digest
 from rocsmith.device import ir
 from rocsmith.device.kernels import Kernel
+from rocsmith.device.virtual import IR
 from rocsmith.formats import elf
 from rocsmith.roots.machine import Machine
 
@@ -25,8 +27,15 @@ class Retargeted:
     """Why there is no library."""
 
 
-def retarget(machine: Machine, kernel: Kernel, code_object: Path) -> Retargeted:
-    if not (bitcode := elf.content(code_object, ".llvmbc")):
+def bitcode_of(code_object: Path, compiler_cache: Path | None) -> bytes:
+    """That which it holds, or else that which the probe has kept from the compile that made it."""
+    kept = compiler_cache.glob(f"{IR}/*.co") if compiler_cache else ()
+    same = (each.with_suffix(".bc") for each in kept if filecmp.cmp(each, code_object, False))
+    return elf.content(code_object, ".llvmbc") or next(map(Path.read_bytes, same), b"")
+
+
+def retarget(machine: Machine, kernel: Kernel, bitcode: bytes) -> Retargeted:
+    if not bitcode:
         return Retargeted(None, reason="it has no IR: it is assembly, or was compiled beforehand")
 
     def make(folder: Path) -> None:

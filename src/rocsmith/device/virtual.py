@@ -15,7 +15,9 @@ PROBE = "/tmp/probe"
 """Where the folder from `binaries.probe` is shown."""
 CODE = "/tmp/code"
 """Where the device writes code objects, and looks for the libraries that are made of them."""
-_COMGR_CACHE = "/tmp/comgr"
+IR = "ir"
+"""In a compiler's cache: the folder where the probe keeps IR, beside the code that came of it."""
+_COMPILED = "/tmp/compiled"
 _FEATURE_CODES = {None: 0, False: 2, True: 3}
 
 
@@ -73,8 +75,10 @@ def with_probe(machine: Machine, subject: Subject) -> Sandbox:
     """The subject with its own HIP runtime, and the probe."""
     sandbox = machine.sandbox(subject.tree).setting(subject.environment)
     if subject.compiler_cache:
-        sandbox = sandbox.bind(subject.compiler_cache, _COMGR_CACHE, writable=True)
-        sandbox = sandbox.setting({"AMD_COMGR_CACHE_DIR": _COMGR_CACHE})
+        sandbox = sandbox.bind(subject.compiler_cache, _COMPILED, writable=True)
+        sandbox = sandbox.setting(
+            {"AMD_COMGR_CACHE_DIR": f"{_COMPILED}/comgr", "ROCSMITH_IR": f"{_COMPILED}/{IR}"}
+        )
     return sandbox.bind(binaries.probe(machine), PROBE)
 
 

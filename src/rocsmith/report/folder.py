@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rocsmith.cache import PARTIAL, replacing
 from rocsmith.errors import UsageError
-from rocsmith.formats.tree import remove
+from rocsmith.formats.tree import is_regular, remove
 from rocsmith.pipeline.result import Result
 from rocsmith.report import document
 from rocsmith.report.changes import Baseline, changes
@@ -61,11 +61,17 @@ class Folder:
         texts = logs | {"junit.xml": junit(report, endings), "summary.md": markdown(report)}
         texts |= {"report.html": page(report, endings), REPORT: document.dumps(report)}
         for name, text in texts.items():
-            with replacing(out / name) as partial:
-                partial.write_text(text, encoding="utf-8", errors="backslashreplace")
+            _write(out / name, text.encode(errors="backslashreplace"))
         for left in (*out.glob(f"{PARTIAL}*"), *out.glob(f"logs/*/{PARTIAL}*")):
             remove(left)
         return report
+
+
+def _write(path: Path, data: bytes) -> None:
+    """Replacing a file makes ext4 wait for the disk, so one that is as it should be stays."""
+    if not (is_regular(path) and path.stat().st_size == len(data) and path.read_bytes() == data):
+        with replacing(path) as partial:
+            partial.write_bytes(data)
 
 
 def _ending(log: str) -> str:

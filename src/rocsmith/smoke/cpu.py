@@ -1,7 +1,7 @@
 """The evidence `executed`: a workload's kernels, run on the CPU from their IR.
 
-One run has the subject's compiler leave the IR in each code object. Another runs the subject as it
-ships, and executes a kernel only if IR was captured for its very machine code.
+One run captures the IR from the subject's compiler. Another runs the subject as it ships, and
+executes a kernel only if IR was captured for its very machine code.
 """
 
 import re
@@ -13,7 +13,7 @@ from pathlib import Path
 from rocsmith import progress
 from rocsmith.device import virtual
 from rocsmith.device.kernels import Kernel, shortened
-from rocsmith.device.retarget import Retargeted, retarget
+from rocsmith.device.retarget import Retargeted, bitcode_of, retarget
 from rocsmith.device.virtual import Level
 from rocsmith.findings import ranked
 from rocsmith.roots.sandbox import Sandbox
@@ -63,7 +63,8 @@ def _capture(job: Job, sandbox: Sandbox, twin: Path | None) -> Run:
 def _retargeted(job: Job, captured: Run, code: Path) -> Iterator[tuple[int, Retargeted]]:
     for key, kernel in {kernel.key: kernel for kernel in captured.trace.kernels}.items():
         if (code / f"{key}.co").exists():
-            made = retarget(job.machine, kernel, code / f"{key}.co")
+            bitcode = bitcode_of(code / f"{key}.co", job.subject.compiler_cache)
+            made = retarget(job.machine, kernel, bitcode)
             if made.library:
                 shutil.copyfile(made.library, code / f"{key}.so")
             yield key, made

@@ -1,6 +1,7 @@
 // MIOpen compiles in three ways. These stand before the real functions, to count each compile and,
 // when ROCSMITH_CAPTURE is set, to have the compiler leave its IR in the code object.
 #include "../trace.h"
+#include "ir.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -21,11 +22,13 @@ static void record(const char *name, const char *key, const char *value) {
 EXPORT int hiprtcCompileProgram(void *program, int count, const char **options) {
     record("compile", "by", "hiprtc");
     int (*real)(void *, int, const char **) = dlsym(RTLD_NEXT, __func__);
-    if (!getenv("ROCSMITH_CAPTURE"))
-        return real(program, count, options);
     const char *all[count + EMBED_COUNT];
     memcpy(mempcpy(all, options, count * sizeof *all), EMBED, sizeof EMBED);
-    return real(program, count + EMBED_COUNT, all);
+    const bool embed = getenv("ROCSMITH_CAPTURE") && !ir_can_be_kept();
+    ir_begin();
+    const int status = real(program, embed ? count + EMBED_COUNT : count, all);
+    ir_end(program, status == 0);
+    return status;
 }
 
 // One of these carries all the comgr actions that make one OpenCL or assembly kernel.
