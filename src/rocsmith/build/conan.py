@@ -88,10 +88,9 @@ def _build_together(inputs: Inputs, graph: Graph, nodes: Sequence[Node]) -> list
         done[node] = False
 
     machine.map(take, nodes)
-    missing = [node for node in nodes if node not in done]
-    # Those that compile share the jobs that the cores and the memory allow.
-    builds = [(spec.recipes[node.recipe], bool(node.target)) for node in missing]
-    needs = [each.build.memory_gib for each, own in builds if each.build and each.per_target == own]
+    # Those that compile start first, and share the jobs that the cores and the memory allow.
+    missing = sorted((n for n in nodes if n not in done), key=lambda n: not _memory(inputs, n))
+    needs = [gib for node in missing if (gib := _memory(inputs, node))]
     jobs = machine.jobs_within_memory(max(needs)) if needs else machine.jobs
     each_one = replace(inputs, build_jobs=max(1, jobs // max(1, len(needs))))
     failure = None
@@ -106,3 +105,9 @@ def _build_together(inputs: Inputs, graph: Graph, nodes: Sequence[Node]) -> list
     if failure:
         raise failure
     return [node for node, shelved in done.items() if shelved]
+
+
+def _memory(inputs: Inputs, node: Node) -> float:
+    """The GiB that one job of its build takes. It is 0 for a package that only picks files."""
+    recipe = inputs.spec.recipes[node.recipe]
+    return recipe.build.memory_gib if recipe.build and recipe.per_target == bool(node.target) else 0
