@@ -14,7 +14,24 @@ _COMMANDS = """
 """
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+class _Commands(click.Group):
+    """A command's module is imported when it is asked for, which keeps the start short."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS.split()
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        known = self.list_commands(ctx)
+        # For a name that is unknown, click looks among all of them for one that is like it.
+        for name in [cmd_name] if cmd_name in known else known:
+            self.add_command(importlib.import_module(f"rocsmith.cli.{name}").command)
+        return super().get_command(ctx, cmd_name)
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="rocsmith")
 @shared_options
 def main() -> None:
@@ -26,7 +43,3 @@ def main() -> None:
     # Names from recipes and subjects must not stop a report in a terminal that lacks them.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-
-
-for name in _COMMANDS.split():
-    main.add_command(importlib.import_module(f"rocsmith.cli.{name}").command)

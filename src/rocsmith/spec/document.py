@@ -40,7 +40,7 @@ Line = Annotated[str, matching(r"^[^\x00-\x1f]+$", "one line of text")]
 class Model(BaseModel):
     """A frozen mapping that refuses keys it does not know."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     @model_validator(mode="before")
     @classmethod
