@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+import statistics
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr
 from dataclasses import dataclass
@@ -95,12 +96,15 @@ class Graph:
 
     def options(self, packages: Sequence[str], target: str) -> list[str]:
         """What `conan install` and `conan graph info` take for some of the packages."""
-        roots = (
-            f"{name}{s}/*:root={root}"
+        # Conan tries each pattern on each package, so the root that most have is given only once.
+        usual = statistics.mode(self._roots.values())
+        others = (
+            f"{name}{suffix}/*:root={root}"
             for name, root in self._roots.items()
-            for s in ("", _TARGET_SUFFIX)
+            for suffix in ("", _TARGET_SUFFIX)
+            if root != usual
         )
-        settings = ["[settings]", "os=Linux", f"gfx={target}", *roots]
+        settings = ["[settings]", "os=Linux", f"gfx={target}", f"root={usual}", *others]
         profile = self._scratch / "profile"
         profile.write_text("\n".join(settings))
         wanted = (f"--requires={self._references[name]}" for name in packages)
@@ -113,7 +117,10 @@ class Graph:
             if not name.endswith(_TARGET_SUFFIX)
             or not self._inputs.spec.exclusion(name.removesuffix(_TARGET_SUFFIX), target)
         ]
-        graph = self._run("graph", "info", *self.options(wanted, target))["graph"]
+        # What another package requires is in the graph already, and naming it again costs time.
+        required = {each for name in wanted for each in self.data[name]["requires"]}
+        tops = [name for name in wanted if self._references[name] not in required]
+        graph = self._run("graph", "info", *self.options(tops, target))["graph"]
         for node in graph.nodes[1:]:
             needed = (each.node for each in node.transitive_deps.values())
             yield Node(
