@@ -75,6 +75,7 @@ def _without_assembly(match: re.Match[str]) -> str:
 def _generic(text: str) -> str:
     """With one address space, and nothing that only the amdgcn back end knows."""
     replacements = {
+        r"^source_filename.*": "",
         r"^(?:target |@llvm\.|!llvm\.module\.flags|declare .*@llvm\.(?!amdgcn)).*": "",
         r',? addrspace\(\d+\)| syncscope\("[^"]*"\)|amdgpu_kernel |, !noalias\.addrspace !\d+': "",
         r"\baddrspacecast\b": "bitcast",

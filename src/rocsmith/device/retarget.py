@@ -2,6 +2,7 @@
 
 import filecmp
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,10 +13,17 @@ from rocsmith.device.virtual import IR
 from rocsmith.formats import elf
 from rocsmith.roots.machine import Machine
 
+_ALONE = (
+    *("-passes=internalize,globaldce,default<O2>", "-internalize-public-api-file=kept"),
+    "-strip-debug",
+)
 _CHECKS = (
     *("-passes=asan<kernel>", "-asan-instrumentation-with-call-threshold=0", "-asan-opt=0"),
     *("-asan-stack=0", "-asan-globals=0", "-asan-kernel-mem-intrinsic-prefix"),
 )
+_OBJECT = ("-O1", "-relocation-model=pic", "-filetype=obj")
+_LIBRARY = ("-shared", "-nostdlib", "-Wl,-Bsymbolic")
+"""Without libc, so that it needs no newer one than the subject has."""
 _CODE = ("device/retarget.py", "device/ir.py", "device/intrinsics.yaml")
 
 
@@ -35,41 +43,44 @@ def bitcode_of(code_object: Path, compiler_cache: Path | None) -> bytes:
 
 
 def retarget(machine: Machine, kernel: Kernel, bitcode: bytes) -> Retargeted:
+    """Most kernels are the same IR on many targets once rewritten, and share one library."""
     if not bitcode:
         return Retargeted(None, reason="it has no IR: it is assembly, or was compiled beforehand")
+    (llvm,) = machine.root(machine.toolbox, "llvm").glob("/usr/lib/llvm-*/bin")
 
-    def make(folder: Path) -> None:
-        with machine.scratch() as scratch:
-            (scratch / "gpu.bc").write_bytes(bitcode)
-            substitutions = _compile(machine, kernel, scratch)
-            (scratch / "cpu.so").rename(folder / "cpu.so")
-        (folder / "substitutions.json").write_text(json.dumps(substitutions))
+    def cached(what: object, make: Callable[[Path], None]) -> Path:
+        tools = [machine.toolbox.root_digest(root) for root in ("llvm", "device")]
+        return machine.cached("device", digest(what, tools, code_digest(*_CODE)), make)
 
-    # The bitcode names a temporary folder, so the machine code stands for it.
-    tools = [machine.toolbox.root_digest(root) for root in ("llvm", "device")]
+    def rewrite(folder: Path) -> None:
+        with machine.scratch() as work:
+            (work / "gpu.bc").write_bytes(bitcode)
+            (work / "kept").write_text(kernel.name)
+            _run(machine, work, "llvm", f"{llvm}/opt", *_ALONE, "-S", "gpu.bc", "-o", "gpu.ll")
+            rewritten = ir.for_cpu((work / "gpu.ll").read_text(), kernel)
+        (folder / "cpu.ll").write_text(rewritten.text)
+        (folder / "substitutions.json").write_text(json.dumps(rewritten.substitutions))
+
+    def compile_(folder: Path) -> None:
+        with machine.scratch() as work:
+            (work / "cpu.ll").write_text(text)
+            _run(machine, work, "llvm", f"{llvm}/opt", *_CHECKS, "cpu.ll", "-o", "cpu.bc")
+            _run(machine, work, "llvm", f"{llvm}/llc", *_OBJECT, "cpu.bc")
+            _run(machine, work, "device", "gcc", *_LIBRARY, "cpu.o", "-lgcc", "-ocpu.so")
+            (work / "cpu.so").rename(folder / "cpu.so")
+
     try:
-        folder = machine.cached("device", digest(kernel.key, tools, code_digest(*_CODE)), make)
+        # The bitcode names a temporary folder, so the machine code stands for it.
+        rewritten = cached(kernel.key, rewrite)
+        text = (rewritten / "cpu.ll").read_text()
+        library = cached(text, compile_) / "cpu.so"
     except ir.CannotRunError as error:
         return Retargeted(None, reason=str(error))
-    substitutions = json.loads((folder / "substitutions.json").read_text())
-    return Retargeted(folder / "cpu.so", tuple(substitutions))
+    return Retargeted(library, tuple(json.loads((rewritten / "substitutions.json").read_text())))
 
 
-def _compile(machine: Machine, kernel: Kernel, folder: Path) -> tuple[str, ...]:
-    def run(root: str, *command: str) -> None:
-        sandbox = machine.tool(root).bind(folder, "/work", writable=True)
-        if (done := sandbox.run(command, cwd="/work")).status != 0:
-            said = " ".join(done.output.splitlines()[:1])[:200]
-            raise ir.CannotRunError(f"it cannot be compiled for the CPU ({said})")
-
-    (llvm,) = machine.root(machine.toolbox, "llvm").glob("/usr/lib/llvm-*/bin")
-    (folder / "kept").write_text(kernel.name)
-    alone = ("-passes=internalize,globaldce,default<O2>", "-internalize-public-api-file=kept")
-    run("llvm", f"{llvm}/opt", *alone, "-strip-debug", "-S", "gpu.bc", "-o", "gpu.ll")
-    rewritten = ir.for_cpu((folder / "gpu.ll").read_text(), kernel)
-    (folder / "cpu.ll").write_text(rewritten.text)
-    run("llvm", f"{llvm}/opt", *_CHECKS, "cpu.ll", "-o", "cpu.bc")
-    run("llvm", f"{llvm}/llc", "-O1", "-relocation-model=pic", "-filetype=obj", "cpu.bc")
-    # Without libc, so that it needs no newer one than the subject has.
-    run("device", "gcc", "-shared", "-nostdlib", "-Wl,-Bsymbolic", "cpu.o", "-lgcc", "-ocpu.so")
-    return rewritten.substitutions
+def _run(machine: Machine, folder: Path, root: str, *command: str) -> None:
+    sandbox = machine.tool(root).bind(folder, "/work", writable=True)
+    if (done := sandbox.run(command, cwd="/work")).status != 0:
+        said = " ".join(done.output.splitlines()[:1])[:200]
+        raise ir.CannotRunError(f"it cannot be compiled for the CPU ({said})")

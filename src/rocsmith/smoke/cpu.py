@@ -43,7 +43,7 @@ def execute(job: Job, sandbox: Sandbox, twin: Path | None = None) -> list[Case]:
             note = f" {why} The device was given {_ROOMY_GIB} GiB."
         if not captured.trace.finished:
             return [judge(job.name, job.target, [captured])]
-        libraries = dict(_retargeted(job, captured, code))
+        libraries = _retargeted(job, captured, code)
         case, run = _executed(job, sandbox, libraries)
     return _without_skipped(replace(case, reason=f"{case.reason}{note}".strip()), run, libraries)
 
@@ -60,14 +60,16 @@ def _capture(job: Job, sandbox: Sandbox, twin: Path | None) -> Run:
     return job.run(sandbox, "capturing the IR")
 
 
-def _retargeted(job: Job, captured: Run, code: Path) -> Iterator[tuple[int, Retargeted]]:
-    for key, kernel in {kernel.key: kernel for kernel in captured.trace.kernels}.items():
-        if (code / f"{key}.co").exists():
-            bitcode = bitcode_of(code / f"{key}.co", job.subject.compiler_cache)
-            made = retarget(job.machine, kernel, bitcode)
-            if made.library:
-                shutil.copyfile(made.library, code / f"{key}.so")
-            yield key, made
+def _retargeted(job: Job, captured: Run, code: Path) -> dict[int, Retargeted]:
+    def one(kernel: Kernel) -> Retargeted:
+        bitcode = bitcode_of(code / f"{kernel.key}.co", job.subject.compiler_cache)
+        made = retarget(job.machine, kernel, bitcode)
+        if made.library:
+            shutil.copyfile(made.library, code / f"{kernel.key}.so")
+        return made
+
+    kernels = {k.key: k for k in captured.trace.kernels if (code / f"{k.key}.co").exists()}
+    return dict(zip(kernels, job.machine.map(one, kernels.values()), strict=True))
 
 
 def _executed(job: Job, sandbox: Sandbox, libraries: Mapping[int, Retargeted]) -> tuple[Case, Run]:

@@ -1,9 +1,9 @@
 """Filling a kernel database with what real runs of the workloads compile."""
 
-import functools
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, zip_longest
 from pathlib import Path
 
 from rocsmith.device import virtual
@@ -16,6 +16,7 @@ from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
 
 _CACHE = "/tmp/kernels"
+_USER = "every-card.db"
 _COLUMNS = ", ".join(kdb.COLUMNS)
 
 
@@ -33,30 +34,36 @@ def precompile(
     is sold. The one database then serves them all, under the name that MIOpen tries last.
     The find results of these runs rest on invented timings, and are thrown away.
     """
-    cases: list[Case] = []
+    cards = target.on_every_card()
     with machine.scratch() as cache:
-        for card in target.on_every_card():
+
+        def run(card: Target, workload: Workload) -> Case:
             # A kernel's key has no sramecc in it, so the code must run with either setting.
-            device = replace(card.as_sold(), sramecc=None)
-            sandbox = virtual.with_device(machine, subject, device)
+            sandbox = virtual.with_device(machine, subject, replace(card.as_sold(), sramecc=None))
             sandbox = virtual.without_kernel_db(sandbox, subject).bind(cache, _CACHE, writable=True)
             sandbox = sandbox.setting({"MIOPEN_CUSTOM_CACHE_DIR": _CACHE})
-            _pass_on(cache, f"{kdb.card_id(card)}.ukdb")
-            run = functools.partial(run_case, machine, subject, sandbox, card, timeout=timeout)
-            cases += (replace(case, kernel_db=False) for case in machine.map(run, workloads))
-            if any(case.status == "fail" for case in cases):
-                return tuple(cases)
-        if all(case.status == "not-run" for case in cases):
-            return tuple(cases)
+            case = run_case(machine, subject, sandbox, card, workload, timeout)
+            return replace(case, kernel_db=False)
+
+        def on_each_card(workload: Workload) -> list[Case]:
+            """In turn, so that a card finds the kernels that those before it have compiled."""
+            done: list[Case] = []
+            for card in cards:
+                done.append(run(card, workload))
+                if done[-1].status == "fail":
+                    break
+            return done
+
+        # MIOpen names its cache after the card, and here they all have one.
+        for name in set(map(kdb.card_id, cards)):
+            (cache / f"{name}.ukdb").symlink_to(_USER)
+        by_card = zip_longest(*machine.map(on_each_card, workloads))
+        cases = tuple(filter(None, chain.from_iterable(by_card)))
+        if "fail" in (statuses := {case.status for case in cases}) or statuses <= {"not-run"}:
+            return cases
         stamp = elf.build_digest(subject.tree.host(subject.miopen.path))
         _write(machine, cache, stamp, folder / kdb.kernel_db_names(target)[-1])
-    return tuple(cases)
-
-
-def _pass_on(cache: Path, name: str) -> None:
-    """Give the kernels compiled so far to the next card, whose cache has another name."""
-    for file in list(cache.glob("*.ukdb*")):
-        shutil.move(file, cache / f"{name}{file.name.partition('.ukdb')[2]}")
+    return cases
 
 
 def _write(machine: Machine, cache: Path, stamp: str, database: Path) -> None:
@@ -64,8 +71,7 @@ def _write(machine: Machine, cache: Path, stamp: str, database: Path) -> None:
 
     The new file is also not in WAL mode, which fails in a read-only folder.
     """
-    user = next(cache.glob("*.ukdb"), None)
-    if user is None:
+    if not (cache / _USER).exists():
         raise BuildError(
             "MIOpen left no kernel cache, so there is nothing to make a database from.",
             fix="Build it with MIOPEN_ENABLE_SQLITE_KERN_CACHE on, and without BUILD_DEV.",
@@ -76,8 +82,8 @@ def _write(machine: Machine, cache: Path, stamp: str, database: Path) -> None:
     def sqlite(*arguments: str) -> str:
         return sandbox.run(["sqlite3", "-bail", *arguments], cwd=_CACHE).check("Writing the kdb")
 
-    schema = sqlite(user.name, ".schema kern_db")
+    schema = sqlite(_USER, ".schema kern_db")
     copy = f"INSERT INTO kern_db ({_COLUMNS}) SELECT {_COLUMNS} FROM user.kern_db ORDER BY 1, 2"
     stamped = f"CREATE TABLE {kdb.STAMP_TABLE} AS SELECT '{stamp}' AS miopen"
-    sqlite("new.kdb", schema, f"ATTACH '{user.name}' AS user", copy, stamped)
+    sqlite("new.kdb", schema, f"ATTACH '{_USER}' AS user", copy, stamped)
     shutil.move(cache / "new.kdb", database)
