@@ -11,6 +11,8 @@ from rocsmith.lock import model
 from rocsmith.spec.project import Project, copy_bundled
 
 _RUNS = 5
+_Use = tuple[float, int]
+"""Seconds and megabytes."""
 
 
 def nothing_changed() -> Iterator[Figure]:
@@ -24,8 +26,7 @@ def nothing_changed() -> Iterator[Figure]:
         install = ("conans.conan", "install", "--no-remote", f"--profile:all={profile}", *options)
         home = {"CONAN_HOME": str(inputs.machine.cache("conan"))}
         runs = [(python(*release), python(*install, cwd=scratch, env=home)) for _ in range(_RUNS)]
-    ours, conan = (statistics.median(run[side][0] for run in runs) for side in (0, 1))
-    yield Figure("the release again", ours, "conan install", conan, 3, runs[0][0][1])
+    yield _medians("the release again", "conan install", runs, 3)
 
 
 def one_more_target() -> Iterator[Figure]:
@@ -40,12 +41,19 @@ def one_more_target() -> Iterator[Figure]:
 
 def planning() -> Iterator[Figure]:
     with stack().machine.scratch() as scratch:
-        small, _ = _plan(scratch / "small", recipes=6, targets=2)
-        large, peak = _plan(scratch / "large", recipes=60, targets=20)
-    yield Figure("60 recipes for 20 targets", large, "6 recipes for 2", small, 12, peak)
+        runs = [
+            (_plan(scratch / f"large-{run}", 60, 20), _plan(scratch / f"small-{run}", 6, 2))
+            for run in range(_RUNS)
+        ]
+    yield _medians("60 recipes for 20 targets", "6 recipes for 2", runs, 12)
 
 
-def _plan(folder: Path, recipes: int, targets: int) -> tuple[float, int]:
+def _medians(work: str, baseline: str, runs: list[tuple[_Use, _Use]], goal: float) -> Figure:
+    ours, other = (statistics.median(run[side][0] for run in runs) for side in (0, 1))
+    return Figure(work, ours, baseline, other, goal, max(run[0][1] for run in runs))
+
+
+def _plan(folder: Path, recipes: int, targets: int) -> _Use:
     """Each recipe is built for each target, and requires one that comes before it."""
     copy_bundled(folder)
     names = [f"part-{number}" for number in range(recipes)]

@@ -8,7 +8,7 @@ from rocsmith.audit.linking import is_build_path
 from rocsmith.audit.scope import RULES, Scope, some
 from rocsmith.findings import Finding, finding
 from rocsmith.formats import elf
-from rocsmith.formats.code_objects import COMPILER_VERSION
+from rocsmith.formats.code_objects import compiler_versions
 from rocsmith.formats.tree import Tree
 from rocsmith.roots.subject import Subject
 
@@ -39,11 +39,8 @@ def _versions_in(subject: Subject, path: str) -> set[str]:
         for name, each in subject.loader.closure(path).items()
         if each and re.match("libLLVM|libclang", name)
     ]
-    found = set()
-    for each in (path, *needed):
-        constants = elf.content(subject.tree.host(each), ".rodata")
-        found |= {version.decode() for version in COMPILER_VERSION.findall(constants)}
-    return found
+    constants = (elf.content(subject.tree.host(each), ".rodata") for each in (path, *needed))
+    return {version for each in constants for version in compiler_versions(each)}
 
 
 def check(scope: Scope) -> Iterator[Finding]:

@@ -11,7 +11,7 @@ from rocsmith.build.inputs import Inputs
 from rocsmith.build.relocate import attach_defaults, relocate
 from rocsmith.build.workshop import Workshop
 from rocsmith.errors import BuildError
-from rocsmith.formats.tree import Tree, is_folder, is_regular, lay, make_folders, share, walk
+from rocsmith.formats.tree import Tree, below, is_folder, is_regular, lay, make_folders, share, walk
 from rocsmith.spec.recipe import Part, Recipe, Selection
 
 _OWNERS = "owners.json"
@@ -70,7 +70,7 @@ def _pick(shop: Workshop, folder: Path) -> dict[Path, Path]:
     if recipe.per_target == bool(target):
         parts = ["test", *parts, "build"]
     picked: dict[Path, Path] = {}
-    taken = {path.relative_to(shop.required) for path in walk(shop.required)} if target else set()
+    taken = set(below(shop.required)) if target else set()
     for part in get_args(Part):
         make_folders(folder / part)
     for part in parts:
@@ -85,9 +85,9 @@ def _pick(shop: Workshop, folder: Path) -> dict[Path, Path]:
                     fix='Correct the pattern, or give it "optional: true".',
                 )
             for source, path in files:
-                below = path.relative_to("usr") if path.parts[0] == "usr" else path
-                place = Path(selection.under, path) if selection.under else below
-                if place not in taken and place not in picked:
+                inside = path.relative_to("usr") if path.parts[0] == "usr" else path
+                place = Path(selection.under, path) if selection.under else inside
+                if str(place) not in taken and place not in picked:
                     picked[place] = path
                     make_folders(into := Tree(folder / part).host(str(place.parent)))
                     share(source, into / place.name)

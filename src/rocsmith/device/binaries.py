@@ -6,12 +6,14 @@ from collections import defaultdict
 from pathlib import Path
 
 from rocsmith import progress
-from rocsmith.cache import code_digest, digest
+from rocsmith.cache import code_digest, digest, sha256
 from rocsmith.errors import BuildError
 from rocsmith.formats import elf
 from rocsmith.roots.machine import Machine
 
 _SOURCES = Path(__file__).with_name("native")
+_NAMES = r"\w+ [\w.]*"
+"""A function and its version."""
 _GCC = (
     *("gcc", "-std=gnu11", "-O1", "-Wall", "-Werror", "-fPIC", "-fvisibility=hidden"),
     *("-D_GNU_SOURCE", "-D__HIP_PLATFORM_AMD__", "/src/trace.c"),
@@ -31,13 +33,13 @@ def probe(machine: Machine) -> Path:
 
 def virtual_runtime(machine: Machine, real: Path) -> Path:
     """A library that can stand in for `real`: it has its soname, functions and symbol versions."""
-    soname, exports = _interface(real, real.stat().st_ctime_ns)
-    if "hipGetDevicePropertiesR0600" not in exports:
-        raise BuildError(f"{real.name} is not the HIP runtime of ROCm 6 or later.")
-    # Names go into C and a linker script, and they come from the subject.
-    exports = {n: v for n, v in exports.items() if re.fullmatch(r"\w+ [\w.]*", f"{n} {v or ''}")}
 
     def make(folder: Path) -> None:
+        soname, exports = elf.dynamic(real).soname or real.name, elf.exported_functions(real)
+        if "hipGetDevicePropertiesR0600" not in exports:
+            raise BuildError(f"{real.name} is not the HIP runtime of ROCm 6 or later.")
+        # Names go into C and a linker script, and they come from the subject.
+        exports = {n: v for n, v in exports.items() if re.fullmatch(_NAMES, f"{n} {v or ''}")}
         (folder / "stubs.c").write_text(_stubs(exports))
         (folder / "versions").write_text(_version_script(exports))
         link = ("-Xlinker", f"-soname={soname}", "-Wl,--exclude-libs,ALL,-Bsymbolic,-z,defs")
@@ -47,12 +49,13 @@ def virtual_runtime(machine: Machine, real: Path) -> Path:
             sources = (*_files("virtual"), "stubs.c")
             _compile(machine, folder, "-shared", *sources, *link, *versions, *libraries, "-ohip.so")
 
-    return machine.cached("device", digest(_key(machine), soname, exports), make) / "hip.so"
+    key = digest(_key(machine), real.name, _content(real, real.stat().st_ctime_ns))
+    return machine.cached("device", key, make) / "hip.so"
 
 
 @functools.lru_cache(maxsize=4)
-def _interface(library: Path, _changed: int) -> tuple[str, dict[str, str | None]]:
-    return elf.dynamic(library).soname or library.name, elf.exported_functions(library)
+def _content(library: Path, _changed: int) -> str:
+    return sha256(library)
 
 
 def _key(machine: Machine) -> str:

@@ -2,7 +2,6 @@
 
 import filecmp
 import json
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,10 +46,7 @@ def retarget(machine: Machine, kernel: Kernel, bitcode: bytes) -> Retargeted:
     if not bitcode:
         return Retargeted(None, reason="it has no IR: it is assembly, or was compiled beforehand")
     (llvm,) = machine.root(machine.toolbox, "llvm").glob("/usr/lib/llvm-*/bin")
-
-    def cached(what: object, make: Callable[[Path], None]) -> Path:
-        tools = [machine.toolbox.root_digest(root) for root in ("llvm", "device")]
-        return machine.cached("device", digest(what, tools, code_digest(*_CODE)), make)
+    tools = [*map(machine.toolbox.root_digest, ("llvm", "device")), code_digest(*_CODE)]
 
     def rewrite(folder: Path) -> None:
         with machine.scratch() as work:
@@ -71,9 +67,9 @@ def retarget(machine: Machine, kernel: Kernel, bitcode: bytes) -> Retargeted:
 
     try:
         # The bitcode names a temporary folder, so the machine code stands for it.
-        rewritten = cached(kernel.key, rewrite)
+        rewritten = machine.cached("device", digest(kernel.key, tools), rewrite)
         text = (rewritten / "cpu.ll").read_text()
-        library = cached(text, compile_) / "cpu.so"
+        library = machine.cached("device", digest(text, tools), compile_) / "cpu.so"
     except ir.CannotRunError as error:
         return Retargeted(None, reason=str(error))
     return Retargeted(library, tuple(json.loads((rewritten / "substitutions.json").read_text())))

@@ -22,7 +22,8 @@ from rocsmith.errors import BuildError
 from rocsmith.formats import elf
 from rocsmith.spec.targets import Target, target_id
 
-COMPILER_VERSION = re.compile(rb"(?:LLD|clang version) (\d+\.\d+\.\d+)")
+# One pattern for both would have no fixed start, and be six times slower in a large library.
+_VERSIONS = [re.compile(name + rb" (\d+\.\d+\.\d+)") for name in (b"LLD", b"clang version")]
 
 _BUNDLE = b"__CLANG_OFFLOAD_BUNDLE__"
 _EITHER_BUNDLE = re.compile(rb"__CLANG_OFFLOAD_BUNDLE__|CCOB[\1-\3]\0[\0\1]\0")
@@ -90,10 +91,16 @@ def compiler_of(code: bytes) -> str | None:
     """The version of the clang that made a code object."""
     try:
         comment = ELFFile(io.BytesIO(code)).get_section_by_name(".comment")
-        found = COMPILER_VERSION.findall(comment.data() if comment else b"")
+        found = compiler_versions(comment.data() if comment else b"")
     except ELFError:
         return None
-    return found[-1].decode() if found else None
+    return found[-1] if found else None
+
+
+def compiler_versions(data: bytes) -> list[str]:
+    """Those of clang and lld that some bytes name, in their order."""
+    found = (match for pattern in _VERSIONS for match in pattern.finditer(data))
+    return [match[1].decode() for match in sorted(found, key=re.Match.start)]
 
 
 def _bundles(path: Path, start: int, end: int) -> Iterator[frozenset[Code]]:

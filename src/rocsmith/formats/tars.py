@@ -6,7 +6,7 @@ import tarfile
 from pathlib import Path
 from typing import IO
 
-from rocsmith.formats.tree import Tree, is_folder, walk
+from rocsmith.formats.tree import Tree, below, is_folder
 
 _COPY_BLOCK = 1 << 20
 
@@ -36,9 +36,8 @@ class Tar:
             self._tar.addfile(member, file)
 
     def tree(self, top: Path, under: str = "") -> None:
-        for path in [*([top] if under else []), *walk(top)]:
-            name = posixpath.normpath(posixpath.join(under, path.relative_to(top)))
-            self._entry(name, path)
+        for path in [*([""] if under else []), *below(top)]:
+            self._entry(posixpath.normpath(posixpath.join(under, path)), top / path)
 
     def root(self, tree: Tree, folder: str = "") -> None:
         """A tree as a program inside it sees it, with what is mounted there."""

@@ -110,10 +110,17 @@ def _wild(part: str) -> bool:
 
 def walk(top: Path) -> Iterator[Path]:
     """Everything below a folder, sorted, each folder before its content. Links are not followed."""
+    return (top / path for path in below(top))
+
+
+def below(top: Path | str, *, folders: bool = True) -> Iterator[str]:
+    """What `walk` finds, as relative paths. It is several times faster."""
     for entry in sorted(os.scandir(top), key=lambda entry: entry.name):
-        yield Path(entry.path)
-        if entry.is_dir(follow_symlinks=False):
-            yield from walk(Path(entry.path))
+        opens = entry.is_dir(follow_symlinks=False)
+        if folders or not opens:
+            yield entry.name
+        if opens:
+            yield from (f"{entry.name}/{path}" for path in below(entry.path, folders=folders))
 
 
 def is_folder(path: Path) -> bool:
@@ -183,12 +190,12 @@ def lay(layer: Path, onto: Path, at: str = "/") -> None:
 
 
 def content_digest(top: Path) -> str:
-    return digest({str(path.relative_to(top)): _content(path) for path in walk(top)})
+    return digest({path: _content(top / path) for path in below(top)})
 
 
 def differences(first: Path, second: Path) -> Iterator[Path]:
     """The paths that only one of two folders has, or that differ in kind, content or being run."""
-    one, other = ({path.relative_to(top) for path in walk(top)} for top in (first, second))
+    one, other = (set(map(Path, below(top))) for top in (first, second))
     for path in sorted(one | other):
         if (
             path not in one

@@ -12,9 +12,9 @@ from rocsmith.cache import code_digest, digest
 from rocsmith.errors import BuildError
 from rocsmith.formats.tree import (
     Tree,
+    below,
     content_digest,
     differences,
-    is_folder,
     lay,
     make_folders,
     walk,
@@ -88,9 +88,9 @@ def for_target(
 
 
 def check_side_by_side(bundles: Iterable[Bundle]) -> None:
-    owners: dict[Path, str] = {}
+    owners: dict[str, str] = {}
     for bundle in bundles:
-        for path in (p.relative_to(bundle.tree) for p in walk(bundle.tree) if not is_folder(p)):
+        for path in below(bundle.tree, folders=False):
             if owners.setdefault(path, bundle.name) != bundle.name:
                 raise BuildError(
                     f"{owners[path]} and {bundle.name} both have /{path}, so they cannot be "
@@ -160,10 +160,10 @@ def _tree(
     prefix = inputs.spec.release.prefix
 
     def make(folder: Path) -> None:
-        owners: dict[Path, str] = {}
+        owners: dict[str, str] = {}
         make_folders(Tree(folder).host(prefix))
         for owner, layer in parts:
-            for path in (p.relative_to(layer) for p in walk(layer) if not is_folder(p)):
+            for path in below(layer, folders=False):
                 if owners.setdefault(path, owner) != owner:
                     both = " and ".join(each.partition("/")[0] for each in (owners[path], owner))
                     raise BuildError(f"{both} both ship {path}.", fix="Exclude it from one.")

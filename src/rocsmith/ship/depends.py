@@ -8,7 +8,7 @@ from debian.debian_support import Version
 
 from rocsmith.errors import BuildError
 from rocsmith.formats import elf
-from rocsmith.formats.tree import Tree, is_regular, walk
+from rocsmith.formats.tree import Tree, below, is_regular, walk
 from rocsmith.ship.bundle import Bundle
 from rocsmith.ship.distributions import DISTRIBUTIONS
 
@@ -22,7 +22,7 @@ def needs_of(bundle: Bundle) -> Needs:
 
 def outside_needs(tree: Path, beside: Sequence[Path]) -> Needs:
     """The libraries that a tree needs and that neither it nor the trees beside it have."""
-    vendored = {path.name for top in (tree, *beside) for path in walk(top)}
+    vendored = {path.rpartition("/")[2] for top in (tree, *beside) for path in below(top)}
     needs: Needs = {}
     for path in walk(tree):
         if is_regular(path) and elf.is_host_binary(path):
