@@ -149,6 +149,27 @@ def check_executed(cases, solvers=()):
     assert {how for name, how in uses.items() if name.startswith("Cijk")} == {"substituted"}
 
 
+def test_the_ir_of_an_earlier_compile_is_executed(machine, project, installed, gfx1102, tmp_path):
+    subject = replace(installed, compiler_cache=tmp_path)
+    workloads = project.workloads(["numerics-conv"])
+    smoke(machine, subject, [gfx1102], workloads, kernel_db=False)
+    assert (kept := list(tmp_path.glob("ir/*.co")))
+    (case,) = smoke(machine, subject, [gfx1102], workloads, device="cpu")
+    assert (case.status, case.evidence) == ("pass", "executed")
+
+    for file in kept:
+        file.write_bytes(file.read_bytes() + b"another code object")
+    cases = smoke(machine, subject, [gfx1102], workloads, device="cpu")
+    assert {(case.status, case.evidence) for case in cases} == {("not-run", "compiled")}
+
+
+def test_where_no_ir_is_kept_the_compiler_embeds_it(machine, project, installed, gfx1102):
+    (workload,) = project.workloads(["numerics-conv"])
+    job = Job(machine, installed, gfx1102, workload.name, workload, 600)
+    (case,) = cpu.execute(job, virtual.with_device(machine, installed, gfx1102))
+    assert (case.status, case.evidence) == ("pass", "executed")
+
+
 def test_miopen_6_4_is_executed_with_every_solver(machine, project, debian_64):
     direct = Conv(name="direct", op="conv", input=(2, 8, 16, 16), filter=(8, 8, 3, 3), pad=(1, 1))
     workloads = [direct, *project.workloads(["numerics-lstm"])]

@@ -104,10 +104,21 @@ def test_a_users_own_settings_win_and_do_not_lose_the_headers(machine, project, 
     assert (lstm.status, lstm.compiles > 0) == ("pass", True)
 
 
+def test_a_failed_case_leaves_no_database(machine, project, breakable, gfx1102, tmp_path):
+    remove(breakable, f"{LIBRARIES}/rocblas/5/library/*gfx1102*")
+    workloads = project.workloads(["lstm", "pooling-max"])
+    cases = precompile(machine, breakable, gfx1102, workloads, tmp_path)
+    assert [case.status for case in cases if case.workload == "lstm"] == ["fail"]
+    assert {case.status for case in cases if case.workload != "lstm"} == {"pass"}
+    assert not list(tmp_path.iterdir())
+
+
 def test_precompiling_again_gives_the_same_bytes(machine, project, installed, gfx1102, tmp_path):
     workloads = project.workloads(["default"])[::-1]
     cases = precompile(replace(machine, jobs=3), installed, gfx1102, workloads, tmp_path)
     assert {case.status for case in cases} == {"pass"}
+    other_cards = cases[len(workloads) :]
+    assert {(case.device == str(gfx1102), case.compiles) for case in other_cards} == {(False, 0)}
     assert [path.name for path in tmp_path.iterdir()] == ["gfx1102.kdb"]
     shipped = installed.tree.host(f"{installed.databases}/gfx1102.kdb")
     assert (tmp_path / "gfx1102.kdb").read_bytes() == shipped.read_bytes()
