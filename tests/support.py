@@ -13,7 +13,7 @@ from pathlib import Path
 import yaml
 
 from rocsmith.formats import tree
-from rocsmith.lock import model
+from rocsmith.lock import drift, model
 from rocsmith.spec.project import Project
 
 TOP = Path(__file__).parents[1]
@@ -64,7 +64,7 @@ def set_release(folder, stack, **keys):
     project, path = Project(folder), folder / model.lock_name(stack)
     spec, lock = project.stack(stack), model.read(path)
     recipes = {name: each for name, each in lock.recipes.items() if name in spec.recipes}
-    changes = {"recipes": recipes, "files": model.project_files(project, spec)}
+    changes = {"recipes": recipes, "files": drift.project_files(project, spec)}
     changes["roots"] = {name: each for name, each in lock.roots.items() if name in spec.roots}
     changes["wheels"] = {name: each for name, each in lock.wheels.items() if name in spec.images}
     path.write_text(lock.model_copy(update=changes).text())

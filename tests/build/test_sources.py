@@ -14,7 +14,7 @@ import pytest
 from rocsmith.build import conan
 from rocsmith.build.inputs import Inputs
 from rocsmith.errors import BuildError, MachineError, UsageError
-from rocsmith.lock import model
+from rocsmith.lock import drift, model
 from rocsmith.pipeline import stack
 from rocsmith.pipeline.locking import relock
 from rocsmith.roots.memory import available_memory
@@ -54,7 +54,7 @@ def demo(own_project, machine):
     def drifted():
         project = Project(own_project)
         lock = model.read(own_project / "lockfiles/rocm-7.2.lock")
-        return any(model.spec_drift(project, project.stack("rocm-7.2"), lock))
+        return any(drift.spec_drift(project, project.stack("rocm-7.2"), lock))
 
     def take(**source):
         add_recipe(own_project, "low", source=source, build=COPY, files={"common": ["usr"]})

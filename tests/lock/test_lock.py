@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from rocsmith.lock import model
+from rocsmith.lock import drift, model
 from tests.lock.archive import Archive
 from tests.support import TOP, edit, rocsmith
 
@@ -125,7 +125,7 @@ def test_a_release_refuses_a_lock_that_is_out_of_date(own_project):
 
 @pytest.mark.parametrize("name", [path.stem for path in TOP.glob("recipes/stacks/*.yaml")])
 def test_the_shipped_locks_are_current_and_name_no_host(project, name):
-    text = model.current(project, project.stack(name)).text()
+    text = drift.current(project, project.stack(name)).text()
     assert text == (TOP / model.lock_name(name)).read_text()
     # Only a recipe's own sources have an address.
     assert not re.search(r"\w://", re.sub(r"(?m)^    url: .*", "", text))

@@ -153,7 +153,8 @@ def test_the_ir_of_an_earlier_compile_is_executed(machine, project, installed, g
     subject = replace(installed, compiler_cache=tmp_path)
     workloads = project.workloads(["numerics-conv"])
     smoke(machine, subject, [gfx1102], workloads, kernel_db=False)
-    assert (kept := list(tmp_path.glob("ir/*.co")))
+    kept = list(tmp_path.glob("ir/*.co"))
+    assert kept
     (case,) = smoke(machine, subject, [gfx1102], workloads, device="cpu")
     assert (case.status, case.evidence) == ("pass", "executed")
 

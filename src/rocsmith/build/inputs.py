@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from rocsmith.cache import code_digest, digest
-from rocsmith.lock import model
+from rocsmith.lock import drift
 from rocsmith.lock.components import components
 from rocsmith.lock.model import Lock, Package
 from rocsmith.roots.machine import Machine
@@ -40,7 +40,7 @@ class Inputs:
     @classmethod
     def of(cls, machine: Machine, project: Project, stack: str) -> "Inputs":
         spec = project.stack(stack)
-        return cls(machine, project, spec, model.current(project, spec))
+        return cls(machine, project, spec, drift.current(project, spec))
 
     def only(self, recipes: tuple[str, ...]) -> "Inputs":
         """With just some recipes and those they require, or with all if none is named."""

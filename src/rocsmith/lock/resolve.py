@@ -14,15 +14,8 @@ from debian.deb822 import Packages, Release
 from rocsmith import progress
 from rocsmith.errors import BuildError, MachineError, UsageError, suggest
 from rocsmith.lock import holds
-from rocsmith.lock.model import (
-    Index,
-    Lock,
-    Package,
-    Resolved,
-    ResolvedRecipe,
-    project_files,
-    recipe_requests,
-)
+from rocsmith.lock.drift import project_files, recipe_requests
+from rocsmith.lock.model import Index, Lock, Package, Resolved, ResolvedRecipe
 from rocsmith.lock.sources import Tarballs, listed_file
 from rocsmith.lock.store import Store
 from rocsmith.process import Finished

@@ -8,7 +8,8 @@ from debian.deb822 import Release, Sources
 from debian.debian_support import Version
 
 from rocsmith.errors import BuildError, UsageError, suggest
-from rocsmith.lock.model import File, Index, Lock, Package, Upstream, pins, upstream_requests
+from rocsmith.lock.drift import pins, upstream_requests
+from rocsmith.lock.model import File, Index, Lock, Package, Upstream
 from rocsmith.lock.store import Store
 from rocsmith.spec.project import StackSpec
 from rocsmith.spec.recipe import Archive, Git

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rocsmith.cache import replacing
 from rocsmith.errors import UsageError, suggest
-from rocsmith.lock import model, wheels
+from rocsmith.lock import drift, model, wheels
 from rocsmith.lock.model import Lock
 from rocsmith.lock.resolve import STATE, Apt, resolve
 from rocsmith.lock.sources import pin_upstreams
@@ -48,11 +48,11 @@ def relock(
         kept = _without(kept, spec, str(update))
     new = kept if kept and _only_sources_moved(project, spec, kept) else None
     new = new or _resolve(machine, project, spec, kept)
-    files, upstreams = model.project_files(project, spec), pin_upstreams(spec, kept, machine.store)
+    files, upstreams = drift.project_files(project, spec), pin_upstreams(spec, kept, machine.store)
     new = new.model_copy(update={"files": files, "upstreams": upstreams})
     new = new.model_copy(update={"wheels": wheels.pin(project, spec, new, kept, machine.store)})
     if old:
-        changes += [*model.spec_drift(project, spec, old), *model.package_drift(old, new)]
+        changes += [*drift.spec_drift(project, spec, old), *drift.package_drift(old, new)]
         if not changes and path.read_text(encoding="utf-8") != new.text():
             changes.append(f"{name} was edited by hand")
     return Relocked(project.folder / name, new, tuple(changes))
@@ -84,11 +84,11 @@ def _without(lock: Lock, spec: StackSpec, name: str) -> Lock:
 
 def _only_sources_moved(project: Project, spec: StackSpec, lock: Lock) -> bool:
     """An edited patch or a new commit is pinned without asking apt again."""
-    files = model.project_files(project, spec)
+    files = drift.project_files(project, spec)
     keyrings = (suite.keyring for suite in spec.stack.suites.values() if suite.keyring)
-    if any(model.debian_drift(spec, lock)) or any(files[k] != lock.files.get(k) for k in keyrings):
+    if any(drift.debian_drift(spec, lock)) or any(files[k] != lock.files.get(k) for k in keyrings):
         return False
-    return any(model.spec_drift(project, spec, lock))
+    return any(drift.spec_drift(project, spec, lock))
 
 
 def _resolve(machine: Machine, project: Project, spec: StackSpec, old: Lock | None) -> Lock:

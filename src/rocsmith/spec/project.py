@@ -1,9 +1,7 @@
 """Where the YAML lives, and the checks that reach from one file to another."""
 
 import functools
-import io
 import os
-import re
 import shutil
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -11,20 +9,17 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 
-from rocsmith import progress
 from rocsmith.errors import UsageError, suggest
 from rocsmith.spec.document import Document, Model, load
-from rocsmith.spec.mentions import Mentions
-from rocsmith.spec.pasted import Pasted
 from rocsmith.spec.recipe import Limit, Recipe
 from rocsmith.spec.stack import Image, Release, Request, Stack
 from rocsmith.spec.targets import Targets
+from rocsmith.spec.workload_files import workloads_in
 from rocsmith.spec.workloads import Workload, WorkloadList, suits_own_kernels
 
 FOLDERS = ("recipes", "lockfiles", "kernels", "containers")
 DEFAULT_STACK = "rocm-7.2"
 
-_WORKLOAD_LIST = re.compile(r"""\n[ \t{]*["']?workloads["']?\s*:\s*[-\[#&]""")
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the folders as package data. A checkout has them at its top.
 BUNDLED = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parents[1]
@@ -150,7 +145,7 @@ class Project:
             if choice in self.named_workloads:
                 workloads = self.named_workloads[choice]
             elif Path(choice).exists():
-                workloads = _workloads_in(Path(choice))
+                workloads = workloads_in(Path(choice))
             else:
                 hint = suggest(choice, self.named_workloads)
                 raise UsageError(f'"{choice}" is neither a workload nor a file. {hint}')
@@ -256,27 +251,6 @@ class Project:
         for index, file in enumerate(recipe.source.files):
             if not self.path(file).is_file():
                 raise document.error(f"the project has no file {file}.", "source", "files", index)
-
-
-def _workloads_in(path: Path) -> tuple[Workload, ...]:
-    """Workload YAML, or any text that mentions workloads."""
-    mentions, is_yaml = Mentions(), not path.is_file()
-    with path.open("rb") if path.is_file() else io.BytesIO() as file:
-        for window in Pasted(file).windows():
-            is_yaml |= _WORKLOAD_LIST.search(window.text) is not None
-            mentions.read(window)
-    found = tuple(dict.fromkeys(mentions.workloads().values()))
-    if is_yaml or (
-        not (found or mentions.unreadable) and path.suffix in {".yaml", ".yml", ".json"}
-    ):
-        return load(path, WorkloadList).value.workloads
-    if not found:
-        reasons = "".join(f"\n  {each}" for each in mentions.unreadable[:5])
-        fix = "Give workload YAML, or text with MIOpenDriver lines, database keys or API traces."
-        raise UsageError(f"{path} has no workload that can be run.{reasons}", fix=fix)
-    for reason in mentions.unreadable:
-        progress.note(f"Left out of {path}: {reason}")
-    return found
 
 
 def copy_bundled(folder: Path) -> tuple[list[str], list[str]]:

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-// retarget.py leaves this much room on each side of an LDS array.
+// ir.py leaves this much room on each side of an LDS array.
 static const uintptr_t LDS_MARGIN = 1 << 16;
 enum { RECENT = 64, SEVERAL_WAVES = UINT8_MAX, FAULT_STATUS = 71 };
 

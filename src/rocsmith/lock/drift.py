@@ -1,0 +1,134 @@
+"""What a stack's YAML asks of its lock, and how a lock differs from that or from another."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rocsmith.cache import sha256
+from rocsmith.errors import UsageError
+from rocsmith.lock.model import Lock, Package, Upstream, lock_name, read
+from rocsmith.spec.document import Model
+from rocsmith.spec.project import Project, StackSpec
+from rocsmith.spec.recipe import Archive, Git
+from rocsmith.spec.stack import RecipeRequest
+
+
+def recipe_requests(spec: StackSpec) -> dict[str, RecipeRequest]:
+    return {
+        name: RecipeRequest(
+            suites=spec.release.suites,
+            without_depends=recipe.source.debian,
+            sources=recipe.source.debian_sources,
+        )
+        for name, recipe in sorted(spec.recipes.items())
+        if recipe.source.debian or recipe.source.debian_sources
+    }
+
+
+def upstream_requests(spec: StackSpec) -> dict[str, Archive | Git]:
+    return {
+        f"{name}/{each.name}": each
+        for name, recipe in sorted(spec.recipes.items())
+        for each in recipe.source.upstreams
+        if each.url
+    }
+
+
+def pins(pinned: Upstream | None, asked: Archive | Git) -> bool:
+    """Whether what is locked is what a recipe asks for."""
+    if pinned is None or pinned.url != asked.url:
+        return False
+    if isinstance(asked, Git):
+        return pinned.commit == asked.commit
+    return pinned.commit is None and asked.sha256 in {None, pinned.sha256}
+
+
+def project_files(project: Project, spec: StackSpec) -> dict[str, str]:
+    """The sha256 of each file of the project that a stack reads."""
+    names = {file for recipe in spec.recipes.values() for file in recipe.source.project_files}
+    for image in spec.images.values():
+        named = filter(None, (*image.files.values(), image.python))
+        names |= {file for each in named for file in project.files_at(each)}
+    names |= {suite.keyring for suite in spec.stack.suites.values() if suite.keyring}
+    if absent := [name for name in sorted(names) if not project.path(name).is_file()]:
+        raise UsageError(f"The stack {spec.stack.name} names {absent[0]}, which is not there.")
+    hashes = {name: sha256(project.path(name)) for name in sorted(names)}
+    for archive in (each for recipe in spec.recipes.values() for each in recipe.source.archives):
+        if archive.file and archive.sha256 not in {None, hashes[archive.file]}:
+            found = f"{archive.file} has the sha256 {hashes[archive.file]}"
+            raise UsageError(f"{found}, but its recipe says {archive.sha256}.")
+    return hashes
+
+
+def current(project: Project, spec: StackSpec) -> Lock:
+    """A stack's lock, which must have been made from the recipes as they are."""
+    name = spec.stack.name
+    fix = f"Run `rocsmith lock --stack {name}`."
+    if not (path := project.path(lock_name(name))).is_file():
+        raise UsageError(f"The stack {name} has no lock.", fix=fix)
+    lock = read(path)
+    if changes := list(spec_drift(project, spec, lock)):
+        listed = "".join(f"\n  {line}" for line in changes)
+        raise UsageError(f"{lock_name(name)} is out of date:{listed}", fix=fix)
+    return lock
+
+
+def debian_drift(spec: StackSpec, lock: Lock) -> Iterator[str]:
+    yield from _changes("suite", {n: i.settings for n, i in lock.suites.items()}, spec.stack.suites)
+    yield from _changes("hold", *({e.path: e for e in h} for h in (lock.hold, spec.stack.hold)))
+    yield from _changes("root", {n: r.request for n, r in lock.roots.items()}, spec.roots)
+    locked = {name: resolved.request for name, resolved in lock.recipes.items()}
+    yield from _changes("recipe", locked, recipe_requests(spec))
+
+
+def spec_drift(project: Project, spec: StackSpec, lock: Lock) -> Iterator[str]:
+    """How the YAML has moved away from a lock. It needs no download."""
+    yield from debian_drift(spec, lock)
+    asked = upstream_requests(spec)
+    for key in sorted(asked.keys() | lock.upstreams.keys()):
+        if key not in asked or key not in lock.upstreams:
+            yield f"source {key} was {'added' if key in asked else 'removed'}"
+        elif not pins(lock.upstreams[key], asked[key]):
+            yield f"source {key} has another address, hash or commit"
+    wanted = {n: lock.files.get(image.python) for n, image in spec.images.items() if image.python}
+    yield from _changes("wheels of", {n: w.requirements for n, w in lock.wheels.items()}, wanted)
+    yield from _changes("file", lock.files, project_files(project, spec))
+
+
+def package_drift(old: Lock, new: Lock) -> Iterator[str]:
+    """How the indexes and packages of two locks differ."""
+    for name in sorted(old.suites.keys() & new.suites.keys()):
+        before, after = old.suites[name], new.suites[name]
+        if before.release != after.release or before.date != after.date:
+            yield f"suite {name}: the index of {before.date} -> that of {after.date}"
+    for key in sorted(old.upstreams.keys() & new.upstreams.keys()):
+        if old.upstreams[key] != new.upstreams[key]:
+            yield f"source {key}: {_difference(old.upstreams[key], new.upstreams[key])}"
+    for kind, olds, news in (("root", old.roots, new.roots), ("recipe", old.recipes, new.recipes)):
+        for name in sorted(olds.keys() & news.keys()):
+            had = {old.packages[key].label: old.packages[key] for key in olds[name].packages}
+            has = {new.packages[key].label: new.packages[key] for key in news[name].packages}
+            yield from _changes(f"{kind} {name}: package", had, has)
+
+
+def _changes(kind: str, old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+    for name in sorted(old.keys() | new.keys()):
+        if name not in old or name not in new:
+            yield f"{kind} {name} was {'added' if name in new else 'removed'}"
+        elif old[name] != new[name]:
+            yield f"{kind} {name}: {_difference(old[name], new[name])}"
+
+
+def _difference(old: object, new: object) -> str:
+    if not (isinstance(old, Model) and isinstance(new, Model)):
+        return f"sha256 {old} -> {new}"
+    if isinstance(old, Package) and isinstance(new, Package) and old.version != new.version:
+        return f"{old.version} -> {new.version}"
+    parts = []
+    for (key, before), (_, after) in zip(old, new, strict=True):
+        if isinstance(before, tuple) and set(before) != set(after):
+            signed = [f"+{item}" for item in after if item not in before]
+            signed += [f"-{item}" for item in before if item not in after]
+            parts.append(f"{key} {' '.join(signed)}")
+        elif before != after:
+            parts.append(f"{key} {before} -> {after}")
+    return ", ".join(parts)
