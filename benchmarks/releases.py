@@ -1,6 +1,7 @@
 import shutil
 import statistics
 from collections.abc import Iterator
+from itertools import permutations
 from pathlib import Path
 
 import yaml
@@ -30,13 +31,25 @@ def nothing_changed() -> Iterator[Figure]:
 
 
 def one_more_target() -> Iterator[Figure]:
+    """Each of two targets is the first once, as they are not the same work.
+
+    gfx1102 is sold with one compute-unit count and gfx1101 with four, and each is precompiled for.
+    """
+    orders = [_adding(*order) for order in permutations(("gfx1102", "gfx1101"))]
+    yield from orders
+    added = statistics.mean(each.seconds for each in orders)
+    first = statistics.mean(each.baseline_seconds for each in orders)
+    yield Figure("adding either", added, "the first", first, 0.25)
+
+
+def _adding(first: str, second: str) -> Figure:
     """The home starts empty, so the first release downloads."""
     with stack().machine.scratch() as scratch:
         home = {"ROCSMITH_HOME": str(scratch / "home")}
         release = ("rocsmith", "release", "--out", scratch / "dist", "--gfx")
-        first, peak = python(*release, "gfx1102", env=home)
-        second, other_peak = python(*release, "gfx1102,gfx1101", env=home)
-    yield Figure("adding gfx1101", second, "gfx1102", first, 0.25, max(peak, other_peak))
+        cold, peak = python(*release, first, env=home)
+        added, other_peak = python(*release, f"{first},{second}", env=home)
+    return Figure(f"adding {second}", added, first, cold, megabytes=max(peak, other_peak))
 
 
 def planning() -> Iterator[Figure]:

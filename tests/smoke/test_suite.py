@@ -113,12 +113,18 @@ def test_a_failed_case_leaves_no_database(machine, project, breakable, gfx1102, 
     assert not list(tmp_path.iterdir())
 
 
+def test_a_card_finds_what_another_has_compiled(machine, project, installed, tmp_path):
+    target, workloads = project.targets.named("gfx1101"), project.workloads(["pooling-max"])
+    first, *others = precompile(machine, installed, target, workloads, tmp_path)
+    assert (first.status, first.compiles > 0) == ("pass", True)
+    assert [(case.status, case.compiles) for case in others] == [("pass", 0)] * 3
+    assert len({case.device for case in (first, *others)}) == 4
+
+
 def test_precompiling_again_gives_the_same_bytes(machine, project, installed, gfx1102, tmp_path):
     workloads = project.workloads(["default"])[::-1]
     cases = precompile(replace(machine, jobs=3), installed, gfx1102, workloads, tmp_path)
     assert {case.status for case in cases} == {"pass"}
-    other_cards = cases[len(workloads) :]
-    assert {(case.device == str(gfx1102), case.compiles) for case in other_cards} == {(False, 0)}
     assert [path.name for path in tmp_path.iterdir()] == ["gfx1102.kdb"]
     shipped = installed.tree.host(f"{installed.databases}/gfx1102.kdb")
     assert (tmp_path / "gfx1102.kdb").read_bytes() == shipped.read_bytes()

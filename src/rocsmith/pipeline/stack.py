@@ -160,7 +160,7 @@ def _with_common(inputs: Inputs, common: Bundle) -> Tree:
     def make(folder: Path) -> None:
         install(inputs.machine, inputs.lock, [deb(inputs, common)], folder)
 
-    return Tree(inputs.machine.cached("roots", installed_key(inputs, [common]), make))
+    return Tree(inputs.machine.cached("installed", installed_key(inputs, [common]), make))
 
 
 def staged(

@@ -21,6 +21,7 @@ Kind = Literal[
     "device",
     "failed-build",
     "images",
+    "installed",
     "kernels",
     "last-builds",
     "layers",
