@@ -39,9 +39,13 @@ def stack() -> Inputs:
     return Inputs.of(this_machine(project), project, DEFAULT_STACK)
 
 
-def timed(work: Callable[[], object]) -> float:
+def _start() -> float:
     os.sync()  # What came before is not written out in this one's time.
-    began = time.perf_counter()
+    return time.perf_counter()
+
+
+def timed(work: Callable[[], object]) -> float:
+    began = _start()
     work()
     return time.perf_counter() - began
 
@@ -62,7 +66,7 @@ def python(
         "atexit.register(lambda: os.write(2, b'\\n%d' % (int(peak()) >> 10)))\n"
         "runpy.run_module(sys.argv.pop(1), run_name='__main__')"
     )
-    began = time.perf_counter()
+    began = _start()
     command = [sys.executable, "-c", with_peak, *map(str, arguments)]
     done = subprocess.run(
         command, cwd=cwd, env={**os.environ, **(env or {})}, capture_output=True, check=False
