@@ -16,7 +16,8 @@ from rocsmith.build.inputs import Inputs
 from rocsmith.errors import BuildError, RocsmithError
 
 _CONANFILE = Path(__file__).with_name("conanfile.py")
-_SETTINGS = "root: [null, ANY]\ngfx: [null, ANY]\n"
+_SETTINGS = "os: [Linux]\nroot: [null, ANY]\ngfx: [null, ANY]\n"
+"""In place of Conan's own, which it would copy twice for each package of each graph."""
 _TARGET_SUFFIX = "_gfx"  # No recipe's name has an underscore.
 
 
@@ -53,7 +54,7 @@ class Graph:
         from conan.cli.cli import Cli
 
         (home / "remotes.json").write_text('{"remotes": []}\n')
-        (home / "settings_user.yml").write_text(_SETTINGS)
+        (home / "settings.yml").write_text(_SETTINGS)
         with redirect_stderr(io.StringIO()):
             self._api = ConanAPI(cache_folder=str(home))
             Cli(self._api).add_commands()
@@ -140,8 +141,10 @@ class Graph:
         }
         (folder := self._scratch / package).mkdir()
         shutil.copyfile(_CONANFILE, folder / "conanfile.py")
-        text = json.dumps(self.data[package], sort_keys=True, indent=1)
-        (folder / "conandata.yml").write_text(text)
+        # Conan parses this for each target, so what the conanfile does not read is one text.
+        read = {key: self.data[package][key] for key in ("per_target", "requires")}
+        whole = json.dumps(self.data[package], sort_keys=True)
+        (folder / "conandata.yml").write_text(json.dumps(read | {"recipe": whole}))
         # Conan's versions have two characters or more, and no tilde.
         version = f"v{self._inputs.spec.recipes[name].version.replace('~', '-')}"
         done = self._run("export", str(folder), "--name", package, "--version", version)
