@@ -1,9 +1,10 @@
 """The one way to run a program: silent on success, replayed on failure."""
 
 import fcntl
+import os
 import subprocess
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO, Any
@@ -12,7 +13,15 @@ from rocsmith.errors import FREE_SPACE, BuildError, MachineError
 
 REPLAYED_LINES = 25
 _PIPE_BYTES = 1 << 20
-_running: set["subprocess.Popen[bytes]"] = set()
+SHELL_VARIABLES = ("OLDPWD", "PWD", "SHLVL", "_")
+"""What `_TETHER` may add to a program's environment."""
+# Its input is a pipe that only this process can write to. When that closes, the whole group ends.
+_TETHER = """
+    exec 3<&0 </dev/null
+    { read -r line <&3; kill -s KILL 0; } >/dev/null 2>&1 &
+    exec "$@" 3<&-
+"""
+_endings: set[Callable[[], None]] = set()
 _interrupted = threading.Event()
 
 
@@ -43,15 +52,22 @@ class Finished:
 @contextmanager
 def _started(command: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
     """A program that ends with the block at the latest."""
-    with subprocess.Popen(command, stdout=subprocess.PIPE, umask=0o022, **options) as child:
-        _running.add(child)
-        try:
-            check_interrupt()
-            yield child
-        finally:
-            child.kill()
-            _running.discard(child)
-            check_interrupt()
+    child = subprocess.Popen(command, stdout=subprocess.PIPE, umask=0o022, **options)
+    with child, _ending(child.kill):
+        yield child
+
+
+@contextmanager
+def _ending(end: Callable[[], None]) -> Iterator[None]:
+    """Call `end` after the block, and on an interrupt."""
+    _endings.add(end)
+    try:
+        check_interrupt()
+        yield
+    finally:
+        end()
+        _endings.discard(end)
+        check_interrupt()
 
 
 def run(
@@ -61,9 +77,22 @@ def run(
     timeout: float | None = None,
 ) -> Finished:
     """Run a program to its end, with stdout and stderr joined and no input."""
-    with _started(
-        command, env=environment, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT
-    ) as child:
+    return _finished(command, timeout, env=environment, stdin=subprocess.DEVNULL)
+
+
+def run_tethered(
+    command: Sequence[str], *, environment: Mapping[str, str], timeout: float | None = None
+) -> Finished:
+    """As `run`, with no terminal. Its group ends with the call, even if this process is killed."""
+    reading, writing = os.pipe()
+    theirs, ours = os.fdopen(reading, "rb", 0), os.fdopen(writing, "wb", 0)
+    with theirs, _ending(ours.close):
+        tethered = ["/bin/sh", "-c", _TETHER, "sh", *command]
+        return _finished(tethered, timeout, env=environment, stdin=theirs, start_new_session=True)
+
+
+def _finished(command: Sequence[str], timeout: float | None, **options: Any) -> Finished:
+    with _started(command, stderr=subprocess.STDOUT, **options) as child:
         try:
             output, status = child.communicate(timeout=timeout)[0], child.returncode
         except subprocess.TimeoutExpired as expired:
@@ -88,8 +117,8 @@ def filtered(command: Sequence[str], source: IO[bytes]) -> Iterator[IO[bytes]]:
 def interrupt() -> None:
     """End the programs of every thread. Only the main one hears of a signal."""
     _interrupted.set()
-    for child in set(_running):
-        child.kill()
+    for end in set(_endings):
+        end()
 
 
 def check_interrupt() -> None:

@@ -1,8 +1,10 @@
 import shutil
+import sys
 from dataclasses import replace
 
 import pytest
 
+from rocsmith import process
 from rocsmith.cache import made_once
 from rocsmith.roots.installed import base_root
 from tests.support import rocsmith
@@ -22,6 +24,25 @@ def test_a_command_has_no_network_and_nothing_of_the_host(sandbox, server, tmp_p
     assert shell(sandbox, f"echo >/dev/tcp/127.0.0.1/{server.server_port}").status != 0
     assert shell(sandbox, f"test -e {tmp_path}").status != 0
     assert shell(sandbox, 'echo "$MIOPEN_FIND_MODE$(ls -A ~)$(id -u)"').output == "1000\n"
+    names = {line.partition("=")[0] for line in sandbox.run(["env"]).output.splitlines()}
+    assert names == {"HOME", "LC_ALL", "PATH", "PWD"}
+
+
+def test_a_command_has_no_input_and_no_other_open_file(sandbox):
+    done = shell(sandbox, "cat; ls /proc/$$/fd; readlink /proc/$$/fd/0")
+    assert done.output.split() == ["0", "1", "2", "/dev/null"]
+
+
+def test_a_command_cannot_reach_the_users_terminal(sandbox):
+    command = sandbox.bubblewrap, str(sandbox.tree.top)
+    script = (
+        "from pathlib import Path; from rocsmith.roots.sandbox import Sandbox, Tree\n"
+        f"open('/dev/tty').close(); bubblewrap, top = {command!r}\n"
+        "print(Sandbox(bubblewrap, Tree(Path(top))).run(['sh', '-c', ': </dev/tty']).output)"
+    )
+    on_a_terminal = "import pty, sys; pty.spawn([sys.executable, '-c', sys.argv[1]])"
+    done = process.run([sys.executable, "-c", on_a_terminal, script], timeout=60)
+    assert "cannot open /dev/tty" in done.output
 
 
 def test_the_tree_cannot_be_written_to(sandbox):

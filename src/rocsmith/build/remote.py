@@ -95,7 +95,7 @@ class Remote:
 
             def run(*arguments: str) -> Finished:
                 command = [sys.executable, "-m", "conans.conan", *arguments]
-                return process.run(command, environment=environment)
+                return process.run_tethered(command, environment=environment)
 
             yield run, Path(home)
 

@@ -60,13 +60,16 @@ class Sandbox:
 
     def enter(self, command: Sequence[str], *, cwd: str) -> int:
         """Run a command on the user's own terminal, and give its exit status."""
-        return process.attach(self._arguments(command, cwd))
+        return process.attach(self._arguments(command, cwd, "--new-session"))
 
     def run(
         self, command: Sequence[str], *, cwd: str = "/", timeout: float | None = None
     ) -> process.Finished:
+        # --die-with-parent holds only once the mounts are made. Until then it takes the tether.
         with self.slots:
-            done = process.run(self._arguments(command, cwd), environment={}, timeout=timeout)
+            done = process.run_tethered(
+                self._arguments(command, cwd), environment={}, timeout=timeout
+            )
         if done.status == 1 and done.output.startswith("bwrap: ") and "execvp" not in done.output:
             raise MachineError(
                 f"This machine does not allow the sandbox. {done.output.strip()}",
@@ -76,11 +79,11 @@ class Sandbox:
             )
         return done
 
-    def _arguments(self, command: Sequence[str], cwd: str) -> list[str]:
+    def _arguments(self, command: Sequence[str], cwd: str, *options: str) -> list[str]:
         mounts = sorted(self.tree.mounts.items())
         arguments = [
             *self.bubblewrap,
-            *("--unshare-all", "--unshare-user", "--die-with-parent", "--new-session"),
+            *("--unshare-all", "--unshare-user", "--die-with-parent", *options),
             *("--uid", str(self.user), "--gid", str(self.user), "--hostname", "rocsmith"),
             *self._tree_arguments(),
             *("--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--dir", HOME),
@@ -88,6 +91,7 @@ class Sandbox:
             *self.binds,
             *(() if self.writable else ("--remount-ro", "/")),
             *("--chdir", cwd),
+            *(word for name in process.SHELL_VARIABLES for word in ("--unsetenv", name)),
         ]
         for name, value in {**_ENVIRONMENT, **self.environment}.items():
             arguments += ["--setenv", name, value]
