@@ -1,5 +1,7 @@
 import os
-from collections.abc import Iterator
+import statistics
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from benchmarks.measuring import Figure, stack, timed
 from rocsmith.device import virtual
@@ -8,10 +10,15 @@ from rocsmith.roots.installed import base_root
 from rocsmith.roots.sandbox import Sandbox
 from rocsmith.smoke.cases import run_case
 from rocsmith.smoke.suite import smoke
+from rocsmith.spec.targets import Target
 
 
 def smoke_test() -> Iterator[Figure]:
-    """Nothing is precompiled. GFX names other targets than all 14."""
+    """Nothing is precompiled. GFX names other targets than all 14.
+
+    A machine's speed drifts over the baseline's minutes, so the test is timed before the baseline,
+    in its middle and after it.
+    """
     inputs = stack().only(("miopen",))
     machine, workloads = inputs.machine, inputs.project.workloads(["default"])
     targets = stages.choose_targets(inputs, os.environ.get("GFX", "all"))
@@ -19,15 +26,22 @@ def smoke_test() -> Iterator[Figure]:
     with machine.scratch() as root:
         subject = stages.staged(inputs, built, targets, base_root(machine, inputs.lock), root)
 
-        def in_turn() -> None:
-            for target in targets:
+        def ours() -> float:
+            return timed(lambda: cases.extend(smoke(machine, subject, targets, workloads)))
+
+        def in_turn(some: Sequence[Target]) -> None:
+            for target in some:
                 sandbox = virtual.with_device(machine, subject, target.as_sold())
                 cases.extend(run_case(machine, subject, sandbox, target, w) for w in workloads)
 
-        ours = timed(lambda: cases.extend(smoke(machine, subject, targets, workloads)))
-        baseline = timed(in_turn)
+        runs, baseline = [ours()], 0.0
+        for half in (targets[::2], targets[1::2]):
+            baseline += timed(partial(in_turn, half))
+            runs.append(ours())
     assert {case.status for case in cases} == {"pass"}
-    yield Figure(f"{len(cases) // 2} cases", ours, "each alone, in turn", baseline, 0.35)
+    each = ", ".join(f"{seconds:.0f}" for seconds in runs)
+    work = f"{len(targets) * len(workloads)} cases, the mean of {each}:"
+    yield Figure(work, statistics.mean(runs), "each alone, in turn", baseline, 0.35)
 
 
 def first_use() -> Iterator[Figure]:
