@@ -15,7 +15,7 @@ roots:
   # Decodes large packages, on every core and twice as fast on each as liblzma before 5.6.
   xz:
     suites: [trixie]
-    packages: [xz-utils]
+    packages: [liblzma5]
   # Checks signatures and resolves dependencies for `rocsmith lock`.
   resolver:
     suites: [trixie]

@@ -1,18 +1,16 @@
 """The one way to run a program: silent on success, replayed on failure."""
 
-import fcntl
 import os
 import subprocess
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import Any
 
 from rocsmith.errors import FREE_SPACE, BuildError, MachineError
 
 REPLAYED_LINES = 25
-_PIPE_BYTES = 1 << 20
 SHELL_VARIABLES = ("OLDPWD", "PWD", "SHLVL", "_")
 """What `_TETHER` may add to a program's environment."""
 # Its input is a pipe that only this process can write to. When that closes, the whole group ends.
@@ -50,14 +48,6 @@ class Finished:
 
 
 @contextmanager
-def _started(command: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
-    """A program that ends with the block at the latest."""
-    child = subprocess.Popen(command, stdout=subprocess.PIPE, umask=0o022, **options)
-    with child, _ending(child.kill):
-        yield child
-
-
-@contextmanager
 def _ending(end: Callable[[], None]) -> Iterator[None]:
     """Call `end` after the block, and on an interrupt."""
     _endings.add(end)
@@ -92,26 +82,15 @@ def run_tethered(
 
 
 def _finished(command: Sequence[str], timeout: float | None, **options: Any) -> Finished:
-    with _started(command, stderr=subprocess.STDOUT, **options) as child:
+    child = subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, umask=0o022, **options
+    )
+    with child, _ending(child.kill):
         try:
             output, status = child.communicate(timeout=timeout)[0], child.returncode
         except subprocess.TimeoutExpired as expired:
             output, status = expired.stdout or b"", None
     return Finished(status, output.decode(errors="replace"))
-
-
-@contextmanager
-def filtered(command: Sequence[str], source: IO[bytes]) -> Iterator[IO[bytes]]:
-    """What a program makes of a file, as a stream. Raises OSError if it fails."""
-    with _started(command, env={}, stdin=source, stderr=subprocess.PIPE) as child:
-        assert child.stdout
-        assert child.stderr
-        with suppress(OSError):
-            fcntl.fcntl(child.stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-        yield child.stdout
-        # With more than this left, the rest is of no interest, and may have no end.
-        if len(child.stdout.read(_PIPE_BYTES)) < _PIPE_BYTES and child.wait():
-            raise OSError(child.stderr.read().decode(errors="replace").strip())
 
 
 def interrupt() -> None:

@@ -10,17 +10,17 @@ import stat
 import struct
 import tarfile
 import zipfile
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, BinaryIO, Self, cast
 
 from debian.arfile import ArError, ArFile
 
-from rocsmith import process
 from rocsmith.compression import DAMAGE, XZ_MAGIC, decompressed
 from rocsmith.errors import UsageError
 from rocsmith.formats.tree import Tree, is_folder, make_folders, remove
+from rocsmith.formats.xz import Decoder
 
 BLOCK = 1 << 20
 _PIECE = 120 << 10
@@ -217,18 +217,14 @@ def _unzip(path: Path, folder: Path, dropping: str = "^$") -> None:
                     unpacker.file(name, content, mode | 0o644, 0)
 
 
-def unpack_deb(path: Path, folder: Path, xz: Sequence[str] = ()) -> None:
-    """The files of a .deb. Its scripts are not run. `xz` is a command that beats Python's lzma."""
-    with reading(path) as file, ExitStack() as running:
+def unpack_deb(path: Path, folder: Path, xz: Decoder | None = None) -> None:
+    """The files of a .deb. Its scripts are not run."""
+    with reading(path) as file:
         data = _deb_member(file, "data.tar")
-        if xz and data.read(len(XZ_MAGIC)) == XZ_MAGIC:
-            # The program reads from where the descriptor stands, which a buffer would hide.
-            source = running.enter_context(path.open("rb", buffering=0))
-            source.seek(file.tell() - len(XZ_MAGIC))
-            data = running.enter_context(process.filtered([*xz, "-d", "--single-stream"], source))
-        else:
-            data.seek(0)
-        _untar(data, Unpacker(folder, path))
+        is_xz = data.read(len(XZ_MAGIC)) == XZ_MAGIC
+        data.seek(0)
+        with xz.open(data) if xz and is_xz else nullcontext(data) as content:
+            _untar(content, Unpacker(folder, path))
 
 
 def deb_control(path: Path) -> bytes:

@@ -15,6 +15,7 @@ from typing import TypeVar
 from rocsmith import process, progress
 from rocsmith.cache import digest, made_once
 from rocsmith.errors import MachineError
+from rocsmith.formats import xz
 from rocsmith.formats.archives import unpack_deb, unpack_source, unpack_tar
 from rocsmith.formats.tree import Tree, lay, make_folders
 from rocsmith.lock.model import Lock, Package
@@ -27,9 +28,8 @@ from rocsmith.spec.recipe import LIBRARIES
 T = TypeVar("T")
 R = TypeVar("R")
 
-_WORTH_XZ, _LARGE = 1 << 18, 1 << 22
-"""Sizes of packages, in bytes."""
-_XZ_MEMORY = "--memlimit-mt-decompress=256MiB"
+_LARGE = 1 << 22
+"""The size of a package, in bytes."""
 _MERGED = ("bin", "sbin", "lib", "lib64")
 _LIBRARIES = f"usr/{LIBRARIES}"
 _LINKS = "/tmp/alternatives"
@@ -90,9 +90,9 @@ class Machine(Results):
 
     def unpack_deb(self, deb: Path, folder: Path, share: float = 1) -> None:
         """`share` is its part of the work at hand. Threads beyond that part only cost time."""
-        is_of_xz = deb in map(self.store.path, self.toolbox.root("xz"))
-        xz = () if is_of_xz or deb.stat().st_size < _WORTH_XZ else self._xz()
-        unpack_deb(deb, folder, xz and (*xz, f"--threads={math.ceil(share * self.jobs)}"))
+        threads = math.ceil(share * self.jobs) if deb.stat().st_size > _LARGE else 1
+        is_liblzma = deb == self.store.path(self._liblzma)
+        unpack_deb(deb, folder, None if is_liblzma else self._xz(threads))
 
     def unpacked_archive(self, sha256: str, obtain: Callable[[], Path]) -> Path:
         return self.cached("debs", sha256, lambda folder: unpack_source(obtain(), folder))
@@ -139,27 +139,34 @@ class Machine(Results):
     @functools.cached_property
     def bubblewrap(self) -> tuple[str, ...]:
         """The host's, which its security policy may know by name, or else the locked one."""
-        own = shutil.which("bwrap")
-        return (own,) if own else self._on_the_host("sandbox", "bwrap")
+        if own := shutil.which("bwrap"):
+            return (own,)
+        top = self.root(self.toolbox, "sandbox").top
+        loader = (str(top / _LIBRARIES / "ld-linux-x86-64.so.2"), "--library-path")
+        return (*loader, str(top / _LIBRARIES), str(top / "usr/bin/bwrap"))
 
     def _fetch(self, lock: Lock, packages: Sequence[Package]) -> None:
-        """xz only saves time, so it comes with other downloads, and is never the cause of one."""
+        """liblzma only saves time, so it comes with other downloads, and never causes one."""
         if not self._has_downloaded(packages):
             self.store.fetch(packages, lock.suites)
             with suppress(MachineError):
-                self.store.fetch(self.toolbox.root("xz"), self.toolbox.suites)
+                self.store.fetch([self._liblzma], self.toolbox.suites)
 
     def _has_downloaded(self, packages: Sequence[Package]) -> bool:
         return all(self.store.path(each).exists() for each in packages)
 
-    def _xz(self) -> tuple[str, ...]:
-        """It needs no sandbox, as it only turns its input into its output."""
-        if not self._has_downloaded(self.toolbox.root("xz")):
-            return ()
-        return (*self._on_the_host("xz", "xz"), _XZ_MEMORY)
+    @functools.cached_property
+    def _liblzma(self) -> Package:
+        """It runs in this process, so it needs nothing else of its root."""
+        return next(each for each in self.toolbox.root("xz") if each.name == "liblzma5")
 
-    def _on_the_host(self, root: str, program: str) -> tuple[str, ...]:
-        """A program of the toolbox, through the loader of its own root."""
-        top = self.root(self.toolbox, root).top
-        loader = (str(top / _LIBRARIES / "ld-linux-x86-64.so.2"), "--library-path")
-        return (*loader, str(top / _LIBRARIES), str(top / "usr/bin" / program))
+    def _xz(self, threads: int) -> xz.Decoder | None:
+        if not self._has_downloaded([self._liblzma]):
+            return None
+
+        def make(folder: Path) -> None:
+            unpack_deb(self.download(self.toolbox, self._liblzma), folder)
+
+        folder = self.cached("debs", self._liblzma.sha256, make)
+        library = xz.load(Tree(folder).host(f"/{_LIBRARIES}/liblzma.so.5"))
+        return xz.Decoder(library, threads) if library else None
