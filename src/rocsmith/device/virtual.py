@@ -77,7 +77,11 @@ def with_probe(machine: Machine, subject: Subject) -> Sandbox:
     if subject.compiler_cache:
         sandbox = sandbox.bind(subject.compiler_cache, _COMPILED, writable=True)
         sandbox = sandbox.setting(
-            {"AMD_COMGR_CACHE_DIR": f"{_COMPILED}/comgr", "ROCSMITH_IR": f"{_COMPILED}/{IR}"}
+            {
+                "AMD_COMGR_CACHE_DIR": f"{_COMPILED}/comgr",
+                "ROCSMITH_DROP_UNUSED_MACROS": "1",
+                "ROCSMITH_IR": f"{_COMPILED}/{IR}",
+            }
         )
     return sandbox.bind(binaries.probe(machine), PROBE)
 
