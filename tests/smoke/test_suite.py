@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from rocsmith.device import virtual
-from rocsmith.smoke.cases import run_case
+from rocsmith.smoke.cases import run_case, starting_order
 from rocsmith.smoke.precompile import precompile
 from rocsmith.smoke.suite import check_real_runtime, smoke
 from tests.support import LIBRARIES, PREFIX, errors, remove, rocsmith
@@ -50,6 +50,13 @@ def test_a_warm_compiler_cache_hides_no_missing_header_or_link(run, breakable, t
     assert errors(run(subject, "lstm", kernel_db=False).findings) == {"jit-cxx-headers-missing"}
     remove(subject, f"{LIBRARIES}/libamdhip64.so")
     assert errors(run(subject, "lstm", kernel_db=False).findings) == {"dlopen-name-missing"}
+
+
+def test_workloads_that_start_side_by_side_have_no_kernels_in_common(project):
+    workloads = project.workloads(["default"])
+    order = starting_order(workloads)
+    assert sorted(order) == list(range(len(workloads)))
+    assert {workloads[at].op for at in order[:2]} == {"conv", "lstm"}
 
 
 def test_a_model_that_is_silently_missing_is_a_warning(run, breakable):

@@ -11,7 +11,7 @@ from rocsmith.errors import BuildError
 from rocsmith.formats import elf, kdb
 from rocsmith.roots.machine import Machine
 from rocsmith.roots.subject import Subject
-from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, run_case
+from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, run_case, starting_order
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
 
@@ -57,7 +57,11 @@ def precompile(
         # MIOpen names its cache after the card, and here they all have one.
         for name in set(map(kdb.card_id, cards)):
             (cache / f"{name}.ukdb").symlink_to(_USER)
-        by_card = zip_longest(*machine.map(on_each_card, workloads))
+        order = starting_order(workloads)
+        ran = dict(
+            zip(order, machine.map(on_each_card, [workloads[i] for i in order]), strict=True)
+        )
+        by_card = zip_longest(*(ran[at] for at in sorted(ran)))
         cases = tuple(filter(None, chain.from_iterable(by_card)))
         if "fail" in (statuses := {case.status for case in cases}) or statuses <= {"not-run"}:
             return cases

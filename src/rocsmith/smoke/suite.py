@@ -10,7 +10,15 @@ from rocsmith.roots.machine import Machine
 from rocsmith.roots.sandbox import Sandbox
 from rocsmith.roots.subject import Subject
 from rocsmith.smoke import cpu, hardware
-from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, Run, diagnose, run_case, run_probe
+from rocsmith.smoke.cases import (
+    TIMEOUT_SECONDS,
+    Case,
+    Run,
+    diagnose,
+    run_case,
+    run_probe,
+    starting_order,
+)
 from rocsmith.smoke.numerics import Job
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
@@ -37,8 +45,9 @@ def smoke(
         if not kernel_db:
             sandboxes = {k: virtual.without_kernel_db(v, subject) for k, v in sandboxes.items()}
 
-        def run(task: tuple[Target, Workload]) -> list[Case]:
-            (target, workload), sandbox = task, sandboxes[str(task[0])]
+        def run(task: tuple[int, int]) -> list[Case]:
+            target, workload = targets[task[0]], workloads[task[1]]
+            sandbox = sandboxes[str(target)]
             if device == "virtual":
                 return [run_case(machine, subject, sandbox, target, workload, timeout)]
             job = Job(machine, subject, target, workload.name, workload, timeout)
@@ -47,9 +56,9 @@ def smoke(
             )
 
         # Cases that run at once are of different targets, or they would compile the same kernels.
-        done = machine.map(run, [(t, w) for w in workloads for t in targets])
-    in_order = (each for first in range(len(targets)) for each in done[first :: len(targets)])
-    return tuple(c if kernel_db else _with_no_kernel_db(c) for cases in in_order for c in cases)
+        tasks = [(t, w) for w in starting_order(workloads) for t in range(len(targets))]
+        done = dict(zip(tasks, machine.map(run, tasks), strict=True))
+    return tuple(c if kernel_db else _with_no_kernel_db(c) for at in sorted(done) for c in done[at])
 
 
 def _with_no_kernel_db(case: Case) -> Case:
