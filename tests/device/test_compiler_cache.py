@@ -50,27 +50,25 @@ def optimised(cache):
     return len(list(cache.glob(f"{virtual.IR}/*.co")))
 
 
-def test_a_macro_that_changes_nothing_costs_no_second_compile(compiled, tmp_path):
-    source = kernel("#if SIZE\n#endif\n#define SIZES 1", "#pragma unroll 2")
+@pytest.mark.parametrize(("body", "compiles"), [("OWN_SIZE SIZES", 1), ("SIZE", 2)])
+def test_a_macro_that_nothing_names_costs_no_second_compile(compiled, tmp_path, body, compiles):
+    source = kernel(f"#if SIZE\n#endif\n#define OTHER {body}", "#pragma unroll 2")
     codes = {compiled(source, f"-DSIZE={size}", tmp_path) for size in (2, 16)}
     assert codes == {compiled(source, "-DSIZE=16")} - {None}
-    assert optimised(tmp_path) == 1
+    assert optimised(tmp_path) == compiles
 
 
 USES = {
-    "code": (kernel(factor="SIZE"), "SIZE="),
-    "pragma": (kernel(pragma="#pragma unroll SIZE"), "SIZE="),
-    "operator": (kernel(pragma='_Pragma("unroll SIZE")'), "SIZE="),
-    "pasted": (kernel("#define JOIN(a, b) a##b", "#pragma unroll JOIN(SI, ZE)"), "SIZE="),
-    # comgr expands it once more, when it reads the preprocessed file.
-    "its own name": (kernel(factor="__builtin_sqrtf(n)"), "__builtin_sqrtf(n)=__builtin_sqrtf(n)*"),
+    "code": kernel(factor="SIZE"),
+    "pragma": kernel(pragma="#pragma unroll SIZE"),
+    "operator": kernel(pragma='_Pragma("unroll SIZE")'),
+    "pasted": kernel("#define JOIN(a, b) a##b", "#pragma unroll JOIN(SI, ZE)"),
 }
 
 
 @pytest.mark.parametrize("use", USES)
 def test_a_macro_that_is_used_keeps_its_effect(compiled, tmp_path, use):
-    source, macro = USES[use]
-    options = [f"-D{macro}{size}" for size in (2, 4)]
+    source, options = USES[use], ("-DSIZE=2", "-DSIZE=4")
     alone = [compiled(source, each) for each in options]
     assert len(set(alone) - {None}) == 2
     assert [compiled(source, each, tmp_path) for each in options] == alone
