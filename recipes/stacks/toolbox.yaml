@@ -12,7 +12,7 @@ roots:
   sandbox:
     suites: [trixie]
     packages: [bubblewrap]
-  # Decodes large packages, on every core and twice as fast on each as liblzma before 5.6.
+  # Decodes packages, large ones on several cores, twice as fast on each as liblzma before 5.6.
   xz:
     suites: [trixie]
     packages: [liblzma5]

@@ -52,7 +52,7 @@ def test_a_warm_compiler_cache_hides_no_missing_header_or_link(run, breakable, t
     assert errors(run(subject, "lstm", kernel_db=False).findings) == {"dlopen-name-missing"}
 
 
-def test_workloads_that_start_side_by_side_have_no_kernels_in_common(project):
+def test_workloads_that_start_side_by_side_are_of_different_operations(project):
     workloads = project.workloads(["default"])
     order = starting_order(workloads)
     assert sorted(order) == list(range(len(workloads)))

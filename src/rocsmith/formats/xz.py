@@ -100,7 +100,6 @@ class _Reader(io.RawIOBase):
             if not stream.avail_in:
                 stream.next_in = data = self._source.read(_BLOCK)
                 stream.avail_in = len(data)
-            # Only _FINISH makes it wait for its threads when there is no more input.
             action = _RUN if stream.avail_in else _FINISH
             self._status = _check(self._library.lzma_code(ctypes.byref(stream), action))
         return size - int(stream.avail_out)
