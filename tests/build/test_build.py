@@ -52,7 +52,7 @@ def test_conan_rebuilds_what_changed_and_what_depends_on_it(build, inputs):
 
     changed = recipe("low", writes("low", f"{fresh}2"))
     assert made(build(changed, other, high)) == [("low", None), ("high", None), ("high", "gfx1102")]
-    assert build(low, other, high) == tuple(replace(each, cached=True) for each in first)
+    assert build(low, other, high) == tuple(replace(each, cached=True, why=()) for each in first)
 
     tools = inputs.lock.roots["tools"]
     fewer = tuple(key for key in tools.packages if not key.startswith("pigz="))
@@ -61,6 +61,26 @@ def test_conan_rebuilds_what_changed_and_what_depends_on_it(build, inputs):
     revision, _, package_id = rebuilt.reference.partition(":")
     assert first[1].reference.startswith(revision)
     assert not first[1].reference.endswith(package_id)
+
+
+def test_targets_planned_together_get_the_packages_that_each_gets_alone(build, inputs):
+    fresh, own = uuid.uuid4().hex, {"target": ["usr/share/{gfx}"]}
+    exclusions = [{"targets": ["gfx900"], "why": "It has no such instruction."}]
+    recipes = [
+        recipe("low", writes("$GFX", fresh), files=own),
+        recipe("middle", writes("middle"), requires=["low"]),
+        recipe("high", writes("$GFX"), requires=["middle"], files=own, exclusions=exclusions),
+    ]
+    installed = {each.reference for each in build(*recipes, targets=["gfx90a"])}
+    inputs = replace(inputs, spec=replace(inputs.spec, recipes={r.name: r for r in recipes}))
+    targets = ["gfx1102", "gfx900", "gfx90a", "gfx1030"]
+    together = conan.plan(inputs, targets)
+    assert set(together) == {each for target in targets for each in conan.plan(inputs, [target])}
+    assert {each.reference for each in together if each.cached} == installed
+    assert made(together) == [
+        *[(name, target) for target in ("gfx1030", "gfx1102") for name in ("low", "high")],
+        ("low", "gfx900"),
+    ]
 
 
 def test_a_failed_script_shows_the_end_of_its_output(build):

@@ -51,6 +51,7 @@ class Graph:
     def __init__(self, inputs: Inputs, home: Path, scratch: Path) -> None:
         # Conan takes a while to import, and most commands do not need it.
         from conan.api.conan_api import ConanAPI
+        from conan.api.output import ConanOutput
         from conan.cli.cli import Cli
 
         (home / "remotes.json").write_text('{"remotes": []}\n')
@@ -58,6 +59,7 @@ class Graph:
         with redirect_stderr(io.StringIO()):
             self._api = ConanAPI(cache_folder=str(home))
             Cli(self._api).add_commands()
+        ConanOutput.define_log_level("quiet")
         self._inputs, self._scratch = inputs, scratch
         self._roots = {name: inputs.root_digest(name) for name in inputs.spec.recipes}
         self._references: dict[str, str] = {}
@@ -69,7 +71,10 @@ class Graph:
 
     def nodes(self, targets: Sequence[str]) -> list[Node]:
         """Each package once. Requirements come first."""
-        found = {node.reference: node for target in targets for node in self._nodes_for(target)}
+        alike: dict[tuple[str, ...], list[str]] = {}
+        for target in targets:
+            alike.setdefault(self._tops(target), []).append(target)
+        found = {node.reference: node for same in alike.items() for node in self._nodes_for(*same)}
         order = {name: index for index, name in enumerate(self._inputs.spec.recipes)}
         return sorted(found.values(), key=lambda each: (each.target or "", order[each.recipe]))
 
@@ -96,7 +101,11 @@ class Graph:
         self._run("install", *output, staged, *self.options([node.name], node.target or "none"))
 
     def options(self, packages: Sequence[str], target: str) -> list[str]:
-        """What `conan install` and `conan graph info` take for some of the packages."""
+        """What `conan install` takes for some of the packages."""
+        wanted = (f"--requires={self._references[name]}" for name in packages)
+        return ["--build=missing", f"--profile:all={self._profile(target)}", "--lockfile=", *wanted]
+
+    def _profile(self, target: str) -> Path:
         # Conan tries each pattern on each package, so the root that most have is given only once.
         usual = statistics.mode(self._roots.values())
         others = (
@@ -106,31 +115,36 @@ class Graph:
             if root != usual
         )
         settings = ["[settings]", "os=Linux", f"gfx={target}", f"root={usual}", *others]
-        profile = self._scratch / "profile"
-        profile.write_text("\n".join(settings))
-        wanted = (f"--requires={self._references[name]}" for name in packages)
-        return ["--build=missing", f"--profile:all={profile}", "--lockfile=", *wanted]
+        (profile := self._scratch / "profile").write_text("\n".join(settings))
+        return profile
 
-    def _nodes_for(self, target: str) -> Iterator[Node]:
+    def _tops(self, target: str) -> tuple[str, ...]:
+        """The references of the target's packages that no other of them requires."""
         wanted = [
             name
             for name in self._references
             if not name.endswith(_TARGET_SUFFIX)
             or not self._inputs.spec.exclusion(name.removesuffix(_TARGET_SUFFIX), target)
         ]
-        # What another package requires is in the graph already, and naming it again costs time.
         required = {each for name in wanted for each in self.data[name]["requires"]}
-        tops = [name for name in wanted if self._references[name] not in required]
-        graph = self._run("graph", "info", *self.options(tops, target))["graph"]
-        for node in graph.nodes[1:]:
-            needed = (each.node for each in node.transitive_deps.values())
-            yield Node(
-                node.name.removesuffix(_TARGET_SUFFIX),
-                target if node.name.endswith(_TARGET_SUFFIX) else None,
-                _reference(node),
-                node.binary != "Build",
-                tuple(map(_reference, needed)),
-            )
+        return tuple(self._references[n] for n in wanted if self._references[n] not in required)
+
+    def _nodes_for(self, tops: Sequence[str], targets: Sequence[str]) -> list[Node]:
+        """Loading a graph is most of Conan's time, and only its package ids vary by target."""
+        found: list[Node] = []
+        with _conan_errors("graph"):
+            profile = self._api.profiles.get_profile([str(self._profile(targets[0]))])
+            graph = self._api.graph.load_graph_requires(tops, [], profile, profile, None, [], False)
+            graph.report_graph_error()
+            as_loaded = [(node, dict(vars(node))) for node in graph.nodes[1:]]
+            for target in targets:
+                for node, state in as_loaded:
+                    vars(node).update(state)  # Conan analyses a node only once.
+                    if node.name.endswith(_TARGET_SUFFIX):
+                        node.conanfile.settings.update_values([("gfx", target)])
+                self._api.graph.analyze_binaries(graph, ["missing"], remotes=[])
+                found += _analysed(graph.nodes[1:], target)
+        return found
 
     def _export(self, name: str, *, for_target: bool) -> None:
         package = name + _TARGET_SUFFIX * for_target
@@ -151,19 +165,34 @@ class Graph:
         self._references[package] = done["reference"].repr_notime()
 
     def _run(self, *command: str) -> Any:
-        from conan.errors import ConanException
-
-        try:
+        with _conan_errors(command[0]):
             return self._api.command.run([*command, "--no-remote", "-vquiet"])
-        except ConanException as error:
-            cause: BaseException | None = error
-            while cause and not isinstance(cause, RocsmithError | OSError | KeyboardInterrupt):
-                cause = cause.__context__
-            raise cause or BuildError(f"conan {command[0]} failed: {error}") from None
 
 
-def _reference(node: Any) -> str:
-    return f"{node.ref.repr_notime()}:{node.package_id}"
+@contextmanager
+def _conan_errors(work: str) -> Iterator[None]:
+    """An error that Conan has only wrapped comes out as it was."""
+    from conan.errors import ConanException
+
+    try:
+        yield
+    except ConanException as error:
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, RocsmithError | OSError | KeyboardInterrupt):
+            cause = cause.__context__
+        raise cause or BuildError(f"conan {work} failed: {error}") from None
+
+
+def _analysed(nodes: Sequence[Any], target: str) -> Iterator[Node]:
+    references = {node: f"{node.ref.repr_notime()}:{node.package_id}" for node in nodes}
+    for node in nodes:
+        yield Node(
+            node.name.removesuffix(_TARGET_SUFFIX),
+            target if node.name.endswith(_TARGET_SUFFIX) else None,
+            references[node],
+            node.binary != "Build",
+            tuple(references[each.node] for each in node.transitive_deps.values()),
+        )
 
 
 def _requirements(inputs: Inputs, name: str, *, for_target: bool) -> list[str]:
