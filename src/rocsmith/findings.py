@@ -5,11 +5,11 @@ import itertools
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 import re2
-import yaml
+
+from rocsmith.knowledge import known
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
@@ -41,7 +41,7 @@ class Finding:
 @functools.cache
 def catalogue() -> Mapping[str, Kind]:
     """Every kind of finding by its code, with causes before their consequences."""
-    entries = yaml.load(Path(__file__).with_suffix(".yaml").read_bytes(), yaml.CSafeLoader)
+    entries = known("findings.yaml")
     return {
         code: Kind(
             entry["severity"],

@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from rocsmith.device import virtual
-from rocsmith.smoke.cases import run_case, starting_order
+from rocsmith.smoke.cases import run_case
+from rocsmith.smoke.order import run_each
 from rocsmith.smoke.precompile import precompile
 from rocsmith.smoke.suite import check_real_runtime, smoke
 from tests.support import LIBRARIES, PREFIX, errors, remove, rocsmith
@@ -52,11 +53,18 @@ def test_a_warm_compiler_cache_hides_no_missing_header_or_link(run, breakable, t
     assert errors(run(subject, "lstm", kernel_db=False).findings) == {"dlopen-name-missing"}
 
 
-def test_workloads_that_start_side_by_side_are_of_different_operations(project):
-    workloads = project.workloads(["default"])
-    order = starting_order(workloads)
-    assert sorted(order) == list(range(len(workloads)))
-    assert {workloads[at].op for at in order[:2]} == {"conv", "lstm"}
+def test_one_workload_of_each_operation_starts_first_and_results_come_as_listed(machine, project):
+    workloads, targets = project.workloads(["default"]), project.targets.parse("gfx90a,gfx1102")
+    started = []
+
+    def work(*case):
+        started.append(case)
+        return case
+
+    results = run_each(replace(machine, jobs=1), work, targets, workloads)
+    assert results == [(target, workload) for target in targets for workload in workloads]
+    first = {(target, workload.op) for target, workload in started[:4]}
+    assert first == {(target, op) for target in targets for op in ("conv", "lstm")}
 
 
 def test_a_model_that_is_silently_missing_is_a_warning(run, breakable):

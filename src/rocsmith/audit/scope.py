@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
-
+from rocsmith.knowledge import known
 from rocsmith.roots.loader import Loaded
 from rocsmith.roots.subject import Subject
 from rocsmith.spec.targets import Target, Targets
 
-RULES: Mapping[str, Any] = yaml.safe_load(Path(__file__).with_name("rules.yaml").read_bytes())
+RULES: Mapping[str, Any] = known("audit/rules.yaml")
 _POINTERS = (b"version https://git-lfs", b"outs:\n- md5:")
 
 

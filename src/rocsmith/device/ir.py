@@ -7,11 +7,9 @@ import functools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
-
-import yaml
 
 from rocsmith.device.kernels import Kernel
+from rocsmith.knowledge import known
 
 _LDS_MARGIN = 1 << 16
 """As in accesses.c. An access that strays less far does not land in another array."""
@@ -91,7 +89,7 @@ def _generic(text: str) -> str:
 
 @functools.cache
 def _bodies() -> dict[str, str]:
-    bodies: dict[str, str] = yaml.safe_load(Path(__file__).with_name("intrinsics.yaml").read_text())
+    bodies: dict[str, str] = known("device/intrinsics.yaml")
     return bodies
 
 

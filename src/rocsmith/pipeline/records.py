@@ -1,7 +1,7 @@
 """The artifacts that describe a release. None holds a clock's time or a path of this machine."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from rocsmith.build.inputs import Inputs
@@ -28,6 +28,7 @@ def records(
 ) -> Iterator[Made]:
     """Each covers those before it."""
     machine, name, listed = inputs.machine, common_name(inputs), list(files)
+    plain = described(inputs, order)
 
     def add(kind: str, path: Path) -> Made:
         listed.append(Made.of(machine, kind, path))
@@ -36,21 +37,24 @@ def records(
     def hashes() -> dict[str, str]:
         return {each.artifact.path: each.artifact.sha256 for each in listed}
 
-    def write_sbom(folder: Path) -> None:
-        items = inventory.take(inputs, packaged, pictures)
-        bill = sbom.document(name, inputs.spec.release, items)
-        (folder / f"{name}.cdx.json").write_text(_json(bill), encoding="utf-8")
+    def as_json(file: str, value: Callable[[], object]) -> Path:
+        def make(folder: Path) -> None:
+            text = json.dumps(value(), indent=1, ensure_ascii=False)
+            (folder / file).write_text(f"{text}\n", encoding="utf-8")
+
+        # The hashes cover the recipes and both locks, which are in the snapshot.
+        return machine.cached("texts", digest(file, hashes(), plain.text()), make) / file
+
+    def bill() -> object:
+        return sbom.document(name, inputs.spec.release, inventory.take(inputs, packaged, pictures))
+
+    def statement() -> object:
+        asked = plain.model_dump(mode="json", exclude={"format", "rocsmith", "epoch", "artifacts"})
+        return provenance.statement(hashes(), asked, plain.rocsmith, (inputs.lock, machine.toolbox))
 
     yield add("recipes", write_snapshot(inputs))
-    key = digest(hashes(), manifest.builder())
-    yield add("sbom", machine.cached("texts", key, write_sbom) / f"{name}.cdx.json")
-
-    plain = described(inputs, order)
-    asked = plain.model_dump(mode="json", exclude={"format", "rocsmith", "epoch", "artifacts"})
-    statement = provenance.statement(
-        hashes(), asked, plain.rocsmith, (inputs.lock, machine.toolbox)
-    )
-    yield add("provenance", machine.cached_text(f"{name}.intoto.json", _json(statement)))
+    yield add("sbom", as_json(f"{name}.cdx.json", bill))
+    yield add("provenance", as_json(f"{name}.intoto.json", statement))
     sums = "".join(f"{hashed}  {path}\n" for path, hashed in sorted(hashes().items()))
     yield add("checksums", machine.cached_text(SUMS, sums))
     whole = described(inputs, order, [each.artifact for each in listed])
@@ -72,7 +76,3 @@ def described(
         trim=order.trim,
         artifacts=tuple(artifacts),
     )
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, indent=1, ensure_ascii=False) + "\n"

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from rocsmith.report.document import Report, title_of
 
-_NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def junit(report: Report, logs: Mapping[str, str]) -> str:

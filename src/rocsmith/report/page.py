@@ -14,7 +14,7 @@ def page(report: Report, logs: Mapping[str, str]) -> str:
 
     source = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
     template: jinja2.Template = jinja2.Template(
-        source, autoescape=True, trim_blocks=True, lstrip_blocks=True
+        source, autoescape=True, trim_blocks=True, lstrip_blocks=True, optimized=False
     )
     grid: dict[str, dict[str, tuple[int, Report]]] = {}
     for number, case in enumerate(report["cases"]):

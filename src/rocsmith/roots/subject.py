@@ -8,16 +8,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import yaml
-
 from rocsmith.errors import UsageError
 from rocsmith.formats import elf
 from rocsmith.formats.tree import Tree
+from rocsmith.knowledge import known
 from rocsmith.roots.loader import Loaded, Loader
 from rocsmith.spec.recipe import DEFAULTS
 
 DATABASES = "share/miopen/db"
-LAYOUTS = yaml.safe_load(Path(__file__).with_name("layouts.yaml").read_bytes())
+LAYOUTS = known("roots/layouts.yaml")
 
 
 def is_rocm_library(path: str) -> bool:

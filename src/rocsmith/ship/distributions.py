@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-import yaml
+from rocsmith.knowledge import known
 
-DISTRIBUTIONS: Mapping[str, Any] = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
+DISTRIBUTIONS: Mapping[str, Any] = known("ship/distributions.yaml")
 
 
 def rpm_name(name: str) -> str:

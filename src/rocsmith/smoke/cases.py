@@ -113,15 +113,6 @@ def find_modes(workload: Workload) -> list[str]:
     return list(dict.fromkeys(workload.find)) if isinstance(workload, Conv) else ["default"]
 
 
-def starting_order(workloads: Sequence[Workload]) -> list[int]:
-    """Their indexes. One of each operation goes ahead, and compiles what its kind has in common.
-
-    The rest follow from the end, so that those listed next to it do not run beside it.
-    """
-    ops = [each.op for each in workloads]
-    return sorted(range(len(ops)), key=lambda at: (at != ops.index(ops[at]), -at))
-
-
 def run_case(
     machine: Machine,
     subject: Subject,

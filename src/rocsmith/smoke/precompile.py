@@ -11,7 +11,8 @@ from rocsmith.errors import BuildError
 from rocsmith.formats import elf, kdb
 from rocsmith.roots.machine import Machine
 from rocsmith.roots.subject import Subject
-from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, run_case, starting_order
+from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, run_case
+from rocsmith.smoke.order import run_each
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
 
@@ -45,23 +46,16 @@ def precompile(
             case = run_case(machine, subject, sandbox, card, workload, timeout)
             return replace(case, kernel_db=False)
 
-        def on_each_card(workload: Workload) -> list[Case]:
-            """In turn, so that a card finds the kernels that those before it have compiled."""
-            done: list[Case] = []
-            for card in cards:
-                done.append(run(card, workload))
-                if done[-1].status == "fail":
-                    break
-            return done
+        def from_card(first: Target, workload: Workload) -> list[Case]:
+            """The other cards wait, and so find the kernels that the first has compiled."""
+            if (case := run(first, workload)).status == "fail":
+                return [case]
+            return [case, *machine.map(lambda card: run(card, workload), cards[1:])]
 
         # MIOpen names its cache after the card, and here they all have one.
         for name in set(map(kdb.card_id, cards)):
             (cache / f"{name}.ukdb").symlink_to(_USER)
-        order = starting_order(workloads)
-        ran = dict(
-            zip(order, machine.map(on_each_card, [workloads[i] for i in order]), strict=True)
-        )
-        by_card = zip_longest(*(ran[at] for at in sorted(ran)))
+        by_card = zip_longest(*run_each(machine, from_card, cards[:1], workloads))
         cases = tuple(filter(None, chain.from_iterable(by_card)))
         if "fail" in (statuses := {case.status for case in cases}) or statuses <= {"not-run"}:
             return cases

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Literal
 
 from rocsmith.device import gpu, virtual
@@ -10,16 +11,9 @@ from rocsmith.roots.machine import Machine
 from rocsmith.roots.sandbox import Sandbox
 from rocsmith.roots.subject import Subject
 from rocsmith.smoke import cpu, hardware
-from rocsmith.smoke.cases import (
-    TIMEOUT_SECONDS,
-    Case,
-    Run,
-    diagnose,
-    run_case,
-    run_probe,
-    starting_order,
-)
+from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, Run, diagnose, run_case, run_probe
 from rocsmith.smoke.numerics import Job
+from rocsmith.smoke.order import run_each
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
 
@@ -45,8 +39,7 @@ def smoke(
         if not kernel_db:
             sandboxes = {k: virtual.without_kernel_db(v, subject) for k, v in sandboxes.items()}
 
-        def run(task: tuple[int, int]) -> list[Case]:
-            target, workload = targets[task[0]], workloads[task[1]]
+        def run(target: Target, workload: Workload) -> list[Case]:
             sandbox = sandboxes[str(target)]
             if device == "virtual":
                 return [run_case(machine, subject, sandbox, target, workload, timeout)]
@@ -55,10 +48,8 @@ def smoke(
                 cpu.execute(job, sandbox) if device == "cpu" else [hardware.measure(job, sandbox)]
             )
 
-        # Cases that run at once are of different targets, or they would compile the same kernels.
-        tasks = [(t, w) for w in starting_order(workloads) for t in range(len(targets))]
-        done = dict(zip(tasks, machine.map(run, tasks), strict=True))
-    return tuple(c if kernel_db else _with_no_kernel_db(c) for at in sorted(done) for c in done[at])
+        cases = chain.from_iterable(run_each(machine, run, targets, workloads))
+    return tuple(cases if kernel_db else map(_with_no_kernel_db, cases))
 
 
 def _with_no_kernel_db(case: Case) -> Case:

@@ -1,5 +1,6 @@
 """One YAML file as a validated model, and the position of everything in it."""
 
+import functools
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ MAX_DEPTH = 40
 MAX_BYTES = 8 << 20
 FORMAT = 1
 _START = yaml.Mark("", 0, 0, 0, None, 0)
+_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
 Location = tuple[str | int, ...]
 Count = Annotated[int, Field(strict=True, ge=1, lt=2**31)]
@@ -45,11 +47,16 @@ class Model(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, data: object) -> object:
-        known = [field.alias or name for name, field in cls.model_fields.items()]
+        known = _keys_of(cls)
         for key in data if isinstance(data, dict) else ():
             if key not in known:
                 raise invalid(f'unknown key "{key}". {suggest(str(key), known)}', key)
         return data
+
+
+@functools.cache
+def _keys_of(model: type[Model]) -> list[str]:
+    return [field.alias or name for name, field in model.model_fields.items()]
 
 
 class Versioned(Model):
@@ -127,13 +134,13 @@ def _nearest(nodes: Mapping[Location, yaml.Node], location: Location) -> yaml.No
     return nodes[_known(nodes, location)]
 
 
-class _FastComposer(yaml.composer.Composer, CParser, yaml.resolver.Resolver):
+class _FastComposer(yaml.composer.Composer, CParser, yaml.resolver.BaseResolver):
     """libyaml's parser. Its own composer would overflow the stack on a file that is nested deep."""
 
     def __init__(self, data: bytes) -> None:
         CParser.__init__(self, data)
         yaml.composer.Composer.__init__(self)
-        yaml.resolver.Resolver.__init__(self)
+        yaml.resolver.BaseResolver.__init__(self)
 
 
 def _composed(path: Path) -> yaml.Node | None:
@@ -213,14 +220,15 @@ class _Reader:
             raise self._refuse(node, f'the tag "{node.tag}" is not allowed. Quote the value.')
         if getattr(node, "style", None):
             return text
+        if not text or text[0].isalpha() or text == "~":
+            return _WORDS.get(text.lower(), text)
         if re.fullmatch(r"[-+]?\d[\d_]{0,30}", text):
             return int(text.replace("_", ""))
         if re.fullmatch(r"0x[0-9a-fA-F]{1,16}", text):
             return int(text, 16)
         if re.fullmatch(r"[-+]?\d*\.\d+([eE][-+]?\d+)?", text):
             return float(text)
-        words = {"true": True, "false": False, "null": None, "~": None, "": None}
-        return words.get(text.lower(), text)
+        return text
 
     def explain(self, error: ErrorDetails) -> tuple[yaml.Node, str]:
         context: dict[str, Any] = error.get("ctx", {})

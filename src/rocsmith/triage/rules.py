@@ -1,7 +1,6 @@
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-import yaml
+from rocsmith.knowledge import known
 
-RULES: Mapping[str, Any] = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
+RULES: Mapping[str, Any] = known("triage/rules.yaml")
