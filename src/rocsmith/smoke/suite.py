@@ -34,7 +34,8 @@ def smoke(
     with machine.scratch() as compiled:
         # Workloads have kernels in common. This cache starts empty and is below MIOpen, so the
         # subject still compiles each kernel once, and each case still counts its own.
-        subject = replace(subject, compiler_cache=subject.compiler_cache or compiled)
+        if not subject.compiler_cache:
+            subject = replace(subject, compiler_cache=compiled)
         sandboxes = {str(each): on_device(machine, subject, each, device) for each in targets}
         if not kernel_db:
             sandboxes = {k: virtual.without_kernel_db(v, subject) for k, v in sandboxes.items()}
