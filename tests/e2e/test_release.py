@@ -165,11 +165,12 @@ def test_the_bill_of_materials_has_every_vendored_library(release, inputs):
 
 
 def repairs():
-    """Those that take a whole release of another stack or target to show are in the matrix."""
+    """Each takes a release to show, so all but one are in the matrix."""
     for stack in ("rocm-7.2", "rocm-6.4"):
         for recipe in Project.at(TOP).stack(stack).recipes.values():
             for index, repair in enumerate(recipe.repairs):
-                marks = [pytest.mark.matrix] if repair.omit or stack != "rocm-7.2" else []
+                quick = (stack, repair.cures) == ("rocm-7.2", "jit-cxx-headers-missing")
+                marks = [] if quick else [pytest.mark.matrix]
                 title = f"{recipe.name}-{index}-{repair.cures}"
                 yield pytest.param(stack, recipe.name, index, id=title, marks=marks)
 

@@ -39,6 +39,7 @@ def release(stack, home, *options, env=LOGIN):
     return rocsmith("release", *options, cwd=stack.project, env={"ROCSMITH_HOME": home, **env})
 
 
+@pytest.mark.matrix
 def test_two_workers_give_the_same_bytes_though_one_is_killed(stack, cluster, remote, new_home):
     first, second, own = (new_home(n, bare=stack.project == TOP) for n in ("one", "two", "own"))
     with cluster.worker(first) as doomed, cluster.worker(second):
@@ -78,6 +79,7 @@ def test_shards_merge_into_the_same_bytes(stack, new_home, scratch):
     assert sound_artifacts(out) == stack.artifacts
 
 
+@pytest.mark.matrix
 def test_whole_releases_merge_too_unless_they_differ(small, scratch):
     def part(name, gfx, project=small.project):
         options = ("--gfx", gfx, *small.formats, "--out", scratch / name)

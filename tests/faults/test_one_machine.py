@@ -63,7 +63,16 @@ def test_ctrl_c_ends_every_build_at_once(small, new_home, scratch, number):
     assert [*home.glob("tmp/*"), *(scratch / "out").iterdir()] == []
 
 
-@pytest.mark.parametrize("full", ["out", "home/cache/packages", "home/cache/texts"])
+@pytest.mark.parametrize(
+    "full",
+    [
+        "out",
+        *(
+            pytest.param(f"home/cache/{each}", marks=pytest.mark.matrix)
+            for each in ("packages", "texts")
+        ),
+    ],
+)
 def test_a_full_disk_is_named_and_a_rerun_recovers(small, new_home, scratch, full):
     home, out, seen = new_home("home"), scratch / "out", scratch / "seen"
     (scratch / full).mkdir(parents=True)

@@ -136,6 +136,7 @@ def test_a_card_finds_what_another_has_compiled(machine, project, installed, tmp
     assert len({case.device for case in (first, *others)}) == 4
 
 
+@pytest.mark.matrix
 def test_precompiling_again_gives_the_same_bytes(machine, project, installed, gfx1102, tmp_path):
     workloads = project.workloads(["default"])[::-1]
     cases = precompile(replace(machine, jobs=3), installed, gfx1102, workloads, tmp_path)
