@@ -39,7 +39,7 @@ def _versions_in(subject: Subject, path: str) -> set[str]:
         for name, each in subject.loader.closure(path).items()
         if each and re.match("libLLVM|libclang", name)
     ]
-    constants = (elf.content(subject.tree.host(each), ".rodata") for each in (path, *needed))
+    constants = (elf.mapped(subject.tree.host(each), ".rodata") for each in (path, *needed))
     return {version for each in constants for version in compiler_versions(each)}
 
 

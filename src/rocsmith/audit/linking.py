@@ -47,7 +47,7 @@ def _opened(
 ) -> Iterator[Finding]:
     if not (pattern := RULES["opened_by_name"].get(stem(library))):
         return
-    constants = elf.content(subject.tree.host(library.path), ".rodata")
+    constants = elf.mapped(subject.tree.host(library.path), ".rodata")
     names = {
         found[1].decode() for found in re.finditer(rb"\0(%b)(?=\0)" % pattern.encode(), constants)
     }

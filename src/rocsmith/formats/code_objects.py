@@ -97,7 +97,7 @@ def compiler_of(code: bytes) -> str | None:
     return found[-1] if found else None
 
 
-def compiler_versions(data: bytes) -> list[str]:
+def compiler_versions(data: bytes | memoryview) -> list[str]:
     """Those of clang and lld that some bytes name, in their order."""
     found = (match for pattern in _VERSIONS for match in pattern.finditer(data))
     return [match[1].decode() for match in sorted(found, key=re.Match.start)]

@@ -1,6 +1,7 @@
 """What the dynamic linker reads from an ELF file."""
 
 import hashlib
+import mmap
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -79,15 +80,21 @@ def extent(path: Path, section: str) -> tuple[int, int]:
 
 
 def content(path: Path, section: str) -> bytes:
+    return bytes(mapped(path, section))
+
+
+def mapped(path: Path, section: str) -> memoryview:
+    """A section to search or to hash. Copying LLVM's constants takes longer than either."""
     start, end = extent(path, section)
     with path.open("rb") as file:
-        file.seek(start)
-        return file.read(end - start)
+        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[start:end]
 
 
 def build_digest(path: Path) -> str:
     """Names one build of a library. It stays the same through strip and patchelf."""
-    return hashlib.sha256(content(path, ".text") + content(path, ".rodata")).hexdigest()
+    hashed = hashlib.sha256(mapped(path, ".text"))
+    hashed.update(mapped(path, ".rodata"))
+    return hashed.hexdigest()
 
 
 def exported_functions(path: Path) -> dict[str, str | None]:
