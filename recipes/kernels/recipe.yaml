@@ -13,16 +13,29 @@ build:
   script: |
     folder="$DESTDIR/usr/share/rocsmith/kernels/$GFX" ir="$DESTDIR/usr/share/rocsmith/ir"
     mkdir -p "$folder" "$ir"
+    compile_each() {
+      # Generic targets need version 6 of the code object format.
+      xargs -L1 -P"$JOBS" hipcc --genco --no-gpu-bundle-output -O3 -mcode-object-version=6
+    }
+    # Reading HIP's headers is most of a compile, so each variant reads them once.
+    echo '#include <hip/hip_runtime.h>' >"$BUILDDIR/headers.hip"
+    for variant in $GFX_VARIANTS; do
+      echo "'$BUILDDIR/headers.hip' --offload-arch=$variant -o '$BUILDDIR/$variant.pch'" \
+        -S -Xclang -emit-pch -fpch-instantiate-templates
+    done | compile_each
     for kernel in conv2d lstm; do
-      # Without -cuid, the code would hold a hash of the command line.
-      source="kernels/$kernel.hip -cuid=$kernel"
       for variant in $GFX_VARIANTS; do
-        [ "$variant" = "$GFX" ] && suffix= || suffix=".$(echo "$variant" | tr : -)"
-        echo "$source --offload-arch=$variant -o '$folder/$kernel$suffix.hsaco'"
+        # Without -cuid, the code would hold a hash of the command line.
+        source="kernels/$kernel.hip -cuid=$kernel --offload-arch=$variant"
+        source="$source -Xclang -include-pch -Xclang '$BUILDDIR/$variant.pch'"
+        if [ "$variant" = "$GFX" ]; then
+          echo "$source -o '$folder/$kernel.hsaco'"
+          echo "$source -Xclang -fembed-bitcode=all -o '$ir/$kernel.hsaco'"
+        else
+          echo "$source -o '$folder/$kernel.$(echo "$variant" | tr : -).hsaco'"
+        fi
       done
-      echo "$source --offload-arch=$GFX -Xclang -fembed-bitcode=all -o '$ir/$kernel.hsaco'"
-    # Generic targets need version 6 of the code object format.
-    done | xargs -L1 -P"$JOBS" hipcc --genco --no-gpu-bundle-output -O3 -mcode-object-version=6
+    done | compile_each
     chmod 644 "$folder"/*
   needs:
     deb: [hipcc]
