@@ -128,6 +128,8 @@ def test_the_image_is_a_sound_oci_layout(release):
             return data
 
         (entry,) = json.load(archive.extractfile("index.json"))["manifests"]
+        name = entry["annotations"]["io.containerd.image.name"]
+        assert name == "docker.io/rocsmith/runtime:rocm-7.2-gfx1102"
         manifest = json.loads(blob(entry))
         assert len(json.loads(blob(manifest["config"]))["rootfs"]["diff_ids"]) == 3
         assert [blob(layer)[:2] for layer in manifest["layers"]] == [b"\x1f\x8b"] * 3

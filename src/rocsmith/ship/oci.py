@@ -108,7 +108,7 @@ def _write_archive(
         "layers": [_descriptor("layer.v1.tar+gzip", *blob) for blob in blobs],
     }
     names = {
-        "io.containerd.image.name": reference,
+        "io.containerd.image.name": full_name(reference),
         "org.opencontainers.image.ref.name": reference.rpartition(":")[2],
     }
     entry = {**_descriptor("manifest.v1+json", *add_json(None, manifest)), "annotations": names}
@@ -119,6 +119,16 @@ def _write_archive(
     add_json("manifest.json", [for_docker | {"RepoTags": [reference]}])
     for hashed, blob in {layer.blob.stem: layer.blob for layer in layers}.items():
         tar.file(_blob(hashed), blob)
+
+
+def full_name(reference: str) -> str:
+    """Return an image's name with its registry. containerd finds an image by no other name."""
+    first, slash, rest = reference.partition("/")
+    if slash and first in {"docker.io", "index.docker.io"}:
+        first, slash, _ = (reference := rest).partition("/")
+    elif slash and (first == "localhost" or "." in first or ":" in first):
+        return reference
+    return f"docker.io/{reference}" if slash else f"docker.io/library/{reference}"
 
 
 def _blob(hashed: str) -> str:
