@@ -151,6 +151,7 @@ processors:
     wave: 32
     generic: gfx12-generic
     max_groups_y: 65536
+    max_groups_z: 65536
     cards:
       - {products: [RX 9060 XT], compute_units: 32, memory_gib: 8}
       - {products: [RX 9060], compute_units: 28, memory_gib: 8}
@@ -158,6 +159,8 @@ processors:
     elf_machine: 0x4e
     wave: 32
     generic: gfx12-generic
+    max_groups_y: 65536
+    max_groups_z: 65536
     cards:
       - {products: [RX 9070 XT, AI PRO R9700], compute_units: 64, memory_gib: 16}
       - {products: [RX 9070], compute_units: 56, memory_gib: 16}

@@ -43,13 +43,18 @@ files:
     - usr/lib/x86_64-linux-gnu/libhsa-runtime64.so
 
 defaults:
-  libraries: [lib/x86_64-linux-gnu/libhiprtc.so.7]
+  libraries: [lib/x86_64-linux-gnu/libhiprtc.so.7, lib/x86_64-linux-gnu/libhsa-runtime64.so.1]
   # Kernels compile against the headers that ship, and never against the host's.
   # hiprtc reads `environ` itself, and a user's own options must not replace this one.
   prepend:
     HIPRTC_COMPILE_OPTIONS_APPEND: "--sysroot={prefix}/share/sysroot"
 
 repairs:
+  - cures: runtime-start-failed
+    why: ROCr's image library has no part for gfx8, and aborts at start. HIP then has no textures.
+    targets: [gfx803]
+    environment: {HSA_DISABLE_IMAGE: "1"}
+
   - cures: dlopen-name-missing
     why: hiprtc opens the unversioned libamdhip64.so, which Debian has in the -dev package only.
     links:

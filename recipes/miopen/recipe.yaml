@@ -33,7 +33,11 @@ defaults:
 repairs:
   - cures: kernel-source-missing
     why: Debian removes the assembly kernels but leaves their solvers on.
-    environment: {MIOPEN_DEBUG_GCN_ASM_KERNELS: "0"}
+    environment:
+      MIOPEN_DEBUG_GCN_ASM_KERNELS: "0"
+      # The Winograd solvers of fusion plans ignore that switch.
+      MIOPEN_DEBUG_AMD_FUSED_WINOGRAD: "0"
+      MIOPEN_DEBUG_AMD_WINOGRAD_RXS_F2X3_G1: "0"
 
   # MIOPEN_RNNWRW_REDUCTION=2 or 3 avoids that kernel too, but the bias gradient is then zero.
   - cures: solver-unsupported-on-target

@@ -69,6 +69,15 @@ kfd-permission:
     - 'is not (?:a )?member of \W?(?:render|video)\W? group'
     - '/dev/dri/renderD\d+.{0,40}Permission denied'
     - 'Permission denied.{0,10}/dev/kfd'
+
+runtime-start-failed:
+  severity: error
+  cause: The HIP or HSA runtime aborts at start, or rejects this card.
+  fix: Use a runtime that supports the card. On gfx803 with ROCm 7, set HSA_DISABLE_IMAGE=1.
+  signatures:
+    - 'Unsupported HSA device'
+    - 'addrlib\S*:\d+: .{0,300}Assertion'
+
 model-reader-mismatch:
   severity: error
   cause: A heuristic model has a layout or a layer that the reader inside libMIOpen cannot load.
@@ -288,10 +297,20 @@ kernel-db-stale:
   cause: A kernel database was not made for this MIOpen build.
   fix: Make it again with this build, and tie its package to the exact version of the library.
 
+out-of-memory:
+  severity: error
+  cause: The program asked for more memory than the card has. That is no packaging fault.
+  fix: Use a smaller model or batch, or name a card with more memory in --gfx.
+
 crashed:
   severity: error
-  cause: The workload failed, for a reason that has no code of its own.
+  cause: The workload or program failed, for a reason that has no code of its own.
   fix: Read the end of the log.
+
+gpu-backend-not-loaded:
+  severity: error
+  cause: The program did not find or load its ROCm back end, and launched no kernel.
+  fix: Install its ROCm back end where it looks for it, and unset variables that hide the GPU, such as HIP_VISIBLE_DEVICES. If it should launch nothing, pass --no-launch.
 
 image-test-failed:
   severity: error
@@ -329,7 +348,7 @@ heuristic-model-missing:
 # Tensile's host code leaves out staggerUIter when StaggerU is 0, but its source kernels still declare
 # it, so the last three arguments are shifted and the last is missing. In the disassembly of rocBLAS
 # 7.2.4 for gfx803 and gfx1010, none of the 96 kernels with such a name uses any of the three.
-# The signature is for what the virtual device says of a launch.
+# The signature is for what the virtual GPU says of a launch.
 unused-argument-missing:
   severity: warning
   cause: rocBLAS launches a fallback kernel without an argument that it declares and does not use.

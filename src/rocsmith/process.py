@@ -1,12 +1,16 @@
 """The one way to run a program: silent on success, replayed on failure."""
 
+import io
+import math
 import os
+import select
 import subprocess
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from rocsmith.errors import FREE_SPACE, BuildError, MachineError
 
@@ -21,6 +25,14 @@ _TETHER = """
 """
 _endings: set[Callable[[], None]] = set()
 _interrupted = threading.Event()
+
+
+class Output(Protocol):
+    """Takes what a program prints, as io.BytesIO does."""
+
+    def write(self, data: bytes, /) -> int: ...
+
+    def getvalue(self) -> bytes: ...
 
 
 @dataclass(frozen=True)
@@ -67,30 +79,44 @@ def run(
     timeout: float | None = None,
 ) -> Finished:
     """Run a program to its end, with stdout and stderr joined and no input."""
-    return _finished(command, timeout, env=environment, stdin=subprocess.DEVNULL)
+    return _finished(command, timeout, io.BytesIO(), env=environment, stdin=subprocess.DEVNULL)
 
 
 def run_tethered(
-    command: Sequence[str], *, environment: Mapping[str, str], timeout: float | None = None
+    command: Sequence[str],
+    *,
+    environment: Mapping[str, str],
+    timeout: float | None = None,
+    output: Output | None = None,
 ) -> Finished:
     """As `run`, with no terminal. Its group ends with the call, even if this process is killed."""
     reading, writing = os.pipe()
     theirs, ours = os.fdopen(reading, "rb", 0), os.fdopen(writing, "wb", 0)
     with theirs, _ending(ours.close):
         tethered = ["/bin/sh", "-c", _TETHER, "sh", *command]
-        return _finished(tethered, timeout, env=environment, stdin=theirs, start_new_session=True)
+        options = {"env": environment, "stdin": theirs, "start_new_session": True}
+        return _finished(tethered, timeout, output or io.BytesIO(), **options)
 
 
-def _finished(command: Sequence[str], timeout: float | None, **options: Any) -> Finished:
+def _finished(
+    command: Sequence[str], timeout: float | None, output: Output, **options: Any
+) -> Finished:
     child = subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, umask=0o022, **options
     )
-    with child, _ending(child.kill):
-        try:
-            output, status = child.communicate(timeout=timeout)[0], child.returncode
-        except subprocess.TimeoutExpired as expired:
-            output, status = expired.stdout or b"", None
-    return Finished(status, output.decode(errors="replace"))
+    assert child.stdout
+    deadline, status = time.monotonic() + (timeout or math.inf), None
+    with child, _ending(child.kill), suppress(subprocess.TimeoutExpired):
+        waiting = select.poll()
+        waiting.register(child.stdout, select.POLLIN)
+        while (left := deadline - time.monotonic()) > 0:
+            if not waiting.poll(1000 * min(left, 3600)):
+                continue
+            if not (data := os.read(child.stdout.fileno(), 1 << 16)):
+                status = child.wait(left if timeout else None)
+                break
+            output.write(data)
+    return Finished(status, output.getvalue().decode(errors="replace"))
 
 
 def interrupt() -> None:

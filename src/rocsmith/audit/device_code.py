@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import msgpack
 
@@ -14,10 +15,12 @@ from rocsmith.audit.scope import RULES, Scope, some, stem
 from rocsmith.findings import Finding, Severity, finding
 from rocsmith.formats import code_objects
 from rocsmith.formats.code_objects import Code
+from rocsmith.formats.tree import Tree
 from rocsmith.roots.loader import Loaded
 from rocsmith.roots.subject import Subject
 from rocsmith.spec.targets import Target
 
+Checked = Literal["read", "loaded", "launched"]
 _CODE_FILES = (".co", ".hsaco")
 _INDEX = re.compile(r"TensileLibrary_(?:lazy_)?(gfx[0-9a-f]+)\.(?:dat|yaml)(?:\.zlib)?")
 
@@ -31,6 +34,8 @@ class Coverage:
     """Those that only some are."""
     tensile: tuple[str, ...] | None
     """Those that it has Tensile files for, if it uses Tensile."""
+    path: str
+    checked: Checked = "read"
 
 
 @dataclass(frozen=True)
@@ -42,18 +47,28 @@ class DeviceCode:
 
     @property
     def coverage(self) -> Coverage:
-        ids = [set(map(str, bundle)) for bundle in self.bundles] or [set()]
-        whole = set.intersection(*ids)
         tensile = {found[1] for found in map(_INDEX.fullmatch, self.tensile_files) if found}
         indexed = _in_order(tensile) if self.tensile_folder else None
-        return Coverage(
-            self.library.name, _in_order(whole), _in_order(set.union(*ids) - whole), indexed
-        )
+        return Coverage(self.library.name, *_targets_in(self.bundles), indexed, self.library.path)
 
     @property
     def severity(self) -> Severity:
         by_design = stem(self.library).startswith(tuple(RULES["some_targets_only"]))
         return "warning" if by_design else "error"
+
+
+def coverage_of(tree: Tree, path: str, checked: Checked) -> Coverage:
+    """Describe a file that a program used. One that the program made itself is gone by now."""
+    file = tree.host(path)
+    bundles = _bundles(file, file.stat().st_ctime_ns) if file.is_file() else ()
+    return Coverage(posixpath.basename(path), *_targets_in(bundles), None, path, checked)
+
+
+def _targets_in(bundles: Sequence[frozenset[Code]]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return the targets that every bundle has, and those that only some have."""
+    ids = [set(map(str, bundle)) for bundle in bundles] or [set()]
+    whole = set.intersection(*ids)
+    return _in_order(whole), _in_order(set.union(*ids) - whole)
 
 
 def _in_order(ids: Collection[str]) -> tuple[str, ...]:

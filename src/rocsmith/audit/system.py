@@ -11,8 +11,8 @@ from rocsmith.findings import Finding, finding
 from rocsmith.formats.tree import Tree
 from rocsmith.roots.layered import assignments
 from rocsmith.roots.subject import Subject
+from rocsmith.spec.targets import OVERRIDE
 
-_OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
 _PROFILES = ("/etc/profile", "/etc/profile.d/*.sh", "/etc/environment.d/*.conf", "/etc/bash.bashrc")
 
 
@@ -29,7 +29,7 @@ def override(subject: Subject) -> Iterator[Finding]:
     files = [path for pattern in _PROFILES for path in subject.tree.glob(pattern)]
     places = {path: dict(assignments(subject.tree.text(path))) for path in files}
     for place, variables in {"Its environment": subject.environment, **places}.items():
-        value = variables.get(_OVERRIDE)
+        value = variables.get(OVERRIDE)
         computed = place in places and re.search(r"[$`]", value or "")
         if value is not None and not computed and not re.fullmatch(r"\d+\.\d+\.\d+", value):
             yield finding("gfx-override-invalid", f'{place} sets it to "{value}".')

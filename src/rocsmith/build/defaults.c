@@ -5,6 +5,7 @@
 // PREPEND, for libraries that read `environ` themselves.
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,11 +41,35 @@ static int device_is(const char *target) {
     return strcmp(properties.gcnArchName, target) == 0;
 }
 
+// The HSA runtime reads its variables before HIP knows a device, so ask the kernel driver.
+static int machine_has(const char *target) {
+    for (int node = 0;; ++node) {
+        char line[128], name[32];
+        snprintf(line, sizeof line, "/sys/class/kfd/kfd/topology/nodes/%d/properties", node);
+        FILE *file = fopen(line, "re");
+        if (!file && errno != EPERM) // A control group can hide a card.
+            return 0;
+        unsigned version = 0;
+        while (file && fgets(line, sizeof line, file))
+            sscanf(line, "gfx_target_version %u", &version);
+        if (file)
+            fclose(file);
+        snprintf(name, sizeof name, "gfx%u%x%x", version / 10000, version / 100 % 100,
+                 version % 100);
+        if (strcmp(name, target) == 0)
+            return 1;
+    }
+}
+
+static int applies(const struct Setting *setting) {
+    const int is_for_hsa = strncmp(setting->name, "HSA_", strlen("HSA_")) == 0;
+    return !*setting->target || (is_for_hsa ? machine_has : device_is)(setting->target);
+}
+
 char *GETENV(const char *name) {
     char *value = getenv(name);
     for (const struct Setting *each = settings; !value && each->kind != END; ++each)
-        if (each->kind == DEFAULT && strcmp(each->name, name) == 0 &&
-            (!*each->target || device_is(each->target)))
+        if (each->kind == DEFAULT && strcmp(each->name, name) == 0 && applies(each))
             value = each->value;
     return value;
 }

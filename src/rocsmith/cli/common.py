@@ -145,7 +145,9 @@ class App:
         return Inputs.of(self.machine, self.project, stack)
 
 
-def command_named(name: str) -> Callable[[Callable[..., Outcome]], click.Command]:
+def command_named(
+    name: str, kind: type[click.Command] = click.Command
+) -> Callable[[Callable[..., Outcome]], click.Command]:
     """Make a command of a function that takes an App and returns an Outcome."""
 
     def decorate(function: Callable[..., Outcome]) -> click.Command:
@@ -160,7 +162,7 @@ def command_named(name: str) -> Callable[[Callable[..., Outcome]], click.Command
                 outcome.show()
             sys.exit(outcome.exit_code)
 
-        return shared_options(click.command(name)(run))
+        return shared_options(click.command(name, kind)(run))
 
     return decorate
 

@@ -20,13 +20,34 @@ _HELP = """
     --gfx, the targets are those that its rocBLAS has Tensile files for.
     """
 
+
+class WithCommand(click.Command):
+    """A command whose function gets what follows `--` as `words_after`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        cut = args.index("--") if "--" in args else len(args)
+        try:
+            left, after = super().parse_args(ctx, args[:cut]), args[cut + 1 :]
+        except click.MissingParameter:
+            if ctx.info_name == "run":
+                raise
+            # With no subject before it, -- only ends the options.
+            left, after = super().parse_args(ctx, args), []
+        ctx.params["words_after"] = tuple(after)
+        return left
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        command = "-- COMMAND..." if ctx.info_name == "run" else "[-- COMMAND...]"
+        return [*super().collect_usage_pieces(ctx), command]
+
+
 timeout_option = click.option(
     "--timeout",
     type=click.FloatRange(0, min_open=True),
     default=TIMEOUT_SECONDS,
     show_default=True,
     metavar="SECONDS",
-    help="For each run of a workload.",
+    help="For each run of a workload or a command.",
 )
 
 
@@ -48,7 +69,7 @@ device_option = click.option(
     type=click.Choice(get_args(Device)),
     default="virtual",
     show_default=True,
-    help="cpu and gpu compute, and compare the results with NumPy's.",
+    help="On cpu and gpu, kernels compute their results.",
 )
 
 

@@ -1,1 +1,1 @@
-"""The virtual HIP device, the probe that drives MIOpen, and the trace that they write."""
+"""The virtual GPU, the probe that drives MIOpen, the CPU executor, and the trace of a run."""

@@ -5,7 +5,7 @@ Only what belongs to the GPU is replaced: address spaces, intrinsics and the way
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from rocsmith.device.kernels import Kernel
@@ -13,6 +13,8 @@ from rocsmith.knowledge import known
 
 _LDS_MARGIN = 1 << 16
 """As in accesses.c. An access that strays less far does not land in another array."""
+_LDS, _SHARED = 1, 2
+"""The kinds LDS and DEVICE_VARIABLE of a Region."""
 _NAME = r'@(?:"[^"]*"|[\w.$-]+)'
 _VARIABLE = re.compile(rf"^({_NAME}) = ([^\n@]*?)\b(?:global|constant) (.*)$", re.MULTILINE)
 _INTRINSIC = re.compile(r"^declare (.*) @llvm\.amdgcn\.([\w.]+)\((.*)\).*$", re.MULTILINE)
@@ -32,6 +34,7 @@ declare ptr @rocsmith_hidden()
 declare void @rocsmith_barrier()
 declare i32 @rocsmith_exchange(i32, i32)
 declare ptr @rocsmith_buffer(<4 x i32>, i32, i32, i1 zeroext)
+define internal void @__asan_handle_no_return() { ret void }
 """
 
 
@@ -45,15 +48,15 @@ class Rewritten:
     substitutions: tuple[str, ...]
 
 
-def for_cpu(text: str, kernel: Kernel) -> Rewritten:
-    """`text` is optimised, so that what the target does not use is gone."""
+def for_cpu(text: str, kernel: Kernel, exported: Collection[str]) -> Rewritten:
+    """`text` is optimised, so that unused code is gone. The host can reach `exported` variables."""
     if _NARROW_POINTER.search(text):
         raise CannotRunError("it keeps a 32-bit pointer in memory or in an integer")
     substitutions = sorted(f"llvm.amdgcn.{match[2]}" for match in _INTRINSIC.finditer(text))
     text, waits = _ASSEMBLY.subn(_without_assembly, _PASSES_THROUGH.sub(r"freeze \1", text))
     substitutions += ["inline s_waitcnt and s_barrier"] * bool(waits)
     entry = _entry(text, kernel)
-    regions = [_region(index, match) for index, match in enumerate(_VARIABLE.finditer(text))]
+    regions = [_region(at, each, exported) for at, each in enumerate(_VARIABLE.finditer(text))]
     has_lds = "addrspace(3)" in text
     text = _generic(_VARIABLE.sub(_with_margins, text))
     text = _INTRINSIC.sub(_definition, text).replace("@llvm.amdgcn.", "@cpu.")
@@ -136,7 +139,9 @@ def _size_of(type_: str) -> str:
 def _with_margins(variable: re.Match[str]) -> str:
     name, qualifiers, rest = variable.groups()
     if "addrspace(3)" not in qualifiers:
-        return variable[0]
+        # The executor copies the host's value into such a constant.
+        is_hosts = "externally_initialized" in qualifiers
+        return f"{name} = {qualifiers}global {rest}" if is_hosts else variable[0]
     margin, padded = f"[{_LDS_MARGIN} x i8]", f'@"padded.{name[1:].strip(chr(34))}"'
     array = _split(_split(rest)[0], " ")[0]
     # An array that is sized at launch has no length, and gets the second margin.
@@ -146,15 +151,19 @@ def _with_margins(variable: re.Match[str]) -> str:
     )
 
 
-def _region(index: int, variable: re.Match[str]) -> tuple[str, str] | None:
-    """A Region of virtual.h, and the definition of its name."""
+def _region(
+    index: int, variable: re.Match[str], exported: Collection[str]
+) -> tuple[str, str] | None:
+    """A Region of executor.h, and the definition of its name."""
     name, qualifiers, rest = variable.groups()
     if name.startswith("@llvm."):
         return None
-    shown, lds = re.sub(r"[^\w.]", "", name), int("addrspace(3)" in qualifiers)
+    shown = re.sub(r"[^\w.$]", "", name)
+    can_change = "externally_initialized" in qualifiers or f"{qualifiers}global " in variable[0]
+    kind = _LDS if "addrspace(3)" in qualifiers else _SHARED * (can_change and shown in exported)
     size = _size_of(_generic(_split(_split(rest)[0], " ")[0]))
     return (
-        f"%Region {{ptr {name}, {size}, i32 {lds}, ptr @name.{index}}}",
+        f"%Region {{ptr {name}, {size}, i32 {kind}, ptr @name.{index}}}",
         f'@name.{index} = private constant [{len(shown) + 1} x i8] c"{shown}\\00"',
     )
 

@@ -12,10 +12,9 @@ _LONGEST_NAME = 100
 class Kernel:
     name: str
     key: int
-    """Names the kernel with its machine code. It is 0 where the device keeps no code."""
+    """Names the kernel with its machine code."""
     max_group_size: int
     wave: int
-    lds: int
     offsets: tuple[int, ...]
     """Those of the arguments that the caller gives."""
     argument_bytes: int
@@ -33,7 +32,6 @@ class Kernel:
             key,
             metadata.get(".max_flat_workgroup_size") or MAX_GROUP_SIZE,
             metadata.get(".wavefront_size") or 64,
-            metadata.get(".group_segment_fixed_size", 0),
             tuple(a[".offset"] for a in given),
             max((a[".offset"] + a[".size"] for a in given), default=0),
             tuple(a[".offset"] for a in given if a[".value_kind"] == "global_buffer"),

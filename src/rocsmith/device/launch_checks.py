@@ -1,6 +1,5 @@
-"""Whether a launch is legal, told from its shape, its arguments and the live allocations."""
+"""Whether a launch is legal, told from its shape and its arguments."""
 
-import bisect
 import math
 from collections.abc import Iterator, Sequence
 
@@ -10,61 +9,50 @@ from rocsmith.spec.targets import Processor
 
 WRAP = 1 << 32
 _ELEMENT_SIZES = (2, 4)
-
-
-class Memory:
-    """The allocations that are live."""
-
-    def __init__(self) -> None:
-        self.starts: list[int] = []
-        self.sizes: dict[int, int] = {}
-
-    def allocate(self, address: int, size: int) -> None:
-        bisect.insort(self.starts, address)
-        self.sizes[address] = size
-
-    def free(self, address: int) -> bool:
-        if known := address in self.sizes:
-            self.starts.remove(address)
-            del self.sizes[address]
-        return known
-
-    def holds(self, address: int, size: int) -> bool:
-        index = bisect.bisect_right(self.starts, address) - 1
-        return index >= 0 and address + size <= self.starts[index] + self.sizes[self.starts[index]]
+_STRAY = 0  # As in launch.c.
 
 
 def shape_faults(
-    kernel: Kernel, processor: Processor, items: Sequence[int], group: Sequence[int], more_lds: int
+    processor: Processor,
+    items: Sequence[int],
+    group: Sequence[int],
+    lds: int,
+    max_group_size: int = MAX_GROUP_SIZE,
 ) -> Iterator[str]:
     if 0 in items or 0 in group:
         yield f"has an empty grid: {items} work-items in groups of {group}"
         return
     if max(items) >= WRAP:
         yield f"has a grid of {items} work-items, which does not fit 32 bits"
-    if (size := math.prod(group)) > (most := min(kernel.max_group_size, MAX_GROUP_SIZE)):
+    if (size := math.prod(group)) > (most := min(max_group_size, MAX_GROUP_SIZE)):
         yield f"allows {most} work-items in a group, and got {size}"
-    if (lds := kernel.lds + more_lds) > processor.lds_kib << 10:
+    if lds > processor.lds_kib << 10:
         yield f"needs {lds:,} bytes of LDS, and the device has {processor.lds_kib << 10:,}"
-    groups = math.ceil(items[1] / group[1])
-    if groups > (most := processor.max_groups_y or groups):
-        yield f"has {groups:,} work-groups in y, and the device allows {most:,}"
+    for index, axis, limit in ((1, "y", processor.max_groups_y), (2, "z", processor.max_groups_z)):
+        if limit and (groups := math.ceil(items[index] / group[index])) > limit:
+            yield f"has {groups:,} work-groups in {axis}, and the device allows {limit:,}"
 
 
-def argument_faults(kernel: Kernel, arguments: bytes, memory: Memory) -> Iterator[tuple[str, str]]:
-    """Each with its finding's code."""
-    if (short := kernel.argument_bytes - len(arguments)) > 0:
-        sizes = f"{kernel.argument_bytes} bytes of arguments, and got {len(arguments)}"
+def size_faults(kernel: Kernel, given: int) -> Iterator[tuple[str, str]]:
+    """Yield a finding's code and detail if the caller gave too few bytes of arguments."""
+    if (short := kernel.argument_bytes - given) > 0:
+        sizes = f"{kernel.argument_bytes} bytes of arguments, and got {given}"
         detail = f"takes {sizes}: {short} too few"
         unused = "unused-argument-missing" in sightings(f"{kernel.name} {detail}".encode())
         yield "unused-argument-missing" if unused else "launch-invalid", detail
-    for offset in kernel.pointers:
-        address = int.from_bytes(arguments[offset : offset + 8], "little")
-        if address and not memory.holds(address, 0):
+
+
+def pointer_faults(
+    kernel: Kernel, arguments: str, pointees: Sequence[int]
+) -> Iterator[tuple[str, str]]:
+    """`arguments` is in hex. `pointees` has the size of the buffer that each pointer starts."""
+    for offset, size in zip(kernel.pointers, pointees, strict=True):
+        if size == _STRAY:
             detail = f"got a pointer at argument offset {offset} that is in no live allocation"
             yield "memory-access-fault", detail
-        for detail in _wrapped_counts(kernel, arguments, memory.sizes.get(address, 0)):
-            yield "index-overflow", detail
+        elif size > WRAP:
+            for detail in _wrapped_counts(kernel, bytes.fromhex(arguments), size):
+                yield "index-overflow", detail
 
 
 def _wrapped_counts(kernel: Kernel, arguments: bytes, size: int) -> Iterator[str]:

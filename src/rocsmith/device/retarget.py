@@ -1,14 +1,16 @@
-"""From a code object's IR to a library that the virtual device can execute."""
+"""From a code object's IR to a library that the CPU executor can run."""
 
-import filecmp
 import json
-from dataclasses import dataclass
+import re
+import signal
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocsmith.cache import code_digest, digest
 from rocsmith.device import ir
 from rocsmith.device.kernels import Kernel
-from rocsmith.device.virtual import IR
+from rocsmith.errors import FREE_SPACE, MachineError
 from rocsmith.formats import elf
 from rocsmith.roots.machine import Machine
 
@@ -19,10 +21,17 @@ _ALONE = (
 _CHECKS = (
     *("-passes=asan<kernel>", "-asan-instrumentation-with-call-threshold=0", "-asan-opt=0"),
     *("-asan-stack=0", "-asan-globals=0", "-asan-kernel-mem-intrinsic-prefix"),
+    "-asan-memory-access-callback-prefix=rocsmith_",
 )
 _OBJECT = ("-O1", "-relocation-model=pic", "-filetype=obj")
 _LIBRARY = ("-shared", "-nostdlib", "-Wl,-Bsymbolic")
 """Without libc, so that it needs no newer one than the subject has."""
+# How a tool ends when it objects to its input. LLVM can crash on IR that it does not expect.
+_OBJECTIONS = {1, *(128 + each for each in (signal.SIGABRT, signal.SIGSEGV, signal.SIGILL))}
+_MACHINE_FAULT = re.compile(
+    r"No space left|quota exceeded|File too large|Input/output error|IO failure|[Oo]ut of memory"
+    r"|Cannot allocate|memory exhausted|bad_alloc|Killed|[Tt]erminated|temporarily unavailable"
+)
 _CODE = ("device/retarget.py", "device/ir.py", "device/intrinsics.yaml")
 
 
@@ -34,26 +43,23 @@ class Retargeted:
     """Why there is no library."""
 
 
-def bitcode_of(code_object: Path, compiler_cache: Path | None) -> bytes:
-    """That which it holds, or else that which the probe has kept from the compile that made it."""
-    kept = compiler_cache.glob(f"{IR}/*.co") if compiler_cache else ()
-    same = (each.with_suffix(".bc") for each in kept if filecmp.cmp(each, code_object, False))
-    return elf.content(code_object, ".llvmbc") or next(map(Path.read_bytes, same), b"")
-
-
-def retarget(machine: Machine, kernel: Kernel, bitcode: bytes) -> Retargeted:
+def retarget(machine: Machine, kernel: Kernel, code_object: Path) -> Retargeted:
     """Most kernels are the same IR on many targets once rewritten, and share one library."""
-    if not bitcode:
+    if not (bitcode := elf.content(code_object, ".llvmbc")):
         return Retargeted(None, reason="it has no IR: it is assembly, or was compiled beforehand")
+    # The host can reach these, so they must survive. The one name that varies is left out.
+    variables = [
+        n for n in elf.exported_objects(code_object) if not re.search(r"^__hip_cuid|\.kd$", n)
+    ]
     (llvm,) = machine.root(machine.toolbox, "llvm").glob("/usr/lib/llvm-*/bin")
     tools = [*map(machine.toolbox.root_digest, ("llvm", "device")), code_digest(*_CODE)]
 
     def rewrite(folder: Path) -> None:
         with machine.scratch() as work:
             (work / "gpu.bc").write_bytes(bitcode)
-            (work / "kept").write_text(kernel.name)
+            (work / "kept").write_text("\n".join([kernel.name, *variables]))
             _run(machine, work, "llvm", f"{llvm}/opt", *_ALONE, "-S", "gpu.bc", "-o", "gpu.ll")
-            rewritten = ir.for_cpu((work / "gpu.ll").read_text(), kernel)
+            rewritten = ir.for_cpu((work / "gpu.ll").read_text(), kernel, variables)
         (folder / "cpu.ll").write_text(rewritten.text)
         (folder / "substitutions.json").write_text(json.dumps(rewritten.substitutions))
 
@@ -67,7 +73,7 @@ def retarget(machine: Machine, kernel: Kernel, bitcode: bytes) -> Retargeted:
 
     try:
         # The bitcode names a temporary folder, so the machine code stands for it.
-        rewritten = machine.cached("device", digest(kernel.key, tools), rewrite)
+        rewritten = machine.cached("device", digest(kernel.key, variables, tools), rewrite)
         text = (rewritten / "cpu.ll").read_text()
         library = machine.cached("device", digest(text, tools), compile_) / "cpu.so"
     except ir.CannotRunError as error:
@@ -76,7 +82,17 @@ def retarget(machine: Machine, kernel: Kernel, bitcode: bytes) -> Retargeted:
 
 
 def _run(machine: Machine, folder: Path, root: str, *command: str) -> None:
-    sandbox = machine.tool(root).bind(folder, "/work", writable=True)
-    if (done := sandbox.run(command, cwd="/work")).status != 0:
-        said = " ".join(done.output.splitlines()[:1])[:200]
-        raise ir.CannotRunError(f"it cannot be compiled for the CPU ({said})")
+    # The program that waits for this kernel holds a job's slot, and lends it.
+    sandbox = replace(machine.tool(root), slots=nullcontext()).bind(folder, "/work", writable=True)
+    done = sandbox.run(command, cwd="/work")
+    if done.status == 0:
+        return
+    if done.status not in _OBJECTIONS or not done.output or _MACHINE_FAULT.search(done.output):
+        raise MachineError(
+            f"{Path(command[0]).name} was stopped (status {done.status}) while it compiled a "
+            f"kernel for the CPU.\n{done.tail}".rstrip(),
+            fix=f"The machine may be short of memory or disk. {FREE_SPACE}",
+        )
+    raise ir.CannotRunError(
+        f"it cannot be compiled for the CPU ({done.output.splitlines()[0][:200]})"
+    )

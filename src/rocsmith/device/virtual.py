@@ -1,45 +1,75 @@
-"""The virtual device for a target, and running the probe on it."""
+"""The virtual GPU for a target, as the files that the preloaded library reads.
 
-import re
+A sandbox or a reproduction has these folders below TOP:
+
+    bin       the library, the probe and the self-test
+    device    `settings`, and the card's part of /sys
+    trace     what each process did
+    code      code objects that hold their IR, and the executor's requests
+    kernels   the answers: kernels that were compiled for the CPU
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
 from enum import IntEnum
+from pathlib import Path
 
-from rocsmith.device import binaries
+from rocsmith.device import binaries, topology
 from rocsmith.errors import UsageError
-from rocsmith.roots.machine import Machine
-from rocsmith.roots.sandbox import Sandbox
-from rocsmith.roots.subject import Subject
+from rocsmith.formats.tree import Tree, make_folders
 from rocsmith.spec.targets import Card, Target
-from rocsmith.spec.workloads import Workload
 
-PROBE = "/tmp/probe"
-"""Where the folder from `binaries.probe` is shown."""
-CODE = "/tmp/code"
-"""Where the device writes code objects, and looks for the libraries that are made of them."""
-IR = "ir"
-"""In a compiler's cache: the folder where the probe keeps IR, beside the code that came of it."""
-_COMPILED = "/tmp/compiled"
-_FEATURE_CODES = {None: 0, False: 2, True: 3}
+TOP = "/.rocsmith"  # Also in preload.h.
+BINARIES = f"{TOP}/bin"
+PRELOAD_LIST = "/etc/ld.so.preload"
+DEVICE_FILES = ("/dev/kfd", "/dev/dri/renderD128")
+_PAGE = 4096
 
 
 class Level(IntEnum):
-    """As in virtual.h."""
+    """How much of a kernel runs. The values are those of preload.h."""
 
     RECORD = 0
-    CAPTURE = 1
-    EXECUTE = 2
-    SAMPLE = 3
+    EXECUTE = 1
+    SAMPLE = 2
 
 
-def at(level: Level, *, waves_reversed: bool = False) -> dict[str, str]:
-    return _variables({"LEVEL": int(level), "REVERSED": int(waves_reversed), "FOLDER": CODE})
+@dataclass(frozen=True)
+class VirtualGpu:
+    target: Target
+    level: Level = Level.RECORD
+    memory_gib: int | None = None
+    """In place of the card's own."""
+    waves_reversed: bool = False
+    hides_sramecc: bool = False
+    """Leave sramecc out of the name that HIP gives to MIOpen, for making a kernel database."""
 
+    @property
+    def memory(self) -> int:
+        return (self.memory_gib or require_card(self.target).memory_gib) << 30
 
-def memory(gib: int) -> dict[str, str]:
-    return _variables({"MEMORY": gib << 30})
+    def settings(self) -> dict[str, int]:
+        return {
+            "is_virtual": True,
+            "version": topology.version(self.target),
+            "family": topology.family(self.target),
+            "device_id": topology.DEVICE_ID,
+            "simds": topology.simds(self.target),
+            "memory": self.memory,
+            "level": self.level,
+            "waves_reversed": self.waves_reversed,
+            "hides_sramecc": self.hides_sramecc,
+        }
 
+    def variables(self) -> dict[str, str]:
+        """Return ROCr's switches that give each allocation a buffer of its own, far from others.
 
-def _variables(values: dict[str, object]) -> dict[str, str]:
-    return {f"ROCSMITH_DEVICE_{name}": str(value) for name, value in values.items()}
+        For a kernel that is executed, the gap is so wide that a wrapped 32-bit index still lands
+        nearest to its own buffer.
+        """
+        gap = 2 << 20 if self.level == Level.RECORD else 32 << 30
+        apart = {"HSA_DISABLE_FRAGMENT_ALLOCATOR": "1", "HSA_SVM_GUARD_PAGES": str(gap // _PAGE)}
+        return apart | ({"HSA_XNACK": "1"} if self.target.xnack else {})
 
 
 def require_card(target: Target) -> Card:
@@ -51,65 +81,26 @@ def require_card(target: Target) -> Card:
     return target.card
 
 
-def settings(target: Target, subject: Subject) -> dict[str, str]:
-    """The variables that tell the virtual device what it is."""
-    version = re.search(r"\.so\.(\d+)(?:\.(\d+))?", subject.hip_runtime or "")
-    major, minor = (int(version[1]), int(version[2] or 0)) if version else (6, 0)
-    values = {
-        "NAME": target.id,
-        "MAJOR": int(target.name[3:-2]),
-        "MINOR": int(target.name[-2]),
-        "MACHINE": target.processor.elf_machine,
-        "GENERIC_MACHINE": target.generic.elf_machine if target.generic else 0,
-        "SRAMECC": _FEATURE_CODES[target.sramecc],
-        "XNACK": _FEATURE_CODES[target.xnack],
-        "MULTIPROCESSORS": target.multiprocessors,
-        "WAVE": target.processor.wave,
-        "LDS": target.processor.lds_kib << 10,
-        "HIP_VERSION": major * 10_000_000 + minor * 100_000,
-    }
-    return _variables(values) | memory(require_card(target).memory_gib) | at(Level.RECORD)
+def write_device(
+    folder: Path, gpu: VirtualGpu | None, switches: Mapping[str, int], variables: Mapping[str, str]
+) -> None:
+    """Fill TOP/device. `variables` reach the subject's libraries whatever the environment has."""
+    numbers = {**(gpu.settings() if gpu else {}), **switches}
+    entries = {f"rocsmith.{name}": str(int(value)) for name, value in numbers.items()}
+    entries |= {**(gpu.variables() if gpu else {}), **variables}
+    texts = {"settings": "".join(f"{name}={value}\0" for name, value in entries.items())}
+    if gpu:
+        described = topology.files(gpu.target.as_sold(), gpu.memory)
+        texts |= {f"sys/{path}": text for path, text in described.items()}
+        make_folders(folder / "sys/devices/system")
+        make_folders(folder / "sys/class/kfd")
+        (folder / "sys/class/kfd/kfd").symlink_to("../../devices/virtual/kfd/kfd")
+    for path, text in texts.items():
+        make_folders((folder / path).parent)
+        (folder / path).write_text(text)
+        (folder / path).chmod(0o644)
 
 
-def with_probe(machine: Machine, subject: Subject) -> Sandbox:
-    """The subject with its own HIP runtime, and the probe."""
-    sandbox = machine.sandbox(subject.tree).setting(subject.environment)
-    if subject.compiler_cache:
-        sandbox = sandbox.bind(subject.compiler_cache, _COMPILED, writable=True)
-        sandbox = sandbox.setting(
-            {
-                "AMD_COMGR_CACHE_DIR": f"{_COMPILED}/comgr",
-                "ROCSMITH_DROP_UNUSED_MACROS": "1",
-                "ROCSMITH_IR": f"{_COMPILED}/{IR}",
-            }
-        )
-    return sandbox.bind(binaries.probe(machine), PROBE)
-
-
-def with_device(machine: Machine, subject: Subject, target: Target) -> Sandbox:
-    """The subject with the probe, on a virtual device."""
-    sandbox = with_probe(machine, subject).setting(settings(target, subject))
-    if subject.hip_runtime is None:
-        return sandbox  # MIOpen will not load, and the loader will say why.
-    device = binaries.virtual_runtime(machine, subject.tree.host(subject.hip_runtime))
-    # hiprtc opens the runtime by name, so a preloaded library would be bypassed.
-    return sandbox.bind(device, subject.hip_runtime)
-
-
-def without_kernel_db(sandbox: Sandbox, subject: Subject) -> Sandbox:
-    return sandbox.hiding(subject.databases, "*.kdb")
-
-
-def probe_command(
-    subject: Subject, workload: Workload | None, find: str = "default", *, folder: str = PROBE
-) -> list[str]:
-    """The command that runs a workload. With none, it only asks the runtime for devices."""
-    values = workload.model_dump() | {"find": find} if workload else {"op": "devices"}
-    options = [f"{key}={_spelt(value)}" for key, value in values.items()]
-    return [f"{folder}/probe", subject.miopen.path, f"{folder}/workloads.so", *options]
-
-
-def _spelt(value: object) -> str:
-    if isinstance(value, tuple):
-        return ",".join(map(str, value))
-    return str(int(value) if isinstance(value, bool) else value)
+def preload_list(tree: Tree) -> str:
+    """Return the content of PRELOAD_LIST: our library, and any that the subject lists itself."""
+    return f"{BINARIES}/{binaries.LIBRARY}\n{tree.text(PRELOAD_LIST)}"

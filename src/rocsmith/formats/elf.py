@@ -10,13 +10,12 @@ from pathlib import Path
 from elftools.common.exceptions import ELFError
 from elftools.elf.dynamic import DynamicSection
 from elftools.elf.elffile import ELFFile
-from elftools.elf.gnuversions import GNUVerDefSection, GNUVerNeedSection, GNUVerSymSection
+from elftools.elf.gnuversions import GNUVerDefSection, GNUVerNeedSection
 from elftools.elf.sections import SymbolTableSection
 
 from rocsmith.errors import BuildError
 
 _X86_64 = 62
-_HIDDEN_VERSION = 0x8000
 _TEXT_TAGS = ("soname", "rpath", "runpath")
 
 
@@ -97,21 +96,12 @@ def build_digest(path: Path) -> str:
     return hashed.hexdigest()
 
 
-def exported_functions(path: Path) -> dict[str, str | None]:
-    """Each function that a library exports, with its default symbol version."""
+def exported_objects(path: Path) -> list[str]:
+    """Return the names of the variables that a file exports."""
     with opened(path) as elf:
-        symbols, indexes = map(elf.get_section_by_name, (".dynsym", ".gnu.version"))
-        if not isinstance(symbols, SymbolTableSection):
-            return {}
-        names = _defined_versions(elf)
-        functions = {}
-        for number, symbol in enumerate(symbols.iter_symbols()):
-            if symbol["st_info"]["type"] == "STT_FUNC" and symbol["st_shndx"] != "SHN_UNDEF":
-                versioned = isinstance(indexes, GNUVerSymSection) and indexes.get_symbol(number)
-                index = versioned["ndx"] if versioned else None
-                if not (isinstance(index, int) and index & _HIDDEN_VERSION):
-                    functions[symbol.name] = names.get(index) if isinstance(index, int) else None
-        return functions
+        table = elf.get_section_by_name(".dynsym")
+        symbols = table.iter_symbols() if isinstance(table, SymbolTableSection) else ()
+        return sorted(each.name for each in symbols if each["st_info"]["type"] == "STT_OBJECT")
 
 
 def _defined_versions(elf: ELFFile) -> dict[int, str]:

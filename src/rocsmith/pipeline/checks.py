@@ -10,17 +10,18 @@ from rocsmith.device import gpu
 from rocsmith.formats import kdb
 from rocsmith.pipeline.delivery import Made, deliver
 from rocsmith.pipeline.limits import declared
-from rocsmith.pipeline.result import CasesFailedError, Result
+from rocsmith.pipeline.result import CasesFailedError, Result, Tested
 from rocsmith.pipeline.subjects import Choice, Opened, opened
 from rocsmith.pipeline.testing import recipe_cases
 from rocsmith.roots.machine import Machine
 from rocsmith.smoke.precompile import precompile
-from rocsmith.smoke.suite import Device, check_real_runtime, default_workloads, smoke
+from rocsmith.smoke.programs import Program
+from rocsmith.smoke.suite import Device, default_workloads, smoke
 from rocsmith.spec.project import Project
 from rocsmith.spec.workloads import Workload
 
 
-def _examine(
+def examine(
     machine: Machine,
     project: Project,
     choice: Choice,
@@ -44,7 +45,16 @@ def audit_subject(machine: Machine, project: Project, choice: Choice) -> Result:
             findings += tuple(unclaimed(done.coverage, found.targets))
         return Result(choice.name, found.targets, other_findings=findings, coverage=done.coverage)
 
-    return _examine(machine, project, choice, work, to_run=False)
+    return examine(machine, project, choice, work, to_run=False)
+
+
+def for_this_gpu(project: Project, choice: Choice) -> Choice:
+    """Refuse a target that this machine has no GPU of. The default is all that it has."""
+    gpus = gpu.find()
+    choice = replace(choice, gfx=choice.gfx or ",".join(each.name for each in gpus))
+    for target in project.targets.parse(str(choice.gfx)):
+        gpu.with_target(gpus, target.name)
+    return choice
 
 
 def smoke_subject(
@@ -59,14 +69,11 @@ def smoke_subject(
 ) -> Result:
     """With no workload named, a device that computes also runs a stack's own kernels."""
     workloads = project.workloads(named or [default_workloads(device)])
-    if device == "gpu":
-        gpus = gpu.find()
-        choice = replace(choice, gfx=choice.gfx or ",".join(each.name for each in gpus))
-        for target in project.targets.parse(str(choice.gfx)):
-            gpu.with_target(gpus, target.name)
+    choice = for_this_gpu(project, choice) if device == "gpu" else choice
 
     def work(found: Opened) -> Result:
         subject, targets = found.subject, found.targets
+        _ = subject.miopen
         cases = smoke(
             machine,
             subject,
@@ -76,15 +83,16 @@ def smoke_subject(
             kernel_db=kernel_db,
             timeout=timeout,
         )
-        others = check_real_runtime(machine, subject, targets[0])
-        others += audit_databases(subject, project.targets, targets) if kernel_db else ()
+        reported = [project.targets.as_reported(each, subject.environment) for each in targets]
+        others = audit_databases(subject, project.targets, reported) if kernel_db else ()
         if found.built:
             cases = tuple(declared(case, found.built[0].spec.limits) for case in cases)
             for target in targets if device != "virtual" and not named else ():
                 cases += tuple(recipe_cases(*found.built, subject, target, device))
-        return Result(choice.name, targets, workloads, cases, others)
+        result = Result(choice.name, targets, workloads, other_findings=others)
+        return result.joined(Tested.asking(device, targets, cases))
 
-    return _examine(machine, project, choice, work, to_run=True)
+    return examine(machine, project, choice, work, to_run=True)
 
 
 def precompile_subject(
@@ -94,6 +102,7 @@ def precompile_subject(
     workloads: Sequence[Workload],
     out: Path,
     timeout: float,
+    program: Program | None = None,
 ) -> Result:
     """A target whose workloads fail gets no database. The others still do."""
 
@@ -101,9 +110,12 @@ def precompile_subject(
         result = Result(
             choice.name, found.targets, tuple(workloads), databases=found.subject.databases
         )
-        for target in kdb.distinct(found.targets):
-            with machine.scratch() as made:
-                cases = precompile(machine, found.subject, target, workloads, made, timeout)
+        subject = found.subject
+        reported = (project.targets.as_reported(t, subject.environment) for t in found.targets)
+        for target in kdb.distinct(reported):
+            with machine.scratch() as made, machine.scratch() as compiled:
+                subject = replace(subject, compiler_cache=compiled)
+                cases = precompile(machine, subject, target, workloads, made, timeout, program)
                 for database in made.iterdir():
                     file = Made.of(machine, "kdb", database)
                     deliver(machine, file, out)
@@ -111,4 +123,4 @@ def precompile_subject(
             result = replace(result, cases=(*result.cases, *cases))
         return result
 
-    return _examine(machine, project, choice, work, to_run=True)
+    return examine(machine, project, choice, work, to_run=True)

@@ -14,7 +14,10 @@ from rocsmith.spec.project import Project
 
 def clean(machine: Machine, project: Project, *, store: bool) -> int:
     """Gives the bytes that were freed."""
-    doomed = [*map(machine.cache, get_args(Kind)), machine.home / "last-smoke"]
+    doomed = [
+        *map(machine.cache, get_args(Kind)),
+        *(machine.home / name for name in ("last-run", "last-smoke")),
+    ]
     if store:
         needed = {each for path in project.locks() for each in model.read(path).hashes()}
         stored = (

@@ -1,6 +1,5 @@
 """From an image's definition to its layers, and its tests."""
 
-import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,18 +9,21 @@ from pathlib import Path, PurePosixPath
 from rocsmith import progress
 from rocsmith.build.inputs import Inputs
 from rocsmith.cache import code_digest, digest
-from rocsmith.findings import Finding, finding, in_log
+from rocsmith.device.testbed import Testbed
+from rocsmith.findings import finding, ranked
 from rocsmith.formats.tree import Tree, content_digest, lay, remove
 from rocsmith.pipeline import additions, stack
 from rocsmith.pipeline.order import Order
 from rocsmith.pipeline.result import Tested
 from rocsmith.pipeline.stack import Packaged
 from rocsmith.pipeline.testing import remembered
+from rocsmith.process import Finished
 from rocsmith.roots.installed import base_key, base_root
 from rocsmith.roots.subject import Subject
 from rocsmith.ship.oci import Picture
 from rocsmith.ship.trim import trimmed
-from rocsmith.smoke.cases import TIMEOUT_SECONDS
+from rocsmith.smoke.cases import Case
+from rocsmith.smoke.programs import Program, run_program
 from rocsmith.smoke.suite import smoke
 
 _TARGETS_IN_A_TAG = 4
@@ -89,7 +91,9 @@ def test(inputs: Inputs, picture: Picture, order: Order) -> Tested:
         ):
             cases = smoke(machine, subject, order.targets, workloads) if workloads else ()
             cases = tuple(replace(c, workload=f"{picture.name}.{c.workload}") for c in cases)
-            return Tested(cases, tuple(_own_tests(inputs, picture, subject, order)))
+            tested = Tested.asking("virtual", order.targets if workloads else (), cases)
+            notes = (finding("device-code-trimmed", f"That is in {picture.file}."),) * image.trim
+            return tested + Tested(tuple(_own_tests(inputs, picture, subject, order)), notes)
 
     key = digest(
         [bundle.key for bundle in picture.bundles],
@@ -104,18 +108,18 @@ def _kernels(inputs: Inputs) -> Path:
     return inputs.project.path("kernels/conv2d.hip").parent
 
 
-def _own_tests(inputs: Inputs, picture: Picture, subject: Subject, order: Order) -> list[Finding]:
-    sandbox = inputs.machine.sandbox(subject.tree).setting(subject.environment)
-    sandbox = sandbox.bind(_kernels(inputs), "/tmp/kernels").setting({"KERNELS": "/tmp/kernels"})
-    found = [finding("device-code-trimmed", f"That is in {picture.file}.")] * picture.image.trim
-    for (name, script), gfx in itertools.product(
-        picture.image.tests.items(), stack.names(order.targets)
-    ):
-        done = sandbox.setting({"GFX": gfx}).run(
-            ["sh", "-euxc", script], cwd="/tmp", timeout=TIMEOUT_SECONDS
-        )
-        if done.status != 0:
-            found += in_log(done.output, target=gfx)
-            detail = f"That is {name}, of {picture.name}:\n{done.tail}"
-            found.append(finding("image-test-failed", detail, target=gfx))
-    return found
+def _own_tests(inputs: Inputs, picture: Picture, subject: Subject, order: Order) -> Iterator[Case]:
+    """An image's test runs on the virtual GPU, and need not launch a kernel."""
+    for target in {each.name: each for each in order.targets}.values():
+        bed = Testbed.virtual(inputs.machine, subject, target)
+        bed = bed.bind(_kernels(inputs), "/tmp/kernels")
+        bed = bed.setting({"KERNELS": "/tmp/kernels", "GFX": target.name})
+        for name, script in picture.image.tests.items():
+            program = Program(("sh", "-euxc", script), f"{picture.name}.{name}", launches=False)
+            case = run_program(bed, program)
+            if case.status == "fail":
+                detail = f"That is {name}, of {picture.name}:\n{Finished(1, case.log).tail}"
+                causes = (each for each in case.findings if each.code != "crashed")
+                failed = finding("image-test-failed", detail, target=target.name)
+                case = replace(case, findings=ranked([*causes, failed]))
+            yield case

@@ -74,7 +74,7 @@ def run_tests(
     built = stack.build(inputs, targets)
     result = replace(result, builds=built, other_findings=tuple(_omissions(inputs, built, targets)))
     result = result.joined(testing.without_a_gpu(inputs, built, order))
-    if result.status == "fail":
+    if result.status != "pass":
         return result, None
     packaged = stack.package(inputs, built, targets, workloads)
     here = order.only(order.hardware)

@@ -1,7 +1,6 @@
 # Runs each line of cases.sh with an empty home, and exits 1 if any fails. It computes no result.
 box=/repro/busybox
 . /repro/subject.sh
-. /repro/device.sh
 status=0
 
 replay() {

@@ -1,6 +1,5 @@
 """A folder that replays workloads on a subject: `docker build` it, and run the image."""
 
-import json
 import shlex
 import shutil
 from collections.abc import Iterator, Sequence
@@ -12,15 +11,18 @@ import yaml
 from rocsmith import progress
 from rocsmith.build.inputs import Inputs
 from rocsmith.cache import replacing
-from rocsmith.device import binaries, virtual
+from rocsmith.device import binaries, probe, virtual
+from rocsmith.device.testbed import Testbed
 from rocsmith.errors import UsageError
 from rocsmith.formats.tars import Tar
+from rocsmith.formats.tree import make_folders, remove
 from rocsmith.pipeline import images, stack
 from rocsmith.pipeline.order import Order
 from rocsmith.pipeline.subjects import Choice, opened
 from rocsmith.roots.machine import Machine
 from rocsmith.roots.sandbox import PATH
 from rocsmith.roots.subject import Subject
+from rocsmith.smoke import self_test
 from rocsmith.smoke.cases import FIND_SETTINGS, find_modes
 from rocsmith.spec.project import DEFAULT_STACK, Project
 from rocsmith.spec.targets import Target
@@ -56,9 +58,7 @@ def write_repro(
     target = _target(inputs, gfx, any_known=base is not None)
     if target.name != (gfx or "").partition(":")[0]:
         why = f"{gfx} cannot be used here" if gfx else "The log names no target"
-        notes.append(
-            f"{why}, so the virtual device is a {target}. Change it with --gfx and --base."
-        )
+        notes.append(f"{why}, so the virtual GPU is a {target}. Change it with --gfx and --base.")
     with _subject(inputs, base, target) as subject, progress.step(f"Write {folder}"):
         _write_image(machine, subject, target, workloads, folder)
     return notes
@@ -88,6 +88,7 @@ def _subject(inputs: Inputs, base: str | None, target: Target) -> Iterator[Subje
     if base:
         choice = Choice([base], gfx=str(target))
         with opened(inputs.machine, inputs.project, choice, to_run=True) as found:
+            _ = found.subject.miopen
             if Path("/usr") in {found.subject.tree.host("/usr"), found.subject.tree.entry("/usr")}:
                 fix = "Name a root, an image or packages."
                 raise UsageError(f"{base} would put this whole machine into the image.", fix=fix)
@@ -104,25 +105,29 @@ def _write_image(
 ) -> None:
     with replacing(folder / "base.tar") as partial, partial.open("wb") as file, Tar(file, 0) as tar:
         tar.root(subject.tree)
-    files = {path.name: path for path in binaries.probe(machine).iterdir()}
-    files["busybox"] = machine.root(machine.toolbox, "busybox").host("/usr/bin/busybox")
-    if subject.hip_runtime:
-        files["hip.so"] = binaries.virtual_runtime(machine, subject.tree.host(subject.hip_runtime))
+    # A runtime that does not start is worth reproducing. One that fails the self-test is refused.
+    self_test.start_failure(Testbed.virtual(machine, subject, target))
+    remove(own := folder / "repro")
+    make_folders(own)
+    shutil.copytree(binaries.built(machine), own / "rocsmith/bin")
+    virtual.write_device(own / "rocsmith/device", virtual.VirtualGpu(target), {}, {})
+    (own / "rocsmith").chmod(0o755)
+    _write(own / "ld.so.preload", virtual.preload_list(subject.tree))
+    files = {"busybox": machine.root(machine.toolbox, "busybox").host("/usr/bin/busybox")}
     for name, source in (files | {"replay.sh": _SCRIPT}).items():
         with replacing(folder / "repro" / name) as partial:
             shutil.copyfile(source, partial)
             partial.chmod(0o755)
     _write(folder / "repro/cases.sh", "".join(_cases(subject, workloads)))
     _write(folder / "repro/subject.sh", _exports({"PATH": PATH, **subject.environment}))
-    _write(folder / "repro/device.sh", _exports(virtual.settings(target.as_sold(), subject)))
-    _write(folder / "Dockerfile", _dockerfile(subject, target))
+    _write(folder / "Dockerfile", _dockerfile(target))
 
 
 def _cases(subject: Subject, workloads: Sequence[Workload]) -> Iterator[str]:
     for workload in workloads:
         for mode in find_modes(workload):
             settings = (f"{name}={value}" for name, value in FIND_SETTINGS.get(mode, {}).items())
-            command = virtual.probe_command(subject, workload, mode, folder=_INSIDE)
+            command = probe.workload_command(subject, workload, mode)
             yield shlex.join(["replay", f"{workload.name} {mode}", *settings, *command]) + "\n"
 
 
@@ -135,8 +140,7 @@ def _exports(variables: dict[str, str]) -> str:
     )
 
 
-def _dockerfile(subject: Subject, target: Target) -> str:
-    device = ["/repro/busybox", "cp", "/repro/hip.so", subject.hip_runtime]
+def _dockerfile(target: Target) -> str:
     return f"""\
 # On a virtual {target.name}:
 #   docker build -t repro . && docker run --rm repro
@@ -146,11 +150,12 @@ def _dockerfile(subject: Subject, target: Target) -> str:
 FROM scratch AS gpu
 ADD base.tar /
 COPY repro {_INSIDE}
+COPY repro/rocsmith {virtual.TOP}
 RUN ["/repro/busybox", "sh", "-c", "/repro/busybox install -dm1777 /tmp"]
 CMD ["/repro/busybox", "sh", "/repro/replay.sh"]
 
 FROM gpu AS virtual
-{f"RUN {json.dumps(device)}" if subject.hip_runtime else "# The subject has no HIP runtime."}
+COPY repro/ld.so.preload {virtual.PRELOAD_LIST}
 """
 
 

@@ -1,12 +1,14 @@
 """The one result type. Every report is made from it."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from rocsmith.audit.device_code import Coverage
 from rocsmith.build.conan import Built
 from rocsmith.findings import Finding, ranked
-from rocsmith.smoke.cases import Case
+from rocsmith.smoke.cases import Case, Evidence
+from rocsmith.smoke.suite import Device
 from rocsmith.spec.recipe import Limit, Repair
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
@@ -21,19 +23,39 @@ class Artifact:
     size: int
 
 
+_EVIDENCE_OF: dict[Device, Evidence] = {"virtual": "compiled", "cpu": "executed", "gpu": "hardware"}
+Asked = tuple[tuple[str, Evidence], ...]
+"""Devices, each with a level of evidence that it must reach."""
+
+
+def unreached(asked: Asked, cases: Sequence[Case]) -> Asked:
+    """Return the levels that have no passing case. A kernel that was run was also compiled."""
+    ran = [case for case in cases if case.status in {"pass", "limit"}]
+    reached = {(case.device, level) for case in ran for level in ("compiled", case.evidence)}
+    return tuple(each for each in dict.fromkeys(asked) if each not in reached)
+
+
 @dataclass(frozen=True)
 class Tested:
     cases: tuple[Case, ...] = ()
     findings: tuple[Finding, ...] = ()
     """Those that belong to no case."""
+    asked: Asked = ()
+
+    @classmethod
+    def asking(cls, device: Device, targets: Iterable[Target], cases: Iterable[Case]) -> "Tested":
+        """Cases of which at least one must pass on each target, with the device's evidence."""
+        return cls(tuple(cases), (), tuple((str(each), _EVIDENCE_OF[device]) for each in targets))
 
     def __add__(self, other: "Tested") -> "Tested":
-        return Tested(self.cases + other.cases, self.findings + other.findings)
+        findings = self.findings + other.findings
+        return Tested(self.cases + other.cases, findings, self.asked + other.asked)
 
     @property
     def failed(self) -> bool:
         found = (*self.findings, *(each for case in self.cases for each in case.findings))
-        return any(each.severity == "error" for each in found)
+        errors = any(each.severity == "error" for each in found)
+        return errors or bool(unreached(self.asked, self.cases))
 
     def passed(self) -> "Tested":
         if self.failed:
@@ -67,10 +89,12 @@ class Result:
     artifacts: tuple[Artifact, ...] = ()
     error: str | None = None
     """Why the build stopped before anything could be tested."""
+    asked: Asked = ()
 
     def joined(self, tested: Tested) -> "Result":
         findings = (*self.other_findings, *tested.findings)
-        return replace(self, cases=(*self.cases, *tested.cases), other_findings=findings)
+        cases, asked = self.cases + tested.cases, self.asked + tested.asked
+        return replace(self, cases=cases, other_findings=findings, asked=asked)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -78,8 +102,12 @@ class Result:
 
     @property
     def status(self) -> Literal["pass", "fail", "not-run"]:
-        """ "not-run" if no workload fitted one of the devices, which is then not tested at all."""
+        """The verdict is "not-run" if a device has no passing case at a level asked for."""
         if self.error or any(each.severity == "error" for each in self.findings):
             return "fail"
-        ran = {case.device for case in self.cases if case.status != "not-run"}
-        return "pass" if all(case.device in ran for case in self.cases) else "not-run"
+        return "not-run" if self.unreached else "pass"
+
+    @property
+    def unreached(self) -> Asked:
+        every: Asked = tuple((case.device, "compiled") for case in self.cases)
+        return unreached(self.asked + every, self.cases)

@@ -59,7 +59,6 @@ def opened(machine: Machine, project: Project, choice: Choice, *, to_run: bool) 
         environment = {**subject.environment, **choice.environment}
         subject = replace(subject, name=choice.name, environment=environment)
         if to_run:
-            _ = subject.miopen
             subject = layered.with_loader_cache(machine, subject, opener.scratch())
         targets = opener.stack_targets or asked
         if not targets:

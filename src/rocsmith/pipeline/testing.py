@@ -22,12 +22,14 @@ from rocsmith.pipeline.stack import Packaged
 from rocsmith.roots.machine import Machine
 from rocsmith.roots.subject import Subject
 from rocsmith.smoke.cases import Case
-from rocsmith.smoke.launches import run_modules, run_program
-from rocsmith.smoke.suite import Device, check_real_runtime, smoke
-from rocsmith.spec.recipe import Launch
+from rocsmith.smoke.modules import run_modules
+from rocsmith.smoke.programs import Program, run_program
+from rocsmith.smoke.suite import Device, smoke, testbed
+from rocsmith.spec.recipe import LIBRARIES, Launch
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
 
+_TESTS = "/tmp/tests"
 _TESTED = TypeAdapter(Tested)
 
 
@@ -66,12 +68,13 @@ def on_hardware(inputs: Inputs, packaged: Packaged, order: Order) -> Tested:
     limited = {limit.workload for limit in inputs.spec.limits}
     cases: list[Case] = []
     workloads = [each for each in dict.fromkeys(workloads) if each.name not in limited]
-    for target in {each.name: each for each in order.targets}.values():
+    targets = {each.name: each for each in order.targets}.values()
+    for target in targets:
         with stack.installed(inputs, packaged, [target]) as subject:
             if subject.found_miopen:
                 cases += smoke(inputs.machine, subject, [target], workloads, device="gpu")
             cases += recipe_cases(inputs, packaged, subject, target, "gpu")
-    return Tested(tuple(cases))
+    return Tested.asking("gpu", targets, cases)
 
 
 def _test(
@@ -91,7 +94,8 @@ def _test(
             def on_the_cpu() -> Tested:
                 if not (executed and subject.found_miopen):
                     return Tested()
-                return Tested(smoke(inputs.machine, subject, [target], executed, device="cpu"))
+                cases = smoke(inputs.machine, subject, [target], executed, device="cpu")
+                return Tested.asking("cpu", [target], cases)
 
             def the_rest() -> Tested:
                 own = recipe_cases(inputs, packaged, subject, target, "cpu")
@@ -139,8 +143,13 @@ def recipe_cases(
             cases += run_modules(
                 *where, pattern, workload=workload, table=table, twins=twins, device=device
             )
-        elif device != "gpu":
-            cases.append(run_program(*where, str(launch.run), prefix=prefix, files=files))
+        else:
+            libraries = f"{prefix}/{LIBRARIES}"
+            variables = {"TESTS": _TESTS, "PREFIX": prefix, "LIBDIR": LIBRARIES, "GFX": target.name}
+            variables["LD_LIBRARY_PATH"] = f"{libraries}/{target.name}:{libraries}"
+            bed = testbed(inputs.machine, subject, target, device).bind(files, _TESTS)
+            program = Program(("sh", "-euc", str(launch.run)), name)
+            cases.append(run_program(bed.setting(variables), program))
     return cases
 
 
@@ -157,7 +166,6 @@ def _run(
         findings = audit(subject, inputs.project.targets, [target]).findings if audited else ()
         if not (workloads or subject.found_miopen):
             return Tested(findings=findings)
-        findings += check_real_runtime(machine, subject, target)
     # Elsewhere this is the subject's choice. Here a recipe has failed to ship a file.
     findings = tuple(
         replace(each, severity="error") if each.code == "heuristic-model-missing" else each
@@ -173,7 +181,8 @@ def _run(
     # A limit that is too large for this card is listed all the same, but makes no case.
     more = [workload for workload in limited if workload not in workloads]
     cases += (case for case in smoke(machine, subject, [target], more) if case.status != "not-run")
-    return Tested(tuple(declared(case, inputs.spec.limits) for case in cases), findings)
+    judged = (declared(case, inputs.spec.limits) for case in cases)
+    return Tested.asking("virtual", [target] if workloads else [], judged) + Tested((), findings)
 
 
 def _compiled_nothing(case: Case) -> Case:

@@ -17,18 +17,23 @@ SCHEMA = 1
 Report = Mapping[str, Any]
 """What `of_result` gives, or a part of it. The other reports are made from this."""
 EVIDENCE = {
-    "compiled": "MIOpen chose solvers, and compiled and launched kernels, on a virtual device. "
-    "No GPU ran them, and no result was checked.",
-    "executed": "The kernels' LLVM IR ran on the CPU, with its memory accesses checked and its "
-    "results compared with NumPy. GEMM was a CPU routine. No GPU ran anything.",
-    "hardware": "The subject's runtime ran on a real GPU, and results were compared with NumPy.",
+    "compiled": "The subject's own runtime loaded and launched kernels on a virtual GPU. "
+    "No GPU ran them, so no result was checked, and a program's output and timings mean nothing.",
+    "executed": "The kernels' LLVM IR ran on the CPU, with its memory accesses checked. A "
+    "workload's results were compared with NumPy, and a program checks its own. GEMM was a CPU "
+    "routine. No GPU ran anything.",
+    "hardware": "The subject's runtime ran on a real GPU. A workload's results were compared with "
+    "NumPy, and a program checks its own.",
 }
 
 
 def evidence(result: Result) -> list[str]:
-    """A sentence for each level that a case has."""
+    """Return a sentence for each level that a case has, and for each that a device missed."""
     levels = {case.evidence for case in result.cases}
     said = [f"Evidence: {level}. {text}" for level, text in EVIDENCE.items() if level in levels]
+    if result.status == "not-run":
+        missed = (f"{device} at the level {level}" for device, level in result.unreached)
+        said.append(f"This is not a pass: no case passed on {', or on '.join(missed)}.")
     if said or result.artifacts or result.error:
         return said
     return ["Only files were read. Nothing was run."]

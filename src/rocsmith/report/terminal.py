@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from rocsmith.audit.device_code import Coverage
+from rocsmith.audit.scope import some
 from rocsmith.errors import RocsmithError
 from rocsmith.findings import catalogue
 from rocsmith.pipeline.result import Result
@@ -64,7 +65,9 @@ def result(shown: Result, out: Path | None, changes: Mapping[str, list[str]] | N
         headers = ("Target", "Workload", "Kernel db", "Status", "Evidence", "Compiles", "Launches")
         table((*headers, "Finding"), map(_row, shown.cases))
         _kernels(shown.cases)
-    if shown.coverage:
+    if programs := [case for case in shown.cases if case.is_program and not shown.builds]:
+        _programs(shown, programs, out)
+    elif shown.coverage:
         table(("Library", "Has code for", "Has Tensile files for"), map(_coverage, shown.coverage))
     _reasons(shown)
     _findings(shown, out)
@@ -83,6 +86,24 @@ def result(shown: Result, out: Path | None, changes: Mapping[str, list[str]] | N
         line(sentence)
 
 
+def _programs(shown: Result, cases: Sequence[Case], out: Path | None) -> None:
+    """Say what each program did. --json lists its kernels."""
+    if shown.coverage:
+        line()
+        rows = ((each.path, each.checked, " ".join(each.targets)) for each in shown.coverage)
+        table(("Library", "Checked", "Has code for"), rows)
+    for case in cases:
+        ended = "no end" if case.exit_status is None else f"exit status {case.exit_status}"
+        compiled = Counter(each.by for each in case.compiled)
+        sources = ", ".join(f"{count} for {name}" for name, count in compiled.items()) or "none"
+        line(f"\n{case.device}  {case.workload}: {ended}")
+        line(f"  Kernels launched: {len(case.kernels)}. Sources compiled: {sources}.")
+        if out:
+            line(f"  Output: {out / document.log_name(case)}")
+    if shown.workloads and len(cases) == len(shown.cases):
+        line(f"\nWorkloads given to MIOpen: {some(each.name for each in shown.workloads)}.")
+
+
 def _reasons(shown: Result) -> None:
     for case in shown.cases:
         if case.reason and not (case.status == "limit" and shown.limits):
@@ -95,7 +116,7 @@ def _reasons(shown: Result) -> None:
 def _kernels(cases: Sequence[Case]) -> None:
     """Each kernel once. --json has them by case, with what stood in for each intrinsic."""
     launches: Counter[tuple[str, str, str]] = Counter()
-    for use in (use for case in cases for use in case.kernels):
+    for use in (use for case in cases for use in case.kernels if use.how != "launched"):
         name = "rocBLAS's GEMM kernels" if use.how == "substituted" else use.name[:_NAME_WIDTH]
         launches[name, use.how, use.reason] += use.launches
     if launches:

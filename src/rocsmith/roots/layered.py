@@ -13,6 +13,7 @@ from typing import Literal
 from rocsmith.formats import elf
 from rocsmith.formats.tree import Tree, is_regular, walk
 from rocsmith.roots.machine import Machine
+from rocsmith.roots.sandbox import PATH
 from rocsmith.roots.subject import LAYOUTS, Subject, is_rocm_library
 from rocsmith.roots.union import Union
 
@@ -70,6 +71,9 @@ def prefix_over(name: str, base: Subject, prefix: Path, scratch: Path) -> Subjec
         union.mount(prefix, str(prefix))
         tree = union.tree
     tops = [path for path in prefix.glob("lib*") if path.is_dir()] or [prefix]
+    if (prefix / "bin").is_dir():
+        path = f"{prefix}/bin:{base.environment.get('PATH', f'/usr/local/bin:{PATH}')}"
+        base = replace(base, environment={**base.environment, "PATH": path})
     return laid(name, base, tree, [(top, str(top)) for top in tops])
 
 

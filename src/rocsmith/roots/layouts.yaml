@@ -16,4 +16,4 @@ library_folders: [lib/x86_64-linux-gnu, lib64, lib]
 libraries: '^lib(MIOpen|migraphx|rccl|amdhip|amd_comgr|hsa-runtime|hip|roc(?!ksdb|smith))[\w-]*\.so(\.[\w.-]+)?$'
 
 # The variables of this machine that the subject "/" runs with.
-variables: '^(MIOPEN_|ROCBLAS_|HIPBLASLT_|HIP_|HIPRTC_|HSA_|ROCM_PATH$|CCC_OVERRIDE_OPTIONS$|LD_LIBRARY_PATH$)'
+variables: '^(MIOPEN_|ROCBLAS_|HIPBLASLT_|HIP_|HIPRTC_|HSA_|ROCM_PATH$|CCC_OVERRIDE_OPTIONS$|LD_LIBRARY_PATH$|PATH$)'

@@ -15,6 +15,7 @@ HOME = "/tmp/home"
 PRIVATE = frozenset({"dev", "proc", "sys", "tmp", "run"})
 """Folders of a tree that a sandbox does not show."""
 PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+_REAL_ETC = "/.etc"
 _ENVIRONMENT = {"PATH": PATH, "HOME": HOME, "LC_ALL": "C.UTF-8"}
 
 
@@ -30,11 +31,41 @@ class Sandbox:
     binds: tuple[str, ...] = ()
     slots: AbstractContextManager[object] = field(default_factory=nullcontext)
     """Held while a command runs."""
+    shown: Mapping[str, Path] = field(default_factory=dict)
+    """The host path behind each bind."""
+
+    @property
+    def view(self) -> Tree:
+        """The files as a command sees them at its start."""
+        return Tree(self.tree.top, {**self.tree.mounts, **self.shown})
 
     def bind(self, host: Path, inside: str, *, writable: bool = False) -> "Sandbox":
         """Show a host path over one of the tree's, or under a new name at the top."""
         flag = "--bind" if writable else "--ro-bind"
-        return replace(self, binds=(*self.binds, flag, str(host), inside))
+        binds = (*self.binds, flag, str(host), inside)
+        return replace(self, binds=binds, shown={**self.shown, inside: host})
+
+    def overlaying(self, host: Path, inside: str) -> "Sandbox":
+        """Show a host folder as writable. What is written there stays in memory."""
+        binds = (*self.binds, "--overlay-src", str(host), "--tmp-overlay", inside)
+        return replace(self, binds=binds, shown={**self.shown, inside: host})
+
+    def adding_to_etc(self, file: Path) -> "Sandbox":
+        """Add a file to /etc, or replace one.
+
+        A read-only folder cannot get a new mount point. So /etc moves to _REAL_ETC, and its
+        place is taken by links, which cost far less than a mount for each entry.
+        """
+        etc = self.tree.resolve("/etc")
+        words = ["--ro-bind-try", str(self.tree.entry(etc)), _REAL_ETC]
+        for point, host in sorted(self.tree.mounts.items()):
+            if point.startswith(f"{etc}/"):
+                words += ["--ro-bind", str(host), _REAL_ETC + point.removeprefix(etc)]
+        words += ["--tmpfs", etc]
+        for name in (each for each in self.tree.names(etc) if each != file.name):
+            words += ["--symlink", f"{_REAL_ETC}/{name}", f"{etc}/{name}"]
+        words += ["--ro-bind", str(file), f"{etc}/{file.name}", "--remount-ro", etc]
+        return replace(self, binds=(*self.binds, *words))
 
     def with_devices(self, *paths: str) -> "Sandbox":
         words = (word for path in paths for word in ("--dev-bind", path, path))
@@ -63,12 +94,17 @@ class Sandbox:
         return process.attach(self._arguments(command, cwd, "--new-session"))
 
     def run(
-        self, command: Sequence[str], *, cwd: str = "/", timeout: float | None = None
+        self,
+        command: Sequence[str],
+        *,
+        cwd: str = "/",
+        timeout: float | None = None,
+        output: process.Output | None = None,
     ) -> process.Finished:
         # --die-with-parent holds only once the mounts are made. Until then it takes the tether.
         with self.slots:
             done = process.run_tethered(
-                self._arguments(command, cwd), environment={}, timeout=timeout
+                self._arguments(command, cwd), environment={}, timeout=timeout, output=output
             )
         if done.status == 1 and done.output.startswith("bwrap: ") and "execvp" not in done.output:
             raise MachineError(

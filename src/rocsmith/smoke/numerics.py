@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rocsmith.device import virtual
-from rocsmith.device.trace import Saved
+from rocsmith.device import probe
+from rocsmith.device.observed import Saved
+from rocsmith.device.testbed import Testbed
 from rocsmith.findings import Finding, finding, ranked
-from rocsmith.roots.machine import Machine
-from rocsmith.roots.sandbox import Sandbox
-from rocsmith.roots.subject import Subject
 from rocsmith.smoke import tolerance
-from rocsmith.smoke.cases import LOGGING, Case, Comparison, Run, judge, run_probe
+from rocsmith.smoke.cases import LOGGING, Case, Comparison, judge
+from rocsmith.smoke.diagnosis import Run
 from rocsmith.smoke.problems import Problem
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Conv, Workload
@@ -25,33 +24,30 @@ _APPLIES = re.compile(r"\[SearchForAllSolutions\] ([\w<>-]+): Success")
 class Job:
     """A workload on a target: through MIOpen, or else by the code object `module`."""
 
-    machine: Machine
-    subject: Subject
     target: Target
     name: str
     workload: Workload
     timeout: float
     module: str | None = None
 
-    def run(self, sandbox: Sandbox, title: str, *options: str) -> Run:
-        command = [*virtual.probe_command(self.subject, self.workload, "every"), *options]
+    def run(self, bed: Testbed, title: str, *options: str) -> Run:
+        command = [*probe.workload_command(bed.subject, self.workload, "every"), *options]
         command += [f"module={self.module}"] if self.module else []
-        sandbox = sandbox.setting({**LOGGING, "MIOPEN_FIND_MODE": "NORMAL"})
-        with self.machine.scratch() as scratch:
-            done, seen = run_probe(sandbox, command, self.target, scratch / "trace", self.timeout)
+        bed = bed.setting({**LOGGING, "MIOPEN_FIND_MODE": "NORMAL"})
+        done, seen = bed.run(command, timeout=self.timeout)
         return Run(f"{self.name} on {self.target}, {title}", done, seen)
 
     def check(
-        self, sandbox: Sandbox, title: str, problem: Problem | None
+        self, bed: Testbed, title: str, problem: Problem | None
     ) -> tuple[Run, list[Comparison], list[Finding]]:
         """Run with the problem's data, and compare each result that was really computed."""
         if problem is None:
-            return self.run(sandbox, title), [], []
+            return self.run(bed, title), [], []
         dtype = self.workload.dtype
-        with self.machine.scratch() as data:
+        with bed.machine.scratch() as data:
             for name, values in problem.inputs.items():
                 (data / name).write_bytes(tolerance.encode(values, dtype))
-            run = self.run(sandbox.bind(data, _DATA, writable=True), title, f"data={_DATA}")
+            run = self.run(bed.bind(data, _DATA, writable=True), title, f"data={_DATA}")
             compared = list(self._compare(run, problem, data))
         return run, [each for each, _ in compared], [found for _, found in compared if found]
 

@@ -1,4 +1,4 @@
-"""Filling a kernel database with what real runs of the workloads compile."""
+"""Filling a kernel database with what real runs of workloads or of a program compile."""
 
 import shutil
 from collections.abc import Sequence
@@ -6,13 +6,15 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from rocsmith.device import virtual
+from rocsmith.device.testbed import Testbed
 from rocsmith.errors import BuildError
 from rocsmith.formats import elf, kdb
 from rocsmith.roots.machine import Machine
 from rocsmith.roots.subject import Subject
+from rocsmith.smoke import self_test
 from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, run_case
 from rocsmith.smoke.order import run_each
+from rocsmith.smoke.programs import Program, run_program
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
 
@@ -28,6 +30,7 @@ def precompile(
     workloads: Sequence[Workload],
     folder: Path,
     timeout: float = TIMEOUT_SECONDS,
+    program: Program | None = None,
 ) -> tuple[Case, ...]:
     """Write the target's database into a folder, unless a case has failed or none has run.
 
@@ -36,17 +39,22 @@ def precompile(
     The find results of these runs rest on invented timings, and are thrown away.
     """
     cards = target.on_every_card()
+    if workloads and (
+        failure := self_test.start_failure(Testbed.virtual(machine, subject, target))
+    ):
+        return tuple(failure.case(each.name, target) for each in workloads)
     with machine.scratch() as cache:
 
-        def run(card: Target, workload: Workload) -> Case:
+        def run(card: Target, work: Workload | Program) -> Case:
             # A kernel's key has no sramecc in it, so the code must run with either setting.
-            sandbox = virtual.with_device(machine, subject, replace(card.as_sold(), sramecc=None))
-            sandbox = virtual.without_kernel_db(sandbox, subject).bind(cache, _CACHE, writable=True)
-            sandbox = sandbox.setting({"MIOPEN_CUSTOM_CACHE_DIR": _CACHE})
-            case = run_case(machine, subject, sandbox, card, workload, timeout)
-            return replace(case, kernel_db=False)
+            bed = Testbed.virtual(machine, subject, card).with_gpu(hides_sramecc=True)
+            bed = bed.without_kernel_db().bind(cache, _CACHE, writable=True)
+            bed = bed.forcing({"MIOPEN_CUSTOM_CACHE_DIR": _CACHE})
+            if isinstance(work, Program):
+                return replace(run_program(bed, work), kernel_db=False)
+            return replace(run_case(bed.dropping_unused_macros(), work, timeout), kernel_db=False)
 
-        def from_card(first: Target, workload: Workload) -> list[Case]:
+        def from_card(first: Target, workload: Workload | Program) -> list[Case]:
             """The other cards wait, and so find the kernels that the first has compiled."""
             if (case := run(first, workload)).status == "fail":
                 return [case]
@@ -57,6 +65,7 @@ def precompile(
             (cache / f"{name}.ukdb").symlink_to(_USER)
         by_card = zip_longest(*run_each(machine, from_card, cards[:1], workloads))
         cases = tuple(filter(None, chain.from_iterable(by_card)))
+        cases += tuple(from_card(cards[0], program) if program else ())
         if "fail" in (statuses := {case.status for case in cases}) or statuses <= {"not-run"}:
             return cases
         stamp = elf.build_digest(subject.tree.host(subject.miopen.path))
@@ -72,7 +81,8 @@ def _write(machine: Machine, cache: Path, stamp: str, database: Path) -> None:
     if not (cache / _USER).exists():
         raise BuildError(
             "MIOpen left no kernel cache, so there is nothing to make a database from.",
-            fix="Build it with MIOPEN_ENABLE_SQLITE_KERN_CACHE on, and without BUILD_DEV.",
+            fix="A command must ask MIOpen for a kernel. MIOpen must be built with "
+            "MIOPEN_ENABLE_SQLITE_KERN_CACHE on, and without BUILD_DEV.",
         )
     sandbox = machine.tool("device")
     sandbox = sandbox.bind(cache, _CACHE, writable=True)

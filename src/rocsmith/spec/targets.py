@@ -1,7 +1,7 @@
 """gfx targets, and the many ways in which people spell them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal, Self
 
@@ -21,6 +21,13 @@ _TARGET_ID = re.compile(
 )
 _BRAND_WORDS = re.compile(r"amd|radeon|rx|instinct|graphics|\(tm\)|[\W_]")
 _LONGEST_PRODUCT = 6
+OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
+
+
+def overriding_name(value: str) -> str | None:
+    """Return the processor that a value of OVERRIDE stands for: gfx1030 for 10.3.0."""
+    version = re.fullmatch(r"(\d{1,2})\.(\d)\.(\d{1,2})", value)
+    return f"gfx{version[1]}{version[2]}{int(version[3]):x}" if version else None
 
 
 def target_id(name: str, sramecc: bool | None, xnack: bool | None) -> str:
@@ -45,6 +52,8 @@ class Processor(Model):
     lds_kib: Count = 64
     max_groups_y: Count | None = None
     """The most work-groups that a grid may have in y, where that is less than HIP's limit."""
+    max_groups_z: Count | None = None
+    """The same in z."""
     cards: tuple[Card, ...] = ()
     """The first is the one that the bare name stands for. Generic targets have none."""
 
@@ -141,6 +150,13 @@ class Targets(Versioned):
         generic = self.processors.get(processor.generic or "")
         return Target(name, processor, generic, next(iter(processor.cards), None))
 
+    def as_reported(self, target: Target, environment: Mapping[str, str]) -> Target:
+        """Return the target that the runtime takes a card for, which OVERRIDE can change."""
+        name = overriding_name(environment.get(OVERRIDE, ""))
+        if name is None or name == target.name or name not in self.processors:
+            return target
+        return replace(self.named(name), card=target.card)
+
     def nearest(self, target: Target, among: Iterable[str]) -> str:
         """The most alike of some processors: the same family first, then the closest number."""
 
@@ -171,8 +187,8 @@ class Targets(Versioned):
         families = {name.lower(): members for name, members in self.families.items()}
         if word in families:
             yield from map(self.named, families[word])
-        elif version := re.fullmatch(r"(\d{1,2})\.(\d)\.(\d{1,2})", word):
-            yield self.named(f"gfx{version[1]}{version[2]}{int(version[3]):x}")
+        elif name := overriding_name(word):
+            yield self.named(name)
         elif match := _TARGET_ID.fullmatch(word):
             yield _refine(self.named(match["name"]), match["features"], match["units"])
         else:

@@ -46,7 +46,7 @@ static void by_find(miopenHandle_t handle, miopenConvolutionDescriptor_t conv, c
 }
 
 static void begin_solver(uint64_t id) {
-    Event event = event_begin("solver");
+    Event event = mark("solver");
     event_number(&event, "id", id);
     event_end(&event);
     // MIOpen tells a solver's name only in its log, after this line.

@@ -17,6 +17,12 @@ void check(int status, const char *function) {
     exit(1);
 }
 
+Event mark(const char *name) {
+    if (rocsmith_catch_up)
+        rocsmith_catch_up();
+    return event_begin(name);
+}
+
 const char *optional(const char *key) {
     const size_t length = strlen(key);
     for (char **each = options; *each; ++each)
@@ -53,25 +59,10 @@ miopenDataType_t data_type(void) {
 bool begin_pass(const char *name) {
     if (!strstr(option("passes"), name))
         return false;
-    Event event = event_begin("pass");
+    Event event = mark("pass");
     event_text(&event, "name", name);
     event_end(&event);
     return true;
-}
-
-// For the real runtime, which has done all it can here when it finds no device.
-static void look_for_devices(void) {
-    int count;
-    const hipError_t status = hipGetDeviceCount(&count);
-    check(status == hipErrorNoDevice ? hipSuccess : status, "hipGetDeviceCount");
-}
-
-static void name_device(void) {
-    hipDeviceProp_t properties;
-    CALL(hipGetDeviceProperties, &properties, 0);
-    Event event = event_begin("device");
-    event_text(&event, "name", properties.gcnArchName);
-    event_end(&event);
 }
 
 static void run_operation(void) {
@@ -91,12 +82,10 @@ static void run_operation(void) {
 
 EXPORT void run_workload(char **arguments) {
     options = arguments;
-    if (option_is("op", "devices")) {
-        look_for_devices();
-    } else {
-        name_device();
-        (optional("module") ? run_module : run_operation)();
-    }
-    Event event = event_begin("done");
+    hipDeviceProp_t properties;
+    CALL(hipGetDeviceProperties, &properties, 0);
+    (optional("module") ? run_module : run_operation)();
+    CALL(hipDeviceSynchronize);
+    Event event = mark("done");
     event_end(&event);
 }

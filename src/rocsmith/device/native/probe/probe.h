@@ -1,7 +1,7 @@
 // The probe's workloads. They use only the C APIs of MIOpen and HIP.
 #pragma once
 
-#include "../hooks.h"
+#include "../event.h"
 
 #include <stdio.h>
 
@@ -22,6 +22,9 @@ typedef struct {
     int rank;
     int at[MAX_RANK];
 } Shape;
+
+// Begins an event that follows every launch so far in the trace.
+Event mark(const char *name);
 
 // The value of the argument KEY=VALUE.
 const char *option(const char *key);

@@ -1,0 +1,253 @@
+"""Judging the events of one process: whether each request was legal, and how far it got."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from rocsmith.device.kernels import Kernel, shortened
+from rocsmith.device.launch_checks import WRAP, pointer_faults, shape_faults, size_faults
+from rocsmith.device.observed import Compile, Saved, Trace
+from rocsmith.device.refusals import Explainer
+from rocsmith.findings import Finding, finding
+from rocsmith.formats.tree import Tree
+from rocsmith.knowledge import known
+from rocsmith.spec.targets import OVERRIDE, Target, overriding_name
+
+Event = dict[str, Any]
+_ERRORS: dict[str, dict[int, str]] = known("device/hip_errors.yaml")
+_SOURCE = re.compile(r"[\w.+-]+\.(?:cl|cpp|hip|s)\b")
+
+
+class ProcessJudge:
+    """Adds to a Trace. The method `_NAME` takes the event NAME."""
+
+    def __init__(self, trace: Trace, target: Target, files: Tree) -> None:
+        self.trace, self.target = trace, target
+        self.explainer = Explainer(files, target, target.as_sold())
+        self.kernels: dict[int, Kernel] = {}
+        self.libraries: list[str] = []
+        self.variables: dict[str, str] | None = None
+        self.calls: dict[int, Event] = {}
+        self.open_calls: set[int] = set()
+        self.argument_bytes: dict[str, int] = {}
+        self.loading: Event | None = None
+        self.executing: Kernel | None = None
+        self.buffers: dict[int, str] = {}
+        self.current_pass = ""
+        self.solver: int | None = None
+        self.skipped = False
+
+    def see(self, event: Event) -> None:
+        getattr(self, f"_{event['event'].replace('-', '_')}")(event)
+
+    def finish(self, counts: Sequence[int]) -> None:
+        """On a real GPU, launches are counted by the function that was called."""
+        trace = self.trace
+        for number, count in enumerate(counts):
+            if count:
+                kernel = self.kernels.get(number)
+                trace.launches[kernel.name if kernel else self._called(number)] += count
+        if self.variables is not None:
+            trace.runtimes[tuple(self.libraries)] = self.variables
+            trace.explainer = self.explainer
+        trace.still_executing = self.executing or trace.still_executing
+        # HIP 7.2 crashes, where it should refuse, when a file has no code for the device.
+        for call in (self.calls[each] for each in self.open_calls if self.calls[each]["is_stub"]):
+            trace.died_launching = call["file"]
+            self._add(self.explainer.fat_binary(call["file"]), call["file"])
+        if self.loading:
+            self._add(self._unfit_module(self.loading), self.loading["file"])
+
+    def _add(self, found: Finding | None, about: str) -> None:
+        if found:
+            self.trace.faults.setdefault((found.code, about), found)
+
+    def _fault(self, code: str, about: str, detail: str) -> None:
+        if (code, about) not in self.trace.faults:
+            text = f"{shortened(about)} {detail}."
+            self._add(finding(code, text, target=self.target.name), about)
+
+    # The process and its runtime
+
+    def _opened(self, _event: Event) -> None:
+        self.variables = {}
+
+    def _variable(self, event: Event) -> None:
+        name, _, value = event["entry"].partition("=")
+        self.variables = {**(self.variables or {}), name: value}
+        device = self.explainer.device
+        if name == OVERRIDE and (other := overriding_name(value)):
+            device = replace(device, name=other)
+        elif name == "HSA_XNACK" and device.xnack is not None:
+            device = replace(device, xnack=device.xnack or value == "1")
+        self.explainer = replace(self.explainer, device=device)
+
+    def _library(self, event: Event) -> None:
+        if event["path"].startswith("/"):
+            self.libraries.append(event["path"])
+            self.trace.libraries[event["path"]] = None
+
+    def _device(self, event: Event) -> None:
+        self.trace.device = event["name"]
+
+    def _unmodelled(self, event: Event) -> None:
+        self.trace.unmodelled = self.trace.unmodelled or event["what"]
+
+    def _compile(self, event: Event) -> None:
+        compiled = Compile(posixpath.basename(event["file"]), event["source"])
+        self.trace.compiles[compiled] += 1
+        if "failure" in event:
+            self.trace.failed_compiles.setdefault(compiled, event["failure"])
+
+    def _command(self, event: Event) -> None:
+        self._compile(event | {"source": "".join(_SOURCE.findall(event["line"])[:1])})
+
+    def _out_of_memory(self, event: Event) -> None:
+        self.trace.out_of_memory = event["size"]
+
+    def _stray(self, event: Event) -> None:
+        detail = f"of {event['size']:,} bytes does not lie in one live allocation"
+        detail = detail if event["size"] else "was given no live allocation"
+        self._fault("memory-access-fault", event["by"], detail)
+
+    # Loading code
+
+    def _load(self, event: Event) -> None:
+        self.loading = event
+
+    def _loaded(self, event: Event) -> None:
+        if self.loading and event["status"] and (found := self._unfit_module(self.loading)):
+            self.trace.refusals[:] = [found]
+        self.loading = None
+
+    def _unfit_module(self, load: Event) -> Finding | None:
+        return self.explainer.module(load["file"], bytes.fromhex(load.get("header", "")))
+
+    # Launches
+
+    def _called(self, number: int) -> str:
+        call = self.calls.get(number, {"name": "", "file": "the program"})
+        return call["name"] or f"A kernel of {call['file']}"
+
+    def _call(self, event: Event) -> None:
+        self.calls[event["function"]] = event
+        self.open_calls.add(event["function"])
+        if "argument_bytes" in event:
+            self.argument_bytes[event["name"]] = event["argument_bytes"]
+
+    def _returned(self, event: Event) -> None:
+        """Few callers check what <<<...>>> returns, so a refusal is a fault even if they go on."""
+        number, status = event["function"], event["status"]
+        if not (call := self.calls.get(number)):
+            return  # The process was forked after the first call.
+        self.open_calls.discard(number)
+        file = call["file"]
+        if not status:
+            self.trace.launchers.add(file)
+        elif status in _ERRORS["other_cause"]:
+            return
+        elif call["is_stub"] and status in _ERRORS["no_code"]:
+            if not any(about == file for _, about in self.trace.faults):
+                found = self.explainer.fat_binary(file)
+                self._add(found or self.explainer.refused(file, _ERRORS["no_code"][status]), file)
+        elif not call["name"] and not call["is_stub"] and self.trace.refusals:
+            self._add(self.trace.refusals[-1], file)  # The function is of a module that failed.
+        else:
+            self._refused_launch(self._called(number), event)
+
+    def _refused_launch(self, name: str, event: Event) -> None:
+        status, shape = event["status"], (event["items"], event["group"], event["lds"])
+        error = (_ERRORS["invalid"] | _ERRORS["no_code"]).get(status, f"error {status}")
+        given = "has {} work-items in groups of {}, and {:,} bytes of dynamic LDS".format(*shape)
+        detail = next(shape_faults(self.target.processor, *shape), given)
+        self._fault("launch-invalid", name, f"{detail}. HIP refused it with {error}")
+
+    def _kernel(self, event: Event) -> None:
+        kernels, key = self.trace.kernels, event["key"]
+        if key not in kernels:
+            kernels[key] = Kernel.parse(key, bytes.fromhex(event["metadata"]))
+        self.kernels[event["kernel"]] = kernels[key]
+
+    def _launch(self, event: Event) -> None:
+        kernel = self.kernels[event["kernel"]]
+        if self.current_pass:
+            self.trace.passes[self.current_pass] = True
+        shape = event["items"], event["group"], event["lds"], kernel.max_group_size
+        faults = [("launch-invalid", each) for each in shape_faults(self.target.processor, *shape)]
+        if kernel.name in self.argument_bytes:
+            faults += size_faults(kernel, self.argument_bytes.pop(kernel.name))
+        for code, detail in (
+            *faults,
+            *pointer_faults(kernel, event["arguments"], event["pointees"]),
+        ):
+            self._fault(code, kernel.name, detail)
+
+    # The CPU executor
+
+    def _outcome(self, event: Event) -> None:
+        kernel, outcome = self.kernels[event["kernel"]], event["outcome"]
+        self.executing = kernel if outcome == "started" else None
+        if self.executing:
+            return
+        self.trace.outcomes[kernel, outcome] += 1
+        skipped = self.trace.attempts.setdefault((self.current_pass, self.solver), set())
+        if outcome == "skipped":
+            skipped.add(kernel)
+            self.skipped = True
+
+    def _access(self, code: str, event: Event, ending: str = "") -> None:
+        """Report an access that a work-item should not have made."""
+        if event["lds"]:
+            where = f"the LDS array {event['name']}"
+        elif own := self.buffers.get(event["region"]):
+            where = f"the buffer {own}"
+        else:
+            where = event["name"] or "a buffer"
+        detail = (
+            f"{'writes' if event['writes'] else 'reads'} {event['size']} bytes at offset "
+            f"{event['address'] - event['region']:,} of {where}, which has {event['region_size']:,}"
+            f", in work-item {event['item']} of work-group {event['group']}{ending}"
+        )
+        self._fault(code, self.kernels[event["kernel"]].name, detail)
+
+    def _out_of_bounds(self, event: Event) -> None:
+        self._outcome(event | {"outcome": "executed"})
+        if self.skipped and not self.current_pass:
+            return  # The index may have come from a kernel that was not run.
+        self._access("memory-access-fault", event)
+        if event["address"] < event["region"] and event["region_size"] >= WRAP // 2:
+            self._access("index-overflow", event, ": its index has turned negative")
+
+    def _lds_over_read(self, event: Event) -> None:
+        self._access("lds-over-read", event)
+
+    def _lds_race(self, event: Event) -> None:
+        self._access("lds-race", event, ", where another wave has been since the last barrier")
+
+    # The probe
+
+    def _started(self, _event: Event) -> None:
+        self.trace.started = True
+
+    def _pass(self, event: Event) -> None:
+        self.current_pass = event["name"]
+        self.trace.passes[self.current_pass] = False
+
+    def _buffer(self, event: Event) -> None:
+        self.buffers[event["address"]] = event["name"]
+
+    def _solver(self, event: Event) -> None:
+        self.solver, self.skipped = event["id"], False
+
+    def _result(self, event: Event) -> None:
+        where = (self.current_pass, self.solver, not self.skipped)
+        self.trace.saved.append(Saved(event["name"], event["file"], *where))
+
+    def _failed(self, event: Event) -> None:
+        during = f" in the {self.current_pass} pass" if self.current_pass else ""
+        self.trace.failed_call = f"{event['function']} returned status {event['status']}{during}"
+
+    def _done(self, _event: Event) -> None:
+        self.trace.finished = True

@@ -1,0 +1,159 @@
+// Buffers: the driver's allocations. Device memory is as large as the card's, but takes the host's
+// memory only where it is written to.
+#include "driver.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+enum { POISON_BLOCK = 8 << 20, READ_WRITE = PROT_READ | PROT_WRITE };
+
+typedef struct {
+    char *start; // NULL for a buffer that hipMemMap gives its addresses.
+    size_t size;
+    uint64_t offset; // In the memory file, or 0 for the host's own pages.
+    uint32_t next_free;
+    bool live, is_device_memory, was_mapped;
+} Buffer;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Buffer *buffers; // By handle. 0 is no handle.
+static uint32_t count = 1, first_free;
+static uint64_t next_offset = 1 << 20, used;
+
+static Buffer *buffer_with(uint32_t handle) {
+    return handle && handle < count && buffers[handle].live ? &buffers[handle] : NULL;
+}
+
+static uint32_t new_handle(void) {
+    const uint32_t handle = first_free ?: count++;
+    if (first_free)
+        first_free = buffers[handle].next_free;
+    else
+        buffers = allocated(reallocarray(buffers, roundup(count, 1024), sizeof *buffers));
+    return handle;
+}
+
+uint64_t free_memory(void) { return settings()->memory - LOAD(&used); }
+
+int allocate_buffer(struct kfd_ioctl_alloc_memory_of_gpu_args *request) {
+    const uint32_t flags = request->flags;
+    if (flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR && request->va_addr != request->mmap_offset)
+        unmodelled("host memory that has another address on the GPU");
+    LOCK(lock);
+    Buffer buffer = {(char *)request->va_addr, request->size, .live = true,
+                     .is_device_memory = flags & KFD_IOC_ALLOC_MEM_FLAGS_VRAM};
+    if (buffer.is_device_memory && buffer.size > free_memory())
+        return ENOMEM;
+    used += buffer.is_device_memory ? buffer.size : 0;
+    if (flags & (KFD_IOC_ALLOC_MEM_FLAGS_VRAM | KFD_IOC_ALLOC_MEM_FLAGS_GTT)) {
+        request->mmap_offset = buffer.offset = next_offset;
+        next_offset += roundup(buffer.size, PAGE);
+    } else if (flags & KFD_IOC_ALLOC_MEM_FLAGS_MMIO_REMAP) {
+        request->mmap_offset = REGISTERS;
+    }
+    const uint32_t handle = new_handle();
+    buffers[handle] = buffer;
+    request->handle = (uint64_t)GPU_ID << 32 | handle;
+    return 0;
+}
+
+// Copy-on-write views of one block, so that a pool of many gigabytes costs nothing until it is
+// used.
+static bool map_poison(char *start, size_t size) {
+    static uint64_t offset;
+    if (!offset) {
+        char *block = memset(allocated(malloc(POISON_BLOCK)), POISON, POISON_BLOCK);
+        offset = next_offset;
+        next_offset += POISON_BLOCK;
+        if (pwrite(memory_file(), block, POISON_BLOCK, offset) != POISON_BLOCK)
+            cannot_write("device memory");
+        free(block);
+    }
+    for (size_t done = 0; done < size; done += POISON_BLOCK)
+        if (mmap(start + done, MIN(size - done, POISON_BLOCK), READ_WRITE,
+                 MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, memory_file(), offset) == MAP_FAILED)
+            return false;
+    return true;
+}
+
+// Reading an untouched page of a memfd would allocate it, and reading an anonymous one does not.
+static bool map_zeros(char *start, size_t size) {
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE;
+    if (mmap(start, size, READ_WRITE, flags, -1, 0) == MAP_FAILED)
+        return false;
+    madvise(start, size, MADV_NOHUGEPAGE); // A strided write must not take 2 MB for each element.
+    return true;
+}
+
+int map_buffer(uint32_t handle) {
+    LOCK(lock);
+    Buffer *buffer = buffer_with(handle);
+    if (!buffer || !buffer->start || buffer->was_mapped)
+        return buffer ? 0 : EINVAL;
+    buffer->was_mapped = true;
+    const bool poisoned = settings()->level == EXECUTE;
+    if (buffer->is_device_memory &&
+        !(poisoned ? map_poison : map_zeros)(buffer->start, buffer->size))
+        unmodelled("more device memory than this machine lets a process map");
+    // The runtime maps what the host may not touch as PROT_NONE, and the GPU is the host here.
+    if (buffer->offset)
+        mprotect(buffer->start, buffer->size, READ_WRITE);
+    const bool has_zeros = buffer->is_device_memory && !poisoned;
+    add_range((Range){buffer->start, buffer->size, has_zeros ? DEVICE_MEMORY : OTHER_BUFFER});
+    return 0;
+}
+
+int map_buffer_at(uint32_t handle, uint64_t offset, char *start, size_t size) {
+    LOCK(lock);
+    Buffer *buffer = buffer_with(handle);
+    if (!buffer || !buffer->offset)
+        return EINVAL;
+    if (buffer->start)
+        unmodelled("a second mapping of memory from hipMalloc");
+    if (mmap(start, size, READ_WRITE, MAP_SHARED | MAP_FIXED, memory_file(),
+             buffer->offset + offset) == MAP_FAILED)
+        return errno;
+    if (!buffer->was_mapped && settings()->level == EXECUTE)
+        memset(start, POISON, size);
+    buffer->was_mapped = true;
+    add_range((Range){start, size, OTHER_BUFFER});
+    return 0;
+}
+
+int free_buffer(uint32_t handle) {
+    LOCK(lock);
+    Buffer *buffer = buffer_with(handle);
+    if (!buffer)
+        return EINVAL;
+    if (buffer->start && buffer->was_mapped)
+        remove_ranges(buffer->start, buffer->size);
+    if (buffer->offset)
+        fallocate(memory_file(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, buffer->offset,
+                  buffer->size);
+    used -= buffer->is_device_memory ? buffer->size : 0;
+    *buffer = (Buffer){.next_free = first_free};
+    first_free = handle;
+    return 0;
+}
+
+// libdrm takes a buffer's size from the size of this file.
+int export_buffer(uint32_t handle, uint32_t *file) {
+    LOCK(lock);
+    const Buffer *buffer = buffer_with(handle);
+    if (!buffer)
+        return EINVAL;
+    const Exported origin = {handle, getpid()};
+    const int made = *file = memfd_create("dmabuf", MFD_CLOEXEC);
+    return made < 0 || ftruncate(made, buffer->size) || pwrite(made, &origin, sizeof origin, 0) < 0
+               ? errno
+               : 0;
+}
+
+uint64_t offset_of_buffer(uint32_t handle) {
+    LOCK(lock);
+    return buffer_with(handle) ? buffer_with(handle)->offset : 0;
+}

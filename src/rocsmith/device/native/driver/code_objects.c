@@ -1,0 +1,71 @@
+// Reading a code object by its segments, because a loaded one has no section headers.
+#include "driver.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+typedef struct {
+    const Elf64_Sym *symbols;
+    uint32_t count;
+    const char *names;
+    uint64_t tables_end; // The constants follow the dynamic tables in the first segment.
+} Symbols;
+
+bool is_code_object(const void *bytes) {
+    return memcmp(bytes, ELFMAG, SELFMAG) == 0 &&
+           ((const Elf64_Ehdr *)bytes)->e_machine == EM_AMDGPU;
+}
+
+static const Elf64_Phdr *segment_of(CodeObject code, uint32_t type, uint32_t flags) {
+    const Elf64_Phdr *each = (const void *)((const char *)code.header + code.header->e_phoff);
+    for (int left = code.header->e_phnum; left--; ++each)
+        if (each->p_type == type && (each->p_flags & flags) == flags)
+            return each;
+    return NULL;
+}
+
+static const void *content_of(CodeObject code, const Elf64_Phdr *segment) {
+    return (const char *)code.header + (code.loaded ? segment->p_vaddr : segment->p_offset);
+}
+
+// The tables lie in the first segment, where an address is also an offset in the file.
+static Symbols symbols_of(CodeObject code) {
+    uint64_t tags[DT_NUM] = {0};
+    const char *base = (const char *)code.header;
+    const Elf64_Phdr *dynamic = segment_of(code, PT_DYNAMIC, 0);
+    for (const Elf64_Dyn *each = dynamic ? content_of(code, dynamic) : NULL; each && each->d_tag;
+         ++each)
+        if (each->d_tag > 0 && each->d_tag < DT_NUM)
+            tags[each->d_tag] = each->d_un.d_val;
+    const uint32_t count = tags[DT_HASH] ? ((const uint32_t *)(base + tags[DT_HASH]))[1] : 0;
+    return (Symbols){(const void *)(base + tags[DT_SYMTAB]), count, base + tags[DT_STRTAB],
+                     MAX(tags[DT_STRTAB] + tags[DT_STRSZ], tags[DT_RELA] + tags[DT_RELASZ])};
+}
+
+// The symbol names are left out, because one of them is a hash of the compiler's command line.
+uint64_t machine_code_of(CodeObject code) {
+    const Elf64_Phdr *first = segment_of(code, PT_LOAD, 0), *text = segment_of(code, PT_LOAD, PF_X);
+    if (!text)
+        return 0;
+    const char *end = (const char *)code.header + first->p_filesz;
+    const char *constants = MIN((const char *)code.header + symbols_of(code).tables_end, end);
+    while (constants < end && !*constants)
+        ++constants;
+    return hashed(hashed(0, content_of(code, text), text->p_filesz), constants, end - constants);
+}
+
+const char *symbol_at(const Elf64_Ehdr *loaded, const void *address) {
+    const Symbols table = symbols_of((CodeObject){loaded, true});
+    for (const Elf64_Sym *each = table.symbols; each < table.symbols + table.count; ++each)
+        if ((const char *)loaded + each->st_value == address && each->st_size)
+            return table.names + each->st_name;
+    return NULL;
+}
+
+char *variable_named(const Elf64_Ehdr *loaded, const char *name, size_t size) {
+    const Symbols table = symbols_of((CodeObject){loaded, true});
+    for (const Elf64_Sym *each = table.symbols; each < table.symbols + table.count; ++each)
+        if (each->st_size == size && strcmp(table.names + each->st_name, name) == 0)
+            return (char *)loaded + each->st_value;
+    return NULL;
+}

@@ -1,0 +1,181 @@
+// The virtual GPU: it answers the ioctls of /dev/kfd and of the render node, and consumes the
+// queues that the subject's runtime fills. A GPU address is the host address.
+#pragma once
+
+#include "../preload/preload.h"
+
+#include <elf.h>
+#include <linux/kfd_ioctl.h>
+#include <time.h>
+
+#define LOAD(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+#define STORE(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
+// An ioctl is known by its number alone, because its structure grows from kernel to kernel.
+#define REQUEST(name) _IOC_NR(name)
+
+enum { GPU_ID = 4242, PAGE = 4096 }; // GPU_ID is also in topology.py.
+// Offsets in /dev/kfd.
+enum { DOORBELLS = 1 << 16, REGISTERS = 1 << 17, KFD_FILE_SIZE = 1 << 18 };
+
+static inline uint64_t nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000ull + now.tv_nsec;
+}
+
+static inline struct timespec deadline_in(uint64_t wait) {
+    const uint64_t then = nanoseconds() + wait;
+    return (struct timespec){then / 1000000000, then % 1000000000};
+}
+
+// files.c
+
+// The file behind the render node. Device memory lies in it.
+int memory_file(void);
+
+// kfd.c and drm.c. Each returns 0 or an errno.
+
+int kfd_ioctl(unsigned number, void *argument);
+int drm_ioctl(unsigned number, void *argument);
+// Whether the GPU reaches an address by faulting on the host's own page, as it does with xnack on.
+bool reachable_by_xnack(const void *address);
+
+// buffers.c
+
+// How the file starts that stands for an exported buffer.
+typedef struct {
+    uint32_t handle;
+    pid_t process;
+} Exported;
+
+int allocate_buffer(struct kfd_ioctl_alloc_memory_of_gpu_args *request);
+int map_buffer(uint32_t handle);
+int free_buffer(uint32_t handle);
+int export_buffer(uint32_t handle, uint32_t *file);
+// Maps a part of a buffer at an address that the program has reserved.
+int map_buffer_at(uint32_t handle, uint64_t offset, char *start, size_t size);
+uint64_t offset_of_buffer(uint32_t handle);
+uint64_t free_memory(void);
+
+// ranges.c: the addresses that the GPU can reach.
+
+// NaN in every floating-point type. At the level EXECUTE, memory holds it until it is written to.
+enum { POISON = 0xff };
+
+typedef struct {
+    char *start;
+    size_t size;
+    enum {
+        DEVICE_MEMORY, // Anonymous pages, which read as zeros once they are discarded.
+        OTHER_BUFFER,
+        HOST_PAGES, // The program's own, pinned or managed.
+    } kind;
+    size_t requested; // What hipMalloc was asked for, or 0 if only whole pages are known.
+    uint64_t serial;  // Addresses are used again, and serial numbers are not.
+} Range;
+
+static inline size_t usable_size(const Range *range) { return range->requested ?: range->size; }
+
+void add_range(Range range);
+void remove_ranges(const char *start, size_t size);
+// Returns the range that has the address among its pages, or one whose start is NULL.
+Range range_at(const void *address);
+void narrow_range(const void *start, size_t requested);
+void each_range(void (*visit)(const Range *));
+
+// transfers.c
+
+void copy_bytes(char *to, const char *from, size_t size);
+void fill_bytes(char *to, size_t size, const void *pattern, size_t pattern_size);
+
+typedef struct {
+    char *start;
+    size_t row_pitch, slice_pitch;
+} Box;
+
+void copy_box(Box to, Box from, size_t width, size_t rows, size_t slices);
+
+// events.c
+
+int create_event(struct kfd_ioctl_create_event_args *request);
+void destroy_event(uint32_t id);
+void set_event(uint32_t id);
+void reset_event(uint32_t id);
+void wait_for_events(struct kfd_ioctl_wait_events_args *request);
+
+// queues.c
+
+typedef struct {
+    char *ring;
+    uint64_t size, *read, *write; // AQL queues count packets, and SDMA queues count bytes.
+    bool is_aql;
+} Queue;
+
+// The GPU's clock, at 100 MHz. Only packets advance it, so that timings repeat from run to run.
+extern uint64_t ticks;
+
+int create_queue(struct kfd_ioctl_create_queue_args *request);
+void destroy_queue(uint32_t id);
+void wake_queues(void);
+// Consumes packets in this thread. The result is false if a queue still waits for something.
+bool drain_queues(void);
+
+// aql.c and sdma.c. Each consumes one packet, or returns false if the packet must wait.
+
+bool consume_aql(Queue *queue);
+bool consume_sdma(Queue *queue);
+
+// An AQL kernel dispatch packet, from the HSA specification.
+typedef struct {
+    uint16_t header, dimensions, group[3], reserved;
+    uint32_t items[3], scratch, lds;
+    const char *descriptor;
+    char *arguments; // Explicit and hidden, as the runtime has laid them out.
+    uint64_t rest[2];
+} Dispatch;
+
+// code_objects.c
+
+// A code object, as a file or as the runtime has loaded it.
+typedef struct {
+    const Elf64_Ehdr *header;
+    bool loaded;
+} CodeObject;
+
+bool is_code_object(const void *bytes);
+// A hash of the instructions and the constants. A file and its loaded image have the same.
+uint64_t machine_code_of(CodeObject code);
+// These two search a loaded code object. Each returns NULL if there is no such symbol.
+const char *symbol_at(const Elf64_Ehdr *loaded, const void *address);
+char *variable_named(const Elf64_Ehdr *loaded, const char *name, size_t size);
+
+// kernels.c
+
+typedef struct {
+    const Elf64_Ehdr *image;
+    const char *symbol; // That of its descriptor.
+    uint32_t number;
+    uint64_t machine_code, key; // The key covers the symbol too.
+    uint32_t argument_bytes, fixed_lds;
+    uint32_t pointer_count, *pointers; // The offsets of the arguments that are global pointers.
+    char *metadata;                    // Its entry in the code object's notes, as MessagePack.
+    size_t metadata_size;
+    bool is_runtimes_own, announced, looked_for_program;
+    const struct Program *program;
+} Kernel;
+
+// Returns NULL for ROCr's own shaders, which are in no code object.
+Kernel *kernel_at(const char *descriptor);
+uint32_t new_kernel_number(void);
+
+// blit.c: the runtime's own copy and fill kernels.
+
+void run_rocr_shader(const Dispatch *packet);
+// Returns false if the kernel must wait.
+bool run_hip_kernel(const Kernel *kernel, const Dispatch *packet);
+
+// launch.c
+
+void launch(Kernel *kernel, const Dispatch *packet);
+// A launch that repeats an earlier one is only counted. After this call, none counts as a repeat.
+void forget_launches(void);

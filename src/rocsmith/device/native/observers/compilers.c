@@ -1,0 +1,136 @@
+// Kernels are compiled at run time in three ways: by hiprtc, by comgr, and by clang as a program.
+// Each compile is recorded. For the CPU executor, the compiler is also told to leave its IR in the
+// code object.
+#include "../preload/preload.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char *const EMBED[] = {"-Xclang", "-fembed-bitcode=all"};
+enum { EMBED_COUNT = sizeof EMBED / sizeof *EMBED, COMGR_BITCODE = 6, LONGEST_LOG = 1 << 16 };
+
+typedef uint64_t ComgrHandle;
+
+int hiprtcGetProgramLogSize(void *program, size_t *size);
+int hiprtcGetProgramLog(void *program, char *log);
+int amd_comgr_action_data_count(ComgrHandle set, int kind, size_t *count);
+int amd_comgr_action_info_get_option_list_count(ComgrHandle info, size_t *count);
+int amd_comgr_action_info_get_option_list_item(ComgrHandle info, size_t index, size_t *size,
+                                               char *);
+int amd_comgr_action_info_set_option_list(ComgrHandle info, char **options, size_t count);
+
+// HIP compiles its own copy kernels, and hiprtc works through comgr.
+static bool is_the_runtime(const char *file) {
+    const char *name = basename(file);
+    return strstr(name, "libamdhip64") == name || strstr(name, "libhiprtc") == name;
+}
+
+static void record(const void *caller, const char *source, const char *failure) {
+    char *file = file_at(caller);
+    if (!is_the_runtime(file)) {
+        Event event = event_begin("compile");
+        event_text(&event, "file", file);
+        event_text(&event, "source", source);
+        if (failure)
+            event_text(&event, "failure", failure);
+        event_end(&event);
+    }
+    free(file);
+}
+
+static Table source_names;
+
+EXPORT int hiprtcCreateProgram(void **program, const char *source, const char *name, int count,
+                               const char **headers, const char **header_names) {
+    const int status =
+        NEXT(hiprtcCreateProgram)(program, source, name, count, headers, header_names);
+    if (status == 0)
+        free(table_put(&source_names, (uintptr_t)*program, strdup(name ?: "")));
+    return status;
+}
+
+EXPORT int hiprtcCompileProgram(void *program, int count, const char **options) {
+    const bool embeds = settings()->keeps_ir && count >= 0;
+    const char *all[embeds ? count + EMBED_COUNT : 1];
+    if (embeds)
+        memcpy(mempcpy(all, options, count * sizeof *all), EMBED, sizeof EMBED);
+    const int status = NEXT(hiprtcCompileProgram)(program, embeds ? count + EMBED_COUNT : count,
+                                                  embeds ? all : options);
+    char *log = NULL;
+    if (status) {
+        size_t size = 0;
+        NEXT(hiprtcGetProgramLogSize)(program, &size);
+        NEXT(hiprtcGetProgramLog)(program, log = allocated(calloc(1, size + LONGEST_LOG)));
+        log[LONGEST_LOG - 1] = '\0';
+    }
+    record(CALLER, table_get(&source_names, (uintptr_t)program) ?: "", log);
+    free(log);
+    return status;
+}
+
+static _Thread_local char comgr_source[256];
+
+EXPORT int amd_comgr_set_data_name(ComgrHandle data, const char *name) {
+    const char *ending = name ? strrchr(name, '.') : NULL;
+    if (ending && (strcmp(ending, ".cl") == 0 || strcmp(ending, ".s") == 0))
+        snprintf(comgr_source, sizeof comgr_source, "%s", name);
+    return NEXT(amd_comgr_set_data_name)(data, name);
+}
+
+// One of these carries all the comgr actions that make one OpenCL or assembly kernel.
+EXPORT int amd_comgr_create_action_info(void *info) {
+    record(CALLER, comgr_source, NULL);
+    comgr_source[0] = '\0';
+    return NEXT(amd_comgr_create_action_info)(info);
+}
+
+// Only the action that turns bitcode into machine code sees the device libraries linked in. It is
+// told by its input, as the numbers of actions differ between versions.
+EXPORT int amd_comgr_do_action(int kind, ComgrHandle info, ComgrHandle input, ComgrHandle result) {
+    typeof(amd_comgr_do_action) *real = NEXT(amd_comgr_do_action);
+    size_t bitcode = 0, count = 0;
+    if (!settings()->keeps_ir ||
+        NEXT(amd_comgr_action_data_count)(input, COMGR_BITCODE, &bitcode) || !bitcode)
+        return real(kind, info, input, result);
+
+    NEXT(amd_comgr_action_info_get_option_list_count)(info, &count);
+    char *all[count + EMBED_COUNT];
+    for (size_t i = 0, size; i < count; ++i) {
+        NEXT(amd_comgr_action_info_get_option_list_item)(info, i, &size, NULL);
+        all[i] = allocated(malloc(size));
+        NEXT(amd_comgr_action_info_get_option_list_item)(info, i, &size, all[i]);
+    }
+    memcpy(all + count, EMBED, sizeof EMBED);
+    NEXT(amd_comgr_action_info_set_option_list)(info, all, count + EMBED_COUNT);
+    const int status = real(kind, info, input, result);
+    NEXT(amd_comgr_action_info_set_option_list)(info, all, count);
+    while (count)
+        free(all[--count]);
+    return status;
+}
+
+// A clang that is run as a program takes the options for its IR from CCC_OVERRIDE_OPTIONS.
+static void record_command(const void *caller, const char *line) {
+    char *file = file_at(caller);
+    Event event = event_begin("command");
+    event_text(&event, "file", file);
+    event_text(&event, "line", line);
+    event_end(&event);
+    free(file);
+}
+
+static bool runs_a_compiler(const char *line) {
+    return line && strstr(line, " -o ") && (strstr(line, "clang") || strstr(line, "hipcc"));
+}
+
+EXPORT FILE *popen(const char *line, const char *mode) {
+    if (runs_a_compiler(line))
+        record_command(CALLER, line);
+    return NEXT(popen)(line, mode);
+}
+
+EXPORT int system(const char *line) {
+    if (runs_a_compiler(line))
+        record_command(CALLER, line);
+    return NEXT(system)(line);
+}

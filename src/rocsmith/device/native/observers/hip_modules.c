@@ -1,0 +1,58 @@
+// The card as HIP describes it, and the code that is loaded for it.
+#include "observers.h"
+
+#include <string.h>
+
+// MIOpen compiles for the name that it gets here, but keys its kernel database without sramecc.
+// So while a database is made, the name loses that feature, and the code serves either setting.
+hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device) {
+    static bool recorded;
+    const hipError_t status = NEXT(hipGetDevicePropertiesR0600)(properties, device);
+    if (status != hipSuccess)
+        return status;
+    if (!__atomic_exchange_n(&recorded, true, __ATOMIC_RELAXED)) {
+        Event event = event_begin("device");
+        event_text(&event, "name", properties->gcnArchName);
+        event_end(&event);
+    }
+    char *feature = strstr(properties->gcnArchName, ":sramecc");
+    if (feature && settings()->hides_sramecc) {
+        const char *rest = feature + strlen(":sramecc+");
+        memmove(feature, rest, strlen(rest) + 1);
+    }
+    return status;
+}
+
+static void begin_load(const char *path, const void *image) {
+    char *file = path ? realpath(path, NULL) : NULL;
+    Event event = event_begin("load");
+    event_text(&event, "file", file ?: path ?: "");
+    if (image && is_code_object(image))
+        event_bytes(&event, "header", image, sizeof(Elf64_Ehdr));
+    event_end(&event);
+    free(file);
+}
+
+static hipError_t end_load(hipError_t status) {
+    Event event = event_begin("loaded");
+    event_number(&event, "status", status);
+    event_end(&event);
+    return status;
+}
+
+hipError_t hipModuleLoad(hipModule_t *module, const char *path) {
+    begin_load(path, NULL);
+    return end_load(NEXT(hipModuleLoad)(module, path));
+}
+
+hipError_t hipModuleLoadData(hipModule_t *module, const void *image) {
+    begin_load(NULL, image);
+    return end_load(NEXT(hipModuleLoadData)(module, image));
+}
+
+// HIP comes here with the code object that it has chosen, whatever file or bundle that was in.
+EXPORT int hsa_code_object_reader_create_from_memory(const void *bytes, size_t size, void *reader) {
+    if (settings()->keeps_ir && bytes && size >= sizeof(Elf64_Ehdr) && is_code_object(bytes))
+        keep_ir(bytes, size);
+    return NEXT(hsa_code_object_reader_create_from_memory)(bytes, size, reader);
+}

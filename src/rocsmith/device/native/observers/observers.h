@@ -1,0 +1,16 @@
+// Observers stand before functions of the subject's libraries. Each calls the real function with
+// the same arguments and returns its result, unless its comment says otherwise. They add what the
+// driver cannot see: calls that the runtime refuses, exact sizes, and who asked for a compile.
+// A program that finds HIP's functions with dlsym passes them by, and only the driver sees it.
+#pragma once
+
+#include "../executor/executor.h"
+
+#pragma GCC visibility push(default)
+#include <hip/hip_runtime_api.h>
+#pragma GCC visibility pop
+
+// hip_launches.c
+
+// Keeps other threads' launches out while rocBLAS computes a GEMM. The mutex is recursive.
+extern pthread_mutex_t launching;

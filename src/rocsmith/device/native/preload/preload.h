@@ -1,0 +1,80 @@
+// The library that /etc/ld.so.preload puts into every process of a subject. It has three parts:
+// driver/ answers for the kernel driver and the card, observers/ watch calls between the subject's
+// libraries, and executor/ runs kernels on the CPU. This folder has what they share.
+#pragma once
+
+#include "../event.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+// A fixed path, because a program may clear its environment. virtual.py describes the content.
+#define TOP "/.rocsmith"
+
+// Holds a mutex until the end of the enclosing block.
+#define LOCK(mutex)                                                                                \
+    __attribute__((cleanup(unlock), unused)) pthread_mutex_t *held_##mutex =                       \
+        (pthread_mutex_lock(&mutex), &mutex)
+static inline void unlock(pthread_mutex_t **mutex) { pthread_mutex_unlock(*mutex); }
+
+static inline void *allocated(void *memory) {
+    if (!memory)
+        abort();
+    return memory;
+}
+
+// settings.c
+
+typedef enum {
+    RECORD,  // No kernel runs.
+    EXECUTE, // Kernels run on the CPU.
+    SAMPLE,  // Only their first and last work-groups run, on memory that keeps no content.
+} Level;
+
+// The fields are those of VirtualGpu.settings in virtual.py.
+typedef struct {
+    uint64_t is_virtual; // 0 on a real GPU, where only the observers work.
+    uint64_t version, family, device_id, simds, memory;
+    uint64_t level, waves_reversed, keeps_ir, hides_sramecc, drops_unused_macros;
+} Settings;
+
+const Settings *settings(void);
+
+// trace.c
+
+// Counts a launch in a file that is mapped, so that a crash loses no count.
+void count_launch(uint32_t kernel_number);
+// Records the libraries that were loaded since the last call.
+void record_libraries(void);
+// The path of the program or library that holds an address. The caller frees it.
+char *file_at(const void *address);
+// Records an access outside any allocation that no kernel made.
+void record_stray(const char *by, size_t size);
+// Ends the process over something that the virtual GPU does not model.
+__attribute__((format(printf, 1, 2))) _Noreturn void unmodelled(const char *format, ...);
+// Ends the process because one of rocsmith's own files cannot be written.
+_Noreturn void cannot_write(const char *path);
+
+// table.c
+
+// A map from numbers to pointers that threads may share. A zeroed one is empty.
+typedef struct {
+    void *root;
+} Table;
+
+void *table_get(Table *table, uint64_t key);
+// Returns the value that the key had before.
+void *table_put(Table *table, uint64_t key, void *value);
+uint64_t hashed(uint64_t hash, const void *bytes, size_t size);
+
+// next.c
+
+// The definition that a call would have reached without this library.
+void *next_definition(const char *name, const void *caller, void **global);
+
+#define CALLER __builtin_return_address(0)
+#define NEXT(function)                                                                             \
+    ({                                                                                             \
+        static void *global;                                                                       \
+        (typeof(&function))(global ?: next_definition(#function, CALLER, &global));                \
+    })

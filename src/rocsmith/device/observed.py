@@ -1,0 +1,77 @@
+"""What the processes of one run did with the GPU."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from rocsmith.device.kernels import Kernel
+from rocsmith.device.refusals import Explainer
+from rocsmith.device.retarget import Retargeted
+from rocsmith.findings import Finding
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A result that the probe has written to a file."""
+
+    name: str
+    file: str
+    pass_: str
+    solver: int | None
+    computed: bool
+    """False if a kernel that it rests on was skipped."""
+
+
+@dataclass(frozen=True)
+class Compile:
+    """A kernel that was compiled at run time."""
+
+    by: str
+    """The file name of the library or program that asked for it."""
+    source: str
+
+
+@dataclass
+class Trace:
+    launches: Counter[str] = field(default_factory=Counter)
+    """By the kernel's name. The runtime's own copy and fill kernels do not count."""
+    kernels: dict[int, Kernel] = field(default_factory=dict)
+    """The kernels that reached the virtual GPU, by their keys."""
+    compiles: Counter[Compile] = field(default_factory=Counter)
+    failed_compiles: dict[Compile, str] = field(default_factory=dict)
+    """With the compiler's messages."""
+    libraries: dict[str, None] = field(default_factory=dict)
+    """The path of each program and library in a process that had HIP, in the order of loading."""
+    launchers: set[str] = field(default_factory=set)
+    """Those of `libraries` that launched a kernel."""
+    runtimes: dict[tuple[str, ...], dict[str, str]] = field(default_factory=dict)
+    """The libraries and the HSA_ variables of each process that opened the virtual GPU."""
+    device: str = ""
+    """The target as the runtime names it."""
+    faults: dict[tuple[str, str], Finding] = field(default_factory=dict)
+    """The first of each code for each kernel or file."""
+    refusals: list[Finding] = field(default_factory=list)
+    """Modules that did not load. That is normal when Tensile tries one variant after another."""
+    died_launching: str = ""
+    """The file whose kernel a process was launching for the first time when it ended."""
+    explainer: Explainer | None = None
+    unmodelled: str = ""
+    """What a process asked of the virtual GPU that it cannot do."""
+    out_of_memory: int | None = None
+    """The size of the last allocation that the device could not hold."""
+
+    # Only the CPU executor fills these.
+    outcomes: Counter[tuple[Kernel, str]] = field(default_factory=Counter)
+    """How often each kernel was executed, substituted or skipped."""
+    still_executing: Kernel | None = None
+    retargeted: Mapping[int, Retargeted] = field(default_factory=dict)
+
+    # Only the probe fills these.
+    started: bool = False
+    finished: bool = False
+    failed_call: str | None = None
+    passes: dict[str, bool] = field(default_factory=dict)
+    """Whether each pass launched a kernel."""
+    attempts: dict[tuple[str, int | None], set[Kernel]] = field(default_factory=dict)
+    """For each pass and solver that has launched anything, the kernels that were skipped."""
+    saved: list[Saved] = field(default_factory=list)

@@ -1,0 +1,22 @@
+"""Command lines of the probe, the program that runs a workload or the self-test."""
+
+from rocsmith.device.virtual import BINARIES
+from rocsmith.roots.subject import Subject
+from rocsmith.spec.workloads import Workload
+
+
+def workload_command(subject: Subject, workload: Workload, find: str = "default") -> list[str]:
+    values = workload.model_dump() | {"find": find}
+    options = [f"{key}={_spelt(value)}" for key, value in values.items()]
+    return [f"{BINARIES}/probe", subject.miopen.path, f"{BINARIES}/workloads.so", *options]
+
+
+def self_test_command(library: str) -> list[str]:
+    """`library` is the HIP runtime, or a library that needs it."""
+    return [f"{BINARIES}/probe", library, f"{BINARIES}/self-test.so"]
+
+
+def _spelt(value: object) -> str:
+    if isinstance(value, tuple):
+        return ",".join(map(str, value))
+    return str(int(value) if isinstance(value, bool) else value)

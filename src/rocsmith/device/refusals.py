@@ -1,0 +1,74 @@
+"""Why the runtime refused a file's device code, or died while it loaded that code."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from rocsmith.errors import BuildError
+from rocsmith.findings import Finding, finding
+from rocsmith.formats import code_objects, elf
+from rocsmith.formats.code_objects import Code
+from rocsmith.formats.tree import Tree
+from rocsmith.spec.targets import Target
+
+MISSING = "code-object-missing-for-target"
+
+
+@dataclass(frozen=True)
+class Explainer:
+    files: Tree
+    """The files as the program saw them."""
+    target: Target
+    device: Target
+    """The target as the runtime reports it, which HSA_OVERRIDE_GFX_VERSION can change."""
+
+    def fat_binary(self, path: str) -> Finding | None:
+        """Return what a program or library lacks, if reading it shows that."""
+        with suppress(OSError, BuildError):
+            if elf.is_host_binary(host := self.files.host(path)):
+                return self._unfit(path, list(filter(None, code_objects.in_library(host))))
+        return None
+
+    def fat_binaries(self, paths: Iterable[str]) -> Iterator[Finding]:
+        return filter(None, map(self.fat_binary, paths))
+
+    def module(self, path: str, header: bytes) -> Finding | None:
+        """The same for a code object or a bundle: in a file, or else in memory."""
+        names = {self.target.processor.elf_machine: self.target.name}
+        if self.target.generic and self.target.processor.generic:
+            names[self.target.generic.elf_machine] = self.target.processor.generic
+        if not path:
+            code = code_objects.of_elf(header, names)
+            return self._unfit("A module in memory", [{code}]) if code else None
+        with suppress(OSError, BuildError):
+            codes = code_objects.in_file(host := self.files.host(path), names)
+            if not codes:
+                return self._found(MISSING, f"{path} is no code object.")
+            if not (found := self._unfit(path, [codes])) and code_objects.is_stripped(host):
+                return self._found("code-object-stripped", f"{path} was stripped.")
+            return found
+        return None
+
+    def refused(self, path: str, error: str) -> Finding:
+        """For a refusal that reading the file does not explain."""
+        return self._found(
+            MISSING, f"On {self.device.id}, HIP refuses the code of {path}: {error}."
+        )
+
+    def _unfit(self, path: str, bundles: Sequence[Collection[Code]]) -> Finding | None:
+        device = self.device
+        unfit = [each for each in bundles if not any(code.runs_on(device) for code in each)]
+        if not unfit:
+            return None
+        has = {code for bundle in unfit for code in bundle}
+        if near := sorted(str(code) for code in has if code.is_for(device)):
+            detail = f"{path} has code for {', '.join(near)}, and the device is {device.id}."
+            return self._found("target-id-mismatch", detail)
+        count = len({code.name for code in has})
+        others = "1 target" if count == 1 else f"{count} targets"
+        part = f" in {len(unfit)} of its {len(bundles)} bundles" * (len(unfit) < len(bundles))
+        detail = f"{path} has code for {others}{part}, but not for {device.name}."
+        return self._found(MISSING, detail)
+
+    def _found(self, code: str, detail: str) -> Finding:
+        return finding(code, detail, target=self.target.name)

@@ -1,0 +1,128 @@
+"""From a run's trace, output and exit status to its findings."""
+
+import functools
+import re
+import signal
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from rocsmith.device import virtual
+from rocsmith.device.refusals import MISSING
+from rocsmith.device.trace import Trace
+from rocsmith.findings import Finding, catalogue, finding, in_log
+from rocsmith.process import Finished
+from rocsmith.spec.targets import Target
+
+# Find goes on after a solver fails, so the run succeeds and only the log tells.
+LOGGED_ERROR = re.compile(r"^MIOpen(?:\(\w+\))?:? (?:Error|Fatal)\b.*", re.MULTILINE)
+_SOLVER = re.compile(
+    r"^probe: solver (\d+)\n(?:(?!probe: ).*\n)*?.*solver_id = ([\w<>-]+)", re.MULTILINE
+)
+_CHATTER = re.compile(r"^MIOpen\(\w+\): Info2? (?!.*(?:\.model|Exception|Error)).*\n", re.MULTILINE)
+_CRASHES = {128 + signal.SIGSEGV, 128 + signal.SIGBUS}
+
+
+@dataclass(frozen=True)
+class Run:
+    """One command that has ended."""
+
+    title: str
+    finished: Finished
+    trace: Trace
+
+    @functools.cached_property
+    def solvers(self) -> dict[int, str]:
+        """The name of each solver that was asked for by its number."""
+        return {int(number): name for number, name in _SOLVER.findall(self.finished.output)}
+
+    @functools.cached_property
+    def log(self) -> str:
+        """The output without MIOpen's information lines."""
+        return _CHATTER.sub("", self.finished.output)
+
+
+def errors_in(findings: Iterable[Finding]) -> set[str]:
+    return {each.code for each in findings if each.severity == "error"}
+
+
+def ending(done: Finished) -> str:
+    """Say how a command that failed came to its end."""
+    last = next(filter(str.strip, reversed(done.output[-4000:].splitlines())), "")[:300]
+    said = f" Its last line is: {last}" if last else ""
+    if done.status is None:
+        return "It ran out of time."
+    if done.status - 128 in signal.valid_signals():
+        return f"It died of a signal: {signal.strsignal(done.status - 128)}.{said}"
+    return f"It ended with status {done.status}.{said}"
+
+
+def unmodelled(run: Run) -> str:
+    """Return why the virtual GPU could not serve a run, if it could not."""
+    what = run.trace.unmodelled
+    return f"The virtual GPU does not model {what}." if what else ""
+
+
+def too_large(run: Run, target: Target) -> str:
+    """Return why the probe could not allocate the workload's own buffers, if it could not."""
+    if not ((run.trace.failed_call or "").startswith("hipMalloc") and run.trace.out_of_memory):
+        return ""
+    memory = virtual.require_card(target).memory_gib
+    return f"A buffer of {run.trace.out_of_memory:,} bytes does not fit the device's {memory} GiB."
+
+
+def diagnose(run: Run, target: Target, symptom: Finding | None) -> list[Finding]:
+    """`symptom` shows that the run went wrong. It is reported only if no cause is found."""
+    logged = [e for e in in_log(run.log, target=target.name) if e.code != "harmless-message"]
+    found = [*run.trace.faults.values(), *map(_with_an_empty_home, logged)]
+    found += _failed_compiles(run, target)
+    named_files = any(code in {MISSING, "target-id-mismatch"} for code, _ in run.trace.faults)
+    crashed = run.finished.status in _CRASHES and not errors_in(found)
+    if run.trace.explainer and not named_files and (crashed or MISSING in errors_in(logged)):
+        found[:0] = run.trace.refusals or run.trace.explainer.fat_binaries(run.trace.libraries)
+    if not symptom and (error := _logged_error(run.log)):
+        symptom = finding("crashed", f"MIOpen went on after an error.{error}", target=target.name)
+    if symptom and not errors_in(found):
+        found += run.trace.refusals or [symptom]
+    # jit-failed only says that there is no better name for it.
+    named = errors_in(found) - {"jit-failed"}
+    return [each for each in found if not (named and each.code == "jit-failed")]
+
+
+def probe_symptom(run: Run, target: Target) -> Finding | None:
+    """Return what shows that a run of the probe went wrong, if anything does."""
+    status, seen = run.finished.status, run.trace
+    if unmodelled(run) or (status is not None and too_large(run, target)):
+        return None
+    if status is not None and seen.failed_call:
+        detail = f"{seen.failed_call}.{_logged_error(run.log)}"
+    elif status != 0 or not seen.finished:
+        detail = ending(Finished(status, run.log))
+    elif idle := [name for name, launched in seen.passes.items() if not launched]:
+        detail = f"The {idle[0]} pass launched no kernel."
+    else:
+        return None
+    return finding("crashed", detail, target=target.name)
+
+
+def _logged_error(log: str) -> str:
+    # An error with a harmless signature has been reported as that.
+    lines = (match[0] for match in LOGGED_ERROR.finditer(log))
+    logged = next((line for line in lines if not in_log(line) or errors_in(in_log(line))), None)
+    return f" The log says: {logged[:300]}" if logged else ""
+
+
+def _failed_compiles(run: Run, target: Target) -> Iterator[Finding]:
+    """A program can silence MIOpen's log. Other libraries compile to find out what fails."""
+    for compiled, messages in run.trace.failed_compiles.items():
+        if compiled.by.startswith("libMIOpen") and compiled.source not in run.log:
+            yield from in_log(messages, target=target.name)
+            detail = f"MIOpen could not compile {compiled.source}."
+            yield finding("jit-failed", detail, target=target.name)
+
+
+def _with_an_empty_home(found: Finding) -> Finding:
+    """The user has no database here, so a damaged one is the system's."""
+    if found.code != "user-db-unusable":
+        return found
+    detail = found.message.removeprefix(catalogue()[found.code].cause).strip()
+    return finding("system-db-unreadable", detail, target=found.target)

@@ -1,0 +1,26 @@
+# Other people's HIP programs, which the tests run. Lock with `./nox -s checkers`.
+format: 1
+name: programs
+
+suites:
+  sid: {accept_expired: true}
+  experimental:
+    accept_expired: true
+    only_sources: [miopen, rocblas, rocm-hipamd, rocm-llvm, rocminfo, rocr-runtime, rocrand, roctracer]
+
+roots:
+  llama:
+    suites: [sid]
+    packages: [coreutils, dash, libggml0-backend-hip, llama.cpp-tests, llama.cpp-tools]
+  migraphx:
+    suites: [sid]
+    packages: [coreutils, dash, hipcc, migraphx]
+  # MIOpenDriver and miopen_gtest 7.2.4, with the headers that MIOpen's kernels include.
+  miopen-tests:
+    suites: [sid, experimental]
+    packages: [coreutils, dash, hipcc, libmiopen1-tests, rocminfo]
+    without_depends: [librocrand-dev]
+  # rocFFT 6.4 compiles its kernels at run time.
+  hipfft:
+    suites: [sid]
+    packages: [coreutils, dash, hipcc, libhipfft-dev]
