@@ -80,9 +80,10 @@ def pins(session: nox.Session) -> None:
 
 @nox.session
 def checkers(session: nox.Session) -> None:
-    """Lock the tools that only the tests use. Pass --update to move them."""
+    """Lock the tools and programs that only the tests use. Pass --update to move them."""
     with session.chdir("tests/tools"):
-        session.run("rocsmith", "lock", "--stack", "checkers", *session.posargs)
+        for stack in ("checkers", "programs"):
+            session.run("rocsmith", "lock", "--stack", stack, *session.posargs)
 
 
 @nox.session

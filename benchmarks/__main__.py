@@ -9,6 +9,7 @@ from rocsmith.report import terminal
 BENCHMARKS = {
     "root": roots.from_packages,
     "smoke": workloads.smoke_test,
+    "launches": workloads.many_launches,
     "first-use": workloads.first_use,
     "no-change": releases.nothing_changed,
     "one-more": releases.one_more_target,

@@ -1,47 +1,58 @@
 import os
-import statistics
-from collections.abc import Iterator, Sequence
-from functools import partial
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
 
-from benchmarks.measuring import Figure, stack, timed
-from rocsmith.device import virtual
+from benchmarks.measuring import TOP, Figure, python, stack, timed
+from rocsmith.device import probe
+from rocsmith.device.testbed import Testbed
+from rocsmith.formats.archives import unpack_tar
 from rocsmith.pipeline import stack as stages
 from rocsmith.roots.installed import base_root
-from rocsmith.roots.sandbox import Sandbox
-from rocsmith.smoke.cases import run_case
-from rocsmith.smoke.suite import smoke
-from rocsmith.spec.targets import Target
+from tests.programs import building
+
+STAND_IN_RUNTIME = "e0012ef"
+"""The last commit whose virtual device replaced libamdhip64."""
 
 
 def smoke_test() -> Iterator[Figure]:
     """Nothing is precompiled. GFX names other targets than all 14.
 
-    A machine's speed drifts over the baseline's minutes, so the test is timed before the baseline,
-    in its middle and after it.
+    A machine's speed drifts over minutes, so the two sides take turns, on half of the targets each.
     """
     inputs = stack().only(("miopen",))
-    machine, workloads = inputs.machine, inputs.project.workloads(["default"])
-    targets = stages.choose_targets(inputs, os.environ.get("GFX", "all"))
-    built, cases = stages.build(inputs, targets), []
-    with machine.scratch() as root:
-        subject = stages.staged(inputs, built, targets, base_root(machine, inputs.lock), root)
+    machine, targets = inputs.machine, stages.choose_targets(inputs, os.environ.get("GFX", "all"))
+    built, names = stages.build(inputs, targets), stages.names(targets)
+    with machine.scratch() as root, machine.scratch() as old:
+        stages.staged(inputs, built, targets, base_root(machine, inputs.lock), root)
+        archive = ["git", "archive", f"--output={old / 'source.tar'}", STAND_IN_RUNTIME]
+        subprocess.run(archive, cwd=TOP, check=True)
+        unpack_tar(old / "source.tar", old)
 
-        def ours() -> float:
-            return timed(lambda: cases.extend(smoke(machine, subject, targets, workloads)))
+        def seconds(source: Path, gfx: list[str], *more: str) -> float:
+            command = ("rocsmith", "smoke", root, "--gfx", ",".join(gfx), *more)
+            return python(*command, cwd=source, env={"PYTHONPATH": str(source / "src")})[0]
 
-        def in_turn(some: Sequence[Target]) -> None:
-            for target in some:
-                sandbox = virtual.with_device(machine, subject, target.as_sold())
-                cases.extend(run_case(machine, subject, sandbox, target, w) for w in workloads)
+        times = {TOP: 0.0, old: 0.0}
+        for source in times:  # Each builds its own device once.
+            seconds(source, names[-1:], "--workload=pooling-max")
+        for source, half in ((old, 0), (TOP, 0), (TOP, 1), (old, 1)):
+            times[source] += seconds(source, names[half::2]) if names[half::2] else 0
+    yield Figure(f"{len(names)} targets", times[TOP], f"at {STAND_IN_RUNTIME}", times[old], 1.25)
 
-        runs, baseline = [ours()], 0.0
-        for half in (targets[::2], targets[1::2]):
-            baseline += timed(partial(in_turn, half))
-            runs.append(ours())
-    assert {case.status for case in cases} == {"pass"}
-    each = ", ".join(f"{seconds:.0f}" for seconds in runs)
-    work = f"{len(targets) * len(workloads)} cases, the mean of {each}:"
-    yield Figure(work, statistics.mean(runs), "each alone, in turn", baseline, 0.35)
+
+def many_launches() -> Iterator[Figure]:
+    """Every launch has other arguments, so each is recorded and judged."""
+    inputs = stack()
+    targets, scenes = stages.choose_targets(inputs, None), building.scenes(inputs)
+    base = base_root(inputs.machine, inputs.lock)
+    with inputs.machine.scratch() as root:
+        stages.staged(inputs, stages.build(inputs, targets), targets, base, root)
+        command = ("rocsmith", "run", root, "--gfx", targets[0], "--", "./scenes", "launch")
+        _, (few, _), (many, megabytes) = (
+            python(*command, n, cwd=scenes) for n in (1, 10**5, 10**6)
+        )
+    yield Figure("a million launches", many, "a tenth of them", few, 10, megabytes)
 
 
 def first_use() -> Iterator[Figure]:
@@ -51,10 +62,12 @@ def first_use() -> Iterator[Figure]:
     packaged = stages.package(inputs, stages.build(inputs, targets), targets, workloads)
     with stages.installed(inputs, packaged, targets) as subject:
 
-        def seconds(sandbox: Sandbox) -> float:
-            commands = [virtual.probe_command(subject, each) for each in workloads]
-            return timed(lambda: [sandbox.run(each).check("The probe") for each in commands])
+        def seconds(bed: Testbed) -> float:
+            commands = [probe.workload_command(subject, each) for each in workloads]
+            return timed(
+                lambda: [bed.run(each, timeout=600)[0].check("The probe") for each in commands]
+            )
 
-        shipped = virtual.with_device(inputs.machine, subject, targets[0].as_sold())
-        ours, baseline = seconds(shipped), seconds(virtual.without_kernel_db(shipped, subject))
+        shipped = Testbed.virtual(inputs.machine, subject, targets[0])
+        ours, baseline = seconds(shipped), seconds(shipped.without_kernel_db())
     yield Figure("the shipped workloads", ours, "with no kernel database", baseline, 1 / 15)

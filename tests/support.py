@@ -93,6 +93,15 @@ def own(subject, path):
     return file
 
 
+def compile_against(machine, subject, source, folder, *libraries):
+    """Compile a C file into a program of its name in `folder`, for the stack in a subject."""
+    gcc = machine.tool("device").bind(subject.tree.host("/opt"), "/opt")
+    gcc = gcc.bind(source, "/tmp/source.c").bind(folder, "/out", writable=True)
+    linking = (f"-L{LIBRARIES}", f"-Wl,-rpath,{LIBRARIES}", *(f"-l:{each}" for each in libraries))
+    command = ["gcc", "-D__HIP_PLATFORM_AMD__", "/tmp/source.c", *linking, f"-o/out/{source.stem}"]
+    gcc.run(command).check("gcc")
+
+
 def errors(findings):
     return {each.code for each in findings if each.severity == "error"}
 

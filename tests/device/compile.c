@@ -1,12 +1,11 @@
-// Stands in for the probe's workloads: compile.so SOURCE OUTPUT [OPTION]... It calls hiprtc.
+// compile SOURCE OUTPUT [OPTION]... It calls hiprtc.
 #include <hip/hiprtc.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-void run_workload(char **arguments) {
-    int count = 0;
-    while (arguments[2 + count])
-        ++count;
+int main(int argument_count, char **arguments) {
+    const int count = argument_count - 3;
+    ++arguments;
     hiprtcProgram program;
     size_t size;
     if (hiprtcCreateProgram(&program, arguments[0], "kernel.cpp", 0, NULL, NULL) ||

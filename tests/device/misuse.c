@@ -1,23 +1,15 @@
-// Stands in for the probe's workloads. It launches conv2d.hip, with one named mistake or none.
+// misuse CODE_OBJECT MISTAKE: launches conv2d.hip, with one named mistake or none.
 #include <hip/hip_runtime_api.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define MISTAKE(name) (strcmp(arguments[1], name) == 0)
+#define MISTAKE(name) (strcmp(arguments[2], name) == 0)
 
-void run_workload(char **arguments) {
+int main(int argument_count, char **arguments) {
     hipModule_t module;
     hipFunction_t kernel;
-    if (hipModuleLoad(&module, arguments[0])) {
-        printf("last errors: %s", hipGetErrorName(hipPeekAtLastError()));
-        hipInit(0);
-        printf(" %s", hipGetErrorName(hipGetLastError()));
-        printf(" %s\n", hipGetErrorName(hipGetLastError()));
-        return;
-    }
-    if (hipModuleGetFunction(&kernel, module, "other") != hipErrorNotFound || hipGetLastError())
-        abort();
+    if (hipModuleLoad(&module, arguments[1]))
+        return 0;
     hipModuleGetFunction(&kernel, module, "conv2d_forward");
 
     struct {
@@ -40,8 +32,9 @@ void run_workload(char **arguments) {
         values.output += 1025;
     hipMemset(values.filter, 0, 1024 + MISTAKE("long-fill"));
     hipMemcpy(values.filter + MISTAKE("long-copy"), values.input, 1024, hipMemcpyDeviceToDevice);
-    if (MISTAKE("unknown-function"))
-        hipDeviceReset();
+    void *later;
+    if (MISTAKE("freed-pointer"))
+        hipMalloc(&later, 1024); // It must not take the place of what was freed.
 
     size_t size = MISTAKE("short-arguments")      ? 60
                   : MISTAKE("one-argument-short") ? 64
@@ -49,6 +42,8 @@ void run_workload(char **arguments) {
     void *extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, &values, HIP_LAUNCH_PARAM_BUFFER_SIZE, &size,
                      HIP_LAUNCH_PARAM_END};
     const unsigned x = MISTAKE("empty-grid") ? 0 : MISTAKE("wide-grid") ? 1 << 24 : 1;
-    hipModuleLaunchKernel(kernel, x, 65536 + MISTAKE("tall-grid"), 1, 256 + MISTAKE("large-group"),
-                          1, 1, 63 * 1024 + MISTAKE("too-much-lds"), NULL, NULL, extra);
+    hipModuleLaunchKernel(kernel, x, 65536 + MISTAKE("tall-grid"), MISTAKE("deep-grid") ? 65537 : 1,
+                          256 + MISTAKE("large-group"), 1, 1, 63 * 1024 + MISTAKE("too-much-lds"),
+                          NULL, NULL, extra);
+    return hipDeviceSynchronize();
 }

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from rocsmith.device import virtual
+from rocsmith.device.testbed import Testbed
+from tests.support import compile_against
 
 KERNEL = """
 {before}
@@ -21,13 +22,11 @@ def kernel(before="", pragma="", factor="3"):
 
 
 @pytest.fixture(scope="module")
-def program(machine):
+def program(machine, installed):
     with machine.scratch() as folder:
-        gcc = machine.tool("device").bind(folder, "/out", writable=True)
-        gcc = gcc.bind(Path(__file__).with_name("compile.c"), "/tmp/compile.c")
-        command = ["gcc", "-shared", "-fPIC", "-D__HIP_PLATFORM_AMD__", "/tmp/compile.c"]
-        gcc.run([*command, "-o/out/compile.so"]).check("gcc")
-        yield folder / "compile.so"
+        source = Path(__file__).with_name("compile.c")
+        compile_against(machine, installed, source, folder, "libhiprtc.so.7")
+        yield folder / "compile"
 
 
 @pytest.fixture
@@ -36,26 +35,26 @@ def compiled(machine, installed, gfx1102, program, tmp_path_factory):
         """The code object, or nothing if the source is refused."""
         out = tmp_path_factory.mktemp("code")
         subject = replace(installed, compiler_cache=cache)
-        sandbox = virtual.with_device(machine, subject, gfx1102.as_sold())
-        sandbox = sandbox.bind(program, "/tmp/compile.so").bind(out, "/tmp/out", writable=True)
-        probe = [f"{virtual.PROBE}/probe", installed.miopen.path, "/tmp/compile.so"]
-        done = sandbox.run([*probe, source, "/tmp/out/code", "--offload-arch=gfx1102", option])
+        bed = Testbed.virtual(machine, subject, gfx1102)
+        bed = bed.dropping_unused_macros() if cache else bed
+        bed = bed.bind(program, "/tmp/compile").bind(out, "/tmp/out", writable=True)
+        command = ["/tmp/compile", source, "/tmp/out/code", "--offload-arch=gfx1102", option]
+        done, _ = bed.run(command, timeout=120)
         assert done.status in {0, 1}, done.output
         return None if done.status else (out / "code").read_bytes()
 
     return compiled
 
 
-def optimised(cache):
-    return len(list(cache.glob(f"{virtual.IR}/*.co")))
-
-
-@pytest.mark.parametrize(("body", "compiles"), [("OWN_SIZE SIZES", 1), ("SIZE", 2)])
-def test_a_macro_that_nothing_names_costs_no_second_compile(compiled, tmp_path, body, compiles):
+@pytest.mark.parametrize(("body", "shared"), [("OWN_SIZE SIZES", True), ("SIZE", False)])
+def test_a_macro_that_nothing_names_costs_no_second_compile(compiled, tmp_path, body, shared):
     source = kernel(f"#if SIZE\n#endif\n#define OTHER {body}", "#pragma unroll 2")
-    codes = {compiled(source, f"-DSIZE={size}", tmp_path) for size in (2, 16)}
+    codes, entries = set(), set()
+    for size in (2, 16):
+        codes.add(compiled(source, f"-DSIZE={size}", tmp_path))
+        entries.add(len(list(tmp_path.glob("comgr/llvmcache-*"))))
     assert codes == {compiled(source, "-DSIZE=16")} - {None}
-    assert optimised(tmp_path) == compiles
+    assert (min(entries) > 0, len(entries) == 1) == (True, shared)
 
 
 USES = {

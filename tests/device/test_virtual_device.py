@@ -1,31 +1,31 @@
-"""The device's checks, on a real kernel and a program that makes real mistakes."""
+"""The virtual GPU's checks, on a real kernel and a program that makes real mistakes."""
 
-import re
 from pathlib import Path
 
 import pytest
 
-from rocsmith.device import binaries, virtual
-from rocsmith.errors import MachineError
+from rocsmith.device import binaries
+from rocsmith.device.testbed import Testbed
 from rocsmith.formats import elf
-from rocsmith.smoke.cases import run_probe
+from rocsmith.smoke import self_test
+from tests.support import compile_against
 
 CODE = {
     "plain": "--no-gpu-bundle-output --offload-arch=gfx1102",
     "generic": "--no-gpu-bundle-output --offload-arch=gfx11-generic",
+    "gfx12": "--no-gpu-bundle-output --offload-arch=gfx12-generic",
     "bundle": "--offload-arch=gfx1200 --offload-arch=gfx90a:xnack+",
     "compressed": "--offload-compress --offload-arch=gfx942:sramecc+",
 }
 
 
 @pytest.fixture(scope="module")
-def programs(machine, inputs, project):
+def programs(machine, inputs, project, installed):
     with machine.scratch() as folder:
 
         def run(sandbox, *command):
             sandbox = sandbox.bind(folder, "/out", writable=True)
             sandbox = sandbox.bind(project.path("kernels/conv2d.hip"), "/tmp/conv2d.hip")
-            sandbox = sandbox.bind(Path(__file__).with_name("misuse.c"), "/tmp/misuse.c")
             sandbox.run(command, cwd="/out").check(command[0])
 
         def compile_kernel(name):
@@ -34,23 +34,18 @@ def programs(machine, inputs, project):
 
         machine.map(compile_kernel, CODE)
         run(inputs.sandbox("build"), "llvm-strip-22", "plain", "-o", "stripped")
-        gcc = machine.sandbox(machine.root(machine.toolbox, "device"))
-        run(
-            gcc, "gcc", "-shared", "-fPIC", "-D__HIP_PLATFORM_AMD__", "/tmp/misuse.c", "-omisuse.so"
-        )
+        source = Path(__file__).with_name("misuse.c")
+        compile_against(machine, installed, source, folder, "libamdhip64.so.7")
         yield folder
 
 
 @pytest.fixture
-def launch(machine, project, installed, programs, tmp_path):
+def launch(machine, project, installed, programs):
     def launch(code, gfx, mistake="none"):
-        target = project.targets.parse(gfx)[0].as_sold()
-        sandbox = virtual.with_device(machine, installed, target).bind(programs, "/programs")
-        loader = [f"{virtual.PROBE}/probe", installed.hip_runtime, "/programs/misuse.so"]
-        command = [*loader, f"/programs/{code}", mistake]
-        done, trace = run_probe(sandbox, command, target, tmp_path / "trace", 60)
+        bed = Testbed.virtual(machine, installed, *project.targets.parse(gfx))
+        command = ["/programs/misuse", f"/programs/{code}", mistake]
+        done, trace = bed.bind(programs, "/programs").run(command, timeout=60)
         assert done.status == 0, done.output
-        trace.output = done.output
         return trace
 
     return launch
@@ -68,8 +63,8 @@ def launch(machine, project, installed, programs, tmp_path):
 )
 def test_a_sound_launch_raises_no_alarm(launch, code, gfx):
     trace = launch(code, gfx)
-    assert ({each.name for each in trace.kernels}, trace.faults, trace.refusals) == (
-        {"conv2d_forward"},
+    assert (trace.launches, trace.faults, trace.refusals) == (
+        {"conv2d_forward": 1},
         {},
         [],
     )
@@ -86,10 +81,9 @@ def test_a_sound_launch_raises_no_alarm(launch, code, gfx):
         ("stripped", "gfx1102", "code-object-stripped"),
     ],
 )
-def test_code_that_a_card_would_refuse_is_refused_and_the_error_sticks(launch, code, gfx, finding):
+def test_code_that_a_card_would_refuse_is_refused_with_the_reason(launch, code, gfx, finding):
     trace = launch(code, gfx)
-    assert ([each.code for each in trace.refusals], trace.kernels) == ([finding], [])
-    assert re.fullmatch(r"last errors: (hipError\w+) \1 hipSuccess\n", trace.output)
+    assert ([each.code for each in trace.refusals], trace.kernels) == ([finding], {})
 
 
 @pytest.mark.parametrize(
@@ -97,7 +91,7 @@ def test_code_that_a_card_would_refuse_is_refused_and_the_error_sticks(launch, c
     [
         ("short-arguments", "launch-invalid", "takes 68 bytes of arguments, and got 60"),
         ("one-argument-short", "launch-invalid", "4 too few"),
-        ("large-group", "launch-invalid", "allows 256 work-items in a group, and got 257"),
+        ("large-group", "launch-invalid", "groups of [257, 1, 1]"),
         ("empty-grid", "launch-invalid", "empty grid"),
         ("wide-grid", "launch-invalid", "does not fit 32 bits"),
         ("tall-grid", "launch-invalid", "65,537 work-groups in y"),
@@ -115,6 +109,13 @@ def test_each_mistake_is_named(launch, mistake, finding, detail):
     assert detail in fault.message
 
 
+@pytest.mark.parametrize(("mistake", "axis"), [("tall-grid", "y"), ("deep-grid", "z")])
+@pytest.mark.parametrize("gfx", ["gfx1200", "gfx1201"])
+def test_every_gfx12_card_limits_the_work_groups_in_y_and_z(launch, gfx, mistake, axis):
+    (fault,) = launch("gfx12", gfx, mistake).faults.values()
+    assert f"65,537 work-groups in {axis}" in fault.message
+
+
 def test_a_count_that_wrapped_is_noticed_though_the_launch_succeeds(launch):
     (fault,) = launch("compressed", "gfx942", "wrapped-count").faults.values()
     assert fault.code == "index-overflow"
@@ -124,16 +125,15 @@ def test_memory_is_finite(launch):
     assert launch("plain", "gfx1102", "too-much-memory").out_of_memory == 1 << 40
 
 
-def test_a_function_that_the_device_lacks_is_rocsmiths_fault(launch):
-    with pytest.raises(MachineError, match="hipDeviceReset"):
-        launch("plain", "gfx1102", "unknown-function")
+def test_the_runtime_passes_the_self_test_on_every_card(machine, project, inputs, installed):
+    """gfx803 needs the repair of the stack."""
+    targets = project.targets.parse(" ".join(inputs.spec.release.supported_targets))
+    beds = [Testbed.virtual(machine, installed, each) for each in targets]
+    assert machine.map(self_test.start_failure, beds) == [None] * len(beds)
 
 
-def test_the_device_has_the_real_librarys_names_and_runs_on_an_older_glibc(machine, installed):
-    real = installed.tree.host(installed.hip_runtime)
-    device = binaries.virtual_runtime(machine, real)
-    assert elf.dynamic(device).soname == elf.dynamic(real).soname
-    assert elf.exported_functions(device).items() >= elf.exported_functions(real).items()
-    for binary in (device, *binaries.probe(machine).iterdir()):
-        versions = elf.dynamic(binary).needed["libc.so.6"]
-        assert max(int(version.split(".")[1]) for version in versions) <= 34
+def test_the_binaries_need_only_an_older_glibc(machine):
+    for binary in binaries.built(machine).iterdir():
+        needed = elf.dynamic(binary).needed
+        assert needed.keys() <= {"libc.so.6", "ld-linux-x86-64.so.2"}
+        assert max(int(version.split(".")[1]) for version in needed["libc.so.6"]) <= 34

@@ -1,8 +1,9 @@
 """Running the probe in a real container."""
 
-from rocsmith.device import binaries, trace, virtual
+from rocsmith.device import binaries, probe, trace, virtual
 from rocsmith.process import Finished
-from rocsmith.smoke.cases import Run, judge
+from rocsmith.smoke.cases import judge
+from rocsmith.smoke.diagnosis import Run
 
 
 def run(engine, image, command, **options):
@@ -16,21 +17,23 @@ def run(engine, image, command, **options):
 
 def run_workload(engine, image, machine, subject, target, workload, variables=None, **options):
     """`subject` has the same paths as the image."""
-    device = binaries.virtual_runtime(machine, subject.tree.host(subject.hip_runtime))
     with machine.scratch() as folder:
-        folder.chmod(0o777)
+        for name in ("device", "trace"):
+            (folder / name).mkdir()
+            (folder / name).chmod(0o777)
+        virtual.write_device(folder / "device", virtual.VirtualGpu(target), {}, {})
+        listed = machine.cached_text("ld.so.preload", virtual.preload_list(subject.tree))
         done = run(
             engine,
             image,
-            virtual.probe_command(subject, workload),
-            environment=virtual.settings(target, subject)
-            | {"ROCSMITH_TRACE": "/trace/events"}
-            | (variables or {}),
+            probe.workload_command(subject, workload),
+            environment=variables,
             volumes=[
-                f"{binaries.probe(machine)}:{virtual.PROBE}:ro",
-                f"{device}:{subject.hip_runtime}:ro",
-                f"{folder}:/trace",
+                f"{binaries.built(machine)}:{virtual.BINARIES}:ro",
+                f"{listed}:{virtual.PRELOAD_LIST}:ro",
+                *(f"{folder / name}:{virtual.TOP}/{name}" for name in ("device", "trace")),
             ],
             **options,
         )
-        return judge(workload.name, target, [Run("", done, trace.read(folder / "events", target))])
+        seen = trace.read(folder / "trace", target, subject.tree)
+        return judge(workload.name, target, [Run("", done, seen)])

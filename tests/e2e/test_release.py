@@ -14,11 +14,10 @@ import pytest
 import yaml
 
 from rocsmith.cache import sha256
-from rocsmith.device import virtual
+from rocsmith.device.testbed import Testbed
 from rocsmith.formats.tree import Tree
 from rocsmith.roots.installed import install
 from rocsmith.roots.subject import Subject
-from rocsmith.smoke.cases import run_probe
 from rocsmith.spec.project import Project
 from tests.e2e import containers
 from tests.ship.bills import check_bill
@@ -109,11 +108,10 @@ def test_a_cmake_project_builds_against_the_packages_and_runs(release, inputs, g
     sandbox = sandbox.bind(Path(__file__).with_name("consumer"), "/source")
     sandbox.run(["sh", "-c", script], cwd="/build").check("CMake")
 
-    sandbox = virtual.with_device(machine, Subject("", Tree(root)), gfx1102)
-    assert all(name.startswith("ROCSMITH_DEVICE_") for name in sandbox.environment)
-    sandbox = sandbox.bind(build, "/build")
-    done, seen = run_probe(sandbox, ["/build/consumer"], gfx1102, scratch / "trace", 300)
-    assert (done.status, done.output) == (0, "convolved\n")
+    bed = Testbed.virtual(machine, Subject("", Tree(root)), gfx1102).bind(build, "/build")
+    assert not bed.sandbox.environment
+    done, seen = bed.run(["/build/consumer"], timeout=300)
+    assert (done.status, done.output.splitlines()[0]) == (0, "convolved")
     assert seen.kernels
     assert not seen.faults
 

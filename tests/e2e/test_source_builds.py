@@ -9,12 +9,16 @@ import pytest
 from rocsmith.build import conan
 from rocsmith.build.inputs import Inputs
 from rocsmith.cache import sha256
+from rocsmith.device.testbed import Testbed
 from rocsmith.formats import code_objects
 from rocsmith.formats.tree import lay
 from rocsmith.pipeline import stack
+from rocsmith.pipeline.testing import recipe_cases
 from rocsmith.roots import layered
 from rocsmith.roots.installed import install
-from rocsmith.smoke.launches import run_modules, run_program
+from rocsmith.smoke.modules import run_modules
+from rocsmith.smoke.programs import Program, run_program
+from rocsmith.spec.recipe import Launch
 from tests.support import PREFIX, TOP, edit, errors, rocsmith, tar
 
 KERNELS = f"{PREFIX}/share/rocsmith/kernels"
@@ -45,13 +49,22 @@ def test_xnack_and_generic_kernels_run_on_the_devices_that_they_are_for(
 
 
 @pytest.mark.parametrize(
-    ("script", "said"), [("true", "It launched no kernel"), ("echo no >&2; exit 4", "status 4: no")]
+    ("script", "code", "said"),
+    [
+        ("true", "gpu-backend-not-loaded", "never started"),
+        ("echo no; exit 4", "crashed", "status 4"),
+    ],
 )
 def test_a_recipes_test_must_succeed_and_launch(
-    machine, installed, gfx1102, tmp_path, script, said
+    inputs, packaged, installed, gfx1102, script, code, said
 ):
-    case = run_program(machine, installed, gfx1102, "own", script, prefix=PREFIX, files=tmp_path)
-    assert (case.status, said in case.findings[0].message) == ("fail", True)
+    kernels = inputs.spec.recipes["kernels"].model_copy(
+        update={"tests": {"own": Launch(run=script)}}
+    )
+    spec = replace(inputs.spec, recipes={**inputs.spec.recipes, "kernels": kernels})
+    (case,) = recipe_cases(replace(inputs, spec=spec), packaged, installed, gfx1102, "cpu")
+    assert (case.workload, case.status, case.findings[0].code) == ("kernels.own", "fail", code)
+    assert said in case.findings[0].message
 
 
 @pytest.mark.matrix
@@ -65,9 +78,12 @@ def test_rocrand_has_code_for_its_target_alone(machine, project, gfx1102):
     with stack.installed(inputs, packaged, [gfx1102]) as subject:
         bundles = code_objects.in_library(subject.tree.host(f"{folder}/librocrand.so.1"))
         assert {str(code) for bundle in bundles for code in bundle} == {"gfx1102"}
-        script, files = f"LD_LIBRARY_PATH={folder} $TESTS/bin/generate", built.folder / "test"
+        script, files = f"LD_LIBRARY_PATH={folder} /tmp/tests/bin/generate", built.folder / "test"
         own, other = (
-            run_program(machine, subject, target, "rocrand", script, prefix="/usr", files=files)
+            run_program(
+                Testbed.virtual(machine, subject, target).bind(files, "/tmp/tests"),
+                Program(("sh", "-c", script)),
+            )
             for target in project.targets.parse("gfx1102 gfx90a")
         )
     assert (own.status, own.launches >= 3) == ("pass", True)

@@ -3,15 +3,18 @@
 import shutil
 from dataclasses import replace
 
-from rocsmith.device import virtual
+import pytest
+
+from rocsmith.device import probe
+from rocsmith.device.testbed import Testbed
 from rocsmith.formats.tree import lay
 from rocsmith.pipeline import stack
 from rocsmith.pipeline.limits import declared
 from rocsmith.roots.installed import base_root
 from rocsmith.roots.sandbox import HOME
-from rocsmith.smoke.cases import run_probe
 from rocsmith.smoke.suite import smoke
 from rocsmith.spec.recipe import Limit
+from rocsmith.spec.workloads import Lstm
 from tests.support import errors, rocsmith
 
 
@@ -54,16 +57,15 @@ def test_after_an_upgrade_the_users_old_kernels_are_not_used(inputs, project, gf
     )
     (scratch / "home").mkdir()
 
-    def compiles(subject, run):
-        sandbox = virtual.with_device(inputs.machine, subject, gfx1102)
-        sandbox = sandbox.bind(scratch / "home", HOME, writable=True)
-        command = virtual.probe_command(subject, *project.workloads(["pooling-max"]))
-        _, trace = run_probe(sandbox, command, gfx1102, scratch / run, 300)
+    def compiles(subject):
+        bed = Testbed.virtual(inputs.machine, subject, gfx1102)
+        command = probe.workload_command(subject, *project.workloads(["pooling-max"]))
+        _, trace = bed.bind(scratch / "home", HOME, writable=True).run(command, timeout=300)
         assert trace.finished
-        return trace.compiles
+        return trace.compiles.total()
 
-    first = compiles(old, "1")
-    assert (first > 0, compiles(old, "2"), compiles(new, "3")) == (True, 0, first)
+    first = compiles(old)
+    assert (first > 0, compiles(old), compiles(new)) == (True, 0, first)
 
 
 def test_long_lstms_overflow_loudly_and_silently_and_a_limit_excuses_only_that(
@@ -107,3 +109,13 @@ def test_tensiles_fallback_kernel_that_lacks_an_unused_argument_is_a_warning(
     workload = project.workloads(["conv-3x3-fp16"])[0].model_copy(update={"find": ("default",)})
     (case,) = smoke(inputs.machine, subject, [target], [workload])
     assert (case.status, [f.code for f in case.findings]) == ("pass", ["unused-argument-missing"])
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("gfx", ["gfx1200", "gfx1201"])
+def test_an_lstm_with_too_many_work_groups_in_y_fails_on_gfx12(inputs, project, scratch, gfx):
+    target = project.targets.named(gfx)
+    shape = {"steps": 2, "batch": 4_500_000, "input_size": 4, "hidden": 4}
+    tall = Lstm(name="tall", op="lstm", inference=True, **shape)
+    (case,) = smoke(inputs.machine, staged(inputs, target, scratch), [target], [tall])
+    assert errors(case.findings) == {"launch-invalid"}

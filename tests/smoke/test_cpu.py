@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from rocsmith.device import virtual
+from rocsmith.device.testbed import Testbed
 from rocsmith.errors import MachineError
 from rocsmith.roots import layered
 from rocsmith.smoke import cpu, hardware
@@ -50,19 +50,19 @@ def planted(inputs, installed, project, gfx1102):
         jobs = [(name, change, with_ir) for name, change in CHANGES.items()]
         machine.map(build, [*jobs, ("no ir", CHANGES["sound"], ())])
         subject = layered.over("", installed, [staged], merged)
-        sandbox = virtual.with_device(machine, subject, gfx1102)
+        bed = Testbed.virtual(machine, subject, gfx1102)
 
         def job(name):
             kind = "lstm" if CHANGES.get(name, "c")[0] == "lstm" else "conv"
             (workload,) = project.workloads([f"numerics-{kind}"])
             module = f"/opt/planted/{name.replace(' ', '-')}"
-            return Job(machine, subject, gfx1102, "own", workload, 60, module)
+            return Job(gfx1102, "own", workload, 60, module)
 
         def run(name, twin=None):
-            (case,) = cpu.execute(job(name), sandbox, twin and folder / twin.replace(" ", "-"))
+            (case,) = cpu.execute(job(name), bed, twin and folder / twin.replace(" ", "-"))
             return case
 
-        run.job, run.sandbox = job, sandbox
+        run.job, run.bed = job, bed
         yield run
 
 
@@ -121,13 +121,12 @@ def test_a_twin_with_the_same_machine_code_stands_in(planted):
 
 
 def test_the_gpu_path_judges_results_and_the_card(planted, project):
-    """The virtual device stands where the real runtime would, and computes nothing."""
-    sandbox = planted.sandbox
-    case = hardware.measure(planted.job("sound"), sandbox)
+    """The virtual GPU stands where a real one would, and computes nothing."""
+    case = hardware.measure(planted.job("sound"), planted.bed)
     assert (case.status, errors(case.findings)) == ("fail", {"wrong-result"})
     other = replace(planted.job("sound"), target=project.targets.named("gfx1100"))
     with pytest.raises(MachineError, match="takes the GPU for a gfx1102"):
-        hardware.measure(other, sandbox)
+        hardware.measure(other, planted.bed)
 
 
 def check_executed(cases, solvers=()):
@@ -149,26 +148,14 @@ def check_executed(cases, solvers=()):
     assert {how for name, how in uses.items() if name.startswith("Cijk")} == {"substituted"}
 
 
-def test_the_ir_of_an_earlier_compile_is_executed(machine, project, installed, gfx1102, tmp_path):
-    subject = replace(installed, compiler_cache=tmp_path)
-    workloads = project.workloads(["numerics-conv"])
-    smoke(machine, subject, [gfx1102], workloads, kernel_db=False)
-    kept = list(tmp_path.glob("ir/*.co"))
-    assert kept
-    (case,) = smoke(machine, subject, [gfx1102], workloads, device="cpu")
+def test_precompiled_kernels_are_executed_from_the_ir_of_the_same_code(
+    machine, project, installed, gfx1102
+):
+    (case,) = smoke(
+        machine, installed, [gfx1102], project.workloads(["numerics-conv"]), device="cpu"
+    )
     assert (case.status, case.evidence) == ("pass", "executed")
-
-    for file in kept:
-        file.write_bytes(file.read_bytes() + b"another code object")
-    cases = smoke(machine, subject, [gfx1102], workloads, device="cpu")
-    assert {(case.status, case.evidence) for case in cases} == {("not-run", "compiled")}
-
-
-def test_where_no_ir_is_kept_the_compiler_embeds_it(machine, project, installed, gfx1102):
-    (workload,) = project.workloads(["numerics-conv"])
-    job = Job(machine, installed, gfx1102, workload.name, workload, 600)
-    (case,) = cpu.execute(job, virtual.with_device(machine, installed, gfx1102))
-    assert (case.status, case.evidence) == ("pass", "executed")
+    assert 0 < case.compiles < len({use.name for use in case.kernels if use.how == "executed"})
 
 
 def test_miopen_6_4_is_executed_with_every_solver(machine, project, debian_64):

@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from rocsmith.device import virtual
+from rocsmith.device.testbed import Testbed
 from rocsmith.smoke.cases import run_case
 from rocsmith.smoke.order import run_each
 from rocsmith.smoke.precompile import precompile
-from rocsmith.smoke.suite import check_real_runtime, smoke
+from rocsmith.smoke.suite import smoke
 from tests.support import LIBRARIES, PREFIX, errors, remove, rocsmith
+
+ASSEMBLY_SWITCHES = ("MIOPEN_DEBUG_GCN_ASM_KERNELS", "MIOPEN_DEBUG_AMD_WINOGRAD_RXS_F2X3_G1")
 
 
 @pytest.fixture
@@ -28,13 +30,23 @@ def test_a_missing_library_is_named(run, breakable):
     assert "libboost_filesystem" in finding.message
 
 
-def test_a_fault_that_the_virtual_device_hides_shows_with_the_real_runtime(
-    machine, run, breakable, gfx1102
-):
-    assert check_real_runtime(machine, breakable, gfx1102) == ()
+def test_the_subjects_own_hsa_runtime_is_needed(run, breakable):
     remove(breakable, f"{LIBRARIES}/libhsa-runtime64*")
-    assert run(breakable, "lstm").status == "pass"
-    assert errors(check_real_runtime(machine, breakable, gfx1102)) == {"library-unresolved"}
+    assert errors(run(breakable, "lstm").findings) == {"library-unresolved"}
+
+
+def test_debians_runtime_does_not_start_on_gfx803():
+    ran = rocsmith("smoke", "upstream:rocm-7.2", "--gfx", "gfx803", "--json")
+    assert (ran.status, ran.codes) == (1, ["runtime-start-failed"])
+
+
+def test_an_override_runs_a_card_as_the_target_that_the_subject_has(installed):
+    options = (installed.tree.top, "--gfx", "Radeon 780M", "--workload", "lstm", "--json")
+    assert rocsmith("smoke", *options).status == 1
+    ran = rocsmith("smoke", *options, "--env", "HSA_OVERRIDE_GFX_VERSION=11.0.2")
+    (case,) = ran.json["cases"]
+    assert (ran.status, ran.json["findings"], case["compiles"]) == (0, [], 0)
+    assert "runs as gfx1102" in case["reason"]
 
 
 def test_precompiled_kernels_hide_a_broken_compiler_until_they_are_hidden(run, breakable):
@@ -110,10 +122,10 @@ def test_a_workload_too_large_for_the_card_is_not_run_and_no_pass(installed, tmp
 
 def test_a_users_own_settings_win_and_do_not_lose_the_headers(machine, project, installed, gfx1102):
     def run(name, variables):
-        sandbox = virtual.with_device(machine, installed, gfx1102).setting(variables)
-        return run_case(machine, installed, sandbox, gfx1102, *project.workloads([name]))
+        bed = Testbed.virtual(machine, installed, gfx1102).setting(variables)
+        return run_case(bed, *project.workloads([name]))
 
-    assembly = run("conv-3x3", {"MIOPEN_DEBUG_GCN_ASM_KERNELS": "1"})
+    assembly = run("conv-3x3", dict.fromkeys(ASSEMBLY_SWITCHES, "1"))
     assert errors(assembly.findings) == {"kernel-source-missing"}
     lstm = run("lstm", {"HIPRTC_COMPILE_OPTIONS_APPEND": "-DMINE", "MIOPEN_SYSTEM_DB_PATH": "/tmp"})
     assert (lstm.status, lstm.compiles > 0) == ("pass", True)

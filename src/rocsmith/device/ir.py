@@ -58,7 +58,7 @@ def for_cpu(text: str, kernel: Kernel, exported: Collection[str]) -> Rewritten:
     entry = _entry(text, kernel)
     regions = [_region(at, each, exported) for at, each in enumerate(_VARIABLE.finditer(text))]
     has_lds = "addrspace(3)" in text
-    text = _generic(_VARIABLE.sub(_with_margins, text))
+    text = _generic(_VARIABLE.sub(lambda each: _placed(each, exported), text))
     text = _INTRINSIC.sub(_definition, text).replace("@llvm.amdgcn.", "@cpu.")
     cooperates = has_lds or bool(re.search(r"@rocsmith_(barrier|exchange)", text))
     program = _program(kernel, list(filter(None, regions)), cooperates)
@@ -136,12 +136,15 @@ def _size_of(type_: str) -> str:
     return f"i64 ptrtoint (ptr getelementptr ({type_}, ptr null, i32 1) to i64)"
 
 
-def _with_margins(variable: re.Match[str]) -> str:
+def _plain(name: str) -> str:
+    return re.sub(r"[^\w.$]", "", name)
+
+
+def _placed(variable: re.Match[str], exported: Collection[str]) -> str:
+    """Give an LDS array its margins, and make room for the host's value of an exported variable."""
     name, qualifiers, rest = variable.groups()
     if "addrspace(3)" not in qualifiers:
-        # The executor copies the host's value into such a constant.
-        is_hosts = "externally_initialized" in qualifiers
-        return f"{name} = {qualifiers}global {rest}" if is_hosts else variable[0]
+        return f"{name} = {qualifiers}global {rest}" if _plain(name) in exported else variable[0]
     margin, padded = f"[{_LDS_MARGIN} x i8]", f'@"padded.{name[1:].strip(chr(34))}"'
     array = _split(_split(rest)[0], " ")[0]
     # An array that is sized at launch has no length, and gets the second margin.
@@ -158,9 +161,8 @@ def _region(
     name, qualifiers, rest = variable.groups()
     if name.startswith("@llvm."):
         return None
-    shown = re.sub(r"[^\w.$]", "", name)
-    can_change = "externally_initialized" in qualifiers or f"{qualifiers}global " in variable[0]
-    kind = _LDS if "addrspace(3)" in qualifiers else _SHARED * (can_change and shown in exported)
+    shown = _plain(name)
+    kind = _LDS if "addrspace(3)" in qualifiers else _SHARED * (shown in exported)
     size = _size_of(_generic(_split(_split(rest)[0], " ")[0]))
     return (
         f"%Region {{ptr {name}, {size}, i32 {kind}, ptr @name.{index}}}",

@@ -80,6 +80,7 @@ class ProcessJudge:
         device = self.explainer.device
         if name == OVERRIDE and (other := overriding_name(value)):
             device = replace(device, name=other)
+            self.trace.device = other
         elif name == "HSA_XNACK" and device.xnack is not None:
             device = replace(device, xnack=device.xnack or value == "1")
         self.explainer = replace(self.explainer, device=device)

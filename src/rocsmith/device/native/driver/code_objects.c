@@ -42,16 +42,28 @@ static Symbols symbols_of(CodeObject code) {
                      MAX(tags[DT_STRTAB] + tags[DT_STRSZ], tags[DT_RELA] + tags[DT_RELASZ])};
 }
 
-// The symbol names are left out, because one of them is a hash of the compiler's command line.
+static bool is_descriptor(const char *name) { return strcmp(strrchr(name, '.') ?: "", ".kd") == 0; }
+
+// The symbol names are left out, because one of them is a hash of the compiler's command line. So
+// are the variables among the constants, because the host may have written to them.
 uint64_t machine_code_of(CodeObject code) {
     const Elf64_Phdr *first = segment_of(code, PT_LOAD, 0), *text = segment_of(code, PT_LOAD, PF_X);
     if (!text)
         return 0;
-    const char *end = (const char *)code.header + first->p_filesz;
-    const char *constants = MIN((const char *)code.header + symbols_of(code).tables_end, end);
-    while (constants < end && !*constants)
-        ++constants;
-    return hashed(hashed(0, content_of(code, text), text->p_filesz), constants, end - constants);
+    const Symbols table = symbols_of(code);
+    const size_t start = MIN(table.tables_end, first->p_filesz), size = first->p_filesz - start;
+    char *constants = memcpy(allocated(malloc(size + 1)), (const char *)code.header + start, size);
+    for (const Elf64_Sym *each = table.symbols; each < table.symbols + table.count; ++each)
+        if (each->st_value - start < size && !is_descriptor(table.names + each->st_name))
+            memset(constants + (each->st_value - start), 0,
+                   MIN(each->st_size, size - (each->st_value - start)));
+    size_t padding = 0;
+    while (padding < size && !constants[padding])
+        ++padding;
+    const uint64_t instructions = hashed(0, content_of(code, text), text->p_filesz);
+    const uint64_t hash = hashed(instructions, constants + padding, size - padding);
+    free(constants);
+    return hash;
 }
 
 const char *symbol_at(const Elf64_Ehdr *loaded, const void *address) {

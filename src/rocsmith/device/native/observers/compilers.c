@@ -1,7 +1,7 @@
 // Kernels are compiled at run time in three ways: by hiprtc, by comgr, and by clang as a program.
 // Each compile is recorded. For the CPU executor, the compiler is also told to leave its IR in the
 // code object.
-#include "../preload/preload.h"
+#include "observers.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -49,13 +49,23 @@ EXPORT int hiprtcCreateProgram(void **program, const char *source, const char *n
     return status;
 }
 
+static bool names_a_target(int count, const char **options) {
+    for (int i = 0; i < count; ++i)
+        if (strstr(options[i], "--offload-arch") || strstr(options[i], "--gpu-architecture"))
+            return true;
+    return false;
+}
+
+// With no target among its options, hiprtc asks HIP by dlsym, and would get the sramecc setting.
 EXPORT int hiprtcCompileProgram(void *program, int count, const char **options) {
-    const bool embeds = settings()->keeps_ir && count >= 0;
-    const char *all[embeds ? count + EMBED_COUNT : 1];
-    if (embeds)
-        memcpy(mempcpy(all, options, count * sizeof *all), EMBED, sizeof EMBED);
-    const int status = NEXT(hiprtcCompileProgram)(program, embeds ? count + EMBED_COUNT : count,
-                                                  embeds ? all : options);
+    if (count < 0 || (count && !options))
+        return NEXT(hiprtcCompileProgram)(program, count, options);
+    const char *all[count + EMBED_COUNT + 1], **end = mempcpy(all, options, count * sizeof *all);
+    if (settings()->keeps_ir)
+        end = mempcpy(end, EMBED, sizeof EMBED);
+    if (option_without_sramecc() && !names_a_target(count, options))
+        *end++ = option_without_sramecc();
+    const int status = NEXT(hiprtcCompileProgram)(program, end - all, all);
     char *log = NULL;
     if (status) {
         size_t size = 0;

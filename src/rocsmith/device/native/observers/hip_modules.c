@@ -1,7 +1,12 @@
 // The card as HIP describes it, and the code that is loaded for it.
 #include "observers.h"
 
+#include <stdio.h>
 #include <string.h>
+
+static char *open_target;
+
+const char *option_without_sramecc(void) { return LOAD(&open_target); }
 
 // MIOpen compiles for the name that it gets here, but keys its kernel database without sramecc.
 // So while a database is made, the name loses that feature, and the code serves either setting.
@@ -19,6 +24,10 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device) {
     if (feature && settings()->hides_sramecc) {
         const char *rest = feature + strlen(":sramecc+");
         memmove(feature, rest, strlen(rest) + 1);
+        char *option;
+        if (!LOAD(&open_target) &&
+            asprintf(&option, "--offload-arch=%s", properties->gcnArchName) > 0)
+            STORE(&open_target, option);
     }
     return status;
 }

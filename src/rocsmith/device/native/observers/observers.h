@@ -10,6 +10,11 @@
 #include <hip/hip_runtime_api.h>
 #pragma GCC visibility pop
 
+// hip_modules.c
+
+// The compiler's option for the device with no sramecc setting, or NULL if none is being hidden.
+const char *option_without_sramecc(void);
+
 // hip_launches.c
 
 // Keeps other threads' launches out while rocBLAS computes a GEMM. The mutex is recursive.

@@ -1,0 +1,43 @@
+"""Small ONNX models, written as protobuf by hand. The field numbers are those of onnx.proto."""
+
+import math
+
+
+def _varint(number):
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
+
+
+def _field(number, value):
+    if isinstance(value, int):
+        return _varint(number << 3) + _varint(value)
+    data = value.encode() if isinstance(value, str) else value
+    return _varint(number << 3 | 2) + _varint(len(data)) + data
+
+
+def _each(number, values):
+    return b"".join(_field(number, each) for each in values)
+
+
+def node(op, inputs, output, **attributes):
+    """Every attribute is a list of integers."""
+    listed = (_field(1, k) + _each(8, v) + _field(20, 7) for k, v in attributes.items())
+    return _each(1, inputs) + _field(2, output) + _field(4, op) + _each(5, listed)
+
+
+def model(nodes, shape, weights):
+    """The input is "x" and the output "y", in fp32. `weights` has the shape of each constant."""
+    tensor_type = _field(1, 1) + _field(2, _each(1, (_field(1, n) for n in shape)))
+    constants = (
+        _each(1, dims) + _field(2, 1) + _field(8, name) + _field(9, b"\0\0\0\x3f" * math.prod(dims))
+        for name, dims in weights.items()
+    )
+    graph = _each(1, nodes) + _field(2, "test") + _each(5, constants)
+    graph += _field(11, _field(1, "x") + _field(2, _field(1, tensor_type)))
+    graph += _field(12, _field(1, "y"))
+    return _field(1, 8) + _field(7, graph) + _field(8, _field(2, 13))
+
+
+def convolution(*, pooled):
+    nodes = [node("Conv", ["x", "w"], "c" if pooled else "y", kernel_shape=[3, 3])]
+    nodes += [node("MaxPool", ["c"], "y", kernel_shape=[3, 3], strides=[2, 2])] * pooled
+    return model(nodes, (1, 3, 32, 32), {"w": (8, 3, 3, 3)})
