@@ -34,7 +34,7 @@ roots:
     essential: true
     packages: [apt-utils, createrepo-c, dpkg-dev, fakeroot, libarchive-tools, makepkg, mawk,
                pacman-package-manager, rpm, zstd]
-  # Builds the virtual device and the probe, and writes kernel databases.
+  # Builds the virtual GPU and the probe, and writes kernel databases.
   device:
     suites: [trixie]
     packages: [gcc, libc6-dev, libmsgpack-c-dev, libzstd-dev, sqlite3]

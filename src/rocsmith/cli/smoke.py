@@ -32,7 +32,7 @@ def command(
     out: Path | None,
     baseline: Path | None,
 ) -> Outcome:
-    """Run workloads through a subject's MIOpen on a virtual device, the CPU or a GPU."""
+    """Run workloads through a subject's MIOpen on a virtual GPU, the CPU or a real GPU."""
     folder = Folder.at(out or app.machine.home / "last-smoke", baseline)
     result = smoke_subject(
         app.machine,

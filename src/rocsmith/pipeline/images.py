@@ -110,7 +110,7 @@ def _kernels(inputs: Inputs) -> Path:
 
 def _own_tests(inputs: Inputs, picture: Picture, subject: Subject, order: Order) -> Iterator[Case]:
     """An image's test runs on the virtual GPU, and need not launch a kernel."""
-    for target in {each.name: each for each in order.targets}.values():
+    for target in stack.one_of_each(order.targets):
         bed = Testbed.virtual(inputs.machine, subject, target)
         bed = bed.bind(_kernels(inputs), "/tmp/kernels")
         bed = bed.setting({"KERNELS": "/tmp/kernels", "GFX": target.name})

@@ -78,6 +78,7 @@ def run_tests(
         return result, None
     packaged = stack.package(inputs, built, targets, workloads)
     here = order.only(order.hardware)
+    result = result.joined(Tested.asking("gpu", stack.one_of_each(here.targets), ()))
     return result.joined(elsewhere or testing.on_hardware(inputs, packaged, here)), packaged
 
 

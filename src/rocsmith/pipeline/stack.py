@@ -73,6 +73,11 @@ def names(targets: Sequence[Target]) -> list[str]:
     return list(dict.fromkeys(target.name for target in targets))
 
 
+def one_of_each(targets: Sequence[Target]) -> list[Target]:
+    """Return one target of each name."""
+    return list({each.name: each for each in targets}.values())
+
+
 def excluded(inputs: Inputs, targets: Sequence[Target]) -> list[tuple[str, str, str]]:
     """Each recipe that has nothing for a target, with that target and the reason."""
     pairs = ((recipe, target) for target in names(targets) for recipe in inputs.spec.recipes)

@@ -68,13 +68,12 @@ def on_hardware(inputs: Inputs, packaged: Packaged, order: Order) -> Tested:
     limited = {limit.workload for limit in inputs.spec.limits}
     cases: list[Case] = []
     workloads = [each for each in dict.fromkeys(workloads) if each.name not in limited]
-    targets = {each.name: each for each in order.targets}.values()
-    for target in targets:
+    for target in stack.one_of_each(order.targets):
         with stack.installed(inputs, packaged, [target]) as subject:
             if subject.found_miopen:
                 cases += smoke(inputs.machine, subject, [target], workloads, device="gpu")
             cases += recipe_cases(inputs, packaged, subject, target, "gpu")
-    return Tested.asking("gpu", targets, cases)
+    return Tested(tuple(cases))
 
 
 def _test(

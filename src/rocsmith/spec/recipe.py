@@ -293,7 +293,7 @@ class Exclusion(Model):
 
 
 class Launch(Model):
-    """A test on the virtual device, with the packages installed. It must launch a kernel."""
+    """A test on the virtual GPU, with the packages installed. It must launch a kernel."""
 
     run: str | None = None
     """Run by `sh -eu`. $TESTS has the recipe's `files.test`."""
