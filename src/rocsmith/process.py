@@ -105,7 +105,7 @@ def _finished(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, umask=0o022, **options
     )
     assert child.stdout
-    deadline, status = time.monotonic() + (timeout or math.inf), None
+    deadline, status = time.monotonic() + (math.inf if timeout is None else timeout), None
     with child, _ending(child.kill), suppress(subprocess.TimeoutExpired):
         waiting = select.poll()
         waiting.register(child.stdout, select.POLLIN)
@@ -113,7 +113,7 @@ def _finished(
             if not waiting.poll(1000 * min(left, 3600)):
                 continue
             if not (data := os.read(child.stdout.fileno(), 1 << 16)):
-                status = child.wait(left if timeout else None)
+                status = child.wait(None if timeout is None else left)
                 break
             output.write(data)
     return Finished(status, output.getvalue().decode(errors="replace"))

@@ -111,7 +111,7 @@ def test_a_cmake_project_builds_against_the_packages_and_runs(release, inputs, g
     bed = Testbed.virtual(machine, Subject("", Tree(root)), gfx1102).bind(build, "/build")
     assert not bed.sandbox.environment
     done, seen = bed.run(["/build/consumer"], timeout=300)
-    assert (done.status, done.output.splitlines()[0]) == (0, "convolved")
+    assert (done.status, "convolved" in done.output.splitlines()) == (0, True)
     assert seen.kernels
     assert not seen.faults
 

@@ -185,7 +185,7 @@ def test_this_machine_is_a_base_and_keeps_the_users_variables(installed, tmp_pat
         (["empty", "empty"], "Only package files"),
         (["empty", "--base", "upstream:rocm-72"], "Did you mean"),
         (["empty", "--env", "A"], "NAME=VALUE"),
-        (["empty.tar"], "has no libMIOpen"),
+        (["empty.tar"], "has device code for no target"),
     ],
 )
 def test_what_is_no_subject_is_refused(tmp_path, words, message):

@@ -116,9 +116,14 @@ extern uint64_t ticks;
 
 int create_queue(struct kfd_ioctl_create_queue_args *request);
 void destroy_queue(uint32_t id);
-void wake_queues(void);
+void advance_queues(void);
 // Consumes packets in this thread. The result is false if a queue still waits for something.
 bool drain_queues(void);
+
+// exit.c
+
+// Waits until the other threads sleep, for a second at most.
+void let_threads_settle(void);
 
 // aql.c and sdma.c. Each consumes one packet, or returns false if the packet must wait.
 

@@ -58,7 +58,7 @@ void wait_for_events(struct kfd_ioctl_wait_events_args *request) {
     struct kfd_event_data *awaited = (void *)request->events_ptr;
     const struct timespec deadline = deadline_in(request->timeout * 1000000ull);
     uint64_t ages[request->num_events + 1];
-    wake_queues();
+    advance_queues();
     LOCK(lock);
     for (uint32_t i = 0; i < request->num_events; ++i) {
         const DriverEvent *event = event_with(awaited[i].event_id);

@@ -56,6 +56,7 @@ static void forget_queues(void) {
 static void start_polling(void) {
     ticks = nanoseconds() / 10;
     pthread_atfork(NULL, NULL, forget_queues);
+    atexit(let_threads_settle);
     sigset_t blocked, before; // The program's signals are for its own threads.
     sigfillset(&blocked);
     sigdelset(&blocked, SIGSEGV);
@@ -104,7 +105,13 @@ void destroy_queue(uint32_t id) {
     queues[id % MOST_QUEUES].ring = NULL;
 }
 
-void wake_queues(void) { pthread_cond_signal(&woken); }
+// A kernel that is executed may wait for the calling thread, so the queues' own thread runs those.
+void advance_queues(void) {
+    if (settings()->level == RECORD)
+        drain_queues();
+    else
+        pthread_cond_signal(&woken);
+}
 
 bool drain_queues(void) {
     LOCK(engine);

@@ -89,13 +89,9 @@ static hipError_t end(const Call *call, hipError_t status) {
     }
     if (!settings()->is_virtual && status == hipSuccess)
         count_launch(call->function->number);
-    // A kernel that is executed may wait for this thread, so the queues' own thread runs those.
-    if (settings()->level == RECORD) {
-        drain_queues();
-    } else {
-        wake_queues();
+    advance_queues();
+    if (settings()->level != RECORD)
         pthread_mutex_unlock(&launching);
-    }
     return status;
 }
 
@@ -174,5 +170,13 @@ hipError_t hipModuleGetFunction(hipFunction_t *function, hipModule_t module, con
         else
             new_function(*function, name);
     }
+    return status;
+}
+
+// The runtime spins while it waits for an event, which starves the queues' thread on a busy
+// machine.
+hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
+    const hipError_t status = NEXT(hipEventRecord)(event, stream);
+    advance_queues();
     return status;
 }
