@@ -292,6 +292,10 @@ wrong-result:
   severity: error
   cause: A result differs from the reference.
   fix: Turn off the solver that gives it, and report the workload to MIOpen.
+  # MIOpenDriver's own verification. Its exit status for this is a multiple of 256, which reads as 0.
+  signatures:
+    - '\b(?:Forward|Backwards?) [\w ]+ FAILED\b'
+    - '(?:CTC \w+|(?:hidden|cell) state|ReduceTensor\(\)[a-z ]*) FAILED\b'
 kernel-db-stale:
   severity: error
   cause: A kernel database was not made for this MIOpen build.

@@ -59,9 +59,8 @@ def test_llama_bench_passes_only_where_it_has_code_and_a_device(root, tmp_path):
 def test_migraphx_convolves_and_its_skipped_pooling_fails(root, project, scratch, tmp_path):
     cures = project.stack("rocm-6.4").release.extends
     lay(root("migraphx"), scratch)
-    for path, points_to in cures.links.items():
-        own(Subject("", Tree(scratch)), path).symlink_to(points_to)
     options = [f"--env={name}={value}" for name, value in cures.environment.items()]
+    options += ["--env=MIOPEN_DEBUG_CONV_GEMM=0"]  # That solver is OpenCL too. See below.
 
     def drive(*, pooled):
         (tmp_path / "model.onnx").write_bytes(onnx_models.convolution(pooled=pooled))
@@ -73,17 +72,27 @@ def test_migraphx_convolves_and_its_skipped_pooling_fails(root, project, scratch
     assert (pooled.status, pooled.json["cases"][0]["exit_status"]) == (1, 0)
     assert pooled.codes[0] != "crashed"
 
+    # Pooling is OpenCL, which this MIOpen compiles with a clang at its old build path.
+    for path, points_to in cures.links.items():
+        own(Subject("", Tree(scratch)), path).symlink_to(points_to)
+    (cured,) = drive(pooled=True).json["cases"]
+    assert (cured["status"], cured["kernels"][-1]["name"]) == ("pass", "mloPoolingG")
+
 
 def test_miopen_driver_verifies_on_the_cpu_and_sees_a_planted_fault(root, scratch, tmp_path):
-    def verify(subject):
+    def verify(subject, device="cpu"):
         settings = ("MIOPEN_DRIVER_USE_GPU_REFERENCE", "MIOPEN_DEBUG_GCN_ASM_KERNELS")
-        options = ["--device=cpu", *(f"--env={name}=0" for name in settings)]
+        options = [f"--device={device}", *(f"--env={name}=0" for name in settings)]
         ran = run(subject, "gfx1102", *options, "--", *DRIVER.split(), cwd=tmp_path)
         (case,) = ran.json["cases"]
         return case["status"], case["evidence"], (tmp_path / "out" / case["log"]).read_text()
 
     status, evidence, log = verify(root("miopen-tests"))
     assert (status, evidence, log.count("Verifies OK on CPU reference")) == ("pass", "executed", 3)
+
+    # Where no kernel computes, the driver's complaint is no finding.
+    status, evidence, log = verify(root("miopen-tests"), "virtual")
+    assert (status, evidence, "FAILED" in log) == ("pass", "compiled", True)
 
     # The kernels' sources are text in the library.
     lay(root("miopen-tests"), scratch)

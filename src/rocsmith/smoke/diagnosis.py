@@ -70,9 +70,15 @@ def too_large(run: Run, target: Target) -> str:
     return f"A buffer of {run.trace.out_of_memory:,} bytes does not fit the device's {memory} GiB."
 
 
-def diagnose(run: Run, target: Target, symptom: Finding | None) -> list[Finding]:
-    """`symptom` shows that the run went wrong. It is reported only if no cause is found."""
-    logged = [e for e in in_log(run.log, target=target.name) if e.code != "harmless-message"]
+def diagnose(
+    run: Run, target: Target, symptom: Finding | None, *, computed: bool = False
+) -> list[Finding]:
+    """`symptom` shows that the run went wrong. It is reported only if no cause is found.
+
+    Unless every kernel has `computed`, a program's complaint of a wrong result means nothing.
+    """
+    ignored = {"harmless-message", *(() if computed else ["wrong-result"])}
+    logged = [e for e in in_log(run.log, target=target.name) if e.code not in ignored]
     found = [*run.trace.faults.values(), *map(_with_an_empty_home, logged)]
     found += _failed_compiles(run, target)
     named_files = any(code in {MISSING, "target-id-mismatch"} for code, _ in run.trace.faults)

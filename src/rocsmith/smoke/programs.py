@@ -101,7 +101,8 @@ def _judged(
     target, seen = bed.target, run.trace
     uses = cpu.kernel_uses(bed, seen) if bed.ir_folder else []
     unfinished = unmodelled(run) or _not_computed(run, uses)
-    found = diagnose(run, target, None if unfinished else _symptom(bed, run))
+    computed = not bed.virtual_gpu or bool(bed.ir_folder and not unfinished)
+    found = diagnose(run, target, None if unfinished else _symptom(bed, run), computed=computed)
     if failure and not seen.launches and (program.launches or seen.runtimes):
         found = [*failure.findings, *(each for each in found if each.code != "crashed")]
     if program.launches and not seen.launches and not unfinished:
