@@ -1,5 +1,6 @@
 """Developer and CI tasks. Run them with ./nox, which provides the environment."""
 
+import tempfile
 from pathlib import Path
 
 import nox
@@ -33,6 +34,14 @@ def types(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Run the tests, which include a release for one target."""
     session.run("pytest", "--numprocesses=2", "--dist=loadfile", *session.posargs)
+
+
+@nox.session
+def unit(session: nox.Session) -> None:
+    """Run the tests that need no download, root or sandbox. They get an empty home and mirror."""
+    with tempfile.TemporaryDirectory() as empty:
+        env = {"ROCSMITH_HOME": f"{empty}/home", "ROCSMITH_MIRROR": f"file://{empty}/mirror"}
+        session.run("pytest", "-m", "unit", "--numprocesses=2", *session.posargs, env=env)
 
 
 @nox.session
@@ -89,4 +98,4 @@ def checkers(session: nox.Session) -> None:
 @nox.session
 def schemas(session: nox.Session) -> None:
     """Rewrite the published JSON Schemas from the models."""
-    session.run("python", "-m", "rocsmith.spec.schemas", "docs/schemas")
+    session.run("python", "-m", "rocsmith.report.schemas", "docs/schemas")

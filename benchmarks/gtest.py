@@ -45,16 +45,18 @@ def outcome(bed: Testbed, logs: Path, name: str) -> str:
 
 def main(logs: Path, names: list[str]) -> None:
     inputs = stack()
-    machine, lock = inputs.machine, model.read(TOP / "tests/tools/lockfiles/programs.lock")
+    services, lock = inputs.services, model.read(TOP / "tests/tools/lockfiles/programs.lock")
     (repair,) = (r for r in inputs.spec.recipes["miopen"].repairs if r.environment)
-    subject = Subject("MIOpen's tests", machine.root(lock, "miopen-tests"), (), repair.environment)
+    subject = Subject(
+        "MIOpen's tests", services.roots.root(lock, "miopen-tests"), (), repair.environment
+    )
     logs.mkdir(parents=True, exist_ok=True)
-    with machine.scratch() as compiled:
+    with services.cache.scratch() as compiled:
         subject = replace(subject, compiler_cache=compiled)
-        bed = Testbed.virtual(machine, subject, inputs.project.targets.named(TARGET))
+        bed = services.testbeds.virtual(subject, inputs.project.targets.named(TARGET))
         every = gpu_tests(bed)
         names = names or random.Random(SEED).sample(every, SAMPLE)
-        counts = Counter(machine.map(lambda name: outcome(bed, logs, name), names))
+        counts = Counter(services.pool.map(lambda name: outcome(bed, logs, name), names))
     terminal.line(f"{len(names)} of {len(every)} GPU tests: {dict(counts)}")
 
 

@@ -22,7 +22,7 @@ def large_logs() -> Iterator[Figure]:
     seeded = random.Random(0)
     values = ({"r": n % 8, "c": 1 + n % 200, "n": seeded.getrandbits(40)} for n in range(10**4))
     block = "".join(_LINES.format(**each) for each in values)[: 10**7]
-    with stack().machine.scratch() as scratch:
+    with stack().services.cache.scratch() as scratch:
         for kind, text in (("lines", block), ("one line", block.replace("\n", " "))):
             runs = []
             for megabytes in (20, 200):
@@ -31,4 +31,4 @@ def large_logs() -> Iterator[Figure]:
                         log.write(text)
                     log.write("Memory access fault by GPU node-1")
                 runs.append(python("rocsmith", "triage", scratch / "log", "--json"))
-            yield Figure(f"200 MB in {kind}", runs[1][0], "20 MB", runs[0][0], 10, runs[1][1])
+            yield Figure(f"200 MB in {kind}", runs[1][0], "20 MB", runs[0][0], runs[1][1])

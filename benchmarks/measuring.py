@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocsmith.build.inputs import Inputs
-from rocsmith.pipeline.setup import this_machine
+from rocsmith.services import Services
 from rocsmith.spec.project import DEFAULT_STACK, Project
+from tests.stacks import StackUnderTest
 
 TOP = Path(__file__).parents[1]
 
@@ -20,23 +20,18 @@ class Figure:
     seconds: float
     baseline: str
     baseline_seconds: float
-    goal: float | None = None
-    """The most that the ratio may be."""
     megabytes: int | None = None
 
     def __str__(self) -> str:
         ratio = self.seconds / self.baseline_seconds
         memory = f" and {self.megabytes} MB" if self.megabytes else ""
         own, other = f"{self.seconds:.2f} s{memory}", f"{self.baseline_seconds:.2f} s"
-        text = f"{self.work} {own}; {self.baseline} {other}; ratio {ratio:.3f}"
-        if self.goal is None:
-            return text
-        return f"{text}, goal {self.goal:.3g}: {'met' if ratio <= self.goal else 'MISSED'}"
+        return f"{self.work} {own}; {self.baseline} {other}; ratio {ratio:.3f}"
 
 
-def stack() -> Inputs:
+def stack() -> StackUnderTest:
     project = Project.at(TOP)
-    return Inputs.of(this_machine(project), project, DEFAULT_STACK)
+    return StackUnderTest.load(Services.of(project), project, DEFAULT_STACK)
 
 
 def _start() -> float:

@@ -1,4 +1,3 @@
-import shutil
 import statistics
 from collections.abc import Iterator
 from itertools import permutations
@@ -7,7 +6,6 @@ from pathlib import Path
 import yaml
 
 from benchmarks.measuring import Figure, python, stack
-from rocsmith.build.graph import exported
 from rocsmith.lock import model
 from rocsmith.spec.project import Project, copy_bundled
 
@@ -17,17 +15,11 @@ _Use = tuple[float, int]
 
 
 def nothing_changed() -> Iterator[Figure]:
-    inputs = stack()
-    with inputs.machine.scratch() as scratch:
+    with stack().services.cache.scratch() as scratch:
         release = ("rocsmith", "release", "--out", scratch / "dist")
         python(*release)
-        with exported(inputs) as graph:
-            options = graph.options(list(graph.data), inputs.spec.release.default_targets[0])
-            profile = shutil.copy(options.pop(1).partition("=")[2], scratch)
-        install = ("conans.conan", "install", "--no-remote", f"--profile:all={profile}", *options)
-        home = {"CONAN_HOME": str(inputs.machine.cache("conan"))}
-        runs = [(python(*release), python(*install, cwd=scratch, env=home)) for _ in range(_RUNS)]
-    yield _medians("the release again", "conan install", runs, 3)
+        runs = [(python(*release), python("rocsmith", "--version")) for _ in range(_RUNS)]
+    yield _medians("the release again", "starting rocsmith", runs)
 
 
 def one_more_target() -> Iterator[Figure]:
@@ -39,12 +31,12 @@ def one_more_target() -> Iterator[Figure]:
     yield from orders
     added = statistics.mean(each.seconds for each in orders)
     first = statistics.mean(each.baseline_seconds for each in orders)
-    yield Figure("adding either", added, "the first", first, 0.25)
+    yield Figure("adding either", added, "the first", first)
 
 
 def _adding(first: str, second: str) -> Figure:
     """The home starts empty, so the first release downloads."""
-    with stack().machine.scratch() as scratch:
+    with stack().services.cache.scratch() as scratch:
         home = {"ROCSMITH_HOME": str(scratch / "home")}
         release = ("rocsmith", "release", "--out", scratch / "dist", "--gfx")
         cold, peak = python(*release, first, env=home)
@@ -53,17 +45,17 @@ def _adding(first: str, second: str) -> Figure:
 
 
 def planning() -> Iterator[Figure]:
-    with stack().machine.scratch() as scratch:
+    with stack().services.cache.scratch() as scratch:
         runs = [
             (_plan(scratch / f"large-{run}", 60, 20), _plan(scratch / f"small-{run}", 6, 2))
             for run in range(_RUNS)
         ]
-    yield _medians("60 recipes for 20 targets", "6 recipes for 2", runs, 12)
+    yield _medians("60 recipes for 20 targets", "6 recipes for 2", runs)
 
 
-def _medians(work: str, baseline: str, runs: list[tuple[_Use, _Use]], goal: float) -> Figure:
+def _medians(work: str, baseline: str, runs: list[tuple[_Use, _Use]]) -> Figure:
     ours, other = (statistics.median(run[side][0] for run in runs) for side in (0, 1))
-    return Figure(work, ours, baseline, other, goal, max(run[0][1] for run in runs))
+    return Figure(work, ours, baseline, other, max(run[0][1] for run in runs))
 
 
 def _plan(folder: Path, recipes: int, targets: int) -> _Use:

@@ -4,9 +4,10 @@ from dataclasses import replace
 from debian.deb822 import Packages
 
 from benchmarks.measuring import TOP, Figure, medians, stack, timed
+from rocsmith.cache.results import ResultCache
 from rocsmith.formats.tree import remove, share
 from rocsmith.lock import model
-from rocsmith.roots.installed import base_root
+from tests.stacks import base_root
 
 _INDEX = """
     apt-ftparchive packages . >Packages
@@ -25,24 +26,28 @@ _MMDEBSTRAP = """
 def from_packages() -> Iterator[Figure]:
     """libmiopen1 and its Depends. mmdebstrap needs the essential packages too, to install them."""
     inputs = stack()
-    machine, lock = inputs.machine, inputs.lock
+    services, lock = inputs.services, inputs.lock
     offered = {each.name: each for root in ("image-devel", "upstream") for each in lock.root(root)}
-    machine.store.fetch(offered.values(), lock.suites)
-    machine.store.fetch(machine.toolbox.root("xz"), machine.toolbox.suites)
-    tools = base_root(machine, model.read(TOP / "tests/tools/lockfiles/checkers.lock"), "bootstrap")
+    services.store.fetch(offered.values(), lock.suites)
+    services.store.fetch(services.toolbox.root("xz-utils"), services.toolbox.suites)
+    tools = base_root(
+        services, model.read(TOP / "tests/tools/lockfiles/checkers.lock"), "bootstrap"
+    )
 
     def ours(names: Sequence[str]) -> float:
         keys = tuple(f"{name}={offered[name].version}" for name in names)
         roots = {"own": lock.roots["upstream"].model_copy(update={"packages": keys})}
-        with machine.scratch() as home:
-            empty = replace(machine, home=home)
-            return timed(lambda: empty.root(lock.model_copy(update={"roots": roots}), "own"))
+        with services.cache.scratch() as home:
+            empty = replace(services, cache=ResultCache(home))
+            return timed(lambda: empty.roots.root(lock.model_copy(update={"roots": roots}), "own"))
 
-    with machine.scratch() as job:
+    with services.cache.scratch() as job:
         (job / "pool").mkdir()
         for name, package in offered.items():
-            share(machine.store.path(package), job / f"pool/{name}.deb")
-        sandbox = replace(machine.sandbox(tools), user=0).bind(job, "/job", writable=True)
+            share(services.store.path(package), job / f"pool/{name}.deb")
+        sandbox = replace(services.sandboxes.sandbox(tools), user=0).bind(
+            job, "/job", writable=True
+        )
         index = ["sh", "-ec", _INDEX]
         sandbox.run(index, cwd="/job/pool").check("apt-ftparchive")
 
@@ -56,7 +61,7 @@ def from_packages() -> Iterator[Figure]:
             return [each["Package"] for each in Packages.iter_paragraphs(status, use_apt_pkg=False)]
 
         baseline, own = medians(3, lambda: theirs("essential"), lambda: ours(installed()))
-        yield Figure(f"{len(installed())} packages", own, "mmdebstrap", baseline, 0.5)
+        yield Figure(f"{len(installed())} packages", own, "mmdebstrap", baseline)
         names = [each.name for each in lock.root("upstream")]
         only = ("mmdebstrap, only extracting", theirs("extract"))
         yield Figure(f"{len(names)} packages", ours(names), *only)

@@ -1,6 +1,7 @@
 """The tests use the usual ROCSMITH_HOME, so downloads and builds last from one run to the next."""
 
 import os
+import signal
 import threading
 from collections import Counter
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -9,16 +10,17 @@ import docker
 import pytest
 from hypothesis import settings
 
-from rocsmith.build.inputs import Inputs
+from rocsmith.cache.home import in_use
 from rocsmith.formats.tree import Tree, lay
 from rocsmith.lock import model
-from rocsmith.pipeline import stack
-from rocsmith.pipeline.setup import this_machine
-from rocsmith.roots.home import in_use
+from rocsmith.release.installing import extended
 from rocsmith.roots.subject import Subject
+from rocsmith.services import Services
 from rocsmith.spec.project import Project, copy_bundled
+from tests.stacks import StackUnderTest
 from tests.support import TOP, set_release
 
+_NOT_UNIT = {"downloads", "matrix", "references"}
 # No test contacts Debian's snapshot archive.
 os.environ["ROCSMITH_SNAPSHOT"] = ""
 settings.register_profile(
@@ -31,21 +33,30 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test is a unit test unless it uses the real home, Docker, or is marked."""
+    for item in items:
+        marks = {mark.name for mark in item.iter_markers()}
+        if not {"services", "engine"} & {*item.fixturenames} and not marks & _NOT_UNIT:
+            item.add_marker("unit")
+
+
 @pytest.fixture(scope="session")
 def project():
     return Project.at(TOP)
 
 
 @pytest.fixture(scope="session")
-def machine(project):
-    made = this_machine(project)
-    with in_use(made.home):
+def services(project):
+    made = Services.of(project)
+    with in_use(made.cache.home):
         yield made
 
 
 @pytest.fixture(scope="session")
-def inputs(machine, project):
-    return Inputs.of(machine, project, "rocm-7.2")
+def inputs(services, project):
+    return StackUnderTest.load(services, project, "rocm-7.2")
 
 
 @pytest.fixture(scope="session")
@@ -55,14 +66,13 @@ def gfx1102(project):
 
 @pytest.fixture(scope="session")
 def packaged(inputs, project, gfx1102):
-    built = stack.build(inputs, [gfx1102])
-    return stack.package(inputs, built, [gfx1102], project.workloads(["default"]))
+    return inputs.package([gfx1102], project.workloads(["default"]))
 
 
 @pytest.fixture(scope="session")
-def installed(inputs, packaged, gfx1102):
+def installed(inputs, project, gfx1102):
     """rocsmith's packages for gfx1102, in a clean root."""
-    with stack.installed(inputs, packaged, [gfx1102]) as subject:
+    with inputs.installed([gfx1102], project.workloads(["default"])) as subject:
         yield subject
 
 
@@ -75,8 +85,8 @@ def project_64(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def inputs_64(machine, project_64):
-    return Inputs.of(machine, Project(project_64), "rocm-6.4")
+def inputs_64(services, project_64):
+    return StackUnderTest.load(services, Project(project_64), "rocm-6.4")
 
 
 @pytest.fixture(scope="session")
@@ -88,14 +98,16 @@ def checkers():
 @pytest.fixture(scope="session")
 def debian_64(inputs_64):
     """Debian's MIOpen 6.4.3 with the cures that let it compile, and no models."""
-    machine, extends = inputs_64.machine, inputs_64.spec.release.extends
-    with machine.scratch() as folder:
-        yield stack.extended(machine, inputs_64.lock, extends, "Debian's 6.4", [], folder)
+    services, extends = inputs_64.services, inputs_64.spec.release.extends
+    with services.cache.scratch() as folder:
+        yield extended(
+            "Debian's 6.4", services.roots.root(inputs_64.lock, extends.root), extends, [], folder
+        )
 
 
 @pytest.fixture
-def scratch(machine):
-    with machine.scratch() as folder:
+def scratch(services):
+    with services.cache.scratch() as folder:
         yield folder
 
 
@@ -104,6 +116,14 @@ def breakable(installed, scratch):
     """A copy of `installed`. Its files are shared, so they may be replaced but not written to."""
     lay(installed.tree.top, scratch / "root")
     return Subject("a broken copy", Tree(scratch / "root"))
+
+
+@pytest.fixture
+def interrupt():
+    """Sends Ctrl-C to the main thread. A shell's background job would ignore that signal."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield lambda: signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ import tarfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import jsonschema
 import yaml
 
 from rocsmith.formats import tree
@@ -93,9 +94,9 @@ def own(subject, path):
     return file
 
 
-def compile_against(machine, subject, source, folder, *libraries):
+def compile_against(services, subject, source, folder, *libraries):
     """Compile a C file into a program of its name in `folder`, for the stack in a subject."""
-    gcc = machine.tool("device").bind(subject.tree.host("/opt"), "/opt")
+    gcc = services.sandboxes.tool("device").bind(subject.tree.host("/opt"), "/opt")
     gcc = gcc.bind(source, "/tmp/source.c").bind(folder, "/out", writable=True)
     linking = (f"-L{LIBRARIES}", f"-Wl,-rpath,{LIBRARIES}", *(f"-l:{each}" for each in libraries))
     command = ["gcc", "-D__HIP_PLATFORM_AMD__", "/tmp/source.c", *linking, f"-o/out/{source.stem}"]
@@ -133,3 +134,9 @@ def deb(control, members):
         header = f"{name:16}{0:<12}{0:<6}{0:<6}{100644:<8}{len(data):<10}`\n"
         archive += header.encode() + data + b"\n" * (len(data) % 2)
     return archive
+
+
+def check_report(report):
+    schema = json.loads((TOP / "docs/schemas/report.json").read_text())
+    jsonschema.validate(report, schema)
+    assert report.keys() <= schema["properties"].keys()

@@ -12,10 +12,10 @@ roots:
   sandbox:
     suites: [trixie]
     packages: [bubblewrap]
-  # Decodes packages, large ones on several cores, twice as fast on each as liblzma before 5.6.
-  xz:
+  # Decompresses large packages on several cores.
+  xz-utils:
     suites: [trixie]
-    packages: [liblzma5]
+    packages: [xz-utils]
   # Checks signatures and resolves dependencies for `rocsmith lock`.
   resolver:
     suites: [trixie]

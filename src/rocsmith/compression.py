@@ -13,7 +13,7 @@ DAMAGE = (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error, zstandard.Zstd
 
 
 def decompressed(file: IO[bytes]) -> IO[bytes]:
-    """The content from the current position. A stream that cannot seek must have `peek`."""
+    """Return the content from the current position. A stream that cannot seek needs `peek`."""
     if hasattr(file, "peek"):
         magic = file.peek(6)
     else:

@@ -7,7 +7,7 @@ FREE_SPACE = "Free some space, or set ROCSMITH_HOME to a folder on a larger disk
 
 
 class RocsmithError(Exception):
-    """A cause, and the next step where there is one."""
+    """An error with its cause as `message`, and the next step, if there is one, as `fix`."""
 
     exit_code = 1
 
@@ -36,7 +36,7 @@ class MachineError(RocsmithError):
 
 
 def suggest(wrong: str, known: Iterable[str]) -> str:
-    """A sentence that leads from a misspelt name to the right one."""
+    """Return a sentence that suggests the known name closest to a misspelt one."""
     names = {name.lower(): name for name in sorted(known)}
     if close := get_close_matches(wrong.lower(), names, n=1):
         return f'Did you mean "{names[close[0]]}"?'

@@ -4,31 +4,31 @@ import io
 import math
 import os
 import select
+import shutil
 import subprocess
-import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import IO, Any, Protocol
 
+from rocsmith.cancelling import on_interrupt
 from rocsmith.errors import FREE_SPACE, BuildError, MachineError
 
 REPLAYED_LINES = 25
 SHELL_VARIABLES = ("OLDPWD", "PWD", "SHLVL", "_")
-"""What `_TETHER` may add to a program's environment."""
+"""What the shell of `_TETHER` may add to a program's environment."""
 # Its input is a pipe that only this process can write to. When that closes, the whole group ends.
 _TETHER = """
     exec 3<&0 </dev/null
     { read -r line <&3; kill -s KILL 0; } >/dev/null 2>&1 &
     exec "$@" 3<&-
 """
-_endings: set[Callable[[], None]] = set()
-_interrupted = threading.Event()
 
 
 class Output(Protocol):
-    """Takes what a program prints, as io.BytesIO does."""
+    """A sink for a program's output, such as io.BytesIO."""
 
     def write(self, data: bytes, /) -> int: ...
 
@@ -47,7 +47,7 @@ class Finished:
         return "\n".join(f"  {line}" for line in self.output.splitlines()[-REPLAYED_LINES:])
 
     def check(self, what: str) -> str:
-        """The output, if the program succeeded. `what` names the work for the error."""
+        """Return the output, or raise if the program failed. `what` names the work."""
         if self.status == 0:
             return self.output
         if "No space left on device" in self.output:
@@ -62,14 +62,11 @@ class Finished:
 @contextmanager
 def _ending(end: Callable[[], None]) -> Iterator[None]:
     """Call `end` after the block, and on an interrupt."""
-    _endings.add(end)
     try:
-        check_interrupt()
-        yield
+        with on_interrupt(end):
+            yield
     finally:
         end()
-        _endings.discard(end)
-        check_interrupt()
 
 
 def run(
@@ -89,7 +86,7 @@ def run_tethered(
     timeout: float | None = None,
     output: Output | None = None,
 ) -> Finished:
-    """As `run`, with no terminal. Its group ends with the call, even if this process is killed."""
+    """Like `run`, but the program and its children die with the call or with this process."""
     reading, writing = os.pipe()
     theirs, ours = os.fdopen(reading, "rb", 0), os.fdopen(writing, "wb", 0)
     with theirs, _ending(ours.close):
@@ -119,18 +116,22 @@ def _finished(
     return Finished(status, output.getvalue().decode(errors="replace"))
 
 
-def interrupt() -> None:
-    """End the programs of every thread. Only the main one hears of a signal."""
-    _interrupted.set()
-    for end in set(_endings):
-        end()
-
-
-def check_interrupt() -> None:
-    if _interrupted.is_set():
-        raise KeyboardInterrupt
-
-
 def attach(command: Sequence[str]) -> int:
     """Run a program with the user's input and output, and no environment."""
     return subprocess.run(command, env={}, umask=0o022, check=False).returncode
+
+
+@contextmanager
+def piped(command: Sequence[str], source: IO[bytes]) -> Iterator[subprocess.Popen[bytes]]:
+    """Run a filter that reads `source`. The caller reads its stdout and stderr."""
+    pipe = subprocess.PIPE
+    child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env={})
+
+    def feed() -> None:
+        assert child.stdin
+        with suppress(BrokenPipeError), child.stdin:
+            shutil.copyfileobj(source, child.stdin)
+
+    with child, ThreadPoolExecutor(1) as feeder, _ending(child.kill):
+        feeder.submit(feed)
+        yield child

@@ -1,37 +1,80 @@
-"""Progress, announced as `logging` announces: work reports here, and the CLI listens."""
+"""Progress messages. Work reports to the listener of the current context, if there is one."""
 
+import io
+import itertools
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Protocol
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from typing import Any
 
 Advance = Callable[[int], None]
 
 
-class Listener(Protocol):
-    def step(self, title: str, total_bytes: int | None) -> AbstractContextManager[Advance]: ...
+class Listener:
+    """Receives progress, from any thread. Override the methods that you need."""
 
-    def note(self, text: str) -> None: ...
+    @contextmanager
+    def step(self, title: str, total_bytes: int | None) -> Iterator[Advance]:
+        """Wrap one piece of work, which calls the yielded function with each count of bytes."""
+        yield lambda _count: None
+
+    def note(self, text: str) -> None:
+        """Take a message for the user."""
+
+    def count(self, done: int, total: int) -> None:
+        """Take the number of a long run's tasks that have finished."""
+
+    def output(self, title: str, line: str) -> None:
+        """Take one line of a build's log, as soon as the build prints it."""
 
 
-_listeners: list[Listener] = []
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_counted = ContextVar("counted", default=False)
 
 
 @contextmanager
-def listening(listener: Listener) -> Iterator[None]:
-    _listeners.append(listener)
+def listening(listener: Listener | None) -> Iterator[None]:
+    token = _listener.set(listener)
     try:
         yield
     finally:
-        _listeners.remove(listener)
+        _listener.reset(token)
+
+
+def listener() -> Listener:
+    return _listener.get() or Listener()
 
 
 def step(title: str, *, total_bytes: int | None = None) -> AbstractContextManager[Advance]:
-    """Announce some work. Call the value of the context with each count of bytes done."""
-    if _listeners:
-        return _listeners[-1].step(title, total_bytes)
-    return nullcontext(lambda _count: None)
+    return listener().step(title, total_bytes)
 
 
 def note(text: str) -> None:
-    if _listeners:
-        _listeners[-1].note(text)
+    listener().note(text)
+
+
+@contextmanager
+def counting(total: int) -> Iterator[Callable[[], None]]:
+    """Yield a function to call after each of `total` tasks. Only the outermost count is shown."""
+    shown, done = Listener() if _counted.get() or total < 2 else listener(), itertools.count(1)
+    token = _counted.set(True)
+    shown.count(0, total)
+    try:
+        yield lambda: shown.count(next(done), total)
+    finally:
+        shown.count(0, 0)
+        _counted.reset(token)
+
+
+class StreamedLog(io.BytesIO):
+    """Collects a program's output, and passes each finished line to the listener."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self._title, self._unfinished = title, b""
+
+    def write(self, data: Any, /) -> int:
+        *lines, self._unfinished = (self._unfinished + data).split(b"\n")
+        for line in lines:
+            listener().output(self._title, line.decode(errors="replace"))
+        return super().write(data)

@@ -136,7 +136,7 @@ def test_a_stripped_code_object(found, tool, file):
 
 
 def test_a_symbol_version_that_is_too_new(found, inputs, breakable):
-    newer = inputs.machine.root(inputs.lock, "build").host(
+    newer = inputs.services.roots.root(inputs.lock, "build").host(
         "/usr/lib/x86_64-linux-gnu/libtinfo.so.6"
     )
     own(breakable, f"{LIBRARIES}/libtinfo.so.6").write_bytes(newer.read_bytes())
@@ -160,7 +160,7 @@ def test_a_miopen_without_its_model_reader(found, breakable):
 
 
 def test_a_model_is_judged_by_the_reader_in_the_library(found, inputs, breakable):
-    upstream = inputs.machine.root(inputs.lock, "upstream")
+    upstream = inputs.services.roots.root(inputs.lock, "upstream")
     name = "gfx908_ConvAsm1x1U_encoder.ktn.model"
     own(breakable, f"{DATABASES}/{name}").write_text(upstream.text(f"/usr/share/miopen/db/{name}"))
     message = only(found(), "model-reader-mismatch")
@@ -228,7 +228,7 @@ def test_libraries_of_two_releases(found, inputs_64, breakable):
     (old,) = (
         each for each in inputs_64.lock.root("upstream") if each.name == "libhiprtc-builtins6"
     )
-    (files,) = inputs_64.machine.unpacked(inputs_64.lock, [old])
+    (files,) = inputs_64.services.roots.unpacked(inputs_64.lock.dated([old]))
     library = next(files.rglob("libhiprtc-builtins.so.6.*"))
     own(breakable, f"{LIBRARIES}/{library.name}").write_bytes(library.read_bytes())
     assert f"6.4: {library.name}; 7.2: " in only(found(), "mixed-rocm-versions")

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pytest
 
-from rocsmith.build import conan
 from rocsmith.errors import BuildError
 from rocsmith.formats import elf
 from rocsmith.spec.recipe import Recipe
@@ -31,7 +30,7 @@ def writes(name, text="x"):
 def build(inputs):
     def build(*recipes, targets=("gfx1102",), lock=inputs.lock):
         spec = replace(inputs.spec, recipes={each.name: each for each in recipes})
-        return conan.build(replace(inputs, spec=spec, lock=lock), targets)
+        return replace(inputs, spec=spec, lock=lock).build(targets)
 
     return build
 
@@ -58,9 +57,7 @@ def test_conan_rebuilds_what_changed_and_what_depends_on_it(build, inputs):
     fewer = tuple(key for key in tools.packages if not key.startswith("pigz="))
     roots = inputs.lock.roots | {"tools": tools.model_copy(update={"packages": fewer})}
     (rebuilt,) = build(other, lock=inputs.lock.model_copy(update={"roots": roots}))
-    revision, _, package_id = rebuilt.reference.partition(":")
-    assert first[1].reference.startswith(revision)
-    assert not first[1].reference.endswith(package_id)
+    assert rebuilt.why == ("its roots have other packages",)
 
 
 def test_targets_planned_together_get_the_packages_that_each_gets_alone(build, inputs):
@@ -74,8 +71,8 @@ def test_targets_planned_together_get_the_packages_that_each_gets_alone(build, i
     installed = {each.reference for each in build(*recipes, targets=["gfx90a"])}
     inputs = replace(inputs, spec=replace(inputs.spec, recipes={r.name: r for r in recipes}))
     targets = ["gfx1102", "gfx900", "gfx90a", "gfx1030"]
-    together = conan.plan(inputs, targets)
-    assert set(together) == {each for target in targets for each in conan.plan(inputs, [target])}
+    together = inputs.plan(targets)
+    assert set(together) == {each for target in targets for each in inputs.plan([target])}
     assert {each.reference for each in together if each.cached} == installed
     assert made(together) == [
         *[(name, target) for target in ("gfx1030", "gfx1102") for name in ("low", "high")],

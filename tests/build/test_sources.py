@@ -11,14 +11,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from rocsmith.build import conan
-from rocsmith.build.inputs import Inputs
 from rocsmith.errors import BuildError, MachineError, UsageError
+from rocsmith.execution.memory import available_memory
 from rocsmith.lock import drift, model
-from rocsmith.pipeline import stack
-from rocsmith.pipeline.locking import relock
-from rocsmith.roots.memory import available_memory
+from rocsmith.release.locking import relock
 from rocsmith.spec.project import Project
+from tests.stacks import StackUnderTest, with_jobs
 from tests.support import add_recipe, edit, rocsmith, set_release, tar
 
 PATCH = "--- a/note\n+++ b/note\n@@ -1,2 +1,2 @@\n first\n-old\n+{}\n"
@@ -31,7 +29,7 @@ PER_TARGET = {
 
 
 @pytest.fixture
-def demo(own_project, machine):
+def demo(own_project, services):
     """`low` is a patched archive, and `high` is built from it for each target."""
     fresh = uuid.uuid4().hex.encode()
     members = [("lib-1/note", b"first\nold\n"), ("lib-1/LICENSE", b"Terms " + fresh)]
@@ -46,10 +44,10 @@ def demo(own_project, machine):
         own_project, "rocm-7.2", recipes=["high", "other"], workloads=[], image=None, images=[]
     )
 
-    def inputs(using=machine):
+    def inputs(using=services):
         if drifted():
-            relock(using, Project(own_project), "rocm-7.2").write()
-        return Inputs.of(using, Project(own_project), "rocm-7.2")
+            relock(using.cache, using.sandboxes, Project(own_project), "rocm-7.2").write()
+        return StackUnderTest.load(using, Project(own_project), "rocm-7.2")
 
     def drifted():
         project = Project(own_project)
@@ -60,7 +58,7 @@ def demo(own_project, machine):
         add_recipe(own_project, "low", source=source, build=COPY, files={"common": ["usr"]})
 
     def low():
-        (built,) = conan.build(inputs().only(("low",)), ["gfx1102"])
+        (built,) = inputs().only(("low",)).build(["gfx1102"])
         return built.folder / "common/share"
 
     return SimpleNamespace(folder=own_project, inputs=inputs, take=take, low=low, members=members)
@@ -72,7 +70,7 @@ def test_plan_says_what_a_patch_a_comment_and_a_new_target_rebuild(demo):
         return {(b["recipe"], b["target"]): b["why"] for b in ran.json["builds"] if not b["cached"]}
 
     def build(*targets):
-        built = conan.build(demo.inputs(), targets)
+        built = demo.inputs().build(targets)
         return {(each.recipe, each.target) for each in built if not each.cached}
 
     assert plan().keys() == build("gfx1102") != set()
@@ -89,7 +87,7 @@ def test_plan_says_what_a_patch_a_comment_and_a_new_target_rebuild(demo):
     assert (
         planned.keys() == build("gfx1102") == {("low", None), ("high", None), ("high", "gfx1102")}
     )
-    built = conan.build(demo.inputs(), ["gfx1102"])[-1]
+    built = demo.inputs().build(["gfx1102"])[-1]
     assert (built.folder / "target/share/gfx1102").read_text() == "first\nnewer\n"
 
 
@@ -110,7 +108,7 @@ def test_a_patch_that_does_not_apply_stops_the_build(demo, patch):
         demo.low()
 
 
-def test_an_archive_is_pinned_at_its_first_download_and_its_licence_ships(demo, server, machine):
+def test_an_archive_is_pinned_at_its_first_download_and_its_licence_ships(demo, server, services):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name, content in demo.members:
             archive.writestr(name, content)
@@ -124,10 +122,10 @@ def test_an_archive_is_pinned_at_its_first_download_and_its_licence_ships(demo, 
     assert f"From: {server.url}/download\n  sha256: {hashed}" in origins.read_text()
 
     (pinned,) = demo.inputs().lock.upstreams.values()
-    machine.store.path(pinned).unlink()
+    services.store.path(pinned).unlink()
     (server.folder / "download").write_bytes(b"replaced")
     with pytest.raises(MachineError, match=f"but the lock has {hashed}"):
-        replace(machine.store, pause_seconds=0).upstream(pinned)
+        replace(services.store, pause_seconds=0).upstream(pinned)
 
 
 def test_a_wrong_hash_for_a_file_is_refused(demo):
@@ -137,7 +135,7 @@ def test_a_wrong_hash_for_a_file_is_refused(demo):
 
 
 def test_a_git_commit_gives_the_same_files_whatever_came_later(
-    demo, tmp_path, machine, monkeypatch
+    demo, tmp_path, services, monkeypatch
 ):
     settings = "[user]\nname = t\nemail = t@localhost\n[core]\nautocrlf = true\n"
     (tmp_path / "config").write_text(settings + '[protocol "file"]\nallow = always\n')
@@ -167,8 +165,8 @@ def test_a_git_commit_gives_the_same_files_whatever_came_later(
     assert not list(files.rglob(".git"))
 
     (pinned,) = demo.inputs().lock.upstreams.values()
-    machine.store.path(pinned).unlink()
-    assert machine.store.upstream(pinned).name == pinned.sha256
+    services.store.path(pinned).unlink()
+    assert services.store.upstream(pinned).name == pinned.sha256
     demo.take(git=[source | {"commit": "a" * 40}])
     with pytest.raises(UsageError, match="has no commit aaaa"):
         demo.inputs()
@@ -188,7 +186,7 @@ def test_an_exclusion_reaches_what_is_built_on_it_and_is_reported(demo):
         "It needs packed arithmetic.",
         "It requires high: It needs packed arithmetic.",
     ]
-    built = conan.build(demo.inputs(), ["gfx803", "gfx1102"])
+    built = demo.inputs().build(["gfx803", "gfx1102"])
     assert [(b.recipe, b.target) for b in built if b.target] == [
         ("high", "gfx1102"),
         ("other", "gfx1102"),
@@ -209,7 +207,7 @@ def test_targets_that_could_not_be_installed_together_are_refused(demo, project,
     )
     inputs, targets = demo.inputs(), project.targets.parse("gfx1102 gfx90a")
     with pytest.raises(BuildError, match=message):
-        stack.package(inputs, stack.build(inputs, targets), targets, [])
+        inputs.package(targets, [])
 
 
 def test_a_failed_build_shows_its_log_and_shell_opens_it_as_it_was_left(demo):
@@ -243,19 +241,17 @@ def test_a_build_sees_only_what_it_requires_and_that_covers_the_roots_copy(demo)
     for name, requires in (("high", ["low"]), ("other", [])):
         build = {"root": "tools", "script": look.replace("$0", name)}
         add_recipe(demo.folder, name, requires=requires, build=build, files={"common": ["usr"]})
-    folders = {
-        each.recipe: each.folder / "common" for each in conan.build(demo.inputs(), ["gfx90a"])
-    }
+    folders = {each.recipe: each.folder / "common" for each in demo.inputs().build(["gfx90a"])}
     assert (folders["high"] / "high").read_text() == "vendored\nvendored\n"
     assert "typedef" in (folders["other"] / "other").read_text()
 
 
-def test_jobs_are_limited_by_memory(demo, machine):
+def test_jobs_are_limited_by_memory(demo, services):
     def jobs(gib):
         script = f"mkdir -p $DESTDIR/usr; echo $JOBS >$DESTDIR/usr/jobs # {uuid.uuid4()}"
         build = {"root": "tools", "script": script, "memory_gib": gib}
         add_recipe(demo.folder, "other", build=build, files={"common": ["usr"]})
-        (built,) = conan.build(demo.inputs(replace(machine, jobs=8)).only(("other",)), ["gfx90a"])
+        (built,) = demo.inputs(with_jobs(services, 8)).only(("other",)).build(["gfx90a"])
         return int((built.folder / "common/jobs").read_text())
 
     assert (jobs(0.001), jobs(100_000)) == (8, 1)

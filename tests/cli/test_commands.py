@@ -53,6 +53,7 @@ def test_init_keeps_what_is_there_and_its_files_are_then_used(tmp_path):
     assert "gfx1102" in rocsmith("targets", "my card", cwd=tmp_path).stdout
 
 
+@pytest.mark.downloads
 def test_doctor_passes_here_and_names_a_mirror_that_has_nothing(server):
     ran = rocsmith("doctor", "--json")
     checks = {check["name"]: check["status"] for check in ran.json["checks"]}

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from rocsmith.device.testbed import Testbed
 from tests.support import compile_against
 
 KERNEL = """
@@ -22,21 +21,20 @@ def kernel(before="", pragma="", factor="3"):
 
 
 @pytest.fixture(scope="module")
-def program(machine, installed):
-    with machine.scratch() as folder:
+def program(services, installed):
+    with services.cache.scratch() as folder:
         source = Path(__file__).with_name("compile.c")
-        compile_against(machine, installed, source, folder, "libhiprtc.so.7")
+        compile_against(services, installed, source, folder, "libhiprtc.so.7")
         yield folder / "compile"
 
 
 @pytest.fixture
-def compiled(machine, installed, gfx1102, program, tmp_path_factory):
+def compiled(services, installed, gfx1102, program, tmp_path_factory):
     def compiled(source, option, cache=None):
         """The code object, or nothing if the source is refused."""
         out = tmp_path_factory.mktemp("code")
         subject = replace(installed, compiler_cache=cache)
-        bed = Testbed.virtual(machine, subject, gfx1102)
-        bed = bed.dropping_unused_macros() if cache else bed
+        bed = services.testbeds.virtual(subject, gfx1102)
         bed = bed.bind(program, "/tmp/compile").bind(out, "/tmp/out", writable=True)
         command = ["/tmp/compile", source, "/tmp/out/code", "--offload-arch=gfx1102", option]
         done, _ = bed.run(command, timeout=120)
@@ -44,17 +42,6 @@ def compiled(machine, installed, gfx1102, program, tmp_path_factory):
         return None if done.status else (out / "code").read_bytes()
 
     return compiled
-
-
-@pytest.mark.parametrize(("body", "shared"), [("OWN_SIZE SIZES", True), ("SIZE", False)])
-def test_a_macro_that_nothing_names_costs_no_second_compile(compiled, tmp_path, body, shared):
-    source = kernel(f"#if SIZE\n#endif\n#define OTHER {body}", "#pragma unroll 2")
-    codes, entries = set(), set()
-    for size in (2, 16):
-        codes.add(compiled(source, f"-DSIZE={size}", tmp_path))
-        entries.add(len(list(tmp_path.glob("comgr/llvmcache-*"))))
-    assert codes == {compiled(source, "-DSIZE=16")} - {None}
-    assert (min(entries) > 0, len(entries) == 1) == (True, shared)
 
 
 USES = {

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from rocsmith.device import binaries
-from rocsmith.device.testbed import Testbed
 from rocsmith.formats import elf
 from rocsmith.smoke import self_test
 from tests.support import compile_against
@@ -20,8 +19,8 @@ CODE = {
 
 
 @pytest.fixture(scope="module")
-def programs(machine, inputs, project, installed):
-    with machine.scratch() as folder:
+def programs(services, inputs, project, installed):
+    with services.cache.scratch() as folder:
 
         def run(sandbox, *command):
             sandbox = sandbox.bind(folder, "/out", writable=True)
@@ -32,17 +31,17 @@ def programs(machine, inputs, project, installed):
             flags = CODE[name].split()
             run(inputs.sandbox("build"), "hipcc", "--genco", *flags, "/tmp/conv2d.hip", "-o", name)
 
-        machine.map(compile_kernel, CODE)
+        services.pool.map(compile_kernel, CODE)
         run(inputs.sandbox("build"), "llvm-strip-22", "plain", "-o", "stripped")
         source = Path(__file__).with_name("misuse.c")
-        compile_against(machine, installed, source, folder, "libamdhip64.so.7")
+        compile_against(services, installed, source, folder, "libamdhip64.so.7")
         yield folder
 
 
 @pytest.fixture
-def launch(machine, project, installed, programs):
+def launch(services, project, installed, programs):
     def launch(code, gfx, mistake="none"):
-        bed = Testbed.virtual(machine, installed, *project.targets.parse(gfx))
+        bed = services.testbeds.virtual(installed, *project.targets.parse(gfx))
         command = ["/programs/misuse", f"/programs/{code}", mistake]
         done, trace = bed.bind(programs, "/programs").run(command, timeout=60)
         assert done.status == 0, done.output
@@ -125,15 +124,15 @@ def test_memory_is_finite(launch):
     assert launch("plain", "gfx1102", "too-much-memory").out_of_memory == 1 << 40
 
 
-def test_the_runtime_passes_the_self_test_on_every_card(machine, project, inputs, installed):
+def test_the_runtime_passes_the_self_test_on_every_card(services, project, inputs, installed):
     """gfx803 needs the repair of the stack."""
     targets = project.targets.parse(" ".join(inputs.spec.release.supported_targets))
-    beds = [Testbed.virtual(machine, installed, each) for each in targets]
-    assert machine.map(self_test.start_failure, beds) == [None] * len(beds)
+    beds = [services.testbeds.virtual(installed, each) for each in targets]
+    assert services.pool.map(self_test.start_failure, beds) == [None] * len(beds)
 
 
-def test_the_binaries_need_only_an_older_glibc(machine):
-    for binary in binaries.built(machine).iterdir():
+def test_the_binaries_need_only_an_older_glibc(services):
+    for binary in binaries.built(services.cache, services.sandboxes).iterdir():
         needed = elf.dynamic(binary).needed
         assert needed.keys() <= {"libc.so.6", "ld-linux-x86-64.so.2"}
         assert max(int(version.split(".")[1]) for version in needed["libc.so.6"]) <= 34

@@ -15,21 +15,21 @@ def run(engine, image, command, **options):
         container.remove(force=True, v=True)
 
 
-def run_workload(engine, image, machine, subject, target, workload, variables=None, **options):
+def run_workload(engine, image, services, subject, target, workload, variables=None, **options):
     """`subject` has the same paths as the image."""
-    with machine.scratch() as folder:
+    with services.cache.scratch() as folder:
         for name in ("device", "trace"):
             (folder / name).mkdir()
             (folder / name).chmod(0o777)
         virtual.write_device(folder / "device", virtual.VirtualGpu(target), {}, {})
-        listed = machine.cached_text("ld.so.preload", virtual.preload_list(subject.tree))
+        listed = services.cache.text_file("ld.so.preload", virtual.preload_list(subject.tree))
         done = run(
             engine,
             image,
             probe.workload_command(subject, workload),
             environment=variables,
             volumes=[
-                f"{binaries.built(machine)}:{virtual.BINARIES}:ro",
+                f"{binaries.built(services.cache, services.sandboxes)}:{virtual.BINARIES}:ro",
                 f"{listed}:{virtual.PRELOAD_LIST}:ro",
                 *(f"{folder / name}:{virtual.TOP}/{name}" for name in ("device", "trace")),
             ],

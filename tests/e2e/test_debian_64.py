@@ -9,11 +9,11 @@ from dataclasses import replace
 import pytest
 
 from rocsmith.audit.run import audit
-from rocsmith.build.migrate import migrate, proof
 from rocsmith.errors import BuildError
-from rocsmith.formats.models import Network
 from rocsmith.formats.tree import Tree, lay
-from rocsmith.pipeline import stack
+from rocsmith.miopen.migrate import migrate, proof
+from rocsmith.miopen.models import Network
+from rocsmith.miopen.paths import database_folder
 from rocsmith.roots import layered
 from rocsmith.smoke.precompile import precompile
 from rocsmith.smoke.suite import smoke
@@ -34,7 +34,9 @@ def originals(inputs_64, tmp_path_factory):
     """Debian's own models, in a staging folder."""
     staged = tmp_path_factory.mktemp("models")
     (folder := staged / "usr/lib/share/miopen/db").mkdir(parents=True)
-    (files,) = inputs_64.machine.unpacked(inputs_64.lock, inputs_64.lock.sources("miopen-models"))
+    (files,) = inputs_64.services.roots.unpacked(
+        inputs_64.lock.dated(inputs_64.lock.sources("miopen-models"))
+    )
     for model in files.rglob("*.model.gz"):
         (folder / model.stem).write_bytes(gzip.decompress(model.read_bytes()))
     return folder
@@ -42,9 +44,7 @@ def originals(inputs_64, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def reader(inputs_64, gfx1102):
-    built = next(
-        each for each in stack.build(inputs_64, [gfx1102]) if each.recipe == "model-reader"
-    )
+    built = next(each for each in inputs_64.build([gfx1102]) if each.recipe == "model-reader")
     return inputs_64.sandbox("tools").bind(built.folder / "common", "/built")
 
 
@@ -73,12 +73,11 @@ def test_keras_2_models_fail_smoke_and_audit_and_the_migrated_ones_pass(
 
 def test_miopen_uses_the_migrated_model_on_gfx90a(inputs_64, project, debian_64):
     targets, workload = project.targets.parse("gfx90a"), conv("immediate")
-    packaged = stack.package(inputs_64, stack.build(inputs_64, targets), targets, [])
-    with stack.installed(inputs_64, packaged, targets) as subject:
-        (case,) = smoke(inputs_64.machine, subject, targets, [workload])
+    with inputs_64.installed(targets, []) as subject:
+        (case,) = smoke(inputs_64.services.testbeds, subject, targets, [workload])
     assert case.status == "pass"
     assert "TunaNet Result: " in case.log
-    (blind,) = smoke(inputs_64.machine, debian_64, targets, [workload])
+    (blind,) = smoke(inputs_64.services.testbeds, debian_64, targets, [workload])
     assert "TunaNet Result: " not in blind.log
     assert "heuristic-model-missing" in [each.code for each in blind.findings]
 
@@ -86,9 +85,9 @@ def test_miopen_uses_the_migrated_model_on_gfx90a(inputs_64, project, debian_64)
 def test_the_real_reader_and_the_audit_agree_on_every_model_of_7_2(
     reader, inputs, project, gfx1102
 ):
-    upstream = layered.root("", inputs.machine.root(inputs.lock, "upstream").top)
-    models = upstream.tree.files(upstream.databases, ".model")
-    sandbox = reader.bind(upstream.tree.host(upstream.databases), "/models")
+    upstream = layered.root("", inputs.services.roots.root(inputs.lock, "upstream").top)
+    models = upstream.tree.files(database_folder(upstream), ".model")
+    sandbox = reader.bind(upstream.tree.host(database_folder(upstream)), "/models")
     lines = sandbox.run([READER, *models], cwd="/models").output.splitlines()
     refused = {line.split()[1].rstrip(":") for line in lines if line.startswith("FAIL")}
     findings = audit(upstream, project.targets, [gfx1102]).findings
@@ -118,7 +117,7 @@ def test_a_recurrent_model_is_refused_by_name(reader, originals, tmp_path):
         migrate([tmp_path / model], reader, READER, tmp_path)
 
 
-def test_a_solver_that_cannot_be_built_fails_though_find_goes_on(machine, project, debian_64):
+def test_a_solver_that_cannot_be_built_fails_though_find_goes_on(services, project, debian_64):
     environment = debian_64.environment | {"MIOPEN_DEBUG_CONV_IMPLICIT_GEMM": "1"}
     subject = replace(debian_64, environment=environment)
     workload = Conv(
@@ -130,18 +129,18 @@ def test_a_solver_that_cannot_be_built_fails_though_find_goes_on(machine, projec
         passes=("forward",),
         find=("normal",),
     )
-    (case,) = smoke(machine, subject, project.targets.parse("gfx90a"), [workload])
+    (case,) = smoke(services.testbeds, subject, project.targets.parse("gfx90a"), [workload])
     assert errors(case.findings) == {"solver-unsupported-on-target"}
     assert "llvm.amdgcn.buffer.load" in case.findings[0].message
 
 
 @pytest.mark.parametrize("moved_to", [None, "usr/lib/x86_64-linux-gnu/amdgcn"])
 def test_device_libraries_that_the_compiler_cannot_find(
-    machine, project, debian_64, gfx1102, scratch, moved_to
+    services, project, debian_64, gfx1102, scratch, moved_to
 ):
     lay(debian_64.tree.host("/usr/lib/llvm-21"), scratch)
     (libraries,) = scratch.glob("lib/clang/*/amdgcn")
-    with machine.scratch() as layer, machine.scratch() as merged:
+    with services.cache.scratch() as layer, services.cache.scratch() as merged:
         (layer / (moved_to or "gone")).parent.mkdir(parents=True, exist_ok=True)
         libraries.rename(layer / (moved_to or "gone"))
         tree = Tree(debian_64.tree.top, {**debian_64.tree.mounts, "/usr/lib/llvm-21": scratch})
@@ -149,35 +148,37 @@ def test_device_libraries_that_the_compiler_cannot_find(
             "", replace(debian_64, tree=tree), [layer] if moved_to else [], merged
         )
         assert errors(audit(broken, project.targets, [gfx1102]).findings) == {"device-libs-missing"}
-        (case,) = smoke(machine, broken, [gfx1102], [conv("default")])
+        (case,) = smoke(services.testbeds, broken, [gfx1102], [conv("default")])
     assert errors(case.findings) == {"device-libs-missing"}
 
 
-def test_a_compiler_path_into_the_build_folder_fails(machine, project, inputs_64, gfx1102):
+def test_a_compiler_path_into_the_build_folder_fails(services, project, inputs_64, gfx1102):
     assert (
         rocsmith("audit", "upstream:rocm-6.4", "--gfx=gfx1102", "--json").codes[0]
         == "jit-compiler-missing"
     )
-    plain = layered.root("", machine.root(inputs_64.lock, "test").top)
-    (case,) = smoke(machine, plain, [gfx1102], project.workloads(["lstm-inference"]))
+    plain = layered.root("", services.roots.root(inputs_64.lock, "test").top)
+    (case,) = smoke(services.testbeds, plain, [gfx1102], project.workloads(["lstm-inference"]))
     assert errors(case.findings) == {"jit-compiler-missing"}
 
 
 def test_a_kernel_database_of_another_build_is_stale(
-    machine, project, debian_64, breakable, gfx1102, tmp_path
+    services, project, debian_64, breakable, gfx1102, tmp_path
 ):
-    (folder := tmp_path / debian_64.databases[1:]).mkdir(parents=True)
+    (folder := tmp_path / database_folder(debian_64)[1:]).mkdir(parents=True)
     workloads = project.workloads(["lstm-inference"])
-    (case,) = precompile(machine, debian_64, gfx1102, workloads, folder)
+    (case,) = precompile(services.testbeds, debian_64, gfx1102, workloads, folder)
     assert case.compiles > 0
-    with machine.scratch() as merged:
+    with services.cache.scratch() as merged:
         own = layered.over("", debian_64, [tmp_path], merged)
         assert errors(audit(own, project.targets, [gfx1102]).findings) == set()
-        assert [case.compiles for case in smoke(machine, own, [gfx1102], workloads)] == [0]
+        assert [case.compiles for case in smoke(services.testbeds, own, [gfx1102], workloads)] == [
+            0
+        ]
 
     def stale():
-        remove(breakable, f"{breakable.databases}/*.kdb")
-        shutil.copy(folder / "gfx1102.kdb", breakable.tree.host(breakable.databases))
+        remove(breakable, f"{database_folder(breakable)}/*.kdb")
+        shutil.copy(folder / "gfx1102.kdb", breakable.tree.host(database_folder(breakable)))
         ran = rocsmith("smoke", breakable.tree.top, "--workload", "lstm-inference", "--json")
         assert (ran.status, set(ran.codes)) == (1, {"kernel-db-stale"})
         return ran.stdout

@@ -61,11 +61,11 @@ def test_images_for_two_targets_share_every_layer_but_the_last(release):
 
 
 @pytest.fixture
-def registry(machine, checkers, tmp_path):
+def registry(services, checkers, tmp_path):
     """Debian's docker-registry, on loopback. The sandbox has no network, so it runs beside it."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
-    root = machine.root(checkers, "images").top
+    root = services.roots.root(checkers, "images").top
     settings = {
         "version": "0.1",
         "http": {"addr": address},
@@ -117,8 +117,10 @@ def test_publish_pushes_and_the_digest_pulls(release, engine, registry, inputs):
         engine.images.remove(pulled.id, force=True)
 
 
-def test_skopeo_accepts_the_archive_in_both_forms(release, machine, checkers, scratch):
-    sandbox = machine.tools(checkers, "images").bind(release()[1], "/image.tar")
+def test_skopeo_accepts_the_archive_in_both_forms(release, services, checkers, scratch):
+    sandbox = services.sandboxes.tools(checkers.packages_of("images")).bind(
+        release()[1], "/image.tar"
+    )
     # It gives the files that it unpacks their owner, who is root.
     sandbox = replace(sandbox.bind(scratch, "/job", writable=True), user=0)
     for form in ("oci-archive", "docker-archive"):
@@ -133,7 +135,9 @@ def test_the_dockerfile_installs_onto_another_base(
     for deb in release()[0].glob("*.deb"):
         shutil.copy(deb, scratch)
     shutil.copy(TOP / "containers/Dockerfile", scratch)
-    engine.api.import_image_from_file(str(base_archive(inputs.machine, inputs.lock)), "own-base")
+    engine.api.import_image_from_file(
+        str(base_archive(inputs.services.cache, inputs.services.sandboxes, inputs.base)), "own-base"
+    )
     try:
         arguments = {"BASE": "own-base"}
         image, _ = engine.images.build(
@@ -147,7 +151,7 @@ def test_the_dockerfile_installs_onto_another_base(
             )
             (workload,) = inputs.project.workloads(["lstm-dropout"])
             case = containers.run_workload(
-                engine, image.id, inputs.machine, installed, gfx1102, workload
+                engine, image.id, inputs.services, installed, gfx1102, workload
             )
             assert (case.status, case.compiles) == ("pass", 0), case.log
         finally:
@@ -167,9 +171,13 @@ def test_a_trimmed_image_is_small_and_keeps_the_targets_code_as_it_was(
     _, archive, ran = release("--format=oci", "--trim")
     assert archive.stat().st_size < 180e6
     assert "No GPU has loaded" in ran.stdout
-    machine, trimmed = inputs.machine, images.from_archive(inputs.machine, archive)
+    services, trimmed = inputs.services, images.from_archive(inputs.services.cache, archive)
     (case,) = smoke(
-        machine, trimmed, [gfx1102], inputs.project.workloads(["lstm-dropout"]), kernel_db=False
+        services.testbeds,
+        trimmed,
+        [gfx1102],
+        inputs.project.workloads(["lstm-dropout"]),
+        kernel_db=False,
     )
     assert (case.status, case.compiles > 0) == ("pass", True)
 
@@ -199,9 +207,9 @@ def test_a_trimmed_image_is_small_and_keeps_the_targets_code_as_it_was(
     assert set(listed) == {"hipv4-amdgcn-amd-amdhsa--gfx1102"}
 
 
-def test_devel_compiles_and_builder_plans_in_the_engine(release, engine, machine):
+def test_devel_compiles_and_builder_plans_in_the_engine(release, engine, services):
     out, _, _ = release("--image=devel,builder")
-    assert {"numpy", "hipcc"} <= {each["name"] for each in check_bill(machine, out)}
+    assert {"numpy", "hipcc"} <= {each["name"] for each in check_bill(services, out)}
     options = {
         "read_only": True,
         "tmpfs": {"/tmp": "exec"},
@@ -228,7 +236,7 @@ def test_devel_fails_its_test_without_the_device_libraries(own_project):
     assert all(f"That is {name}, of devel" in ran.stdout for name in ("compile", "clang", "xla"))
 
 
-def test_users_add_packages_and_files_in_yaml(own_project, machine):
+def test_users_add_packages_and_files_in_yaml(own_project, services):
     (own_project / "app").mkdir()
     (own_project / "app/hello").write_text("#!/bin/sh\necho '{\"a\": 4}' | jq .a\n")
     (own_project / "containers/mine.yaml").write_text(
@@ -237,5 +245,5 @@ def test_users_add_packages_and_files_in_yaml(own_project, machine):
     set_release(own_project, "rocm-7.2", images=["mine"])
     assert "image-mine was added" in rocsmith("lock", cwd=own_project).stdout
     assert rocsmith("release", "--format=oci", "--image=mine", cwd=own_project).status == 0
-    subject = images.from_archive(machine, next(own_project.glob("dist/mine-*.tar")))
-    assert machine.sandbox(subject.tree).run(["/bin/hello"]).output == "4\n"
+    subject = images.from_archive(services.cache, next(own_project.glob("dist/mine-*.tar")))
+    assert services.sandboxes.sandbox(subject.tree).run(["/bin/hello"]).output == "4\n"

@@ -13,15 +13,15 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from rocsmith.cache import sha256
-from rocsmith.device.testbed import Testbed
 from rocsmith.formats.tree import Tree
-from rocsmith.roots.installed import install
+from rocsmith.hashing import sha256
 from rocsmith.roots.subject import Subject
 from rocsmith.spec.project import Project
 from tests.e2e import containers
 from tests.ship.bills import check_bill
-from tests.support import PREFIX, REPORTS, TOP, edit, rocsmith, set_release
+from tests.support import PREFIX, REPORTS, TOP, check_report, edit, rocsmith, set_release
+
+pytestmark = pytest.mark.downloads
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +35,7 @@ def release(tmp_path_factory):
 
 
 def test_a_release_has_three_packages_an_image_and_a_true_report(release, project):
+    check_report(release.report)
     artifacts = release.report["artifacts"]
     assert [(each["format"], each["path"].partition("_")[0]) for each in artifacts[:4]] == [
         ("deb", "rocsmith-rocm-7.2"),
@@ -97,10 +98,10 @@ def test_the_stack_compiles_only_what_was_not_precompiled(release, tmp_path):
 
 
 def test_a_cmake_project_builds_against_the_packages_and_runs(release, inputs, gfx1102, scratch):
-    machine, root, build = inputs.machine, scratch / "root", scratch / "build"
+    services, root, build = inputs.services, scratch / "root", scratch / "build"
     root.mkdir()
     build.mkdir()
-    install(machine, inputs.lock, sorted(release.out.glob("*.deb")), root)
+    inputs.install(sorted(release.out.glob("*.deb")), root)
     script = f". {PREFIX}/bin/activate && cmake -S /source -B . && make"
     sandbox = (
         inputs.sandbox("tools").bind(root / "opt", "/opt").bind(build, "/build", writable=True)
@@ -108,7 +109,7 @@ def test_a_cmake_project_builds_against_the_packages_and_runs(release, inputs, g
     sandbox = sandbox.bind(Path(__file__).with_name("consumer"), "/source")
     sandbox.run(["sh", "-c", script], cwd="/build").check("CMake")
 
-    bed = Testbed.virtual(machine, Subject("", Tree(root)), gfx1102).bind(build, "/build")
+    bed = services.testbeds.virtual(Subject("", Tree(root)), gfx1102).bind(build, "/build")
     assert not bed.sandbox.environment
     done, seen = bed.run(["/build/consumer"], timeout=300)
     assert (done.status, "convolved" in done.output.splitlines()) == (0, True)
@@ -133,12 +134,14 @@ def test_the_image_is_a_sound_oci_layout(release):
         assert [blob(layer)[:2] for layer in manifest["layers"]] == [b"\x1f\x8b"] * 3
 
 
-def test_the_workloads_pass_inside_the_image(release, engine, machine, project, installed, gfx1102):
+def test_the_workloads_pass_inside_the_image(
+    release, engine, services, project, installed, gfx1102
+):
     with release.image.open("rb") as archive:
         (image,) = engine.images.load(archive)
 
     def run(workload, **variables):
-        where = (engine, image.id, machine, installed, gfx1102, workload, variables)
+        where = (engine, image.id, services, installed, gfx1102, workload, variables)
         return containers.run_workload(*where, read_only=True, tmpfs={"/tmp": ""})
 
     try:
@@ -154,7 +157,7 @@ def test_the_workloads_pass_inside_the_image(release, engine, machine, project, 
 
 def test_the_bill_of_materials_has_every_vendored_library(release, inputs):
     components = {
-        each["bom-ref"].partition("@")[0]: each for each in check_bill(inputs.machine, release.out)
+        each["bom-ref"].partition("@")[0]: each for each in check_bill(inputs.services, release.out)
     }
     assert components["system-libraries:pkg:deb/debian/zlib1g"]["licenses"] == [
         {"license": {"name": "Zlib"}}

@@ -11,7 +11,7 @@ import pytest
 
 from rocsmith.findings import catalogue
 from rocsmith.formats.tree import Tree, lay
-from rocsmith.roots.installed import base_root
+from tests.stacks import base_root
 from tests.support import PREFIX, TOP, remove
 
 SPEC = """\
@@ -56,13 +56,13 @@ def launcher():
 
 
 @pytest.fixture
-def builder(machine, inputs, breakable):
+def builder(services, inputs, breakable):
     """Runs a script in a Debian root with rpmbuild and CMake. The build is in /payload."""
-    with machine.scratch() as root, machine.scratch() as work:
-        lay(base_root(machine, inputs.lock).top, root)
-        lay(machine.root(machine.toolbox, "rpm").top, root)
-        lay(machine.root(inputs.lock, "tools").top, root)
-        machine.root(machine.toolbox, "sandbox")
+    with services.cache.scratch() as root, services.cache.scratch() as work:
+        lay(base_root(services, inputs.lock).top, root)
+        lay(services.roots.root(services.toolbox, "rpm").top, root)
+        lay(services.roots.root(inputs.lock, "tools").top, root)
+        services.roots.root(services.toolbox, "sandbox")
         (root / "usr/local/bin/rocsmith").write_text(launcher())
         (root / "usr/local/bin/rocsmith").chmod(0o755)
         (work / "demo.spec").write_text(SPEC + snippet("spec"))
@@ -72,11 +72,11 @@ def builder(machine, inputs, breakable):
 
         def run(script, *, installed=False, namespaces=True):
             sandbox = (
-                machine.sandbox(breakable.tree if installed else Tree(root))
+                services.sandboxes.sandbox(breakable.tree if installed else Tree(root))
                 .bind(Path("/"), "/.host")
                 # The kernel lets the inner sandbox mount /proc only if a whole one is in sight.
                 .bind(Path("/proc"), "/.proc", writable=True)
-                .bind(machine.home, "/.state", writable=True)
+                .bind(services.cache.home, "/.state", writable=True)
                 .bind(root / "usr/local/bin", "/usr/local/bin")
                 .bind(breakable.tree.top, "/payload")
                 .bind(work, "/scratch", writable=True)

@@ -6,19 +6,15 @@ from dataclasses import replace
 
 import pytest
 
-from rocsmith.build import conan
-from rocsmith.build.inputs import Inputs
-from rocsmith.cache import sha256
-from rocsmith.device.testbed import Testbed
 from rocsmith.formats import code_objects
 from rocsmith.formats.tree import lay
-from rocsmith.pipeline import stack
-from rocsmith.pipeline.testing import recipe_cases
+from rocsmith.hashing import sha256
+from rocsmith.release.recipe_tests import recipe_cases, recipe_tests
 from rocsmith.roots import layered
-from rocsmith.roots.installed import install
 from rocsmith.smoke.modules import run_modules
 from rocsmith.smoke.programs import Program, run_program
 from rocsmith.spec.recipe import Launch
+from tests.stacks import StackUnderTest
 from tests.support import PREFIX, TOP, edit, errors, rocsmith, tar
 
 KERNELS = f"{PREFIX}/share/rocsmith/kernels"
@@ -28,16 +24,14 @@ def test_xnack_and_generic_kernels_run_on_the_devices_that_they_are_for(
     inputs, installed, project, scratch
 ):
     only, table = inputs.only(("kernels",)), project.targets
-    for built in stack.build(
-        only, stack.choose_targets(only, "gfx90a:xnack+ gfx11-generic", to_release=False)
-    ):
+    for built in only.build(only.targets("gfx90a:xnack+ gfx11-generic", to_release=False)):
         lay(built.folder / "target", scratch / "files", PREFIX)
     (scratch / "root").mkdir()
     subject = layered.over("", installed, [scratch / "files"], scratch / "root")
 
     def run(gfx, pattern):
         (target,), (workload,) = table.parse(gfx), project.workloads(["numerics-conv"])
-        where = (inputs.machine, subject, target, "kernels", f"{KERNELS}/{pattern}")
+        where = (inputs.services.testbeds, subject, target, "kernels", f"{KERNELS}/{pattern}")
         cases = run_modules(*where, workload=workload, table=table, twins={}, device="virtual")
         return {case.workload: errors(case.findings) or case.launches for case in cases}
 
@@ -62,26 +56,27 @@ def test_a_recipes_test_must_succeed_and_launch(
         update={"tests": {"own": Launch(run=script)}}
     )
     spec = replace(inputs.spec, recipes={**inputs.spec.recipes, "kernels": kernels})
-    (case,) = recipe_cases(replace(inputs, spec=spec), packaged, installed, gfx1102, "cpu")
+    tests = recipe_tests(replace(inputs, spec=spec), packaged.built, gfx1102)
+    (case,) = recipe_cases(inputs.services.testbeds, tests, installed, gfx1102, "cpu")
     assert (case.workload, case.status, case.findings[0].code) == ("kernels.own", "fail", code)
     assert said in case.findings[0].message
 
 
 @pytest.mark.matrix
-def test_rocrand_has_code_for_its_target_alone(machine, project, gfx1102):
-    inputs = Inputs.of(machine, project, "rocm-6.4")
-    packaged = stack.package(inputs, stack.build(inputs, [gfx1102]), [gfx1102], [])
+def test_rocrand_has_code_for_its_target_alone(services, project, gfx1102):
+    inputs = StackUnderTest.load(services, project, "rocm-6.4")
+    packaged = inputs.package([gfx1102], [])
     (built,) = (
         each for each in packaged.built if (each.recipe, each.target) == ("rocrand", "gfx1102")
     )
     folder = "/usr/lib/x86_64-linux-gnu/gfx1102"
-    with stack.installed(inputs, packaged, [gfx1102]) as subject:
+    with inputs.installed([gfx1102], []) as subject:
         bundles = code_objects.in_library(subject.tree.host(f"{folder}/librocrand.so.1"))
         assert {str(code) for bundle in bundles for code in bundle} == {"gfx1102"}
         script, files = f"LD_LIBRARY_PATH={folder} /tmp/tests/bin/generate", built.folder / "test"
         own, other = (
             run_program(
-                Testbed.virtual(machine, subject, target).bind(files, "/tmp/tests"),
+                services.testbeds.virtual(subject, target).bind(files, "/tmp/tests"),
                 Program(("sh", "-c", script)),
             )
             for target in project.targets.parse("gfx1102 gfx90a")
@@ -102,7 +97,7 @@ def test_the_vendored_frugally_deep_is_compiled_in_beside_another(inputs_64, che
             replace(inputs_64.spec, recipes=recipes),
             inputs_64.lock.with_roots_of(checkers),
         )
-        (built,) = conan.build(replace(inputs_64, spec=spec, lock=lock), ["gfx1102"])
+        (built,) = replace(inputs_64, spec=spec, lock=lock).build(["gfx1102"])
         return sha256(built.folder / "common/bin/rocsmith-model-reader")
 
     differs = "[ $(cat /usr/include/fdeep/*.hpp | md5sum | cut -c-32) != "
@@ -168,7 +163,7 @@ def test_the_manual_takes_a_new_library_from_a_tarball_to_installed_packages(inp
     assert len(re.findall(r"saxpy\.check +as shipped +pass", ran.stdout)) == 2
 
     (root := scratch / "root").mkdir()
-    install(inputs.machine, inputs.lock, sorted(folder.glob("dist/*.deb")), root)
+    inputs.install(sorted(folder.glob("dist/*.deb")), root)
     assert (root / PREFIX[1:] / "include/saxpy.h").exists()
     for target in ("gfx90a", "gfx1102"):
         library = root / PREFIX[1:] / f"lib/x86_64-linux-gnu/{target}/libsaxpy.so.1"

@@ -40,14 +40,14 @@ ServerLauncher(server_dir=sys.argv[1]).server.run(host="127.0.0.1")
 
 
 @pytest.fixture
-def new_home(machine, scratch):
+def new_home(services, scratch):
     """Unless it is to be `bare`, it shares what takes long and is no part of a release's work."""
 
     def make(name, *, bare=False):
         (home := scratch / name / "cache").mkdir(parents=True)
-        shutil.copytree(machine.store.folder, home.parent / "store", copy_function=os.link)
+        shutil.copytree(services.store.folder, home.parent / "store", copy_function=os.link)
         for kind in () if bare else ("debs", "roots", "bases"):
-            (home / kind).symlink_to(machine.cache(kind))
+            (home / kind).symlink_to(services.cache.top / kind)
         return home.parent
 
     return make

@@ -9,7 +9,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from rocsmith.cache import sha256
+from rocsmith.hashing import sha256
 
 LOGIN = {"CONAN_LOGIN_USERNAME": "builder", "CONAN_PASSWORD": "builder"}
 

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from rocsmith.cache import sha256
+from rocsmith.hashing import sha256
 from rocsmith.lock import model
 from tests.demo import write_demo
 from tests.faults.processes import sound_artifacts, started, strays, until
@@ -56,7 +56,7 @@ def test_ctrl_c_ends_every_build_at_once(small, new_home, scratch, number):
     project, home = write_demo(scratch / "project"), new_home("home")
     edit(project / "recipes/user/recipe.yaml", "mkdir -p", "touch /dest/begun; sleep 600; mkdir -p")
     with releasing(small, home, scratch / "out", project) as child:
-        until(lambda: list(home.glob("tmp/*/workshop/dest/begun")))
+        until(lambda: list(home.glob("tmp/*/build/dest/begun")))
         child.send_signal(number)
         assert child.wait(30) == 130
     until(lambda: not strays(home), seconds=5)
@@ -100,7 +100,7 @@ def test_a_full_disk_is_named_and_a_rerun_recovers(small, new_home, scratch, ful
     finishes(small, home, out)
 
 
-def test_a_corrupt_store_entry_is_never_used(small, machine, new_home, scratch):
+def test_a_corrupt_store_entry_is_never_used(small, services, new_home, scratch):
     home, lock = new_home("home"), model.read(small.project / "lockfiles/rocm-7.2.lock")
     (home / "cache/bases").unlink()
     package = next(each for each in lock.root("base") if each.name == "base-files")

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from rocsmith.roots.installed import base_root
 from tests.faults.processes import started, strays, until
+from tests.stacks import base_root
 
 RUN = """\
 import sys
@@ -24,12 +24,12 @@ MOMENTS = (0, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1)
 
 
 @pytest.fixture(scope="module")
-def root(machine, inputs):
-    return base_root(machine, inputs.lock)
+def root(services, inputs):
+    return base_root(services, inputs.lock)
 
 
-def test_running_out_of_time_at_any_moment_leaves_no_process(machine, root, scratch):
-    sandbox = machine.sandbox(root)
+def test_running_out_of_time_at_any_moment_leaves_no_process(services, root, scratch):
+    sandbox = services.sandboxes.sandbox(root)
     for number in range(200):
         sandbox = sandbox.bind(scratch, f"/tmp/{number}")
     for moment in MOMENTS:
@@ -37,10 +37,12 @@ def test_running_out_of_time_at_any_moment_leaves_no_process(machine, root, scra
     until(lambda: not strays(scratch), seconds=5)
 
 
-def test_kill_9_at_any_moment_leaves_no_process(machine, root, scratch):
+def test_kill_9_at_any_moment_leaves_no_process(services, root, scratch):
     for moment in MOMENTS:
         log = scratch / f"{moment}.log"
-        with started("-c", RUN, scratch, root.top, *machine.bubblewrap, log=log) as child:
+        with started(
+            "-c", RUN, scratch, root.top, *services.sandboxes.bubblewrap, log=log
+        ) as child:
             while "starting" not in log.read_text():
                 assert child.poll() is None
             time.sleep(moment)

@@ -21,14 +21,14 @@ roots:
 
 
 @pytest.fixture
-def archive(server, own_project, machine):
+def archive(server, own_project, services):
     archive = Archive(server.folder)
     archive.publish("stable", STABLE, JANUARY)
     archive.publish("edge", EDGE, JANUARY)
     (own_project / "key.asc").write_text(archive.public_key)
     (own_project / "recipes/stacks/demo.yaml").write_text(STACK)
     # rocsmith's own tools come from Debian, and not from this archive.
-    assert machine.sandbox(machine.root(machine.toolbox, "resolver"))
+    assert services.sandboxes.sandbox(services.roots.root(services.toolbox, "resolver"))
     return archive
 
 

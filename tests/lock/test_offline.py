@@ -16,8 +16,8 @@ CONTENTS = [b"one" * 1000, b"two" * 1000]
 
 
 @pytest.fixture
-def exported(machine, tmp_path):
-    store = replace(machine.store, folder=tmp_path / "first")
+def exported(services, tmp_path):
+    store = replace(services.store, folder=tmp_path / "first")
     export.write([store.add(io.BytesIO(each)) for each in CONTENTS], "demo", tmp_path / "a.tar")
     return tmp_path / "a.tar"
 
@@ -58,10 +58,10 @@ def test_a_damaged_export_is_refused_and_its_sound_files_are_kept(exported):
         ),
     ],
 )
-def test_what_is_no_export_is_named(machine, tmp_path, content, message):
+def test_what_is_no_export_is_named(services, tmp_path, content, message):
     (tmp_path / "a.tar").write_bytes(content)
     with pytest.raises(UsageError, match=message):
-        export.load(replace(machine.store, folder=tmp_path / "store"), tmp_path / "a.tar")
+        export.load(replace(services.store, folder=tmp_path / "store"), tmp_path / "a.tar")
 
 
 def test_clean_keeps_downloads_and_with_store_those_that_a_lock_needs(own_project, tmp_path):

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from rocsmith.cache import digest, sha256
+from rocsmith.cache.keys import fingerprint
+from rocsmith.hashing import digest, sha256
 from tests.support import LIBRARIES
 
 _HERE = Path(__file__).parent
@@ -21,5 +22,5 @@ def scenes(inputs):
         sandbox.run(["sh", "-euc", _SCRIPT], cwd="/out").check("Compiling the scenes")
 
     sources = [sha256(path) for path in sorted(_HERE.glob("scenes.*"))]
-    key = digest(_SCRIPT, sources, inputs.lock.root_digest("build"))
-    return inputs.machine.cached("device", key, make)
+    key = digest(_SCRIPT, sources, fingerprint(inputs.lock.root("build")))
+    return inputs.services.cache.entry("device", key, make)

@@ -27,9 +27,9 @@ int main() {
 
 
 @pytest.fixture(scope="module")
-def root(machine):
+def root(services):
     lock = model.read(TOP / "tests/tools/lockfiles/programs.lock")
-    return lambda name: machine.root(lock, name).top
+    return lambda name: services.roots.root(lock, name).top
 
 
 def run(subject, gfx, *words, cwd):

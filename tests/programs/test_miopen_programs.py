@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from rocsmith.device.testbed import Testbed
-from rocsmith.formats import code_objects, kdb
+from rocsmith.formats import code_objects
+from rocsmith.miopen import kdb
+from rocsmith.miopen.paths import database_folder
 from rocsmith.smoke.programs import Program, run_program
 from tests.support import LIBRARIES, compile_against, errors, rocsmith
 
@@ -16,10 +17,10 @@ OTHERS = ("gfx803", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx1030",
 
 
 @pytest.fixture(scope="module")
-def folder(machine, installed, tmp_path_factory):
+def folder(services, installed, tmp_path_factory):
     made = tmp_path_factory.mktemp("programs")
     compile_against(
-        machine, installed, Path(__file__).with_name("fusion.c"), made, "libMIOpen.so.1"
+        services, installed, Path(__file__).with_name("fusion.c"), made, "libMIOpen.so.1"
     )
     return made
 
@@ -28,18 +29,18 @@ def folder(machine, installed, tmp_path_factory):
     "gfx", ["gfx1100", *(pytest.param(each, marks=pytest.mark.matrix) for each in OTHERS)]
 )
 def test_no_fusion_plan_asks_for_a_source_that_debian_removed(
-    machine, project, installed, folder, gfx
+    services, project, installed, folder, gfx
 ):
-    bed = Testbed.virtual(machine, installed, project.targets.named(gfx))
+    bed = services.testbeds.virtual(installed, project.targets.named(gfx))
     case = run_program(bed, Program(("sh", "-ec", EVERY_FUSION), launches=False, folder=folder))
     assert "Failed to load kernel source" not in case.log
     assert (case.exit_status, case.log.count("miopenStatus")) == (0, 8), case.log
 
 
 def test_without_its_switch_the_fused_winograd_solver_is_found_out(
-    machine, project, installed, folder
+    services, project, installed, folder
 ):
-    bed = Testbed.virtual(machine, installed, project.targets.named("gfx1100"))
+    bed = services.testbeds.virtual(installed, project.targets.named("gfx1100"))
     bed = bed.setting({"MIOPEN_DEBUG_AMD_WINOGRAD_RXS_F2X3_G1": "1"})
     case = run_program(bed, Program(("./fusion", "fp32", "3", "1"), launches=False, folder=folder))
     assert errors(case.findings) == {"kernel-source-missing"}
@@ -60,7 +61,7 @@ def test_after_precompiling_a_command_it_compiles_nothing(project, breakable, tm
     (code,) = kdb.read(tmp_path / "gfx90a.kdb").code_objects
     assert str(code_objects.of_elf(code, table)) == "gfx90a:xnack-"
 
-    shutil.copy(tmp_path / "gfx90a.kdb", breakable.tree.host(breakable.databases))
+    shutil.copy(tmp_path / "gfx90a.kdb", breakable.tree.host(database_folder(breakable)))
     for gfx in ("gfx90a", "gfx90a:sramecc-"):
         ran = rocsmith("run", breakable.tree.top, "--gfx", gfx, "--json", *command)
         assert (ran.status, ran.json["cases"][0]["compiles"]) == (0, 0)

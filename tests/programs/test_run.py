@@ -12,7 +12,6 @@ from pathlib import Path
 import pytest
 
 from rocsmith.device import retarget
-from rocsmith.device.testbed import Testbed
 from rocsmith.errors import MachineError
 from rocsmith.roots import working_folder
 from rocsmith.smoke.output import BoundedOutput
@@ -27,12 +26,12 @@ def scenes(inputs):
 
 
 @pytest.fixture(scope="module")
-def run(machine, project, installed, scenes, tmp_path_factory):
+def run(services, project, installed, scenes, tmp_path_factory):
     cache = tmp_path_factory.mktemp("compiled")
 
     def run(*command, gfx="gfx1102", subject=installed, on_cpu=False, **options):
         (target,) = project.targets.parse(gfx)
-        bed = Testbed.virtual(machine, replace(subject, compiler_cache=cache), target)
+        bed = services.testbeds.virtual(replace(subject, compiler_cache=cache), target)
         return run_program(bed, Program(command, folder=scenes, **options), on_cpu=on_cpu)
 
     return run
@@ -225,13 +224,13 @@ def test_a_command_that_cannot_start_is_bad_usage(installed, after, said):
 
 
 def test_without_overlays_the_working_folder_is_a_copy_with_large_files_linked(
-    machine, installed, scratch, tmp_path
+    services, installed, scratch, tmp_path
 ):
     (tmp_path / "below").mkdir()
     (tmp_path / "below/small").write_text("mine")
     with (tmp_path / "large").open("wb") as large:
         large.truncate(1 << 30)
-    sandbox = working_folder.mirrored(machine.sandbox(installed.tree), tmp_path, scratch)
+    sandbox = working_folder.mirrored(services.sandboxes.sandbox(installed.tree), tmp_path, scratch)
     script = "echo more >>below/small; cat below/small; stat -Lc %s large; echo >large"
     done = sandbox.run(["sh", "-c", script], cwd=working_folder.WORKING_FOLDER)
     assert done.output.startswith(f"minemore\n{1 << 30}\n")

@@ -1,19 +1,22 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+import jsonschema
 import pytest
 
 from rocsmith.errors import UsageError
 from rocsmith.findings import finding
-from rocsmith.pipeline.result import Artifact, Result
-from rocsmith.report.folder import Folder
+from rocsmith.release.results import Artifact, Result
+from rocsmith.report import terminal
+from rocsmith.report.folder import ReportFolder
 from rocsmith.smoke.cases import Case
-from tests.support import TOP, rocsmith
+from tests.support import TOP, check_report, rocsmith
 
 HOSTILE = "<script>x()</script> ]]> `|` @someone [a](b) \x1b\x00"
 
@@ -34,9 +37,9 @@ def result(project, gfx, statuses, version, size):
 @pytest.fixture
 def written(project, tmp_path):
     before = {"aa": "pass", "bb": "fail", "cc": "pass", "dd": "pass"}
-    Folder.at(tmp_path).write(result(project, "gfx90a gfx906", before, "1.0", 1_000_000))
+    ReportFolder.at(tmp_path).write(result(project, "gfx90a gfx906", before, "1.0", 1_000_000))
     after = {"aa": "fail", "bb": "pass", "cc": "not-run", "dd": "pass"}
-    Folder.at(tmp_path, tmp_path).write(result(project, "gfx90a", after, "2.0", 1_500_000))
+    ReportFolder.at(tmp_path, tmp_path).write(result(project, "gfx90a", after, "2.0", 1_500_000))
     return lambda name: (tmp_path / name).read_text()
 
 
@@ -56,7 +59,7 @@ def test_what_has_changed_since_the_baseline_is_told(written):
 
 def test_a_file_that_is_no_report_is_no_baseline(tmp_path):
     with pytest.raises(UsageError, match="is not a report"):
-        Folder.at(tmp_path, TOP / "README.md")
+        ReportFolder.at(tmp_path, TOP / "README.md")
 
 
 def test_junit_counts_no_case_that_was_not_run_as_a_pass(written):
@@ -126,3 +129,18 @@ def test_bash_completes(typed, offered):
         ["bash", "-c", script], env=os.environ | {"PATH": path}, capture_output=True, check=True
     )
     assert offered in done.stdout.decode().split()
+
+
+def test_a_report_with_changes_fits_the_published_schema(written):
+    report = json.loads(written("report.json"))
+    check_report(report)
+    with pytest.raises(jsonschema.ValidationError):
+        check_report(report | {"status": "fine"})
+
+
+def test_hundreds_of_passes_are_one_row_and_a_failure_keeps_its_own(project, capsys):
+    statuses = {f"w{number}": "pass" for number in range(300)} | {"odd-one": "fail"}
+    terminal.result(result(project, "gfx90a", statuses, "1.0", 1))
+    shown = capsys.readouterr().out
+    assert re.search(r"gfx90a +compiled +300", shown)
+    assert ("odd-one" in shown, "w17" in shown) == (True, False)

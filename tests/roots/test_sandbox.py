@@ -5,14 +5,15 @@ from dataclasses import replace
 import pytest
 
 from rocsmith import process
-from rocsmith.cache import made_once
-from rocsmith.roots.installed import base_root
+from rocsmith.atomic import made_once
+from rocsmith.errors import MachineError
+from tests.stacks import base_root
 from tests.support import rocsmith
 
 
 @pytest.fixture(scope="module")
-def sandbox(machine, inputs):
-    return machine.sandbox(base_root(machine, inputs.lock))
+def sandbox(services, inputs):
+    return services.sandboxes.sandbox(base_root(services, inputs.lock))
 
 
 def shell(sandbox, script):
@@ -61,10 +62,10 @@ def test_the_base_root_is_configured(sandbox):
     assert set(shell(sandbox, "dpkg-query -Wf '${db:Status-Abbrev}'").output.split()) == {"ii"}
 
 
-def test_the_locked_bubblewrap_is_used_where_the_host_has_none(machine, sandbox, monkeypatch):
+def test_the_locked_bubblewrap_is_used_where_the_host_has_none(services, sandbox, monkeypatch):
     monkeypatch.setenv("PATH", "/nowhere")
-    bare = replace(machine)
-    assert str(machine.home) in bare.bubblewrap[0]
+    bare = replace(services.sandboxes)
+    assert str(services.cache.home) in bare.bubblewrap[0]
     assert bare.sandbox(sandbox.tree).run(["echo", "ran"]).output == "ran\n"
 
 
@@ -86,3 +87,9 @@ def test_a_task_that_fails_leaves_no_result_behind(tmp_path):
         made_once(tmp_path / "result", fail)
     done = made_once(tmp_path / "result", lambda folder: (folder / "whole").touch())
     assert [path.name for path in made_once(done, fail).iterdir()] == ["whole"]
+
+
+def test_a_missing_bind_source_is_named_and_not_blamed_on_namespaces(sandbox, tmp_path):
+    with pytest.raises(MachineError, match="gone: No such file") as caught:
+        sandbox.bind(tmp_path / "gone", "/tmp/gone").run(["true"])
+    assert "namespaces" not in caught.value.fix

@@ -10,7 +10,7 @@ from rocsmith.formats.tree import is_regular, walk
 from rocsmith.roots import images, packages
 
 
-def check_bill(machine, out):
+def check_bill(services, out):
     text = next(out.glob("*.cdx.json")).read_text()
     assert JsonStrictValidator(SchemaVersion.V1_6).validate_str(text) is None
     bill = json.loads(text)
@@ -29,9 +29,11 @@ def check_bill(machine, out):
         for each in components
         for o in each.get("evidence", {}).get("occurrences", ())
     }
-    trees = [packages.unpack(machine, path) for path in out.glob("*.deb")]
+    trees = [
+        packages.unpack(services.cache, services.sandboxes, path) for path in out.glob("*.deb")
+    ]
     archives = (path for path in out.glob("*.tar") if ".recipes." not in path.name)
-    trees += (images.from_archive(machine, path).tree.top for path in archives)
+    trees += (images.from_archive(services.cache, path).tree.top for path in archives)
     shipped = set()
     for tree, path in ((top, path) for top in trees for path in walk(top) if is_regular(path)):
         with path.open("rb") as file:

@@ -18,7 +18,7 @@ def release_demo(folder, out, **keys):
 
 
 @pytest.fixture(scope="session")
-def demo(tmp_path_factory):
+def demo(services, tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
 
     def release(name, **keys):

@@ -12,10 +12,10 @@ SYSTEM = ("libc.so.6", "libm.so.6", "ld-linux-x86-64.so.2", "libgcc_s.so.1", "li
 
 
 class Manager:
-    def __init__(self, machine, root, repo):
+    def __init__(self, services, root, repo):
         self.root, self.tree = root, Tree(root)
         (root / "mnt").mkdir(exist_ok=True)
-        self.sandbox = machine.sandbox(self.tree).as_owner().bind(repo, "/mnt")
+        self.sandbox = services.sandboxes.sandbox(self.tree).as_owner().bind(repo, "/mnt")
         self.sandbox = self.sandbox.setting({"PYTHONDONTWRITEBYTECODE": "1"})
 
     def attempt(self, script):
@@ -45,8 +45,10 @@ class Apt(Manager):
 
     def __init__(self, inputs, _checkers, root, repo):
         root.mkdir()
-        unpack_tar(base_archive(inputs.machine, inputs.lock), root)
-        super().__init__(inputs.machine, root, repo)
+        unpack_tar(
+            base_archive(inputs.services.cache, inputs.services.sandboxes, inputs.base), root
+        )
+        super().__init__(inputs.services, root, repo)
         line = "deb [signed-by=/mnt/key.asc] file:/mnt/apt rocsmith main\n"
         (root / "etc/apt/sources.list").write_text(line)
 
@@ -55,12 +57,12 @@ class _Foreign(Manager):
     """Debian with another package manager, which is told what the system's libraries provide."""
 
     def __init__(self, inputs, checkers, root, repo):
-        shutil.copytree(inputs.machine.root(checkers, "installers").top, root, symlinks=True)
+        shutil.copytree(inputs.services.roots.root(checkers, "installers").top, root, symlinks=True)
         for folder in ("opt", "var/tmp"):
             (root / folder).mkdir(exist_ok=True, parents=True)
         (root / "etc/passwd").write_text("root:x:0:0::/root:/bin/sh\n")
         (root / "etc/group").write_text("root:x:0:\n")
-        super().__init__(inputs.machine, root, repo)
+        super().__init__(inputs.services, root, repo)
         self.libraries = [f"/usr/lib/x86_64-linux-gnu/{name}" for name in SYSTEM]
         self.configure()
 

@@ -6,12 +6,12 @@ from debian.deb822 import Deb822
 
 from rocsmith.errors import BuildError
 from rocsmith.formats.tree import Tree, content_digest
-from rocsmith.pipeline import stack
-from rocsmith.pipeline.bundles import check_links
-from rocsmith.roots.installed import base_root, install, install_over
-from rocsmith.ship.bundle import Bundle
+from rocsmith.release.bundles import check_links
+from rocsmith.roots.installed import install_over
+from rocsmith.ship.bundle import Bundle, PackageMetadata
 from rocsmith.ship.deb import write_deb
 from rocsmith.ship.depends import debian_depends, outside_needs
+from tests.stacks import base_root
 from tests.support import PREFIX
 
 
@@ -21,16 +21,16 @@ def control(inputs, deb):
 
 
 def test_the_common_package_needs_only_the_c_and_cxx_runtimes(inputs, packaged):
-    depends = control(inputs, stack.deb(inputs, packaged.common))["Depends"].split(", ")
+    depends = control(inputs, inputs.deb(packaged.common))["Depends"].split(", ")
     assert [each.split()[0] for each in depends] == ["libc6", "libgcc-s1", "libstdc++6"]
     assert depends[0] == "libc6 (>= 2.38)"
 
 
-def test_a_library_that_needs_a_newer_glibc_than_the_base_is_refused(inputs, machine, tmp_path):
+def test_a_library_that_needs_a_newer_glibc_than_the_base_is_refused(inputs, services, tmp_path):
     (sid,) = (each for each in inputs.lock.root("build") if each.name == "libtinfo6")
-    needs = outside_needs(*machine.unpacked(inputs.lock, [sid]), [])
+    needs = outside_needs(*services.roots.unpacked(inputs.lock.dated([sid])), [])
     with pytest.raises(BuildError, match=r"needs GLIBC_2\.4\d of libc\.so\.6"):
-        debian_depends(needs, base_root(machine, inputs.lock))
+        debian_depends(needs, base_root(services, inputs.lock))
 
 
 def test_a_link_to_nothing_is_refused(breakable):
@@ -40,9 +40,12 @@ def test_a_link_to_nothing_is_refused(breakable):
         check_links(breakable.tree, PREFIX)
 
 
-def test_apt_refuses_a_target_package_beside_another_build(inputs, machine, scratch):
+def test_apt_refuses_a_target_package_beside_another_build(inputs, services, scratch):
     def deb(bundle):
-        return write_deb(machine, inputs.lock, inputs.spec.release, bundle)
+        about = (inputs.base, PackageMetadata.of(inputs.spec.release), bundle)
+        (folder := scratch / f"{bundle.name}-{bundle.key}").mkdir(exist_ok=True)
+        write_deb(folder, services.cache, services.sandboxes, *about)
+        return next(folder.iterdir())
 
     (scratch / "files").mkdir()
     common = Bundle("demo", "Depends: $(x)", "A.\nDepends: x", scratch / "files", uuid.uuid4().hex)
@@ -50,11 +53,13 @@ def test_apt_refuses_a_target_package_beside_another_build(inputs, machine, scra
     assert "Depends" not in control(inputs, deb(common))
     for name in ("same", "other", "both", "refused"):
         (scratch / name).mkdir()
-    install(machine, inputs.lock, [deb(common)], scratch / "same")
+    inputs.install([deb(common)], scratch / "same")
     before = content_digest(scratch / "same")
-    install_over(machine, Tree(scratch / "same"), [deb(target)], scratch / "both")
+    install_over(scratch / "both", services.sandboxes, Tree(scratch / "same"), [deb(target)])
     assert Tree(scratch / "both").exists("/var/lib/dpkg/info/demo-gfx.list")
     assert content_digest(scratch / "same") == before
-    install(machine, inputs.lock, [deb(replace(common, key="0"))], scratch / "other")
+    inputs.install([deb(replace(common, key="0"))], scratch / "other")
     with pytest.raises(BuildError, match="Depends: demo-build-"):
-        install_over(machine, Tree(scratch / "other"), [deb(target)], scratch / "refused")
+        install_over(
+            scratch / "refused", services.sandboxes, Tree(scratch / "other"), [deb(target)]
+        )

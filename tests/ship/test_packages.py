@@ -8,7 +8,7 @@ import pytest
 from rocsmith.formats import code_objects
 from rocsmith.formats.tree import Tree
 from rocsmith.roots import packages
-from rocsmith.roots.installed import base_root
+from tests.stacks import base_root
 from tests.support import rocsmith
 
 matrix = pytest.mark.matrix
@@ -37,12 +37,12 @@ def rocm_64(tmp_path_factory):
     yield from released(tmp_path_factory, "rocm-6.4", "deb,rpm,arch,source")
 
 
-def ask(machine, out, script):
-    sandbox = machine.tool("packaging").bind(out, "/in")
+def ask(services, out, script):
+    sandbox = services.sandboxes.tool("packaging").bind(out, "/in")
     return sandbox.run(["sh", "-euc", script], cwd="/in").check(script)
 
 
-def test_users_text_stays_text_in_every_format(demo, machine):
+def test_users_text_stays_text_in_every_format(demo, services):
     for query in (
         "dpkg-deb -f rocsmith-rocm-7.2_*.deb Description",
         "rpm -qp --qf '%{SUMMARY}' rocsmith-rocm-7.2-1*.x86_64.rpm",
@@ -50,12 +50,12 @@ def test_users_text_stays_text_in_every_format(demo, machine):
         "bsdtar -xOf rocsmith-rocm-7.2-1*.pkg.tar.zst .PKGINFO",
         "bsdtar -xOf rocsmith-demo-*.src.tar.gz '*/.SRCINFO'",
     ):
-        assert demo.odd in ask(machine, demo.out, query)
+        assert demo.odd in ask(services, demo.out, query)
 
 
-def test_vendored_libraries_are_neither_required_nor_provided(demo, machine):
+def test_vendored_libraries_are_neither_required_nor_provided(demo, services):
     texts = [
-        ask(machine, demo.out, script)
+        ask(services, demo.out, script)
         for script in (
             "for p in *.deb; do dpkg-deb -f $p Depends Provides; done",
             "rpm -qp --requires --provides *.x86_64.rpm",
@@ -73,9 +73,12 @@ def test_vendored_libraries_are_neither_required_nor_provided(demo, machine):
 @matrix
 @pytest.mark.parametrize("pattern", ["*.deb", "*.x86_64.rpm", "*.pkg.tar.zst"])
 def test_every_format_keeps_device_code_and_names_what_it_vendors(
-    rocm_72, machine, inputs, pattern
+    rocm_72, services, inputs, pattern
 ):
-    trees = [Tree(packages.unpack(machine, path)).top for path in rocm_72.glob(pattern)]
+    trees = [
+        Tree(packages.unpack(services.cache, services.sandboxes, path)).top
+        for path in rocm_72.glob(pattern)
+    ]
     code = [path for tree in trees for path in tree.rglob("*.hsaco")]
     assert code
     assert not any(map(code_objects.is_stripped, code))
@@ -90,10 +93,12 @@ def test_every_format_keeps_device_code_and_names_what_it_vendors(
         assert f"{package.name} {package.version}\n  {origin}" in notice
 
 
-def lint(machine, checkers, out, script):
-    with machine.scratch() as work:
+def lint(services, checkers, out, script):
+    with services.cache.scratch() as work:
         sandbox = (
-            machine.tools(checkers, "linters").bind(out, "/in").bind(work, "/job", writable=True)
+            services.sandboxes.tools(checkers.packages_of("linters"))
+            .bind(out, "/in")
+            .bind(work, "/job", writable=True)
         )
         sandbox = sandbox.setting({"TMPDIR": "/job", "DEB_VENDOR": "debian"})
         return sandbox.run(["sh", "-c", script], cwd="/in")
@@ -106,25 +111,27 @@ def lint(machine, checkers, out, script):
     ["lintian --fail-on error *.deb *.dsc", "rpmlint -r *.rpmlintrc *.rpm"],
     ids=["lintian", "rpmlint"],
 )
-def test_the_linters_find_no_error(request, machine, checkers, stack, script):
-    done = lint(machine, checkers, request.getfixturevalue(stack), script)
+def test_the_linters_find_no_error(request, services, checkers, stack, script):
+    done = lint(services, checkers, request.getfixturevalue(stack), script)
     assert (done.status, re.findall(r".*\bE: .*", done.output)) == (0, []), done.tail
 
 
 @matrix
-def test_the_linters_do_find_what_is_not_overridden(demo, machine, checkers):
+def test_the_linters_do_find_what_is_not_overridden(demo, services, checkers):
     out = demo.release("plain", overrides={})
     for script in ("lintian --fail-on error *.deb", "rpmlint *.x86_64.rpm"):
-        done = lint(machine, checkers, out, script)
+        done = lint(services, checkers, out, script)
         assert (done.status != 0, "dir-or-file-in-opt" in done.output) == (True, True)
 
 
 @pytest.fixture
-def rebuild(machine, checkers, scratch):
+def rebuild(services, checkers, scratch):
     """Gives the files of the package that a maintainer's own tools build from a source package."""
 
     def run(out, kind, name):
-        sandbox = machine.sandbox(base_root(machine, checkers, "maintainer")).bind(out, "/in")
+        sandbox = services.sandboxes.sandbox(base_root(services, checkers, "maintainer")).bind(
+            out, "/in"
+        )
         sandbox = sandbox.bind(scratch, "/job", writable=True).setting(
             {"FAKEROOTDONTTRYCHOWN": "1"}
         )
@@ -133,7 +140,7 @@ def rebuild(machine, checkers, scratch):
         )
         made = [path for path in scratch.rglob(f"{name}[_-][0-9]*") if packages.is_package(path)]
         (package,) = (path for path in made if not path.name.endswith(".src.rpm"))
-        return packages.unpack(machine, package)
+        return packages.unpack(services.cache, services.sandboxes, package)
 
     return run
 
@@ -151,10 +158,12 @@ def test_the_kernels_rebuild_with_no_rocsmith(rocm_72, rebuild, project, kind):
 
 @matrix
 @pytest.mark.parametrize("kind", REBUILD)
-def test_the_model_reader_rebuilds_with_no_rocsmith(rocm_64, rebuild, machine, checkers, kind):
+def test_the_model_reader_rebuilds_with_no_rocsmith(rocm_64, rebuild, services, checkers, kind):
     tree = rebuild(rocm_64, kind, "rocsmith-model-reader")
-    models = packages.unpack(machine, next(rocm_64.glob("rocsmith-rocm-6.4_*.deb")))
-    sandbox = machine.sandbox(base_root(machine, checkers, "maintainer"))
+    models = packages.unpack(
+        services.cache, services.sandboxes, next(rocm_64.glob("rocsmith-rocm-6.4_*.deb"))
+    )
+    sandbox = services.sandboxes.sandbox(base_root(services, checkers, "maintainer"))
     sandbox = sandbox.bind(tree, "/new").bind(models / "usr/share/miopen/db", "/db")
     done = sandbox.run(["/new/usr/bin/rocsmith-model-reader", "gfx90a.tn.model"], cwd="/db")
     assert done.output == "ok gfx90a.tn.model: 1 test vectors\n"

@@ -6,12 +6,12 @@ import subprocess
 
 import pytest
 
-from rocsmith.cache import sha256
+from rocsmith.hashing import sha256
 from tests.ship.bills import check_bill
 from tests.support import REPORTS, TOP, add_recipe, rocsmith, set_release
 
 
-def test_the_records_cover_every_artifact_and_name_nothing_of_this_machine(demo, machine):
+def test_the_records_cover_every_artifact_and_name_nothing_of_this_machine(demo, services):
     subprocess.run(
         ["sha256sum", "--quiet", "--strict", "-c", "SHA256SUMS"], cwd=demo.out, check=True
     )
@@ -25,12 +25,14 @@ def test_the_records_cover_every_artifact_and_name_nothing_of_this_machine(demo,
     used = statement["predicate"]["buildDefinition"]["resolvedDependencies"]
     assert "recipes/demo/cos.patch" in {each.get("name") for each in used}
     for path in (*demo.out.glob("rocsmith*.json"), demo.out / "manifest.json"):
-        assert not any(str(top) in path.read_text() for top in (TOP, machine.home, demo.out.parent))
+        assert not any(
+            str(top) in path.read_text() for top in (TOP, services.cache.home, demo.out.parent)
+        )
         assert "timestamp" not in path.read_text()
-    check_bill(machine, demo.out)
+    check_bill(services, demo.out)
 
 
-def test_a_bill_that_lacks_a_file_or_has_a_dangling_reference_is_caught(demo, machine, tmp_path):
+def test_a_bill_that_lacks_a_file_or_has_a_dangling_reference_is_caught(demo, services, tmp_path):
     out = shutil.copytree(demo.out, tmp_path / "out")
     (bill,) = out.glob("*.cdx.json")
     sound = bill.read_text()
@@ -41,7 +43,7 @@ def test_a_bill_that_lacks_a_file_or_has_a_dangling_reference_is_caught(demo, ma
     ):
         bill.write_text(sound.replace(old, new))
         with pytest.raises(AssertionError):
-            check_bill(machine, out)
+            check_bill(services, out)
 
 
 def test_verify_names_what_is_changed_or_missing(demo, tmp_path):

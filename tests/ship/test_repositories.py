@@ -117,7 +117,7 @@ def test_a_damaged_release_or_an_unknown_key_publishes_nothing(demo, key, tmp_pa
     assert not (tmp_path / "r").exists()
 
 
-def test_versions_sort_alike_in_every_format(machine):
+def test_versions_sort_alike_in_every_format(services):
     rising = [
         "7.1~1",
         "7.1",
@@ -137,7 +137,7 @@ def test_versions_sort_alike_in_every_format(machine):
         [ $(vercmp {arch_version(low)} {arch_version(high)}) = -1 ]\n"""
         for low, high in itertools.pairwise(rising)
     )
-    assert machine.tool("packaging").run(["sh", "-exc", script]).check("Comparing")
+    assert services.sandboxes.tool("packaging").run(["sh", "-exc", script]).check("Comparing")
 
 
 @pytest.fixture(scope="module")
@@ -158,16 +158,16 @@ def real_repos(key, tmp_path_factory):
 @pytest.mark.matrix
 @pytest.mark.parametrize("kind", MANAGERS)
 def test_rocm_7_2_from_a_signed_repository_passes_the_smoke_test(
-    real_repos, managed, kind, machine, project
+    real_repos, managed, kind, services, project
 ):
     manager = managed.start(kind, real_repos.before)
 
     def check():
         subject, targets = Subject(kind, manager.tree), project.targets.parse("gfx90a,gfx1102")
-        shipped = smoke(machine, subject, targets, project.workloads(["default"]))
+        shipped = smoke(services.testbeds, subject, targets, project.workloads(["default"]))
         assert {(case.status, case.compiles) for case in shipped} == {("pass", 0)}
         workloads = project.workloads(["lstm-dropout"])
-        (compiled,) = smoke(machine, subject, targets[1:], workloads, kernel_db=False)
+        (compiled,) = smoke(services.testbeds, subject, targets[1:], workloads, kernel_db=False)
         assert (compiled.status, compiled.compiles > 0) == ("pass", True)
 
     installed, upgraded = life_cycle(manager, real_repos, managed.link, check)

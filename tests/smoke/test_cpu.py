@@ -5,11 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from rocsmith.device.testbed import Testbed
 from rocsmith.errors import MachineError
 from rocsmith.roots import layered
 from rocsmith.smoke import cpu, hardware
-from rocsmith.smoke.numerics import Job
+from rocsmith.smoke.numerics import Computation
 from rocsmith.smoke.suite import smoke
 from rocsmith.spec.workloads import Conv, Lstm
 from tests.support import TOP, errors, rocsmith
@@ -30,8 +29,8 @@ CHANGES = {
 
 @pytest.fixture(scope="module")
 def planted(inputs, installed, project, gfx1102):
-    machine = inputs.machine
-    with machine.scratch() as staged, machine.scratch() as merged:
+    services = inputs.services
+    with services.cache.scratch() as staged, services.cache.scratch() as merged:
         (folder := staged / "opt/planted").mkdir(parents=True)
 
         def build(job):
@@ -48,15 +47,15 @@ def planted(inputs, installed, project, gfx1102):
 
         with_ir = ("-Xclang", "-fembed-bitcode=all")
         jobs = [(name, change, with_ir) for name, change in CHANGES.items()]
-        machine.map(build, [*jobs, ("no ir", CHANGES["sound"], ())])
+        services.pool.map(build, [*jobs, ("no ir", CHANGES["sound"], ())])
         subject = layered.over("", installed, [staged], merged)
-        bed = Testbed.virtual(machine, subject, gfx1102)
+        bed = services.testbeds.virtual(subject, gfx1102)
 
         def job(name):
             kind = "lstm" if CHANGES.get(name, "c")[0] == "lstm" else "conv"
             (workload,) = project.workloads([f"numerics-{kind}"])
             module = f"/opt/planted/{name.replace(' ', '-')}"
-            return Job(gfx1102, "own", workload, 60, module)
+            return Computation(gfx1102, "own", workload, 60, module)
 
         def run(name, twin=None):
             (case,) = cpu.execute(job(name), bed, twin and folder / twin.replace(" ", "-"))
@@ -149,26 +148,28 @@ def check_executed(cases, solvers=()):
 
 
 def test_precompiled_kernels_are_executed_from_the_ir_of_the_same_code(
-    machine, project, installed, gfx1102
+    services, project, installed, gfx1102
 ):
     (case,) = smoke(
-        machine, installed, [gfx1102], project.workloads(["numerics-conv"]), device="cpu"
+        services.testbeds, installed, [gfx1102], project.workloads(["numerics-conv"]), device="cpu"
     )
     assert (case.status, case.evidence) == ("pass", "executed")
     assert 0 < case.compiles < len({use.name for use in case.kernels if use.how == "executed"})
 
 
-def test_miopen_6_4_is_executed_with_every_solver(machine, project, debian_64):
+def test_miopen_6_4_is_executed_with_every_solver(services, project, debian_64):
     direct = Conv(name="direct", op="conv", input=(2, 8, 16, 16), filter=(8, 8, 3, 3), pad=(1, 1))
     workloads = [direct, *project.workloads(["numerics-lstm"])]
-    cases = smoke(machine, debian_64, [project.targets.named("gfx803")], workloads, device="cpu")
+    cases = smoke(
+        services.testbeds, debian_64, [project.targets.named("gfx803")], workloads, device="cpu"
+    )
     check_executed(cases, ["ConvOclDirectFwd", "ConvOclBwdWrW53"])
 
 
-def test_the_real_overflow_is_found_by_sampling(machine, gfx1102, debian_64):
+def test_the_real_overflow_is_found_by_sampling(services, gfx1102, debian_64):
     shape = {"op": "lstm", "steps": 2, "input_size": 8, "hidden": 512}
     workloads = [Lstm(name=f"batch-{n}", batch=n, **shape) for n in (400_000, 100_000)]
-    large, smaller = smoke(machine, debian_64, [gfx1102], workloads, device="cpu")
+    large, smaller = smoke(services.testbeds, debian_64, [gfx1102], workloads, device="cpu")
     assert errors(large.findings) == {"index-overflow", "memory-access-fault"}
     assert "at offset -7,516,192,768 of the buffer reserve" in large.findings[0].message
     assert (smaller.status, smaller.sampled, smaller.comparisons) == ("pass", True, ())
@@ -191,7 +192,9 @@ def test_the_stack_is_executed(gfx):
 
 
 @pytest.mark.matrix
-def test_the_extended_workloads_are_executed(machine, project, installed, gfx1102):
-    cases = smoke(machine, installed, [gfx1102], project.workloads(["extended"]), device="cpu")
+def test_the_extended_workloads_are_executed(services, project, installed, gfx1102):
+    cases = smoke(
+        services.testbeds, installed, [gfx1102], project.workloads(["extended"]), device="cpu"
+    )
     assert {(case.status, case.evidence) for case in cases} == {("pass", "executed")}
     assert all(case.comparisons for case in cases if case.workload.startswith("conv"))

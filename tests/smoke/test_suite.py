@@ -4,20 +4,21 @@ from dataclasses import replace
 
 import pytest
 
-from rocsmith.device.testbed import Testbed
+from rocsmith.miopen.paths import database_folder
 from rocsmith.smoke.cases import run_case
-from rocsmith.smoke.order import run_each
 from rocsmith.smoke.precompile import precompile
+from rocsmith.smoke.scheduling import run_each
 from rocsmith.smoke.suite import smoke
+from tests.stacks import with_jobs
 from tests.support import LIBRARIES, PREFIX, errors, remove, rocsmith
 
 ASSEMBLY_SWITCHES = ("MIOPEN_DEBUG_GCN_ASM_KERNELS", "MIOPEN_DEBUG_AMD_WINOGRAD_RXS_F2X3_G1")
 
 
 @pytest.fixture
-def run(machine, project, gfx1102):
+def run(services, project, gfx1102):
     def run(subject, name, **options):
-        (case,) = smoke(machine, subject, [gfx1102], project.workloads([name]), **options)
+        (case,) = smoke(services.testbeds, subject, [gfx1102], project.workloads([name]), **options)
         return case
 
     return run
@@ -35,6 +36,7 @@ def test_the_subjects_own_hsa_runtime_is_needed(run, breakable):
     assert errors(run(breakable, "lstm").findings) == {"library-unresolved"}
 
 
+@pytest.mark.downloads
 def test_debians_runtime_does_not_start_on_gfx803():
     ran = rocsmith("smoke", "upstream:rocm-7.2", "--gfx", "gfx803", "--json")
     assert (ran.status, ran.codes) == (1, ["runtime-start-failed"])
@@ -65,7 +67,7 @@ def test_a_warm_compiler_cache_hides_no_missing_header_or_link(run, breakable, t
     assert errors(run(subject, "lstm", kernel_db=False).findings) == {"dlopen-name-missing"}
 
 
-def test_one_workload_of_each_operation_starts_first_and_results_come_as_listed(machine, project):
+def test_one_workload_of_each_operation_starts_first_and_results_come_as_listed(services, project):
     workloads, targets = project.workloads(["default"]), project.targets.parse("gfx90a,gfx1102")
     started = []
 
@@ -73,7 +75,7 @@ def test_one_workload_of_each_operation_starts_first_and_results_come_as_listed(
         started.append(case)
         return case
 
-    results = run_each(replace(machine, jobs=1), work, targets, workloads)
+    results = run_each(with_jobs(services, 1).pool, work, targets, workloads)
     assert results == [(target, workload) for target in targets for workload in workloads]
     first = {(target, workload.op) for target, workload in started[:4]}
     assert first == {(target, op) for target in targets for op in ("conv", "lstm")}
@@ -81,25 +83,27 @@ def test_one_workload_of_each_operation_starts_first_and_results_come_as_listed(
 
 def test_a_model_that_is_silently_missing_is_a_warning(run, breakable):
     assert run(breakable, "conv-3x3").findings == ()
-    remove(breakable, f"{breakable.databases}/gfx908.tn.model")
+    remove(breakable, f"{database_folder(breakable)}/gfx908.tn.model")
     case = run(breakable, "conv-3x3")
     assert [(f.code, f.severity) for f in case.findings] == [("heuristic-model-missing", "warning")]
 
 
-def test_an_abort_fails_one_case_and_the_rest_go_on(machine, project, breakable, gfx1102):
+def test_an_abort_fails_one_case_and_the_rest_go_on(services, project, breakable, gfx1102):
     remove(breakable, f"{LIBRARIES}/rocblas/5/library/*gfx1102*")
-    cases = smoke(machine, breakable, [gfx1102], project.workloads(["lstm", "pooling-max"]))
+    cases = smoke(
+        services.testbeds, breakable, [gfx1102], project.workloads(["lstm", "pooling-max"])
+    )
     assert [case.status for case in cases] == ["fail", "pass"]
     assert errors(cases[0].findings) == {"tensile-library-missing"}
     assert "TensileLibrary" in cases[0].log
 
 
-def test_a_library_with_no_code_for_the_target_fails(machine, project, breakable):
+def test_a_library_with_no_code_for_the_target_fails(services, project, breakable):
     # Tensile files under the target's name get rocBLAS past its start.
     for path in breakable.tree.glob(f"{LIBRARIES}/rocblas/5/library/*gfx1102*"):
         breakable.tree.host(path).rename(breakable.tree.host(path.replace("gfx1102", "gfx1103")))
     workloads = project.workloads(["lstm-inference"])
-    (case,) = smoke(machine, breakable, project.targets.parse("gfx1103"), workloads)
+    (case,) = smoke(services.testbeds, breakable, project.targets.parse("gfx1103"), workloads)
     assert "code-object-missing-for-target" in errors(case.findings)
 
 
@@ -120,9 +124,11 @@ def test_a_workload_too_large_for_the_card_is_not_run_and_no_pass(installed, tmp
         assert "8 GiB" in ran.json["cases"][0]["reason"]
 
 
-def test_a_users_own_settings_win_and_do_not_lose_the_headers(machine, project, installed, gfx1102):
+def test_a_users_own_settings_win_and_do_not_lose_the_headers(
+    services, project, installed, gfx1102
+):
     def run(name, variables):
-        bed = Testbed.virtual(machine, installed, gfx1102).setting(variables)
+        bed = services.testbeds.virtual(installed, gfx1102).setting(variables)
         return run_case(bed, *project.workloads([name]))
 
     assembly = run("conv-3x3", dict.fromkeys(ASSEMBLY_SWITCHES, "1"))
@@ -131,28 +137,28 @@ def test_a_users_own_settings_win_and_do_not_lose_the_headers(machine, project, 
     assert (lstm.status, lstm.compiles > 0) == ("pass", True)
 
 
-def test_a_failed_case_leaves_no_database(machine, project, breakable, gfx1102, tmp_path):
+def test_a_failed_case_leaves_no_database(services, project, breakable, gfx1102, tmp_path):
     remove(breakable, f"{LIBRARIES}/rocblas/5/library/*gfx1102*")
     workloads = project.workloads(["lstm", "pooling-max"])
-    cases = precompile(machine, breakable, gfx1102, workloads, tmp_path)
+    cases = precompile(services.testbeds, breakable, gfx1102, workloads, tmp_path)
     assert [case.status for case in cases if case.workload == "lstm"] == ["fail"]
     assert {case.status for case in cases if case.workload != "lstm"} == {"pass"}
     assert not list(tmp_path.iterdir())
 
 
-def test_a_card_finds_what_another_has_compiled(machine, project, installed, tmp_path):
+def test_a_card_finds_what_another_has_compiled(services, project, installed, tmp_path):
     target, workloads = project.targets.named("gfx1101"), project.workloads(["pooling-max"])
-    first, *others = precompile(machine, installed, target, workloads, tmp_path)
+    first, *others = precompile(services.testbeds, installed, target, workloads, tmp_path)
     assert (first.status, first.compiles > 0) == ("pass", True)
     assert [(case.status, case.compiles) for case in others] == [("pass", 0)] * 3
     assert len({case.device for case in (first, *others)}) == 4
 
 
 @pytest.mark.matrix
-def test_precompiling_again_gives_the_same_bytes(machine, project, installed, gfx1102, tmp_path):
+def test_precompiling_again_gives_the_same_bytes(services, project, installed, gfx1102, tmp_path):
     workloads = project.workloads(["default"])[::-1]
-    cases = precompile(replace(machine, jobs=3), installed, gfx1102, workloads, tmp_path)
+    cases = precompile(with_jobs(services, 3).testbeds, installed, gfx1102, workloads, tmp_path)
     assert {case.status for case in cases} == {"pass"}
     assert [path.name for path in tmp_path.iterdir()] == ["gfx1102.kdb"]
-    shipped = installed.tree.host(f"{installed.databases}/gfx1102.kdb")
+    shipped = installed.tree.host(f"{database_folder(installed)}/gfx1102.kdb")
     assert (tmp_path / "gfx1102.kdb").read_bytes() == shipped.read_bytes()

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from rocsmith.errors import UsageError
-from rocsmith.spec import schemas
+from rocsmith.report import schemas
 from rocsmith.spec.document import load
 from rocsmith.spec.project import Project
 from rocsmith.spec.recipe import Recipe

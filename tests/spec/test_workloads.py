@@ -1,6 +1,7 @@
 import pytest
 
 from rocsmith.errors import UsageError
+from rocsmith.miopen.workload_files import workloads_in
 
 CONV = "name: mine, op: conv, input: [2, 8, 17, 17]"
 LSTM = "name: mine, op: lstm, steps: 2, batch: 2, input_size: 4, hidden: 4"
@@ -11,7 +12,7 @@ def parse(project, tmp_path):
     def parse(*workloads):
         lines = "".join(f"  - {{{each}}}\n" for each in workloads)
         (tmp_path / "w.yaml").write_text(f"workloads:\n{lines}")
-        return project.workloads([str(tmp_path / "w.yaml")])
+        return project.workloads([str(tmp_path / "w.yaml")], workloads_in)
 
     return parse
 

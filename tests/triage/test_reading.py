@@ -1,7 +1,6 @@
 """Logs, as people paste them. The lines here are written for these tests."""
 
 # ruff: noqa: E501
-
 import gzip
 import io
 import json
@@ -10,7 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rocsmith.spec import pasted
+from rocsmith.formats import pasted
+from rocsmith.miopen.workload_files import workloads_in
 from rocsmith.triage.reading import triage
 from tests.support import rocsmith
 
@@ -67,7 +67,7 @@ PASTES = {
 @pytest.mark.parametrize("paste", PASTES)
 def test_every_kind_of_paste_reads_the_same(read, paste):
     found = read(PASTES[paste])
-    assert [(e.finding.code, e.finding.severity, e.line) for e in found.findings] == [
+    assert [(e.code, e.severity, e.line) for e in found.findings] == [
         ("jit-cxx-headers-missing", "error", 8),
         ("jit-failed", "error", 9),
         ("system-db-missing", "warning", 1),
@@ -109,9 +109,7 @@ def test_nothing_is_lost_where_a_large_log_is_cut(read, filler, before_the_cut):
 )  # fmt: skip
 def test_a_line_gives_its_cause_or_the_advice_to_log_more(read, line, code):
     found = read(line)
-    assert [e.finding.code for e in found.findings if e.finding.severity == "error"] == [code][
-        : bool(code)
-    ]
+    assert [e.code for e in found.findings if e.severity == "error"] == [code][: bool(code)]
     assert ("MIOPEN_ENABLE_LOGGING_CMD=1" in (found.advice or "")) == (code is None)
 
 
@@ -119,7 +117,7 @@ def test_a_line_gives_its_cause_or_the_advice_to_log_more(read, line, code):
     ("text", "target"),
     [
         ("Unable to load gfx908_metadata.tn.model", None),
-        ("Built for gfx900;gfx906;gfx1030 by me.\n  Name:   gfx1031\n", "gfx1031"),
+        ("FinishedBuild for gfx900;gfx906;gfx1030 by me.\n  Name:   gfx1031\n", "gfx1031"),
         ("I own a gfx1100 too.\nMIOpen(HIP): Info [x] Raw device name: gfx90c:xnack-", "gfx90c"),
         ("cannot open gfx942130.HIP.fdb.txt", "gfx942"),
         ("My card is an RX 7900 XTX.", "gfx1100"),
@@ -144,7 +142,7 @@ def test_the_target_is_the_devices(read, text, target):
 def test_mixed_releases_are_flagged_and_one_release_is_not(read, listed):
     mixed, sound = read(listed.format("5.7.1")), read(listed.format("6.2.1"))
     assert [each.release for each in mixed.versions] == ["6.2", "5.7"]
-    assert [each.finding.code for each in mixed.findings] == ["mixed-rocm-versions"]
+    assert [each.code for each in mixed.findings] == ["mixed-rocm-versions"]
     assert (sound.findings, len(sound.versions)) == ((), 2)
 
 
@@ -192,7 +190,7 @@ def test_a_file_that_cannot_be_read_exits_2(tmp_path):
 
 def test_a_log_serves_as_a_workload_file(project, tmp_path, read):
     (log := tmp_path / "log.gz").write_bytes(PASTES["gzip"])
-    assert project.workloads([str(log)]) == read(LOG).workloads
+    assert project.workloads([str(log)], workloads_in) == read(LOG).workloads
 
 
 TRACE = """\

@@ -9,6 +9,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from rocsmith.miopen.workload_files import workloads_in
 from rocsmith.roots.subject import Subject
 from rocsmith.smoke.suite import smoke
 from rocsmith.spec.workloads import BatchNorm, Conv, Lstm, Pooling
@@ -85,9 +86,9 @@ LAYERS = st.builds(
 )
 
 
-def round_trip(machine, project, subject, workload):
+def round_trip(services, project, subject, workload):
     subject = replace(subject, environment={**subject.environment, **LOGGING})
-    (case,) = smoke(machine, subject, [project.targets.named("gfx1102")], [workload])
+    (case,) = smoke(services.testbeds, subject, [project.targets.named("gfx1102")], [workload])
     forms = {"conv": FORMS, "lstm": ["all", "driver", "trace"]}.get(workload.op, ["all", "driver"])
     whole = triage(io.BytesIO(case.log.encode()), project.targets)
     assert (whole.target, whole.cause if case.status == "pass" else None) == ("gfx1102", None)
@@ -109,15 +110,15 @@ def build(request):
 
 @settings(max_examples=4)
 @given(convs() | LSTMS)
-def test_what_miopen_logs_parses_back(machine, project, build, workload):
-    round_trip(machine, project, build, workload)
+def test_what_miopen_logs_parses_back(services, project, build, workload):
+    round_trip(services, project, build, workload)
 
 
 @pytest.mark.matrix
 @settings(max_examples=30)
 @given(convs() | LSTMS | LAYERS)
-def test_what_miopen_logs_parses_back_for_more_kinds(machine, project, build, workload):
-    round_trip(machine, project, build, workload)
+def test_what_miopen_logs_parses_back_for_more_kinds(services, project, build, workload):
+    round_trip(services, project, build, workload)
 
 
 @pytest.mark.parametrize(
@@ -128,11 +129,13 @@ def test_what_miopen_logs_parses_back_for_more_kinds(machine, project, build, wo
     ],
 )
 def test_a_broken_roots_log_gives_its_cause(
-    machine, project, gfx1102, breakable, pattern, workload, code
+    services, project, gfx1102, breakable, pattern, workload, code
 ):
     remove(breakable, f"{PREFIX}/{pattern}")
     subject, (sent,) = replace(breakable, environment=LOGGING), project.workloads([workload])
-    (case,) = smoke(machine, subject, [gfx1102], [sent], kernel_db=code.startswith("tensile"))
+    (case,) = smoke(
+        services.testbeds, subject, [gfx1102], [sent], kernel_db=code.startswith("tensile")
+    )
     found = triage(io.BytesIO(case.log.encode()), project.targets)
     assert (found.cause.code, found.target) == (code, "gfx1102")
     # Dropout's states are made before MIOpen logs any workload.
@@ -141,10 +144,10 @@ def test_a_broken_roots_log_gives_its_cause(
 
 @pytest.mark.matrix
 def test_a_reproduction_fails_on_debians_packages_and_passes_on_ours(
-    machine, project, inputs, gfx1102, engine, scratch
+    services, project, inputs, gfx1102, engine, scratch
 ):
-    upstream = Subject("", machine.root(inputs.lock, "upstream"), (), LOGGING)
-    (case,) = smoke(machine, upstream, [gfx1102], project.workloads(["numerics-conv"]))
+    upstream = Subject("", services.roots.root(inputs.lock, "upstream"), (), LOGGING)
+    (case,) = smoke(services.testbeds, upstream, [gfx1102], project.workloads(["numerics-conv"]))
     (scratch / "log").write_text(case.log)
 
     def replayed(*base):
@@ -165,7 +168,7 @@ def test_a_reproduction_fails_on_debians_packages_and_passes_on_ours(
         True,
     )
     listed = scratch / "repro/workloads.yaml"
-    assert len(project.workloads([str(listed)])) == len(
+    assert len(project.workloads([str(listed)], workloads_in)) == len(
         yaml.safe_load(listed.read_text())["workloads"]
     )
 

@@ -11,12 +11,13 @@ from typing import Literal
 
 import msgpack
 
-from rocsmith.audit.scope import RULES, Scope, some, stem
+from rocsmith.audit.rules import RULES
 from rocsmith.findings import Finding, Severity, finding
 from rocsmith.formats import code_objects
 from rocsmith.formats.code_objects import Code
 from rocsmith.formats.tree import Tree
 from rocsmith.roots.loader import Loaded
+from rocsmith.roots.scope import Scope, some, stem
 from rocsmith.roots.subject import Subject
 from rocsmith.spec.targets import Target
 
@@ -29,11 +30,11 @@ _INDEX = re.compile(r"TensileLibrary_(?:lazy_)?(gfx[0-9a-f]+)\.(?:dat|yaml)(?:\.
 class Coverage:
     library: str
     targets: tuple[str, ...]
-    """Those that every one of its kernels is compiled for."""
+    """The targets that all of the library's kernels are compiled for."""
     partial: tuple[str, ...]
-    """Those that only some are."""
+    """The targets that only some of its kernels are compiled for."""
     tensile: tuple[str, ...] | None
-    """Those that it has Tensile files for, if it uses Tensile."""
+    """The targets that the library has Tensile files for, or None if it does not use Tensile."""
     path: str
     checked: Checked = "read"
 
@@ -58,7 +59,7 @@ class DeviceCode:
 
 
 def coverage_of(tree: Tree, path: str, checked: Checked) -> Coverage:
-    """Describe a file that a program used. One that the program made itself is gone by now."""
+    """Describe a file that a program used. A file that the program wrote itself is gone by now."""
     file = tree.host(path)
     bundles = _bundles(file, file.stat().st_ctime_ns) if file.is_file() else ()
     return Coverage(posixpath.basename(path), *_targets_in(bundles), None, path, checked)
@@ -89,7 +90,7 @@ def survey(subject: Subject) -> list[DeviceCode]:
 
 @functools.lru_cache(maxsize=256)
 def _bundles(library: Path, _changed: int) -> tuple[frozenset[Code], ...]:
-    """A subject is surveyed for its targets, and then again to be audited."""
+    """Cached, because a subject is read once to find its targets and again for the audit."""
     return tuple(filter(None, code_objects.in_library(library)))
 
 
@@ -165,7 +166,7 @@ def _tensile(scope: Scope, code: DeviceCode, folder: str, device: Target) -> Ite
 
 
 def _absent(index: Path, files: Collection[str], own: Collection[str]) -> list[str]:
-    """What a lazy index loads on first use, and is not there. Each part has a list and code."""
+    """Find the files that a lazy Tensile index would load on first use, and that are missing."""
     parts = set()
 
     def note(entry: dict[object, object]) -> None:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from rocsmith.audit.scope import RULES, Scope, stem
+from rocsmith.audit.rules import RULES
 from rocsmith.findings import Finding, finding
 from rocsmith.formats import elf
 from rocsmith.roots.loader import Loaded
+from rocsmith.roots.scope import Scope, is_build_path, stem
 from rocsmith.roots.subject import Subject
 
 
@@ -19,17 +20,11 @@ def check(scope: Scope) -> Iterator[Finding]:
         for each in filter(None, closure.values()):
             yield from _needs(each, closure)
             if each.dynamic.executable_stack:
-                yield finding("executable-stack", f"That is {each.name}.")
+                yield finding("executable-stack", f"The library is {each.name}.")
         yield from _opened(subject, library, closure)
         for folder in library.dynamic.search_path:
             if is_build_path(subject, folder):
                 yield finding("build-path-leak", f"{library.name} searches {folder} for libraries.")
-
-
-def is_build_path(subject: Subject, path: str) -> bool:
-    """A prefix may itself be in a home folder, and then paths into it are as they should be."""
-    own = any(f"{path}/".startswith(f"{folder}/") for folder in subject.own_folders)
-    return not own and re.match(RULES["build_folders"], f"{path}/") is not None
 
 
 def _needs(library: Loaded, closure: Mapping[str, Loaded | None]) -> Iterator[Finding]:

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from rocsmith.audit import compiler, databases, device_code, heuristics, linking, system
+from rocsmith.audit import device_code, linking, system
 from rocsmith.audit.device_code import Coverage
-from rocsmith.audit.scope import Scope
 from rocsmith.errors import UsageError
 from rocsmith.findings import Finding, finding, ranked
+from rocsmith.miopen import compiler_checks, database_checks, model_checks
+from rocsmith.miopen.paths import database_folder
+from rocsmith.roots.scope import Scope
 from rocsmith.roots.subject import Subject
 from rocsmith.spec.targets import Target, Targets
 
@@ -29,8 +31,12 @@ def audit(subject: Subject, table: Targets, targets: Sequence[Target]) -> Audit:
     folders = [code.tensile_folder for code in surveyed if code.tensile_folder]
     findings = [*linking.check(scope), *device_code.check(scope, surveyed)]
     if subject.found_miopen:
-        folders.append(subject.databases)
-        findings += [*compiler.check(scope), *heuristics.check(scope), *databases.check(scope)]
+        folders.append(database_folder(subject))
+        findings += [
+            *compiler_checks.check(scope),
+            *model_checks.check(scope),
+            *database_checks.check(scope),
+        ]
     findings += [
         *system.pointers(subject, folders),
         *system.override(subject),
@@ -42,12 +48,12 @@ def audit(subject: Subject, table: Targets, targets: Sequence[Target]) -> Audit:
 def audit_databases(
     subject: Subject, table: Targets, targets: Sequence[Target]
 ) -> tuple[Finding, ...]:
-    """The part that a smoke test needs too: MIOpen uses a stale database without a word."""
-    return ranked(databases.check(Scope(subject, table, tuple(targets))))
+    """Check the databases alone. A smoke test needs this, as MIOpen uses a stale one silently."""
+    return ranked(database_checks.check(Scope(subject, table, tuple(targets))))
 
 
 def claimed_targets(subject: Subject, table: Targets) -> tuple[Target, ...]:
-    """Those that rocBLAS has any Tensile file for, or else those that any library has code for."""
+    """Return the targets of rocBLAS's Tensile files, or else of any library's code."""
     surveyed = device_code.survey(subject)
     needed = [code for code in surveyed if code.severity == "error"] or surveyed
     files = (name for code in needed for name in code.tensile_files)
@@ -61,13 +67,13 @@ def claimed_targets(subject: Subject, table: Targets) -> tuple[Target, ...]:
 
 
 def unclaimed(coverage: Sequence[Coverage], targets: Sequence[Target]) -> Iterator[Finding]:
-    """A note of the targets that only their Tensile files kept out of an audit."""
+    """Yield a note for targets that were left out of the audit only for lack of Tensile files."""
     audited = {target.name for target in targets}
     for each in (each for each in coverage if each.tensile is not None):
         names = dict.fromkeys(target.partition(":")[0] for target in each.targets)
         if others := [name for name in names if name not in audited]:
             detail = (
                 f"{each.library} has code but no files for {' '.join(others)}, which were skipped. "
-                "That is as it should be if each target has a package of its own."
+                "This is expected if each target has a package of its own."
             )
             yield finding("tensile-library-missing", detail, severity="note")

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 
 from debian.deb822 import Deb822
 
-from rocsmith.audit.scope import RULES, is_pointer, some
+from rocsmith.audit.rules import RULES
 from rocsmith.findings import Finding, finding
 from rocsmith.formats.tree import Tree
 from rocsmith.roots.layered import assignments
+from rocsmith.roots.scope import is_pointer, some
 from rocsmith.roots.subject import Subject
 from rocsmith.spec.targets import OVERRIDE
 
@@ -58,7 +59,7 @@ def releases(subject: Subject) -> Iterator[Finding]:
 
 
 def _packages(tree: Tree) -> Iterator[tuple[str, str]]:
-    """The source name and version of each package that dpkg or pacman has installed."""
+    """Yield the source name and version of each package that dpkg or pacman has installed."""
     status = tree.text("/var/lib/dpkg/status").splitlines()
     for stanza in Deb822.iter_paragraphs(status, use_apt_pkg=False):
         # AMD's own packages have each component's version, which is not that of the release.

@@ -1,82 +1,90 @@
-"""What a stack is built from, and which of it gives a recipe's build its identity."""
+"""All that the build of one recipe is made from. The build is given nothing else."""
 
-import functools
-from collections.abc import Collection
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
 
-from rocsmith.cache import code_digest, digest
-from rocsmith.lock import drift
-from rocsmith.lock.components import components
-from rocsmith.lock.model import Lock, Package
-from rocsmith.roots.machine import Machine
+from rocsmith.cache.keys import HashedPath
+from rocsmith.lock.components import Component, components
+from rocsmith.lock.model import Package, Upstream
+from rocsmith.lock.stack import LockedStack
 from rocsmith.roots.sandbox import Sandbox
-from rocsmith.spec.project import Project, StackSpec
-
-_NOT_BUILT: Any = {
-    **dict.fromkeys(("summary", "limits", "exclusions", "tests"), True),
-    "repairs": {"__all__": {"why", "loses"}},
-    "build": {"memory_gib", "needs", "dated"},
-}
-# The code that decides what a staged file holds.
-_STAGING = (
-    *(f"build/{name}.py" for name in ("licences", "migrate", "relocate", "repairs", "sources")),
-    *("build/stage.py", "build/workshop.py", "build/defaults.c"),
-    *("formats/models.py", "spec/script.py"),
-)
+from rocsmith.roots.sandboxes import Sandboxes
+from rocsmith.spec.recipe import Recipe
+from rocsmith.spec.targets import Target
 
 
 @dataclass(frozen=True)
-class Inputs:
-    machine: Machine
-    project: Project
-    spec: StackSpec
-    lock: Lock
-    delay: int = 0
-    """Seconds by which builds see a later date. It shows which files hold the date."""
-    build_jobs: int | None = None
-    """What one build may use while others run beside it."""
+class RecipeInputs:
+    recipe: Recipe
+    """Without its notes, so that editing a `why` or a test rebuilds nothing."""
+    sources: Mapping[str, Component]
+    packages: tuple[Package, ...]
+    """The sources that come from Debian."""
+    upstreams: Mapping[str, Upstream]
+    """The other sources that are downloaded, by name."""
+    files: Mapping[str, HashedPath]
+    """Files of the project, by their path in it."""
+    roots: Mapping[str, tuple[Package, ...]]
+    prefix: str
+    relocated: bool
+    epoch: int
 
     @classmethod
-    def of(cls, machine: Machine, project: Project, stack: str) -> "Inputs":
-        spec = project.stack(stack)
-        return cls(machine, project, spec, drift.current(project, spec))
-
-    def only(self, recipes: tuple[str, ...]) -> "Inputs":
-        """With just some recipes and those they require, or with all if none is named."""
-        return replace(self, spec=self.spec.only(recipes)) if recipes else self
-
-    @functools.cached_property
-    def lock_sha256(self) -> str:
-        key = digest(self.lock.model_dump_json(), code_digest("lock/model.py"))
-        return self.machine.noted_hash(key, lambda: self.lock.sha256)
-
-    def sandbox(self, root: str) -> Sandbox:
-        sandbox = self.machine.tools(self.lock, root)
-        return sandbox.setting({"SOURCE_DATE_EPOCH": str(self.lock.epoch)})
-
-    def roots(self, recipe: str) -> tuple[str, ...]:
-        build = self.spec.recipes[recipe].build
-        return ("tools", build.root) if build else ("tools",)
-
-    def root_digest(self, recipe: str) -> str:
-        return digest([self.lock.root_digest(root) for root in self.roots(recipe)])
-
-    def packages(self, recipes: Collection[str]) -> list[Package]:
-        """The Debian packages that building some recipes takes."""
-        roots = sorted({root for name in recipes for root in self.roots(name)})
-        sources = [package for name in recipes for package in self.lock.sources(name)]
-        return [*sources, *(package for root in roots for package in self.lock.root(root))]
-
-    def identity(self, name: str) -> dict[str, Any]:
-        """Canonical data, so that a comment, the order of keys or a `why` rebuilds nothing."""
-        recipe = self.spec.recipes[name]
-        return {
-            "recipe": recipe.model_dump(mode="json", exclude=_NOT_BUILT),
-            "sources": {each.name: each.sha256 for each in components(self.lock, recipe)},
-            "files": {file: self.lock.files[file] for file in recipe.source.project_files},
-            "prefix": self.spec.release.prefix,
-            "relocated": not self.spec.release.extends,
-            "epoch": self.lock.epoch,
-            "builder": code_digest(*_STAGING),
+    def of(cls, stack: LockedStack, name: str) -> Self:
+        recipe, lock, release = stack.spec.recipes[name], stack.lock, stack.spec.release
+        pinned = {
+            each.name: lock.upstreams.get(f"{name}/{each.name}") for each in recipe.source.upstreams
         }
+        files = recipe.source.project_files
+        roots = ("tools", recipe.build.root) if recipe.build else ("tools",)
+        return cls(
+            _without_notes(recipe),
+            {_label(each): each for each in components(lock, recipe)},
+            lock.dated(lock.sources(name)),
+            {name: each for name, each in pinned.items() if each},
+            {file: HashedPath(stack.project.path(file), lock.files[file]) for file in files},
+            {root: lock.packages_of(root) for root in roots},
+            release.prefix,
+            not release.extends,
+            lock.epoch,
+        )
+
+    def sandbox(self, sandboxes: Sandboxes, root: str) -> Sandbox:
+        return sandboxes.tools(self.roots[root]).setting({"SOURCE_DATE_EPOCH": str(self.epoch)})
+
+
+@dataclass(frozen=True)
+class BuildTarget:
+    name: str
+    variants: tuple[str, ...]
+
+    @classmethod
+    def of(cls, target: Target) -> Self:
+        return cls(target.name, target.variants())
+
+
+@dataclass(frozen=True)
+class BuildConditions:
+    """What may differ between two builds that must give the same files."""
+
+    jobs: int = 1
+    delay: int = 0
+    """Seconds by which the build sees a later date. That shows which files hold the date."""
+
+
+def _label(component: Component) -> str:
+    """A binary package may have the name of a tarball of the same recipe."""
+    return f"package {component.name}" if component.kind == "deb" else component.name
+
+
+def _without_notes(recipe: Recipe) -> Recipe:
+    repairs = (each.model_copy(update={"why": "", "loses": None}) for each in recipe.repairs)
+    unused: dict[str, Any] = {"memory_gib": 2.0, "needs": {}, "dated": False}
+    return recipe.model_copy(
+        update={"summary": None, "limits": (), "exclusions": (), "tests": {}}
+        | {
+            "repairs": tuple(repairs),
+            "build": recipe.build and recipe.build.model_copy(update=unused),
+        }
+    )

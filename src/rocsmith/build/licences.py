@@ -42,7 +42,7 @@ def add(recipe: Recipe, unpacked: Mapping[Component, Path], found: Path, common:
 
 
 def without_text(recipe: str, common: Path) -> list[str]:
-    """The components, with their versions, for which `add` found no text."""
+    """Return the name and version of each component for which `add` found no licence text."""
     entries = Tree(common).text(f"share/doc/{recipe}/{ORIGINS}").split("\n\n")
     return [entry.partition("\n")[0] for entry in entries if entry.rstrip().endswith(NO_TEXT)]
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from rocsmith.build.inputs import Inputs
-from rocsmith.cache import replacing
+from rocsmith.atomic import replacing
+from rocsmith.cache.results import ResultCache
 
 _BY_NAME = {
     "files": "{}",
@@ -21,31 +21,36 @@ _WHOLE = {
     "roots": "its roots have other packages",
     "prefix": "the stack has another prefix",
     "relocated": 'the stack\'s "extends" has changed',
+    "target": "the target has other variants",
     "epoch": "the lock has another date",
-    "builder": "rocsmith has changed",
+    "builder": "rocsmith or its toolbox has changed",
 }
 
 
-def remember(inputs: Inputs, recipe: str, target: str | None, used: Mapping[str, Any]) -> None:
-    note, text = _note(inputs, recipe, target), json.dumps(used, sort_keys=True)
+def remember(
+    cache: ResultCache, stack: str, recipe: str, target: str | None, used: Mapping[str, Any]
+) -> None:
+    note, text = _note(cache, stack, recipe, target), json.dumps(used, sort_keys=True)
     if not note.exists() or note.read_text() != text:
         with replacing(note) as partial:
             partial.write_text(text)
 
 
 def explain(
-    inputs: Inputs, recipe: str, target: str | None, now: Mapping[str, Any]
+    cache: ResultCache, stack: str, recipe: str, target: str | None, now: Mapping[str, Any]
 ) -> tuple[str, ...]:
-    if not (note := _note(inputs, recipe, target)).exists():
+    if not (note := _note(cache, stack, recipe, target)).exists():
         return (f"it has not been built{f' for {target}' if target else ''} yet",)
     try:
-        return tuple(_changes(json.loads(note.read_text()), now)) or ("the cache has lost it",)
+        return tuple(_changes(json.loads(note.read_text()), now)) or (
+            "it is no longer in the cache",
+        )
     except (ValueError, LookupError, AttributeError):  # Another rocsmith wrote the note.
         return (_WHOLE["builder"],)
 
 
-def _note(inputs: Inputs, recipe: str, target: str | None) -> Path:
-    folder = inputs.machine.cache("last-builds") / inputs.spec.stack.name
+def _note(cache: ResultCache, stack: str, recipe: str, target: str | None) -> Path:
+    folder = cache.top / "last-builds" / stack
     return folder / f"{recipe}_{target or 'shared'}.json"
 
 

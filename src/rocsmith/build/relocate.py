@@ -7,16 +7,18 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from rocsmith.build.inputs import Inputs
+from rocsmith.cache.results import ResultCache
 from rocsmith.errors import BuildError
 from rocsmith.formats import elf
 from rocsmith.formats.tree import Tree, is_regular, make_folders, walk
-from rocsmith.spec.recipe import DEFAULTS, LIBRARIES, Defaults, Recipe
+from rocsmith.roots.sandbox import Sandbox
+from rocsmith.spec.fields import LIBRARIES
+from rocsmith.spec.recipe import DEFAULTS, Defaults, Recipe
 
 _DEFAULTS_SOURCE = Path(__file__).with_name("defaults.c")
 
 
-def relocate(inputs: Inputs, part: Path, target: str | None) -> None:
+def relocate(tools: Sandbox, part: Path, target: str | None) -> None:
     """Have every binary find the stack's libraries, and a target's own, by $ORIGIN."""
     folders = [*([part / LIBRARIES / target] if target else []), part / LIBRARIES]
     for path in list(walk(part)):
@@ -24,21 +26,23 @@ def relocate(inputs: Inputs, part: Path, target: str | None) -> None:
             steps = (os.path.relpath(folder, path.parent) for folder in folders)
             origin = ":".join("$ORIGIN" if each == "." else f"$ORIGIN/{each}" for each in steps)
             # RPATH, unlike RUNPATH, wins over another ROCm on LD_LIBRARY_PATH.
-            _patch(inputs, path, "--force-rpath", "--set-rpath", origin)
+            _patch(tools, path, "--force-rpath", "--set-rpath", origin)
 
 
-def attach_defaults(inputs: Inputs, recipe: Recipe, build_id: str, common: Path) -> None:
+def attach_defaults(
+    cache: ResultCache, tools: Sandbox, recipe: Recipe, build_id: str, common: Path
+) -> None:
     """Build the recipe's defaults library, and make its libraries load it. See defaults.c."""
     if recipe.defaults is None:
         return
     soname = f"librocsmith-defaults-{recipe.name}.so"
     getenv = f"rocsmith_{re.sub(r'[^a-z0-9]', '_', recipe.name)}_getenv"
     make_folders(common / LIBRARIES)
-    with inputs.machine.scratch() as scratch:
+    with cache.scratch() as scratch:
         (scratch / "settings.h").write_text("".join(_settings(recipe, build_id)))
         (scratch / "renames").write_text(f"getenv {getenv}\n")
         shutil.copyfile(_DEFAULTS_SOURCE, scratch / "defaults.c")
-        inputs.sandbox("tools").bind(scratch, "/scratch", writable=True).run(
+        tools.bind(scratch, "/scratch", writable=True).run(
             [
                 *("gcc", "-O2", "-Wall", "-Werror", "-fPIC", "-shared", "-s", "defaults.c"),
                 *(f"-DGETENV={getenv}", f'-DLIBRARIES="/{LIBRARIES}"', f"-Wl,-soname,{soname}"),
@@ -56,10 +60,10 @@ def attach_defaults(inputs: Inputs, recipe: Recipe, build_id: str, common: Path)
                     fix='"defaults.libraries" takes paths below the prefix.',
                 )
             # patchelf 0.18 does not do all of these soundly in one call.
-            _patch(inputs, path, "--add-needed", soname)
+            _patch(tools, path, "--add-needed", soname)
             if recipe.defaults.environment or any(each.environment for each in recipe.repairs):
-                _patch(inputs, path, "--clear-symbol-version", "getenv")
-                _patch(inputs, path, "--rename-dynamic-symbols", "/scratch/renames", work=scratch)
+                _patch(tools, path, "--clear-symbol-version", "getenv")
+                _patch(tools, path, "--rename-dynamic-symbols", "/scratch/renames", work=scratch)
 
 
 def _list_defaults(recipe: Recipe, defaults: Defaults, file: Path) -> None:
@@ -78,7 +82,7 @@ def _prepended(recipe: Recipe, defaults: Defaults) -> dict[str, str]:
 
 
 def _settings(recipe: Recipe, build_id: str) -> Iterator[str]:
-    """Rows of the table in defaults.c. The first row that fits wins."""
+    """Yield the rows of the table in defaults.c, in which the first matching row wins."""
     assert recipe.defaults
     groups = [("DEFAULT", r.targets, r.environment) for r in recipe.repairs]
     groups.sort(key=lambda group: not group[1])
@@ -97,9 +101,9 @@ def _c_string(text: str) -> str:
     return '"' + "".join(f"\\{byte:03o}" for byte in text.encode()) + '"'
 
 
-def _patch(inputs: Inputs, path: Path, *arguments: str, work: Path | None = None) -> None:
+def _patch(tools: Sandbox, path: Path, *arguments: str, work: Path | None = None) -> None:
     """Patch into a new file, as the old one is shared with the unpacked package."""
-    sandbox = inputs.sandbox("tools").bind(path.parent, "/files", writable=True)
+    sandbox = tools.bind(path.parent, "/files", writable=True)
     patched = path.with_name(f"{path.name}.patched")
     (sandbox.bind(work, "/scratch") if work else sandbox).run(
         ["patchelf", *arguments, "--output", f"./{patched.name}", f"./{path.name}"], cwd="/files"

@@ -3,17 +3,23 @@
 import json
 from pathlib import Path
 
-from rocsmith.build.inputs import Inputs
-from rocsmith.build.migrate import migrate
+from rocsmith.cache.results import ResultCache
 from rocsmith.errors import BuildError
 from rocsmith.formats.tree import Tree, make_folders
+from rocsmith.miopen.migrate import migrate
+from rocsmith.roots.sandbox import Sandbox
 from rocsmith.spec.recipe import Recipe, Repair
 
 _OMITTED = "omitted.json"
 
 
-def apply(inputs: Inputs, recipe: Recipe, target: str | None, required: Path, folder: Path) -> None:
-    """Repair the target part, or else the common part, of the package in `folder`."""
+def apply(
+    cache: ResultCache, tools: Sandbox, recipe: Recipe, target: str | None, folder: Path
+) -> None:
+    """Repair the target part, or else the common part, of the package in `folder`.
+
+    `tools` shows the recipe's requirements as /required.
+    """
     part = Tree(folder / ("target" if target else "common"))
     omitted = [_omit(recipe, repair, target, part) for repair in recipe.repairs]
     (folder / _OMITTED).write_text(json.dumps(omitted))
@@ -21,13 +27,12 @@ def apply(inputs: Inputs, recipe: Recipe, target: str | None, required: Path, fo
         _link(recipe, repair, part)
         if repair.migrate:
             models = [part.host(path) for path in part.glob(repair.migrate.match)]
-            sandbox = inputs.sandbox("tools").bind(required, "/required")
-            with inputs.machine.scratch() as scratch:
-                migrate(models, sandbox, f"/required/{repair.migrate.reader}", scratch)
+            with cache.scratch() as scratch:
+                migrate(models, tools, f"/required/{repair.migrate.reader}", scratch)
 
 
 def omitted(folder: Path) -> list[list[str]]:
-    """For each repair of a package's recipe, the names of the files that it left out."""
+    """Return, for each repair of a package's recipe, the names of the files that it left out."""
     names: list[list[str]] = json.loads((folder / _OMITTED).read_text())
     return names
 
@@ -38,7 +43,7 @@ def _outlived(recipe: Recipe, repair: Repair, sign: str) -> BuildError:
 
 
 def _omit(recipe: Recipe, repair: Repair, target: str | None, part: Tree) -> list[str]:
-    """A repair with `targets` acts on their parts, and one without on the common part."""
+    """Delete a repair's files from the parts of its `targets`, or else from the common part."""
     names = []
     for pattern in repair.omit if target in (repair.targets or [None]) else ():
         paths = [part.host(str(path.parent)) / path.name for path in map(Path, part.glob(pattern))]

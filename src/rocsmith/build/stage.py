@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import get_args
 
 from rocsmith.build import licences, repairs, sources
-from rocsmith.build.inputs import Inputs
+from rocsmith.build.directory import BuildDirectory
 from rocsmith.build.relocate import attach_defaults, relocate
-from rocsmith.build.workshop import Workshop
 from rocsmith.errors import BuildError
 from rocsmith.formats.tree import Tree, below, is_folder, is_regular, lay, make_folders, share, walk
 from rocsmith.spec.recipe import Part, Recipe, Selection
@@ -18,70 +17,65 @@ _OWNERS = "owners.json"
 
 
 def stage(
-    inputs: Inputs,
-    recipe: Recipe,
-    target: str | None,
-    requirements: Sequence[Path],
-    build_id: str,
-    folder: Path,
+    folder: Path, directory: BuildDirectory, requirements: Sequence[Path], build_id: str
 ) -> None:
     """Fill a folder with a recipe's shared parts, or with a target's.
 
     What a build per target installs for the shared parts, such as headers, is staged with each.
     """
-    with inputs.machine.scratch() as scratch:
-        shop = Workshop(inputs, recipe, target, scratch / "workshop")
-        shop.prepare(requirements)
-        if recipe.build and recipe.per_target == bool(target):
-            shop.run()
-            lay(shop.installed, shop.found)
-        picked = _pick(shop, folder)
-        repairs.apply(inputs, recipe, target, shop.required, folder)
-        unpacked = sources.unpacked(inputs, recipe)
-        if not target:
-            licences.add(recipe, unpacked, shop.found, folder / "common")
-        debs = {each.name: Tree(files) for each, files in unpacked.items() if each.kind == "deb"}
-        owners = {
-            str(place): name
-            for place, path in picked.items()
-            for name, deb in debs.items()
-            if deb.entry(str(path)).is_file() and not (shop.installed / path).exists()
-        }
-        (folder / _OWNERS).write_text(json.dumps(owners, sort_keys=True))
-    if not inputs.spec.release.extends:
-        for part in ("common", "development", "target"):
-            relocate(inputs, folder / part, target if part == "target" else None)
+    cache, inputs, target = directory.cache, directory.inputs, directory.target_name
+    recipe, tools = inputs.recipe, inputs.sandbox(directory.sandboxes, "tools")
+    directory.prepare(requirements)
+    if recipe.build and recipe.per_target == bool(target):
+        directory.run()
+        lay(directory.installed, directory.found)
+    picked = _pick(directory, folder)
+    repairs.apply(cache, tools.bind(directory.required, "/required"), recipe, target, folder)
+    unpacked = sources.unpacked(cache, directory.sandboxes.roots, inputs)
     if not target:
-        attach_defaults(inputs, recipe, build_id, folder / "common")
+        licences.add(recipe, unpacked, directory.found, folder / "common")
+    debs = {each.name: Tree(files) for each, files in unpacked.items() if each.kind == "deb"}
+    owners = {
+        str(place): name
+        for place, path in picked.items()
+        for name, deb in debs.items()
+        if deb.entry(str(path)).is_file() and not (directory.installed / path).exists()
+    }
+    (folder / _OWNERS).write_text(json.dumps(owners, sort_keys=True))
+    if inputs.relocated:
+        for part in ("common", "development", "target"):
+            relocate(tools, folder / part, target if part == "target" else None)
+    if not target:
+        attach_defaults(cache, tools, recipe, build_id, folder / "common")
 
 
 def owners(folder: Path) -> dict[str, str]:
-    """For each file that was taken from a binary package, by its place, that package's name."""
+    """Map each staged file that came from a binary package to that package's name."""
     found: dict[str, str] = json.loads((folder / _OWNERS).read_text())
     return found
 
 
-def _pick(shop: Workshop, folder: Path) -> dict[Path, Path]:
-    """Fill the parts. Gives the path in the sources of each place. A file goes into one part."""
-    recipe, target = shop.recipe, shop.target
+def _pick(directory: BuildDirectory, folder: Path) -> dict[Path, Path]:
+    """Put each file into one part. Return a map from staged paths to paths in the sources."""
+    recipe, target = directory.inputs.recipe, directory.target_name
     parts: list[Part] = ["target"] if target else []
     if recipe.per_target or not target:
         parts += ["common", "development"]
     if recipe.per_target == bool(target):
         parts = ["test", *parts, "build"]
     picked: dict[Path, Path] = {}
-    taken = set(below(shop.required)) if target else set()
+    taken = set(below(directory.required)) if target else set()
     for part in get_args(Part):
         make_folders(folder / part)
     for part in parts:
         for selection in _selections(recipe, part):
-            files = list(_matches(selection, shop.found, target or ""))
+            files = list(_matches(selection, directory.found, target or ""))
             # Until a build per target has run, there is no telling what it will install.
             if not files and not selection.optional and (target or not recipe.per_target):
                 pattern = selection.match.replace("{gfx}", target or "{gfx}")
                 raise BuildError(
                     f'The recipe {recipe.name} ships "{pattern}", which matches no file.'
-                    f"{_installed(shop)}",
+                    f"{_installed(directory)}",
                     fix='Correct the pattern, or give it "optional: true".',
                 )
             for source, path in files:
@@ -99,9 +93,11 @@ def _selections(recipe: Recipe, part: Part) -> list[Selection]:
     return [*recipe.files.get(part, ()), *repaired]
 
 
-def _installed(shop: Workshop) -> str:
-    files = filter(is_regular, walk(shop.installed))
-    folders = list(dict.fromkeys(str(file.parent.relative_to(shop.installed)) for file in files))
+def _installed(directory: BuildDirectory) -> str:
+    files = filter(is_regular, walk(directory.installed))
+    folders = list(
+        dict.fromkeys(str(file.parent.relative_to(directory.installed)) for file in files)
+    )
     return f" The build installed into {', '.join(folders[:12])}." if folders else ""
 
 

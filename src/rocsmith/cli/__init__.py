@@ -1,35 +1,60 @@
 """The command line. Each module is one command: parse, call, print, exit."""
 
-import importlib
 import io
 import sys
 
 import click
 
+from rocsmith.cli import (
+    audit,
+    bisect,
+    build,
+    clean,
+    completion,
+    doctor,
+    fetch,
+    init,
+    lock,
+    merge,
+    plan,
+    precompile,
+    publish,
+    release,
+    run,
+    shell,
+    smoke,
+    targets,
+    triage,
+    verify,
+)
 from rocsmith.cli.common import shared_options
 
-_COMMANDS = """
-    audit bisect build clean completion doctor fetch init lock merge plan precompile publish release
-    run shell smoke targets triage verify
-"""
-
-
-class _Commands(click.Group):
-    """A command's module is imported when it is asked for, which keeps the start short."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return _COMMANDS.split()
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        known = self.list_commands(ctx)
-        # For a name that is unknown, click looks among all of them for one that is like it.
-        for name in [cmd_name] if cmd_name in known else known:
-            self.add_command(importlib.import_module(f"rocsmith.cli.{name}").command)
-        return super().get_command(ctx, cmd_name)
+_MODULES = (
+    audit,
+    bisect,
+    build,
+    clean,
+    completion,
+    doctor,
+    fetch,
+    init,
+    lock,
+    merge,
+    plan,
+    precompile,
+    publish,
+    release,
+    run,
+    shell,
+    smoke,
+    targets,
+    triage,
+    verify,
+)
 
 
 @click.group(
-    cls=_Commands,
+    commands=[each.command for each in _MODULES],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="rocsmith")

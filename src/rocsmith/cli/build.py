@@ -1,8 +1,15 @@
+from typing import Any
+
 import click
 
-from rocsmith.cli.common import App, Outcome, command_named, gfx_option, remote_option, stack_option
-from rocsmith.pipeline import stack as stages
-from rocsmith.pipeline.result import Result
+from rocsmith.api.commands import Rocsmith
+from rocsmith.cli.common import (
+    CommandOutput,
+    command_named,
+    gfx_option,
+    remote_option,
+    stack_option,
+)
 from rocsmith.report import document, terminal
 
 
@@ -11,18 +18,15 @@ from rocsmith.report import document, terminal
 @stack_option
 @gfx_option
 @remote_option
-def command(app: App, recipes: tuple[str, ...], stack: str, gfx: str | None) -> Outcome:
+def command(api: Rocsmith, **options: Any) -> CommandOutput:
     """Build recipes and those they require, without testing or packaging them."""
-    inputs = app.inputs(stack).only(recipes)
-    targets = stages.choose_targets(inputs, gfx, to_release=False)
-    built = stages.build(inputs, targets)
+    result = api.build(**options)
     rows = [
-        (b.recipe, b.target or "", "cached" if b.cached else "built", str(b.folder)) for b in built
+        (b.recipe, b.target or "", "cached" if b.cached else "built", str(b.folder))
+        for b in result.builds
     ]
-    rows += [
-        (name, target, "excluded", why) for name, target, why in stages.excluded(inputs, targets)
-    ]
-    return Outcome(
-        document.of_result(Result(f"stack:{stack}", targets, builds=built)),
+    rows += [(name, target, "excluded", why) for name, target, why in result.excluded]
+    return CommandOutput(
+        document.of_result(result),
         lambda: terminal.table(("Recipe", "Target", "Status", "Folder"), rows),
     )

@@ -1,8 +1,8 @@
 import click
 from rich.filesize import decimal
 
-from rocsmith.cli.common import App, Outcome, command_named
-from rocsmith.pipeline.cleaning import clean
+from rocsmith.api.commands import Rocsmith
+from rocsmith.cli.common import CommandOutput, command_named
 from rocsmith.report import terminal
 
 
@@ -10,9 +10,9 @@ from rocsmith.report import terminal
 @click.option(
     "--store", is_flag=True, help="Also remove downloads that this project's locks do not need."
 )
-def command(app: App, store: bool) -> Outcome:
+def command(api: Rocsmith, store: bool) -> CommandOutput:
     """Remove roots and build caches. Downloads stay."""
-    freed = clean(app.machine, app.project, store=store)
-    return Outcome(
-        {"freed": freed}, lambda: terminal.line(f"Freed {decimal(freed)} in {app.machine.home}.")
+    freed = api.clean(store=store)
+    return CommandOutput(
+        {"freed": freed}, lambda: terminal.line(f"Freed {decimal(freed)} in {api.home}.")
     )

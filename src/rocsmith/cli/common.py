@@ -1,6 +1,5 @@
-"""What every command has: its options, its machine, and how it prints and exits."""
+"""What every command has: its options, its Rocsmith, and how it prints and exits."""
 
-import errno
 import functools
 import signal
 import sys
@@ -11,16 +10,11 @@ from typing import Any, TypeVar
 
 import click
 
-from rocsmith import process
-from rocsmith.build.inputs import Inputs
-from rocsmith.errors import FREE_SPACE, BuildError, MachineError, RocsmithError, UsageError
-from rocsmith.pipeline.result import Result
-from rocsmith.pipeline.setup import this_machine
+from rocsmith.api.commands import Rocsmith
+from rocsmith.errors import BuildError, MachineError, RocsmithError, UsageError
+from rocsmith.release.results import Result
 from rocsmith.report import document, terminal
-from rocsmith.report.folder import Folder
-from rocsmith.report.steps import showing_progress
-from rocsmith.roots.home import in_use
-from rocsmith.roots.machine import Machine
+from rocsmith.report.steps import TerminalProgress
 from rocsmith.spec.project import DEFAULT_STACK, Project
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -96,6 +90,9 @@ def shared_options(function: F) -> F:
         option("--json", is_flag=True, help="Print one JSON document on stdout."),
         option("--jobs", type=click.IntRange(1), metavar="N", help="Default: the number of cores."),
         option("--mirror", metavar="URL", help="A Debian mirror. Default: $ROCSMITH_MIRROR."),
+        option(
+            "--verbose", "-v", is_flag=True, help="Show the log of each build as it is written."
+        ),
         option("--offline", is_flag=True, help="Download nothing."),
     ):
         function = decorate(function)
@@ -103,60 +100,35 @@ def shared_options(function: F) -> F:
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """What a command has to say, in both forms."""
+class CommandOutput:
+    """A command's JSON document, the function that prints it as text, and its exit status."""
 
     content: Mapping[str, Any]
     show: Callable[[], None]
     exit_code: int = 0
 
     @classmethod
-    def of(cls, result: Result) -> "Outcome":
-        show = functools.partial(terminal.result, result, None)
+    def of(cls, result: Result) -> "CommandOutput":
+        show = functools.partial(terminal.result, result)
         return cls(document.of_result(result), show, _EXIT_CODES[result.status])
-
-    @classmethod
-    def written(
-        cls, result: Result, folder: Folder, *, replace_artifacts: bool = False
-    ) -> "Outcome":
-        report = folder.write(result, replace_artifacts=replace_artifacts)
-        show = functools.partial(terminal.result, result, folder.path, report.get("changes"))
-        return cls(report, show, _EXIT_CODES[result.status])
-
-
-@dataclass(frozen=True)
-class App:
-    options: Mapping[str, Any]
-
-    @functools.cached_property
-    def project(self) -> Project:
-        return Project.at(Path.cwd())
-
-    @functools.cached_property
-    def machine(self) -> Machine:
-        settings = {key: value for key, value in self.options.items() if key != "json"}
-        machine = this_machine(self.project, **settings)
-        click_context = click.get_current_context(silent=True)
-        if click_context and click_context.command.name != "clean":
-            click_context.with_resource(in_use(machine.home))
-        return machine
-
-    def inputs(self, stack: str) -> Inputs:
-        return Inputs.of(self.machine, self.project, stack)
 
 
 def command_named(
     name: str, kind: type[click.Command] = click.Command
-) -> Callable[[Callable[..., Outcome]], click.Command]:
-    """Make a command of a function that takes an App and returns an Outcome."""
+) -> Callable[[Callable[..., CommandOutput]], click.Command]:
+    """Make a command of a function that takes a Rocsmith and returns what to print."""
 
-    def decorate(function: Callable[..., Outcome]) -> click.Command:
+    def decorate(function: Callable[..., CommandOutput]) -> click.Command:
         @functools.wraps(function)
         def run(**arguments: object) -> None:
             meta = click.get_current_context().meta
-            app = App({k.removeprefix(_OWN): v for k, v in meta.items() if k.startswith(_OWN)})
-            outcome = _attempt(lambda: function(app, **arguments))
-            if app.options.get("json"):
+            options = {k.removeprefix(_OWN): v for k, v in meta.items() if k.startswith(_OWN)}
+            as_json, shown = (
+                options.pop("json", False),
+                TerminalProgress(verbose=options.pop("verbose", False)),
+            )
+            outcome = _attempt(lambda: function(Rocsmith(progress=shown, **options), **arguments))
+            if as_json:
                 sys.stdout.write(document.dumps(outcome.content))
             else:
                 outcome.show()
@@ -168,23 +140,20 @@ def command_named(
 
 
 def _interrupt(_number: int, _frame: object) -> None:
-    process.interrupt()
     raise KeyboardInterrupt
 
 
-def _attempt(work: Callable[[], Outcome]) -> Outcome:
+def _attempt(work: Callable[[], CommandOutput]) -> CommandOutput:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
     try:
-        with showing_progress():
-            return work()
+        return work()
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except RocsmithError as error:
         failure = error
     except OSError as error:
-        full = error.errno in {errno.ENOSPC, errno.EDQUOT}
-        failure = MachineError(str(error), fix=FREE_SPACE if full else "Run `rocsmith doctor`.")
+        failure = MachineError(str(error), fix="Run `rocsmith doctor`.")
     terminal.error(failure)
     content = {"status": "error", "error": {"message": failure.message, "fix": failure.fix}}
-    return Outcome(content, lambda: None, failure.exit_code)
+    return CommandOutput(content, lambda: None, failure.exit_code)

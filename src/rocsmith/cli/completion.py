@@ -1,12 +1,13 @@
 import click
 from click.shell_completion import get_completion_class
 
-from rocsmith.cli.common import App, Outcome, command_named
+from rocsmith.api.commands import Rocsmith
+from rocsmith.cli.common import CommandOutput, command_named
 
 
 @command_named("completion")
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
-def command(_app: App, shell: str) -> Outcome:
+def command(_api: Rocsmith, shell: str) -> CommandOutput:
     """Print the script that completes commands, stacks, targets and workloads.
 
     For bash: eval "$(rocsmith completion bash)"
@@ -15,4 +16,4 @@ def command(_app: App, shell: str) -> Outcome:
     assert kind
     script = kind(top, {}, "rocsmith", "_ROCSMITH_COMPLETE").source()
 
-    return Outcome({"script": script}, lambda: click.echo(script))
+    return CommandOutput({"script": script}, lambda: click.echo(script))

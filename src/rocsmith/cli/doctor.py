@@ -1,17 +1,17 @@
 from dataclasses import asdict
 
-from rocsmith.cli.common import App, Outcome, command_named
+from rocsmith.api.commands import Rocsmith
+from rocsmith.cli.common import CommandOutput, command_named
 from rocsmith.errors import MachineError
-from rocsmith.pipeline.doctor import examine
 from rocsmith.report import terminal
 
 
 @command_named("doctor")
-def command(app: App) -> Outcome:
+def command(api: Rocsmith) -> CommandOutput:
     """Check that this machine can run rocsmith."""
-    checks = list(examine(app.machine))
+    checks = api.doctor()
     rows = [(each.name, each.status, f"{each.detail}\n{each.fix}".strip()) for each in checks]
-    return Outcome(
+    return CommandOutput(
         {"checks": [asdict(each) for each in checks]},
         lambda: terminal.table(("Check", "Status", "Detail"), rows),
         MachineError.exit_code if any(each.status == "fail" for each in checks) else 0,

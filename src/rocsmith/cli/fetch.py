@@ -3,10 +3,9 @@ from pathlib import Path
 import click
 from rich.filesize import decimal
 
-from rocsmith.cli.common import App, Outcome, command_named, stack_option
-from rocsmith.errors import UsageError
-from rocsmith.lock import export
-from rocsmith.report import folder, terminal
+from rocsmith.api.commands import Rocsmith
+from rocsmith.cli.common import CommandOutput, command_named, stack_option
+from rocsmith.report import terminal
 
 
 @command_named("fetch")
@@ -23,20 +22,8 @@ from rocsmith.report import folder, terminal
     type=click.Path(dir_okay=False, path_type=Path),
     help="Load such an archive instead.",
 )
-def command(app: App, stack: str, to: Path | None, source: Path | None) -> Outcome:
+def command(api: Rocsmith, stack: str, to: Path | None, source: Path | None) -> CommandOutput:
     """Download all that a stack's lock names, so that --offline works."""
-    if source and to:
-        raise UsageError("Give --export or --import, and not both.")
-    if source and not source.is_file():
-        raise UsageError(f"There is no file {source}.")
-    if to:
-        folder.prepare(to.parent)
-    if source:
-        stack, files = export.load(app.machine.store, source)
-    else:
-        files = export.fetch(app.machine.store, (app.machine.toolbox, app.inputs(stack).lock))
-    if to:
-        export.write(files, stack, to)
-    size = sum(file.stat().st_size for file in files)
-    summary = f"{to or 'The store'} has the {len(files)} files of {stack} ({decimal(size)})."
-    return Outcome({"files": len(files), "size": size}, lambda: terminal.line(summary))
+    got = api.fetch(stack, export_to=to, import_from=source)
+    summary = f"{to or 'The store'} has the {got.files} files of {got.stack} ({decimal(got.size)})."
+    return CommandOutput({"files": got.files, "size": got.size}, lambda: terminal.line(summary))

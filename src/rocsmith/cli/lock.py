@@ -1,10 +1,7 @@
-from pathlib import Path
-
 import click
 
-from rocsmith.cli.common import App, Outcome, command_named, stack_option
-from rocsmith.errors import UsageError
-from rocsmith.pipeline.locking import relock
+from rocsmith.api.commands import Rocsmith
+from rocsmith.cli.common import CommandOutput, command_named, stack_option
 from rocsmith.report import terminal
 
 
@@ -19,15 +16,11 @@ from rocsmith.report import terminal
     metavar="[NAME]",
     help="Move to today's indexes: all, or those of a suite, root, recipe or package.",
 )
-def command(app: App, stack: str, check: bool, moving: str | None) -> Outcome:
+def command(api: Rocsmith, stack: str, check: bool, moving: str | None) -> CommandOutput:
     """Pin every input of a stack by sha256. Pins move only with --update."""
-    if not check and app.project.folder != Path.cwd():
-        raise UsageError("This folder has no recipes to lock.", fix="Run `rocsmith init` first.")
     update = moving or moving is not None
-    relocked = relock(app.machine, app.project, stack, update=update)
+    relocked = api.lock(stack, check=check, update=update)
     name = f"lockfiles/{relocked.path.name}"
-    if relocked.changes and not check:
-        relocked.write()
     if not relocked.changes:
         summary = f"{name} is up to date, with {len(relocked.lock.packages)} packages."
     elif check:
@@ -35,7 +28,7 @@ def command(app: App, stack: str, check: bool, moving: str | None) -> Outcome:
         summary = f"{name} has drifted. Run `rocsmith lock --stack {stack}{flags}`."
     else:
         summary = f"Wrote {name}, with {len(relocked.lock.packages)} packages."
-    return Outcome(
+    return CommandOutput(
         {"lock": name, "changes": relocked.changes},
         lambda: terminal.line("\n".join([*relocked.changes, summary])),
         int(check and bool(relocked.changes)),

@@ -1,11 +1,10 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
-from rocsmith.cli.common import App, Outcome, baseline_option, command_named, remote_option
-from rocsmith.errors import UsageError
-from rocsmith.pipeline.shards import merge
-from rocsmith.report.folder import Folder
+from rocsmith.api.commands import Rocsmith
+from rocsmith.cli.common import CommandOutput, baseline_option, command_named, remote_option
 
 
 @command_named("merge")
@@ -15,10 +14,6 @@ from rocsmith.report.folder import Folder
 @click.option("--out", type=click.Path(path_type=Path), required=True)
 @remote_option
 @baseline_option
-def command(app: App, shards: tuple[Path, ...], out: Path, baseline: Path | None) -> Outcome:
+def command(api: Rocsmith, shards: tuple[Path, ...], **options: Any) -> CommandOutput:
     """Join the shards of a release, or releases for other targets, into one release."""
-    if out.resolve() in map(Path.resolve, shards):
-        raise UsageError(f"{out} is one of the shards.", fix="Choose another --out.")
-    folder = Folder.at(out, baseline)
-    result = merge(app.machine, shards).delivered(app.machine, out)
-    return Outcome.written(result, folder, replace_artifacts=True)
+    return CommandOutput.of(api.merge(shards, **options))

@@ -1,8 +1,7 @@
 import click
 
-from rocsmith.build import conan
-from rocsmith.cli.common import App, Outcome, command_named, gfx_option, stack_option
-from rocsmith.pipeline import stack as stages
+from rocsmith.api.commands import Rocsmith
+from rocsmith.cli.common import CommandOutput, command_named, gfx_option, stack_option
 from rocsmith.report import document, matrix, terminal
 
 
@@ -12,23 +11,22 @@ from rocsmith.report import document, matrix, terminal
 @gfx_option
 @click.option("--matrix", "system", type=click.Choice(["github", "gitlab"]), help="Print shards.")
 def command(
-    app: App, recipes: tuple[str, ...], stack: str, gfx: str | None, system: str | None
-) -> Outcome:
+    api: Rocsmith, recipes: tuple[str, ...], stack: str, gfx: str | None, system: str | None
+) -> CommandOutput:
     """Say which recipes will be built, and why. Nothing is downloaded or built."""
-    inputs = app.inputs(stack).only(recipes)
-    targets = stages.choose_targets(inputs, gfx, to_release=bool(system))
     if system:
-        shards = matrix.content(system, matrix.shards(stack, targets))
-        return Outcome(
+        shards = matrix.content(system, matrix.shards(stack, api.shards(stack=stack, gfx=gfx)))
+        return CommandOutput(
             {"matrix": shards}, lambda: click.echo(matrix.text(system, shards), nl=False)
         )
-    planned, excluded = conan.plan(inputs, stages.names(targets)), stages.excluded(inputs, targets)
+    plan = api.plan(recipes, stack=stack, gfx=gfx)
+    targets, planned, excluded = plan.targets, plan.builds, plan.excluded
     rows = [
         (each.recipe, each.target or "", "cached" if each.cached else "build", "; ".join(each.why))
         for each in planned
     ]
     rows += [(recipe, target, "excluded", why) for recipe, target, why in excluded]
-    return Outcome(
+    return CommandOutput(
         {
             "targets": [document.of_target(target) for target in targets],
             "builds": [document.of_build(each) for each in planned],

@@ -1,41 +1,35 @@
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
-from rocsmith.cli.common import App, Outcome, command_named
-from rocsmith.pipeline import manifest
-from rocsmith.pipeline.publishing import publish
+from rocsmith.api.commands import Rocsmith
+from rocsmith.cli.common import CommandOutput, command_named
 from rocsmith.report import terminal
-from rocsmith.ship import registry
 
 
 @command_named("publish")
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 @click.option("--repo", type=click.Path(path_type=Path), help="Default: DIR/repo.")
 @click.option("--sign", metavar="KEY", help="A key of your gpg keyring, or a file with one.")
-@click.option("--push", "image", metavar="IMAGE_NAME", help="Push the images there, by Docker.")
-def command(
-    app: App, folder: Path, repo: Path | None, sign: str | None, image: str | None
-) -> Outcome:
-    """Add a release to apt, dnf and pacman repositories, or push its images.
+@click.option("--push", metavar="IMAGE_NAME", help="Push the images there, by Docker.")
+@click.option("--conan", metavar="URL", help="Upload each recipe to this Conan remote.")
+def command(api: Rocsmith, **options: Any) -> CommandOutput:
+    """Add a release to apt, dnf and pacman repositories, a registry or a Conan remote.
 
     Run it again with --sign to sign the repositories, on any machine that has the key.
     """
-    listed = manifest.read_sound(folder)
-    archives = [folder / each.path for each in listed.artifacts if each.format == "oci"]
-    names = registry.references(image, archives) if image is not None else {}
-    done = []
-    if repo or sign or image is None:
-        done = publish(app.machine, folder, listed, repo or folder / "repo", sign)
-    pushed = [registry.push(archive, name) for archive, name in names.items()]
+    done = api.publish(**options)
 
     def show() -> None:
-        if rows := [(r.kind, r.path, len(r.added), "yes" if r.signed else "no") for r in done]:
+        if rows := [
+            (r.kind, r.path, len(r.added), "yes" if r.signed else "no") for r in done.repositories
+        ]:
             terminal.table(("Repository", "Folder", "New files", "Signed"), rows)
-        for each in pushed:
+        for each in done.images:
             terminal.line(f"{each.reference}@{each.digest}")
+        if packages := [(each.reference, " ".join(each.targets)) for each in done.conan]:
+            terminal.table(("Conan package", "Option gfx"), packages)
 
-    return Outcome(
-        {"repositories": list(map(asdict, done)), "images": list(map(asdict, pushed))}, show
-    )
+    return CommandOutput(asdict(done), show)

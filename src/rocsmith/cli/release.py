@@ -3,9 +3,9 @@ from typing import Any
 
 import click
 
+from rocsmith.api.commands import Rocsmith
 from rocsmith.cli.common import (
-    App,
-    Outcome,
+    CommandOutput,
     baseline_option,
     command_named,
     gfx_option,
@@ -13,13 +13,7 @@ from rocsmith.cli.common import (
     stack_option,
     workload_option,
 )
-from rocsmith.errors import BuildError, UsageError
-from rocsmith.pipeline import shards
-from rocsmith.pipeline.cluster import distribute
-from rocsmith.pipeline.order import DEFAULT_FORMATS, FORMATS, Order
-from rocsmith.pipeline.release import release
-from rocsmith.pipeline.result import Result
-from rocsmith.report.folder import Folder
+from rocsmith.ship.formats import DEFAULT_FORMATS, FORMATS
 
 
 @command_named("release")
@@ -42,31 +36,6 @@ from rocsmith.report.folder import Folder
 @remote_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run the tasks on this Dask cluster.")
 @click.option("--shard", is_flag=True, help="Only build and test, and write what `merge` takes.")
-def command(
-    app: App,
-    stack: str,
-    out: Path,
-    baseline: Path | None,
-    scheduler: str | None,
-    shard: bool,
-    **asked: Any,
-) -> Outcome:
+def command(api: Rocsmith, **options: Any) -> CommandOutput:
     """Build a stack, test its packages, and write them with an image and a report."""
-    if scheduler and (shard or not app.options.get("remote")):
-        raise UsageError("--scheduler needs --remote, for the workers' results, and no --shard.")
-    inputs = app.inputs(stack)
-    order, folder = Order.parse(inputs, **asked), Folder.at(out, baseline)
-    try:
-        if shard:
-            with shards.shard(inputs, order) as made:
-                result = made.delivered(app.machine, out)
-        else:
-            elsewhere = (
-                distribute(inputs, order, scheduler, app.options["remote"]) if scheduler else None
-            )
-            result = release(inputs, order, elsewhere).delivered(app.machine, out)
-    except BuildError as error:
-        failed = Result(f"stack:{stack}", order.targets, order.workloads, error=error.message)
-        folder.write(failed, replace_artifacts=True)
-        raise
-    return Outcome.written(result, folder, replace_artifacts=True)
+    return CommandOutput.of(api.release(**options))

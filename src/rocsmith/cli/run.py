@@ -1,15 +1,11 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
-from rocsmith.cli.common import App, Outcome, command_named
+from rocsmith.api.commands import Rocsmith
+from rocsmith.cli.common import CommandOutput, command_named
 from rocsmith.cli.subjects import WithCommand, device_option, takes_subject, timeout_option
-from rocsmith.errors import UsageError
-from rocsmith.pipeline.running import run_in_subject
-from rocsmith.pipeline.subjects import Choice
-from rocsmith.report.folder import Folder
-from rocsmith.smoke.programs import Program
-from rocsmith.smoke.suite import Device
 
 
 @command_named("run", WithCommand)
@@ -22,23 +18,10 @@ from rocsmith.smoke.suite import Device
     type=click.Path(path_type=Path),
     help="For the reports, the logs and $ROCSMITH_OUT. Default: last-run in ROCSMITH_HOME.",
 )
-def command(
-    app: App,
-    choice: Choice,
-    device: Device,
-    timeout: float,
-    no_launch: bool,
-    out: Path | None,
-    words_after: tuple[str, ...],
-) -> Outcome:
+def command(api: Rocsmith, out: Path | None, **options: Any) -> CommandOutput:
     """Run a program on a subject's own HIP runtime, once for each target.
 
     COMMAND sees the current folder, but what it writes there is thrown away. What it writes to
     $ROCSMITH_OUT is kept.
     """
-    if not words_after:
-        raise UsageError("There is no command to run.", fix="Write it last, after --.")
-    program = Program(words_after, launches=not no_launch, folder=Path.cwd(), timeout=timeout)
-    folder = Folder.at(out or app.machine.home / "last-run")
-    result = run_in_subject(app.machine, app.project, choice, program, device, folder.path)
-    return Outcome.written(result, folder)
+    return CommandOutput.of(api.run(out=out or api.home / "last-run", **options))

@@ -1,13 +1,11 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
-from rocsmith.cli.common import App, Outcome, baseline_option, command_named, workload_option
+from rocsmith.api.commands import Rocsmith
+from rocsmith.cli.common import CommandOutput, baseline_option, command_named, workload_option
 from rocsmith.cli.subjects import device_option, takes_subject, timeout_option
-from rocsmith.pipeline.checks import smoke_subject
-from rocsmith.pipeline.subjects import Choice
-from rocsmith.report.folder import Folder
-from rocsmith.smoke.suite import Device
 
 
 @command_named("smoke")
@@ -22,25 +20,7 @@ from rocsmith.smoke.suite import Device
     help="For the reports and the logs. Default: last-smoke in ROCSMITH_HOME.",
 )
 @baseline_option
-def command(
-    app: App,
-    choice: Choice,
-    workloads: tuple[str, ...],
-    device: Device,
-    no_kernel_db: bool,
-    timeout: float,
-    out: Path | None,
-    baseline: Path | None,
-) -> Outcome:
+def command(api: Rocsmith, no_kernel_db: bool, out: Path | None, **options: Any) -> CommandOutput:
     """Run workloads through a subject's MIOpen on a virtual GPU, the CPU or a real GPU."""
-    folder = Folder.at(out or app.machine.home / "last-smoke", baseline)
-    result = smoke_subject(
-        app.machine,
-        app.project,
-        choice,
-        workloads,
-        device=device,
-        kernel_db=not no_kernel_db,
-        timeout=timeout,
-    )
-    return Outcome.written(result, folder)
+    out = out or api.home / "last-smoke"
+    return CommandOutput.of(api.smoke(kernel_db=not no_kernel_db, out=out, **options))

@@ -7,11 +7,11 @@ from typing import Any, get_args
 
 import click
 
-from rocsmith.cli.common import App, Outcome, gfx_option
+from rocsmith.api.commands import Rocsmith
+from rocsmith.cli.common import CommandOutput, gfx_option
+from rocsmith.device.testbed import Device
 from rocsmith.errors import UsageError
-from rocsmith.pipeline.subjects import Choice
 from rocsmith.smoke.cases import TIMEOUT_SECONDS
-from rocsmith.smoke.suite import Device
 
 _HELP = """
 
@@ -22,7 +22,7 @@ _HELP = """
 
 
 class WithCommand(click.Command):
-    """A command whose function gets what follows `--` as `words_after`."""
+    """A command whose function gets what follows `--` as `command`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         cut = args.index("--") if "--" in args else len(args)
@@ -33,7 +33,7 @@ class WithCommand(click.Command):
                 raise
             # With no subject before it, -- only ends the options.
             left, after = super().parse_args(ctx, args), []
-        ctx.params["words_after"] = tuple(after)
+        ctx.params["command"] = tuple(after)
         return left
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
@@ -51,7 +51,7 @@ timeout_option = click.option(
 )
 
 
-def variables(settings: tuple[str, ...]) -> dict[str, str]:
+def parse_variables(settings: tuple[str, ...]) -> dict[str, str]:
     for setting in settings:
         if not re.match(r"[A-Za-z_]\w*=", setting):
             raise UsageError(f'--env takes NAME=VALUE, not "{setting}".')
@@ -73,8 +73,8 @@ device_option = click.option(
 )
 
 
-def takes_subject(function: Callable[..., Outcome]) -> Callable[..., Outcome]:
-    """Give a command a Choice after its App."""
+def takes_subject(function: Callable[..., CommandOutput]) -> Callable[..., CommandOutput]:
+    """Give a command the keyword arguments subject, base, gfx and env of the API."""
 
     @click.argument("words", nargs=-1, required=True, metavar="SUBJECT...")
     @click.option("--base", metavar="SUBJECT", help="What packages or a prefix are laid over.")
@@ -82,14 +82,14 @@ def takes_subject(function: Callable[..., Outcome]) -> Callable[..., Outcome]:
     @environment_option
     @functools.wraps(function)
     def run(
-        app: App,
+        api: Rocsmith,
         words: tuple[str, ...],
         base: str | None,
         gfx: str | None,
         env: tuple[str, ...],
         **others: Any,
-    ) -> Outcome:
-        return function(app, Choice(words, base, gfx, variables(env)), **others)
+    ) -> CommandOutput:
+        return function(api, subject=words, base=base, gfx=gfx, env=parse_variables(env), **others)
 
     run.__doc__ = f"{function.__doc__}{_HELP}"
     return run

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import click
 
-from rocsmith.cli.common import App, Outcome, command_named
-from rocsmith.pipeline import manifest, verifying
+from rocsmith.api.commands import Rocsmith
+from rocsmith.cli.common import CommandOutput, command_named
 from rocsmith.report import terminal
 
 _FILES_SHOWN = 20
@@ -15,19 +15,11 @@ _FILES_SHOWN = 20
 @click.option(
     "--rebuild", is_flag=True, help="Also make it again with an empty cache, and compare."
 )
-def command(app: App, folder: Path, rebuild: bool) -> Outcome:
+def command(api: Rocsmith, folder: Path, rebuild: bool) -> CommandOutput:
     """Check a release against its manifest."""
-    listed = manifest.read(folder)
-    found, notes = verifying.against_manifest(folder, listed), []
-    if rebuilt := rebuild and not found:
-        found = verifying.against_rebuild(app.machine, folder, listed)
-    if rebuilt and found:
-        notes = ['The rebuild has a later date, so files with __DATE__ differ. See "build.dated".']
-        if listed.rocsmith != manifest.builder():
-            notes = [
-                f"It was made by rocsmith {listed.rocsmith}, and this is {manifest.builder()}."
-            ]
-    count, against = len(listed.artifacts), "a rebuild" if rebuilt else "the manifest"
+    done = api.verify(folder, rebuild=rebuild)
+    found, notes, rebuilt = done.differences, done.notes, done.rebuilt
+    count, against = len(done.artifacts), "a rebuild" if rebuilt else "the manifest"
 
     def show() -> None:
         for each in found:
@@ -39,13 +31,4 @@ def command(app: App, folder: Path, rebuild: bool) -> Outcome:
         verdict = f"{len(found)} of {count} artifacts do not" if found else f"All {count} artifacts"
         terminal.line("\n".join([f"{verdict} match {against}.", *notes]))
 
-    content: dict[str, object] = {
-        "status": "fail" if found else "pass",
-        "rebuilt": rebuilt,
-        "notes": notes,
-    }
-    content |= {
-        "artifacts": list(map(asdict, listed.artifacts)),
-        "differences": list(map(asdict, found)),
-    }
-    return Outcome(content, show, int(bool(found)))
+    return CommandOutput({"status": done.status, **asdict(done)}, show, int(bool(found)))

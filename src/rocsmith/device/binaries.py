@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from rocsmith import progress
-from rocsmith.cache import code_digest, digest
-from rocsmith.roots.machine import Machine
+from rocsmith.cache.results import ResultCache
+from rocsmith.roots.sandboxes import Sandboxes
 
 LIBRARY = "librocsmith-gpu.so"
 _SOURCES = Path(__file__).with_name("native")
@@ -25,21 +25,20 @@ _OUTPUTS = {
 }
 
 
-def built(machine: Machine) -> Path:
-    """Return the folder that has all of them."""
+def built(cache: ResultCache, sandboxes: Sandboxes) -> Path:
+    """Return the folder that has the library, the probe and the self-test."""
+    return cache.result("device", _compile, sandboxes)
 
-    def make(folder: Path) -> None:
-        sandbox = machine.tool("device").bind(_SOURCES, "/src").bind(folder, "/out", writable=True)
 
-        def link(name: str) -> None:
-            patterns, options = _OUTPUTS[name]
-            paths = (path for each in patterns for path in sorted(_SOURCES.glob(each)))
-            sources = [str(path.relative_to(_SOURCES)) for path in paths]
-            done = sandbox.run([*_GCC, *sources, *options, "-o", f"/out/{name}"], cwd="/src")
-            done.check("Compiling the virtual GPU")
+def _compile(folder: Path, sandboxes: Sandboxes) -> None:
+    sandbox = sandboxes.tool("device").bind(_SOURCES, "/src").bind(folder, "/out", writable=True)
 
-        with progress.step("Build the virtual GPU"):
-            machine.map(link, _OUTPUTS)
+    def link(name: str) -> None:
+        patterns, options = _OUTPUTS[name]
+        paths = (path for each in patterns for path in sorted(_SOURCES.glob(each)))
+        sources = [str(path.relative_to(_SOURCES)) for path in paths]
+        done = sandbox.run([*_GCC, *sources, *options, "-o", f"/out/{name}"], cwd="/src")
+        done.check("Compiling the virtual GPU")
 
-    code = code_digest("device/native", "device/binaries.py")
-    return machine.cached("device", digest(machine.toolbox.root_digest("device"), code), make)
+    with progress.step("Build the virtual GPU"):
+        sandboxes.pool.map(link, _OUTPUTS)

@@ -4,24 +4,25 @@ import re
 import shutil
 import threading
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from rocsmith.cache import replacing
+from rocsmith.atomic import replacing
+from rocsmith.cache.results import ResultCache
+from rocsmith.cancelling import threads
 from rocsmith.device.kernels import Kernel
 from rocsmith.device.retarget import Retargeted, retarget
 from rocsmith.formats.tree import is_regular
-from rocsmith.roots.machine import Machine
-
-__all__ = ["Retargeted", "serving", "why_no_ir"]
+from rocsmith.roots.sandboxes import Sandboxes
 
 _REQUEST = re.compile(r"(\d+)-(\d+)\.wanted")
 _POLL_SECONDS = 0.01
 
 
 @contextmanager
-def serving(machine: Machine, code: Path, answers: Path) -> Iterator[Mapping[int, Retargeted]]:
+def serving(
+    cache: ResultCache, sandboxes: Sandboxes, code: Path, answers: Path
+) -> Iterator[Mapping[int, Retargeted]]:
     """Answer requests during the block. Yield what became of each kernel, by its key.
 
     programs.c describes the two folders. An error of this machine is raised after the block.
@@ -31,7 +32,7 @@ def serving(machine: Machine, code: Path, answers: Path) -> Iterator[Mapping[int
     ended = threading.Event()
 
     def answer(request: Path, code_object: Path, key: int) -> None:
-        made[key] = retarget(machine, Kernel.parse(key, request.read_bytes()), code_object)
+        made[key] = retarget(cache, sandboxes, Kernel.parse(key, request.read_bytes()), code_object)
         if library := made[key].library:
             with replacing(answers / f"{key}.so") as partial:
                 shutil.copyfile(library, partial)
@@ -48,7 +49,7 @@ def serving(machine: Machine, code: Path, answers: Path) -> Iterator[Mapping[int
                     (answers / f"{key}.none").touch()
                 request.unlink()
 
-    with ThreadPoolExecutor(1) as pool:
+    with threads(1) as pool:
         server = pool.submit(serve)
         try:
             yield made

@@ -17,9 +17,9 @@ _NODES = "sys/class/kfd/kfd/topology/nodes"
 @dataclass(frozen=True)
 class Gpu:
     name: str
-    """Its processor, such as gfx1102."""
+    """The GPU's processor, such as gfx1102."""
     index: int
-    """Its number for ROCR_VISIBLE_DEVICES."""
+    """The GPU's number for ROCR_VISIBLE_DEVICES."""
 
     def show_in(self, sandbox: Sandbox) -> Sandbox:
         sandbox = sandbox.with_devices("/dev/kfd", "/dev/dri").bind(Path("/sys"), "/sys")
@@ -27,7 +27,7 @@ class Gpu:
 
 
 def find(top: Path = Path("/")) -> list[Gpu]:
-    """Those that this user can use. With none, the error says what is missing."""
+    """Return the GPUs that this user can use. With none, the error says what is missing."""
     if not (top / "dev/kfd").exists():
         if (top / "sys/module/amdgpu").exists():
             fix = "In a container, pass --device /dev/kfd --device /dev/dri."

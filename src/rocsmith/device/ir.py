@@ -49,7 +49,7 @@ class Rewritten:
 
 
 def for_cpu(text: str, kernel: Kernel, exported: Collection[str]) -> Rewritten:
-    """`text` is optimised, so that unused code is gone. The host can reach `exported` variables."""
+    """Rewrite optimised amdgcn IR for x86-64. The host can reach the `exported` variables."""
     if _NARROW_POINTER.search(text):
         raise CannotRunError("it keeps a 32-bit pointer in memory or in an integer")
     substitutions = sorted(f"llvm.amdgcn.{match[2]}" for match in _INTRINSIC.finditer(text))
@@ -74,7 +74,7 @@ def _without_assembly(match: re.Match[str]) -> str:
 
 
 def _generic(text: str) -> str:
-    """With one address space, and nothing that only the amdgcn back end knows."""
+    """Return the IR with one address space, and without what only the amdgcn back end knows."""
     replacements = {
         r"^source_filename.*": "",
         r"^(?:target |@llvm\.|!llvm\.module\.flags|declare .*@llvm\.(?!amdgcn)).*": "",
@@ -113,7 +113,7 @@ def _definition(declared: re.Match[str]) -> str:
 
 
 def _depths(text: str) -> Iterator[tuple[int, int]]:
-    """Each position outside quotes, with the number of brackets that are open after it."""
+    """Yield each position outside quotes, with the number of brackets that are open after it."""
     depth = 0
     for match in re.finditer(r'"[^"]*"|.', text):
         depth += (match[0] in "([{<") - (match[0] in ")]}>")
@@ -127,7 +127,7 @@ def _split(text: str, separator: str = ",") -> list[str]:
 
 
 def _type_in(text: str) -> str:
-    """The type among a value's attributes and its name."""
+    """Pick the type out of a value's attributes, type and name."""
     looks_like_one = re.compile(r"[\[{<%]|(?:i\d+|ptr|void|half|bfloat|float|double)$")
     return next(word for word in _split(text, " ") if looks_like_one.match(word))
 
@@ -157,7 +157,7 @@ def _placed(variable: re.Match[str], exported: Collection[str]) -> str:
 def _region(
     index: int, variable: re.Match[str], exported: Collection[str]
 ) -> tuple[str, str] | None:
-    """A Region of executor.h, and the definition of its name."""
+    """Return the IR of a Region of executor.h, and the definition of its name."""
     name, qualifiers, rest = variable.groups()
     if name.startswith("@llvm."):
         return None
@@ -171,7 +171,7 @@ def _region(
 
 
 def _program(kernel: Kernel, regions: list[tuple[str, str]], cooperates: bool) -> str:
-    """The Program of executor.h."""
+    """Return the IR of the Program of executor.h."""
     listed = ", ".join(region for region, _ in regions)
     fields = f"ptr @rocsmith_entry, i32 {kernel.wave}, i32 {int(cooperates)}, ptr @regions"
     return "\n".join(
@@ -186,7 +186,7 @@ def _program(kernel: Kernel, regions: list[tuple[str, str]], cooperates: bool) -
 
 
 def _entry(text: str, kernel: Kernel) -> str:
-    """A function that takes the kernel's arguments from where the metadata says that they lie."""
+    """Return the IR of a function that unpacks the kernel's arguments and calls the kernel."""
     head = re.search(
         rf'^define .*amdgpu_kernel void (@"?{re.escape(kernel.name)}"?)(\(.*)', text, re.M
     )

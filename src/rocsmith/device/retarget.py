@@ -7,12 +7,12 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rocsmith.cache import code_digest, digest
+from rocsmith.cache.results import ResultCache
 from rocsmith.device import ir
 from rocsmith.device.kernels import Kernel
 from rocsmith.errors import FREE_SPACE, MachineError
 from rocsmith.formats import elf
-from rocsmith.roots.machine import Machine
+from rocsmith.roots.sandboxes import Sandboxes
 
 _ALONE = (
     *("-passes=internalize,globaldce,default<O2>", "-internalize-public-api-file=kept"),
@@ -32,7 +32,16 @@ _MACHINE_FAULT = re.compile(
     r"No space left|quota exceeded|File too large|Input/output error|IO failure|[Oo]ut of memory"
     r"|Cannot allocate|memory exhausted|bad_alloc|Killed|[Tt]erminated|temporarily unavailable"
 )
-_CODE = ("device/retarget.py", "device/ir.py", "device/intrinsics.yaml")
+
+
+@dataclass(frozen=True)
+class _Bitcode:
+    kernel: Kernel
+    content: bytes
+
+    def key_material(self) -> object:
+        """The bitcode names a temporary folder, so the kernel's machine code stands for it."""
+        return self.kernel.key
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,9 @@ class Retargeted:
     """Why there is no library."""
 
 
-def retarget(machine: Machine, kernel: Kernel, code_object: Path) -> Retargeted:
+def retarget(
+    cache: ResultCache, sandboxes: Sandboxes, kernel: Kernel, code_object: Path
+) -> Retargeted:
     """Most kernels are the same IR on many targets once rewritten, and share one library."""
     if not (bitcode := elf.content(code_object, ".llvmbc")):
         return Retargeted(None, reason="it has no IR: it is assembly, or was compiled beforehand")
@@ -51,39 +62,45 @@ def retarget(machine: Machine, kernel: Kernel, code_object: Path) -> Retargeted:
     variables = [
         n for n in elf.exported_objects(code_object) if not re.search(r"^__hip_cuid|\.kd$", n)
     ]
-    (llvm,) = machine.root(machine.toolbox, "llvm").glob("/usr/lib/llvm-*/bin")
-    tools = [*map(machine.toolbox.root_digest, ("llvm", "device")), code_digest(*_CODE)]
-
-    def rewrite(folder: Path) -> None:
-        with machine.scratch() as work:
-            (work / "gpu.bc").write_bytes(bitcode)
-            (work / "kept").write_text("\n".join([kernel.name, *variables]))
-            _run(machine, work, "llvm", f"{llvm}/opt", *_ALONE, "-S", "gpu.bc", "-o", "gpu.ll")
-            rewritten = ir.for_cpu((work / "gpu.ll").read_text(), kernel, variables)
-        (folder / "cpu.ll").write_text(rewritten.text)
-        (folder / "substitutions.json").write_text(json.dumps(rewritten.substitutions))
-
-    def compile_(folder: Path) -> None:
-        with machine.scratch() as work:
-            (work / "cpu.ll").write_text(text)
-            _run(machine, work, "llvm", f"{llvm}/opt", *_CHECKS, "cpu.ll", "-o", "cpu.bc")
-            _run(machine, work, "llvm", f"{llvm}/llc", *_OBJECT, "cpu.bc")
-            _run(machine, work, "device", "gcc", *_LIBRARY, "cpu.o", "-lgcc", "-ocpu.so")
-            (work / "cpu.so").rename(folder / "cpu.so")
-
     try:
-        # The bitcode names a temporary folder, so the machine code stands for it.
-        rewritten = machine.cached("device", digest(kernel.key, variables, tools), rewrite)
+        rewritten = cache.result(
+            "device", _rewrite, cache, sandboxes, _Bitcode(kernel, bitcode), variables
+        )
         text = (rewritten / "cpu.ll").read_text()
-        library = machine.cached("device", digest(text, tools), compile_) / "cpu.so"
+        library = cache.result("device", _compile, cache, sandboxes, text) / "cpu.so"
     except ir.CannotRunError as error:
         return Retargeted(None, reason=str(error))
     return Retargeted(library, tuple(json.loads((rewritten / "substitutions.json").read_text())))
 
 
-def _run(machine: Machine, folder: Path, root: str, *command: str) -> None:
+def _rewrite(
+    folder: Path, cache: ResultCache, sandboxes: Sandboxes, code: _Bitcode, variables: list[str]
+) -> None:
+    with cache.scratch() as work:
+        (work / "gpu.bc").write_bytes(code.content)
+        (work / "kept").write_text("\n".join([code.kernel.name, *variables]))
+        _run(sandboxes, work, "llvm", "opt", *_ALONE, "-S", "gpu.bc", "-o", "gpu.ll")
+        rewritten = ir.for_cpu((work / "gpu.ll").read_text(), code.kernel, variables)
+    (folder / "cpu.ll").write_text(rewritten.text)
+    (folder / "substitutions.json").write_text(json.dumps(rewritten.substitutions))
+
+
+def _compile(folder: Path, cache: ResultCache, sandboxes: Sandboxes, text: str) -> None:
+    with cache.scratch() as work:
+        (work / "cpu.ll").write_text(text)
+        _run(sandboxes, work, "llvm", "opt", *_CHECKS, "cpu.ll", "-o", "cpu.bc")
+        _run(sandboxes, work, "llvm", "llc", *_OBJECT, "cpu.bc")
+        _run(sandboxes, work, "device", "gcc", *_LIBRARY, "cpu.o", "-lgcc", "-ocpu.so")
+        (work / "cpu.so").rename(folder / "cpu.so")
+
+
+def _run(sandboxes: Sandboxes, folder: Path, root: str, *command: str) -> None:
     # The program that waits for this kernel holds a job's slot, and lends it.
-    sandbox = replace(machine.tool(root), slots=nullcontext()).bind(folder, "/work", writable=True)
+    sandbox = replace(sandboxes.tool(root), slots=nullcontext()).bind(
+        folder, "/work", writable=True
+    )
+    if root == "llvm":
+        sandbox = sandbox.setting({"PATH": sandbox.tree.glob("/usr/lib/llvm-*/bin")[0]})
     done = sandbox.run(command, cwd="/work")
     if done.status == 0:
         return

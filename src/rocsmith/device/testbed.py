@@ -5,17 +5,23 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from rocsmith.cache.results import ResultCache
 from rocsmith.device import binaries, executor, gpu, trace, virtual
-from rocsmith.device.trace import Trace
+from rocsmith.device.observed import Trace
+from rocsmith.device.retarget import Retargeted
 from rocsmith.device.virtual import TOP, Level, VirtualGpu
 from rocsmith.errors import FREE_SPACE, MachineError
+from rocsmith.execution.pool import Pool
+from rocsmith.miopen.paths import database_folder
 from rocsmith.process import Finished, Output
-from rocsmith.roots.machine import Machine
 from rocsmith.roots.sandbox import Sandbox
+from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.roots.subject import Subject
 from rocsmith.spec.targets import Target
+
+Device = Literal["virtual", "cpu", "gpu"]
 
 _COMPILED = "/tmp/compiled"
 _HOST_CPUS = Path("/sys/devices/system")
@@ -29,7 +35,8 @@ class Testbed:
 
     __test__ = False  # pytest would take it for a test by its name.
 
-    machine: Machine
+    cache: ResultCache
+    sandboxes: Sandboxes
     subject: Subject
     target: Target
     sandbox: Sandbox
@@ -38,29 +45,6 @@ class Testbed:
     forced: Mapping[str, str] = field(default_factory=dict)
     switches: Mapping[str, int] = field(default_factory=dict)
     ir_folder: Path | None = None
-
-    @classmethod
-    def virtual(cls, machine: Machine, subject: Subject, target: Target) -> "Testbed":
-        virtual.require_card(target)
-        return cls._with(machine, subject, target, VirtualGpu(target))
-
-    @classmethod
-    def real(cls, machine: Machine, subject: Subject, target: Target) -> "Testbed":
-        bed = cls._with(machine, subject, target, None)
-        return replace(bed, sandbox=gpu.with_target(gpu.find(), target.name).show_in(bed.sandbox))
-
-    @classmethod
-    def _with(
-        cls, machine: Machine, subject: Subject, target: Target, device: VirtualGpu | None
-    ) -> "Testbed":
-        listed = machine.cached_text("ld.so.preload", virtual.preload_list(subject.tree))
-        sandbox = machine.sandbox(subject.tree).setting(subject.environment)
-        sandbox = sandbox.adding_to_etc(listed).bind(binaries.built(machine), virtual.BINARIES)
-        bed = cls(machine, subject, target, sandbox, device)
-        if not subject.compiler_cache:
-            return bed
-        bed = bed.bind(subject.compiler_cache, _COMPILED, writable=True)
-        return bed.forcing({"AMD_COMGR_CACHE_DIR": f"{_COMPILED}/comgr"})
 
     def bind(self, host: Path, inside: str, *, writable: bool = False) -> "Testbed":
         return replace(self, sandbox=self.sandbox.bind(host, inside, writable=writable))
@@ -80,11 +64,7 @@ class Testbed:
     def without_kernel_db(self) -> "Testbed":
         if not self.subject.found_miopen:
             return self
-        return replace(self, sandbox=self.sandbox.hiding(self.subject.databases, "*.kdb"))
-
-    def dropping_unused_macros(self) -> "Testbed":
-        """Let comgr's cache serve compiles that differ only in an unused -D. See macros.c."""
-        return replace(self, switches={**self.switches, "drops_unused_macros": True})
+        return replace(self, sandbox=self.sandbox.hiding(database_folder(self.subject), "*.kdb"))
 
     def with_ir_in(self, folder: Path) -> "Testbed":
         """Let the CPU executor find code objects with their IR in a folder."""
@@ -105,12 +85,14 @@ class Testbed:
         cwd: str = "/",
         output: Output | None = None,
     ) -> tuple[Finished, Trace]:
-        with self.machine.scratch() as scratch:
+        with self.cache.scratch() as scratch:
             sandbox = self._with_folders(scratch)
             with ExitStack() as during:
-                made: Mapping[int, executor.Retargeted] = {}
+                made: Mapping[int, Retargeted] = {}
                 if self.ir_folder and self.virtual_gpu and self.virtual_gpu.level != Level.RECORD:
-                    served = executor.serving(self.machine, self.ir_folder, scratch / "kernels")
+                    served = executor.serving(
+                        self.cache, self.sandboxes, self.ir_folder, scratch / "kernels"
+                    )
                     made = during.enter_context(served)
                 done = sandbox.run(command, cwd=cwd, timeout=timeout, output=output)
             self._check_own_parts(done)
@@ -146,3 +128,36 @@ class Testbed:
             )
         if found := _NOT_WRITTEN.search(done.output):
             raise MachineError(f"The trace is incomplete. {found[0]}", fix=FREE_SPACE)
+
+
+@dataclass(frozen=True)
+class Testbeds:
+    """Makes testbeds, and has the cache and the pool in which tests run."""
+
+    __test__ = False
+
+    cache: ResultCache
+    sandboxes: Sandboxes
+    pool: Pool
+
+    def virtual(self, subject: Subject, target: Target) -> Testbed:
+        virtual.require_card(target)
+        return self._testbed(subject, target, VirtualGpu(target))
+
+    def real(self, subject: Subject, target: Target) -> Testbed:
+        bed = self._testbed(subject, target, None)
+        return replace(bed, sandbox=gpu.with_target(gpu.find(), target.name).show_in(bed.sandbox))
+
+    def on(self, device: Device, subject: Subject, target: Target) -> Testbed:
+        return (self.real if device == "gpu" else self.virtual)(subject, target)
+
+    def _testbed(self, subject: Subject, target: Target, device: VirtualGpu | None) -> Testbed:
+        listed = self.cache.text_file("ld.so.preload", virtual.preload_list(subject.tree))
+        sandbox = self.sandboxes.sandbox(subject.tree).setting(subject.environment)
+        own = binaries.built(self.cache, self.sandboxes)
+        sandbox = sandbox.adding_to_etc(listed).bind(own, virtual.BINARIES)
+        bed = Testbed(self.cache, self.sandboxes, subject, target, sandbox, device)
+        if not subject.compiler_cache:
+            return bed
+        bed = bed.bind(subject.compiler_cache, _COMPILED, writable=True)
+        return bed.forcing({"AMD_COMGR_CACHE_DIR": f"{_COMPILED}/comgr"})

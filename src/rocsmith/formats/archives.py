@@ -10,24 +10,24 @@ import stat
 import struct
 import tarfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, BinaryIO, Self, cast
 
 from debian.arfile import ArError, ArFile
 
+from rocsmith import process
 from rocsmith.compression import DAMAGE, XZ_MAGIC, decompressed
 from rocsmith.errors import UsageError
 from rocsmith.formats.tree import Tree, is_folder, make_folders, remove
-from rocsmith.formats.xz import Decoder
 
 BLOCK = 1 << 20
 _PIECE = 120 << 10
-"""malloc takes anything larger from the kernel, page by page."""
+"""The size of one copy. malloc maps anything larger afresh, which is slow."""
 MAX_MEMBERS = 1_000_000
 FREE_BYTES, MAX_RATIO = 256 << 20, 200
-"""An archive may expand to the first, and to its own size times the second."""
+"""An archive may expand to FREE_BYTES plus MAX_RATIO times its own size."""
 # zipfile raises plain errors for an encrypted member, or a method or name that it cannot read.
 _DAMAGE = (
     *(*DAMAGE, tarfile.TarError, ArError, zipfile.BadZipFile),
@@ -102,7 +102,7 @@ class Unpacker:
             raise tarfile.TarError(f"it has more than {MAX_MEMBERS:,} members")
 
     def place(self, name: str) -> Path:
-        """The host path for a member, with its folder made."""
+        """Return the host path for a member, after making its folder."""
         if ".." in name.split("/"):
             raise tarfile.TarError(f'the member "{name}" would land outside the folder')
         parent, leaf = posixpath.split(posixpath.normpath(f"/{name}"))
@@ -150,7 +150,7 @@ class Unpacker:
 
 @contextmanager
 def reading(path: Path) -> Iterator[IO[bytes]]:
-    """An archive, opened. Damage that shows while it is read becomes an error that names it."""
+    """Open an archive. Damage that shows while it is read becomes an error that names it."""
     try:
         with path.open("rb") as file:
             yield file
@@ -166,7 +166,7 @@ def unpack_tar(path: Path, folder: Path) -> None:
 
 
 def unpack_image_layer(path: Path, folder: Path) -> None:
-    """A layer of an image, over those below it. A whiteout removes from those only."""
+    """Unpack an image layer over the lower layers. A whiteout removes only their files."""
     unpacker = Unpacker(folder, path)
     own: set[Path] = set()
 
@@ -193,14 +193,14 @@ def unpack_image_layer(path: Path, folder: Path) -> None:
 
 
 def unpack_source(path: Path, folder: Path) -> None:
-    """A tar or a zip file, whatever it is called."""
+    """Unpack a tar or zip file, whatever its name ends in."""
     with path.open("rb") as file:
         zipped = file.read(4) == b"PK\3\4"
     (_unzip if zipped else unpack_tar)(path, folder)
 
 
 def unpack_wheel(path: Path, folder: Path) -> None:
-    """The files that an installer puts into site-packages."""
+    """Unpack a subject's wheel into site-packages, to examine its libraries."""
     _unzip(path, folder, dropping=r"^[^/]+\.data/(purelib|platlib)/")
 
 
@@ -217,14 +217,27 @@ def _unzip(path: Path, folder: Path, dropping: str = "^$") -> None:
                     unpacker.file(name, content, mode | 0o644, 0)
 
 
-def unpack_deb(path: Path, folder: Path, xz: Decoder | None = None) -> None:
-    """The files of a .deb. Its scripts are not run."""
+def unpack_deb(path: Path, folder: Path, xz: Sequence[str] = ()) -> None:
+    """Unpack the files of a .deb. `xz` is a command to use in place of Python's slower lzma."""
     with reading(path) as file:
         data = _deb_member(file, "data.tar")
         is_xz = data.read(len(XZ_MAGIC)) == XZ_MAGIC
         data.seek(0)
-        with xz.open(data) if xz and is_xz else nullcontext(data) as content:
+        with _through_xz(xz, data) if xz and is_xz else nullcontext(data) as content:
             _untar(content, Unpacker(folder, path))
+
+
+@contextmanager
+def _through_xz(xz: Sequence[str], data: IO[bytes]) -> Iterator[IO[bytes]]:
+    """Damage after the tar's last file must be an error too, so xz always runs to its end."""
+    with process.piped([*xz, "--decompress", "--stdout"], data) as child:
+        assert child.stdout
+        assert child.stderr
+        yield child.stdout
+        if len(child.stdout.read(FREE_BYTES)) == FREE_BYTES:
+            raise _too_large()
+        if child.wait():
+            raise tarfile.TarError(child.stderr.read().decode(errors="replace").strip())
 
 
 def deb_control(path: Path) -> bytes:

@@ -55,13 +55,13 @@ class Code:
 
 
 def in_library(path: Path) -> list[frozenset[Code]]:
-    """One set for each source file that was compiled with device code."""
+    """Return one set of code objects for each source file that had device code."""
     start, end = elf.extent(path, ".hip_fatbin")
     return list(_bundles(path, start, end)) if end else []
 
 
 def in_file(path: Path, processors: Mapping[int, str]) -> frozenset[Code]:
-    """For a .hsaco or .co file. `processors` gives the names of ELF machine numbers."""
+    """Read a .hsaco or .co file. `processors` maps ELF machine numbers to names."""
     with path.open("rb") as file:
         header = file.read(64)
     if _EITHER_BUNDLE.match(header):
@@ -80,7 +80,7 @@ def of_elf(header: bytes, processors: Mapping[int, str]) -> Code | None:
 
 
 def is_stripped(path: Path) -> bool:
-    """strip passes over bundles, which are no ELF files."""
+    """Whether a code object has lost its symbols. strip skips bundles, as they are not ELF."""
     with path.open("rb") as file:
         if file.read(4) != b"\x7fELF":
             return False
@@ -88,7 +88,7 @@ def is_stripped(path: Path) -> bool:
 
 
 def compiler_of(code: bytes) -> str | None:
-    """The version of the clang that made a code object."""
+    """Return the version of the clang that made a code object."""
     try:
         comment = ELFFile(io.BytesIO(code)).get_section_by_name(".comment")
         found = compiler_versions(comment.data() if comment else b"")
@@ -98,7 +98,7 @@ def compiler_of(code: bytes) -> str | None:
 
 
 def compiler_versions(data: bytes | memoryview) -> list[str]:
-    """Those of clang and lld that some bytes name, in their order."""
+    """Return the versions of clang and lld that some bytes name, in order."""
     found = (match for pattern in _VERSIONS for match in pattern.finditer(data))
     return [match[1].decode() for match in sorted(found, key=re.Match.start)]
 
@@ -116,7 +116,7 @@ def _bundles(path: Path, start: int, end: int) -> Iterator[frozenset[Code]]:
 
 
 def extents(data: mmap.mmap | bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
-    """Where each bundle starts and ends. A compressed one of version 1 does not tell."""
+    """Yield the start and end of each bundle. A compressed bundle of version 1 has no size."""
     while found := _EITHER_BUNDLE.search(data, start, end):
         start = found.start()
         size = _head(data, start)[0]
@@ -132,7 +132,7 @@ def expanded(bundle: bytes) -> bytes:
 
 
 def only(bundle: bytes, keep: Callable[[Code], bool]) -> bytes:
-    """A plain bundle without the code objects that are not to be kept."""
+    """Return an uncompressed bundle with only the code objects that are to be kept."""
     entries = [each for each in _contents(bundle) if not (code := _code(each[2])) or keep(code)]
     table, body = bytearray(_BUNDLE + struct.pack("<Q", len(entries))), bytearray()
     body += bytes(len(table) + sum(24 + len(name) for _, _, name in entries))
@@ -144,7 +144,7 @@ def only(bundle: bytes, keep: Callable[[Code], bool]) -> bytes:
 
 
 def compressed_like(original: bytes, plain: bytes, zstd: bytes) -> bytes:
-    """A compressed bundle of the original's version. Its hash is the start of an MD5."""
+    """Return a compressed bundle of the original's version. Its hash is a truncated MD5."""
     (version,) = struct.unpack_from("<4xH", original)
     header = struct.Struct(_COMPRESSED_HEADERS[version])
     sizes = header.pack(header.size + len(zstd), len(plain))[8:-8]
@@ -153,7 +153,7 @@ def compressed_like(original: bytes, plain: bytes, zstd: bytes) -> bytes:
 
 
 def _head(data: mmap.mmap | bytes, start: int) -> tuple[int, list[tuple[int, int, str]]]:
-    """The size of a bundle, and its table of contents."""
+    """Return the size of a bundle, and its table of contents."""
     if data[start : start + len(_BUNDLE)] == _BUNDLE:
         entries = _contents(data[start : start + _CONTENTS_BYTES])
         return max((offset + length for offset, length, _ in entries), default=0), entries
@@ -162,7 +162,7 @@ def _head(data: mmap.mmap | bytes, start: int) -> tuple[int, list[tuple[int, int
 
 
 def _decompressed(bundle: bytes, most: int) -> tuple[int, bytes]:
-    """The size of a compressed bundle, which version 1 does not tell, and how it starts."""
+    """Return a compressed bundle's size, which version 1 lacks, and its first plain bytes."""
     version, method = struct.unpack_from("<4xHH", bundle)
     header = struct.Struct(_COMPRESSED_HEADERS[version])
     size = header.unpack_from(bundle)[0] if version > 1 else 0

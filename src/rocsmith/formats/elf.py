@@ -70,7 +70,7 @@ def dynamic(path: Path) -> Dynamic:
 
 
 def extent(path: Path, section: str) -> tuple[int, int]:
-    """Where a section's bytes start and end in the file. They are none if it is not there."""
+    """Return the start and end of a section in the file. A missing section is empty."""
     with opened(path) as elf:
         found = elf.get_section_by_name(section)
         if found is None or found["sh_type"] == "SHT_NOBITS":
@@ -83,14 +83,14 @@ def content(path: Path, section: str) -> bytes:
 
 
 def mapped(path: Path, section: str) -> memoryview:
-    """A section to search or to hash. Copying LLVM's constants takes longer than either."""
+    """Map a section into memory. Copying LLVM's constants takes longer than searching them."""
     start, end = extent(path, section)
     with path.open("rb") as file:
         return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[start:end]
 
 
 def build_digest(path: Path) -> str:
-    """Names one build of a library. It stays the same through strip and patchelf."""
+    """Return a hash that identifies a library's build, and survives strip and patchelf."""
     hashed = hashlib.sha256(mapped(path, ".text"))
     hashed.update(mapped(path, ".rodata"))
     return hashed.hexdigest()

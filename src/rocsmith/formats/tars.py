@@ -12,7 +12,7 @@ _COPY_BLOCK = 1 << 20
 
 
 class Tar:
-    """Every member belongs to root. A mode is 755 or 644."""
+    """Writes a tar in which every member belongs to root and has the mode 755 or 644."""
 
     def __init__(self, file: IO[bytes], epoch: int) -> None:
         self._epoch = epoch
@@ -40,7 +40,7 @@ class Tar:
             self._entry(posixpath.normpath(posixpath.join(under, path)), top / path)
 
     def root(self, tree: Tree, folder: str = "") -> None:
-        """A tree as a program inside it sees it, with what is mounted there."""
+        """Add a tree as a program inside it sees it, mounts included."""
         for name in tree.names(folder):
             path = tree.entry(f"{folder}/{name}")
             self._entry(f"{folder}/{name}"[1:], path)
@@ -66,6 +66,6 @@ class Tar:
 
 
 def write_tar(top: Path, path: Path, epoch: int, under: str = "") -> None:
-    """A folder's content, in the folder `under` of the archive."""
+    """Write a folder's content into a tar, below the folder `under`."""
     with path.open("wb") as file, Tar(file, epoch) as tar:
         tar.tree(top, under)

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rocsmith.cache import digest, sha256
 from rocsmith.errors import BuildError
+from rocsmith.hashing import digest, sha256
 
 MAX_LINKS = 40
 
@@ -23,11 +23,11 @@ class Tree:
     mounts: Mapping[str, Path] = field(default_factory=dict)
 
     def host(self, path: str) -> Path:
-        """Where the file that `path` leads to is on the host. It need not exist."""
+        """Return the host path that `path` leads to, links followed. The file need not exist."""
         return self.entry(self.resolve(path))
 
     def entry(self, path: str) -> Path:
-        """Where a path that has no links among its folders is on the host."""
+        """Return the host path of a path that has no links among its folders."""
         return Path(self._entry(path))
 
     def _entry(self, path: str) -> str:
@@ -40,7 +40,7 @@ class Tree:
         return f"{self.top}/{path.lstrip('/')}"
 
     def resolve(self, path: str) -> str:
-        """`path` with its links followed. As at a real "/", ".." cannot leave the tree."""
+        """Return `path` with its links followed. As at a real "/", ".." cannot leave the tree."""
         done, todo, links = "", path.split("/")[::-1], 0
         while todo:
             step = todo.pop()
@@ -63,7 +63,7 @@ class Tree:
         return os.path.exists(self.host(path))  # noqa: PTH110 - Path.exists raises when denied
 
     def names(self, folder: str) -> list[str]:
-        """What is in a folder, sorted. Nothing, if it is no folder or cannot be read."""
+        """Return the sorted names in a folder, or none if it is no folder or cannot be read."""
         folder = self.resolve(folder)
         try:
             names = {entry.name for entry in os.scandir(self.entry(folder))}
@@ -72,7 +72,7 @@ class Tree:
         return sorted(names)
 
     def glob(self, pattern: str, *, dangling: bool = False) -> list[str]:
-        """The existing paths that match, in order. A wildcard does not cross folders.
+        """Return the existing paths that match, in order. A wildcard does not cross folders.
 
         With `dangling`, links that lead nowhere count as well.
         """
@@ -86,13 +86,13 @@ class Tree:
         return [path for path in found if self.exists(path) or (dangling and self.is_link(path))]
 
     def files(self, folder: str, *endings: str) -> dict[str, Path]:
-        """The host path of each file in a folder, or of those with some endings, by its name."""
+        """Map the names of a folder's files to host paths. `endings` selects some of them."""
         names = (name for name in self.names(folder) if name.endswith(endings or ""))
         hosts = {name: self.host(f"{folder}/{name}") for name in names}
         return {name: host for name, host in hosts.items() if os.path.isfile(host)}  # noqa: PTH113
 
     def text(self, path: str) -> str:
-        """The content of a small text file, or nothing if there is none that can be read."""
+        """Return the content of a small text file, or "" if it cannot be read."""
         try:
             host = self.host(path)
             return host.read_text(errors="replace") if host.is_file() else ""
@@ -109,12 +109,12 @@ def _wild(part: str) -> bool:
 
 
 def walk(top: Path) -> Iterator[Path]:
-    """Everything below a folder, sorted, each folder before its content. Links are not followed."""
+    """Yield all paths below a folder, sorted, parents first. Links are not followed."""
     return (top / path for path in below(top))
 
 
 def below(top: Path | str, *, folders: bool = True) -> Iterator[str]:
-    """What `walk` finds, as relative paths. It is several times faster."""
+    """Like `walk`, but with relative paths as strings, which is several times faster."""
     for entry in sorted(os.scandir(top), key=lambda entry: entry.name):
         opens = entry.is_dir(follow_symlinks=False)
         if folders or not opens:
@@ -145,7 +145,7 @@ def remove(path: Path) -> None:
 
 
 def share(source: Path | str, destination: Path | str) -> None:
-    """Give a file or link a second name, or copy it where that cannot be done.
+    """Hard-link a file or symbolic link, or copy it where that cannot be done.
 
     The two names may be one file, so neither may be written to afterwards.
     """
@@ -168,7 +168,7 @@ def make_folders(path: Path) -> None:
 
 
 def lay(layer: Path, onto: Path, at: str = "/") -> None:
-    """Share a folder's content into a tree, replacing files that are there.
+    """Hard-link a folder's content into a tree, replacing files that are there.
 
     A folder goes where a link of that name in the tree points, as dpkg does for /lib.
     """
@@ -194,7 +194,7 @@ def content_digest(top: Path) -> str:
 
 
 def differences(first: Path, second: Path) -> Iterator[Path]:
-    """The paths that only one of two folders has, or that differ in kind, content or being run."""
+    """Yield the paths that one folder lacks, or that differ in kind, content or execute bit."""
     one, other = (set(map(Path, below(top))) for top in (first, second))
     for path in sorted(one | other):
         if (

@@ -69,5 +69,5 @@ def components(lock: Lock, recipe: Recipe) -> list[Component]:
 
 
 def public(url: str) -> str:
-    """An address as artifacts may hold it, with no path of the build's host."""
+    """Return an address with no path of the build machine, so that artifacts may hold it."""
     return url.rstrip("/").rpartition("/")[2] if url.startswith(("file:", "/")) else url

@@ -23,7 +23,7 @@ def control(deb: Path) -> Packages:
 
 
 def broken(installed: Sequence[Packages]) -> Iterator[tuple[str, str, set[str]]]:
-    """Each package whose relation does not hold, with that relation and the names in it."""
+    """Yield each package with an unmet relation, with that relation and the names in it."""
     offers: dict[str, list[tuple[str, str | None]]] = {}
     for each in installed:
         offers.setdefault(each["Package"], []).append((each["Package"], each["Version"]))

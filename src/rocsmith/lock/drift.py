@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rocsmith.cache import sha256
 from rocsmith.errors import UsageError
+from rocsmith.hashing import sha256
 from rocsmith.lock.model import Lock, Package, Upstream, lock_name, read
 from rocsmith.spec.document import Model
 from rocsmith.spec.project import Project, StackSpec
@@ -34,7 +34,7 @@ def upstream_requests(spec: StackSpec) -> dict[str, Archive | Git]:
 
 
 def pins(pinned: Upstream | None, asked: Archive | Git) -> bool:
-    """Whether what is locked is what a recipe asks for."""
+    """Return whether a locked source is the one that the recipe asks for."""
     if pinned is None or pinned.url != asked.url:
         return False
     if isinstance(asked, Git):
@@ -43,7 +43,7 @@ def pins(pinned: Upstream | None, asked: Archive | Git) -> bool:
 
 
 def project_files(project: Project, spec: StackSpec) -> dict[str, str]:
-    """The sha256 of each file of the project that a stack reads."""
+    """Return the sha256 of each project file that a stack reads."""
     names = {file for recipe in spec.recipes.values() for file in recipe.source.project_files}
     for image in spec.images.values():
         named = filter(None, (*image.files.values(), image.python))
@@ -60,7 +60,7 @@ def project_files(project: Project, spec: StackSpec) -> dict[str, str]:
 
 
 def current(project: Project, spec: StackSpec) -> Lock:
-    """A stack's lock, which must have been made from the recipes as they are."""
+    """Return a stack's lock, and refuse one that is out of date with the recipes."""
     name = spec.stack.name
     fix = f"Run `rocsmith lock --stack {name}`."
     if not (path := project.path(lock_name(name))).is_file():
@@ -81,7 +81,7 @@ def debian_drift(spec: StackSpec, lock: Lock) -> Iterator[str]:
 
 
 def spec_drift(project: Project, spec: StackSpec, lock: Lock) -> Iterator[str]:
-    """How the YAML has moved away from a lock. It needs no download."""
+    """Describe how the YAML differs from what a lock was made from. Nothing is downloaded."""
     yield from debian_drift(spec, lock)
     asked = upstream_requests(spec)
     for key in sorted(asked.keys() | lock.upstreams.keys()):
@@ -95,7 +95,7 @@ def spec_drift(project: Project, spec: StackSpec, lock: Lock) -> Iterator[str]:
 
 
 def package_drift(old: Lock, new: Lock) -> Iterator[str]:
-    """How the indexes and packages of two locks differ."""
+    """Describe how the indexes and packages of two locks differ."""
     for name in sorted(old.suites.keys() & new.suites.keys()):
         before, after = old.suites[name], new.suites[name]
         if before.release != after.release or before.date != after.date:

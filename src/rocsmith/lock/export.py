@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from rocsmith import progress
-from rocsmith.cache import replacing
+from rocsmith.atomic import replacing
 from rocsmith.errors import UsageError
 from rocsmith.formats.archives import reading, tar_stream
 from rocsmith.formats.tars import Tar
@@ -21,7 +21,7 @@ _MOST_CONTENTS_BYTES = 1 << 26
 
 
 def fetch(store: Store, locks: Iterable[Lock]) -> list[Path]:
-    """Download what is missing or damaged, and give every file."""
+    """Download what is missing or damaged, and return the path of every file."""
     hashes: set[str] = set()
     for lock in locks:
         store.fetch(lock.downloads(), lock.suites)
@@ -37,7 +37,7 @@ def fetch(store: Store, locks: Iterable[Lock]) -> list[Path]:
 
 
 def write(files: Collection[Path], stack: str, archive: Path) -> None:
-    """A plain tar: a list of contents, then each file under its sha256."""
+    """Write a plain tar with a list of contents, and then each file under its sha256."""
     contents = {"format": FORMAT, "stack": stack, "files": [file.name for file in files]}
     with (
         progress.step(f"Write {archive.name}"),
@@ -51,7 +51,10 @@ def write(files: Collection[Path], stack: str, archive: Path) -> None:
 
 
 def load(store: Store, archive: Path) -> tuple[str, list[Path]]:
-    """Gives the stack and the files. What is sound of a damaged archive is kept."""
+    """Import an archive, and return its stack and files.
+
+    A damaged archive's sound files are kept.
+    """
     with (
         progress.step(f"Load {archive.name}"),
         reading(archive) as opened,

@@ -23,5 +23,5 @@ def offer(holds: Sequence[Hold], store: Store, mirror: Path) -> Iterator[str]:
 
 
 def pin(package: str, version: str) -> str:
-    """For apt's preferences. This priority allows a downgrade."""
+    """Return an entry for apt's preferences, with a priority that allows a downgrade."""
     return f"Package: {package}\nPin: version {version}\nPin-Priority: 1001\n"

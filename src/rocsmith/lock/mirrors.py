@@ -25,7 +25,7 @@ class Mirrors:
 
     @classmethod
     def choose(cls, mirror: str | None, apt: Path = Path("/etc/apt")) -> "Mirrors":
-        """The mirror given, or else this host's own, backed by the snapshot archive."""
+        """Use the mirror given, or else this host's own, and then the snapshot archive."""
         snapshot = os.environ.get("ROCSMITH_SNAPSHOT", SNAPSHOT)
         return cls(
             _address(mirror) if mirror else next(host_mirrors(apt), None),
@@ -33,7 +33,7 @@ class Mirrors:
         )
 
     def urls(self, path: str, date: datetime | None) -> list[str]:
-        """The places to try for a file that the archive had at a date. None means today."""
+        """Return the addresses to try for a file that the archive had at a date. None is today."""
         bases = [self.mirror] if self.mirror else []
         if self.snapshot:
             times = [date + delay for delay in SNAPSHOT_DELAYS] if date else [datetime.now(UTC)]
@@ -53,7 +53,7 @@ def _address(text: str) -> str:
 
 
 def host_mirrors(apt: Path) -> Iterator[str]:
-    """The addresses of Debian's main archive in apt's configuration, which is only read."""
+    """Return the addresses of Debian's main archive in apt's configuration."""
     for uri, suites, components, keys in _sources(apt):
         for address in _expand(uri):
             own = address.endswith("/debian") or "debian-archive" in keys

@@ -9,10 +9,9 @@ from typing import Annotated, Any, Self
 import yaml
 from pydantic import Field, model_validator
 
-from rocsmith.cache import digest
 from rocsmith.errors import UsageError
 from rocsmith.spec.document import Model, Name, Sha256, Versioned, invalid, load, matching
-from rocsmith.spec.recipe import RelativePath
+from rocsmith.spec.fields import RelativePath
 from rocsmith.spec.stack import Date, Hold, RecipeRequest, Request, Suite
 
 
@@ -42,6 +41,10 @@ class Package(File):
     def label(self) -> str:
         return f"src:{self.name}" if self.is_tarball else self.name
 
+    def key_material(self) -> object:
+        """Where and when a package was downloaded changes no result."""
+        return self.label, self.sha256
+
 
 class Upstream(Model):
     """An archive at an address, or a git commit as a tar of its files."""
@@ -52,7 +55,7 @@ class Upstream(Model):
 
 
 class Wheels(Model):
-    """What a requirements file comes to for one Python."""
+    """The wheels that a requirements file resolves to for one version of Python."""
 
     requirements: Sha256
     python: Annotated[str, matching(r"^3\.\d+$", "a version such as 3.13")]
@@ -67,7 +70,7 @@ class Index(Model):
     release: File
     packages: File
     sources: File | None = None
-    """Only where a recipe takes a source package from the suite."""
+    """Set only if a recipe takes a source package from the suite."""
 
     @property
     def moment(self) -> datetime:
@@ -120,12 +123,22 @@ class Lock(Versioned):
         resolved = self.recipes.get(recipe)
         return tuple(self.packages[key] for key in resolved.packages) if resolved else ()
 
+    def dated(self, packages: Iterable[Package]) -> tuple[Package, ...]:
+        """Give packages the date of their suite, so that they download without the lock."""
+        return tuple(
+            each.model_copy(update={"date": each.date or self.suites[each.suite].date})
+            for each in packages
+        )
+
+    def packages_of(self, root: str) -> tuple[Package, ...]:
+        return self.dated(self.root(root))
+
     def downloads(self) -> list[File]:
         indexes = [(each.release, each.packages, each.sources) for each in self.suites.values()]
         return [*(file for files in indexes for file in files if file), *self.packages.values()]
 
     def hashes(self) -> set[str]:
-        """Of every file that the store must have for this lock."""
+        """Return the sha256 of every file that the store needs for this lock."""
         wheels = (hashed for each in self.wheels.values() for hashed in each.files.values())
         return {*(each.sha256 for each in self.downloads()), *wheels} | {
             each.sha256 for each in self.upstreams.values()
@@ -136,7 +149,10 @@ class Lock(Versioned):
         return hashlib.sha256(self.text().encode()).hexdigest()
 
     def with_roots_of(self, other: "Lock") -> "Lock":
-        """With the roots that only another lock has. A project's own toolbox may be older."""
+        """Add the roots that only another lock has.
+
+        A project's copy of the toolbox may be older.
+        """
         added = {name: root for name, root in other.roots.items() if name not in self.roots}
         packages = {key: other.packages[key] for root in added.values() for key in root.packages}
         return self.model_copy(
@@ -146,9 +162,6 @@ class Lock(Versioned):
                 "packages": packages | self.packages,
             }
         )
-
-    def root_digest(self, name: str) -> str:
-        return packages_digest(self.root(name))
 
     @property
     def epoch(self) -> int:
@@ -179,10 +192,6 @@ class _Dumper(yaml.SafeDumper):
 
 _Dumper.add_representer(_OneLine, _Dumper.one_line)
 _Dumper.add_representer(str, _Dumper.text)
-
-
-def packages_digest(packages: Iterable[Package]) -> str:
-    return digest(sorted(package.sha256 for package in packages))
 
 
 def lock_name(stack: str) -> str:

@@ -23,7 +23,7 @@ from rocsmith.spec.project import Project, StackSpec
 from rocsmith.spec.stack import Request, Suite
 
 STATE = "/apt"
-"""Where the command that is given to `resolve` must show the state folder."""
+"""The path at which apt's sandbox must show the state folder."""
 _PACKAGES = "main/binary-amd64/Packages.xz"
 _DEBIAN_KEYS = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
@@ -154,7 +154,7 @@ def _verify(project: Project, index: Index, store: Store, apt: Apt, *, fresh: bo
 
 
 def _preferences(suites: Mapping[str, Suite]) -> str:
-    """Pins by source package. A default release would drag in the suite's glibc as well."""
+    """Pin by source package. A default release would pull in the suite's glibc as well."""
     pins = [
         f"Package: {packages}\nPin: release {name}\nPin-Priority: {priority}\n"
         for name, suite in suites.items()

@@ -19,7 +19,7 @@ _SOURCES = "main/source/Sources.xz"
 
 
 def pin_upstreams(spec: StackSpec, kept: Lock | None, store: Store) -> dict[str, Upstream]:
-    """Only what has no hash yet is downloaded."""
+    """Pin archives and commits. Only those that have no hash yet are downloaded."""
 
     def pin(key: str, asked: Archive | Git) -> Upstream:
         if kept and pins(kept.upstreams.get(key), asked):
@@ -32,7 +32,7 @@ def pin_upstreams(spec: StackSpec, kept: Lock | None, store: Store) -> dict[str,
 
 
 def listed_file(suite: str, signed: bytes, name: str) -> File:
-    """A file that a suite's InRelease vouches for."""
+    """Look up a file's size and hash in a suite's signed InRelease."""
     for entry in Release(signed).get("SHA256", ()):
         if entry["name"] == name:
             size, sha256 = int(entry["size"]), entry["sha256"]
@@ -44,7 +44,7 @@ def listed_file(suite: str, signed: bytes, name: str) -> File:
 
 
 class Tarballs:
-    """Looks in indexes whose signatures have been checked, and adds to them what it reads."""
+    """Finds upstream tarballs through verified indexes, and records the indexes that it reads."""
 
     def __init__(self, store: Store, indexes: Mapping[str, Index]) -> None:
         self.indexes = dict(indexes)

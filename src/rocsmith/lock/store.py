@@ -7,7 +7,6 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -19,8 +18,9 @@ from urllib.request import url2pathname
 import requests
 
 from rocsmith import progress
-from rocsmith.cache import sha256
+from rocsmith.cancelling import on_interrupt, threads
 from rocsmith.errors import MachineError
+from rocsmith.hashing import sha256
 from rocsmith.lock import git
 from rocsmith.lock.mirrors import Mirrors
 from rocsmith.lock.model import File, Index, Upstream
@@ -57,11 +57,14 @@ class Store:
     stall_seconds: float = 60
     pause_seconds: float = 1
 
+    def key_material(self) -> None:
+        """A download is the same from every mirror."""
+
     def path(self, file: File | Upstream) -> Path:
         return self.folder / file.sha256
 
-    def fetch(self, files: Iterable[File], indexes: Mapping[str, Index]) -> None:
-        """Download the files that are not here yet."""
+    def fetch(self, files: Iterable[File], indexes: Mapping[str, Index] | None = None) -> None:
+        """Download the files that are missing. A file with no date needs its suite's index."""
         missing = {file.sha256: file for file in files if not self.path(file).exists()}
         if not missing:
             return
@@ -70,19 +73,21 @@ class Store:
         stop = threading.Event()
         with (
             progress.step(f"Download {len(missing)} files", total_bytes=total) as advance,
-            ThreadPoolExecutor(CONNECTIONS) as pool,
+            threads(CONNECTIONS) as pool,
+            on_interrupt(stop.set),
         ):
 
             def download(file: File) -> None:
-                self._download(self._of_debian(file, indexes[file.suite].moment), advance, stop)
+                date = indexes[file.suite].moment if indexes else None
+                self._download(self._of_debian(file, date), advance, stop)
 
             try:
                 list(pool.map(download, largest_first))
             finally:
                 stop.set()
 
-    def verified(self, file: File, date: datetime | None) -> Path:
-        """The path of a file whose content has just been checked. A damaged one is replaced."""
+    def verified(self, file: File, date: datetime | None = None) -> Path:
+        """Return a file's path after checking its hash. A damaged file is downloaded again."""
         return (
             self.path(file)
             if self.has(file.sha256)
@@ -113,7 +118,7 @@ class Store:
         return File(suite=suite, path=path, size=stored.stat().st_size, sha256=stored.name)
 
     def upstream(self, pinned: Upstream) -> Path:
-        """As `verified`, for an archive or a commit."""
+        """Like `verified`, for an upstream archive or a commit."""
         if self.has(pinned.sha256):
             return self.path(pinned)
         return self.obtain(pinned.url, pinned.commit, pinned.sha256)
@@ -211,7 +216,7 @@ class Store:
 
 
 def _shown(url: str) -> str:
-    """Without its password."""
+    """Return an address without its password."""
     return re.sub(r"//[^/]*@", "//", url)
 
 

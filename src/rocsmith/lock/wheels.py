@@ -38,7 +38,7 @@ def pin(
 
 
 def fetch(wheels: Wheels, store: Store) -> dict[str, Path]:
-    """Each wheel's place in the store, by its name."""
+    """Download missing wheels, and return each one's path in the store by its name."""
     lines = []
     for name, hashed in wheels.files.items():
         if not store.has(hashed):

@@ -49,13 +49,13 @@ class Baseline:
 
 
 def _unversioned(artifact: Report) -> str:
-    """A package stays the same one through a new version, and an image through new targets."""
+    """Return a name for an artifact that stays the same across versions and targets."""
     name = re.sub(r"[_-]\d[^_-]*-\d+[._-](amd64|x86_64)\.", ".", artifact["path"])
     return f"{name.partition('-')[0]} image" if artifact["format"] == "oci" else name
 
 
 def changes(old: Baseline, report: Report) -> dict[str, list[str]]:
-    """Lines under each heading that has any."""
+    """Return the changes as lines under headings. Empty headings are left out."""
     new = Baseline.of(report)
     failing = [key for key, status in new.statuses.items() if status == "fail"]
     passed = [

@@ -1,31 +1,32 @@
 """What `triage` and `bisect` have found, for the terminal and as JSON."""
 
 import json
+import shlex
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 from rich.text import Text
 
+from rocsmith.check.bisecting import Bisection
 from rocsmith.findings import catalogue
 from rocsmith.lock import holds
-from rocsmith.lock.model import Lock, Package
-from rocsmith.pipeline.bisecting import Blame
+from rocsmith.lock.model import Package
 from rocsmith.report import document, terminal
-from rocsmith.spec.targets import Targets
+from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
 from rocsmith.triage.reading import Triage
 
 _WORKLOADS_SHOWN = 20
 
 
-def of_triage(found: Triage, table: Targets) -> dict[str, Any]:
-    known = found.target in table.processors
-    target = document.of_target(table.named(str(found.target))) if known else {"name": found.target}
+def of_triage(found: Triage, known: Sequence[Target]) -> dict[str, Any]:
+    named = (document.of_target(each) for each in known if each.name == found.target)
+    target = next(named, {"name": found.target})
     return {
         "cause": found.cause.code if found.cause else None,
         "advice": found.advice,
-        "findings": [asdict(e.finding) | {"line": e.line, "text": e.text} for e in found.findings],
+        "findings": [asdict(each) for each in found.findings],
         "targets": [target] if found.target else [],
         "versions": [asdict(each) for each in found.versions],
         "workloads": [
@@ -33,18 +34,19 @@ def of_triage(found: Triage, table: Targets) -> dict[str, Any]:
             for each in found.workloads
         ],
         "notes": list(found.notes),
+        **({"repro": str(found.repro)} if found.repro else {}),
     }
 
 
 def show_triage(found: Triage) -> None:
     for each in found.findings:
-        cause = catalogue()[each.finding.code].cause
-        likely = "  (the most likely cause)" if each.finding is found.cause else ""
-        severity = terminal.styled(each.finding.severity)
-        terminal.line(Text.assemble(severity, f"  {each.finding.code}{likely}"))
-        shown = f"{cause}\n  Line {each.line}: {each.text}" if each.line else each.finding.message
-        terminal.line(f"  {shown}\n  Fix: {each.finding.fix}\n")
-    terminal.line(f"Target: {found.target or 'not told'}")
+        cause = catalogue()[each.code].cause
+        likely = "  (the most likely cause)" if each is found.cause else ""
+        severity = terminal.styled(each.severity)
+        terminal.line(Text.assemble(severity, f"  {each.code}{likely}"))
+        shown = f"{cause}\n  Line {each.line}: {each.text}" if each.line else each.message
+        terminal.line(f"  {shown}\n  Fix: {each.fix}\n")
+    terminal.line(f"Target: {found.target or 'not named in the log'}")
     if found.versions:
         rows = ((each.name, each.version, each.release or "") for each in found.versions)
         terminal.table(("Component", "Version", "ROCm"), rows)
@@ -57,6 +59,9 @@ def show_triage(found: Triage) -> None:
         terminal.line(f"  ... and {more} more, which --json lists.")
     for text in filter(None, (*found.notes, found.advice)):
         terminal.line(f"\n{text}")
+    if found.repro:
+        folder = shlex.quote(str(found.repro))
+        terminal.line(f"\nRun it with: docker build -t repro {folder} && docker run --rm repro")
 
 
 def _in_short(workload: Workload) -> str:
@@ -70,12 +75,12 @@ def _version(packages: Sequence[Package]) -> str | None:
     return packages[0].source_version if packages else None
 
 
-def pins(blame: Blame, good: Lock) -> dict[str, str]:
-    """For a stack's YAML and for apt. A package that only the bad lock has cannot be held."""
+def pins(blame: Bisection) -> dict[str, str]:
+    """Return the pins for a stack's YAML and for apt. A new package cannot be held."""
     held = [package for culprit in blame.culprits for package in culprit.good]
     entries = (
         each.model_dump(include={"suite", "path", "size", "sha256"})
-        | {"date": each.date or good.suites[each.suite].date}
+        | {"date": each.date or blame.good.suites[each.suite].date}
         for each in held
         if not each.is_tarball
     )
@@ -84,7 +89,7 @@ def pins(blame: Blame, good: Lock) -> dict[str, str]:
     return {"stack": f"hold:\n{stack}" if stack else "", "apt": "\n".join(apt)}
 
 
-def of_blame(blame: Blame, good: Lock) -> dict[str, Any]:
+def of_blame(blame: Bisection) -> dict[str, Any]:
     return {
         "subject": blame.subject,
         "culprits": [
@@ -102,14 +107,14 @@ def of_blame(blame: Blame, good: Lock) -> dict[str, Any]:
             for moved, failed in blame.trials
         ],
         "skipped": blame.skipped,
-        "pins": pins(blame, good),
+        "pins": pins(blame),
         "findings": [asdict(each) for each in blame.findings],
         "cases": [asdict(blame.case) | {"log": None}],
     }
 
 
-def show_blame(blame: Blame, good: Lock) -> None:
-    case, content = blame.case, of_blame(blame, good)
+def show_blame(blame: Bisection) -> None:
+    case, content = blame.case, of_blame(blame)
     terminal.line(f"{case.workload} fails on {case.device}, in {blame.subject}, because of:\n")
     rows = (
         (e["source"], e["good"] or "absent", e["bad"] or "absent", " ".join(e["packages"]))
@@ -122,5 +127,7 @@ def show_blame(blame: Blame, good: Lock) -> None:
         f"{blame.skipped} mixes were skipped as not installable. Evidence: {case.evidence}."
     )
     if held := content["pins"]["stack"]:
-        terminal.line(f"\nAdd this to recipes/stacks/{good.stack}.yaml, and run `rocsmith lock`:\n")
+        terminal.line(
+            f"\nAdd this to recipes/stacks/{blame.good.stack}.yaml, and run `rocsmith lock`:\n"
+        )
         terminal.line(f"{held}\nOr, in /etc/apt/preferences.d:\n\n{content['pins']['apt']}")

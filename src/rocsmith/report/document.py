@@ -7,15 +7,15 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from rocsmith.build.conan import Planned
-from rocsmith.formats import kdb
-from rocsmith.pipeline.result import Result
+from rocsmith.build.plan import PlannedBuild
+from rocsmith.miopen import kdb
+from rocsmith.release.results import Result
 from rocsmith.smoke.cases import Case
 from rocsmith.spec.targets import Target
 
 SCHEMA = 1
 Report = Mapping[str, Any]
-"""What `of_result` gives, or a part of it. The other reports are made from this."""
+"""The content of report.json, or a part of it. The other reports are made from it."""
 EVIDENCE = {
     "compiled": "The subject's own runtime loaded and launched kernels on a virtual GPU. "
     "No GPU ran them, so no result was checked, and a program's output and timings mean nothing.",
@@ -50,7 +50,7 @@ def log_name(case: Case) -> str:
 
 
 def title_of(case: Report) -> str:
-    """It tells a case from all others of its target."""
+    """Return a title that is unique among the cases of one target."""
     marks = ["no kernel db"] * (not case["kernel_db"]) + ["GPU"] * (case["evidence"] == "hardware")
     return f"{case['workload']}{''.join(f' ({mark})' for mark in marks)}"
 
@@ -70,8 +70,8 @@ def of_target(target: Target) -> dict[str, Any]:
     }
 
 
-def of_build(build: Planned) -> dict[str, Any]:
-    return {field.name: getattr(build, field.name) for field in fields(Planned)}
+def of_build(build: PlannedBuild) -> dict[str, Any]:
+    return {field.name: getattr(build, field.name) for field in fields(PlannedBuild)}
 
 
 def of_result(result: Result) -> dict[str, Any]:
@@ -92,4 +92,5 @@ def of_result(result: Result) -> dict[str, Any]:
         "libraries": [asdict(each) for each in result.coverage],
         "artifacts": [asdict(each) for each in result.artifacts],
         **({"error": {"message": result.error}} if result.error else {}),
+        **({} if result.changes is None else {"changes": result.changes}),
     }

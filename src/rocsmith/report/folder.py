@@ -3,13 +3,14 @@
 import json
 import tempfile
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
-from rocsmith.cache import PARTIAL, replacing
+from rocsmith.atomic import PARTIAL, replacing
 from rocsmith.errors import UsageError
 from rocsmith.formats.tree import is_regular, remove
-from rocsmith.pipeline.result import Result
+from rocsmith.release.results import Result
 from rocsmith.report import document
 from rocsmith.report.changes import Baseline, changes
 from rocsmith.report.junit import junit
@@ -21,7 +22,7 @@ _LINES_KEPT, _LONGEST_LINE = 80, 500
 
 
 def prepare(out: Path) -> None:
-    """Find out before the work, and not after it, that the folder cannot be used."""
+    """Make the output folder, so that an unusable one is refused before any work."""
     try:
         out.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=out).close()
@@ -31,25 +32,30 @@ def prepare(out: Path) -> None:
 
 
 @dataclass(frozen=True)
-class Folder:
-    path: Path
+class ReportFolder:
+    path: Path | None
+    """With None, nothing is written."""
     baseline: Baseline | None = None
 
     @classmethod
-    def at(cls, path: Path, baseline: Path | None = None) -> "Folder":
+    def at(cls, path: Path | None, baseline: Path | None = None) -> Self:
         """The baseline is read now, as it may be the report that is about to be replaced."""
         earlier = Baseline.read(baseline) if baseline else None
-        prepare(path)
+        if path:
+            prepare(path)
         return cls(path, earlier)
 
-    def write(self, result: Result, *, replace_artifacts: bool = False) -> document.Report:
+    def write(self, result: Result, *, replace_artifacts: bool = False) -> Result:
         """Write the reports and the logs, and remove the logs of the report before this one.
 
         A release replaces that report's artifacts too. Otherwise the packages of an earlier
         release would stand beside the report of a failed one.
         """
-        out, report = self.path, document.of_result(result)
-        report |= {"changes": changes(self.baseline, report)} if self.baseline else {}
+        if self.baseline:
+            result = replace(result, changes=changes(self.baseline, document.of_result(result)))
+        if not (out := self.path):
+            return result
+        report = document.of_result(result)
         logs = {document.log_name(case): case.log for case in result.cases}
         stale = _listed(out, "cases", "log")
         stale |= _listed(out, "artifacts", "path") if replace_artifacts else set()
@@ -64,18 +70,18 @@ class Folder:
             _write(out / name, text.encode(errors="backslashreplace"))
         for left in (*out.glob(f"{PARTIAL}*"), *out.glob(f"logs/*/{PARTIAL}*")):
             remove(left)
-        return report
+        return replace(result, out=out)
 
 
 def _write(path: Path, data: bytes) -> None:
-    """Replacing a file makes ext4 wait for the disk, so one that is as it should be stays."""
+    """Write a file unless it has that content. Replacing a file makes ext4 wait for the disk."""
     if not (is_regular(path) and path.stat().st_size == len(data) and path.read_bytes() == data):
         with replacing(path) as partial:
             partial.write_bytes(data)
 
 
 def _ending(log: str) -> str:
-    """What is worth reading in a report. MIOpen logs a megabyte for some workloads."""
+    """Return the last lines of a log, without MIOpen's information lines."""
     lines = (line[:_LONGEST_LINE] for line in log.splitlines() if "): Info" not in line[:24])
     return "\n".join(deque(lines, _LINES_KEPT))
 

@@ -18,7 +18,7 @@ def markdown(report: Report) -> str:
 
 
 def _code(text: object) -> str:
-    """Inside a code span nothing is a link, a mention or markup."""
+    """Quote text as a code span, in which nothing is a link, a mention or markup."""
     line = " ".join(str(text).split())[:_LONGEST]
     fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
     return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"

@@ -9,16 +9,14 @@ import yaml
 from rocsmith.spec.targets import Target
 
 
-def shards(stack: str, targets: Sequence[Target]) -> list[dict[str, str]]:
-    """The variants of a target go into one package, so they are one shard."""
-    by_name: dict[str, list[str]] = {}
-    for target in targets:
-        by_name.setdefault(target.name, []).append(str(target))
-    return [{"name": name, "stack": stack, "gfx": ",".join(ids)} for name, ids in by_name.items()]
+def shards(stack: str, groups: Sequence[Sequence[Target]]) -> list[dict[str, str]]:
+    return [
+        {"name": each[0].name, "stack": stack, "gfx": ",".join(map(str, each))} for each in groups
+    ]
 
 
 def content(system: str, listed: list[dict[str, str]]) -> dict[str, Any]:
-    """For GitHub, a job's matrix. For GitLab, a job that extends the pipeline's own .shard."""
+    """Return a job matrix for GitHub, or for GitLab a job that extends the pipeline's .shard."""
     if system == "github":
         return {"include": listed}
     variables = [{f"SHARD_{key.upper()}": value for key, value in each.items()} for each in listed]

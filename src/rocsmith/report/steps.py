@@ -1,17 +1,20 @@
 """Progress on stderr: live on a terminal, and plain lines elsewhere."""
 
+import re
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 
 from rich.filesize import decimal
 from rich.progress import BarColumn, Progress, SpinnerColumn, Task, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from rocsmith import progress
+from rocsmith.progress import Listener
 from rocsmith.report.terminal import console
 
+_CONTROL = re.compile(r"\x1b\[[\d;]*[A-Za-z]|[\0-\x08\x0a-\x1f\x7f-\x9f]")
 _PLAIN_MARKS = 5
 _HEARTBEAT_SECONDS = 120
 
@@ -22,12 +25,9 @@ class _Bytes(TextColumn):
         return Text(done)
 
 
-def showing_progress() -> AbstractContextManager[None]:
-    return progress.listening(_Screen())
-
-
-class _Screen:
-    def __init__(self) -> None:
+class TerminalProgress(Listener):
+    def __init__(self, *, verbose: bool = False) -> None:
+        self._verbose, self._done, self._total = verbose, 0, 0
         self._screen = screen = console(stderr=True)
         title = TextColumn("{task.description}", markup=False)
         columns = (SpinnerColumn(), title, BarColumn(20), _Bytes(""), TimeElapsedColumn())
@@ -39,11 +39,21 @@ class _Screen:
     def note(self, text: str) -> None:
         self._screen.print(text, soft_wrap=True)
 
+    def count(self, done: int, total: int) -> None:
+        self._done, self._total = done, total
+
+    def output(self, title: str, line: str) -> None:
+        if self._verbose:
+            self.note(f"{title}: {_CONTROL.sub('', line)}")
+
+    def _position(self) -> str:
+        return f" ({min(self._done + 1, self._total)} of {self._total})" if self._total else ""
+
     @contextmanager
     def step(self, title: str, total_bytes: int | None) -> Iterator[progress.Advance]:
         live, total = self._live, total_bytes
         with self._changing:
-            started, task = time.monotonic(), live.add_task(title, total=total)
+            started, task = time.monotonic(), live.add_task(title + self._position(), total=total)
             live.start()
         done = marks = 0
 
@@ -58,7 +68,8 @@ class _Screen:
         try:
             with self._heartbeat(title, started):
                 yield advance
-            self._screen.print(f"{title} ({time.monotonic() - started:.1f} s)", style="dim")
+            took = f"{time.monotonic() - started:.1f} s"
+            self._screen.print(f"{title}{self._position()}: {took}", style="dim")
         finally:
             with self._changing:
                 live.remove_task(task)

@@ -1,7 +1,7 @@
 """Results in a terminal. Text from subjects and users is never read as markup."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
@@ -13,11 +13,11 @@ from rich.table import Table
 from rich.text import Text
 
 from rocsmith.audit.device_code import Coverage
-from rocsmith.audit.scope import some
 from rocsmith.errors import RocsmithError
 from rocsmith.findings import catalogue
-from rocsmith.pipeline.result import Result
+from rocsmith.release.results import Result
 from rocsmith.report import document
+from rocsmith.roots.scope import some
 from rocsmith.smoke.cases import Case
 
 _STYLES = {
@@ -27,6 +27,7 @@ _STYLES = {
 }
 _PIPE_WIDTH = 200
 _DETAILS_SHOWN = 8
+_CASES_SHOWN = 40
 _NAME_WIDTH = 60
 
 
@@ -59,11 +60,10 @@ def error(failure: RocsmithError) -> None:
     console(stderr=True).print(Text(failure.message, "red") + Text(fix), soft_wrap=True)
 
 
-def result(shown: Result, out: Path | None, changes: Mapping[str, list[str]] | None = None) -> None:
-    """`out` is the folder that holds the logs and the artifacts."""
+def result(shown: Result) -> None:
+    out = shown.out
     if shown.cases:
-        headers = ("Target", "Workload", "Kernel db", "Status", "Evidence", "Compiles", "Launches")
-        table((*headers, "Finding"), map(_row, shown.cases))
+        _cases(shown.cases)
         _kernels(shown.cases)
     if programs := [case for case in shown.cases if case.is_program and not shown.builds]:
         _programs(shown, programs, out)
@@ -79,11 +79,24 @@ def result(shown: Result, out: Path | None, changes: Mapping[str, list[str]] | N
         table(("Artifact", "Size"), ((out / a.path, decimal(a.size)) for a in shown.artifacts))
         if shown.databases:
             line(f"Install into {shown.databases}, and remove any other .kdb for the same target.")
-    for heading, lines in (changes or {}).items():
+    for heading, lines in (shown.changes or {}).items():
         line(f"\n{heading}: {'; '.join(lines)}")
     line(f"\n{shown.subject}: {_summary(shown)}.")
     for sentence in document.evidence(shown):
         line(sentence)
+
+
+def _cases(cases: Sequence[Case]) -> None:
+    """A long table has one row for all the passes of a target. --json lists every case."""
+    if len(cases) > _CASES_SHOWN:
+        passes = Counter((case.device, case.evidence) for case in cases if case.status == "pass")
+        if passes:
+            table(("Target", "Evidence", "Cases passed"), ((*key, n) for key, n in passes.items()))
+            line()
+        cases = [case for case in cases if case.status != "pass"]
+    if cases:
+        headers = ("Target", "Workload", "Kernel db", "Status", "Evidence", "Compiles", "Launches")
+        table((*headers, "Finding"), map(_row, cases))
 
 
 def _programs(shown: Result, cases: Sequence[Case], out: Path | None) -> None:
@@ -114,7 +127,7 @@ def _reasons(shown: Result) -> None:
 
 
 def _kernels(cases: Sequence[Case]) -> None:
-    """Each kernel once. --json has them by case, with what stood in for each intrinsic."""
+    """List each kernel once. --json has them by case, with the stand-ins for intrinsics."""
     launches: Counter[tuple[str, str, str]] = Counter()
     for use in (use for case in cases for use in case.kernels if use.how != "launched"):
         name = "rocBLAS's GEMM kernels" if use.how == "substituted" else use.name[:_NAME_WIDTH]
@@ -154,7 +167,7 @@ def _row(case: Case) -> tuple[object, ...]:
 
 
 def _findings(shown: Result, out: Path | None) -> None:
-    """Each code once, with what was seen and where."""
+    """Print each code once, with what was seen and where."""
     for (severity, code), group in groupby(shown.findings, attrgetter("severity", "code")):
         findings = list(group)
         cases = [case for case in shown.cases if set(case.findings) & set(findings)]

@@ -1,41 +1,52 @@
 """Images, from an archive or a Docker engine, as subjects."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from rocsmith import progress
-from rocsmith.cache import code_digest, digest, sha256
+from rocsmith.cache.keys import HashedPath
+from rocsmith.cache.results import ResultCache
 from rocsmith.errors import UsageError
 from rocsmith.formats.archives import unpack_image_layer, unpack_tar
 from rocsmith.formats.tree import Tree, lay
 from rocsmith.roots.engine import engine, find_image
-from rocsmith.roots.machine import Machine
 from rocsmith.roots.subject import Subject
 
 
-def from_archive(machine: Machine, archive: Path) -> Subject:
-    """From `docker save`, an OCI layout in a tar, or a tar of a root."""
+@dataclass(frozen=True)
+class _EngineImage:
+    name: str
+    image: Any
 
-    def make(folder: Path) -> None:
-        unpack(machine, archive, str(archive), folder)
-
-    return _subject(str(archive), machine.cached("subjects", _key(sha256(archive)), make))
+    def key_material(self) -> object:
+        return str(self.image.id)
 
 
-def from_docker(machine: Machine, name: str) -> Subject:
-    """An image that the engine has already. Nothing is pulled."""
+def from_archive(cache: ResultCache, archive: Path) -> Subject:
+    """Open the output of `docker save`, an OCI layout in a tar, or a tar of a root."""
+    folder = cache.result("subjects", _unpack_archive, cache, HashedPath.of(archive))
+    return _subject(str(archive), folder)
+
+
+def from_docker(cache: ResultCache, name: str) -> Subject:
+    """Open an image that the engine has already. Nothing is pulled."""
     with engine(f"get {name}", "name an archive from `docker save`") as client:
         if not (image := find_image(client, name)):
             raise UsageError(f'Docker has no image "{name}".', fix="Pull or build it first.")
+        return _subject(name, cache.result("subjects", _export, cache, _EngineImage(name, image)))
 
-        def make(folder: Path) -> None:
-            with machine.scratch() as scratch:
-                with progress.step(f"Export {name}"), (scratch / "image.tar").open("wb") as file:
-                    file.writelines(image.save())
-                unpack(machine, scratch / "image.tar", name, folder)
 
-        return _subject(name, machine.cached("subjects", _key(str(image.id)), make))
+def _unpack_archive(folder: Path, cache: ResultCache, archive: HashedPath) -> None:
+    unpack(cache, archive.path, str(archive.path), folder)
+
+
+def _export(folder: Path, cache: ResultCache, source: _EngineImage) -> None:
+    with cache.scratch() as scratch:
+        with progress.step(f"Export {source.name}"), (scratch / "image.tar").open("wb") as file:
+            file.writelines(source.image.save())
+        unpack(cache, scratch / "image.tar", source.name, folder)
 
 
 def _subject(name: str, folder: Path) -> Subject:
@@ -43,15 +54,11 @@ def _subject(name: str, folder: Path) -> Subject:
     return Subject(name, Tree(folder / "root"), environment=environment)
 
 
-def _key(content: str) -> str:
-    return digest(content, code_digest("roots/images.py", "formats/archives.py"))
-
-
-def unpack(machine: Machine, archive: Path, name: str, folder: Path) -> None:
-    """Into `folder`/root."""
+def unpack(cache: ResultCache, archive: Path, name: str, folder: Path) -> None:
+    """Unpack an image's layers into `folder`/root."""
     (root := folder / "root").mkdir()
     variables: list[str] = []
-    with progress.step(f"Unpack {name}"), machine.scratch() as scratch:
+    with progress.step(f"Unpack {name}"), cache.scratch() as scratch:
         unpack_tar(archive, scratch)
         layout = Tree(scratch)
         if layout.exists("manifest.json") or layout.exists("index.json"):
@@ -74,7 +81,7 @@ def _json(layout: Tree, path: str) -> Any:
 
 
 def _manifest(layout: Tree) -> tuple[str, list[str]]:
-    """The paths of the configuration and the layers."""
+    """Return the paths of the image's configuration and layers."""
     if layout.exists("manifest.json"):
         images = _json(layout, "manifest.json")
         if len(images) != 1:

@@ -12,8 +12,8 @@ from typing import Literal
 
 from rocsmith.formats import elf
 from rocsmith.formats.tree import Tree, is_regular, walk
-from rocsmith.roots.machine import Machine
 from rocsmith.roots.sandbox import PATH
+from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.roots.subject import LAYOUTS, Subject, is_rocm_library
 from rocsmith.roots.union import Union
 
@@ -29,7 +29,10 @@ def kind_of(folder: Path) -> Literal["root", "staging", "prefix"]:
 
 
 def root(name: str, folder: Path) -> Subject:
-    """It runs with its /etc/environment. This machine also keeps the user's ROCm variables."""
+    """Open a root, with its /etc/environment.
+
+    The subject "/" keeps the user's ROCm variables too.
+    """
     tree = Tree(folder)
     environment = dict(assignments(tree.text("/etc/environment")))
     if tree == _HOST:
@@ -38,7 +41,7 @@ def root(name: str, folder: Path) -> Subject:
 
 
 def assignments(script: str) -> list[tuple[str, str]]:
-    """The plain NAME=VALUE lines of a file. Nothing in it is run or expanded."""
+    """Return the plain NAME=VALUE lines of a file. Nothing in the file is run or expanded."""
     found = []
     for name, value in re.findall(r"^[ \t]*(?:export[ \t]+)?(\w+)=(.*)$", script, re.MULTILINE):
         with suppress(ValueError):
@@ -53,7 +56,7 @@ def over(
     scratch: Path,
     links: Mapping[str, str] | None = None,
 ) -> Subject:
-    """Folders that have the layout of a root, merged into a base."""
+    """Overlay folders that have the layout of a root on a base."""
     union = Union(base.tree, scratch)
     for layer in layers:
         union.add(layer)
@@ -63,7 +66,7 @@ def over(
 
 
 def prefix_over(name: str, base: Subject, prefix: Path, scratch: Path) -> Subject:
-    """A prefix is shown at the path that it has here, since that may be built into it."""
+    """Overlay a prefix at its host path, since that path may be built into its files."""
     if base.tree == _HOST:
         tree = Tree(_HOST.top, {str(prefix): prefix})
     else:
@@ -78,7 +81,7 @@ def prefix_over(name: str, base: Subject, prefix: Path, scratch: Path) -> Subjec
 
 
 def laid(name: str, base: Subject, tree: Tree, layers: Sequence[tuple[Path, str]]) -> Subject:
-    """`layers` has each folder that was laid over the base, with its place in the tree."""
+    """Describe an overlay. `layers` has each overlaid folder with its place in the tree."""
     libraries = {
         posixpath.join(at, path.relative_to(layer)): path
         for layer, at in layers
@@ -91,12 +94,12 @@ def laid(name: str, base: Subject, tree: Tree, layers: Sequence[tuple[Path, str]
     return Subject(name, tree, own, base.environment, (*with_code, *base.hip_libraries))
 
 
-def with_loader_cache(machine: Machine, subject: Subject, scratch: Path) -> Subject:
-    """With an ld.so.cache that knows the libraries laid over the base, as installing would make."""
+def with_loader_cache(sandboxes: Sandboxes, subject: Subject, scratch: Path) -> Subject:
+    """Give a subject an ld.so.cache with the overlaid libraries, as installing them would."""
     ldconfig = [*subject.tree.glob("/sbin/ldconfig"), *subject.tree.glob("/usr/*bin/ldconfig")]
     if not (subject.tree.mounts and ldconfig):
         return subject
-    sandbox = machine.sandbox(subject.tree).bind(scratch, "/tmp/out", writable=True)
+    sandbox = sandboxes.sandbox(subject.tree).bind(scratch, "/tmp/out", writable=True)
     sandbox.run([ldconfig[0], "-X", "-C", "/tmp/out/ld.so.cache"]).check("The subject's ldconfig")
     cache = subject.tree.resolve("/etc/ld.so.cache")
     if subject.tree.exists(cache):

@@ -22,10 +22,10 @@ _BUILT_IN = (
 @dataclass(frozen=True)
 class Loaded:
     path: str
-    """As the loader found it. Its folder is $ORIGIN."""
+    """The path at which the loader found the library. Its folder is $ORIGIN."""
     dynamic: elf.Dynamic
     inherited: tuple[str, ...] = ()
-    """The RPATH folders of the libraries that brought it in."""
+    """The RPATH folders of the libraries that caused this one to be loaded."""
 
     @property
     def name(self) -> str:
@@ -44,7 +44,7 @@ class Loaded:
 
 
 class Loader:
-    """ld.so.conf stands in for ld.so.cache, as installing a package would bring that up to date."""
+    """Imitates ld.so. It reads ld.so.conf, as installing a package would update ld.so.cache."""
 
     def __init__(self, tree: Tree, library_path: str = "") -> None:
         self._tree = tree
@@ -56,7 +56,7 @@ class Loader:
         return Loaded(path, self._dynamic(self._tree.host(path)), tuple(inherited))
 
     def find(self, name: str, by: Loaded) -> Loaded | None:
-        """The library that another one gets when it needs or opens a name."""
+        """Return the library that another library gets when it needs or opens a name."""
         if by.dynamic.is_rpath:
             folders = (*by.rpath, *self._library_path, *self._system)
         else:
@@ -67,7 +67,10 @@ class Loader:
         return None
 
     def closure(self, path: str) -> dict[str, Loaded | None]:
-        """A library and all that it needs, by the names asked for. None marks one not found."""
+        """Return a library and its dependencies by the names asked for.
+
+        None marks a missing one.
+        """
         first = self.open(path)
         loaded: dict[str, Loaded | None] = {first.name: first}
         queue = [first]

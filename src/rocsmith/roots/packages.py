@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from rocsmith import progress
-from rocsmith.cache import code_digest, digest, sha256
+from rocsmith.cache.keys import HashedPath
+from rocsmith.cache.results import ResultCache
 from rocsmith.errors import UsageError
 from rocsmith.formats.archives import unpack_tar, unpack_wheel
 from rocsmith.formats.tree import make_folders
-from rocsmith.roots.machine import Machine
+from rocsmith.roots.sandboxes import Sandboxes
 
 WHEELS = "opt/wheels/site-packages"
 
@@ -16,29 +17,32 @@ def is_package(path: Path) -> bool:
     return path.suffix in {".deb", ".rpm", ".whl"} or ".pkg.tar" in path.name
 
 
-def unpack(machine: Machine, package: Path) -> Path:
-    """A folder with the package's files as they would be installed, from "/"."""
-
-    def make(folder: Path) -> None:
-        with progress.step(f"Unpack {package.name}"):
-            if package.suffix == ".deb":
-                machine.unpack_deb(package, folder)
-            elif package.suffix == ".rpm":
-                _unpack_rpm(machine, package, folder)
-            elif package.suffix == ".whl":
-                make_folders(folder / WHEELS)
-                unpack_wheel(package, folder / WHEELS)
-            else:
-                unpack_tar(package, folder)
-
-    code = code_digest("roots/packages.py", "formats/archives.py")
-    return machine.cached("subjects", digest(sha256(package), package.suffix, code), make)
+def unpack(cache: ResultCache, sandboxes: Sandboxes, package: Path) -> Path:
+    """Return a folder with a package's files as they would be installed, from "/"."""
+    return cache.result(
+        "subjects", _unpack, cache, sandboxes, HashedPath.of(package), package.suffix
+    )
 
 
-def _unpack_rpm(machine: Machine, package: Path, folder: Path) -> None:
+def _unpack(
+    folder: Path, cache: ResultCache, sandboxes: Sandboxes, file: HashedPath, suffix: str
+) -> None:
+    with progress.step(f"Unpack {file.path.name}"):
+        if suffix == ".deb":
+            sandboxes.roots.unpack_deb(file.path, folder)
+        elif suffix == ".rpm":
+            _unpack_rpm(cache, sandboxes, file.path, folder)
+        elif suffix == ".whl":
+            make_folders(folder / WHEELS)
+            unpack_wheel(file.path, folder / WHEELS)
+        else:
+            unpack_tar(file.path, folder)
+
+
+def _unpack_rpm(cache: ResultCache, sandboxes: Sandboxes, package: Path, folder: Path) -> None:
     """rpm's own converter knows every payload format, the one for files over 4 GB included."""
-    with machine.scratch() as scratch:
-        sandbox = machine.tool("rpm")
+    with cache.scratch() as scratch:
+        sandbox = sandboxes.tool("rpm")
         sandbox = sandbox.bind(package.resolve(), "/in.rpm").bind(scratch, "/out", writable=True)
         done = sandbox.run(["sh", "-c", "rpm2archive --nocompression - </in.rpm >/out/files.tar"])
         if done.status != 0:

@@ -1,6 +1,7 @@
 """Running a command in a tree, under bubblewrap, with no network and nothing of the host."""
 
 import fnmatch
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
@@ -15,6 +16,7 @@ HOME = "/tmp/home"
 PRIVATE = frozenset({"dev", "proc", "sys", "tmp", "run"})
 """Folders of a tree that a sandbox does not show."""
 PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+_FORBIDDEN = re.compile(r"namespace|[ug]id map|setgroups|not permitted|mount proc|make / slave")
 _REAL_ETC = "/.etc"
 _ENVIRONMENT = {"PATH": PATH, "HOME": HOME, "LC_ALL": "C.UTF-8"}
 
@@ -72,7 +74,7 @@ class Sandbox:
         return replace(self, binds=(*self.binds, *words))
 
     def hiding(self, folder: str, pattern: str) -> "Sandbox":
-        """Without the entries of a folder that match a glob."""
+        """Hide the entries of a folder that match a glob."""
         names, folder = self.tree.names(folder), self.tree.resolve(folder)
         if not fnmatch.filter(names, pattern):
             return self
@@ -86,7 +88,10 @@ class Sandbox:
         return replace(self, environment={**self.environment, **variables})
 
     def as_owner(self) -> "Sandbox":
-        """As root of the sandbox, with the tree writable. Do not write to a file that it shares."""
+        """Run as root, with the tree writable.
+
+        Do not write to a file that is a shared hard link.
+        """
         return replace(self, writable=True, user=0)
 
     def enter(self, command: Sequence[str], *, cwd: str) -> int:
@@ -107,6 +112,8 @@ class Sandbox:
                 self._arguments(command, cwd), environment={}, timeout=timeout, output=output
             )
         if done.status == 1 and done.output.startswith("bwrap: ") and "execvp" not in done.output:
+            if not _FORBIDDEN.search(done.output):
+                raise MachineError(f"The sandbox could not be set up. {done.output.strip()}")
             raise MachineError(
                 f"This machine does not allow the sandbox. {done.output.strip()}",
                 fix="rocsmith needs unprivileged user namespaces. On Ubuntu, run `sysctl -w "

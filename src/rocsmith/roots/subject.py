@@ -15,7 +15,6 @@ from rocsmith.knowledge import known
 from rocsmith.roots.loader import Loaded, Loader
 from rocsmith.spec.recipe import DEFAULTS
 
-DATABASES = "share/miopen/db"
 LAYOUTS = known("roots/layouts.yaml")
 
 
@@ -29,14 +28,14 @@ def library_folders(tree: Tree, prefix: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Subject:
-    """Paths are inside the tree."""
+    """What is checked. All paths here are paths inside `tree`."""
 
     name: str
     tree: Tree
     own_folders: tuple[str, ...] = ()
     """The library folders of what was laid over a base. They are searched first."""
     environment: Mapping[str, str] = field(default_factory=dict)
-    """What its programs run with."""
+    """The variables that the subject's programs run with."""
     hip_libraries: tuple[str, ...] = ()
     """Libraries with device code that were laid over a base, whatever they are called."""
     compiler_cache: Path | None = None
@@ -52,7 +51,7 @@ class Subject:
         return [*self.own_folders, *usual]
 
     def _libraries_in(self, folder: str, pattern: str = "lib*.so*") -> list[str]:
-        """The real path of each, once however many links lead to it."""
+        """Return the real paths of a folder's ROCm libraries, each once."""
         paths = filter(is_rocm_library, self.tree.glob(f"{_literal(folder)}/{pattern}"))
         real = dict.fromkeys(map(self.tree.resolve, paths))
         return [
@@ -85,7 +84,7 @@ class Subject:
 
     @functools.cached_property
     def libraries(self) -> tuple[Loaded, ...]:
-        """The ROCm libraries to examine: its own, those beside MIOpen, and those MIOpen needs."""
+        """The ROCm libraries to audit: overlaid ones, and MIOpen's neighbours and dependencies."""
         folders = [*self.own_folders]
         if self.found_miopen:
             folders.append(posixpath.dirname(self.miopen.path))
@@ -99,7 +98,7 @@ class Subject:
 
     @property
     def hip_runtime(self) -> str | None:
-        """The file that MIOpen would load as libamdhip64, or else the first that there is."""
+        """The libamdhip64 that MIOpen would load, or with no MIOpen the first that is found."""
         if self.found_miopen is None:
             paths = (p for f in self._folders for p in self._libraries_in(f, "libamdhip64.so*"))
             return next(paths, None)
@@ -121,21 +120,11 @@ class Subject:
         return [json.loads(self.tree.text(file)) for file in files]
 
     def setting(self, name: str) -> str:
-        """A variable as the libraries see it, with the defaults that a recipe has built in."""
+        """Return a variable as the libraries see it, with a recipe's built-in defaults."""
         usual = [each["environment"].get(name, "") for each in self._defaults]
         first = [each["prepend"].get(name, "") for each in self._defaults]
         words = [*first, self.environment.get(name, "".join(usual))]
         return " ".join(filter(None, words)).replace("{prefix}", self.prefix)
-
-    @functools.cached_property
-    def databases(self) -> str:
-        """Where this MIOpen looks for its system databases and models."""
-        if chosen := self.setting("MIOPEN_SYSTEM_DB_PATH"):
-            return chosen
-        if built_in := re.search(rb"\0(/[\w./+-]*/miopen/db)/?\0", self.miopen_constants):
-            return built_in[1].decode()
-        # One folder up from the library, whether or not that is the prefix.
-        return posixpath.normpath(f"{self.miopen.path}/../../{DATABASES}")
 
 
 def _literal(path: str) -> str:

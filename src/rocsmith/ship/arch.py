@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rocsmith import progress
-from rocsmith.cache import digest
-from rocsmith.lock.model import Lock
-from rocsmith.roots.machine import Machine
+from rocsmith.cache.results import ResultCache
+from rocsmith.roots.installed import BaseRoot
+from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.ship import packer
-from rocsmith.ship.bundle import Bundle
+from rocsmith.ship.bundle import Bundle, PackageMetadata
 from rocsmith.ship.depends import arch_depends, needs_of
 from rocsmith.ship.distributions import arch_version
-from rocsmith.spec.stack import Release
 
 # No file may be changed on its way in. Stripping would break the code objects.
 UNTOUCHED = ("!strip", "!debug", "!lto", "!purge", "!zipman", "docs", "libtool", "staticlibs")
@@ -24,29 +23,32 @@ _PACMAN_CONF = "[options]\nArchitecture = x86_64\nDBPath = /job/db\nSigLevel = N
 _INSTALL = ("pacman", "-Udd", "--noconfirm", "--config=pacman.conf", "--root=/job/installed")
 
 
-def write_arch(machine: Machine, lock: Lock, release: Release, bundle: Bundle) -> Path:
+def write_arch(
+    folder: Path,
+    cache: ResultCache,
+    sandboxes: Sandboxes,
+    base: BaseRoot,
+    release: PackageMetadata,
+    bundle: Bundle,
+) -> None:
     version = f"{arch_version(release.version)}-{release.revision}"
     name, required = f"{bundle.name}-{version}-x86_64.pkg.tar.zst", bundle.requires
 
-    def make(folder: Path) -> None:
-        own = [f"{required.name}={version}", required.build_name] if required else []
-        fields = header(bundle.name, release.version, release, bundle.summary, bundle.license) | {
-            "depends": [*own, *arch_depends(needs_of(bundle))],
-            "provides": [] if required else [bundle.build_name],
-        }
-        with progress.step(f"Pack {name}"), packer.job(machine, lock, folder) as job:
-            notice = {f"/usr/share/licenses/{bundle.name}/copyright": bundle.notice}
-            bundle.copy(job.folder / "tree", notice, lock.epoch, library_mode=0o755)
-            script = pkgbuild(fields, 'package() {\n  cp -al /job/tree/. "$pkgdir"\n}\n')
-            makepkg(job, release, script, "--nodeps")
-            job.check_install(name, *_INSTALL, "--dbpath=/job/db", f"/out/{name}")
-
-    key = digest(bundle.identity, packer.identity(machine, lock, release, "ship/arch.py"))
-    return machine.cached("packages", key, make) / name
+    own = [f"{required.name}={version}", required.build_name] if required else []
+    fields = header(bundle.name, release.version, release, bundle.summary, bundle.license) | {
+        "depends": [*own, *arch_depends(needs_of(bundle))],
+        "provides": [] if required else [bundle.build_name],
+    }
+    with progress.step(f"Pack {name}"), packer.job(cache, sandboxes, base.epoch, folder) as job:
+        notice = {f"/usr/share/licenses/{bundle.name}/copyright": bundle.notice}
+        bundle.copy(job.folder / "tree", notice, base.epoch, library_mode=0o755)
+        script = pkgbuild(fields, 'package() {\n  cp -al /job/tree/. "$pkgdir"\n}\n')
+        makepkg(job, release, script, "--nodeps")
+        job.check_install(name, *_INSTALL, "--dbpath=/job/db", f"/out/{name}")
 
 
 def header(
-    name: str, version: str, release: Release, summary: str, licence: str
+    name: str, version: str, release: PackageMetadata, summary: str, licence: str
 ) -> dict[str, str | Sequence[str]]:
     return {
         "pkgname": name,
@@ -69,7 +71,7 @@ def pkgbuild(fields: Mapping[str, str | Sequence[str]], functions: str) -> str:
     return f"{''.join(lines)}\n{functions}"
 
 
-def makepkg(job: packer.Job, release: Release, script: str, *arguments: str) -> str:
+def makepkg(job: packer.Packer, release: PackageMetadata, script: str, *arguments: str) -> str:
     configuration = f"{_MAKEPKG_CONF}PACKAGER={shlex.quote(release.maintainer)}\n"
     texts = {"PKGBUILD": script, "makepkg.conf": configuration, "pacman.conf": _PACMAN_CONF}
     for name, text in texts.items():

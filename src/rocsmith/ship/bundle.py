@@ -4,12 +4,29 @@ import os
 import re
 import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Self
 
 from rocsmith.formats import elf
 from rocsmith.formats.tree import Tree, is_folder, is_regular, make_folders, remove, walk
 from rocsmith.lock.components import Component
+from rocsmith.spec.stack import Release
+
+
+@dataclass(frozen=True)
+class PackageMetadata:
+    """The part of a stack's `release` that every package carries."""
+
+    version: str
+    revision: int
+    maintainer: str
+    homepage: str | None
+    overrides: Mapping[str, Mapping[str, str]]
+
+    @classmethod
+    def of(cls, release: Release) -> Self:
+        return cls(**release.model_dump(include={each.name for each in fields(cls)}))
 
 
 @dataclass(frozen=True)
@@ -38,15 +55,8 @@ class Bundle:
         """A name that only this build provides. Two builds can have the same version."""
         return f"{self.name}-build-{self.key}"
 
-    @property
-    def identity(self) -> tuple[object, ...]:
-        """All that a package is made from."""
-        required = self.requires.build_name if self.requires else None
-        texts = (self.name, self.summary, self.description, self.license, self.notice)
-        return self.key, required, texts, [each.sha256 for each in self.components]
-
     def copy(self, folder: Path, more: Mapping[str, str], epoch: int, *, library_mode: int) -> None:
-        """The files and some texts, with times and modes that owe nothing to the cache.
+        """Copy the files and add some text files, with times and modes that are reproducible.
 
         Debian forbids a shared library to be executable, and the others require it.
         """

@@ -10,48 +10,48 @@ from pathlib import Path
 from debian.deb822 import Deb822
 
 from rocsmith import progress
-from rocsmith.cache import code_digest, digest
+from rocsmith.cache.results import ResultCache
 from rocsmith.formats.tree import Tree, is_regular, make_folders, walk
 from rocsmith.lock.components import Component
-from rocsmith.lock.model import Lock
-from rocsmith.roots.installed import base_key, base_root
-from rocsmith.roots.machine import Machine
-from rocsmith.ship.bundle import Bundle
+from rocsmith.roots.installed import BaseRoot, base_tree
+from rocsmith.roots.sandboxes import Sandboxes
+from rocsmith.ship.bundle import Bundle, PackageMetadata
 from rocsmith.ship.depends import debian_depends, needs_of
-from rocsmith.spec.recipe import LIBRARIES
-from rocsmith.spec.stack import Release
+from rocsmith.spec.fields import LIBRARIES
 
 # xz packs 2 to 3 MB a second. Any count of threads gives zstd the same bytes.
 _COMPRESSION = ("-Zzstd", "-z6")
-_CODE = ("ship/deb.py", "ship/bundle.py", "ship/depends.py")
 
 
-def write_deb(machine: Machine, lock: Lock, release: Release, bundle: Bundle) -> Path:
+def write_deb(
+    folder: Path,
+    cache: ResultCache,
+    sandboxes: Sandboxes,
+    base: BaseRoot,
+    release: PackageMetadata,
+    bundle: Bundle,
+) -> None:
     version = f"{release.version}-{release.revision}"
     name = f"{bundle.name}_{version}_amd64.deb"
     fields = _fields(release, bundle, version)
     log = f"/usr/share/doc/{bundle.name}/changelog.Debian"
     texts = {
         f"/usr/share/doc/{bundle.name}/copyright": bundle.notice,
-        log: changelog(bundle.name, version, release.maintainer, lock.epoch),
+        log: changelog(bundle.name, version, release.maintainer, base.epoch),
     }
     if overrides := release.overrides.get("lintian"):
         texts[f"/usr/share/lintian/overrides/{bundle.name}"] = lintian_overrides(overrides)
 
-    def make(folder: Path) -> None:
-        system = debian_depends(needs_of(bundle), base_root(machine, lock))
-        with progress.step(f"Pack {name}"), machine.scratch() as scratch:
-            bundle.copy(tree := scratch / "tree", texts, lock.epoch, library_mode=0o644)
-            sandbox = machine.tools(lock, "tools").bind(tree, "/tree", writable=True)
-            sandbox.run(["gzip", "-9n", f"/tree{log}"]).check("Compressing the changelog")
-            _write_control(tree, fields, system)
-            command = ["dpkg-deb", "--root-owner-group", *_COMPRESSION, "--build", "/tree"]
-            sandbox.bind(folder, "/out", writable=True).setting(
-                {"SOURCE_DATE_EPOCH": str(lock.epoch), "TMPDIR": "/out"}
-            ).run([*command, f"/out/{name}"]).check(f"Packing {name}")
-
-    tools = (base_key(lock), lock.root_digest("tools"), code_digest(*_CODE))
-    return machine.cached("packages", digest(bundle.key, fields, texts, tools), make) / name
+    system = debian_depends(needs_of(bundle), base_tree(cache, sandboxes, base))
+    with progress.step(f"Pack {name}"), cache.scratch() as scratch:
+        bundle.copy(tree := scratch / "tree", texts, base.epoch, library_mode=0o644)
+        sandbox = sandboxes.tools(base.tools).bind(tree, "/tree", writable=True)
+        sandbox.run(["gzip", "-9n", f"/tree{log}"]).check("Compressing the changelog")
+        _write_control(tree, fields, system)
+        command = ["dpkg-deb", "--root-owner-group", *_COMPRESSION, "--build", "/tree"]
+        sandbox.bind(folder, "/out", writable=True).setting(
+            {"SOURCE_DATE_EPOCH": str(base.epoch), "TMPDIR": "/out"}
+        ).run([*command, f"/out/{name}"]).check(f"Packing {name}")
 
 
 def changelog(name: str, version: str, maintainer: str, epoch: int) -> str:
@@ -77,7 +77,7 @@ def _built_using(components: Iterable[Component]) -> str:
     return ", ".join(sorted({f"{c.source} (= {c.source_version})" for c in components if c.source}))
 
 
-def _fields(release: Release, bundle: Bundle, version: str) -> dict[str, str]:
+def _fields(release: PackageMetadata, bundle: Bundle, version: str) -> dict[str, str]:
     required = bundle.requires
     return {
         "Package": bundle.name,

@@ -21,7 +21,7 @@ def needs_of(bundle: Bundle) -> Needs:
 
 
 def outside_needs(tree: Path, beside: Sequence[Path]) -> Needs:
-    """The libraries that a tree needs and that neither it nor the trees beside it have."""
+    """Return the libraries that a tree needs, and that neither it nor the trees beside it have."""
     vendored = {path.rpartition("/")[2] for top in (tree, *beside) for path in below(top)}
     needs: Needs = {}
     for path in walk(tree):
@@ -33,7 +33,7 @@ def outside_needs(tree: Path, beside: Sequence[Path]) -> Needs:
 
 
 def rpm_requires(needs: Needs) -> list[str]:
-    """As rpm's own generator spells them, so that any distribution's libraries provide them."""
+    """Spell dependencies as rpm's generator does, so that any distribution provides them."""
     return sorted(f"{soname}({version})(64bit)" for soname in needs for version in needs[soname])
 
 
@@ -52,7 +52,7 @@ def arch_depends(needs: Needs) -> list[str]:
 
 
 def debian_depends(needs: Needs, base: Tree) -> list[str]:
-    """From the symbols and shlibs files of the base's packages."""
+    """Work out Depends from the symbols and shlibs files of the base's packages."""
     known = {(soname, version): (name, least) for soname, version, name, least in _symbols(base)}
     plain = dict(_shlibs(base))
     versions: dict[str, Version] = {}
@@ -76,7 +76,7 @@ def debian_depends(needs: Needs, base: Tree) -> list[str]:
 
 
 def _symbols(base: Tree) -> Iterator[tuple[str, str, str, str]]:
-    """soname, symbol version, package, and the first version of the package that has it."""
+    """Yield each soname and symbol version, with the package and its first version that has it."""
     for path in base.glob("/var/lib/dpkg/info/*.symbols"):
         soname = package = ""
         for line in base.host(path).read_text().splitlines():

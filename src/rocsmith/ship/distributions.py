@@ -14,7 +14,7 @@ def rpm_name(name: str) -> str:
 
 
 def rpm_version(debian: str) -> str:
-    """The upstream part of a Debian version. Both formats sort a tilde before everything."""
+    """Return the upstream part of a Debian version. Both formats sort a tilde first."""
     upstream = re.sub(r"^\d+:|-[^-]*$", "", debian)
     return re.sub(r"[^\w.+~]", ".", upstream)
 

@@ -2,18 +2,19 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from rocsmith import progress
-from rocsmith.cache import code_digest, digest, sha256
+from rocsmith.cache.results import ResultCache
 from rocsmith.formats.tars import Tar, write_tar
 from rocsmith.formats.tree import share
-from rocsmith.lock.model import Lock
-from rocsmith.roots.installed import base_archive, base_key
-from rocsmith.roots.machine import Machine
+from rocsmith.hashing import sha256
+from rocsmith.lock.model import Package
+from rocsmith.roots.installed import BaseRoot, base_archive
+from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.ship.bundle import Bundle
 from rocsmith.spec.stack import Image
 
@@ -21,15 +22,15 @@ _MEDIA = "application/vnd.oci.image"
 
 
 @dataclass(frozen=True)
-class Picture:
+class ImagePlan:
     """An image, before it is written."""
 
     name: str
-    """That of its file in containers/."""
+    """The name of the image's file in containers/."""
     image: Image
     tag: str
-    root: str
-    """The lock's root that is its first layer."""
+    base: BaseRoot
+    """The first layer."""
     bundles: Sequence[Bundle]
     """One layer each."""
 
@@ -39,59 +40,57 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class _Layer:
+class _Blob:
     name: str
     blob: Path
-    """Named after its sha256."""
+    """The compressed layer, named after its sha256."""
     diff_id: str
 
 
-def write_image(machine: Machine, lock: Lock, picture: Picture) -> Path:
-    base, image = base_key(lock, picture.root), picture.image
-    tools = (lock.root_digest("tools"), lock.epoch, code_digest("ship/oci.py", "formats/tars.py"))
-
-    def layer(bundle: Bundle | None) -> _Layer:
-        def write(tar: Path) -> None:
-            if bundle:
-                write_tar(bundle.tree, tar, lock.epoch)
-            else:
-                share(base_archive(machine, lock, picture.root), tar)
-
-        key = digest(bundle.key if bundle else base, tools)
-        return _compressed(machine, lock, bundle.name if bundle else picture.root, key, write)
-
-    def make(folder: Path) -> None:
-        layers = machine.map(layer, [None, *picture.bundles])
-        with progress.step(f"Write {picture.file}"), (folder / picture.file).open("wb") as file:
-            reference = f"{image.repository}:{picture.tag}"
-            with Tar(file, lock.epoch) as tar:
-                _write_archive(tar, _config(image, layers, lock.epoch), reference, layers)
-
-    key = digest(
-        [each.key for each in picture.bundles], base, image.model_dump(), picture.tag, tools
-    )
-    return machine.cached("images", key, make) / picture.file
+def write_image(cache: ResultCache, sandboxes: Sandboxes, plan: ImagePlan) -> Path:
+    return cache.result("images", _write, cache, sandboxes, plan) / plan.file
 
 
-def _compressed(
-    machine: Machine, lock: Lock, name: str, key: str, write: Callable[[Path], None]
-) -> _Layer:
-    def make(folder: Path) -> None:
-        sandbox = machine.tools(lock, "tools").bind(folder, "/out", writable=True)
-        with progress.step(f"Compress the layer {name}"):
-            write(folder / "layer.tar")
-            (folder / "diff-id").write_text(sha256(folder / "layer.tar"))
-            # The locked pigz, as the bytes that Python's zlib gives depend on the host.
-            command = ["pigz", "--no-name", "--force", "--processes", "4", "/out/layer.tar"]
-            sandbox.run(command).check(f"Compressing the layer {name}")
-            (folder / "layer.tar.gz").rename(folder / f"{sha256(folder / 'layer.tar.gz')}.gz")
+def _write(folder: Path, cache: ResultCache, sandboxes: Sandboxes, plan: ImagePlan) -> None:
+    base = plan.base
 
-    folder = machine.cached("layers", key, make)
-    return _Layer(name, next(folder.glob("*.gz")), (folder / "diff-id").read_text())
+    def layer(bundle: Bundle | None) -> _Blob:
+        name = bundle.name if bundle else base.name
+        content = bundle.tree if bundle else base_archive(cache, sandboxes, base)
+        made = cache.result("layers", _compress, sandboxes, base.tools, base.epoch, name, content)
+        return _Blob(name, next(made.glob("*.gz")), (made / "diff-id").read_text())
+
+    layers = sandboxes.pool.map(layer, [None, *plan.bundles])
+    with progress.step(f"Write {plan.file}"), (folder / plan.file).open("wb") as file:
+        reference = f"{plan.image.repository}:{plan.tag}"
+        with Tar(file, base.epoch) as tar:
+            _write_archive(tar, _config(plan.image, layers, base.epoch), reference, layers)
+
+
+def _compress(
+    folder: Path,
+    sandboxes: Sandboxes,
+    tools: Sequence[Package],
+    epoch: int,
+    name: str,
+    content: Path,
+) -> None:
+    """`content` is a tree or a tar."""
+    sandbox = sandboxes.tools(tools).bind(folder, "/out", writable=True)
+    with progress.step(f"Compress the layer {name}"):
+        if content.is_dir():
+            write_tar(content, folder / "layer.tar", epoch)
+        else:
+            share(content, folder / "layer.tar")
+        (folder / "diff-id").write_text(sha256(folder / "layer.tar"))
+        # The locked pigz, as the bytes that Python's zlib gives depend on the host.
+        command = ["pigz", "--no-name", "--force", "--processes", "4", "/out/layer.tar"]
+        sandbox.run(command).check(f"Compressing the layer {name}")
+        (folder / "layer.tar.gz").rename(folder / f"{sha256(folder / 'layer.tar.gz')}.gz")
 
 
 def _write_archive(
-    tar: Tar, configuration: Mapping[str, object], reference: str, layers: Sequence[_Layer]
+    tar: Tar, configuration: Mapping[str, object], reference: str, layers: Sequence[_Blob]
 ) -> None:
     def add_json(name: str | None, value: object) -> tuple[str, int]:
         data = json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
@@ -139,7 +138,7 @@ def _descriptor(kind: str, hashed: str, size: int) -> dict[str, object]:
     return {"mediaType": f"{_MEDIA}.{kind}", "digest": f"sha256:{hashed}", "size": size}
 
 
-def _config(image: Image, layers: Sequence[_Layer], epoch: int) -> Mapping[str, object]:
+def _config(image: Image, layers: Sequence[_Blob], epoch: int) -> Mapping[str, object]:
     created = f"{datetime.fromtimestamp(epoch, UTC):%FT%TZ}"
     return {
         "architecture": "amd64",

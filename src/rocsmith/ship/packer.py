@@ -5,23 +5,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rocsmith.cache import code_digest
+from rocsmith.cache.results import ResultCache
 from rocsmith.errors import BuildError
 from rocsmith.formats.tree import differences
-from rocsmith.lock.model import Lock
-from rocsmith.roots.machine import Machine
 from rocsmith.roots.sandbox import Sandbox
-from rocsmith.spec.stack import Release
-
-_SHARED_CODE = (
-    *("ship/bundle.py", "ship/depends.py", "ship/packer.py"),
-    *("ship/distributions.py", "ship/distributions.yaml"),
-)
+from rocsmith.roots.sandboxes import Sandboxes
 
 
 @dataclass(frozen=True)
-class Job:
-    """`folder` is /job, and the result goes into /out."""
+class Packer:
+    """A sandbox with the packaging tools.
+
+    It shows `folder` as /job, and writes packages to /out.
+    """
 
     sandbox: Sandbox
     folder: Path
@@ -39,16 +35,9 @@ class Job:
 
 
 @contextmanager
-def job(machine: Machine, lock: Lock, out: Path) -> Iterator[Job]:
+def job(cache: ResultCache, sandboxes: Sandboxes, epoch: int, out: Path) -> Iterator[Packer]:
     # A namespace with one user cannot give files away, so fakeroot must not try to.
-    variables = {"SOURCE_DATE_EPOCH": str(lock.epoch), "FAKEROOTDONTTRYCHOWN": "1"}
-    sandbox = machine.tool("packaging").setting(variables).bind(out, "/out", writable=True)
-    with machine.scratch() as folder:
-        yield Job(sandbox.bind(folder, "/job", writable=True), folder)
-
-
-def identity(machine: Machine, lock: Lock, release: Release, *code: str) -> tuple[object, ...]:
-    """What decides a package, apart from its content."""
-    fields = release.model_dump(include={"version", "revision", "maintainer", "homepage"})
-    tools = machine.toolbox.root_digest("packaging")
-    return fields, lock.epoch, tools, code_digest(*code, *_SHARED_CODE)
+    variables = {"SOURCE_DATE_EPOCH": str(epoch), "FAKEROOTDONTTRYCHOWN": "1"}
+    sandbox = sandboxes.tool("packaging").setting(variables).bind(out, "/out", writable=True)
+    with cache.scratch() as folder:
+        yield Packer(sandbox.bind(folder, "/job", writable=True), folder)

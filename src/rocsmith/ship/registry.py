@@ -22,7 +22,7 @@ class Pushed:
 
 
 def references(name: str, archives: Sequence[Path]) -> dict[Path, str]:
-    """Unless the name has a tag, each image's is the name of its archive."""
+    """Return each archive's image name. The default tag is the archive's file name."""
     if not archives:
         raise UsageError("The release has no image to push.", fix="Release with --format oci.")
     if not (parts := _NAME.fullmatch(name)):
@@ -33,7 +33,7 @@ def references(name: str, archives: Sequence[Path]) -> dict[Path, str]:
 
 
 def push(archive: Path, reference: str) -> Pushed:
-    """The image stays in the engine."""
+    """Load an archive into the engine and push it. The image stays in the engine."""
     repository, _, tag = reference.rpartition(":")
     otherwise = f"run `skopeo copy oci-archive:{archive} docker://{reference}`"
     with progress.step(f"Push {reference}"), engine(f"push {reference}", otherwise) as client:

@@ -9,12 +9,13 @@ from datetime import UTC, datetime
 from email.utils import format_datetime
 from pathlib import Path
 
-from rocsmith.cache import replacing
+from rocsmith.atomic import replacing
+from rocsmith.cache.results import ResultCache
 from rocsmith.formats.archives import unpack_tar
 from rocsmith.formats.tars import write_tar
 from rocsmith.formats.tree import is_regular, walk
-from rocsmith.roots.machine import Machine
 from rocsmith.roots.sandbox import Sandbox
+from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.ship.signing import Signer
 
 NAME = "rocsmith"
@@ -22,7 +23,8 @@ NAME = "rocsmith"
 
 
 @dataclass(frozen=True)
-class Kind:
+class RepositoryKind:
+    name: str
     endings: tuple[str, ...]
     pool: str
     """The folder for its packages."""
@@ -72,52 +74,57 @@ def _index_pacman(sandbox: Sandbox, index: Path, epoch: int) -> None:
 
 
 _BINARY, _ARMOURED = ("--detach-sign", "--no-armor"), ("--detach-sign", "--armor")
-KINDS = {
-    "apt": Kind(
-        (".deb", ".dsc", ".orig.tar.gz", ".debian.tar.xz"),
-        "pool",
-        _index_apt,
-        {
-            f"dists/{NAME}/InRelease": (f"dists/{NAME}/Release", "--clearsign"),
-            f"dists/{NAME}/Release.gpg": (f"dists/{NAME}/Release", *_ARMOURED),
-        },
-    ),
-    "dnf": Kind(
-        (".rpm",),
-        "packages",
-        _index_dnf,
-        {"repodata/repomd.xml.asc": ("repodata/repomd.xml", *_ARMOURED)},
-    ),
-    "pacman": Kind(
-        (".pkg.tar.zst",),
-        ".",
-        _index_pacman,
-        {f"{NAME}.{kind}.sig": (f"{NAME}.{kind}", *_BINARY) for kind in ("db", "files")},
-    ),
-}
+APT = RepositoryKind(
+    "apt",
+    (".deb", ".dsc", ".orig.tar.gz", ".debian.tar.xz"),
+    "pool",
+    _index_apt,
+    {
+        f"dists/{NAME}/InRelease": (f"dists/{NAME}/Release", "--clearsign"),
+        f"dists/{NAME}/Release.gpg": (f"dists/{NAME}/Release", *_ARMOURED),
+    },
+)
+DNF = RepositoryKind(
+    "dnf",
+    (".rpm",),
+    "packages",
+    _index_dnf,
+    {"repodata/repomd.xml.asc": ("repodata/repomd.xml", *_ARMOURED)},
+)
+PACMAN = RepositoryKind(
+    "pacman",
+    (".pkg.tar.zst",),
+    ".",
+    _index_pacman,
+    {f"{NAME}.{kind}.sig": (f"{NAME}.{kind}", *_BINARY) for kind in ("db", "files")},
+)
 
 
-def add(kind: Kind, folder: Path, packages: Sequence[Path]) -> None:
+def add(kind: RepositoryKind, folder: Path, packages: Sequence[Path]) -> None:
     for package in packages:
         with replacing(folder / kind.pool / package.name) as partial:
             shutil.copyfile(package, partial)
 
 
-def sign_packages(machine: Machine, kind: Kind, folder: Path, signer: Signer) -> None:
+def sign_packages(
+    cache: ResultCache, sandboxes: Sandboxes, kind: RepositoryKind, folder: Path, signer: Signer
+) -> None:
     """apt has no signatures on packages: its signed index vouches for them."""
     for package in sorted((folder / kind.pool).iterdir()):
         if package.name.endswith(".rpm"):
-            signer.sign_rpm(machine, package)
+            signer.sign_rpm(cache, sandboxes, package)
         elif package.name.endswith(".pkg.tar.zst"):
             signer.sign(package, package.with_name(f"{package.name}.sig"), *_BINARY)
 
 
-def write_index(machine: Machine, kind: Kind, folder: Path, epoch: int) -> None:
-    """A signature goes when its index changes, as it would make clients refuse the repository."""
+def write_index(
+    cache: ResultCache, sandboxes: Sandboxes, kind: RepositoryKind, folder: Path, epoch: int
+) -> None:
+    """Write the indexes. A changed index loses its signature, which clients would refuse."""
     for package in (folder / kind.pool).glob("*.rpm"):
         os.utime(package, (epoch, epoch))  # dnf's index has these times.
-    with machine.scratch() as index:
-        sandbox = machine.tool("packaging").bind(folder, "/repo")
+    with cache.scratch() as index:
+        sandbox = sandboxes.tool("packaging").bind(folder, "/repo")
         kind.index(sandbox.bind(index, "/index", writable=True), index, epoch)
         made = [str(path.relative_to(index)) for path in walk(index) if is_regular(path)]
         signed = {name for name, *_ in kind.signatures.values()}
@@ -133,10 +140,10 @@ def write_index(machine: Machine, kind: Kind, folder: Path, epoch: int) -> None:
             old.unlink()
 
 
-def sign_index(kind: Kind, folder: Path, signer: Signer) -> None:
+def sign_index(kind: RepositoryKind, folder: Path, signer: Signer) -> None:
     for signature, (index, *style) in kind.signatures.items():
         signer.sign(folder / index, folder / signature, *style)
 
 
-def is_signed(kind: Kind, folder: Path) -> bool:
+def is_signed(kind: RepositoryKind, folder: Path) -> bool:
     return all((folder / signature).exists() for signature in kind.signatures)

@@ -8,15 +8,14 @@ from email.utils import format_datetime
 from pathlib import Path
 
 from rocsmith import progress
-from rocsmith.cache import digest
+from rocsmith.cache.results import ResultCache
 from rocsmith.formats.tree import is_folder
-from rocsmith.lock.model import Lock
-from rocsmith.roots.machine import Machine
+from rocsmith.roots.installed import BaseRoot
+from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.ship import packer
-from rocsmith.ship.bundle import Bundle
+from rocsmith.ship.bundle import Bundle, PackageMetadata
 from rocsmith.ship.depends import needs_of, rpm_requires
 from rocsmith.ship.distributions import DISTRIBUTIONS, rpm_name, rpm_version
-from rocsmith.spec.stack import Release
 
 # No file may be changed on its way in. Stripping would break the code objects.
 UNTOUCHED = """\
@@ -48,25 +47,28 @@ _INSTALL = (
 )
 
 
-def write_rpm(machine: Machine, lock: Lock, release: Release, bundle: Bundle) -> Path:
+def write_rpm(
+    folder: Path,
+    cache: ResultCache,
+    sandboxes: Sandboxes,
+    base: BaseRoot,
+    release: PackageMetadata,
+    bundle: Bundle,
+) -> None:
     package = rpm_name(bundle.name)
     name = f"{package}-{release.version}-{release.revision}.x86_64.rpm"
 
-    def make(folder: Path) -> None:
-        with progress.step(f"Pack {name}"), packer.job(machine, lock, folder) as job:
-            notice = {f"/usr/share/licenses/{package}/copyright": bundle.notice}
-            bundle.copy(job.folder / "tree", notice, lock.epoch, library_mode=0o755)
-            spec = _spec(release, bundle, job.folder / "tree", lock.epoch)
-            (job.folder / "package.spec").write_text(spec, encoding="utf-8")
-            job.run(f"Packing {name}", *RPMBUILD, "-bb", "package.spec")
-            job.check_install(name, *_INSTALL, f"/out/{name}")
-
-    key = digest(bundle.identity, packer.identity(machine, lock, release, "ship/rpm.py"))
-    return machine.cached("packages", key, make) / name
+    with progress.step(f"Pack {name}"), packer.job(cache, sandboxes, base.epoch, folder) as job:
+        notice = {f"/usr/share/licenses/{package}/copyright": bundle.notice}
+        bundle.copy(job.folder / "tree", notice, base.epoch, library_mode=0o755)
+        spec = _spec(release, bundle, job.folder / "tree", base.epoch)
+        (job.folder / "package.spec").write_text(spec, encoding="utf-8")
+        job.run(f"Packing {name}", *RPMBUILD, "-bb", "package.spec")
+        job.check_install(name, *_INSTALL, f"/out/{name}")
 
 
 def text(users: str) -> str:
-    """A spec expands macros everywhere, and %(...) runs a command."""
+    """Escape text for a spec, which expands macros everywhere and runs %(...) as a command."""
     return users.replace("%", "%%")
 
 
@@ -87,7 +89,7 @@ def rpmlint_filters(overrides: Mapping[str, str]) -> str:
     return "".join(f'# {why}\naddFilter(r"{pattern}")\n' for pattern, why in patterns.items())
 
 
-def _spec(release: Release, bundle: Bundle, tree: Path, epoch: int) -> str:
+def _spec(release: PackageMetadata, bundle: Bundle, tree: Path, epoch: int) -> str:
     version, required = f"{release.version}-{release.revision}", bundle.requires
     own = [f"{required.name} = {version}", required.build_name] if required else []
     bundled = {
@@ -120,7 +122,7 @@ def _spec(release: Release, bundle: Bundle, tree: Path, epoch: int) -> str:
 
 
 def _owned(top: Path, folder: Path) -> Iterator[str]:
-    """A folder in the list is owned with all that is in it, so removal leaves none behind."""
+    """Yield the %files list. It names whole folders, so that removal leaves none behind."""
     for entry in sorted(folder.iterdir()):
         path = f"/{entry.relative_to(top)}"
         if is_folder(entry) and path in DISTRIBUTIONS["system_folders"]:

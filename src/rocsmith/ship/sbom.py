@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any, Literal
 
-from rocsmith.cache import digest
+from rocsmith.hashing import digest
 from rocsmith.lock.components import Component
 from rocsmith.spec.recipe import Recipe
 from rocsmith.spec.stack import Release
@@ -18,12 +18,12 @@ class Item:
     name: str
     version: str
     component: Component | None = None
-    """What it is in the lock."""
+    """The item's entry in the lock."""
     licence: str = ""
-    """As its own files name it. Otherwise its recipe's expression stands."""
+    """The licence that the item's own files name. If empty, the recipe's licence applies."""
     recipe: Recipe | None = None
     files: tuple[str, ...] = ()
-    """Where its ELF files are installed."""
+    """The installed paths of the item's ELF files."""
     parts: tuple["Item", ...] = ()
 
     @classmethod

@@ -9,9 +9,10 @@ from itertools import pairwise
 from pathlib import Path
 
 from rocsmith import process
-from rocsmith.cache import replacing
+from rocsmith.atomic import replacing
+from rocsmith.cache.results import ResultCache
 from rocsmith.errors import MachineError, UsageError
-from rocsmith.roots.machine import Machine
+from rocsmith.roots.sandboxes import Sandboxes
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,13 @@ class Signer:
             command = [*self.gpg, "--armor", "--output", str(partial), "--export", self.fingerprint]
             process.run(command).check("Exporting the public key")
 
-    def sign_rpm(self, machine: Machine, package: Path) -> None:
+    def sign_rpm(self, cache: ResultCache, sandboxes: Sandboxes, package: Path) -> None:
         """rpmsign runs in the sandbox, where no key is. So it is asked twice: once for what it
         wants signed, and once to put in the signature that the host has made of that.
         """
-        with machine.scratch() as scratch, replacing(package) as copy:
+        with cache.scratch() as scratch, replacing(package) as copy:
             shutil.copyfile(package, copy)
-            sandbox = machine.tool("packaging").bind(scratch, "/job", writable=True)
+            sandbox = sandboxes.tool("packaging").bind(scratch, "/job", writable=True)
             sandbox = sandbox.bind(copy.parent, "/out", writable=True)
 
             def rpmsign(in_place_of_gpg: str) -> process.Finished:

@@ -1,20 +1,20 @@
 """Source packages: a .dsc, an SRPM and a PKGBUILD around one tarball of vendored sources."""
 
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from rocsmith import progress
-from rocsmith.cache import digest, sha256
+from rocsmith.cache.results import ResultCache
 from rocsmith.formats.tars import write_tar
 from rocsmith.formats.tree import make_folders, share
-from rocsmith.lock.model import Lock
-from rocsmith.roots.machine import Machine
+from rocsmith.hashing import sha256
+from rocsmith.roots.installed import BaseRoot
+from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.ship import arch, deb, packer, rpm
-from rocsmith.ship.bundle import settle
+from rocsmith.ship.bundle import PackageMetadata, settle
 from rocsmith.ship.distributions import DISTRIBUTIONS, arch_version
-from rocsmith.spec.stack import Release
 
 _RULES = """\
 #!/usr/bin/make -f
@@ -79,10 +79,8 @@ class SourceBundle:
     summary: str
     description: str
     license: str
-    gather: Callable[[Path], None]
-    """Puts the unpatched sources into a folder."""
-    key: str
-    """A digest of those sources."""
+    tree: Path
+    """The unpatched sources."""
     kit: Mapping[str, bytes]
     """build.sh with the files that it reads, and `copyright`."""
     needs: Mapping[str, Sequence[str]]
@@ -100,27 +98,24 @@ class SourceBundle:
 
 
 def write_sources(
-    machine: Machine, lock: Lock, release: Release, source: SourceBundle
-) -> list[Path]:
-    def make(folder: Path) -> None:
-        title = f"Pack the sources of {source.name}"
-        with progress.step(title), packer.job(machine, lock, folder) as job:
-            source.gather(job.folder / "gathered")
-            tar = folder / source.tarball.removesuffix(".gz")
-            write_tar(job.folder / "gathered", tar, lock.epoch, under=source.folder)
-            job.run(title, "gzip", "-n", f"/out/{tar.name}")
-            _write(job.folder / "sources", source.kit)
-            share(folder / source.tarball, job.folder / "sources" / source.tarball)
-            settle(job.folder / "sources", lock.epoch)
-            _dsc(job, release, source, lock.epoch, folder)
-            _srpm(job, release, source, lock.epoch)
-            _pkgbuild(job, release, source, lock.epoch, folder)
-
-    texts = {key: value for key, value in vars(source).items() if key not in {"gather", "kit"}}
-    kit = {name: content.hex() for name, content in source.kit.items()}
-    code = (f"ship/{name}.py" for name in ("source", "deb", "rpm", "arch"))
-    key = digest(texts, kit, release.overrides, packer.identity(machine, lock, release, *code))
-    return sorted(machine.cached("packages", key, make).iterdir())
+    folder: Path,
+    cache: ResultCache,
+    sandboxes: Sandboxes,
+    base: BaseRoot,
+    release: PackageMetadata,
+    source: SourceBundle,
+) -> None:
+    title = f"Pack the sources of {source.name}"
+    with progress.step(title), packer.job(cache, sandboxes, base.epoch, folder) as job:
+        tar = folder / source.tarball.removesuffix(".gz")
+        write_tar(source.tree, tar, base.epoch, under=source.folder)
+        job.run(title, "gzip", "-n", f"/out/{tar.name}")
+        _write(job.folder / "sources", source.kit)
+        share(folder / source.tarball, job.folder / "sources" / source.tarball)
+        settle(job.folder / "sources", base.epoch)
+        _dsc(job, release, source, base.epoch, folder)
+        _srpm(job, release, source, base.epoch)
+        _pkgbuild(job, release, source, base.epoch, folder)
 
 
 def _write(folder: Path, files: Mapping[str, str | bytes]) -> None:
@@ -129,7 +124,9 @@ def _write(folder: Path, files: Mapping[str, str | bytes]) -> None:
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def _dsc(job: packer.Job, release: Release, source: SourceBundle, epoch: int, out: Path) -> None:
+def _dsc(
+    job: packer.Packer, release: PackageMetadata, source: SourceBundle, epoch: int, out: Path
+) -> None:
     version = f"{source.version}-{release.revision}"
     package = {
         "Source": source.name,
@@ -173,7 +170,7 @@ def _dsc(job: packer.Job, release: Release, source: SourceBundle, epoch: int, ou
         shutil.move(job.folder / f"{source.name}_{version}.{ending}", out)
 
 
-def _srpm(job: packer.Job, release: Release, source: SourceBundle, epoch: int) -> None:
+def _srpm(job: packer.Packer, release: PackageMetadata, source: SourceBundle, epoch: int) -> None:
     tags = [
         *(("Name", source.name), ("Version", source.version), ("Release", release.revision)),
         *(("Summary", source.summary), ("License", source.license), ("URL", release.homepage)),
@@ -199,9 +196,9 @@ def _srpm(job: packer.Job, release: Release, source: SourceBundle, epoch: int) -
 
 
 def _pkgbuild(
-    job: packer.Job, release: Release, source: SourceBundle, epoch: int, out: Path
+    job: packer.Packer, release: PackageMetadata, source: SourceBundle, epoch: int, out: Path
 ) -> None:
-    """With the layout of `makepkg --allsource`, whose own tar holds the clock's time."""
+    """Write what `makepkg --allsource` would, whose own tar holds the current time."""
     folder, names = job.folder / "sources", [source.tarball, *source.kit]
     fields = arch.header(source.name, source.version, release, source.summary, source.license) | {
         "makedepends": source.needs["arch"],

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from rocsmith.spec import script
-from rocsmith.spec.recipe import LIBRARIES, Patch, Recipe, Selection
+from rocsmith.spec.fields import LIBRARIES
+from rocsmith.spec.recipe import Patch, Recipe, Selection
 from rocsmith.spec.targets import Target
 
 _START = """\
@@ -55,7 +56,7 @@ def patch_name(recipe: Recipe, index: int, patch: Patch) -> str:
 def build_script(
     recipes: Sequence[Recipe], targets: Sequence[Target], known: Sequence[Target]
 ) -> str:
-    """The last recipe ships. Those before it are built only for it to use."""
+    """Return build.sh. It installs the last recipe, and builds the others only as dependencies."""
     # A script that spells out Debian's library folder keeps it on every distribution.
     fixed = any(LIBRARIES in script.commands(each) for each in recipes)
     lines = [_START, f"export LIBDIR={LIBRARIES if fixed else f'${{LIBDIR:-{LIBRARIES}}}'}"]

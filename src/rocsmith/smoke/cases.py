@@ -8,9 +8,10 @@ from rocsmith import progress
 from rocsmith.device import probe
 from rocsmith.device.observed import Compile
 from rocsmith.device.testbed import Testbed
-from rocsmith.findings import Finding, ranked
+from rocsmith.findings import Finding, errors_in, ranked
+from rocsmith.miopen.log import FIND_SETTINGS, LOGGING
 from rocsmith.roots.sandbox import HOME
-from rocsmith.smoke.diagnosis import Run, diagnose, errors_in, probe_symptom, too_large, unmodelled
+from rocsmith.smoke.diagnosis import Run, diagnose, probe_symptom, too_large, unmodelled
 from rocsmith.spec.targets import OVERRIDE, Target
 from rocsmith.spec.workloads import Conv, Workload
 
@@ -18,9 +19,6 @@ Status = Literal["pass", "fail", "limit", "not-run"]
 
 Evidence = Literal["compiled", "executed", "hardware"]
 TIMEOUT_SECONDS = 600.0
-FIND_SETTINGS = {"normal": {"MIOPEN_FIND_MODE": "NORMAL"}}
-# A missing model is logged at this level only.
-LOGGING = {"MIOPEN_LOG_LEVEL": "6"}
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,7 @@ class KernelUse:
     """On the CPU: "executed", "substituted" or "skipped". Otherwise "launched"."""
     launches: int
     substitutions: tuple[str, ...] = ()
-    """What the CPU stood in for, inside a kernel that was executed."""
+    """The intrinsics that the CPU replaced in a kernel that it executed."""
     reason: str = ""
 
 
@@ -39,11 +37,11 @@ class Comparison:
     """One result of one solver, beside its reference."""
 
     stage: str
-    """The pass."""
+    """The pass, such as forward."""
     solver: str
     tensor: str
     error: float
-    """That of the worst element, in tolerances."""
+    """The error of the worst element, as a multiple of its tolerance."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,7 @@ class Case:
     is_program: bool = False
     """False for a workload. The fields below are for programs."""
     exit_status: int | None = None
-    """A program's. It is None if time ran out, and 128 plus the number for a signal."""
+    """A program's exit status: None if time ran out, or 128 plus the number of a signal."""
     libraries: tuple[str, ...] = ()
     """The paths of the ROCm libraries that a program loaded, and of its `launchers`."""
     launchers: tuple[str, ...] = ()
@@ -89,7 +87,7 @@ def run_case(bed: Testbed, workload: Workload, timeout: float = TIMEOUT_SECONDS)
     They share no find results, which would keep MIOpen from choosing again.
     """
     runs, target = [], bed.target
-    with progress.step(f"{target} {workload.name}"), bed.machine.scratch() as cache:
+    with progress.step(f"{target} {workload.name}"), bed.cache.scratch() as cache:
         bed = bed.bind(cache, f"{HOME}/.cache", writable=True).setting(LOGGING)
         for mode in find_modes(workload):
             command = probe.workload_command(bed.subject, workload, mode)
@@ -126,4 +124,4 @@ def case_of(
 
 def _other_name(target: Target, runs: Sequence[Run]) -> str:
     names = {run.trace.device.partition(":")[0] for run in runs} - {"", target.name}
-    return f"It runs as {min(names)}, because {OVERRIDE} is set." if names else ""
+    return f"The device runs as {min(names)}, because {OVERRIDE} is set." if names else ""

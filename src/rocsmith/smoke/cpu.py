@@ -13,28 +13,28 @@ from pathlib import Path
 from rocsmith import progress
 from rocsmith.device import executor
 from rocsmith.device.kernels import Kernel, shortened
+from rocsmith.device.observed import Trace
 from rocsmith.device.testbed import Testbed
-from rocsmith.device.trace import Trace
 from rocsmith.device.virtual import Level
 from rocsmith.findings import ranked
 from rocsmith.smoke import problems
 from rocsmith.smoke.cases import Case, KernelUse, judge
 from rocsmith.smoke.diagnosis import Run, too_large
-from rocsmith.smoke.numerics import Job
+from rocsmith.smoke.numerics import Computation
 
 MOST_PRODUCTS = 5e7
-"""In one pass. Each solver takes some seconds for that many."""
+"""The most multiplications in a pass that is executed in full. A solver takes seconds for them."""
 _ROOMY_GIB = 256
 _SAMPLED = "so only memory accesses were checked, in the first and last work-groups of each launch."
 _REASONS_SHOWN = 5
 
 
-def execute(job: Job, bed: Testbed, twin: Path | None = None) -> list[Case]:
+def execute(job: Computation, bed: Testbed, twin: Path | None = None) -> list[Case]:
     """Return the job's case, then one for each solver that cannot be executed where another can.
 
     `twin` is the job's module, compiled with its IR.
     """
-    with progress.step(f"{job.target} {job.name} on the CPU"), bed.machine.scratch() as code:
+    with progress.step(f"{job.target} {job.name} on the CPU"), bed.cache.scratch() as code:
         bed = bed.with_ir_in(code)
         captured, note = _capture(job, bed, twin), ""
         if why := too_large(captured, job.target):
@@ -48,7 +48,7 @@ def execute(job: Job, bed: Testbed, twin: Path | None = None) -> list[Case]:
         return _without_skipped(replace(case, reason=f"{case.reason}{note}".strip()), bed, run)
 
 
-def _capture(job: Job, bed: Testbed, twin: Path | None) -> Run:
+def _capture(job: Computation, bed: Testbed, twin: Path | None) -> Run:
     if not job.module:
         bed = bed.without_kernel_db()
     elif twin:
@@ -56,7 +56,7 @@ def _capture(job: Job, bed: Testbed, twin: Path | None) -> Run:
     return job.run(bed.keeping_ir(), "capturing the IR")
 
 
-def _executed(job: Job, bed: Testbed) -> tuple[Case, Run]:
+def _executed(job: Computation, bed: Testbed) -> tuple[Case, Run]:
     unchecked = problems.no_reference(job.workload, MOST_PRODUCTS)
     problem = None if unchecked else problems.problem(job.workload, own_kernel=bool(job.module))
     bed = bed.with_gpu(level=Level.SAMPLE if unchecked else Level.EXECUTE)

@@ -1,24 +1,18 @@
 """From a run's trace, output and exit status to its findings."""
 
 import functools
-import re
 import signal
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rocsmith.device import virtual
+from rocsmith.device.observed import Trace
 from rocsmith.device.refusals import MISSING
-from rocsmith.device.trace import Trace
-from rocsmith.findings import Finding, catalogue, finding, in_log
+from rocsmith.findings import Finding, catalogue, errors_in, finding, in_log
+from rocsmith.miopen.log import logged_error, solvers_in, without_chatter
 from rocsmith.process import Finished
 from rocsmith.spec.targets import Target
 
-# Find goes on after a solver fails, so the run succeeds and only the log tells.
-LOGGED_ERROR = re.compile(r"^MIOpen(?:\(\w+\))?:? (?:Error|Fatal)\b.*", re.MULTILINE)
-_SOLVER = re.compile(
-    r"^probe: solver (\d+)\n(?:(?!probe: ).*\n)*?.*solver_id = ([\w<>-]+)", re.MULTILINE
-)
-_CHATTER = re.compile(r"^MIOpen\(\w+\): Info2? (?!.*(?:\.model|Exception|Error)).*\n", re.MULTILINE)
 _CRASHES = {128 + signal.SIGSEGV, 128 + signal.SIGBUS}
 
 
@@ -32,17 +26,11 @@ class Run:
 
     @functools.cached_property
     def solvers(self) -> dict[int, str]:
-        """The name of each solver that was asked for by its number."""
-        return {int(number): name for number, name in _SOLVER.findall(self.finished.output)}
+        return solvers_in(self.finished.output)
 
     @functools.cached_property
     def log(self) -> str:
-        """The output without MIOpen's information lines."""
-        return _CHATTER.sub("", self.finished.output)
-
-
-def errors_in(findings: Iterable[Finding]) -> set[str]:
-    return {each.code for each in findings if each.severity == "error"}
+        return without_chatter(self.finished.output)
 
 
 def ending(done: Finished) -> str:
@@ -50,10 +38,10 @@ def ending(done: Finished) -> str:
     last = next(filter(str.strip, reversed(done.output[-4000:].splitlines())), "")[:300]
     said = f" Its last line is: {last}" if last else ""
     if done.status is None:
-        return "It ran out of time."
+        return "The process ran out of time."
     if done.status - 128 in signal.valid_signals():
-        return f"It died of a signal: {signal.strsignal(done.status - 128)}.{said}"
-    return f"It ended with status {done.status}.{said}"
+        return f"The process died of a signal: {signal.strsignal(done.status - 128)}.{said}"
+    return f"The process ended with status {done.status}.{said}"
 
 
 def unmodelled(run: Run) -> str:
@@ -85,7 +73,7 @@ def diagnose(
     crashed = run.finished.status in _CRASHES and not errors_in(found)
     if run.trace.explainer and not named_files and (crashed or MISSING in errors_in(logged)):
         found[:0] = run.trace.refusals or run.trace.explainer.fat_binaries(run.trace.libraries)
-    if not symptom and (error := _logged_error(run.log)):
+    if not symptom and (error := logged_error(run.log)):
         symptom = finding("crashed", f"MIOpen went on after an error.{error}", target=target.name)
     if symptom and not errors_in(found):
         found += run.trace.refusals or [symptom]
@@ -100,7 +88,7 @@ def probe_symptom(run: Run, target: Target) -> Finding | None:
     if unmodelled(run) or (status is not None and too_large(run, target)):
         return None
     if status is not None and seen.failed_call:
-        detail = f"{seen.failed_call}.{_logged_error(run.log)}"
+        detail = f"{seen.failed_call}.{logged_error(run.log)}"
     elif status != 0 or not seen.finished:
         detail = ending(Finished(status, run.log))
     elif idle := [name for name, launched in seen.passes.items() if not launched]:
@@ -108,13 +96,6 @@ def probe_symptom(run: Run, target: Target) -> Finding | None:
     else:
         return None
     return finding("crashed", detail, target=target.name)
-
-
-def _logged_error(log: str) -> str:
-    # An error with a harmless signature has been reported as that.
-    lines = (match[0] for match in LOGGED_ERROR.finditer(log))
-    logged = next((line for line in lines if not in_log(line) or errors_in(in_log(line))), None)
-    return f" The log says: {logged[:300]}" if logged else ""
 
 
 def _failed_compiles(run: Run, target: Target) -> Iterator[Finding]:

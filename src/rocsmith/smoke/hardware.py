@@ -8,14 +8,14 @@ from rocsmith.errors import MachineError
 from rocsmith.smoke import problems
 from rocsmith.smoke.cases import Case
 from rocsmith.smoke.diagnosis import Run
-from rocsmith.smoke.numerics import Job
+from rocsmith.smoke.numerics import Computation
 from rocsmith.spec.targets import Target
 
 MOST_PRODUCTS = 2e10
-"""In one pass. NumPy takes some seconds for that many."""
+"""The most multiplications in a pass that is compared. NumPy takes seconds for them."""
 
 
-def measure(job: Job, bed: Testbed) -> Case:
+def measure(job: Computation, bed: Testbed) -> Case:
     unchecked = problems.no_reference(job.workload, MOST_PRODUCTS)
     with progress.step(f"{job.target} {job.name} on the GPU"):
         problem = None if unchecked else problems.problem(job.workload, own_kernel=bool(job.module))
@@ -24,7 +24,9 @@ def measure(job: Job, bed: Testbed) -> Case:
     # Only the virtual GPU sees which pass a launch belongs to.
     case = job.case([replace(run, trace=replace(run.trace, passes={}))], compared, wrong)
     if case.status == "pass" and unchecked:
-        return replace(case, status="not-run", reason=f"It ran without a fault. {unchecked}.")
+        return replace(
+            case, status="not-run", reason=f"The workload ran without a fault. {unchecked}."
+        )
     return replace(case, evidence="hardware") if run.trace.device else case
 
 

@@ -4,20 +4,19 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from rocsmith.device.testbed import Device, Testbeds
 from rocsmith.errors import BuildError
 from rocsmith.formats import code_objects
-from rocsmith.roots.machine import Machine
 from rocsmith.roots.subject import Subject
 from rocsmith.smoke import cpu, hardware, self_test
 from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, judge
-from rocsmith.smoke.numerics import Job
-from rocsmith.smoke.suite import Device, testbed
+from rocsmith.smoke.numerics import Computation
 from rocsmith.spec.targets import Target, Targets
 from rocsmith.spec.workloads import Workload
 
 
 def run_modules(
-    machine: Machine,
+    testbeds: Testbeds,
     subject: Subject,
     target: Target,
     name: str,
@@ -28,22 +27,22 @@ def run_modules(
     twins: Mapping[str, Path],
     device: Device,
 ) -> Iterator[Case]:
-    """One case for each code object, on a device with the xnack setting that it was built for.
+    """Yield one case for each code object, run with the xnack setting that it was built for.
 
     The CPU executes those that have a twin with IR, which is found by the file's name.
     """
     if not (paths := subject.tree.glob(pattern)):
         raise BuildError(f'The test {name} runs "{pattern}", which matches no file.')
-    failure = self_test.start_failure(testbed(machine, subject, target, device))
+    failure = self_test.start_failure(testbeds.on(device, subject, target))
     for path in map(PurePosixPath, paths):
         codes = code_objects.in_file(subject.tree.host(str(path)), table.by_elf_machine)
         xnack = next((code.xnack for code in codes if code.is_for(target)), None)
         if device == "gpu" and xnack is not None:
             continue  # A real card has one setting, which the driver chooses.
         own = replace(target, xnack=target.xnack if xnack is None else xnack)
-        bed = testbed(machine, subject, own, device)
+        bed = testbeds.on(device, subject, own)
         title = f"{name.partition('.')[0]}.{path.stem}"
-        job = Job(target, title, workload, TIMEOUT_SECONDS, str(path))
+        job = Computation(target, title, workload, TIMEOUT_SECONDS, str(path))
         if failure:
             yield failure.case(title, target)
         elif device == "gpu":

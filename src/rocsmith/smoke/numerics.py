@@ -9,8 +9,9 @@ from rocsmith.device import probe
 from rocsmith.device.observed import Saved
 from rocsmith.device.testbed import Testbed
 from rocsmith.findings import Finding, finding, ranked
+from rocsmith.miopen.log import LOGGING
 from rocsmith.smoke import tolerance
-from rocsmith.smoke.cases import LOGGING, Case, Comparison, judge
+from rocsmith.smoke.cases import Case, Comparison, judge
 from rocsmith.smoke.diagnosis import Run
 from rocsmith.smoke.problems import Problem
 from rocsmith.spec.targets import Target
@@ -21,7 +22,7 @@ _APPLIES = re.compile(r"\[SearchForAllSolutions\] ([\w<>-]+): Success")
 
 
 @dataclass(frozen=True)
-class Job:
+class Computation:
     """A workload on a target: through MIOpen, or else by the code object `module`."""
 
     target: Target
@@ -44,7 +45,7 @@ class Job:
         if problem is None:
             return self.run(bed, title), [], []
         dtype = self.workload.dtype
-        with bed.machine.scratch() as data:
+        with bed.cache.scratch() as data:
             for name, values in problem.inputs.items():
                 (data / name).write_bytes(tolerance.encode(values, dtype))
             run = self.run(bed.bind(data, _DATA, writable=True), title, f"data={_DATA}")

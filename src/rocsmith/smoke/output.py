@@ -3,8 +3,8 @@
 import re
 
 from rocsmith.findings import sightings
-from rocsmith.smoke.diagnosis import LOGGED_ERROR
-from rocsmith.spec.mentions import MOST
+from rocsmith.miopen.log import LOGGED_ERROR
+from rocsmith.miopen.mentions import MOST
 
 _HEAD, _TAIL = 8 << 20, 1 << 20
 _DRIVER_COMMAND = re.compile(rb"MIOpenDriver [^\n]{1,1000}")

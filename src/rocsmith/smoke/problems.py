@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from rocsmith.arrays import Array, np
+import numpy as np
+
+from rocsmith.miopen.models import Array
 from rocsmith.smoke import references, tolerance
 from rocsmith.smoke.references import Cell, Signals
 from rocsmith.smoke.tolerance import Expected
@@ -24,7 +26,7 @@ class Problem:
 
 
 def no_reference(workload: Workload, most_products: float) -> str | None:
-    """Why a workload's results cannot be compared, if they cannot."""
+    """Return why a workload's results cannot be compared, or None if they can."""
     if isinstance(workload, Conv) and workload.dtype != "int8":
         small = workload.input if workload.transposed else workload.output
         products = small[0] * math.prod(small[2:]) * math.prod(workload.filter)
@@ -37,7 +39,7 @@ def no_reference(workload: Workload, most_products: float) -> str | None:
         what = {"conv": "int8", "lstm": "dropout"}.get(workload.op, workload.op)
         return f"There is no reference for {what}"
     too_large = products > most_products or elements > MOST_ELEMENTS
-    return "It is too large to compute here" if too_large else None
+    return "The workload is too large to compute here" if too_large else None
 
 
 def problem(workload: Workload, *, own_kernel: bool = False) -> Problem:
@@ -48,7 +50,7 @@ def problem(workload: Workload, *, own_kernel: bool = False) -> Problem:
 
 
 class _Noise:
-    """Values that the type holds exactly, so that the reference starts from the device's data."""
+    """Random inputs that the data type holds exactly, so the reference has the device's data."""
 
     def __init__(self, dtype: str) -> None:
         self.dtype, self.random = dtype, np.random.default_rng(0)
@@ -112,7 +114,7 @@ def _named(names: str, signals: Signals) -> dict[str, Array]:
 
 
 def _as_miopen(cells: Sequence[Cell], *, bias_share: float) -> Iterator[Array]:
-    """MIOpen has two biases, which add up to the one here. Each has the whole gradient."""
+    """Lay out gradients as MIOpen does. It has two biases, and each gets the whole gradient."""
     for cell in cells:
         bias = cell.bias * bias_share
         for tensor in (cell.input_weights, cell.hidden_weights, bias, bias):

@@ -11,13 +11,13 @@ from rocsmith import progress
 from rocsmith.device.testbed import Testbed
 from rocsmith.device.virtual import Level
 from rocsmith.errors import UsageError
-from rocsmith.findings import Finding, finding, ranked
+from rocsmith.findings import Finding, errors_in, finding, ranked
 from rocsmith.roots import working_folder
 from rocsmith.roots.sandbox import PATH
 from rocsmith.roots.subject import is_rocm_library
 from rocsmith.smoke import cpu, hardware, self_test
 from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, KernelUse, case_of
-from rocsmith.smoke.diagnosis import Run, diagnose, ending, errors_in, unmodelled
+from rocsmith.smoke.diagnosis import Run, diagnose, ending, unmodelled
 from rocsmith.smoke.output import BoundedOutput
 
 OUT = "/tmp/out"
@@ -31,11 +31,11 @@ _WAITS = (
 class Program:
     command: tuple[str, ...]
     name: str = ""
-    """The name of its case. The default is that of the command."""
+    """The name of the program's case. The default is the command's name."""
     launches: bool = True
-    """Whether it must launch a kernel."""
+    """Whether the program must launch a kernel."""
     folder: Path | None = None
-    """The user's folder, which it gets as its working folder."""
+    """The user's folder, which the program sees as its working folder."""
     timeout: float = TIMEOUT_SECONDS
 
     @property
@@ -49,11 +49,11 @@ def run_program(
     bed: Testbed, program: Program, *, on_cpu: bool = False, out: Path | None = None
 ) -> Case:
     """Run a program once. It finds the folder `out` as $ROCSMITH_OUT."""
-    machine, target = bed.machine, bed.target
+    cache, target = bed.cache, bed.target
     with progress.step(f"{target} {program.title}"), ExitStack() as held:
 
         def scratch() -> Path:
-            return held.enter_context(machine.scratch())
+            return held.enter_context(cache.scratch())
 
         failure = self_test.start_failure(bed)
         bed = _prepared(bed).bind(out or scratch(), OUT, writable=True)
@@ -159,11 +159,11 @@ def _launched_nothing(run: Run, found: Sequence[Finding], target: str) -> Sequen
         return []
     seen = run.trace
     if seen.runtimes and seen.device:
-        detail = f"It found the {seen.device}, but launched no kernel."
+        detail = f"The program found the {seen.device}, but launched no kernel."
     elif seen.runtimes:
-        detail = "It started the HIP runtime, but used no device."
+        detail = "The program started the HIP runtime, but used no device."
     elif any("libamdhip64" in path for path in seen.libraries):
-        detail = "It loaded the HIP runtime, but launched no kernel."
+        detail = "The program loaded the HIP runtime, but launched no kernel."
     else:
-        detail = "It never started the HIP runtime."
+        detail = "The program never started the HIP runtime."
     return ranked([finding("gpu-backend-not-loaded", detail, target=target)])

@@ -4,14 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from types import EllipsisType
 
-from rocsmith.arrays import Array, np
+import numpy as np
+
+from rocsmith.miopen.models import Array
 from rocsmith.spec.workloads import Conv
 
 Index = tuple[EllipsisType | slice | int, ...]
 
 
 def conv(shape: Conv, x: Array, w: Array, dy: Array) -> tuple[Array, Array, Array]:
-    """y, dx and dw. A transposed convolution is a plain one with x and y in each other's place."""
+    """Return y, dx and dw. A transposed convolution is a plain one with x and y swapped."""
     if shape.transposed:
         dx, y, dw = _conv(shape, dy, w, x)
         return y, dx, dw
@@ -39,7 +41,7 @@ def _conv(shape: Conv, x: Array, w: Array, dy: Array) -> tuple[Array, Array, Arr
 
 
 def _windows(shape: Conv, lengths: Sequence[int]) -> Iterator[tuple[Index, Index]]:
-    """Each tap of the filter, with the elements of the padded input that it meets."""
+    """Yield each tap of the filter, with the elements of the padded input that it multiplies."""
     for tap in np.ndindex(*shape.filter[2:]):
         axes = zip(tap, shape.dilation, shape.stride, lengths, strict=True)
         met = (slice(at * gap, at * gap + (n - 1) * step + 1, step) for at, gap, step, n in axes)
@@ -67,7 +69,7 @@ class Signals:
 def lstm(
     layers: Sequence[Sequence[Cell]], given: Signals, gradient: Signals
 ) -> tuple[Signals, Signals, list[Cell]]:
-    """The outputs, and the gradients of the inputs and the cells. Second cells run backwards."""
+    """Return the outputs, and the gradients of inputs and cells. Second cells run backwards."""
     sequence = given.sequence
     runs: list[_Run] = []
     for layer in layers:

@@ -9,13 +9,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from rocsmith.device import probe
+from rocsmith.device.observed import Trace
 from rocsmith.device.testbed import Testbed
-from rocsmith.device.trace import Trace
 from rocsmith.device.virtual import Level
 from rocsmith.errors import MachineError
-from rocsmith.findings import Finding, finding, in_log
+from rocsmith.findings import Finding, errors_in, finding, in_log
 from rocsmith.smoke.cases import Case
-from rocsmith.smoke.diagnosis import ending, errors_in
+from rocsmith.smoke.diagnosis import ending
 from rocsmith.spec.targets import OVERRIDE, Target, overriding_name
 
 _TIMEOUT_SECONDS = 300

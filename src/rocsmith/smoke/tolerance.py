@@ -3,7 +3,9 @@
 import math
 from dataclasses import dataclass, replace
 
-from rocsmith.arrays import Array, np
+import numpy as np
+
+from rocsmith.miopen.models import Array
 
 # Half the distance between 1 and the next number of the type: what one rounding can lose.
 ROUNDING = {"fp32": 2.0**-24, "fp16": 2.0**-11, "bf16": 2.0**-8}
@@ -32,7 +34,7 @@ def decode(data: bytes, dtype: str) -> Array:
 @dataclass(frozen=True)
 class Expected:
     values: Array
-    """In the order in which they lie on the device."""
+    """The values in the order that they have in device memory."""
     terms: int
     """How many products are summed into one value, in fp32."""
     roundings: int
@@ -43,7 +45,7 @@ class Expected:
         return replace(self, roundings=max(self.roundings, self.terms)) if each_term else self
 
     def tolerance(self, dtype: str) -> Array:
-        """Terms cancel, so a value near zero is allowed the error of a typical one."""
+        """Return each element's tolerance. Terms cancel, so small values get a typical value's."""
         size = np.abs(self.values) + math.sqrt(np.mean(self.values**2))
         sums = ROUNDING["fp32"] * math.sqrt(self.terms)
         return HEADROOM * size * (sums + ROUNDING[dtype] * math.sqrt(self.roundings))
@@ -51,16 +53,16 @@ class Expected:
 
 @dataclass(frozen=True)
 class Worst:
-    """The element that is furthest out, for its tolerance."""
+    """The element with the largest error relative to its tolerance."""
 
     index: tuple[int, ...]
     expected: float
     actual: float
     tolerance: float
     share: float
-    """Its error, in tolerances."""
+    """The element's error, as a multiple of its tolerance."""
     wrong: int
-    """How many elements are outside theirs."""
+    """The number of elements that are outside their tolerance."""
 
 
 def compare(expected: Expected, data: bytes, dtype: str) -> Worst:

@@ -81,12 +81,12 @@ class Document(Generic[M]):
     nodes: Mapping[Location, yaml.Node]
 
     def error(self, message: str, *location: str | int) -> UsageError:
-        """An error about a value that is valid by itself but wrong among the other files."""
+        """Make an error about a value that is valid by itself but conflicts with another file."""
         return UsageError(_at(self.path, _nearest(self.nodes, location), message))
 
 
 def load(path: Path, model: type[M]) -> Document[M]:
-    reader = _Reader(path)
+    reader = _NodeReader(path)
     data = reader.read()
     if isinstance(data, dict) and str(data.get("format")) == str(FORMAT):
         data["format"] = FORMAT
@@ -112,7 +112,7 @@ def _at(path: Path, node: yaml.Node | yaml.Mark, message: str) -> str:
 
 
 def _hint(text: str) -> str:
-    """The usual reasons why pasted text is not YAML."""
+    """Name the usual reasons why pasted text is not YAML."""
     hints = {
         r"^```": "Remove the lines with ``` from around it.",
         r"^ *\t": "Indent with spaces, not tabs.",
@@ -122,7 +122,7 @@ def _hint(text: str) -> str:
 
 
 def _known(nodes: Mapping[Location, yaml.Node], location: Location) -> Location:
-    """The steps of a location that are in the file. pydantic adds others for unions."""
+    """Keep the steps of a location that are in the file. pydantic adds others for unions."""
     found: Location = ()
     for step in location:
         if (*found, step) in nodes:
@@ -155,7 +155,7 @@ def _composed(path: Path) -> yaml.Node | None:
         return top
 
 
-class _Reader:
+class _NodeReader:
     """Builds plain data from YAML's nodes, which PyYAML would do without positions or limits."""
 
     def __init__(self, path: Path) -> None:
@@ -214,7 +214,7 @@ class _Reader:
         return merged | data
 
     def _scalar(self, node: yaml.Node) -> object:
-        """Scalars by YAML 1.2, where 010 is ten and `no` is a word."""
+        """Read a scalar as YAML 1.2 does, where 010 is ten and `no` is a word."""
         text: str = node.value
         if not node.tag.startswith("tag:yaml.org,2002:") or "python/" in node.tag:
             raise self._refuse(node, f'the tag "{node.tag}" is not allowed. Quote the value.')

@@ -3,26 +3,25 @@
 import functools
 import os
 import shutil
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 
 from rocsmith.errors import UsageError, suggest
+from rocsmith.knowledge import PACKAGE
 from rocsmith.spec.document import Document, Model, load
 from rocsmith.spec.recipe import Limit, Recipe
 from rocsmith.spec.stack import Image, Release, Request, Stack
 from rocsmith.spec.targets import Targets
-from rocsmith.spec.workload_files import workloads_in
 from rocsmith.spec.workloads import Workload, WorkloadList, suits_own_kernels
 
 FOLDERS = ("recipes", "lockfiles", "kernels", "containers")
 DEFAULT_STACK = "rocm-7.2"
 
-_PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the folders as package data. A checkout has them at its top.
-BUNDLED = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parents[1]
+BUNDLED = PACKAGE / "data" if (PACKAGE / "data").is_dir() else PACKAGE.parents[1]
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class StackSpec:
 
     @property
     def roots(self) -> dict[str, Request]:
-        """The stack's, and one for each image that has a base of its own."""
+        """The stack's roots, and one for each image that has a base of its own."""
         roots = dict(self.stack.roots)
         for name, image in self.images.items():
             if (own := self.image_root(name)) != "base":
@@ -60,16 +59,20 @@ class StackSpec:
         return tuple(limit for recipe in self.recipes.values() for limit in recipe.limits)
 
     def exclusion(self, name: str, target: str) -> str | None:
-        """Why a recipe has nothing for a target. A build per target inherits its requirements'."""
+        """Return why a recipe is not built for a target. A build per target inherits exclusions."""
         recipe = self.recipes[name]
         for other in self.closure([name]) if recipe.per_target else [name]:
             for each in self.recipes[other].exclusions:
                 if target in each.targets:
-                    return each.why if other == name else f"It requires {other}: {each.why}"
+                    return (
+                        each.why
+                        if other == name
+                        else f"Its dependency {other} is excluded: {each.why}"
+                    )
         return None
 
     def closure(self, names: Iterable[str]) -> list[str]:
-        """Some recipes and those they require, in order."""
+        """Return some recipes and those they require, in build order."""
         wanted, waiting = set(), list(names)
         while waiting:
             if (name := waiting.pop()) not in wanted:
@@ -78,7 +81,7 @@ class StackSpec:
         return [name for name in self.recipes if name in wanted]
 
     def only(self, names: Iterable[str]) -> "StackSpec":
-        """With just some recipes and those they require."""
+        """Keep only some recipes and those they require."""
         wanted = set(names)
         for name in sorted(wanted - self.recipes.keys()):
             message = f'{self.stack.name} has no recipe "{name}". {suggest(name, self.recipes)}'
@@ -94,8 +97,9 @@ class Project:
 
     @classmethod
     def at(cls, folder: Path) -> "Project":
-        """The project in a folder, or rocsmith's own if the folder has none."""
-        return cls(folder if (folder / "recipes" / "stacks").is_dir() else BUNDLED)
+        """Return the project that encloses a folder, or else the one that rocsmith carries."""
+        above = (folder, *folder.parents)
+        return cls(next((f for f in above if os.path.isdir(f / "recipes/stacks")), BUNDLED))  # noqa: PTH112
 
     def path(self, relative: str) -> Path:
         own, bundled = self.folder / relative, BUNDLED / relative
@@ -129,23 +133,25 @@ class Project:
         return StackSpec(stack, self._recipes(document, release), self._images(document, release))
 
     def locks(self) -> list[Path]:
-        """Every lock of the project, and those that rocsmith carries."""
+        """Return the project's lock files, and rocsmith's bundled ones."""
         return [path for top in {BUNDLED, self.folder} for path in top.glob("lockfiles/*.lock")]
 
     def files_at(self, relative: str) -> list[str]:
-        """A file of the project, or the files in one of its folders."""
+        """Return a project file's path, or the paths of the files in a project folder."""
         top = self.path(relative)
         below = (path.relative_to(top) for path in sorted(top.rglob("*")) if path.is_file())
         return [str(Path(relative, path)) for path in below] if top.is_dir() else [relative]
 
-    def workloads(self, choices: Iterable[str]) -> tuple[Workload, ...]:
-        """The workloads that some names, list names and files stand for, each once."""
+    def workloads(
+        self, choices: Iterable[str], read: Callable[[Path], Iterable[Workload]] | None = None
+    ) -> tuple[Workload, ...]:
+        """Return the workloads that some names stand for, each once. `read` allows files too."""
         chosen: dict[str, Workload] = {}
         for choice in choices:
             if choice in self.named_workloads:
                 workloads = self.named_workloads[choice]
-            elif Path(choice).exists():
-                workloads = workloads_in(Path(choice))
+            elif read and Path(choice).exists():
+                workloads = tuple(read(Path(choice)))
             else:
                 hint = suggest(choice, self.named_workloads)
                 raise UsageError(f'"{choice}" is neither a workload nor a file. {hint}')

@@ -1,7 +1,6 @@
 """A recipe: how one component is obtained and built, and which of its files ship."""
 
 import re
-from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -9,25 +8,19 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from rocsmith.errors import suggest
 from rocsmith.findings import catalogue
 from rocsmith.spec.document import Line, Model, Name, Sha256, Versioned, invalid, matching
+from rocsmith.spec.fields import (
+    Address,
+    DebianPackage,
+    RelativePath,
+    Variable,
+    Version,
+    no_password,
+)
 from rocsmith.spec.targets import ProcessorName
 
 Part = Literal["common", "development", "target", "build", "test"]
-LIBRARIES = "lib/x86_64-linux-gnu"
-"""Where shared libraries are, below a prefix."""
 DEFAULTS = "share/rocsmith/defaults"
 """Where each recipe's built-in settings are listed, for people and for `audit`."""
-
-
-def _inside(path: str) -> str:
-    if path.startswith("/") or ".." in PurePosixPath(path).parts:
-        raise invalid(f'"{path}" leaves its folder. Write a relative path with no "..".')
-    return path
-
-
-def _no_password(url: str) -> str:
-    if re.match(r"https?://[^/]*@|\w+://[^/]*:[^/]*@", url):
-        raise invalid("locks and releases would publish this login. Put it into ~/.netrc.")
-    return url
 
 
 def _finding_code(code: str) -> str:
@@ -46,27 +39,11 @@ def _placeholders(*known: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-Version = Annotated[
-    str, matching(r"^[0-9][0-9a-z.+~]{0,59}$", "a version such as 7.2.4 or 7.2~rc1")
-]
-DebianPackage = Annotated[
-    str,
-    matching(
-        r"^[a-z0-9][a-z0-9.+-]+(/[a-z0-9][a-z0-9.-]*)?$", "a Debian package's NAME or NAME/SUITE"
-    ),
-]
-RelativePath = Annotated[Line, AfterValidator(_inside)]
 Pattern = Annotated[RelativePath, _placeholders("gfx")]
 FindingCode = Annotated[str, AfterValidator(_finding_code)]
-Variable = Annotated[str, matching(r"^[A-Za-z_][A-Za-z0-9_]*$", "the name of a variable")]
 Environment = dict[Variable, Annotated[Line, _placeholders("prefix", "build")]]
 
 
-Address = Annotated[
-    Line,
-    matching(r"^(https?|file)://\S+$", "an http, https or file address"),
-    AfterValidator(_no_password),
-]
 Commit = Annotated[str, matching(r"^([0-9a-f]{40}|[0-9a-f]{64})$", "a whole commit id")]
 
 
@@ -74,7 +51,7 @@ class _Unpacked(Model):
     name: Name
     """The folder that it is unpacked as."""
     version: Version | None = None
-    """Where it is not the recipe's."""
+    """The source's version, if that is not the recipe's."""
 
 
 class Archive(_Unpacked):
@@ -99,7 +76,7 @@ class Git(_Unpacked):
     url: Annotated[
         Line,
         matching(r"^[^-\s]\S*$", "an address that git can fetch from"),
-        AfterValidator(_no_password),
+        AfterValidator(no_password),
     ]
     commit: Commit
 
@@ -191,7 +168,7 @@ class Build(Model):
     per_target: bool = False
     """Run once for each target, with $GFX set."""
     memory_gib: float = Field(2, gt=0)
-    """What one job of the build takes."""
+    """The memory that one compile job needs, in GiB."""
     dated: bool = False
     """The files hold $SOURCE_DATE_EPOCH on purpose, so `verify --rebuild` does not move it."""
     needs: dict[Literal["deb", "rpm", "arch"], tuple[Requirement, ...]] = Field(
@@ -249,9 +226,9 @@ class Repair(Model):
     cures: FindingCode
     why: Line
     environment: Environment = Field(default_factory=dict)
-    """Joins the recipe's defaults."""
+    """Variables to add to the recipe's `defaults.environment`."""
     prepend: Environment = Field(default_factory=dict)
-    """Joins those too, for every target."""
+    """Words to add to the recipe's `defaults.prepend`, for every target."""
     omit: tuple[RelativePath, ...] = ()
     """Globs below the prefix for files that must not ship. The report names each file."""
     loses: Line | None = None
@@ -259,7 +236,7 @@ class Repair(Model):
     targets: tuple[ProcessorName, ...] = ()
     """Limits `environment` and `omit` to these targets."""
     files: Selections = ()
-    """Joins the common part."""
+    """Files to add to the common package."""
     links: dict[RelativePath, Line] = Field(default_factory=dict)
     """Symbolic links for the common part: the path below the prefix, and what it points to."""
     migrate: Migration | None = None
@@ -278,7 +255,7 @@ class Repair(Model):
 
 
 class Limit(Model):
-    """A failure that is known and has no cure. It is an error once it no longer fails."""
+    """A known failure that has no workaround. The release fails once the workload passes."""
 
     workload: Name
     finding: FindingCode
@@ -321,7 +298,7 @@ class Recipe(Versioned):
     license: Line
     """An SPDX expression."""
     summary: Line | None = None
-    """For its source packages."""
+    """A one-line description, for the recipe's source packages."""
     source: Source
     requires: tuple[Name, ...] = ()
     build: Build | None = None

@@ -34,7 +34,7 @@ _VARIABLES = {"{gfx}": '"$GFX"', "{lib}": '"$LIBDIR"', "{prefix}": '"$PREFIX"'}
 
 
 def commands(recipe: Recipe) -> str:
-    """To be run by `sh -eu` in the sources."""
+    """Return the script that `sh -eu` runs in the sources."""
     if recipe.build is None:
         return ""
     lines = [SEARCH]
@@ -51,6 +51,6 @@ def commands(recipe: Recipe) -> str:
 
 
 def word(text: str, unquoted: Mapping[str, str] = _VARIABLES) -> str:
-    """Text as one word of the shell, with its placeholders as variables."""
+    """Quote text as one shell word, with its placeholders as variables."""
     pieces = re.split(f"({'|'.join(map(re.escape, unquoted))})", text)
     return "".join(unquoted.get(piece) or shlex.quote(piece) for piece in pieces if piece)

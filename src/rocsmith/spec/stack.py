@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from rocsmith.errors import suggest
 from rocsmith.spec.document import Count, Line, Model, Name, Sha256, Versioned, invalid, matching
-from rocsmith.spec.recipe import Address, DebianPackage, RelativePath, Variable, Version
+from rocsmith.spec.fields import Address, DebianPackage, RelativePath, Variable, Version
 from rocsmith.spec.targets import ProcessorName
 
 AbsolutePath = Annotated[
@@ -33,7 +33,7 @@ class Hold(Model):
     size: Count
     sha256: Sha256
     date: Date
-    """When the archive had it."""
+    """The date at which the archive had the file."""
 
 
 class Request(Model):
@@ -88,9 +88,9 @@ class Release(Model):
     image: Name | None = None
     """The file in containers/ that a release builds unless it is told otherwise."""
     images: tuple[Name, ...] = ()
-    """Others that `--image` may name. Their packages are locked too."""
+    """Other images that `--image` may name. Their packages are locked too."""
     overrides: dict[Literal["lintian", "rpmlint"], dict[Tag, Line]] = Field(default_factory=dict)
-    """For each linter, the tags that the packages earn on purpose, each with its reason."""
+    """For each linter, the tags to override, each with its reason."""
 
 
 class Stack(Versioned):
@@ -135,9 +135,9 @@ class Image(Versioned):
     command: tuple[Line, ...] = ("/bin/bash",)
     labels: dict[Line, Line] = Field(default_factory=dict)
     parts: tuple[Literal["common", "development", "target"], ...] = ("common", "target")
-    """What it has of the stack."""
+    """The parts of the stack that the image has."""
     packages: tuple[Name, ...] = ()
-    """Debian packages that join those of the stack's base root."""
+    """Debian packages to add to those of the stack's base root."""
     suites: tuple[Name, ...] = ()
     """Where the base and `packages` come from, if not from the base root's own suites."""
     python: RelativePath | None = None
@@ -145,7 +145,7 @@ class Image(Versioned):
     rocsmith: bool = False
     """Add the rocsmith that makes the image. `python` must have what that requires."""
     files: dict[AbsolutePath, RelativePath] = Field(default_factory=dict)
-    """Each place in the image, with a file or folder of the project."""
+    """Maps paths in the image to files or folders of the project."""
     links: dict[AbsolutePath, Line] = Field(default_factory=dict)
     trim: bool = False
     """Drop other targets' code from fat binaries."""

@@ -31,7 +31,7 @@ def overriding_name(value: str) -> str | None:
 
 
 def target_id(name: str, sramecc: bool | None, xnack: bool | None) -> str:
-    """As clang spells it: gfx90a:xnack-."""
+    """Return a target id as clang spells it, such as gfx90a:xnack-."""
     settings = (("sramecc", sramecc), ("xnack", xnack))
     return name + "".join(f":{feature}{'-+'[on]}" for feature, on in settings if on is not None)
 
@@ -55,7 +55,10 @@ class Processor(Model):
     max_groups_z: Count | None = None
     """The same in z."""
     cards: tuple[Card, ...] = ()
-    """The first is the one that the bare name stands for. Generic targets have none."""
+    """The cards that have this processor.
+
+    A bare name means the first. Generic targets have none.
+    """
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ class Target:
 
     @property
     def multiprocessors(self) -> int:
-        """The count that HIP reports. RDNA pairs its compute units."""
+        """The multiprocessor count that HIP reports. On RDNA that is half the compute units."""
         return (self.compute_units or 0) // (2 if self.processor.wave == 32 else 1)
 
     def __str__(self) -> str:
@@ -87,7 +90,7 @@ class Target:
         return self.id if usual else f"{self.id}@{self.compute_units}"
 
     def as_sold(self) -> "Target":
-        """A real device has every feature set. Those left open get their usual setting."""
+        """Return the target with every open feature at its usual setting, as on a real card."""
         has = self.processor.features
         return replace(
             self,
@@ -96,13 +99,13 @@ class Target:
         )
 
     def variants(self) -> tuple[str, ...]:
-        """What code for this processor can be compiled as: plain, by xnack setting, generic."""
+        """Return the offload archs whose code runs here: plain, each xnack setting, and generic."""
         settings = (None, False, True) if "xnack" in self.processor.features else (None,)
         own = (target_id(self.name, None, xnack) for xnack in settings)
         return (*own, *filter(None, [self.processor.generic]))
 
     def on_every_card(self) -> tuple["Target", ...]:
-        """This target, then the same with each other compute-unit count that is sold."""
+        """Return this target, and then one for each other compute-unit count that is sold."""
         others = {card.compute_units: card for card in self.processor.cards}
         others.pop(self.compute_units or 0, None)
         return (self, *(replace(self, card=card) for card in others.values()))
@@ -134,7 +137,7 @@ class Targets(Versioned):
         return {processor.elf_machine: name for name, processor in self.processors.items()}
 
     def parse(self, text: str) -> tuple[Target, ...]:
-        """The targets that a list means, in its order and each once."""
+        """Return the targets that a list names, in order and each once."""
         found: dict[str, Target] = {}
         for part in re.split(r"[,;\n]", re.sub(r"""["'\[\]]""", "", text)):
             for target in self._words(part.split()):
@@ -158,7 +161,7 @@ class Targets(Versioned):
         return replace(self.named(name), card=target.card)
 
     def nearest(self, target: Target, among: Iterable[str]) -> str:
-        """The most alike of some processors: the same family first, then the closest number."""
+        """Return the most similar processor: the same family first, then the closest number."""
 
         def distance(name: str) -> tuple[bool, int]:
             other = self.processors[name]
@@ -198,7 +201,7 @@ class Targets(Versioned):
         cards = (card for processor in self.processors.values() for card in processor.cards)
         known = [*self.processors, *self.families, *(p for card in cards for p in card.products)]
         if text == "gfx000":
-            hint = "That is how rocm_agent_enumerator lists the CPU."
+            hint = "rocm_agent_enumerator lists the CPU under that name."
         else:
             hint = suggest(text, known)
         return UsageError(f'Unknown target "{text}". {hint}', fix="`rocsmith targets` lists them.")
@@ -227,3 +230,12 @@ def _product_key(text: str) -> str:
 
 def _number(name: str) -> int:
     return int(name.removeprefix("gfx").partition("-")[0], 16)
+
+
+def target_names(targets: Iterable[Target]) -> list[str]:
+    return list(dict.fromkeys(target.name for target in targets))
+
+
+def one_of_each(targets: Iterable[Target]) -> list[Target]:
+    """Return one target of each name."""
+    return list({each.name: each for each in targets}.values())

@@ -3,18 +3,19 @@
 import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import IO
 
 import re2
 
 from rocsmith.findings import Finding, catalogue, finding, ranked, sightings
-from rocsmith.spec.mentions import MOST, Mention, Mentions
-from rocsmith.spec.pasted import Pasted, Window
+from rocsmith.formats.pasted import Pasted, Window
+from rocsmith.miopen.mentions import MOST, Mention, Mentions
 from rocsmith.spec.targets import Targets
 from rocsmith.spec.workloads import Workload
 from rocsmith.triage.rules import RULES
 from rocsmith.triage.target import TargetFinder
-from rocsmith.triage.versions import Version, VersionFinder
+from rocsmith.triage.versions import LoggedVersion, VersionFinder
 
 _SYMPTOMS = re2.compile(RULES["symptoms"].encode())
 _NO_CODE = ""
@@ -22,28 +23,29 @@ _REASONS_SHOWN = 10
 
 
 @dataclass(frozen=True)
-class Shown:
-    """A finding, with the line that shows it."""
+class LogFinding(Finding):
+    """A finding, with the line of the log that shows it."""
 
-    finding: Finding
     line: int | None = None
     text: str | None = None
 
 
 @dataclass(frozen=True)
 class Triage:
-    findings: tuple[Shown, ...]
+    findings: tuple[LogFinding, ...]
     target: str | None
-    versions: tuple[Version, ...]
+    versions: tuple[LoggedVersion, ...]
     workloads: tuple[Workload, ...]
     running: Workload | None
-    """The last one that was mentioned before the failure."""
+    """The last workload that was mentioned before the failure."""
     notes: tuple[str, ...]
-    """What could not be read."""
+    """What could not be read, and the defaults that a reproduction took in its place."""
+    repro: Path | None = None
+    """The folder of the reproduction, if one was asked for."""
 
     @property
-    def cause(self) -> Finding | None:
-        return next((e.finding for e in self.findings if e.finding.severity == "error"), None)
+    def cause(self) -> LogFinding | None:
+        return next((each for each in self.findings if each.severity == "error"), None)
 
     @property
     def advice(self) -> str | None:
@@ -56,14 +58,14 @@ class Triage:
 
 
 def triage(file: IO[bytes], table: Targets) -> Triage:
-    pasted, reader = Pasted(file), _Reader(table)
+    pasted, reader = Pasted(file), _LogReader(table)
     for window in pasted.windows():
         reader.read(window)
     name = reader.target.name
-    seen = {replace(each.finding, target=name): each for each in reader.seen.values()}
-    seen |= {each: Shown(each) for each in reader.versions.findings()}
-    findings = tuple(replace(seen[each], finding=each) for each in ranked(seen))
-    errors = [each.finding.code for each in findings if each.finding.severity == "error"]
+    seen = [replace(each, target=name) for each in reader.seen.values()]
+    seen += (LogFinding(**vars(each)) for each in reader.versions.findings())
+    findings = ranked(seen)
+    errors = [each.code for each in findings if each.severity == "error"]
     if mention := next(filter(None, map(reader.running.get, [*errors, _NO_CODE])), None):
         reader.mentions.keep(mention)
     workloads = reader.mentions.workloads()
@@ -89,11 +91,11 @@ def _notes(pasted: Pasted, mentions: Mentions) -> Iterator[str]:
     yield from (f"Not taken as a workload: {why}" for why in mentions.unreadable[:_REASONS_SHOWN])
 
 
-class _Reader:
+class _LogReader:
     def __init__(self, table: Targets) -> None:
-        self.seen: dict[str, Shown] = {}
+        self.seen: dict[str, LogFinding] = {}
         self.running: dict[str, Mention] = {}
-        """For each code, the last mention before the first of its lines that follows one."""
+        """For each finding's code, the workload that was mentioned last before the finding."""
         self.mentions, self.target, self.versions = Mentions(), TargetFinder(table), VersionFinder()
         self._last: Mention | None = None
 
@@ -107,7 +109,7 @@ class _Reader:
             if code not in self.seen:
                 line = window.line_at(len(data[: sighting.offset].decode()))
                 found = finding(code, f"The log says: {sighting.line}")
-                self.seen[code] = Shown(found, line, sighting.line)
+                self.seen[code] = LogFinding(**vars(found), line=line, text=sighting.line)
         if self._last or mentioned:
             first = start if self._last else len(window.text[: mentioned[0][0]].encode())
             self._find_running(window, data, first, mentioned)

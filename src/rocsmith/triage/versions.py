@@ -23,7 +23,7 @@ _MOST = 2000
 
 
 @dataclass(frozen=True)
-class Version:
+class LoggedVersion:
     name: str
     version: str
     release: str | None
@@ -32,23 +32,25 @@ class Version:
 
 class VersionFinder:
     def __init__(self) -> None:
-        self._found: dict[tuple[str, str], Version] = {}
+        self._found: dict[tuple[str, str], LoggedVersion] = {}
         self._components = dict(_COMPONENTS)
 
     def read(self, text: str, data: bytes) -> None:
         for name, pattern in list(self._components.items()):
             if found := pattern.search(data):
-                self._found[name, ""] = Version(name, found[1].decode(), None)
+                self._found[name, ""] = LoggedVersion(name, found[1].decode(), None)
                 del self._components[name]
         if len(self._found) < _MOST and _HAS_ENTRY.search(data):
             for name, suites, version, rest in dict.fromkeys(_ENTRY.findall(text)):
                 # apt also lists what could be installed, and what has been removed.
                 if not suites or re.search(r"\[(installed|upgradable)", rest):
                     version = "".join(re.findall(r"upgradable from: ([^\]]+)", rest)) or version
-                    self._found[name, version] = Version(name, version, _release(name, version))
+                    self._found[name, version] = LoggedVersion(
+                        name, version, _release(name, version)
+                    )
 
     @property
-    def versions(self) -> tuple[Version, ...]:
+    def versions(self) -> tuple[LoggedVersion, ...]:
         return tuple(self._found.values())
 
     def findings(self) -> Iterator[Finding]:

@@ -35,7 +35,7 @@ typedef enum {
 typedef struct {
     uint64_t is_virtual; // 0 on a real GPU, where only the observers work.
     uint64_t version, family, device_id, simds, memory;
-    uint64_t level, waves_reversed, keeps_ir, hides_sramecc, drops_unused_macros;
+    uint64_t level, waves_reversed, keeps_ir, hides_sramecc;
 } Settings;
 
 const Settings *settings(void);

@@ -38,7 +38,6 @@ static void load(void) {
     READ(waves_reversed);
     READ(keeps_ir);
     READ(hides_sramecc);
-    READ(drops_unused_macros);
 }
 
 const Settings *settings(void) {

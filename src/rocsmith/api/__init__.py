@@ -1,0 +1,38 @@
+"""The Python API: the class Rocsmith, its results and its errors."""
+
+from rocsmith.api.commands import Rocsmith
+from rocsmith.api.results import Downloads, Plan, ProjectFiles, Publication
+from rocsmith.check.bisecting import Bisection
+from rocsmith.check.doctor import MachineCheck
+from rocsmith.errors import BuildError, MachineError, RocsmithError, UsageError
+from rocsmith.findings import Finding
+from rocsmith.progress import Listener
+from rocsmith.release.locking import LockUpdate
+from rocsmith.release.results import Artifact, Result
+from rocsmith.release.verifying import Verification
+from rocsmith.smoke.cases import Case
+from rocsmith.spec.targets import Target
+from rocsmith.triage.reading import Triage
+
+__all__ = [
+    "Artifact",
+    "Bisection",
+    "BuildError",
+    "Case",
+    "Downloads",
+    "Finding",
+    "Listener",
+    "LockUpdate",
+    "MachineCheck",
+    "MachineError",
+    "Plan",
+    "ProjectFiles",
+    "Publication",
+    "Result",
+    "Rocsmith",
+    "RocsmithError",
+    "Target",
+    "Triage",
+    "UsageError",
+    "Verification",
+]

@@ -1,0 +1,79 @@
+"""Checking and converting the arguments that callers give the API."""
+
+import io
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, get_args
+
+from rocsmith.check.subjects import SubjectRequest
+from rocsmith.device.testbed import Device
+from rocsmith.errors import UsageError, suggest
+
+StrPath = str | os.PathLike[str]
+Names = str | Sequence[str]
+"""One text, which may have commas, or a list of them."""
+Paths = StrPath | Sequence[StrPath]
+
+
+def words(given: Paths) -> tuple[str, ...]:
+    listed = [given] if isinstance(given, str | os.PathLike) else given
+    return tuple(os.fspath(each) for each in listed)
+
+
+def joined(names: Names | None) -> str | None:
+    return names if names is None or isinstance(names, str) else ",".join(names)
+
+
+def optional_path(path: StrPath | None) -> Path | None:
+    return None if path is None else Path(path)
+
+
+def variables(env: Mapping[str, str] | None) -> dict[str, str]:
+    for name in env or {}:
+        if not re.fullmatch(r"[A-Za-z_]\w*", name):
+            raise UsageError(f'"{name}" is not the name of a variable.')
+    return dict(env or {})
+
+
+def subject_request(
+    subject: Paths, base: StrPath | None, gfx: Names | None, env: Mapping[str, str] | None
+) -> SubjectRequest:
+    if not (named := words(subject)) or "" in named:
+        raise UsageError("No subject is named.")
+    return SubjectRequest(named, os.fspath(base) if base else None, joined(gfx), variables(env))
+
+
+def known_device(device: Device) -> Device:
+    if device not in get_args(Device):
+        raise UsageError(f'Unknown device "{device}". {suggest(device, get_args(Device))}')
+    return device
+
+
+def seconds(timeout: float) -> float:
+    if not timeout > 0:
+        raise UsageError(f"A timeout must be more than 0 seconds, and not {timeout}.")
+    return timeout
+
+
+def command_words(command: Sequence[StrPath]) -> tuple[str, ...]:
+    if isinstance(command, str):
+        raise UsageError("A command is a list of words.", fix='For a shell: ["sh", "-c", SCRIPT].')
+    return words(command)
+
+
+@contextmanager
+def log_file(log: str | bytes | Path | IO[bytes]) -> Iterator[IO[bytes]]:
+    if isinstance(log, str | bytes):
+        yield io.BytesIO(log.encode(errors="replace") if isinstance(log, str) else log)
+    elif isinstance(log, Path):
+        try:
+            file = log.open("rb")
+        except OSError as error:
+            raise UsageError(f"Cannot read {log}: {error.strerror}.") from None
+        with file:
+            yield file
+    else:
+        yield log

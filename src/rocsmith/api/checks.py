@@ -1,0 +1,178 @@
+"""The methods of Rocsmith that check a subject or find the cause of a failure."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+from rocsmith.api.arguments import (
+    Names,
+    Paths,
+    StrPath,
+    command_words,
+    joined,
+    known_device,
+    log_file,
+    optional_path,
+    seconds,
+    subject_request,
+    variables,
+    words,
+)
+from rocsmith.api.session import Session
+from rocsmith.check.bisecting import Bisection, BisectRequest, bisect_locks
+from rocsmith.check.checks import audit_subject, precompile_subject, smoke_subject
+from rocsmith.check.repro import write_repro
+from rocsmith.check.running import run_in_subject
+from rocsmith.device.testbed import Device
+from rocsmith.errors import UsageError
+from rocsmith.lock import model
+from rocsmith.miopen.workload_files import workloads_in
+from rocsmith.release.results import Result
+from rocsmith.report.folder import ReportFolder, prepare
+from rocsmith.smoke.cases import TIMEOUT_SECONDS
+from rocsmith.smoke.programs import Program
+from rocsmith.smoke.suite import default_workloads
+from rocsmith.triage import reading
+from rocsmith.triage.reading import Triage
+
+
+class CheckCommands(Session):
+    def audit(
+        self,
+        subject: Paths,
+        *,
+        base: StrPath | None = None,
+        gfx: Names | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> Result:
+        """Find what will break in a ROCm build by reading its files."""
+        with self._working() as (services, project):
+            return audit_subject(services, project, subject_request(subject, base, gfx, env))
+
+    def smoke(
+        self,
+        subject: Paths,
+        *,
+        base: StrPath | None = None,
+        gfx: Names | None = None,
+        env: Mapping[str, str] | None = None,
+        workloads: Paths = (),
+        device: Device = "virtual",
+        kernel_db: bool = True,
+        timeout: float = TIMEOUT_SECONDS,
+        out: StrPath | None = None,
+        baseline: StrPath | None = None,
+    ) -> Result:
+        """Run workloads through a subject's MIOpen. Reports are written only if `out` is given."""
+        request = subject_request(subject, base, gfx, env)
+        with self._working() as (services, project):
+            folder = ReportFolder.at(optional_path(out), optional_path(baseline))
+            result = smoke_subject(
+                services,
+                project,
+                request,
+                words(workloads),
+                device=known_device(device),
+                kernel_db=kernel_db,
+                timeout=seconds(timeout),
+            )
+            return folder.write(result)
+
+    def run(
+        self,
+        subject: Paths,
+        command: Sequence[StrPath],
+        *,
+        base: StrPath | None = None,
+        gfx: Names | None = None,
+        env: Mapping[str, str] | None = None,
+        device: Device = "virtual",
+        timeout: float = TIMEOUT_SECONDS,
+        no_launch: bool = False,
+        cwd: StrPath = ".",
+        out: StrPath | None = None,
+    ) -> Result:
+        """Run a program in a subject once for each target. It sees a throwaway copy of `cwd`."""
+        if not (program := _program(command, cwd, timeout, launches=not no_launch)):
+            raise UsageError("There is no command to run.", fix="Write it last, after --.")
+        request = subject_request(subject, base, gfx, env)
+        with self._working() as (services, project), services.cache.scratch() as discarded:
+            folder = ReportFolder.at(kept := optional_path(out))
+            where = (program, known_device(device), kept or discarded)
+            return folder.write(run_in_subject(services, project, request, *where))
+
+    def precompile(
+        self,
+        subject: Paths,
+        command: Sequence[StrPath] = (),
+        *,
+        base: StrPath | None = None,
+        gfx: Names | None = None,
+        env: Mapping[str, str] | None = None,
+        workloads: Paths = (),
+        timeout: float = TIMEOUT_SECONDS,
+        cwd: StrPath = ".",
+        out: StrPath,
+    ) -> Result:
+        """Make kernel databases in `out`, for workloads and for what `command` asks of MIOpen."""
+        request, program = subject_request(subject, base, gfx, env), _program(command, cwd, timeout)
+        with self._working() as (services, project):
+            chosen = project.workloads(
+                words(workloads) or ([] if program else ["default"]), workloads_in
+            )
+            folder = ReportFolder.at(Path(out))
+            where = (chosen, Path(out), seconds(timeout), program)
+            return folder.write(precompile_subject(services, project, request, *where))
+
+    def triage(
+        self,
+        log: str | bytes | Path | IO[bytes],
+        *,
+        repro: StrPath | None = None,
+        base: StrPath | None = None,
+        gfx: Names | None = None,
+    ) -> Triage:
+        """Find the likely cause in a log: its text, a Path, or an open binary file."""
+        if (base or gfx) and not repro:
+            raise UsageError("--base and --gfx go with --repro.")
+        with self._reporting(), log_file(log) as file:
+            found = reading.triage(file, self._project().targets)
+        if not repro:
+            return found
+        prepare(folder := Path(repro))
+        workloads = sorted(found.workloads, key=lambda each: each != found.running)
+        where = (joined(gfx) or found.target, os.fspath(base) if base else None)
+        with self._working() as (services, project):
+            notes = write_repro(services, project, folder, workloads, *where)
+        return replace(found, notes=(*found.notes, *notes), repro=folder)
+
+    def bisect(
+        self,
+        good_lock: StrPath,
+        bad_lock: StrPath,
+        *,
+        gfx: Names | None = None,
+        workloads: Paths = (),
+        device: Device = "virtual",
+        env: Mapping[str, str] | None = None,
+        root: str | None = None,
+    ) -> Bisection:
+        """Find the changed packages that turn a workload from pass to fail."""
+        with self._working() as (services, project):
+            good, bad = model.read(Path(good_lock)), model.read(Path(bad_lock))
+            named = words(workloads) or [default_workloads(known_device(device))]
+            chosen = project.workloads(named, workloads_in)
+            request = BisectRequest(good, bad, joined(gfx), chosen, device, root, variables(env))
+            return bisect_locks(services, project, request)
+
+
+def _program(
+    command: Sequence[StrPath], cwd: StrPath, timeout: float, *, launches: bool = True
+) -> Program | None:
+    if not (given := command_words(command)):
+        return None
+    if not Path(cwd).is_dir():
+        raise UsageError(f'There is no folder "{os.fspath(cwd)}".')
+    return Program(given, launches=launches, folder=Path(cwd).resolve(), timeout=seconds(timeout))

@@ -1,0 +1,236 @@
+"""One method for each command. The checks of a subject are in checks.py."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from rocsmith.api.arguments import (
+    Names,
+    Paths,
+    StrPath,
+    command_words,
+    joined,
+    optional_path,
+    words,
+)
+from rocsmith.api.checks import CheckCommands
+from rocsmith.api.results import Downloads, Plan, ProjectFiles, Publication
+from rocsmith.build import shell
+from rocsmith.build.plan import build_nodes
+from rocsmith.build.tasks import Builder
+from rocsmith.cache import cleaning
+from rocsmith.check.doctor import MachineCheck, examine_machine
+from rocsmith.errors import BuildError, UsageError
+from rocsmith.lock import export, model
+from rocsmith.lock.stack import LockedStack
+from rocsmith.release import manifest, shards, verifying
+from rocsmith.release.conan_packages import publish_to_conan
+from rocsmith.release.locking import LockUpdate, relock
+from rocsmith.release.making import release_here
+from rocsmith.release.publishing import publish_packages
+from rocsmith.release.request import ReleaseRequest
+from rocsmith.release.results import Result
+from rocsmith.release.verifying import Verification
+from rocsmith.release.workers import release_on_workers
+from rocsmith.report.folder import ReportFolder, prepare
+from rocsmith.ship import registry
+from rocsmith.spec.project import DEFAULT_STACK, copy_bundled
+from rocsmith.spec.targets import Target, target_names
+
+
+class Rocsmith(CheckCommands):
+    """Builds, checks and packages ROCm stacks. Nothing is printed, and instances share no state.
+
+    A method returns its verdict. It raises a RocsmithError if it cannot reach one.
+    """
+
+    def init(self, folder: StrPath = ".") -> ProjectFiles:
+        """Copy rocsmith's own project into a folder. Files that are there already are kept."""
+        with self._reporting():
+            return ProjectFiles(*map(tuple, copy_bundled(Path(folder))))
+
+    def targets(self, gfx: Names | None = None) -> tuple[Target, ...]:
+        """Return the targets that a list stands for, or every known target."""
+        table = self._project().targets
+        return table.parse(joined(gfx) or " ".join(table.processors))
+
+    def lock(
+        self, stack: str = DEFAULT_STACK, *, check: bool = False, update: bool | str = False
+    ) -> LockUpdate:
+        """Pin a stack's inputs. With `check`, nothing is written."""
+        if not check and not self._folder.is_relative_to(self._project().folder):
+            raise UsageError(
+                "This folder has no recipes to lock.", fix="Run `rocsmith init` first."
+            )
+        with self._working() as (services, project):
+            found = relock(services.cache, services.sandboxes, project, stack, update=update)
+            if found.changes and not check:
+                found.write()
+        return found
+
+    def fetch(
+        self,
+        stack: str = DEFAULT_STACK,
+        *,
+        export_to: StrPath | None = None,
+        import_from: StrPath | None = None,
+    ) -> Downloads:
+        """Download all that a stack's lock names, or load it from an exported archive."""
+        to, source = optional_path(export_to), optional_path(import_from)
+        if source and to:
+            raise UsageError("Give --export or --import, and not both.")
+        if source and not source.is_file():
+            raise UsageError(f"There is no file {source}.")
+        if to:
+            prepare(to.parent)
+        with self._working() as (services, project):
+            if source:
+                stack, files = export.load(services.store, source)
+            else:
+                locks = (services.toolbox, LockedStack.of(project, stack).lock)
+                files = export.fetch(services.store, locks)
+            if to:
+                export.write(files, stack, to)
+            return Downloads(stack, len(files), sum(file.stat().st_size for file in files))
+
+    def plan(
+        self, recipes: Names = (), *, stack: str = DEFAULT_STACK, gfx: Names | None = None
+    ) -> Plan:
+        """Say which recipes would be built, and why. Nothing is downloaded or built."""
+        with self._working() as (services, project):
+            locked = LockedStack.of(project, stack).only(words(recipes))
+            targets = locked.targets(joined(gfx), to_release=False)
+            nodes = build_nodes(services.cache, services.sandboxes, locked, targets)
+            builds = tuple(node.planned(services.cache, stack) for node in nodes)
+        return Plan(targets, builds, tuple(locked.exclusions(targets)))
+
+    def shards(
+        self, *, stack: str = DEFAULT_STACK, gfx: Names | None = None
+    ) -> tuple[tuple[Target, ...], ...]:
+        """Return the targets of each shard of a release. A target's variants stay together."""
+        targets = LockedStack.of(self._project(), stack).targets(joined(gfx))
+        return tuple(tuple(t for t in targets if t.name == name) for name in target_names(targets))
+
+    def build(
+        self, recipes: Names = (), *, stack: str = DEFAULT_STACK, gfx: Names | None = None
+    ) -> Result:
+        """Build recipes and those they require, without testing or packaging them."""
+        with self._working() as (services, project):
+            locked = LockedStack.of(project, stack).only(words(recipes))
+            targets = locked.targets(joined(gfx), to_release=False)
+            built = Builder(services.cache, services.sandboxes, locked).build(targets)
+        return Result(
+            f"stack:{stack}", targets, builds=built, excluded=tuple(locked.exclusions(targets))
+        )
+
+    def shell(
+        self,
+        recipe: str | None = None,
+        *,
+        stack: str = DEFAULT_STACK,
+        gfx: Names | None = None,
+        command: Sequence[str] = (),
+    ) -> int:
+        """Run a command or a shell, on this process's terminal, in the sandbox of a build.
+
+        With no recipe, the sandbox is that of the last failed build. Return the exit status.
+        """
+        with self._working() as (services, project):
+            if not recipe:
+                return shell.enter_failed(
+                    services.cache, services.sandboxes, project, command_words(command)
+                )
+            builder = Builder(services.cache, services.sandboxes, LockedStack.of(project, stack))
+            return shell.enter_new(builder, recipe, joined(gfx), command_words(command))
+
+    def release(
+        self,
+        stack: str = DEFAULT_STACK,
+        *,
+        gfx: Names | None = None,
+        workloads: Paths = (),
+        formats: Names | None = None,
+        images: Names | None = None,
+        trim: bool = False,
+        hardware: Names | None = None,
+        out: StrPath = "dist",
+        baseline: StrPath | None = None,
+        scheduler: str | None = None,
+        shard: bool = False,
+    ) -> Result:
+        """Build a stack, test its packages, and write the artifacts and reports into `out`."""
+        if scheduler and (shard or not self._remote):
+            raise UsageError(
+                "--scheduler needs --remote, for the workers' results, and no --shard."
+            )
+        with self._working() as (services, project), ExitStack() as held:
+            locked = LockedStack.of(project, stack)
+            asked = (joined(gfx), words(workloads), joined(formats), joined(images))
+            request = ReleaseRequest.parse(locked, *asked, trim, joined(hardware))
+            folder = ReportFolder.at(Path(out), optional_path(baseline))
+            try:
+                if shard:
+                    made = held.enter_context(shards.shard(services, locked, request))
+                elif scheduler and self._remote:
+                    made = release_on_workers(services, locked, request, scheduler, self._remote)
+                else:
+                    made = release_here(services, locked, request)
+            except BuildError as error:
+                failed = Result(
+                    f"stack:{stack}", request.targets, request.workloads, error=error.message
+                )
+                folder.write(failed, replace_artifacts=True)
+                raise
+            return folder.write(made.delivered(services.cache, Path(out)), replace_artifacts=True)
+
+    def merge(self, folders: Paths, *, out: StrPath, baseline: StrPath | None = None) -> Result:
+        """Join the shards of a release, or releases for different targets, into one release."""
+        if not (parts := list(map(Path, words(folders)))):
+            raise UsageError("There is no shard to merge.")
+        if Path(out).resolve() in map(Path.resolve, parts):
+            raise UsageError(f"{os.fspath(out)} is one of the shards.", fix="Choose another --out.")
+        with self._working() as (services, _):
+            folder = ReportFolder.at(Path(out), optional_path(baseline))
+            result = shards.merge(services, parts).delivered(services.cache, Path(out))
+            return folder.write(result, replace_artifacts=True)
+
+    def verify(self, folder: StrPath, *, rebuild: bool = False) -> Verification:
+        """Check a release against its manifest. With `rebuild`, also make it again and compare."""
+        with self._working() as (services, _):
+            return verifying.verify(services, Path(folder), rebuild=rebuild)
+
+    def publish(
+        self,
+        folder: StrPath,
+        *,
+        repo: StrPath | None = None,
+        sign: str | None = None,
+        push: str | None = None,
+        conan: str | None = None,
+    ) -> Publication:
+        """Add a release to package repositories, push its images, or upload it to Conan."""
+        with self._working() as (services, _):
+            listed = manifest.read_sound(release := Path(folder))
+            archives = [release / each.path for each in listed.artifacts if each.format == "oci"]
+            names = registry.references(push, archives) if push is not None else {}
+            uploaded = [] if conan is None else publish_to_conan(services, release, listed, conan)
+            repositories = []
+            if repo or sign or (push is None and conan is None):
+                where = (release, listed, Path(repo or release / "repo"))
+                repositories = publish_packages(services.cache, services.sandboxes, *where, sign)
+            pushed = [registry.push(archive, name) for archive, name in names.items()]
+        return Publication(tuple(repositories), tuple(pushed), tuple(uploaded))
+
+    def doctor(self) -> tuple[MachineCheck, ...]:
+        """Check that this machine can run rocsmith."""
+        with self._working() as (services, _):
+            return tuple(examine_machine(services))
+
+    def clean(self, *, store: bool = False) -> int:
+        """Empty the cache, and return the bytes freed. `store` removes unneeded downloads too."""
+        with self._reporting():
+            services = self._services(project := self._project())
+            locks = map(model.read, project.locks() if store else ())
+            needed = {each for lock in locks for each in lock.hashes()}
+            return cleaning.clean(services.cache, services.store, needed if store else None)

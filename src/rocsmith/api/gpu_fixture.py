@@ -1,0 +1,88 @@
+"""The value of the pytest fixture rocsmith_gpu."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import pytest
+
+from rocsmith.api.arguments import StrPath, joined
+from rocsmith.api.commands import Rocsmith
+from rocsmith.errors import RocsmithError, UsageError
+from rocsmith.miopen.log import without_chatter
+from rocsmith.release.results import Result
+from rocsmith.report import document
+
+_LOG_LINES = 30
+
+
+def targets_to_test(config: pytest.Config) -> list[str]:
+    subject, gfx = config.option.rocsmith_subject[0], joined(config.option.rocsmith_gfx)
+    api = Rocsmith(config.invocation_params.dir)
+    try:
+        if subject.startswith("stack:"):
+            shards = api.shards(stack=subject.removeprefix("stack:"), gfx=gfx)
+            return [str(target) for shard in shards for target in shard]
+        if gfx is None:
+            raise UsageError("--rocsmith-subject needs --rocsmith-gfx.")
+        if gfx.strip().lower() == "all":
+            return [str(target) for target in api.targets() if target.card]
+        return list(map(str, api.targets(gfx)))
+    except RocsmithError as error:
+        pytest.fail(f"{error.message} {error.fix}".strip(), pytrace=False)
+
+
+class GpuFixture:
+    """One target of one subject. A method fails the test unless its result is a pass."""
+
+    def __init__(self, config: pytest.Config, target: str) -> None:
+        option, start = config.option, config.invocation_params.dir
+
+        def located(word: str) -> str:
+            """A test may change the current folder."""
+            return str(start / word) if (start / word).exists() else word
+
+        self.target = target
+        self._api, self._subject = Rocsmith(start), list(map(located, option.rocsmith_subject))
+        self._base = option.rocsmith_base and located(option.rocsmith_base)
+        self._device = option.rocsmith_device
+
+    def audit(self, **options: Any) -> Result:
+        """The options are those of Rocsmith.audit."""
+        __tracebackhide__ = True
+        return self._passed(self._api.audit, options)
+
+    def smoke(self, *workloads: StrPath, **options: Any) -> Result:
+        """Run workloads, or the default ones. The options are those of Rocsmith.smoke."""
+        __tracebackhide__ = True
+        return self._passed(
+            self._api.smoke, {"workloads": workloads, "device": self._device} | options
+        )
+
+    def run(self, command: Sequence[StrPath], **options: Any) -> Result:
+        """Run a program. The options are those of Rocsmith.run."""
+        __tracebackhide__ = True
+        return self._passed(self._api.run, {"command": command, "device": self._device} | options)
+
+    def _passed(self, method: Callable[..., Result], options: Mapping[str, Any]) -> Result:
+        __tracebackhide__ = True
+        try:
+            result = method(self._subject, **{"base": self._base, "gfx": self.target, **options})
+        except RocsmithError as error:
+            raise pytest.fail.Exception(
+                f"{error.message}\n{error.fix}".strip(), pytrace=False
+            ) from None
+        if result.status != "pass":
+            pytest.fail("\n".join(_explained(result, self.target)), pytrace=False)
+        return result
+
+
+def _explained(result: Result, target: str) -> Iterator[str]:
+    yield f"{result.subject} on {target}: {result.status}"
+    for each in result.findings:
+        yield f"{each.severity}  {each.code}\n  {each.message}\n  Fix: {each.fix}"
+    for case in (each for each in result.cases if each.status in {"fail", "not-run"}):
+        yield f"{case.workload}: {case.status}. {case.reason}".rstrip()
+        yield from (
+            f"  {line[:300]}" for line in without_chatter(case.log).splitlines()[-_LOG_LINES:]
+        )
+    yield from document.evidence(result)

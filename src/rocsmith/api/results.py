@@ -1,0 +1,38 @@
+"""The results of the commands that have no result type of their own further down."""
+
+from dataclasses import dataclass
+
+from rocsmith.build.plan import PlannedBuild
+from rocsmith.release.conan_packages import ConanPackage
+from rocsmith.release.publishing import Repository
+from rocsmith.ship.registry import Pushed
+from rocsmith.spec.targets import Target
+
+
+@dataclass(frozen=True)
+class Plan:
+    targets: tuple[Target, ...]
+    builds: tuple[PlannedBuild, ...]
+    excluded: tuple[tuple[str, str, str], ...]
+    """(recipe, target, reason) for each recipe that is not built for a target."""
+
+
+@dataclass(frozen=True)
+class Downloads:
+    stack: str
+    files: int
+    size: int
+
+
+@dataclass(frozen=True)
+class ProjectFiles:
+    written: tuple[str, ...]
+    kept: tuple[str, ...]
+    """The files that were there already."""
+
+
+@dataclass(frozen=True)
+class Publication:
+    repositories: tuple[Repository, ...]
+    images: tuple[Pushed, ...]
+    conan: tuple[ConanPackage, ...]

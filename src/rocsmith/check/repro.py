@@ -1,0 +1,176 @@
+"""A folder that replays workloads on a subject: `docker build` it, and run the image."""
+
+import shlex
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import yaml
+
+from rocsmith import progress
+from rocsmith.atomic import replacing
+from rocsmith.check.subjects import SubjectRequest, opened
+from rocsmith.device import binaries, probe, virtual
+from rocsmith.device.testbed import Testbeds
+from rocsmith.errors import UsageError
+from rocsmith.execution.graph import run_here
+from rocsmith.formats.tars import Tar
+from rocsmith.formats.tree import make_folders, remove
+from rocsmith.lock.stack import LockedStack
+from rocsmith.miopen.log import FIND_SETTINGS
+from rocsmith.release.graph import release_graph
+from rocsmith.release.images import as_subject, plan_image
+from rocsmith.release.request import ReleaseRequest
+from rocsmith.roots.sandbox import PATH
+from rocsmith.roots.subject import Subject
+from rocsmith.services import Services
+from rocsmith.smoke import self_test
+from rocsmith.smoke.cases import find_modes
+from rocsmith.spec.project import DEFAULT_STACK, Project
+from rocsmith.spec.targets import Target
+from rocsmith.spec.workloads import Workload
+
+WORKLOADS = "workloads.yaml"
+_HEADER = "# Written by `rocsmith triage`."
+_SCRIPT = Path(__file__).with_name("replay.sh")
+_INSIDE = "/repro"
+
+
+def write_repro(
+    services: Services,
+    project: Project,
+    folder: Path,
+    workloads: Sequence[Workload],
+    gfx: str | None,
+    base: str | None,
+) -> list[str]:
+    """Return a note for each default that stands in for something the log does not show."""
+    _refuse_others_files(folder)
+    notes = []
+    if not workloads:
+        workloads = project.workloads(["default"])
+        notes.append("The log has no workload, so the reproduction runs the default ones.")
+    listed = [each.model_dump(mode="json", exclude_defaults=True) for each in workloads]
+    text = yaml.safe_dump(
+        {"format": 1, "workloads": listed}, sort_keys=False, default_flow_style=None
+    )
+    _write(folder / WORKLOADS, f"{_HEADER} Give it to --workload.\n{text}")
+
+    stack = LockedStack.of(project, DEFAULT_STACK)
+    target = _target(stack, gfx, any_known=base is not None)
+    if target.name != (gfx or "").partition(":")[0]:
+        why = f"{gfx} cannot be used here" if gfx else "The log names no target"
+        notes.append(f"{why}, so the virtual GPU is a {target}. Change it with --gfx and --base.")
+    with _subject(services, stack, base, target) as subject, progress.step(f"Write {folder}"):
+        _write_image(services.testbeds, subject, target, workloads, folder)
+    return notes
+
+
+def _refuse_others_files(folder: Path) -> None:
+    """Refuse a folder that has files, unless an earlier reproduction wrote them."""
+    own = folder / WORKLOADS
+    if any(folder.iterdir()) and not (
+        own.is_file() and own.read_bytes().startswith(_HEADER.encode())
+    ):
+        raise UsageError(f"{folder} has files of its own.", fix="Give --repro a new folder.")
+
+
+def _target(stack: LockedStack, gfx: str | None, *, any_known: bool) -> Target:
+    table, release = stack.project.targets, stack.spec.release
+    if gfx is None or (gfx.startswith("gfx") and gfx.isalnum() and gfx not in table.processors):
+        return table.named(release.default_targets[0])
+    target = table.parse(gfx)[0]
+    if any_known or target.name in release.supported_targets:
+        return target
+    return table.named(table.nearest(target, release.supported_targets))
+
+
+@contextmanager
+def _subject(
+    services: Services, stack: LockedStack, base: str | None, target: Target
+) -> Iterator[Subject]:
+    if base:
+        choice = SubjectRequest([base], gfx=str(target))
+        with opened(services, stack.project, choice, to_run=True, needs_miopen=True) as found:
+            if Path("/usr") in {found.subject.tree.host("/usr"), found.subject.tree.entry("/usr")}:
+                fix = "Name a root, an image or packages."
+                raise UsageError(f"{base} would put this whole machine into the image.", fix=fix)
+            yield found.subject
+        return
+    cache, sandboxes = services.cache, services.sandboxes
+    request = ReleaseRequest.parse(stack, str(target), formats="oci")
+    with release_graph(services, stack, request) as graph:
+        packaged = run_here([graph.packaged], services.pool.jobs).value(graph.packaged)
+    plan = plan_image(cache, sandboxes, stack, packaged, request, request.images[0])
+    with as_subject(cache, sandboxes, plan) as own:
+        yield own
+
+
+def _write_image(
+    testbeds: Testbeds,
+    subject: Subject,
+    target: Target,
+    workloads: Sequence[Workload],
+    folder: Path,
+) -> None:
+    with replacing(folder / "base.tar") as partial, partial.open("wb") as file, Tar(file, 0) as tar:
+        tar.root(subject.tree)
+    # A runtime that does not start is worth reproducing. One that fails the self-test is refused.
+    self_test.start_failure(testbeds.virtual(subject, target))
+    remove(own := folder / "repro")
+    make_folders(own)
+    shutil.copytree(binaries.built(testbeds.cache, testbeds.sandboxes), own / "rocsmith/bin")
+    virtual.write_device(own / "rocsmith/device", virtual.VirtualGpu(target), {}, {})
+    (own / "rocsmith").chmod(0o755)
+    _write(own / "ld.so.preload", virtual.preload_list(subject.tree))
+    files = {"busybox": testbeds.sandboxes.tool("busybox").tree.host("/usr/bin/busybox")}
+    for name, source in (files | {"replay.sh": _SCRIPT}).items():
+        with replacing(folder / "repro" / name) as partial:
+            shutil.copyfile(source, partial)
+            partial.chmod(0o755)
+    _write(folder / "repro/cases.sh", "".join(_cases(subject, workloads)))
+    _write(folder / "repro/subject.sh", _exports({"PATH": PATH, **subject.environment}))
+    _write(folder / "Dockerfile", _dockerfile(target))
+
+
+def _cases(subject: Subject, workloads: Sequence[Workload]) -> Iterator[str]:
+    for workload in workloads:
+        for mode in find_modes(workload):
+            settings = (f"{name}={value}" for name, value in FIND_SETTINGS.get(mode, {}).items())
+            command = probe.workload_command(subject, workload, mode)
+            yield shlex.join(["replay", f"{workload.name} {mode}", *settings, *command]) + "\n"
+
+
+def _exports(variables: dict[str, str]) -> str:
+    """Return shell lines that set default values, which `docker run --env` overrides."""
+    usable = {name: value for name, value in variables.items() if name.isidentifier()}
+    return "".join(
+        f'[ -n "${{{name}+set}}" ] || export {name}={shlex.quote(value)}\n'
+        for name, value in usable.items()
+    )
+
+
+def _dockerfile(target: Target) -> str:
+    return f"""\
+# On a virtual {target.name}:
+#   docker build -t repro . && docker run --rm repro
+# On a GPU:
+#   docker build -t repro --target gpu .
+#   docker run --rm --device /dev/kfd --device /dev/dri repro
+FROM scratch AS gpu
+ADD base.tar /
+COPY repro {_INSIDE}
+COPY repro/rocsmith {virtual.TOP}
+RUN ["/repro/busybox", "sh", "-c", "/repro/busybox install -dm1777 /tmp"]
+CMD ["/repro/busybox", "sh", "/repro/replay.sh"]
+
+FROM gpu AS virtual
+COPY repro/ld.so.preload {virtual.PRELOAD_LIST}
+"""
+
+
+def _write(path: Path, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+        partial.chmod(0o644)

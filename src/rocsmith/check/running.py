@@ -1,0 +1,71 @@
+"""`run`: a program in a subject that the user names, once for each target."""
+
+import io
+import posixpath
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from rocsmith.audit.device_code import Coverage, coverage_of
+from rocsmith.check.checks import examine, for_this_gpu
+from rocsmith.check.subjects import OpenSubject, SubjectRequest
+from rocsmith.device.testbed import Device
+from rocsmith.formats.pasted import Pasted
+from rocsmith.formats.tree import Tree, remove
+from rocsmith.miopen.mentions import Mentions
+from rocsmith.release.results import Result, TestResults
+from rocsmith.roots.working_folder import WORKING_FOLDER
+from rocsmith.services import Services
+from rocsmith.smoke.cases import Case
+from rocsmith.smoke.programs import Program, run_program
+from rocsmith.spec.project import Project
+from rocsmith.spec.targets import Target
+from rocsmith.spec.workloads import Workload
+
+OUTPUT = "program-output"
+"""The folder below --out that has each target's $ROCSMITH_OUT."""
+
+
+def run_in_subject(
+    services: Services,
+    project: Project,
+    choice: SubjectRequest,
+    program: Program,
+    device: Device,
+    out: Path,
+) -> Result:
+    choice = for_this_gpu(project, choice) if device == "gpu" else choice
+
+    def work(found: OpenSubject) -> Result:
+        with services.cache.scratch() as compiled:
+            subject = replace(found.subject, compiler_cache=compiled)
+
+            def run(target: Target) -> Case:
+                remove(own := out / OUTPUT / str(target).replace(":", "-"))
+                own.mkdir(parents=True)
+                bed = services.testbeds.on(device, subject, target)
+                return run_program(bed, program, on_cpu=device == "cpu", out=own.resolve())
+
+            cases = tuple(services.pool.map(run, found.targets))
+        mounts = {WORKING_FOLDER: program.folder} if program.folder else {}
+        files = Tree(subject.tree.top, {**subject.tree.mounts, **mounts})
+        result = Result(
+            choice.name, found.targets, given_to_miopen(cases), coverage=tuple(_used(files, cases))
+        )
+        return result.joined(TestResults.asking(device, found.targets, cases))
+
+    return examine(services, project, choice, work, to_run=True)
+
+
+def given_to_miopen(cases: Sequence[Case]) -> tuple[Workload, ...]:
+    mentions = Mentions()
+    for case in cases:
+        for window in Pasted(io.BytesIO(case.log.encode(errors="replace"))).windows():
+            mentions.read(window)
+    return tuple(dict.fromkeys(mentions.workloads().values()))
+
+
+def _used(files: Tree, cases: Sequence[Case]) -> Iterator[Coverage]:
+    launchers = {path for case in cases for path in case.launchers}
+    for path in sorted({path for case in cases for path in case.libraries}, key=posixpath.basename):
+        yield coverage_of(files, path, "launched" if path in launchers else "loaded")

@@ -1,0 +1,147 @@
+"""From the words on a command line to a subject."""
+
+import functools
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from rocsmith.audit.run import claimed_targets
+from rocsmith.build.tasks import FinishedBuild
+from rocsmith.device.virtual import require_card
+from rocsmith.errors import UsageError
+from rocsmith.execution.graph import run_here
+from rocsmith.lock.stack import LockedStack
+from rocsmith.release.graph import release_graph
+from rocsmith.release.installing import installed
+from rocsmith.release.request import ReleaseRequest
+from rocsmith.roots import images, layered, packages
+from rocsmith.roots.installed import BaseRoot, base_tree
+from rocsmith.roots.subject import Subject
+from rocsmith.services import Services
+from rocsmith.spec.project import DEFAULT_STACK, Project
+from rocsmith.spec.targets import Target, target_names
+
+_KINDS = (
+    "A subject is a folder, package files, an image archive, docker:NAME, stack:NAME or "
+    "upstream:NAME."
+)
+
+
+@dataclass(frozen=True)
+class SubjectRequest:
+    """A subject and its targets, as the user gave them."""
+
+    words: Sequence[str]
+    base: str | None = None
+    gfx: str | None = None
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        more = f" and {len(self.words) - 1} more" if len(self.words) > 1 else ""
+        return self.words[0] + more + (f" over {self.base}" if self.base else "")
+
+
+@dataclass(frozen=True)
+class OpenSubject:
+    subject: Subject
+    targets: tuple[Target, ...]
+    stack: LockedStack | None = None
+    """Set if the subject is stack:NAME."""
+    built: Sequence[FinishedBuild] = ()
+
+
+@contextmanager
+def opened(
+    services: Services,
+    project: Project,
+    choice: SubjectRequest,
+    *,
+    to_run: bool,
+    needs_miopen: bool = False,
+) -> Iterator[OpenSubject]:
+    """Raises CasesFailedError if the subject is a stack that cannot be precompiled."""
+    every = choice.gfx is None or choice.gfx.strip().lower() == "all"
+    asked = () if every else project.targets.parse(str(choice.gfx))
+    for target in asked if to_run else ():
+        require_card(target)
+    with ExitStack() as cleanup:
+        opener = _Opener(services, project, choice.gfx, cleanup)
+        subject = opener.subject(choice.words, choice.base)
+        environment = {**subject.environment, **choice.environment}
+        subject = replace(subject, name=choice.name, environment=environment)
+        if needs_miopen:
+            _ = subject.miopen
+        if to_run:
+            subject = layered.with_loader_cache(services.sandboxes, subject, opener.scratch())
+        targets = opener.stack_targets or asked
+        if not targets:
+            known = [project.targets.named(name) for name in project.targets.processors]
+            real = tuple(target for target in known if target.card)
+            targets = real if choice.gfx else claimed_targets(subject, project.targets)
+        if to_run and not targets:
+            raise UsageError(f"{subject.name} has device code for no target.", fix="Give --gfx.")
+        yield OpenSubject(subject, targets, opener.stack, opener.built)
+
+
+class _Opener:
+    def __init__(
+        self, services: Services, project: Project, gfx: str | None, cleanup: ExitStack
+    ) -> None:
+        self.cache, self.sandboxes = services.cache, services.sandboxes
+        self.services, self.project, self.gfx, self.cleanup = services, project, gfx, cleanup
+        self.stack_targets: tuple[Target, ...] = ()
+        self.stack: LockedStack | None = None
+        self.built: Sequence[FinishedBuild] = ()
+
+    def scratch(self) -> Path:
+        return self.cleanup.enter_context(self.cache.scratch())
+
+    def subject(self, words: Sequence[str], base: str | None) -> Subject:
+        paths = [Path(word) for word in words]
+        for word in (*words, *([base] if base else [])):
+            if not (Path(word).exists() or word.startswith(("stack:", "upstream:", "docker:"))):
+                raise UsageError(f'There is no file or folder "{word}".', fix=_KINDS)
+        if all(path.is_file() and packages.is_package(path) for path in paths):
+            layers = self.services.pool.map(
+                functools.partial(packages.unpack, self.cache, self.sandboxes), paths
+            )
+            under = self.subject([base], None) if base else self._clean_root()
+            return layered.over(words[0], under, layers, self.scratch())
+        if len(words) > 1:
+            fix = "Check one at a time. To lay packages over another subject, name it with --base."
+            raise UsageError("Only package files can make one subject together.", fix=fix)
+        if paths[0].is_dir() and (kind := layered.kind_of(paths[0])) != "root":
+            under, folder = self.subject([base or "/"], None), paths[0].resolve()
+            if kind == "prefix":
+                return layered.prefix_over(words[0], under, folder, self.scratch())
+            return layered.over(words[0], under, [folder], self.scratch())
+        if base:
+            raise UsageError(f"{words[0]} is a whole root, so it takes no --base.")
+        return self._whole(words[0])
+
+    def _clean_root(self) -> Subject:
+        lock = LockedStack.of(self.project, DEFAULT_STACK).lock
+        return Subject("a clean root", base_tree(self.cache, self.sandboxes, BaseRoot.of(lock)))
+
+    def _whole(self, word: str) -> Subject:
+        kind, _, name = word.partition(":")
+        if Path(word).is_dir():
+            return layered.root(word, Path(word).resolve())
+        if Path(word).exists():
+            return images.from_archive(self.cache, Path(word))
+        if kind == "docker":
+            return images.from_docker(self.cache, name)
+        stack = LockedStack.of(self.project, name)
+        if kind == "upstream":
+            return Subject(word, self.services.roots.root(stack.lock, "upstream"))
+        request = ReleaseRequest.parse(stack, self.gfx, formats="deb")
+        self.stack, self.stack_targets = stack, request.targets
+        with release_graph(self.services, stack, request) as graph:
+            task = graph.installation(target_names(request.targets))
+            outcomes = run_here([task, graph.packaged], self.services.pool.jobs)
+        self.built = outcomes.value(graph.packaged).built
+        return self.cleanup.enter_context(
+            installed(self.cache, self.sandboxes, outcomes.value(task))
+        )

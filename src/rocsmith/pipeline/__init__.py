@@ -1,1 +1,0 @@
-"""The stages joined up: locking, releasing, and checking a subject."""

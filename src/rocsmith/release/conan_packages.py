@@ -1,0 +1,142 @@
+"""A release as Conan packages that users install: one reference for each recipe."""
+
+import json
+import re
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rocsmith import progress
+from rocsmith.cache.conan_remote import check_address, conan_client, remote_failure
+from rocsmith.errors import BuildError, UsageError
+from rocsmith.execution.graph import run_here
+from rocsmith.formats.tree import Tree, is_regular, lay, make_folders
+from rocsmith.lock.stack import LockedStack
+from rocsmith.process import Finished
+from rocsmith.release import manifest
+from rocsmith.release.bundles import StackBundles, StagedPart, staged_parts
+from rocsmith.release.graph import release_graph
+from rocsmith.release.making import result_of
+from rocsmith.release.manifest import Manifest
+from rocsmith.release.snapshot import restored, snapshot_in
+from rocsmith.services import Services
+from rocsmith.spec.fields import LIBRARIES
+from rocsmith.spec.recipe import Recipe
+
+_CONANFILE = Path(__file__).with_name("conanfile.py.in")
+_PROFILE = "[settings]\nos=Linux\narch=x86_64\n"
+_IMPORTED = re.compile(r"add_library\(([\w:.+-]+) SHARED IMPORTED\)")
+_DEFINITIONS = re.compile(r'INTERFACE_COMPILE_DEFINITIONS "(\w+(?:=\w+)?)"')
+
+
+@dataclass(frozen=True)
+class ConanPackage:
+    reference: str
+    """name/version#revision."""
+    targets: tuple[str, ...]
+    """The values of the option gfx that have a binary. Empty if one binary serves all."""
+
+
+def publish_to_conan(
+    services: Services, folder: Path, listed: Manifest, url: str
+) -> list[ConanPackage]:
+    """The files come from the cache, or are built again from the release's own recipes."""
+    check_address("--conan", url)
+    fix = "Publish with the rocsmith that made the release, or release again."
+    manifest.require_same_builder(folder, listed, fix)
+    with (
+        restored(services, folder / snapshot_in(folder, listed).path, listed) as (
+            own,
+            stack,
+            request,
+        ),
+        release_graph(own, stack, request) as graph,
+        own.cache.scratch() as home,
+    ):
+        if not graph.builds:
+            raise UsageError(f"{folder} has only images that hold no recipe.")
+        conan = conan_client(home, url, "core.gzip:compresslevel=1\n")
+        reached = conan("list", "rocsmith-probe/*", "--remote=team")
+        if reached.status != 0 or re.search("ERROR(?!.*not found)", reached.output):
+            raise remote_failure(url, reached)
+        outcomes = run_here([graph.packaged, *graph.tests], own.pool.jobs)
+        if result_of(graph, outcomes).status != "pass":
+            raise BuildError(f"The release in {folder} no longer passes its tests.")
+        databases = {
+            name: list(map(outcomes.value, each)) for name, each in graph.databases.items()
+        }
+        exporter = _ConanExporter(conan, home, stack, outcomes.value(graph.packaged), databases)
+        packages = [exporter.export(recipe) for recipe in stack.spec.recipes.values()]
+        with progress.step(f"Upload {len(packages)} recipes to {url}"):
+            if (done := conan("upload", "*", "--confirm", "--remote=team")).status != 0:
+                raise remote_failure(url, done)
+    return packages
+
+
+@dataclass(frozen=True)
+class _ConanExporter:
+    conan: Callable[..., Finished]
+    home: Path
+    stack: LockedStack
+    packaged: StackBundles
+    databases: Mapping[str, Sequence[StagedPart]]
+    references: dict[str, str] = field(default_factory=dict)
+
+    def export(self, recipe: Recipe) -> ConanPackage:
+        """Put a recipe and its binaries into the private Conan home."""
+        built = [each for each in self.packaged.built if each.recipe == recipe.name]
+        shared = [part.folder for n in ("common", "development") for part in staged_parts(built, n)]
+        has_miopen = any(Tree(each).glob(f"/{LIBRARIES}/libMIOpen.so*") for each in shared)
+        per_target = "target" in recipe.files or has_miopen
+        spec = self.stack.spec
+        targets = [n for n in self.databases if per_target and not spec.exclusion(recipe.name, n)]
+        (folder := self.home / "exported" / recipe.name).mkdir(parents=True)
+        shutil.copyfile(_CONANFILE, folder / "conanfile.py")
+        data = self._about(recipe, shared) | {"per_target": per_target, "build": built[0].reference}
+        (folder / "conandata.yml").write_text(json.dumps(data, indent=1))
+        (profile := self.home / "profile").write_text(_PROFILE)
+        # Conan's versions have two characters or more, and no tilde.
+        version = recipe.version.replace("~", "-") + ".0" * (len(recipe.version) == 1)
+        named = (str(folder), "--name", recipe.name, "--version", version, "--no-remote")
+        listed = folder / "reference.json"
+        self.conan("export", *named, "--format=json", f"--out-file={listed}").check("conan export")
+        self.references[recipe.name] = json.loads(listed.read_bytes())["reference"]
+        for target in targets if per_target else [""]:
+            own = staged_parts(built, "target", target) if target else []
+            own += self.databases[target] if has_miopen else []
+            staged = self._stage(recipe, [*shared, *(part.folder for part in own)])
+            options = [f"--profile:all={profile}", f"--conf=user.rocsmith:staged={staged}"]
+            options += [f"--options=*:gfx={target}"] if target else ["--skip-binaries"]
+            with progress.step(f"Make the Conan package {recipe.name} {target}".rstrip()):
+                self.conan("export-pkg", *named, *options).check("conan export-pkg")
+        return ConanPackage(self.references[recipe.name], tuple(targets))
+
+    def _about(self, recipe: Recipe, shared: Sequence[Path]) -> dict[str, object]:
+        """The names of CMake targets, and the macros that headers need, are the project's own."""
+        files = (path for each in shared for path in each.glob(f"{LIBRARIES}/cmake/*/*.cmake"))
+        cmake = "\n".join(
+            path.read_text(errors="replace") for path in sorted(files) if is_regular(path)
+        )
+        return {
+            "license": recipe.license,
+            "description": recipe.summary or f"{recipe.name} of the stack {self.stack.name}",
+            "default_gfx": self.stack.spec.release.default_targets[0],
+            "requires": [self.references[name] for name in recipe.requires],
+            "libdir": LIBRARIES,
+            "cmake_targets": sorted(
+                set(_IMPORTED.findall(cmake)) - {f"{recipe.name}::{recipe.name}"}
+            ),
+            "defines": sorted(set(_DEFINITIONS.findall(cmake))),
+        }
+
+    def _stage(self, recipe: Recipe, layers: Sequence[Path]) -> Path:
+        make_folders(staged := self.home / "staged")
+        for layer in layers:
+            lay(layer, staged)
+        common = self.packaged.common
+        usual = f"{self.stack.spec.release.prefix}/share/doc/{common.name}/licenses"
+        for texts in (staged / "share/doc" / recipe.name, Tree(common.tree).host(usual)):
+            if texts.is_dir():
+                lay(texts, staged, "/licenses")
+        return staged

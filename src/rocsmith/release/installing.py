@@ -1,0 +1,101 @@
+"""A stack as a subject: its packages installed in a clean root, or its files laid over one."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from rocsmith.build.tasks import FinishedBuild
+from rocsmith.cache.results import ResultCache
+from rocsmith.formats.tree import Tree, lay
+from rocsmith.lock.model import Package
+from rocsmith.lock.stack import LockedStack
+from rocsmith.release.bundles import staged_parts
+from rocsmith.roots import layered, packages
+from rocsmith.roots.installed import BaseRoot, install_over, installed_tree
+from rocsmith.roots.sandboxes import Sandboxes
+from rocsmith.roots.subject import Subject
+from rocsmith.ship.bundle import Bundle
+from rocsmith.spec.fields import LIBRARIES
+from rocsmith.spec.stack import Extends
+
+
+@dataclass(frozen=True)
+class Installation:
+    """The packages of a stack for some targets, and the root that they are installed in."""
+
+    name: str
+    prefix: str
+    base: BaseRoot
+    common: Path
+    debs: Sequence[Path]
+    """The packages of the targets."""
+    trees: Sequence[Path]
+    """The files of those packages."""
+    extends: Extends | None
+    extended: tuple[Package, ...]
+    """The distribution's MIOpen, if the stack extends it."""
+
+    @classmethod
+    def of(
+        cls,
+        stack: LockedStack,
+        common: Sequence[Path],
+        debs: Sequence[Sequence[Path]],
+        bundles: Sequence[Sequence[Bundle]],
+    ) -> Self:
+        """`debs` and `bundles` have a list for each target, which is empty if it has no files."""
+        release, lock = stack.spec.release, stack.lock
+        return cls(
+            f"stack:{stack.name}",
+            release.prefix,
+            BaseRoot.of(lock),
+            common[0],
+            [deb for each in debs for deb in each],
+            [bundle.tree for each in bundles for bundle in each],
+            release.extends,
+            lock.packages_of(release.extends.root) if release.extends else (),
+        )
+
+
+@contextmanager
+def installed(cache: ResultCache, sandboxes: Sandboxes, what: Installation) -> Iterator[Subject]:
+    """Yield a clean base root in which apt has installed the packages.
+
+    The packages of a stack that extends the distribution's MIOpen must install there too, but the
+    subject is then their files over that MIOpen.
+    """
+    with cache.scratch() as root, cache.scratch() as merged:
+        with_common = installed_tree(cache, sandboxes, what.base, [what.common])
+        install_over(root, sandboxes, with_common, what.debs)
+        if what.extends:
+            layers = [packages.unpack(cache, sandboxes, each) for each in (what.common, *what.debs)]
+            under = sandboxes.roots.tree(what.extended)
+            yield extended(what.name, under, what.extends, layers, merged)
+        else:
+            subject = in_prefix(what.name, root, what.prefix)
+            yield layered.laid(what.name, subject, Tree(root), [(each, "/") for each in what.trees])
+
+
+def extended(
+    name: str, root: Tree, extends: Extends, layers: Sequence[Path], folder: Path
+) -> Subject:
+    """Join the distribution's MIOpen, its workarounds and some layers in an empty folder."""
+    return layered.over(
+        name, Subject(name, root, (), extends.environment), layers, folder, extends.links
+    )
+
+
+def staged(folder: Path, base: Tree, prefix: str, built: Sequence[FinishedBuild]) -> Subject:
+    """Lay the built files over a base root in an empty folder, without making packages."""
+    targets = dict.fromkeys(each.target for each in built if each.target)
+    own = (part for name in targets for part in staged_parts(built, "target", name))
+    lay(base.top, folder)
+    for part in (*staged_parts(built, "common"), *own):
+        lay(part.folder, folder, prefix)
+    return in_prefix("the staged tree", folder, prefix)
+
+
+def in_prefix(name: str, root: Path, prefix: str) -> Subject:
+    return Subject(name, Tree(root), (f"{prefix}/{LIBRARIES}",))

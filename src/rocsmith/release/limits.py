@@ -1,0 +1,26 @@
+"""Failures that a recipe declares."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from rocsmith.findings import finding
+from rocsmith.smoke.cases import Case
+from rocsmith.spec.recipe import Limit
+
+
+def declared(case: Case, limits: Iterable[Limit]) -> Case:
+    """Apply declared limits.
+
+    A limit excuses only its own finding, and fails once the case passes.
+    """
+    errors = {each.code for each in case.findings if each.severity == "error"}
+    for limit in (each for each in limits if each.workload == case.workload):
+        if errors == {limit.finding}:
+            notes = tuple(replace(each, severity="note") for each in case.findings)
+            return replace(case, status="limit", reason=limit.why, findings=notes)
+        if case.status == "pass":
+            outlived = finding(
+                "limit-outlived", f"The workload is {case.workload}.", target=case.target
+            )
+            return replace(case, status="fail", findings=(outlived, *case.findings))
+    return case

@@ -1,0 +1,111 @@
+"""Writing and checking a stack's lock."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocsmith.atomic import replacing
+from rocsmith.cache.results import ResultCache
+from rocsmith.errors import UsageError, suggest
+from rocsmith.lock import drift, model, wheels
+from rocsmith.lock.model import Lock
+from rocsmith.lock.resolve import STATE, Apt, resolve
+from rocsmith.lock.sources import pin_upstreams
+from rocsmith.roots.sandboxes import Sandboxes
+from rocsmith.spec.project import Project, StackSpec
+
+
+@dataclass(frozen=True)
+class LockUpdate:
+    path: Path
+    lock: Lock
+    changes: tuple[str, ...]
+    """How the lock file on disk differed from `lock`."""
+
+    def write(self) -> None:
+        with replacing(self.path) as partial:
+            partial.write_text(self.lock.text(), encoding="utf-8")
+
+
+def relock(
+    cache: ResultCache,
+    sandboxes: Sandboxes,
+    project: Project,
+    stack: str,
+    *,
+    update: bool | str = False,
+) -> LockUpdate:
+    """Work out the lock. Pins move only with `update`: all of them, or those of one name."""
+    spec, name = project.stack(stack), model.lock_name(stack)
+    path, old, changes = project.path(name), None, []
+    if not path.exists():
+        changes.append(f"{name} does not exist")
+    else:
+        try:
+            old = model.read(path)
+        except UsageError as error:
+            if update is not True:
+                fix = (
+                    error.fix or "Restore the file, or make it anew with `rocsmith lock --update`."
+                )
+                raise UsageError(error.message, fix=fix) from None
+            changes.append(f"{name} could not be read")
+    kept = None if update is True or old is None else old
+    if kept and update:
+        kept = _without(kept, spec, str(update))
+    new = kept if kept and _only_sources_moved(project, spec, kept) else None
+    new = new or _resolve(cache, sandboxes, project, spec, kept)
+    files, upstreams = (
+        drift.project_files(project, spec),
+        pin_upstreams(spec, kept, sandboxes.roots.store),
+    )
+    new = new.model_copy(update={"files": files, "upstreams": upstreams})
+    new = new.model_copy(
+        update={"wheels": wheels.pin(project, spec, new, kept, sandboxes.roots.store)}
+    )
+    if old:
+        changes += [*drift.spec_drift(project, spec, old), *drift.package_drift(old, new)]
+        if not changes and path.read_text(encoding="utf-8") != new.text():
+            changes.append(f"{name} was edited by hand")
+    return LockUpdate(project.folder / name, new, tuple(changes))
+
+
+def _without(lock: Lock, spec: StackSpec, name: str) -> Lock:
+    """Drop the pins of a name. A suite's packages were built together, so they move together."""
+    suites = {suite: {suite} for suite in lock.suites}
+    groups = [
+        (each, [package])
+        for package in lock.packages.values()
+        for each in (package.name, package.source)
+    ]
+    groups += [(root, list(lock.root(root))) for root in lock.roots]
+    groups += [(recipe, list(lock.sources(recipe))) for recipe in spec.recipes]
+    for each, packages in groups:
+        if each not in lock.suites:
+            suites.setdefault(each, set()).update(package.suite for package in packages)
+    if name not in suites:
+        message = f'{lock.stack} has no suite, root, recipe or package "{name}".'
+        raise UsageError(f"{message} {suggest(name, suites)}")
+    return lock.model_copy(
+        update={
+            "suites": {n: index for n, index in lock.suites.items() if n not in suites[name]},
+            "upstreams": {k: u for k, u in lock.upstreams.items() if not k.startswith(f"{name}/")},
+        }
+    )
+
+
+def _only_sources_moved(project: Project, spec: StackSpec, lock: Lock) -> bool:
+    """An edited patch or a new commit is pinned without asking apt again."""
+    files = drift.project_files(project, spec)
+    keyrings = (suite.keyring for suite in spec.stack.suites.values() if suite.keyring)
+    if any(drift.debian_drift(spec, lock)) or any(files[k] != lock.files.get(k) for k in keyrings):
+        return False
+    return any(drift.spec_drift(project, spec, lock))
+
+
+def _resolve(
+    cache: ResultCache, sandboxes: Sandboxes, project: Project, spec: StackSpec, old: Lock | None
+) -> Lock:
+    sandbox = sandboxes.tool("resolver")
+    with cache.scratch() as state:
+        apt = Apt(state, sandbox.bind(state, STATE, writable=True).run)
+        return resolve(project, spec, old.suites if old else {}, sandboxes.roots.store, apt)

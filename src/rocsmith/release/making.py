@@ -1,0 +1,95 @@
+"""Running a release's graph on this machine, and gathering its result."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rocsmith.build import licences
+from rocsmith.build.repairs import omitted
+from rocsmith.build.tasks import FinishedBuild
+from rocsmith.cache.results import ResultCache
+from rocsmith.device import gpu
+from rocsmith.execution.graph import Outcomes, ordered, run_here
+from rocsmith.findings import Finding, finding
+from rocsmith.lock.stack import LockedStack
+from rocsmith.release.delivery import OutputFile, deliver
+from rocsmith.release.graph import ReleaseGraph, release_graph
+from rocsmith.release.request import ReleaseRequest
+from rocsmith.release.results import CasesFailedError, Result
+from rocsmith.services import Services
+from rocsmith.spec.targets import Target
+
+
+@dataclass(frozen=True)
+class ReleaseFiles:
+    result: Result
+    files: Sequence[OutputFile] = ()
+    """Empty if a test failed."""
+
+    def delivered(self, cache: ResultCache, out: Path) -> Result:
+        for file in self.files:
+            deliver(cache, file, out)
+        return replace(self.result, artifacts=tuple(file.artifact for file in self.files))
+
+
+def release_here(
+    services: Services, stack: LockedStack, request: ReleaseRequest, delay: int = 0
+) -> ReleaseFiles:
+    with release_graph(services, stack, request, gpus=own_gpus(request), delay=delay) as graph:
+        return finish(graph)
+
+
+def own_gpus(request: ReleaseRequest) -> tuple[str, ...]:
+    """Refuse, before any work, a hardware test that this machine has no GPU for."""
+    for name in request.hardware:
+        gpu.with_target(gpu.find(), name)
+    return request.hardware
+
+
+def finish(graph: ReleaseGraph, known: Outcomes | None = None) -> ReleaseFiles:
+    """Run the tasks that have no outcome in `known`."""
+    outcomes = run_here([*graph.tests, graph.files], graph.services.pool.jobs, known)
+    result = result_of(graph, outcomes)
+    return ReleaseFiles(result, outcomes.value(graph.files) if result.status == "pass" else ())
+
+
+def result_of(graph: ReleaseGraph, outcomes: Outcomes) -> Result:
+    stack, request = graph.stack, graph.request
+    result = Result(f"stack:{stack.name}")
+    if built := tuple(outcomes.value(task) for _, task in graph.builds):
+        recipes = stack.spec.recipes.values()
+        result = replace(
+            result,
+            targets=request.targets,
+            workloads=request.workloads,
+            repairs=tuple((recipe.name, each) for recipe in recipes for each in recipe.repairs),
+            limits=stack.spec.limits,
+            builds=built,
+            other_findings=tuple(_omissions(stack, built, request.targets)),
+        )
+    tests = [*graph.tests, *graph.image_tests]
+    for task in ordered(tests):
+        if isinstance(failure := outcomes.failures.get(task.name), CasesFailedError):
+            result = result.joined(failure.tested)
+        elif task in tests and task.name in outcomes.values:
+            result = result.joined(outcomes.values[task.name])
+    return result
+
+
+def _omissions(
+    stack: LockedStack, built: Sequence[FinishedBuild], targets: Sequence[Target]
+) -> Iterator[Finding]:
+    for recipe, target, why in stack.exclusions(targets):
+        yield finding(
+            "target-excluded", f"Recipe {recipe} is not built for {target}: {why}", target=target
+        )
+    for package in built:
+        for component in licences.without_text(package.recipe, package.folder / "common"):
+            yield finding(
+                "licence-text-missing", f"Recipe {package.recipe} has none for {component}."
+            )
+        repairs = stack.spec.recipes[package.recipe].repairs
+        for repair, files in zip(repairs, omitted(package.folder), strict=True):
+            if files:
+                detail = f"{repair.why} Left out: {', '.join(files)}. Lost: {repair.loses}"
+                yield finding("left-out", detail, target=package.target)

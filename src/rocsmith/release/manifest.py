@@ -1,0 +1,92 @@
+"""manifest.json: what a release holds, and all that it takes to make it again."""
+
+import json
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from rocsmith.cache.code import package_digest
+from rocsmith.errors import BuildError, UsageError
+from rocsmith.hashing import sha256
+from rocsmith.release.results import Artifact
+from rocsmith.spec.workloads import Workload
+
+NAME = "manifest.json"
+_REPORT = "report.json"
+
+
+class Manifest(BaseModel):
+    """Keys that a later rocsmith adds are ignored."""
+
+    model_config = ConfigDict(frozen=True)
+
+    format: Literal[1] = 1
+    rocsmith: str = ""
+    stack: str = ""
+    lock: str = ""
+    """The sha256 of the lock."""
+    epoch: int = 0
+    targets: tuple[str, ...] = ()
+    workloads: tuple[Workload, ...] = ()
+    formats: tuple[str, ...] = ()
+    images: tuple[str, ...] = ()
+    trim: bool = False
+    artifacts: tuple[Artifact, ...]
+
+    def text(self) -> str:
+        return self.model_dump_json(indent=1) + "\n"
+
+
+def read(folder: Path) -> Manifest:
+    """Read a release's manifest.
+
+    An early release has none, and lists its artifacts in its report.
+    """
+    path = next((folder / n for n in (NAME, _REPORT) if (folder / n).is_file()), None)
+    if path is None:
+        raise UsageError(f"{folder} has no {NAME}.", fix="Name the --out of `rocsmith release`.")
+    try:
+        data = json.loads(path.read_bytes())
+        if data.get("format", 1) != 1:
+            raise UsageError(f"{path} has format {data['format']}.", fix="Upgrade rocsmith.")
+        manifest = Manifest.model_validate(
+            data if path.name == NAME else {"artifacts": data["artifacts"]}
+        )
+    except (ValueError, ValidationError, AttributeError, KeyError) as error:
+        raise UsageError(f"{path} is damaged: {error}") from None
+    if not manifest.artifacts:
+        raise UsageError(f"{folder} has no artifacts.", fix="Its release failed. Read its report.")
+    for artifact in manifest.artifacts:
+        if Path(artifact.path).name != artifact.path or artifact.path in {"", ".."}:
+            raise UsageError(f'{path} names "{artifact.path}", which is no file of {folder}.')
+    return manifest
+
+
+def builder() -> str:
+    """Return this rocsmith's version with a digest of its code."""
+    return f"{version('rocsmith')}+{package_digest()}"
+
+
+def faults(folder: Path, manifest: Manifest) -> Iterator[tuple[str, str]]:
+    for artifact in manifest.artifacts:
+        if not (folder / artifact.path).is_file():
+            yield artifact.path, "is missing."
+        elif (found := sha256(folder / artifact.path)) != artifact.sha256:
+            yield artifact.path, f"has the sha256 {found}, and not {artifact.sha256}."
+
+
+def read_sound(folder: Path) -> Manifest:
+    manifest = read(folder)
+    if fault := next(faults(folder, manifest), None):
+        raise BuildError(f"The release in {folder} is damaged: {' '.join(fault)}")
+    return manifest
+
+
+def require_same_builder(folder: Path, manifest: Manifest, fix: str) -> None:
+    """Another rocsmith gives its results other keys, and may make other files."""
+    if manifest.rocsmith != builder():
+        made_by = manifest.rocsmith or "of an earlier version"
+        raise UsageError(f"{folder} is from rocsmith {made_by}, and this is {builder()}.", fix=fix)

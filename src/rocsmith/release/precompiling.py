@@ -1,0 +1,77 @@
+"""The kernel database that a target's package ships."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rocsmith import progress
+from rocsmith.build.tasks import FinishedBuild
+from rocsmith.device.testbed import Testbeds
+from rocsmith.formats.tree import Tree, lay, make_folders
+from rocsmith.lock.stack import LockedStack
+from rocsmith.miopen.paths import DATABASES
+from rocsmith.release.bundles import StagedPart, check_links, staged_parts
+from rocsmith.release.installing import in_prefix
+from rocsmith.release.results import TestResults
+from rocsmith.roots.installed import BaseRoot, base_tree
+from rocsmith.roots.subject import Subject
+from rocsmith.ship.bundle import Bundle
+from rocsmith.smoke.precompile import precompile
+from rocsmith.spec.targets import Target
+from rocsmith.spec.workloads import Workload
+
+
+@dataclass(frozen=True)
+class CompilerCaches:
+    """comgr's caches during one release. A target's tests reuse what was precompiled for it."""
+
+    folder: Path
+
+    def key_material(self) -> None:
+        """The caches start empty, and only the stack's own compiler fills them."""
+
+    def given_to(self, subject: Subject, target: Target) -> Subject:
+        (own := self.folder / target.name).mkdir(exist_ok=True)
+        return replace(subject, compiler_cache=own)
+
+
+def kernel_database(
+    testbeds: Testbeds,
+    compiled: CompilerCaches,
+    stack: LockedStack,
+    built: Sequence[FinishedBuild],
+    common: Bundle,
+    target: Target,
+    workloads: Sequence[Workload],
+) -> StagedPart:
+    """Raises CasesFailedError if a workload fails."""
+    parts = staged_parts(built, "target", target.name)
+    files = (BaseRoot.of(stack.lock), common.tree, stack.spec.release.prefix, parts)
+    folder = testbeds.cache.result(
+        "kernels", _precompile, testbeds, compiled, *files, target, workloads
+    )
+    return StagedPart("the kernel database", folder)
+
+
+def _precompile(
+    folder: Path,
+    testbeds: Testbeds,
+    compiled: CompilerCaches,
+    base: BaseRoot,
+    common: Path,
+    prefix: str,
+    parts: Sequence[StagedPart],
+    target: Target,
+    workloads: Sequence[Workload],
+) -> None:
+    make_folders(databases := folder / DATABASES)
+    clean = base_tree(testbeds.cache, testbeds.sandboxes, base)
+    with progress.step(f"Precompile for {target}"), testbeds.cache.scratch() as root:
+        for layer in (clean.top, common):
+            lay(layer, root)
+        for part in parts:
+            lay(part.folder, root, prefix)
+        check_links(Tree(root), prefix)
+        subject = compiled.given_to(in_prefix("the stack", root, prefix), target)
+        cases = precompile(testbeds, subject, target, workloads, databases)
+    TestResults(cases).passed()

@@ -1,0 +1,98 @@
+"""The tests that recipes have of their own."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocsmith.build.tasks import FinishedBuild
+from rocsmith.device.testbed import Device, Testbeds
+from rocsmith.formats.tree import Tree
+from rocsmith.lock.stack import LockedStack
+from rocsmith.roots.subject import Subject
+from rocsmith.smoke.cases import Case
+from rocsmith.smoke.modules import run_modules
+from rocsmith.smoke.programs import Program, run_program
+from rocsmith.spec.fields import LIBRARIES
+from rocsmith.spec.targets import Target, Targets
+from rocsmith.spec.workloads import Workload
+
+_TESTS = "/tmp/tests"
+
+
+@dataclass(frozen=True)
+class CommandTest:
+    """A shell command that must launch a kernel."""
+
+    name: str
+    files: Path
+    prefix: str
+    script: str
+
+    def cases(
+        self, testbeds: Testbeds, subject: Subject, target: Target, device: Device
+    ) -> list[Case]:
+        libraries = f"{self.prefix}/{LIBRARIES}"
+        variables = {
+            "TESTS": _TESTS,
+            "PREFIX": self.prefix,
+            "LIBDIR": LIBRARIES,
+            "GFX": target.name,
+        }
+        variables["LD_LIBRARY_PATH"] = f"{libraries}/{target.name}:{libraries}"
+        bed = testbeds.on(device, subject, target).bind(self.files, _TESTS).setting(variables)
+        return [run_program(bed, Program(("sh", "-euc", self.script), self.name))]
+
+
+@dataclass(frozen=True)
+class ModuleTest:
+    """Code objects that have the interface of rocsmith's own kernels, and compute a workload."""
+
+    name: str
+    pattern: str
+    workload: Workload
+    twins: Mapping[str, Path]
+    """Copies of the code objects that have their IR, by file name."""
+    table: Targets
+
+    def cases(
+        self, testbeds: Testbeds, subject: Subject, target: Target, device: Device
+    ) -> list[Case]:
+        where = (testbeds, subject, target, self.name, self.pattern)
+        return list(
+            run_modules(
+                *where, workload=self.workload, table=self.table, twins=self.twins, device=device
+            )
+        )
+
+
+RecipeTest = CommandTest | ModuleTest
+
+
+def recipe_tests(
+    stack: LockedStack, built: Sequence[FinishedBuild], target: Target
+) -> Iterator[RecipeTest]:
+    prefix, table = stack.spec.release.prefix, stack.project.targets
+    for build in built:
+        recipe, files = stack.spec.recipes[build.recipe], build.folder / "test"
+        has_tests = build.target == (target.name if recipe.per_target else None)
+        if not has_tests or stack.spec.exclusion(recipe.name, target.name):
+            continue
+        for title, test in recipe.tests.items():
+            name = f"{recipe.name}.{title}"
+            if test.run:
+                yield CommandTest(name, files, prefix, test.run)
+                continue
+            pattern = f"{prefix}/{str(test.modules).replace('{gfx}', target.name)}"
+            twins = Tree(files).files(test.ir) if test.ir else {}
+            for workload in stack.project.workloads([str(test.workload)]):
+                yield ModuleTest(name, pattern, workload, twins, table)
+
+
+def recipe_cases(
+    testbeds: Testbeds,
+    tests: Iterable[RecipeTest],
+    subject: Subject,
+    target: Target,
+    device: Device,
+) -> list[Case]:
+    return [case for test in tests for case in test.cases(testbeds, subject, target, device)]

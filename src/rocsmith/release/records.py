@@ -1,0 +1,101 @@
+"""The artifacts that describe a release. None holds a clock's time or a path of this machine."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rocsmith.cache.results import ResultCache
+from rocsmith.lock.stack import LockedStack
+from rocsmith.release import inventory, manifest
+from rocsmith.release.bundles import StackBundles, common_name
+from rocsmith.release.delivery import OutputFile
+from rocsmith.release.request import ReleaseRequest
+from rocsmith.release.results import Artifact
+from rocsmith.release.snapshot import write_snapshot
+from rocsmith.roots.sandboxes import Sandboxes
+from rocsmith.ship import provenance, sbom
+from rocsmith.ship.oci import ImagePlan
+
+SUMS = "SHA256SUMS"
+
+
+def records(
+    cache: ResultCache,
+    sandboxes: Sandboxes,
+    stack: LockedStack,
+    request: ReleaseRequest,
+    packaged: StackBundles | None,
+    plans: Sequence[ImagePlan],
+    files: Sequence[OutputFile],
+) -> list[OutputFile]:
+    """Return `files` followed by the metadata files. Each lists the hashes of the earlier ones."""
+    name, listed, plain = common_name(stack), list(files), described(stack, request)
+    toolbox = sandboxes.roots.toolbox
+
+    def add(kind: str, path: Path) -> None:
+        listed.append(OutputFile.of(cache, kind, path))
+
+    def hashes() -> dict[str, str]:
+        return {each.artifact.path: each.artifact.sha256 for each in listed}
+
+    add("recipes", snapshot := write_snapshot(cache, stack, toolbox))
+    content = (RecordedStack(stack, snapshot), packaged and _without_history(packaged), plans)
+    add("sbom", cache.result("texts", _write_bill, cache, sandboxes, *content) / f"{name}.cdx.json")
+    asked = plain.model_dump(mode="json", exclude={"format", "rocsmith", "epoch", "artifacts"})
+    statement = provenance.statement(hashes(), asked, plain.rocsmith, (stack.lock, toolbox))
+    add("provenance", cache.text_file(f"{name}.intoto.json", _json(statement)))
+    sums = "".join(f"{hashed}  {path}\n" for path, hashed in sorted(hashes().items()))
+    add("checksums", cache.text_file(SUMS, sums))
+    whole = described(stack, request, [each.artifact for each in listed])
+    add("manifest", cache.text_file(manifest.NAME, whole.text()))
+    return listed
+
+
+@dataclass(frozen=True)
+class RecordedStack:
+    stack: LockedStack
+    snapshot: Path
+
+    def key_material(self) -> object:
+        return self.snapshot
+
+
+def _without_history(packaged: StackBundles) -> StackBundles:
+    return replace(packaged, built=[replace(each, cached=True, why=()) for each in packaged.built])
+
+
+def _write_bill(
+    folder: Path,
+    cache: ResultCache,
+    sandboxes: Sandboxes,
+    recorded: RecordedStack,
+    packaged: StackBundles | None,
+    plans: Sequence[ImagePlan],
+) -> None:
+    stack, name = recorded.stack, common_name(recorded.stack)
+    bill = sbom.document(
+        name, stack.spec.release, inventory.take(cache, sandboxes, stack, packaged, plans)
+    )
+    (folder / f"{name}.cdx.json").write_text(_json(bill), encoding="utf-8")
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, indent=1, ensure_ascii=False) + "\n"
+
+
+def described(
+    stack: LockedStack, request: ReleaseRequest, artifacts: Sequence[Artifact] = ()
+) -> manifest.Manifest:
+    return manifest.Manifest(
+        rocsmith=manifest.builder(),
+        stack=stack.name,
+        lock=stack.lock_sha256,
+        epoch=stack.lock.epoch,
+        targets=tuple(sorted(map(str, request.targets))),
+        workloads=request.workloads,
+        formats=request.formats,
+        images=request.images,
+        trim=request.trim,
+        artifacts=tuple(artifacts),
+    )

@@ -1,0 +1,86 @@
+"""The part of a project that a release was made from, as one tar that is a project itself."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from rocsmith.cache.keys import HashedPath
+from rocsmith.cache.results import ResultCache
+from rocsmith.errors import UsageError
+from rocsmith.formats.archives import unpack_tar
+from rocsmith.formats.tars import Tar
+from rocsmith.lock import model
+from rocsmith.lock.model import Lock, lock_name
+from rocsmith.lock.stack import LockedStack
+from rocsmith.release.manifest import Manifest
+from rocsmith.release.request import ReleaseRequest
+from rocsmith.release.results import Artifact
+from rocsmith.services import Services
+from rocsmith.spec.document import Model
+from rocsmith.spec.project import Project
+
+
+def write_snapshot(cache: ResultCache, stack: LockedStack, toolbox: Lock) -> Path:
+    """The YAML is written from its values, so that a comment changes no artifact."""
+    spec, project, name = stack.spec, stack.project, stack.name
+    models: dict[str, Model] = {f"recipes/stacks/{name}.yaml": spec.stack}
+    models |= {f"recipes/{each}/recipe.yaml": recipe for each, recipe in spec.recipes.items()}
+    models |= {f"containers/{each}.yaml": image for each, image in spec.images.items()}
+    models["kernels/targets.yaml"] = project.targets
+    models |= {
+        f"kernels/workloads/{n}.yaml": each.value for n, each in project.workload_lists.items()
+    }
+    texts = {path: _text(each) for path, each in models.items()}
+    locks = {lock_name(name): stack.lock, lock_name("toolbox"): toolbox}
+    others = (path for path in stack.lock.files if path not in texts)
+    files = {path: HashedPath(project.path(path), stack.lock.files[path]) for path in others}
+    file = f"rocsmith-{name}.recipes.tar"
+    return cache.result("texts", _write_tar, file, stack.lock.epoch, texts, locks, files) / file
+
+
+def _write_tar(
+    folder: Path,
+    name: str,
+    epoch: int,
+    texts: Mapping[str, str],
+    locks: Mapping[str, Lock],
+    files: Mapping[str, HashedPath],
+) -> None:
+    texts = {**texts, **{path: lock.text() for path, lock in locks.items()}}
+    with (folder / name).open("wb") as opened, Tar(opened, epoch) as tar:
+        for path, text in sorted(texts.items()):
+            tar.data(path, text.encode())
+        for path, file in files.items():
+            tar.data(path, file.path.read_bytes())
+
+
+def snapshot_in(folder: Path, listed: Manifest) -> Artifact:
+    if found := next((each for each in listed.artifacts if each.format == "recipes"), None):
+        return found
+    raise UsageError(f"The release in {folder} does not carry its recipes.", fix="Release again.")
+
+
+@contextmanager
+def restored(
+    services: Services, snapshot: Path, listed: Manifest
+) -> Iterator[tuple[Services, LockedStack, ReleaseRequest]]:
+    """Yield the toolbox, the stack and the request that a release was made from."""
+    with services.cache.scratch() as folder:
+        unpack_tar(snapshot, folder)
+        toolbox = model.read(folder / lock_name("toolbox")).with_roots_of(services.toolbox)
+        stack = LockedStack.of(Project(folder), listed.stack)
+        request = ReleaseRequest.parse(
+            stack, ",".join(listed.targets), formats=",".join(listed.formats)
+        )
+        request = replace(
+            request, workloads=listed.workloads, images=listed.images, trim=listed.trim
+        )
+        yield replace(services, toolbox=toolbox), stack, request
+
+
+def _text(value: Model) -> str:
+    """Return a model as JSON, which is valid YAML too."""
+    data = {"format": 1} | value.model_dump(mode="json", exclude_unset=True)
+    return json.dumps(data, indent=1, ensure_ascii=False) + "\n"

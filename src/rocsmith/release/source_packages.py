@@ -1,0 +1,113 @@
+"""From the recipes that are built from source to what their source packages hold."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from rocsmith.build import licences, sources
+from rocsmith.build.inputs import RecipeInputs
+from rocsmith.build.tasks import FinishedBuild
+from rocsmith.cache.results import ResultCache
+from rocsmith.formats.licensing import joined_licence
+from rocsmith.formats.tree import Tree
+from rocsmith.lock.stack import LockedStack
+from rocsmith.release.bundles import common_name
+from rocsmith.roots.unpacked import Roots
+from rocsmith.ship import standalone
+from rocsmith.ship.formats import PACKAGE_FORMATS
+from rocsmith.ship.source import SourceBundle
+from rocsmith.spec import script
+from rocsmith.spec.recipe import Recipe
+from rocsmith.spec.targets import Target
+
+
+def stands_alone(recipe: Recipe) -> bool:
+    """Whether a recipe can build without rocsmith: no binary packages, repairs or defaults."""
+    return bool(recipe.build) and not (recipe.source.debian or recipe.repairs or recipe.defaults)
+
+
+def source_bundles(
+    cache: ResultCache,
+    roots: Roots,
+    stack: LockedStack,
+    built: Sequence[FinishedBuild],
+    targets: Sequence[Target],
+) -> list[SourceBundle]:
+    found = []
+    for name, recipe in stack.spec.recipes.items():
+        served = {t.name: t for t in targets if not stack.spec.exclusion(name, t.name)}
+        if stands_alone(recipe) and (served or not recipe.per_target):
+            own = [served[each] for each in sorted(served)]
+            found.append(_bundle(cache, roots, stack, built, recipe, own))
+    return found
+
+
+def _bundle(
+    cache: ResultCache,
+    roots: Roots,
+    stack: LockedStack,
+    built: Sequence[FinishedBuild],
+    recipe: Recipe,
+    targets: Sequence[Target],
+) -> SourceBundle:
+    """Required recipes that cannot stand alone are left to the distribution's own packages."""
+    spec, table = stack.spec, stack.project.targets
+    inside = list(filter(stands_alone, map(spec.recipes.__getitem__, spec.closure([recipe.name]))))
+    known = [table.named(name) for name in table.processors]
+    kit = {"build.sh": standalone.build_script(inside, targets, known).encode()}
+    for each in inside:
+        kit[f"recipe-{each.name}.sh"] = script.commands(each).encode()
+        for index, patch in enumerate(each.source.patches):
+            name = standalone.patch_name(each, index, patch)
+            kit[name] = stack.project.path(patch.file).read_bytes()
+    folders = {b.recipe: b.folder / "common" for b in built if b.target is None}
+    kit["copyright"] = b"\n".join(_licence_texts(each.name, folders[each.name]) for each in inside)
+
+    def needs(kind: str) -> list[str]:
+        return sorted({name for each in inside for name in _needs(stack, each, kind)})
+
+    shared = common_name(stack)
+    others = [f"{shared}-dev", *(f"{shared}-{target.name}" for target in targets)]
+    inputs = [RecipeInputs.of(stack, each.name) for each in inside]
+    return SourceBundle(
+        name=f"rocsmith-{recipe.name}",
+        version=recipe.version,
+        summary=recipe.summary or f"{recipe.name}, built from source",
+        description=f"{recipe.name} {recipe.version}, built from the sources in this package "
+        "and against the distribution's own compiler and libraries.",
+        license=joined_licence(each.license for each in inside),
+        tree=cache.result("trees", _gather, cache, roots, inputs),
+        kit=kit,
+        needs={kind: needs(kind) for kind in PACKAGE_FORMATS},
+        depends=[
+            f"rocsmith-{r.name}" for r in inside[:-1] if r.files.keys() & {"common", "target"}
+        ],
+        conflicts=[shared, *others] if spec.release.prefix == "/usr" else [],
+    )
+
+
+def _gather(
+    folder: Path, cache: ResultCache, roots: Roots, recipes: Sequence[RecipeInputs]
+) -> None:
+    for each in recipes:
+        sources.gather(folder / each.recipe.name, cache, roots, each)
+
+
+def _needs(stack: LockedStack, recipe: Recipe, kind: str) -> Sequence[str]:
+    assert recipe.build
+    stated = {str(key): names for key, names in recipe.build.needs.items()}
+    if kind in stated or kind != "deb":
+        return stated.get(kind, ())
+    # Debian forbids a build dependency on what every build has.
+    given = {"coreutils", "dash", "dpkg", "findutils", "g++", "gcc", "grep", "gzip", "make", "sed"}
+    return [
+        name for name in stack.spec.stack.roots[recipe.build.root].packages if name not in given
+    ]
+
+
+def _licence_texts(recipe: str, common: Path) -> bytes:
+    files = Tree(common).files(f"share/doc/{recipe}")
+    origins = files.pop(licences.ORIGINS).read_bytes()
+    named = (name for name in files if name.encode() in origins)
+    return origins + b"".join(
+        f"\n== {name}\n\n".encode() + files[name].read_bytes() for name in named
+    )

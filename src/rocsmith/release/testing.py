@@ -1,0 +1,150 @@
+"""Testing a release's packages for one target, in a root that has only what they depend on."""
+
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from pydantic import TypeAdapter
+
+from rocsmith import progress
+from rocsmith.audit.run import audit
+from rocsmith.build.tasks import FinishedBuild
+from rocsmith.device.testbed import Testbeds
+from rocsmith.findings import finding
+from rocsmith.lock.stack import LockedStack
+from rocsmith.release.installing import Installation, installed
+from rocsmith.release.limits import declared
+from rocsmith.release.precompiling import CompilerCaches
+from rocsmith.release.recipe_tests import RecipeTest, recipe_cases, recipe_tests
+from rocsmith.release.results import TestResults
+from rocsmith.roots.subject import Subject
+from rocsmith.smoke.cases import Case
+from rocsmith.smoke.suite import smoke
+from rocsmith.spec.recipe import Limit
+from rocsmith.spec.targets import Target, Targets
+from rocsmith.spec.workloads import Workload
+
+_STORED = TypeAdapter(TestResults)
+_FILE = "tested.json"
+
+
+@dataclass(frozen=True)
+class TargetTests:
+    """All that a release runs for one target."""
+
+    target: Target
+    table: Targets
+    workloads: Sequence[Workload]
+    executed: Sequence[Workload]
+    limits: Sequence[Limit]
+    limited: Sequence[Workload]
+    """The workloads that `limits` name."""
+    own: Sequence[RecipeTest]
+
+    @classmethod
+    def of(
+        cls,
+        stack: LockedStack,
+        built: Sequence[FinishedBuild],
+        target: Target,
+        workloads: Sequence[Workload],
+    ) -> Self:
+        project, limits = stack.project, stack.spec.limits
+        executed = project.workloads(stack.spec.release.executed)
+        limited = project.workloads(each.workload for each in limits)
+        own = list(recipe_tests(stack, built, target))
+        return cls(target, project.targets, workloads, executed, limits, limited, own)
+
+
+def store_pass(folder: Path, tested: TestResults) -> None:
+    """Only a pass is cached, as a failure may have been the machine's. Raises CasesFailedError."""
+    (folder / _FILE).write_bytes(_STORED.dump_json(tested.passed()))
+
+
+def stored_pass(folder: Path) -> TestResults:
+    return _STORED.validate_json((folder / _FILE).read_bytes())
+
+
+def without_a_gpu(
+    testbeds: Testbeds, compiled: CompilerCaches, what: Installation, tests: TargetTests
+) -> TestResults:
+    """Audit, and run the tests on the virtual GPU and the CPU. Raises CasesFailedError."""
+    return stored_pass(testbeds.cache.result("tests", _test, testbeds, compiled, what, tests))
+
+
+def on_hardware(
+    testbeds: Testbeds, what: Installation, tests: TargetTests, required: bool
+) -> TestResults:
+    """A GPU's state has no key, so this is never cached. Raises CasesFailedError."""
+    target, every = tests.target, dict.fromkeys([*tests.workloads, *tests.executed])
+    workloads = [each for each in every if each not in tests.limited]
+    with installed(testbeds.cache, testbeds.sandboxes, what) as subject:
+        cases = recipe_cases(testbeds, tests.own, subject, target, "gpu")
+        if subject.found_miopen:
+            cases[:0] = smoke(testbeds, subject, [target], workloads, device="gpu")
+    return TestResults.asking("gpu", [target] * required, cases).passed()
+
+
+def _test(
+    folder: Path,
+    testbeds: Testbeds,
+    compiled: CompilerCaches,
+    what: Installation,
+    tests: TargetTests,
+) -> None:
+    target = tests.target
+    with installed(testbeds.cache, testbeds.sandboxes, what) as subject:
+        subject = compiled.given_to(subject, target)
+
+        def on_the_cpu() -> TestResults:
+            if not (tests.executed and subject.found_miopen):
+                return TestResults()
+            cases = smoke(testbeds, subject, [target], tests.executed, device="cpu")
+            return TestResults.asking("cpu", [target], cases)
+
+        def the_rest() -> TestResults:
+            own = TestResults(tuple(recipe_cases(testbeds, tests.own, subject, target, "cpu")))
+            return _audit_and_smoke(testbeds, subject, tests, precompiled=not what.extends) + own
+
+        results = testbeds.pool.map(operator.call, [the_rest, on_the_cpu])
+    store_pass(folder, sum(results, TestResults()))
+
+
+def _audit_and_smoke(
+    testbeds: Testbeds, subject: Subject, tests: TargetTests, *, precompiled: bool
+) -> TestResults:
+    target, workloads = tests.target, tests.workloads
+    with progress.step(f"Audit {target}"):
+        audited = subject.libraries or workloads
+        findings = audit(subject, tests.table, [target]).findings if audited else ()
+        if not (workloads or subject.found_miopen):
+            return TestResults(findings=findings)
+    # Elsewhere this is the subject's choice. Here a recipe has failed to ship a file.
+    findings = tuple(
+        replace(each, severity="error") if each.code == "heuristic-model-missing" else each
+        for each in findings
+    )
+    cases: list[Case] = []
+    if precompiled:
+        with progress.step(f"Test {target} with the kernel database"):
+            cases += map(_compiled_nothing, smoke(testbeds, subject, [target], workloads))
+    # Precompiled kernels would hide a broken compiler.
+    with progress.step(f"Test {target} with no kernel database"):
+        cases += smoke(testbeds, subject, [target], workloads, kernel_db=False)
+    # A limit that is too large for this card is listed all the same, but makes no case.
+    more = [workload for workload in tests.limited if workload not in workloads]
+    cases += (case for case in smoke(testbeds, subject, [target], more) if case.status != "not-run")
+    judged = (declared(case, tests.limits) for case in cases)
+    return TestResults.asking("virtual", [target] if workloads else [], judged) + TestResults(
+        (), findings
+    )
+
+
+def _compiled_nothing(case: Case) -> Case:
+    if case.status != "pass" or not case.compiles:
+        return case
+    detail = f"{case.workload} was precompiled, yet it compiled {case.compiles} kernels."
+    stale = finding("kernel-db-stale", detail, target=case.target)
+    return replace(case, status="fail", findings=(stale, *case.findings))

@@ -1,0 +1,115 @@
+"""Checking a release against its manifest, and making it again."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from rocsmith.cache.results import ResultCache
+from rocsmith.errors import BuildError, UsageError
+from rocsmith.formats.archives import unpack_source
+from rocsmith.formats.tree import differences
+from rocsmith.release import manifest
+from rocsmith.release.making import release_here
+from rocsmith.release.manifest import Manifest
+from rocsmith.release.results import Artifact
+from rocsmith.release.shards import RESULT
+from rocsmith.release.snapshot import restored, snapshot_in
+from rocsmith.roots import images, packages
+from rocsmith.roots.sandboxes import Sandboxes
+from rocsmith.services import Services
+
+# Another year, month, day, hour, minute and second.
+_DELAY = 400 * 86400 + 3723
+_RECORDS = {"sbom", "provenance", "checksums", "manifest"}
+
+
+@dataclass(frozen=True)
+class Difference:
+    artifact: str
+    message: str
+    files: tuple[str, ...] = ()
+    """The files inside the artifact that differ."""
+
+
+@dataclass(frozen=True)
+class Verification:
+    artifacts: tuple[Artifact, ...]
+    differences: tuple[Difference, ...]
+    rebuilt: bool
+    notes: tuple[str, ...]
+
+    @property
+    def status(self) -> Literal["pass", "fail"]:
+        return "fail" if self.differences else "pass"
+
+
+def verify(services: Services, folder: Path, *, rebuild: bool) -> Verification:
+    """A release that does not match its manifest is not rebuilt."""
+    listed, notes = manifest.read(folder), []
+    found = [Difference(name, fault) for name, fault in manifest.faults(folder, listed)]
+    if rebuilt := rebuild and not found:
+        found = _against_rebuild(services, folder, listed)
+    if rebuilt and found:
+        notes = ['The rebuild has a later date, so files with __DATE__ differ. See "build.dated".']
+        if listed.rocsmith != manifest.builder():
+            notes = [
+                f"It was made by rocsmith {listed.rocsmith}, and this is {manifest.builder()}."
+            ]
+    return Verification(listed.artifacts, tuple(found), rebuilt, tuple(notes))
+
+
+def _against_rebuild(services: Services, folder: Path, listed: Manifest) -> list[Difference]:
+    """Make the release from its own recipes, with an empty cache and a later date."""
+    if any(each.format == RESULT for each in listed.artifacts):
+        raise UsageError(f"{folder} is a shard.", fix="Merge it, and rebuild that release.")
+    snapshot = folder / snapshot_in(folder, listed).path
+    with (
+        services.cache.scratch() as home,
+        restored(replace(services, cache=ResultCache(home)), snapshot, listed) as (
+            empty,
+            stack,
+            request,
+        ),
+    ):
+        again = release_here(empty, stack, request, _DELAY)
+        if again.result.status != "pass":
+            causes = (each.message for each in again.result.findings)
+            raise BuildError(f"The rebuilt release fails its tests. {next(causes, '')}")
+        made = {
+            each.artifact.path: each for each in again.files if each.artifact.format != "manifest"
+        }
+        found = []
+        for artifact in listed.artifacts:
+            if not (new := made.pop(artifact.path, None)):
+                found.append(Difference(artifact.path, "was not made again."))
+            elif new.artifact.sha256 != artifact.sha256:
+                inside = tuple(
+                    _inside(
+                        empty.cache,
+                        empty.sandboxes,
+                        artifact.format,
+                        folder / artifact.path,
+                        new.path,
+                    )
+                )
+                only = "" if inside or artifact.format in _RECORDS else " only in how it is packed"
+                found.append(Difference(artifact.path, f"differs{only}.", inside))
+    return [*found, *(Difference(name, "was made, but is not in the release.") for name in made)]
+
+
+def _inside(
+    cache: ResultCache, sandboxes: Sandboxes, kind: str, old: Path, new: Path
+) -> Iterator[str]:
+    def opened(path: Path, folder: Path) -> Path:
+        if packages.is_package(path):
+            return packages.unpack(cache, sandboxes, path)
+        if kind == "oci":
+            images.unpack(cache, path, path.name, folder)
+            return folder / "root"
+        if ".tar" in path.suffixes:
+            unpack_source(path, folder)
+        return folder
+
+    with cache.scratch() as first, cache.scratch() as second:
+        yield from (f"/{path}" for path in differences(opened(old, first), opened(new, second)))

@@ -1,0 +1,58 @@
+"""The subject and the targets of an audit, with helpers that all checks use."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocsmith.roots.loader import Loaded
+from rocsmith.roots.subject import LAYOUTS, Subject
+from rocsmith.spec.targets import Target, Targets
+
+_POINTERS = (b"version https://git-lfs", b"outs:\n- md5:")
+
+
+@dataclass(frozen=True)
+class Scope:
+    subject: Subject
+    table: Targets
+    targets: tuple[Target, ...]
+
+    @property
+    def devices(self) -> list[Target]:
+        """The targets as real cards. A generic target stands for every processor that it covers."""
+        covered = [
+            self.table.named(name)
+            for target in self.targets
+            for name, processor in self.table.processors.items()
+            if processor.generic == target.name
+        ]
+        return [target.as_sold() for target in (*self.targets, *covered) if target.card]
+
+    def data_files(self, folder: str, *endings: str) -> dict[str, Path]:
+        """Map file names to host paths, leaving out Git LFS and DVC pointers."""
+        files = self.subject.tree.files(folder, *endings) if endings else {}
+        return {name: path for name, path in files.items() if not is_pointer(path)}
+
+
+def is_pointer(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(32).startswith(_POINTERS)
+
+
+def stem(library: Loaded) -> str:
+    return posixpath.basename(library.path).partition(".so")[0]
+
+
+def some(names: Iterable[str], most: int = 3) -> str:
+    """Join the first few names, and say how many more there are."""
+    listed = list(names)
+    more = f" and {len(listed) - most} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + more
+
+
+def is_build_path(subject: Subject, path: str) -> bool:
+    """Whether a path is in a build folder. A path into the subject's own prefix never is."""
+    own = any(f"{path}/".startswith(f"{folder}/") for folder in subject.own_folders)
+    return not own and re.match(LAYOUTS["build_folders"], f"{path}/") is not None

@@ -1,0 +1,71 @@
+"""The services that work is done with, put together for a command's entry point.
+
+Code below this layer takes only the one or two services that it uses.
+"""
+
+import functools
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from rocsmith.cache.conan_remote import ConanRemote
+from rocsmith.cache.home import default_home
+from rocsmith.cache.remotes import RemoteCache
+from rocsmith.cache.results import ResultCache
+from rocsmith.device.testbed import Testbeds
+from rocsmith.execution.pool import Pool
+from rocsmith.lock import model
+from rocsmith.lock.mirrors import Mirrors
+from rocsmith.lock.model import Lock
+from rocsmith.lock.store import Store
+from rocsmith.roots.sandboxes import Sandboxes
+from rocsmith.roots.unpacked import Roots
+from rocsmith.spec.project import BUNDLED, Project
+
+
+@dataclass(frozen=True)
+class Services:
+    store: Store
+    cache: ResultCache
+    pool: Pool
+    toolbox: Lock
+
+    @classmethod
+    def of(
+        cls,
+        project: Project,
+        *,
+        home: Path | None = None,
+        mirror: str | None = None,
+        remote: str | None = None,
+        offline: bool = False,
+        jobs: int | None = None,
+    ) -> Self:
+        """Options that are left out come from the environment."""
+        home, name = home or default_home(), model.lock_name("toolbox")
+        mirrors = Mirrors.choose(mirror or os.environ.get("ROCSMITH_MIRROR"))
+        toolbox = model.read(BUNDLED / name)
+        if project.path(name) != BUNDLED / name:
+            toolbox = model.read(project.path(name)).with_roots_of(toolbox)
+        return cls(
+            Store(home / "store", mirrors, offline=offline),
+            ResultCache(home, (ConanRemote(remote, home / "tmp"),) if remote else ()),
+            Pool(jobs or len(os.sched_getaffinity(0))),
+            toolbox,
+        )
+
+    @functools.cached_property
+    def roots(self) -> Roots:
+        return Roots(self.store, self.cache, self.pool, self.toolbox)
+
+    @functools.cached_property
+    def sandboxes(self) -> Sandboxes:
+        return Sandboxes(self.roots, self.pool)
+
+    @functools.cached_property
+    def testbeds(self) -> Testbeds:
+        return Testbeds(self.cache, self.sandboxes, self.pool)
+
+    def with_remotes(self, *remotes: RemoteCache) -> Self:
+        return replace(self, cache=replace(self.cache, remotes=remotes))

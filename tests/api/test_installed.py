@@ -1,0 +1,102 @@
+"""The examples of docs/api.md, run as written with a wheel installed outside the checkout."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from rocsmith.release import manifest
+from tests.demo import write_demo
+from tests.programs import building
+from tests.support import TOP
+
+
+def example(name):
+    (found,) = re.findall(
+        rf"```python\n(# {name}\n.*?)```", (TOP / "docs/api.md").read_text(), re.S
+    )
+    return found
+
+
+@pytest.fixture(scope="module")
+def python(tmp_path_factory):
+    """Runs a new environment's Python. It has the wheel, and this one's other packages."""
+    top, uv = tmp_path_factory.mktemp("wheel"), (sys.executable, "-m", "uv", "-q")
+    build = (sys.executable, "-m", "hatchling", "build", "--target=wheel", f"--directory={top}")
+    subprocess.run(build, cwd=TOP, check=True)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", top / "venv"], check=True)
+    own = top / "venv/bin/python"
+    subprocess.run(
+        [*uv, "pip", "install", "--no-deps", f"--python={own}", *top.glob("*.whl")], check=True
+    )
+    (site,) = top.glob("venv/lib/*/site-packages")
+    for each in Path(sysconfig.get_path("purelib")).iterdir():
+        if "rocsmith" not in each.name and not (site / each.name).exists():
+            (site / each.name).symlink_to(each)
+
+    def python(*words, cwd):
+        env = os.environ | {"PATH": f"{own.parent}:{os.defpath}"}
+        return subprocess.run(
+            [own, *map(str, words)], cwd=cwd, env=env, capture_output=True, text=True, check=False
+        )
+
+    return python
+
+
+def test_the_wheel_is_the_same_rocsmith_as_the_checkout(python, tmp_path):
+    script = "from rocsmith.release import manifest; print(manifest.__file__, manifest.builder())"
+    file, builder = python("-c", script, cwd=tmp_path).stdout.split()
+    assert (Path(file).is_relative_to(TOP), builder) == (False, manifest.builder())
+
+
+def test_the_plugin_imports_nothing_more_in_a_run_that_does_not_use_it(python, tmp_path):
+    (tmp_path / "test_other.py").write_text(
+        "import sys\n"
+        "def test_unused():\n"
+        "    loaded = {each for each in sys.modules if 'rocsmith' in each}\n"
+        "    assert loaded == {'rocsmith', 'rocsmith.pytest_plugin'}\n"
+        "def test_no_subject(rocsmith_gpu):\n"
+        "    assert False\n"
+    )
+    assert "1 passed, 1 skipped" in python("-m", "pytest", cwd=tmp_path).stdout
+
+
+def test_the_api_example(python, packaged, tmp_path):
+    (tmp_path / "check.py").write_text(example("check.py"))
+    done = python("check.py", cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.startswith("fail\n")
+    assert "jit-cxx-headers-missing" in done.stdout
+    assert done.stdout.endswith("pass conv-3x3 compiled\n")
+
+
+def test_the_pytest_example_runs_for_each_target_and_shows_findings(
+    python, inputs, installed, tmp_path
+):
+    (tmp_path / "test_gpu.py").write_text(example("test_gpu.py"))
+    shutil.copytree(building.scenes(inputs), tmp_path, dirs_exist_ok=True)
+    (tmp_path / "infer").write_text("#!/bin/sh\nexec ./scenes launch\n")
+    (tmp_path / "infer").chmod(0o755)
+    options = ("--rocsmith-subject", installed.tree.top, "--rocsmith-gfx", "gfx1102,gfx1201")
+    said = python("-m", "pytest", "-rA", *options, cwd=tmp_path).stdout
+    assert sorted(re.findall(r"^(PASSED|FAILED) \S*test_gpu.py::(\S+)", said, re.M)) == [
+        ("FAILED", "test_miopen_convolves[gfx1201]"),
+        ("FAILED", "test_my_program[gfx1201]"),
+        ("PASSED", "test_miopen_convolves[gfx1102]"),
+        ("PASSED", "test_my_program[gfx1102]"),
+    ], said
+    assert "error  code-object-missing-for-target" in said
+    assert "libscenes.so has code for 2 targets, but not for gfx1201" in said
+
+
+def test_the_nox_example_releases_a_stack(python, services, tmp_path):
+    project = write_demo(tmp_path / "project")
+    (project / "noxfile.py").write_text(example("noxfile.py"))
+    done = python("-m", "nox", "-s", "release", "--", "gfx90a", cwd=project)
+    assert done.returncode == 0, done.stderr
+    assert list(project.glob("dist/*-gfx90a_*.deb"))

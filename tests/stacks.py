@@ -1,0 +1,91 @@
+"""A stack with the services that take it through each stage, one call at a time."""
+
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from rocsmith.build.plan import build_nodes
+from rocsmith.build.tasks import Builder
+from rocsmith.execution.graph import run_here
+from rocsmith.execution.pool import Pool
+from rocsmith.lock.stack import LockedStack
+from rocsmith.release import installing
+from rocsmith.release.graph import release_graph
+from rocsmith.release.request import ReleaseRequest
+from rocsmith.roots.installed import BaseRoot, base_tree, install
+from rocsmith.services import Services
+from rocsmith.ship.bundle import PackageMetadata
+from rocsmith.ship.formats import Packager
+from rocsmith.spec.targets import target_names
+
+
+@dataclass(frozen=True)
+class StackUnderTest(LockedStack):
+    services: Services
+
+    @classmethod
+    def load(cls, services, project, name):
+        return cls(**vars(LockedStack.of(project, name)), services=services)
+
+    @property
+    def base(self):
+        return BaseRoot.of(self.lock)
+
+    @property
+    def base_tree(self):
+        return base_root(self.services, self.lock)
+
+    def sandbox(self, root):
+        sandbox = self.services.sandboxes.tools(self.lock.packages_of(root))
+        return sandbox.setting({"SOURCE_DATE_EPOCH": str(self.lock.epoch)})
+
+    def plan(self, targets):
+        cache = self.services.cache
+        nodes = build_nodes(cache, self.services.sandboxes, self, self._parsed(targets))
+        return [node.planned(cache, self.name) for node in nodes]
+
+    def build(self, targets):
+        return Builder(self.services.cache, self.services.sandboxes, self).build(
+            self._parsed(targets)
+        )
+
+    def staged(self, targets, folder):
+        return installing.staged(
+            folder, self.base_tree, self.spec.release.prefix, self.build(targets)
+        )
+
+    def package(self, targets, workloads):
+        return self._value(targets, workloads, lambda graph: graph.packaged)
+
+    def deb(self, bundle):
+        about = (self.base, PackageMetadata.of(self.spec.release))
+        (file,) = Packager(self.services.cache, self.services.sandboxes, *about).pack(
+            "deb", [bundle]
+        )
+        return file
+
+    @contextmanager
+    def installed(self, targets, workloads):
+        what = self._value(
+            targets, workloads, lambda graph: graph.installation(target_names(targets))
+        )
+        with installing.installed(self.services.cache, self.services.sandboxes, what) as subject:
+            yield subject
+
+    def install(self, debs, folder):
+        install(folder, self.services.cache, self.services.sandboxes, self.base, debs)
+
+    def _parsed(self, targets):
+        return [self.project.targets.named(t) if isinstance(t, str) else t for t in targets]
+
+    def _value(self, targets, workloads, goal):
+        request = ReleaseRequest(tuple(targets), tuple(workloads), ("deb",))
+        with release_graph(self.services, self, request) as graph:
+            return run_here([task := goal(graph)], self.services.pool.jobs).value(task)
+
+
+def base_root(services, lock, name="base"):
+    return base_tree(services.cache, services.sandboxes, BaseRoot.of(lock, name))
+
+
+def with_jobs(services, jobs):
+    return replace(services, pool=Pool(jobs))
