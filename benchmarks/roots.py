@@ -1,11 +1,12 @@
+import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from debian.deb822 import Packages
 
-from benchmarks.measuring import TOP, Figure, medians, stack, timed
+from benchmarks.measuring import TOP, Figure, medians, python, stack, timed
 from rocsmith.cache.results import ResultCache
-from rocsmith.formats.tree import remove, share
+from rocsmith.formats.tree import lay, remove, share
 from rocsmith.lock import model
 from tests.stacks import base_root
 
@@ -65,3 +66,18 @@ def from_packages() -> Iterator[Figure]:
         names = [each.name for each in lock.root("upstream")]
         only = ("mmdebstrap, only extracting", theirs("extract"))
         yield Figure(f"{len(names)} packages", ours(names), *only)
+
+
+def audit_of_llama() -> Iterator[Figure]:
+    """Debian's llama.cpp root, and then the same root with a second copy of its files."""
+    services = stack().services
+    root = services.roots.root(model.read(TOP / "tests/tools/lockfiles/programs.lock"), "llama").top
+    hashing = ["find", root, "-type", "f", "-exec", "sha256sum", "{}", "+"]
+    baseline = timed(lambda: subprocess.run(hashing, stdout=subprocess.DEVNULL, check=True))
+    once, megabytes = python("rocsmith", "audit", root)
+    yield Figure("the llama.cpp root", once, "sha256sum", baseline, megabytes)
+    with services.cache.scratch() as doubled:
+        lay(root, doubled)
+        lay(root / "usr/lib/x86_64-linux-gnu", doubled, "/opt/copy/lib")
+        twice, megabytes = python("rocsmith", "audit", doubled)
+    yield Figure("its libraries twice", twice, "once", once, megabytes)

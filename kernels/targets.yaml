@@ -69,6 +69,13 @@ processors:
     generic: gfx10-1-generic
     cards:
       - {products: [RX 5700 XT], compute_units: 40, memory_gib: 8}
+  gfx1011:
+    elf_machine: 0x34
+    wave: 32
+    features: [xnack]
+    generic: gfx10-1-generic
+    cards:
+      - {products: [Pro V520], compute_units: 36, memory_gib: 8}
   gfx1012:
     elf_machine: 0x35
     wave: 32
@@ -98,6 +105,31 @@ processors:
     cards:
       - {products: [RX 6600, PRO W6600], compute_units: 28, memory_gib: 8}
       - {products: [RX 6600 XT, RX 6650 XT], compute_units: 32, memory_gib: 8}
+  gfx1033:
+    elf_machine: 0x39
+    wave: 32
+    generic: gfx10-3-generic
+    cards:
+      - {products: [Steam Deck], compute_units: 8, memory_gib: 4}
+  gfx1034:
+    elf_machine: 0x3e
+    wave: 32
+    generic: gfx10-3-generic
+    cards:
+      - {products: [RX 6500 XT], compute_units: 16, memory_gib: 4}
+      - {products: [RX 6400], compute_units: 12, memory_gib: 4}
+  gfx1035:
+    elf_machine: 0x3d
+    wave: 32
+    generic: gfx10-3-generic
+    cards:
+      - {products: [Radeon 680M], compute_units: 12, memory_gib: 4}
+  gfx1036:
+    elf_machine: 0x45
+    wave: 32
+    generic: gfx10-3-generic
+    cards:
+      - {products: [Radeon 610M], compute_units: 2, memory_gib: 4}
   gfx1100:
     elf_machine: 0x41
     wave: 32
@@ -121,7 +153,7 @@ processors:
     wave: 32
     generic: gfx11-generic
     cards:
-      - {products: [RX 7600], compute_units: 32, memory_gib: 8}
+      - {products: [RX 7600, RX 7600 XT], compute_units: 32, memory_gib: 8}
   gfx1103:
     elf_machine: 0x44
     wave: 32
@@ -146,6 +178,12 @@ processors:
     generic: gfx11-generic
     cards:
       - {products: [Radeon 860M], compute_units: 8, memory_gib: 8}
+  gfx1153:
+    elf_machine: 0x58
+    wave: 32
+    generic: gfx11-generic
+    cards:
+      - {products: [Radeon 820M], compute_units: 2, memory_gib: 4}
   gfx1200:
     elf_machine: 0x48
     wave: 32
@@ -166,19 +204,63 @@ processors:
       - {products: [RX 9070], compute_units: 56, memory_gib: 16}
       - {products: [RX 9070 GRE], compute_units: 48, memory_gib: 12}
 
+  # The audit can judge these, but no card of them is modelled. ROCm has retired the first two.
+  gfx940: {elf_machine: 0x40, wave: 64, features: [sramecc, xnack], audit_only: true}
+  gfx941: {elf_machine: 0x4b, wave: 64, features: [sramecc, xnack], audit_only: true}
+  gfx1250: {elf_machine: 0x49, wave: 32, generic: gfx12-5-generic, audit_only: true}
+
   gfx9-generic: {elf_machine: 0x51, wave: 64, features: [xnack]}
   gfx9-4-generic: {elf_machine: 0x5f, wave: 64, features: [sramecc, xnack]}
   gfx10-1-generic: {elf_machine: 0x52, wave: 32, features: [xnack]}
   gfx10-3-generic: {elf_machine: 0x53, wave: 32}
   gfx11-generic: {elf_machine: 0x54, wave: 32}
   gfx12-generic: {elf_machine: 0x59, wave: 32}
+  gfx12-5-generic: {elf_machine: 0x5b, wave: 32}
 
 # The names that TheRock gives to groups of targets.
 families:
   gfx94X-dcgpu: [gfx942]
   gfx950-dcgpu: [gfx950]
-  gfx101X-dgpu: [gfx1010, gfx1012]
+  gfx90X-dcgpu: [gfx906, gfx908, gfx90a]
+  gfx94X-all: [gfx942]
+  gfx950-all: [gfx950]
+  gfx101X-dgpu: [gfx1010, gfx1011, gfx1012]
+  gfx101X-all: [gfx1010, gfx1011, gfx1012]
   gfx103X-dgpu: [gfx1030, gfx1031, gfx1032]
+  gfx103X-igpu: [gfx1033, gfx1035, gfx1036]
+  gfx103X-all: [gfx1030, gfx1031, gfx1032, gfx1033, gfx1034, gfx1035, gfx1036]
+  gfx110X-igpu: [gfx1103]
   gfx110X-dgpu: [gfx1100, gfx1101, gfx1102]
   gfx110X-all: [gfx1100, gfx1101, gfx1102, gfx1103]
+  gfx115X-igpu: [gfx1150, gfx1151, gfx1152, gfx1153]
+  gfx115X-all: [gfx1150, gfx1151, gfx1152, gfx1153]
   gfx120X-all: [gfx1200, gfx1201]
+
+# The names of chips, as lspci shows them.
+chips:
+  gfx803: [Ellesmere, Fiji, Polaris 10]
+  gfx900: [Vega 10]
+  gfx906: [Vega 20]
+  gfx908: [Arcturus]
+  gfx90a: [Aldebaran]
+  gfx90c: [Renoir, Cezanne, Lucienne, Barcelo]
+  gfx942: [Aqua Vanjaram]
+  gfx1010: [Navi 10]
+  gfx1011: [Navi 12]
+  gfx1012: [Navi 14]
+  gfx1030: [Navi 21]
+  gfx1031: [Navi 22]
+  gfx1032: [Navi 23]
+  gfx1033: [VanGogh]
+  gfx1034: [Navi 24]
+  gfx1035: [Rembrandt]
+  gfx1036: [Raphael, Granite Ridge]
+  gfx1100: [Navi 31]
+  gfx1101: [Navi 32]
+  gfx1102: [Navi 33]
+  gfx1103: [Phoenix, HawkPoint]
+  gfx1150: [Strix]
+  gfx1151: [Strix Halo]
+  gfx1152: [Krackan]
+  gfx1200: [Navi 44]
+  gfx1201: [Navi 48]

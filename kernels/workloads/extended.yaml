@@ -16,3 +16,7 @@ workloads:
   - {name: batchnorm-inference, op: batchnorm, dtype: fp16, input: [16, 32, 28, 28], inference: true}
   - {name: pooling-max, op: pooling, input: [16, 32, 28, 28], window: [3, 3], stride: [2, 2], pad: [1, 1]}
   - {name: pooling-average, op: pooling, mode: average, input: [16, 32, 28, 28], window: [2, 2], stride: [2, 2]}
+  - {name: conv-1d, op: conv, input: [4, 16, 100], filter: [32, 16, 5], pad: [2]}
+  - {name: batchnorm-nhwc, op: batchnorm, input: [8, 16, 14, 14], channels_last: true}
+  - {name: gemm-fp32-batched, op: gemm, m: 128, n: 96, k: 64, batch: 4, transpose_a: true}
+  - {name: gemm-bf16, op: gemm, dtype: bf16, m: 128, n: 96, k: 64, transpose_b: true}

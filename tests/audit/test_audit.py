@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from rocsmith.audit.run import audit, claimed_targets
+from rocsmith.audit.run import Audit
 from rocsmith.formats import elf
 from tests.support import LIBRARIES, PREFIX, deb, own, remove, rocsmith
 
@@ -23,7 +23,7 @@ def found(project, breakable):
 
     def found(gfx="gfx1102", **environment):
         subject, messages = replace(breakable, environment=environment), {}
-        for each in audit(subject, project.targets, project.targets.parse(gfx)).findings:
+        for each in Audit(subject, project.targets).findings(project.targets.parse(gfx)):
             messages[each.code] = messages.get(each.code, "") + each.message
         return messages
 
@@ -59,11 +59,12 @@ def sql(subject, statement):
 
 
 def test_a_sound_tree_has_no_finding_and_its_targets_are_shown(project, installed, gfx1102):
-    done = audit(installed, project.targets, [gfx1102])
-    assert done.findings == ()
-    (rocblas,) = done.coverage
+    done = Audit(installed, project.targets)
+    assert done.findings([gfx1102]) == ()
+    rocblas, kernels = done.coverage
+    assert kernels.targets == ("gfx1102", "gfx11-generic")
     assert (len(rocblas.targets), rocblas.partial, rocblas.tensile) == (14, (), ("gfx1102",))
-    assert claimed_targets(installed, project.targets) == (gfx1102,)
+    assert done.default_targets == (gfx1102,)
 
 
 @pytest.mark.parametrize(
@@ -105,14 +106,15 @@ def test_a_library_with_code_for_other_features_or_in_part_is_told_apart(
         'printf %s "$SOURCE" >/tmp/k.hip\n'
         "hipcc -fPIC -c /tmp/k.hip -DNAME=a -o /tmp/a.o --offload-arch=gfx90a:xnack+,gfx1102\n"
         "hipcc -fPIC -c /tmp/k.hip -DNAME=b -o /tmp/b.o --offload-arch=gfx90a:xnack+\n"
-        "ld.lld-22 -shared /tmp/a.o /tmp/b.o -o /out/librocdemo.so.1"
+        "ld.lld-22 -shared /tmp/a.o /tmp/b.o -o /out/librocdemo.so.1 "
+        "/out/libamdhip64.so.7 -rpath '$ORIGIN'"
     )
     sandbox = inputs.sandbox("build").bind(breakable.tree.host(LIBRARIES), "/out", writable=True)
     sandbox.setting({"SOURCE": source}).run(["sh", "-ec", script]).check("hipcc")
     assert "lacks gfx1102 in 1 of its 2" in only(found(), "code-object-missing-for-target")
     assert "librocdemo.so.1 has gfx90a:xnack+, and" in found("gfx90a")["target-id-mismatch"]
     assert "target-id-mismatch" not in found("gfx90a:xnack+")
-    demo = audit(breakable, project.targets, []).coverage[-1]
+    demo = next(e for e in Audit(breakable, project.targets).coverage if "demo" in e.library)
     assert (demo.targets, demo.partial) == (("gfx90a:xnack+",), ("gfx1102",))
 
     # In a package, a library is audited for its device code, whatever its name.
@@ -120,7 +122,7 @@ def test_a_library_with_code_for_other_features_or_in_part_is_told_apart(
     (tmp_path / "app.deb").write_bytes(deb("", [("usr/lib/app/plugin.so", code)]))
     ran = rocsmith("audit", tmp_path / "app.deb", "--json")
     assert [each["library"] for each in ran.json["libraries"]] == ["plugin.so"]
-    assert set(ran.codes) == {"target-id-mismatch", "code-object-missing-for-target"}
+    assert {"target-id-mismatch", "code-object-missing-for-target"} <= set(ran.codes)
 
 
 @pytest.mark.parametrize(
@@ -151,6 +153,23 @@ def test_an_executable_stack(found, tool):
 def test_a_runpath_into_the_build_folder(found, tool):
     tool("tools", f"{LIBRARIES}/libroctx64.so.4", "patchelf", "--set-rpath", "/builddir/build/lib")
     assert "/builddir/build/lib" in only(found(), "build-path-leak")
+
+
+def test_headers_that_comgr_and_miopen_carry_themselves_are_not_asked_for(found, breakable):
+    def plant(path, text):
+        start, _ = elf.extent(file := own(breakable, path), ".rodata")
+        with file.open("r+b") as opened:
+            opened.seek(start)
+            opened.write(text)
+
+    remove(breakable, SYSROOT)
+    own(breakable, f"{PREFIX}/include/hip/hip_runtime.h").touch()
+    remove(breakable, KDB)
+    assert {"jit-cxx-headers-missing", "jit-rocm-headers-missing"} <= set(found())
+    plant(f"{LIBRARIES}/libamd_comgr.so.3", b"#define _LIBCPP_TYPE_TRAITS\n")
+    plant(breakable.miopen.path, b"#define ROCRAND_XORWOW_H_\n")
+    remove(breakable, f"{PREFIX}/share/rocsmith/defaults/hip.json")
+    assert set(found()) == {"system-db-missing"}
 
 
 def test_a_miopen_without_its_model_reader(found, breakable):

@@ -10,7 +10,7 @@ import zstandard
 
 from rocsmith.formats.tree import Tree, lay, walk
 from rocsmith.roots import images
-from rocsmith.roots.subject import is_rocm_library
+from rocsmith.roots.contents import is_rocm_library
 from tests.stacks import base_root
 from tests.support import LIBRARIES, PREFIX, deb, remove, rocsmith, tar
 
@@ -185,7 +185,7 @@ def test_this_machine_is_a_base_and_keeps_the_users_variables(installed, tmp_pat
         (["empty", "empty"], "Only package files"),
         (["empty", "--base", "upstream:rocm-72"], "Did you mean"),
         (["empty", "--env", "A"], "NAME=VALUE"),
-        (["empty.tar"], "has no libMIOpen"),
+        (["empty.tar"], "has no ROCm library"),
     ],
 )
 def test_what_is_no_subject_is_refused(tmp_path, words, message):

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from rocsmith.audit.run import audit
+from rocsmith.audit.run import Audit
 from rocsmith.errors import BuildError
 from rocsmith.formats.tree import Tree, lay
 from rocsmith.miopen.migrate import migrate, proof
@@ -90,7 +90,7 @@ def test_the_real_reader_and_the_audit_agree_on_every_model_of_7_2(
     sandbox = reader.bind(upstream.tree.host(database_folder(upstream)), "/models")
     lines = sandbox.run([READER, *models], cwd="/models").output.splitlines()
     refused = {line.split()[1].rstrip(":") for line in lines if line.startswith("FAIL")}
-    findings = audit(upstream, project.targets, [gfx1102]).findings
+    findings = Audit(upstream, project.targets).findings([gfx1102])
     messages = "".join(each.message for each in findings if each.code == "model-reader-mismatch")
     assert refused == {name for name in models if name in messages}
     assert len(refused) == 22
@@ -147,7 +147,7 @@ def test_device_libraries_that_the_compiler_cannot_find(
         broken = layered.over(
             "", replace(debian_64, tree=tree), [layer] if moved_to else [], merged
         )
-        assert errors(audit(broken, project.targets, [gfx1102]).findings) == {"device-libs-missing"}
+        assert errors(Audit(broken, project.targets).findings([gfx1102])) == {"device-libs-missing"}
         (case,) = smoke(services.testbeds, broken, [gfx1102], [conv("default")])
     assert errors(case.findings) == {"device-libs-missing"}
 
@@ -171,7 +171,7 @@ def test_a_kernel_database_of_another_build_is_stale(
     assert case.compiles > 0
     with services.cache.scratch() as merged:
         own = layered.over("", debian_64, [tmp_path], merged)
-        assert errors(audit(own, project.targets, [gfx1102]).findings) == set()
+        assert errors(Audit(own, project.targets).findings([gfx1102])) == set()
         assert [case.compiles for case in smoke(services.testbeds, own, [gfx1102], workloads)] == [
             0
         ]

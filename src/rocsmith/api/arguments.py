@@ -1,6 +1,7 @@
 """Checking and converting the arguments that callers give the API."""
 
 import io
+import math
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -53,8 +54,8 @@ def known_device(device: Device) -> Device:
 
 
 def seconds(timeout: float) -> float:
-    if not timeout > 0:
-        raise UsageError(f"A timeout must be more than 0 seconds, and not {timeout}.")
+    if not 0 < timeout < math.inf:
+        raise UsageError(f"A timeout must be a finite number more than 0, and not {timeout}.")
     return timeout
 
 

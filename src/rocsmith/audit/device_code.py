@@ -1,125 +1,82 @@
-"""Which targets the libraries and their Tensile files really have code for."""
+"""Whether the device code that a subject has serves each target."""
 
-import functools
+import itertools
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
-import msgpack
-
-from rocsmith.audit.rules import RULES
+from rocsmith.audit.survey import Bundles, DeviceCode, Survey
 from rocsmith.findings import Finding, Severity, finding
 from rocsmith.formats import code_objects
-from rocsmith.formats.code_objects import Code
-from rocsmith.formats.tree import Tree
-from rocsmith.roots.loader import Loaded
-from rocsmith.roots.scope import Scope, some, stem
-from rocsmith.roots.subject import Subject
-from rocsmith.spec.targets import Target
-
-Checked = Literal["read", "loaded", "launched"]
-_CODE_FILES = (".co", ".hsaco")
-_INDEX = re.compile(r"TensileLibrary_(?:lazy_)?(gfx[0-9a-f]+)\.(?:dat|yaml)(?:\.zlib)?")
+from rocsmith.formats.code_objects import SPIRV, Code
+from rocsmith.formats.sections import DamagedFileError
+from rocsmith.roots.contents import POINTER
+from rocsmith.roots.scope import Scope, some
+from rocsmith.roots.tensile import TensileFiles
+from rocsmith.spec.targets import Target, Targets
 
 
 @dataclass(frozen=True)
-class Coverage:
-    library: str
-    targets: tuple[str, ...]
-    """The targets that all of the library's kernels are compiled for."""
-    partial: tuple[str, ...]
-    """The targets that only some of its kernels are compiled for."""
-    tensile: tuple[str, ...] | None
-    """The targets that the library has Tensile files for, or None if it does not use Tensile."""
-    path: str
-    checked: Checked = "read"
+class CardSupport:
+    target: str
+    stopped_by: tuple[str, ...]
+    """The libraries that have nothing for this target. Empty if every one has code for it."""
 
 
-@dataclass(frozen=True)
-class DeviceCode:
-    library: Loaded
-    bundles: Sequence[frozenset[Code]]
-    tensile_folder: str | None
-    tensile_files: Sequence[str]
-
-    @property
-    def coverage(self) -> Coverage:
-        tensile = {found[1] for found in map(_INDEX.fullmatch, self.tensile_files) if found}
-        indexed = _in_order(tensile) if self.tensile_folder else None
-        return Coverage(self.library.name, *_targets_in(self.bundles), indexed, self.library.path)
-
-    @property
-    def severity(self) -> Severity:
-        by_design = stem(self.library).startswith(tuple(RULES["some_targets_only"]))
-        return "warning" if by_design else "error"
+def damage(damaged: Mapping[str, str]) -> Iterator[Finding]:
+    for path, reason in damaged.items():
+        yield finding(
+            "git-lfs-pointer" if reason == POINTER else "library-damaged", f"{path} {reason}."
+        )
 
 
-def coverage_of(tree: Tree, path: str, checked: Checked) -> Coverage:
-    """Describe a file that a program used. A file that the program wrote itself is gone by now."""
-    file = tree.host(path)
-    bundles = _bundles(file, file.stat().st_ctime_ns) if file.is_file() else ()
-    return Coverage(posixpath.basename(path), *_targets_in(bundles), None, path, checked)
-
-
-def _targets_in(bundles: Sequence[frozenset[Code]]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Return the targets that every bundle has, and those that only some have."""
-    ids = [set(map(str, bundle)) for bundle in bundles] or [set()]
-    whole = set.intersection(*ids)
-    return _in_order(whole), _in_order(set.union(*ids) - whole)
-
-
-def _in_order(ids: Collection[str]) -> tuple[str, ...]:
-    return tuple(sorted(ids, key=lambda each: (len(each.partition(":")[0]), each)))
-
-
-def survey(subject: Subject) -> list[DeviceCode]:
-    found = []
-    for library in subject.libraries:
-        file = subject.tree.host(library.path)
-        bundles = _bundles(file, file.stat().st_ctime_ns)
-        folder = _tensile_folder(subject, library)
-        files = subject.tree.names(folder) if folder else ()
-        if bundles or folder:
-            found.append(DeviceCode(library, bundles, folder, files))
-    return found
-
-
-@functools.lru_cache(maxsize=256)
-def _bundles(library: Path, _changed: int) -> tuple[frozenset[Code], ...]:
-    """Cached, because a subject is read once to find its targets and again for the audit."""
-    return tuple(filter(None, code_objects.in_library(library)))
-
-
-def _tensile_folder(subject: Subject, library: Loaded) -> str | None:
-    if not (rule := RULES["tensile"].get(stem(library))):
-        return None
-    if chosen := subject.environment.get(rule["variable"]):
-        return chosen
-    beside = [posixpath.join(posixpath.dirname(library.path), each) for each in rule["folders"]]
-    return next((found for each in beside for found in subject.tree.glob(each)), beside[1])
-
-
-def check(scope: Scope, surveyed: Sequence[DeviceCode]) -> Iterator[Finding]:
-    for code in surveyed:
+def check(scope: Scope, found: Survey) -> Iterator[Finding]:
+    required = _required(found)
+    for code in found.code:
+        severity: Severity = "error" if code in required else "warning"
         # A library in a folder that is named after a target is for that target alone.
-        own = scope.table.processors.keys() & set(code.library.path.split("/"))
+        own = scope.table.processors.keys() & set(code.path.split("/"))
         for device in (d for d in scope.devices if not own or own & {d.name, d.processor.generic}):
-            yield from _fits(code.library.name, code.bundles, device, code.severity)
-            if code.tensile_folder:
-                yield from _tensile(scope, code, code.tensile_folder, device)
-    tensile = {code.tensile_folder for code in surveyed}
-    for folder in (each for each in _code_folders(scope.subject) if each not in tensile):
-        yield from _stripped(folder, scope.data_files(folder, *_CODE_FILES), None)
+            findings = list(_fits(code.name, code.bundles, device, severity, found, code.note))
+            if code.tensile:
+                # Files that are there in part are a fault, even where the target is optional.
+                partly = device.name in code.tensile.mentioned
+                findings += _tensile(
+                    scope, code.tensile, device, "error" if partly else severity, found
+                )
+            yield from (replace(each, in_base=code.in_base) for each in findings)
+    tree = scope.subject.tree
+    for folder, paths in itertools.groupby(found.loose, posixpath.dirname):
+        yield from _stripped(folder, {posixpath.basename(p): tree.host(p) for p in paths}, None)
 
 
-def _code_folders(subject: Subject) -> list[str]:
-    beside = {posixpath.dirname(library.path) for library in subject.libraries}
-    patterns = (f"{folder}/{each}" for folder in beside for each in RULES["code_object_folders"])
-    return sorted({subject.tree.resolve(p) for each in patterns for p in subject.tree.glob(each)})
+def card_support(table: Targets, found: Survey) -> list[CardSupport]:
+    """Libraries of one name in the folders of several targets count as one."""
+
+    def serves(code: DeviceCode, card: Target) -> bool:
+        codes = (each for bundle in code.bundles for each in bundle)
+        has_code = not code.bundles or any(e.is_for(card) or _is_portable(e, found) for e in codes)
+        return has_code and (not code.tensile or card.name in code.tensile.mentioned)
+
+    def stoppers(card: Target) -> tuple[str, ...]:
+        served = {code.name for code in required if serves(code, card)}
+        return tuple(dict.fromkeys(code.name for code in required if code.name not in served))
+
+    required = _required(found)
+    cards = [table.named(name) for name, processor in table.processors.items() if processor.cards]
+    return [CardSupport(card.name, stoppers(card)) for card in cards] if required else []
+
+
+def _required(found: Survey) -> list[DeviceCode]:
+    """A library for a few targets is required only where it is all that the subject has."""
+    has_more = any(not (each.is_optional or each.in_base) for each in found.code)
+    return [each for each in found.code if not (each.is_optional and (has_more or each.in_base))]
+
+
+def _is_portable(code: Code, found: Survey) -> bool:
+    return code.name == SPIRV and found.compiles_spirv
 
 
 def _stripped(folder: str, files: Mapping[str, Path], target: str | None) -> Iterator[Finding]:
@@ -128,56 +85,39 @@ def _stripped(folder: str, files: Mapping[str, Path], target: str | None) -> Ite
 
 
 def _fits(
-    name: str, bundles: Sequence[frozenset[Code]], device: Target, severity: Severity
+    name: str, bundles: Bundles, device: Target, severity: Severity, found: Survey, note: str = ""
 ) -> Iterator[Finding]:
-    failing = [bundle for bundle in bundles if not any(code.runs_on(device) for code in bundle)]
+    failing = [
+        b for b in bundles if not any(c.runs_on(device) or _is_portable(c, found) for c in b)
+    ]
     near = sorted({str(code) for bundle in failing for code in bundle if code.is_for(device)})
     part = f" in {len(failing)} of its {len(bundles)} bundles" if failing != list(bundles) else ""
+    if any(code.name == SPIRV for bundle in failing for code in bundle):
+        note += " It has SPIR-V, which this runtime cannot compile."
     if near:
         detail = f"{name} has {some(near)}{part}, and the device is {device.id}."
         yield finding("target-id-mismatch", detail, target=device.name, severity=severity)
     elif failing:
-        missing, detail = "code-object-missing-for-target", f"{name} lacks {device.name}{part}."
-        yield finding(missing, detail, target=device.name, severity=severity)
-
-
-def _tensile(scope: Scope, code: DeviceCode, folder: str, device: Target) -> Iterator[Finding]:
-    def missing(detail: str) -> Finding:
-        text = f"{folder} {detail}."
-        return finding("tensile-library-missing", text, target=device.name, severity=code.severity)
-
-    own = [name for name in code.tensile_files if re.search(rf"[_-]{device.name}[.-]", name)]
-    indexes = [name for name in own if _INDEX.fullmatch(name)]
-    objects = scope.data_files(folder, *(name for name in own if name.endswith(_CODE_FILES)))
-    if not objects or not (indexes or "TensileLibrary.dat" in code.tensile_files):
-        yield missing(f"has no {'index' if objects else 'code'} for {device.name}")
-        return
-    for index in scope.data_files(folder, *(n for n in indexes if n.endswith(".dat"))).values():
-        if absent := _absent(index, code.tensile_files, own):
-            yield missing(f"lacks {some(absent)}")
-    yield from _stripped(folder, objects, device.name)
-    # Tensile tries the variants of a file in turn, so one of them must fit.
-    variants: dict[str, frozenset[Code]] = defaultdict(frozenset)
-    for name, path in objects.items():
-        variants[re.sub(r"-xnack[+-]", "", name)] |= code_objects.in_file(
-            path, scope.table.by_elf_machine
+        detail = f"{name} lacks {device.name}{part}.{note}"
+        yield finding(
+            "code-object-missing-for-target", detail, target=device.name, severity=severity
         )
-    yield from _fits(folder, list(variants.values()), device, code.severity)
 
 
-def _absent(index: Path, files: Collection[str], own: Collection[str]) -> list[str]:
-    """Find the files that a lazy Tensile index would load on first use, and that are missing."""
-    parts = set()
-
-    def note(entry: dict[object, object]) -> None:
-        if entry.get("type") == "Placeholder":
-            parts.add(str(entry.get("value")))
-
-    try:
-        msgpack.unpackb(index.read_bytes(), object_hook=note, strict_map_key=False)
-    except (ValueError, TypeError):
-        return [f"a readable {index.name}"]
-    code = [name for name in own if name.endswith(_CODE_FILES)]
-    lists = [f"{part}.dat" for part in sorted(parts) if f"{part}.dat" not in files]
-    codeless = [part for part in sorted(parts) if not any(name.startswith(part) for name in code)]
-    return [*lists, *(f"the code of {part}" for part in codeless)]
+def _tensile(
+    scope: Scope, files: TensileFiles, device: Target, severity: Severity, found: Survey
+) -> Iterator[Finding]:
+    for fault in files.faults(scope, device):
+        yield finding("tensile-library-missing", fault, target=device.name, severity=severity)
+    # Tensile tries the variants of a file in turn, so one of them must fit.
+    folder, variants, sound = files.folder_for(device), dict[str, set[Code]](), {}
+    for name, path in files.code_files(scope, device).items():
+        try:
+            codes = code_objects.in_file(path, scope.table.by_elf_machine)
+        except DamagedFileError as error:
+            yield from damage({f"{folder}/{name}": error.message})
+        else:
+            variants.setdefault(re.sub(r"-xnack[+-]", "", name), set()).update(codes)
+            sound[name] = path
+    yield from _stripped(folder, sound, device.name)
+    yield from _fits(folder, list(map(frozenset, variants.values())), device, severity, found)

@@ -1,51 +1,124 @@
-"""Whether the libraries would load."""
+"""Whether the binaries would load: their libraries, symbols, and the names that they open."""
 
+import functools
+import itertools
+import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import replace
 
 from rocsmith.audit.rules import RULES
+from rocsmith.audit.selection import Closure, Examined, python_package
 from rocsmith.findings import Finding, finding
 from rocsmith.formats import elf
+from rocsmith.formats.sections import ElfImage, mapping
+from rocsmith.roots.contents import is_rocm_library
 from rocsmith.roots.loader import Loaded
-from rocsmith.roots.scope import Scope, is_build_path, stem
+from rocsmith.roots.scope import is_build_path, some, stem
 from rocsmith.roots.subject import Subject
 
+_FROM_PYTHON = re.compile(r"_?Py")
+_WHOLE_NAME = rb"\0(%b)(?=\0)"
 
-def check(scope: Scope) -> Iterator[Finding]:
-    subject = scope.subject
-    for library in subject.libraries:
-        # What MIOpen brings in is judged as MIOpen loads it, with its RPATH and its other needs.
-        with_miopen = library in subject.miopen_closure.values()
-        closure = subject.miopen_closure if with_miopen else subject.loader.closure(library.path)
+
+def check(subject: Subject, found: Examined) -> Iterator[Finding]:
+    linker = _Linker(subject)
+    judged = {subject.tree.resolve(each.path) for each in found.libraries}
+    for closure in found.closures:
         for each in filter(None, closure.values()):
-            yield from _needs(each, closure)
-            if each.dynamic.executable_stack:
-                yield finding("executable-stack", f"The library is {each.name}.")
-        yield from _opened(subject, library, closure)
-        for folder in library.dynamic.search_path:
-            if is_build_path(subject, folder):
-                yield finding("build-path-leak", f"{library.name} searches {folder} for libraries.")
+            findings = list(linker.needs(each, closure))
+            if each.dynamic.executable_stack and ".so" in posixpath.basename(each.path):
+                findings.append(finding("executable-stack", f"The library is {each.name}."))
+            if (real := subject.tree.resolve(each.path)) in judged:
+                judged.remove(real)
+                findings += [*linker.symbols(each, closure), *linker.opened(each, closure)]
+                findings += (
+                    finding("build-path-leak", f"{each.name} searches {folder} for libraries.")
+                    for folder in each.dynamic.search_path
+                    if is_build_path(subject, folder)
+                )
+            yield from (replace(f, in_base=not subject.is_own(each.path)) for f in findings)
 
 
-def _needs(library: Loaded, closure: Mapping[str, Loaded | None]) -> Iterator[Finding]:
-    for name, versions in library.dynamic.needed.items():
-        if (found := closure[name]) is None:
-            yield finding("library-unresolved", f"{library.name} needs {name}.")
-        # The loader only warns about a library that has no versions at all.
-        elif found.dynamic.versions and (missing := sorted(versions - found.dynamic.versions)):
-            detail = f"{library.name} needs {', '.join(missing)}, which {found.path} lacks."
+class _Linker:
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self._defined = functools.cache(lambda path: self._image(path).defined())
+
+    def needs(self, library: Loaded, closure: Closure) -> Iterator[Finding]:
+        for name, versions in library.dynamic.needed.items():
+            if (found := closure[name] or self._preloaded(library, name)) is None:
+                yield finding("library-unresolved", f"{library.name} needs {name}.")
+            # The loader only warns about a library that has no versions at all.
+            elif found.dynamic.versions and (missing := sorted(versions - found.dynamic.versions)):
+                detail = f"{library.name} needs {', '.join(missing)}, which {found.path} lacks."
+                yield finding("library-unresolved", detail)
+
+    def symbols(self, library: Loaded, closure: Closure) -> Iterator[Finding]:
+        """A missing library explains its symbols. A plugin may take some from its host program."""
+        if None in closure.values():
+            return
+        wanted = {
+            name for name in self._image(library.path).undefined() if not _FROM_PYTHON.match(name)
+        }
+        loaded = (each.path for each in closure.values() if each)
+        for path in itertools.chain(loaded, self._hosts(library)):
+            if not wanted:
+                return
+            wanted -= self._defined(path)
+        if wanted:
+            detail = (
+                f"{library.name} uses {some(sorted(wanted))}, which none of its libraries defines."
+            )
             yield finding("library-unresolved", detail)
 
+    def opened(self, library: Loaded, closure: Closure) -> Iterator[Finding]:
+        # dlopen also accepts the soname of a library that is loaded under another file name.
+        loaded = {*(n for n in closure if closure[n]), *(e.name for e in closure.values() if e)}
+        for names in self._opened_names(library):
+            found = (
+                self._subject.loader.find(n, library) or self._preloaded(library, n) for n in names
+            )
+            if not loaded.intersection(names) and not any(found):
+                yield finding("dlopen-name-missing", f"{library.name} opens {' or '.join(names)}.")
 
-def _opened(
-    subject: Subject, library: Loaded, closure: Mapping[str, Loaded | None]
-) -> Iterator[Finding]:
-    if not (pattern := RULES["opened_by_name"].get(stem(library))):
-        return
-    constants = elf.mapped(subject.tree.host(library.path), ".rodata")
-    names = {
-        found[1].decode() for found in re.finditer(rb"\0(%b)(?=\0)" % pattern.encode(), constants)
-    }
-    for name in sorted(names):
-        if not closure.get(name) and not subject.loader.find(name, library):
-            yield finding("dlopen-name-missing", f"{library.name} opens {name}.")
+    def _opened_names(self, library: Loaded) -> Iterator[list[str]]:
+        """Yield lists of names, of which the library needs one each."""
+        name, constants = (
+            stem(library),
+            elf.mapped(self._subject.tree.host(library.path), ".rodata"),
+        )
+
+        def strings(pattern: str) -> list[str]:
+            return sorted(
+                {f[1].decode() for f in re.finditer(_WHOLE_NAME % pattern.encode(), constants)}
+            )
+
+        if pattern := RULES["opened_by_name"].get(name):
+            yield from ([each] for each in strings(pattern))
+        elif pattern := RULES["opened_by_stem"].get(name):
+            yield from ([f"lib{each}.so"] for each in strings(pattern))
+        elif not is_rocm_library(library.path) and not re.match(RULES["probes_only"], name):
+            named = (each for each in strings(r"lib[\w-]+\.so[.\d]*") if is_rocm_library(each))
+            needed = (each for each in named if not re.match(RULES["optional_libraries"], each))
+            yield from (
+                list(same) for _, same in itertools.groupby(needed, lambda n: n.split(".")[0])
+            )
+
+    def _image(self, path: str) -> ElfImage:
+        return ElfImage(mapping(self._subject.tree.host(path)))
+
+    @functools.cached_property
+    def _in_wheels(self) -> dict[str, Loaded]:
+        paths = filter(python_package, self._subject.contents.binaries)
+        return {each.name: each for each in map(self._subject.loader.open, paths)}
+
+    def _preloaded(self, library: Loaded, name: str) -> Loaded | None:
+        """A Python package often loads its libraries by path before the modules that need them."""
+        return self._in_wheels.get(name) if python_package(library.path) else None
+
+    def _hosts(self, library: Loaded) -> Iterator[str]:
+        if python_package(library.path):
+            yield from (each.path for each in self._in_wheels.values())
+        elif not is_rocm_library(library.path):
+            yield from (path for path in self._subject.contents.binaries if ".so" not in path)

@@ -5,17 +5,17 @@ opened_by_name:
   libhiprtc: 'lib(amdhip64|amd_comgr)\.so[.\d]*'
   libamdhip64: 'libamd_comgr\.so[.\d]*'
 
-# Libraries with Tensile files: the variable that moves them, and where they are from the library.
-tensile:
-  librocblas:
-    variable: ROCBLAS_TENSILE_LIBPATH
-    folders: [rocblas/*/library, rocblas/library, ../rocblas/library, library]
-  libhipblaslt:
-    variable: HIPBLASLT_TENSILE_LIBPATH
-    folders: [hipblaslt/*/library, hipblaslt/library, ../hipblaslt/library, library]
+# Libraries that make "libNAME.so" of these strings, and open that.
+opened_by_stem:
+  libtensorflow_framework: 'amdhip64|MIOpen|rocblas|hipfft|rocfft|hiprand|rocrand|hipsparse|rocsolver|hipsolver'
+# Any other binary needs each ROCm library whose name it has as a string, except for these two lists.
+# Binaries that only look whether there is a GPU:
+probes_only: 'lib(LLVM|clang|omptarget|hwloc|fabric|uc[mt]|python)|.*-arch(-\d+)?$'
+# Libraries for profiling and monitoring, which programs do without:
+optional_libraries: 'lib(roctx|roctracer|rocprof|rocm_smi|rocm-core|hipblaslt)'
 
-# Other folders with code objects, from a library's own.
-code_object_folders: ["*", "*/library", ../share/*/kernels/*, ../../share/*/kernels/*]
+# A string in a comgr that was built without its SPIR-V translator.
+no_spirv: COMGR_DISABLE_SPIRV
 
 # These support only some targets by design, so a missing one is a warning.
 some_targets_only: [libhipblaslt, libhipsparselt, librccl, librocshmem, libMIOpenCK]

@@ -1,11 +1,13 @@
 """The audit: every check, on one subject."""
 
-import re
+import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rocsmith.audit import device_code, linking, system
-from rocsmith.audit.device_code import Coverage
+from rocsmith.audit.device_code import CardSupport
+from rocsmith.audit.selection import Examined, examined
+from rocsmith.audit.survey import Coverage, Survey, survey
 from rocsmith.errors import UsageError
 from rocsmith.findings import Finding, finding, ranked
 from rocsmith.miopen import compiler_checks, database_checks, model_checks
@@ -17,63 +19,86 @@ from rocsmith.spec.targets import Target, Targets
 
 @dataclass(frozen=True)
 class Audit:
-    findings: tuple[Finding, ...]
-    coverage: tuple[Coverage, ...]
+    """A subject that has been searched, and is ready to be judged for some targets."""
 
+    subject: Subject
+    table: Targets
 
-def audit(subject: Subject, table: Targets, targets: Sequence[Target]) -> Audit:
-    if not subject.libraries:
-        raise UsageError(
-            f"{subject.name} has no ROCm library.",
-            fix="Name its prefix, or name the root that has the libraries with --base.",
-        )
-    scope, surveyed = Scope(subject, table, tuple(targets)), device_code.survey(subject)
-    folders = [code.tensile_folder for code in surveyed if code.tensile_folder]
-    findings = [*linking.check(scope), *device_code.check(scope, surveyed)]
-    if subject.found_miopen:
-        folders.append(database_folder(subject))
-        findings += [
-            *compiler_checks.check(scope),
-            *model_checks.check(scope),
-            *database_checks.check(scope),
-        ]
-    findings += [
-        *system.pointers(subject, folders),
-        *system.override(subject),
-        *system.releases(subject),
-    ]
-    return Audit(ranked(findings), tuple(code.coverage for code in surveyed))
+    @functools.cached_property
+    def binaries(self) -> Examined:
+        return examined(self.subject)
 
+    @functools.cached_property
+    def surveyed(self) -> Survey:
+        return survey(self.subject, self.table, self.binaries.libraries)
 
-def audit_databases(
-    subject: Subject, table: Targets, targets: Sequence[Target]
-) -> tuple[Finding, ...]:
-    """Check the databases alone. A smoke test needs this, as MIOpen uses a stale one silently."""
-    return ranked(database_checks.check(Scope(subject, table, tuple(targets))))
+    @property
+    def is_empty(self) -> bool:
+        return not (self.binaries.libraries or self.surveyed.code or self.surveyed.damaged)
 
-
-def claimed_targets(subject: Subject, table: Targets) -> tuple[Target, ...]:
-    """Return the targets of rocBLAS's Tensile files, or else of any library's code."""
-    surveyed = device_code.survey(subject)
-    needed = [code for code in surveyed if code.severity == "error"] or surveyed
-    files = (name for code in needed for name in code.tensile_files)
-    names = {found for name in files for found in re.findall(r"gfx[0-9a-f]+", name)}
-    names = names or {each.name for code in needed for bundle in code.bundles for each in bundle}
-    return tuple(
-        table.named(name)
-        for name, processor in table.processors.items()
-        if processor.cards and names & {name, processor.generic}
-    )
-
-
-def unclaimed(coverage: Sequence[Coverage], targets: Sequence[Target]) -> Iterator[Finding]:
-    """Yield a note for targets that were left out of the audit only for lack of Tensile files."""
-    audited = {target.name for target in targets}
-    for each in (each for each in coverage if each.tensile is not None):
-        names = dict.fromkeys(target.partition(":")[0] for target in each.targets)
-        if others := [name for name in names if name not in audited]:
-            detail = (
-                f"{each.library} has code but no files for {' '.join(others)}, which were skipped. "
-                "This is expected if each target has a package of its own."
+    def require_content(self) -> None:
+        if self.is_empty and self.subject.layers:
+            raise UsageError(
+                f"{self.subject.name} adds nothing to check: it has no device code, nothing that "
+                "needs ROCm, and no file that a ROCm library of its base loads.",
+                fix="To check the base, name it as the subject.",
             )
-            yield finding("tensile-library-missing", detail, severity="note")
+        if self.is_empty:
+            raise UsageError(
+                f"{self.subject.name} has no ROCm library and no device code.",
+                fix="Name its prefix, or name the root that has the libraries with --base.",
+            )
+
+    @property
+    def coverage(self) -> tuple[Coverage, ...]:
+        return tuple(code.coverage for code in self.surveyed.code)
+
+    @functools.cached_property
+    def cards(self) -> tuple[CardSupport, ...]:
+        return tuple(device_code.card_support(self.table, self.surveyed))
+
+    @property
+    def default_targets(self) -> tuple[Target, ...]:
+        """The cards that every library has code for. If there is none, those closest to it."""
+        fewest = min((len(each.stopped_by) for each in self.cards), default=0)
+        return tuple(self.table.named(e.target) for e in self.cards if len(e.stopped_by) == fewest)
+
+    def findings(self, targets: Sequence[Target]) -> tuple[Finding, ...]:
+        self.require_content()
+        subject, scope = self.subject, Scope(self.subject, self.table, tuple(targets))
+        folders = [f for code in self.surveyed.code if code.tensile for f in code.tensile.folders]
+        found = [*self.damage(), *linking.check(subject, self.binaries)]
+        found += device_code.check(scope, self.surveyed)
+        if self._uses_miopen:
+            folders.append(database_folder(subject))
+            checks = (compiler_checks, model_checks, database_checks)
+            in_base = not subject.is_own(subject.miopen.path)
+            found += (replace(f, in_base=in_base) for each in checks for f in each.check(scope))
+        found += [*system.pointers(subject, folders), *system.override(subject)]
+        return ranked([*found, *system.releases(subject, self.binaries.libraries)])
+
+    def damage(self) -> tuple[Finding, ...]:
+        return tuple(device_code.damage(self.surveyed.damaged))
+
+    def database_findings(self, targets: Sequence[Target]) -> tuple[Finding, ...]:
+        """Check the databases alone, for a smoke test: MIOpen uses a stale one silently."""
+        scope = Scope(self.subject, self.table, tuple(targets))
+        return ranked(database_checks.check(scope) if self.subject.found_miopen else ())
+
+    def unclaimed(self) -> Iterator[Finding]:
+        """Yield a note for targets that lack only their Tensile files."""
+        for each in (each for each in self.coverage if each.tensile is not None):
+            names = dict.fromkeys(target.partition(":")[0] for target in each.targets)
+            if others := [name for name in names if name not in (each.tensile or ())]:
+                detail = (
+                    f"{each.library} has code but no files for {' '.join(others)}, which were "
+                    "skipped. This is expected if each target has a package of its own."
+                )
+                yield finding("tensile-library-missing", detail, severity="note")
+
+    @property
+    def _uses_miopen(self) -> bool:
+        miopen, tree = self.subject.found_miopen, self.subject.tree
+        return bool(miopen) and any(
+            tree.resolve(e.path) == self.subject.miopen.path for e in self.binaries.libraries
+        )

@@ -1,16 +1,19 @@
 """Faults of the installation as a whole: pointer files, mixed releases and a bad override."""
 
+import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from debian.deb822 import Deb822
 
 from rocsmith.audit.rules import RULES
 from rocsmith.findings import Finding, finding
 from rocsmith.formats.tree import Tree
+from rocsmith.roots.contents import is_pointer
 from rocsmith.roots.layered import assignments
-from rocsmith.roots.scope import is_pointer, some
+from rocsmith.roots.loader import Loaded
+from rocsmith.roots.scope import some
 from rocsmith.roots.subject import Subject
 from rocsmith.spec.targets import OVERRIDE
 
@@ -22,7 +25,9 @@ def pointers(subject: Subject, folders: Iterable[str]) -> Iterator[Finding]:
         files = subject.tree.files(folder)
         # DVC keeps its pointer beside the file that it stands for.
         alone = (name for name in files if not name.endswith(".dvc") or name[:-4] not in files)
-        if names := [name for name in alone if is_pointer(files[name])]:
+        if names := [
+            name for name in alone if os.access(files[name], os.R_OK) and is_pointer(files[name])
+        ]:
             yield finding("git-lfs-pointer", f"In {folder}: {some(names)}.")
 
 
@@ -36,16 +41,16 @@ def override(subject: Subject) -> Iterator[Finding]:
             yield finding("gfx-override-invalid", f'{place} sets it to "{value}".')
 
 
-def releases(subject: Subject) -> Iterator[Finding]:
+def releases(subject: Subject, libraries: Sequence[Loaded]) -> Iterator[Finding]:
     found: dict[str, list[str]] = {}
-    for library in subject.libraries:
+    for library in libraries:
         name = posixpath.basename(subject.tree.resolve(library.path))
         for rule in RULES["releases"]:
             if version := re.search(rule["pattern"], name):
                 found.setdefault(f"{int(version[1]) + rule['add']}.{version[2]}", []).append(name)
                 break
     # A prefix of its own does not use the distribution's ROCm packages.
-    if not subject.found_miopen or subject.prefix in {"/usr", "/opt/rocm"}:
+    if any(re.match(r"/(usr/lib|lib|opt/rocm/)", each.path) for each in libraries):
         for name, text in _packages(subject.tree):
             version = re.match(r"(?:\d+:)?([5-9])\.(\d+)\.", text)
             if version and re.match(RULES["release_packages"], name):

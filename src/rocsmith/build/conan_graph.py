@@ -19,7 +19,7 @@ from rocsmith.hashing import digest
 _CONANFILE = """\
 from conan import ConanFile
 
-class Package(ConanFile):
+class StackPackage(ConanFile):
     settings = "gfx", "variants"
     package_type = "unknown"
 

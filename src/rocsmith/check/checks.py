@@ -3,25 +3,27 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from rocsmith import progress
-from rocsmith.audit.run import audit, audit_databases, unclaimed
+from rocsmith.check.declared import declared_targets
 from rocsmith.check.subjects import OpenSubject, SubjectRequest, opened
 from rocsmith.device import gpu
 from rocsmith.device.testbed import Device
+from rocsmith.errors import UsageError
 from rocsmith.miopen import kdb
 from rocsmith.miopen.paths import database_folder
 from rocsmith.miopen.workload_files import workloads_in
 from rocsmith.release.delivery import OutputFile, deliver
 from rocsmith.release.limits import declared
 from rocsmith.release.recipe_tests import recipe_cases, recipe_tests
-from rocsmith.release.results import CasesFailedError, Result, TestResults
+from rocsmith.release.results import CasesFailedError, Result, TestResults, used_by
 from rocsmith.services import Services
 from rocsmith.smoke.precompile import precompile
 from rocsmith.smoke.programs import Program
-from rocsmith.smoke.suite import default_workloads, smoke
+from rocsmith.smoke.suite import default_workloads, runnable, runtime_case, smoke
 from rocsmith.spec.project import Project
-from rocsmith.spec.workloads import Workload
+from rocsmith.spec.workloads import Gemm, Workload
 
 
 def examine(
@@ -35,19 +37,24 @@ def examine(
 ) -> Result:
     try:
         with opened(services, project, choice, to_run=to_run, needs_miopen=needs_miopen) as found:
-            return work(found)
+            return replace(work(found), packages=found.packages)
     except CasesFailedError as error:
         return Result(choice.name).joined(error.tested)
 
 
 def audit_subject(services: Services, project: Project, choice: SubjectRequest) -> Result:
     def work(found: OpenSubject) -> Result:
+        audit = found.audit
         with progress.step(f"Audit {choice.name}"):
-            done = audit(found.subject, project.targets, found.targets)
-        findings = done.findings
-        if choice.gfx is None:
-            findings += tuple(unclaimed(done.coverage, found.targets))
-        return Result(choice.name, found.targets, other_findings=findings, coverage=done.coverage)
+            findings = (*audit.findings(found.targets), *declared_targets(audit, choice.words))
+        return Result(
+            choice.name,
+            found.targets,
+            other_findings=findings + tuple(audit.unclaimed() if choice.gfx is None else ()),
+            coverage=audit.coverage,
+            cards=audit.cards,
+            unjudged=tuple(found.subject.contents.unjudged),
+        )
 
     return examine(services, project, choice, work, to_run=False)
 
@@ -76,27 +83,33 @@ def smoke_subject(
     choice = for_this_gpu(project, choice) if device == "gpu" else choice
 
     def work(found: OpenSubject) -> Result:
-        subject, targets = found.subject, found.targets
-        cases = smoke(
-            services.testbeds,
-            subject,
-            targets,
-            workloads,
-            device=device,
-            kernel_db=kernel_db,
-            timeout=timeout,
-        )
+        subject, targets, testbeds = found.subject, found.targets, services.testbeds
+        if damage := found.audit.damage():
+            return Result(choice.name, targets, other_findings=damage)
+        found.audit.require_content()
+        chosen = workloads if named else runnable(subject, workloads)
+        if runnable(subject, chosen):
+            options: dict[str, Any] = {"device": device, "kernel_db": kernel_db, "timeout": timeout}
+            cases = smoke(testbeds, subject, targets, chosen, **options)
+        elif named or device != "virtual" or not subject.hip_runtime:
+            lacks = "has no libMIOpen or other library for these workloads"
+            raise UsageError(
+                f"{subject.name} {lacks}.", fix="Name the root that has it with --base."
+            )
+        else:
+            cases = tuple(runtime_case(testbeds.virtual(subject, target)) for target in targets)
         reported = [project.targets.as_reported(each, subject.environment) for each in targets]
-        others = audit_databases(subject, project.targets, reported) if kernel_db else ()
+        others = found.audit.database_findings(reported) if kernel_db else ()
         if found.stack:
             cases = tuple(declared(case, found.stack.spec.limits) for case in cases)
             for target in targets if device != "virtual" and not named else ():
                 tests = recipe_tests(found.stack, found.built, target)
                 cases += tuple(recipe_cases(services.testbeds, tests, subject, target, device))
-        result = Result(choice.name, targets, workloads, other_findings=others)
+        used = (*found.audit.coverage, *used_by(cases, subject.tree))
+        result = Result(choice.name, targets, chosen, other_findings=others, coverage=used)
         return result.joined(TestResults.asking(device, targets, cases))
 
-    return examine(services, project, choice, work, to_run=True, needs_miopen=True)
+    return examine(services, project, choice, work, to_run=True)
 
 
 def precompile_subject(
@@ -109,6 +122,7 @@ def precompile_subject(
     program: Program | None = None,
 ) -> Result:
     """A target whose workloads fail gets no database. The others still do."""
+    workloads = [each for each in workloads if not isinstance(each, Gemm)]  # They compile nothing.
 
     def work(found: OpenSubject) -> Result:
         result = Result(

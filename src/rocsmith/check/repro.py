@@ -129,14 +129,14 @@ def _write_image(
         with replacing(folder / "repro" / name) as partial:
             shutil.copyfile(source, partial)
             partial.chmod(0o755)
-    _write(folder / "repro/cases.sh", "".join(_cases(subject, workloads)))
+    _write(folder / "repro/cases.sh", "".join(_cases(subject, target, workloads)))
     _write(folder / "repro/subject.sh", _exports({"PATH": PATH, **subject.environment}))
     _write(folder / "Dockerfile", _dockerfile(target))
 
 
-def _cases(subject: Subject, workloads: Sequence[Workload]) -> Iterator[str]:
+def _cases(subject: Subject, target: Target, workloads: Sequence[Workload]) -> Iterator[str]:
     for workload in workloads:
-        for mode in find_modes(workload):
+        for mode in find_modes(subject, target, workload):
             settings = (f"{name}={value}" for name, value in FIND_SETTINGS.get(mode, {}).items())
             command = probe.workload_command(subject, workload, mode)
             yield shlex.join(["replay", f"{workload.name} {mode}", *settings, *command]) + "\n"

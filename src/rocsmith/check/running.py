@@ -1,19 +1,17 @@
 """`run`: a program in a subject that the user names, once for each target."""
 
 import io
-import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rocsmith.audit.device_code import Coverage, coverage_of
 from rocsmith.check.checks import examine, for_this_gpu
 from rocsmith.check.subjects import OpenSubject, SubjectRequest
 from rocsmith.device.testbed import Device
 from rocsmith.formats.pasted import Pasted
 from rocsmith.formats.tree import Tree, remove
 from rocsmith.miopen.mentions import Mentions
-from rocsmith.release.results import Result, TestResults
+from rocsmith.release.results import Result, TestResults, used_by
 from rocsmith.roots.working_folder import WORKING_FOLDER
 from rocsmith.services import Services
 from rocsmith.smoke.cases import Case
@@ -50,7 +48,11 @@ def run_in_subject(
         mounts = {WORKING_FOLDER: program.folder} if program.folder else {}
         files = Tree(subject.tree.top, {**subject.tree.mounts, **mounts})
         result = Result(
-            choice.name, found.targets, given_to_miopen(cases), coverage=tuple(_used(files, cases))
+            choice.name,
+            found.targets,
+            given_to_miopen(cases),
+            other_findings=found.audit.damage() if found.subject.layers else (),
+            coverage=used_by(cases, files),
         )
         return result.joined(TestResults.asking(device, found.targets, cases))
 
@@ -63,9 +65,3 @@ def given_to_miopen(cases: Sequence[Case]) -> tuple[Workload, ...]:
         for window in Pasted(io.BytesIO(case.log.encode(errors="replace"))).windows():
             mentions.read(window)
     return tuple(dict.fromkeys(mentions.workloads().values()))
-
-
-def _used(files: Tree, cases: Sequence[Case]) -> Iterator[Coverage]:
-    launchers = {path for case in cases for path in case.launchers}
-    for path in sorted({path for case in cases for path in case.libraries}, key=posixpath.basename):
-        yield coverage_of(files, path, "launched" if path in launchers else "loaded")

@@ -1,23 +1,28 @@
 """From the words on a command line to a subject."""
 
 import functools
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from rocsmith.audit.run import claimed_targets
+from rocsmith.audit.run import Audit
 from rocsmith.build.tasks import FinishedBuild
 from rocsmith.device.virtual import require_card
 from rocsmith.errors import UsageError
 from rocsmith.execution.graph import run_here
+from rocsmith.findings import finding
+from rocsmith.formats.tree import Tree
 from rocsmith.lock.stack import LockedStack
 from rocsmith.release.graph import release_graph
 from rocsmith.release.installing import installed
 from rocsmith.release.request import ReleaseRequest
+from rocsmith.release.results import CasesFailedError, TestResults
 from rocsmith.roots import images, layered, packages
 from rocsmith.roots.installed import BaseRoot, base_tree
 from rocsmith.roots.subject import Subject
+from rocsmith.roots.suites import UnsatisfiableError, install_on_suite
 from rocsmith.services import Services
 from rocsmith.spec.project import DEFAULT_STACK, Project
 from rocsmith.spec.targets import Target, target_names
@@ -47,6 +52,8 @@ class SubjectRequest:
 class OpenSubject:
     subject: Subject
     targets: tuple[Target, ...]
+    audit: Audit
+    packages: tuple[str, ...] = ()
     stack: LockedStack | None = None
     """Set if the subject is stack:NAME."""
     built: Sequence[FinishedBuild] = ()
@@ -71,18 +78,19 @@ def opened(
         subject = opener.subject(choice.words, choice.base)
         environment = {**subject.environment, **choice.environment}
         subject = replace(subject, name=choice.name, environment=environment)
-        if needs_miopen:
-            _ = subject.miopen
         if to_run:
             subject = layered.with_loader_cache(services.sandboxes, subject, opener.scratch())
-        targets = opener.stack_targets or asked
+        audit = Audit(subject, project.targets)
+        if needs_miopen:
+            _ = subject.miopen
+        targets = (opener.stack_targets if not (choice.base and asked) else ()) or asked
         if not targets:
             known = [project.targets.named(name) for name in project.targets.processors]
-            real = tuple(target for target in known if target.card)
-            targets = real if choice.gfx else claimed_targets(subject, project.targets)
-        if to_run and not targets:
+            targets = tuple(t for t in known if t.card) if choice.gfx else audit.default_targets
+        if to_run and not targets and not audit.damage():
+            audit.require_content()
             raise UsageError(f"{subject.name} has device code for no target.", fix="Give --gfx.")
-        yield OpenSubject(subject, targets, opener.stack, opener.built)
+        yield OpenSubject(subject, targets, audit, opener.packages, opener.stack, opener.built)
 
 
 class _Opener:
@@ -92,6 +100,7 @@ class _Opener:
         self.cache, self.sandboxes = services.cache, services.sandboxes
         self.services, self.project, self.gfx, self.cleanup = services, project, gfx, cleanup
         self.stack_targets: tuple[Target, ...] = ()
+        self.packages: tuple[str, ...] = ()
         self.stack: LockedStack | None = None
         self.built: Sequence[FinishedBuild] = ()
 
@@ -101,25 +110,61 @@ class _Opener:
     def subject(self, words: Sequence[str], base: str | None) -> Subject:
         paths = [Path(word) for word in words]
         for word in (*words, *([base] if base else [])):
-            if not (Path(word).exists() or word.startswith(("stack:", "upstream:", "docker:"))):
+            if not (
+                Path(word).exists()
+                or word.startswith(("stack:", "upstream:", "docker:", "debian:"))
+            ):
                 raise UsageError(f'There is no file or folder "{word}".', fix=_KINDS)
+        for path in (each for each in paths if each.exists() and not os.access(each, os.R_OK)):
+            raise UsageError(f"Cannot read {path}: permission denied.")
         if all(path.is_file() and packages.is_package(path) for path in paths):
+            packages.refuse_two_versions(paths)
             layers = self.services.pool.map(
                 functools.partial(packages.unpack, self.cache, self.sandboxes), paths
             )
-            under = self.subject([base], None) if base else self._clean_root()
+            if base and base.startswith("debian:"):
+                return self._installed(paths, layers, base.removeprefix("debian:"))
+            under = self._base(base) if base else self._clean_root()
             return layered.over(words[0], under, layers, self.scratch())
         if len(words) > 1:
             fix = "Check one at a time. To lay packages over another subject, name it with --base."
             raise UsageError("Only package files can make one subject together.", fix=fix)
         if paths[0].is_dir() and (kind := layered.kind_of(paths[0])) != "root":
-            under, folder = self.subject([base or "/"], None), paths[0].resolve()
+            under, folder = self._base(base or "/"), paths[0].resolve()
             if kind == "prefix":
                 return layered.prefix_over(words[0], under, folder, self.scratch())
             return layered.over(words[0], under, [folder], self.scratch())
         if base:
             raise UsageError(f"{words[0]} is a whole root, so it takes no --base.")
-        return self._whole(words[0])
+        whole = self._whole(words[0])
+        is_known = whole.own_folders or whole.layers or whole.tree.top == Path("/")
+        return whole if is_known else replace(whole, other_folders=layered.rocm_folders(whole))
+
+    def _base(self, word: str) -> Subject:
+        """A stack as a base is built for the targets that it supports, and judged on the rest."""
+        if word.startswith("stack:") and self.gfx and self.gfx.strip().lower() != "all":
+            supported = self.project.stack(word.removeprefix("stack:")).release.supported_targets
+            own = (
+                str(each) for each in self.project.targets.parse(self.gfx) if each.name in supported
+            )
+            self.gfx = ",".join(own) or None
+        return self.subject([word], None)
+
+    def _installed(self, debs: Sequence[Path], layers: Sequence[Path], suite: str) -> Subject:
+        if others := [each for each in debs if each.suffix != ".deb"]:
+            raise UsageError(
+                f"--base debian:SUITE takes only .deb files, and not {others[0].name}."
+            )
+        lock, root = LockedStack.of(self.project, DEFAULT_STACK).lock, self.scratch()
+        try:
+            self.packages = install_on_suite(root, self.cache, self.sandboxes, lock, suite, debs)
+        except UnsatisfiableError as error:
+            raise CasesFailedError(
+                TestResults(findings=(finding("dependency-unsatisfiable", error.message),))
+            ) from None
+        return layered.laid(
+            debs[0].name, Subject("", Tree(root)), Tree(root), [(e, "/") for e in layers]
+        )
 
     def _clean_root(self) -> Subject:
         lock = LockedStack.of(self.project, DEFAULT_STACK).lock
@@ -131,6 +176,8 @@ class _Opener:
             return layered.root(word, Path(word).resolve())
         if Path(word).exists():
             return images.from_archive(self.cache, Path(word))
+        if kind == "debian":
+            raise UsageError("debian:SUITE is only a --base for .deb files.")
         if kind == "docker":
             return images.from_docker(self.cache, name)
         stack = LockedStack.of(self.project, name)

@@ -1,60 +1,21 @@
 """The command line. Each module is one command: parse, call, print, exit."""
 
+import importlib
 import io
 import sys
 
 import click
 
-from rocsmith.cli import (
-    audit,
-    bisect,
-    build,
-    clean,
-    completion,
-    doctor,
-    fetch,
-    init,
-    lock,
-    merge,
-    plan,
-    precompile,
-    publish,
-    release,
-    run,
-    shell,
-    smoke,
-    targets,
-    triage,
-    verify,
-)
 from rocsmith.cli.common import shared_options
 
-_MODULES = (
-    audit,
-    bisect,
-    build,
-    clean,
-    completion,
-    doctor,
-    fetch,
-    init,
-    lock,
-    merge,
-    plan,
-    precompile,
-    publish,
-    release,
-    run,
-    shell,
-    smoke,
-    targets,
-    triage,
-    verify,
-)
+_COMMANDS = """
+    audit bisect build clean completion doctor fetch init lock merge plan precompile publish release
+    run shell smoke targets triage verify
+"""
 
 
 @click.group(
-    commands=[each.command for each in _MODULES],
+    commands=[importlib.import_module(f"{__name__}.{n}").command for n in _COMMANDS.split()],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="rocsmith")

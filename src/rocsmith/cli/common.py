@@ -1,6 +1,8 @@
 """What every command has: its options, its Rocsmith, and how it prints and exits."""
 
+import errno
 import functools
+import io
 import signal
 import sys
 from collections.abc import Callable, Iterable, Mapping
@@ -128,15 +130,27 @@ def command_named(
                 TerminalProgress(verbose=options.pop("verbose", False)),
             )
             outcome = _attempt(lambda: function(Rocsmith(progress=shown, **options), **arguments))
-            if as_json:
-                sys.stdout.write(document.dumps(outcome.content))
-            else:
-                outcome.show()
+            _print(outcome, as_json=as_json)
             sys.exit(outcome.exit_code)
 
         return shared_options(click.command(name, kind)(run))
 
     return decorate
+
+
+def _print(outcome: CommandOutput, *, as_json: bool) -> None:
+    try:
+        if sys.stdout is None:
+            raise OSError(errno.EBADF, "It is closed")
+        if as_json:
+            sys.stdout.write(document.dumps(outcome.content))
+        else:
+            outcome.show()
+        sys.stdout.flush()
+    except OSError as error:
+        sys.stdout = io.StringIO()  # Python would try to flush the old one again at exit.
+        terminal.error(MachineError(f"Cannot write to standard output: {error.strerror}."))
+        sys.exit(MachineError.exit_code)
 
 
 def _interrupt(_number: int, _frame: object) -> None:

@@ -21,6 +21,6 @@ from rocsmith.cli.subjects import device_option, takes_subject, timeout_option
 )
 @baseline_option
 def command(api: Rocsmith, no_kernel_db: bool, out: Path | None, **options: Any) -> CommandOutput:
-    """Run workloads through a subject's MIOpen on a virtual GPU, the CPU or a real GPU."""
+    """Run workloads through a subject's MIOpen and BLAS on a virtual GPU, the CPU or a GPU."""
     out = out or api.home / "last-smoke"
     return CommandOutput.of(api.smoke(kernel_db=not no_kernel_db, out=out, **options))

@@ -17,7 +17,7 @@ _HELP = """
 
     SUBJECT is a root ("/" for this machine), a prefix, a staging folder, package files or wheels,
     an image archive, docker:NAME, stack:NAME or upstream:NAME. It is never written to. Without
-    --gfx, the targets are those that its rocBLAS has Tensile files for.
+    --gfx, the targets are the cards that all of its libraries have code for.
     """
 
 
@@ -77,7 +77,11 @@ def takes_subject(function: Callable[..., CommandOutput]) -> Callable[..., Comma
     """Give a command the keyword arguments subject, base, gfx and env of the API."""
 
     @click.argument("words", nargs=-1, required=True, metavar="SUBJECT...")
-    @click.option("--base", metavar="SUBJECT", help="What packages or a prefix are laid over.")
+    @click.option(
+        "--base",
+        metavar="SUBJECT",
+        help="What packages or a prefix are laid over, or debian:SUITE.",
+    )
     @gfx_option
     @environment_option
     @functools.wraps(function)

@@ -20,6 +20,7 @@ _OUTPUTS = {
         ("-shared", *_SELF_CONTAINED),
     ),
     "workloads.so": (("event.c", "probe/*.c"), ("-shared",)),
+    "gemm.so": (("event.c", "probe/probe.c", "probe/buffers.c", "probe/gemm/*.c"), ("-shared",)),
     "self-test.so": (("event.c", "self_test.c"), ("-shared",)),
     "probe": (("main.c",), ()),
 }

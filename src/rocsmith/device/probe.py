@@ -2,13 +2,18 @@
 
 from rocsmith.device.virtual import BINARIES
 from rocsmith.roots.subject import Subject
-from rocsmith.spec.workloads import Workload
+from rocsmith.spec.workloads import Gemm, Workload
 
 
 def workload_command(subject: Subject, workload: Workload, find: str = "default") -> list[str]:
+    """`find` is a convolution's find mode, or the library that computes a GEMM."""
+    if isinstance(workload, Gemm):
+        library, own = subject.library(f"lib{find}") or f"lib{find}.so", "gemm.so"
+    else:
+        library, own = subject.miopen.path, "workloads.so"
     values = workload.model_dump() | {"find": find}
     options = [f"{key}={_spelt(value)}" for key, value in values.items()]
-    return [f"{BINARIES}/probe", subject.miopen.path, f"{BINARIES}/workloads.so", *options]
+    return [f"{BINARIES}/probe", library, f"{BINARIES}/{own}", *options]
 
 
 def self_test_command(library: str) -> list[str]:

@@ -73,6 +73,10 @@ class VirtualGpu:
 
 
 def require_card(target: Target) -> Card:
+    if target.processor.audit_only:
+        raise UsageError(
+            f"The virtual GPU has no model of {target.name}.", fix="`audit` can judge it."
+        )
     if target.card is None:
         raise UsageError(
             f"{target.name} is a generic target, which no device is.",

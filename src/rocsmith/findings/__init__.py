@@ -36,6 +36,8 @@ class Finding:
     message: str
     fix: str
     target: str | None = None
+    in_base: bool = False
+    """True if the fault is in a library of the base, which the subject needs."""
 
 
 @functools.cache
@@ -71,7 +73,11 @@ def ranked(findings: Iterable[F]) -> tuple[F, ...]:
     return tuple(
         sorted(
             dict.fromkeys(findings),
-            key=lambda found: (SEVERITIES.index(found.severity), codes.index(found.code)),
+            key=lambda found: (
+                SEVERITIES.index(found.severity),
+                found.in_base,
+                codes.index(found.code),
+            ),
         )
     )
 

@@ -2,9 +2,17 @@
 # A signature is a regular expression, in RE2's syntax, for a kind of log line. A line that also
 # matches `unless` shows something else.
 
+dependency-unsatisfiable:
+  severity: error
+  cause: A package depends on something that its distribution does not have.
+  fix: Correct its Depends, or build it for this suite.
+library-damaged:
+  severity: error
+  cause: A library or a code object cannot be loaded.
+  fix: Ship the whole file. Look for an interrupted copy, a full disk, or a link to a file left out.
 library-unresolved:
   severity: error
-  cause: A library or a symbol version that is needed is not there.
+  cause: A library, a symbol or a symbol version that is needed is not there.
   fix: Add the package that provides it to the dependencies, or rebuild against the one that ships.
   signatures:
     - 'cannot open shared object file'
@@ -232,9 +240,17 @@ jit-failed:
     - 'comgr status = ERROR'
     - 'errors? generated'
 
+declared-target-missing:
+  severity: error
+  cause: A package declares a target for which it has no code.
+  fix: Build it for that target, or take the target out of X-ROCm-GPU-Architecture.
+gemm-launch-failed:
+  severity: error
+  cause: rocBLAS or hipBLASLt could not run a GEMM.
+  fix: Ship the library's whole Tensile folder for this target, from the same build as the library.
 tensile-library-missing:
   severity: error
-  cause: rocBLAS or hipBLASLt has no Tensile files for the target.
+  cause: rocBLAS or hipBLASLt lacks Tensile files for the target.
   fix: Build it for this target, and ship its library folder.
   signatures:
     - '(?:Cannot read|Could not load) \S*TensileLibrary'

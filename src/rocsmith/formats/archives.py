@@ -51,7 +51,13 @@ class _Member(tarfile.TarInfo):
     @classmethod
     def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
         """tarfile reads a long name or an extended header into memory, whatever its size."""
-        member = super().frombuf(buf, encoding, errors)
+        # tarfile takes a missing or damaged header for the end. A whole tar ends with zeros.
+        try:
+            member = super().frombuf(buf, encoding, errors)
+        except tarfile.HeaderError:
+            if buf != bytes(tarfile.BLOCKSIZE):
+                raise tarfile.TarError("it is not a tar, or is cut short") from None
+            raise
         if member.type in b"xgXLK" and member.size > BLOCK:
             raise tarfile.TarError(f"it has a header of more than {BLOCK >> 20} MiB")
         return member

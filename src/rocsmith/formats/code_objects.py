@@ -18,13 +18,15 @@ import zstandard
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
-from rocsmith.errors import BuildError
 from rocsmith.formats import elf
+from rocsmith.formats.sections import DamagedFileError, ElfImage, mapping
 from rocsmith.spec.targets import Target, target_id
 
 # One pattern for both would have no fixed start, and be six times slower in a large library.
 _VERSIONS = [re.compile(name + rb" (\d+\.\d+\.\d+)") for name in (b"LLD", b"clang version")]
 
+SPIRV = "amdgcnspirv"
+"""The name of portable code, which the runtime compiles for any device."""
 _BUNDLE = b"__CLANG_OFFLOAD_BUNDLE__"
 _EITHER_BUNDLE = re.compile(rb"__CLANG_OFFLOAD_BUNDLE__|CCOB[\1-\3]\0[\0\1]\0")
 _COMPRESSED_HEADERS = {1: "<8xI8x", 2: "<8xII8x", 3: "<8xQQ8x"}
@@ -56,17 +58,31 @@ class Code:
 
 def in_library(path: Path) -> list[frozenset[Code]]:
     """Return one set of code objects for each source file that had device code."""
-    start, end = elf.extent(path, ".hip_fatbin")
-    return list(_bundles(path, start, end)) if end else []
+    return in_image(ElfImage(mapping(path)))
+
+
+def in_image(image: ElfImage) -> list[frozenset[Code]]:
+    """Like `in_library`. An object file from -fgpu-rdc has one section for each target."""
+    fat = image.sections.get(".hip_fatbin")
+    apart = (name for name in image.sections if name.startswith(_BUNDLE.decode()))
+    bundles = _bundles(image.data, fat.start, fat.end) if fat else ()
+    return list(filter(None, [*bundles, frozenset(filter(None, map(code_named, apart)))]))
+
+
+def is_code_file(header: bytes) -> bool:
+    """Whether a file that starts with these 64 bytes is a code object or an offload bundle."""
+    return bool(_EITHER_BUNDLE.match(header) or of_elf(header, {}))
 
 
 def in_file(path: Path, processors: Mapping[int, str]) -> frozenset[Code]:
-    """Read a .hsaco or .co file. `processors` maps ELF machine numbers to names."""
-    with path.open("rb") as file:
-        header = file.read(64)
-    if _EITHER_BUNDLE.match(header):
-        return next(_bundles(path, 0, path.stat().st_size))
-    return frozenset(filter(None, [of_elf(header, processors)]))
+    """Read a code object or a bundle. `processors` maps ELF machine numbers to names."""
+    data = mapping(path)
+    if _EITHER_BUNDLE.match(data):
+        return next(_bundles(data, 0, len(data)))
+    if not (code := of_elf(data[:64], processors)):
+        raise DamagedFileError("is not a code object")
+    ElfImage(data)
+    return frozenset([code])
 
 
 def of_elf(header: bytes, processors: Mapping[int, str]) -> Code | None:
@@ -103,16 +119,17 @@ def compiler_versions(data: bytes | memoryview) -> list[str]:
     return [match[1].decode() for match in sorted(found, key=re.Match.start)]
 
 
-def _bundles(path: Path, start: int, end: int) -> Iterator[frozenset[Code]]:
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        while found := _EITHER_BUNDLE.search(data, start, end):
-            start = found.start()
-            try:
-                size, entries = _head(data, start)
-            except (struct.error, zlib.error, zstandard.ZstdError) as error:
-                raise BuildError(f"{path.name} has a damaged offload bundle: {error}.") from None
-            start += max(size, len(_BUNDLE))
-            yield frozenset(filter(None, (_code(name) for _, length, name in entries if length)))
+def _bundles(data: mmap.mmap, start: int, end: int) -> Iterator[frozenset[Code]]:
+    while found := _EITHER_BUNDLE.search(data, start, end):
+        start = found.start()
+        try:
+            size, entries = _head(data, start)
+        except (struct.error, zlib.error, zstandard.ZstdError) as error:
+            raise DamagedFileError(f"has a damaged offload bundle ({error})") from None
+        if start + size > end:
+            raise DamagedFileError("has an offload bundle that is cut short")
+        start += max(size, len(_BUNDLE))
+        yield frozenset(filter(None, (code_named(name) for _, length, name in entries if length)))
 
 
 def extents(data: mmap.mmap | bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
@@ -133,7 +150,9 @@ def expanded(bundle: bytes) -> bytes:
 
 def only(bundle: bytes, keep: Callable[[Code], bool]) -> bytes:
     """Return an uncompressed bundle with only the code objects that are to be kept."""
-    entries = [each for each in _contents(bundle) if not (code := _code(each[2])) or keep(code)]
+    entries = [
+        each for each in _contents(bundle) if not (code := code_named(each[2])) or keep(code)
+    ]
     table, body = bytearray(_BUNDLE + struct.pack("<Q", len(entries))), bytearray()
     body += bytes(len(table) + sum(24 + len(name) for _, _, name in entries))
     for offset, size, name in entries:
@@ -183,8 +202,9 @@ def _contents(bundle: bytes) -> list[tuple[int, int, str]]:
     return entries
 
 
-def _code(entry: str) -> Code | None:
-    if not (found := re.search(r"-(gfx[\w-]+)((?::\w+[+-])*)$", entry)):
+def code_named(entry: str) -> Code | None:
+    """Parse a target id, or the name of a bundle's entry."""
+    if not (found := re.search(rf"(?:^|-)(gfx[\w-]+|{SPIRV})((?::\w+[+-])*)$", entry)):
         return None
     features = {name: sign == "+" for name, sign in re.findall(r"(\w+)([+-])", found[2])}
     return Code(found[1], features.get("sramecc"), features.get("xnack"))

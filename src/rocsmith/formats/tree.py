@@ -15,6 +15,10 @@ from rocsmith.hashing import digest, sha256
 MAX_LINKS = 40
 
 
+class LinkLoopError(BuildError):
+    """Symbolic links lead round in a circle."""
+
+
 @dataclass(frozen=True)
 class Tree:
     """A folder taken as "/", with other folders mounted in it. Inside paths are strings."""
@@ -54,20 +58,22 @@ class Tree:
                 continue
             links += 1
             if links > MAX_LINKS:
-                raise BuildError(f"The symbolic links at {path} form a loop.")
+                raise LinkLoopError(f"The symbolic links at {path} form a loop.")
             done = "" if target.startswith("/") else done
             todo += target.split("/")[::-1]
         return done or "/"
 
     def exists(self, path: str) -> bool:
-        return os.path.exists(self.host(path))  # noqa: PTH110 - Path.exists raises when denied
+        try:
+            return os.path.exists(self.host(path))  # noqa: PTH110 - Path.exists raises when denied
+        except LinkLoopError:
+            return False
 
     def names(self, folder: str) -> list[str]:
         """Return the sorted names in a folder, or none if it is no folder or cannot be read."""
-        folder = self.resolve(folder)
         try:
-            names = {entry.name for entry in os.scandir(self.entry(folder))}
-        except OSError:
+            names = {entry.name for entry in os.scandir(self.host(folder))}
+        except (OSError, LinkLoopError):
             names = set()
         return sorted(names)
 
@@ -88,7 +94,9 @@ class Tree:
     def files(self, folder: str, *endings: str) -> dict[str, Path]:
         """Map the names of a folder's files to host paths. `endings` selects some of them."""
         names = (name for name in self.names(folder) if name.endswith(endings or ""))
-        hosts = {name: self.host(f"{folder}/{name}") for name in names}
+        hosts = {
+            name: self.host(f"{folder}/{name}") for name in names if self.exists(f"{folder}/{name}")
+        }
         return {name: host for name, host in hosts.items() if os.path.isfile(host)}  # noqa: PTH113
 
     def text(self, path: str) -> str:
@@ -96,7 +104,7 @@ class Tree:
         try:
             host = self.host(path)
             return host.read_text(errors="replace") if host.is_file() else ""
-        except OSError:
+        except (OSError, LinkLoopError):
             return ""
 
     def is_link(self, path: str) -> bool:

@@ -67,9 +67,7 @@ def resolve(
     """Resolve a stack. Suites in `kept` stay at that index, and the others take today's."""
     suites = spec.stack.suites
     files = project_files(project, spec)
-    for folder in ("lists/partial", "archives/partial"):
-        (apt.state / folder).mkdir(parents=True)
-    (apt.state / "status").touch()
+    _prepare(apt)
     held = holds.offer(spec.stack.hold, store, apt.state / "mirror")
     (apt.state / "preferences").write_text("\n".join([*held, _preferences(suites)]))
     indexes = {}
@@ -109,6 +107,33 @@ def resolve(
         recipes=recipes,
         packages=dict(sorted(packages.items())),
     )
+
+
+def offer_today(project: Project, suites: Sequence[str], store: Store, apt: Apt) -> int:
+    """Give apt the verified indexes that the mirror has today, and return their latest date.
+
+    An expired index is accepted, as nothing is locked from it.
+    """
+    _prepare(apt)
+    (apt.state / "preferences").touch()
+    indexes = [_index(name, Suite(accept_expired=True), None, store) for name in suites]
+    for index in indexes:
+        with progress.step(f"Verify the index of {index.release.suite}"):
+            _verify(project, index, store, apt, fresh=True)
+    return int(max(each.moment for each in indexes).timestamp())
+
+
+def needed_for(suites: Sequence[str], names: list[str], apt: Apt) -> list[Package]:
+    """Return the packages of the suites that installing some names or .deb files takes."""
+    # Without this, apt takes from experimental only what is asked for by name and version.
+    loose = ["--solver=3.0", "--no-strict-pinning"] * (len(suites) > 1)
+    return _ask("packages", suites, "install", [*loose, *names], apt)
+
+
+def _prepare(apt: Apt) -> None:
+    for folder in ("lists/partial", "archives/partial"):
+        (apt.state / folder).mkdir(parents=True)
+    (apt.state / "status").touch()
 
 
 def _index(name: str, suite: Suite, kept: Index | None, store: Store) -> Index:

@@ -60,12 +60,24 @@ def check(scope: Scope) -> Iterator[Finding]:
     ]
     folders += re.findall(r"(?:^|\s)-(?:I|isystem) ?(\S+)", options)
     libc = _absent(subject.tree, folders, _RULES["libc_headers"])
-    if absent := [*_cxx_headers(subject.tree, sysroot), *libc]:
+    if (absent := [*_cxx_headers(subject.tree, sysroot), *libc]) and not _has_own_headers(subject):
         yield finding("jit-cxx-headers-missing", f"{sysroot}/usr lacks {some(absent)}.")
-    folders += [f"{top}/include" for top in (subject.setting("ROCM_PATH"), "/opt/rocm") if top]
+    own = "" if subject.prefix == "/usr" or sysroot else subject.prefix
+    folders += [f"{top}/include" for top in (subject.setting("ROCM_PATH"), "/opt/rocm", own) if top]
     included = [h for h in _RULES["rocm_headers"] if f"<{h}>".encode() in subject.miopen_constants]
+    inlined = (
+        h for h, guard in _RULES["inlined"].items() if guard.encode() in subject.miopen_constants
+    )
+    included = sorted(set(included) - set(inlined), key=included.index)
     if absent := _absent(subject.tree, folders, included):
         yield finding("jit-rocm-headers-missing", f"{folders[0]} lacks {some(absent)}.")
+
+
+def _has_own_headers(subject: Subject) -> bool:
+    """A current comgr has libc++'s headers built in, and needs none of the system's."""
+    comgr = None if programs(subject) else subject.needed_by_miopen("libamd_comgr")
+    constants = elf.mapped(subject.tree.host(comgr.path), ".rodata") if comgr else b""
+    return bool(re.search(_RULES["embedded_libcxx"].encode(), constants))
 
 
 def _absent(tree: Tree, folders: list[str], names: list[str]) -> list[str]:

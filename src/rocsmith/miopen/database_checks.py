@@ -1,10 +1,12 @@
 """Whether MIOpen's system databases are there, readable, and made for this build."""
 
 import functools
+import os
 from collections.abc import Callable, Iterator
 
 from rocsmith.findings import Finding, finding
 from rocsmith.formats import code_objects, elf
+from rocsmith.formats.tree import Tree
 from rocsmith.miopen import compiler_checks, kdb
 from rocsmith.miopen.paths import database_folder
 from rocsmith.roots.scope import Scope, some
@@ -15,6 +17,7 @@ _SCHEMAS = {".kdb": ("kern_db", kdb.COLUMNS), ".db": ("perf_db", ("solver", "con
 
 def check(scope: Scope) -> Iterator[Finding]:
     subject = scope.subject
+    yield from _unusable(subject.tree, database_folder(subject))
     compilers = functools.cache(lambda: compiler_checks.versions(subject))
     for name, path in scope.data_files(database_folder(subject), *_SCHEMAS).items():
         device = next((d for d in scope.devices if name.startswith(d.name)), None)
@@ -30,6 +33,21 @@ def check(scope: Scope) -> Iterator[Finding]:
             yield finding("system-db-unreadable", f"{name} {error}.", target=device.name)
     for device in scope.devices:
         yield from _missing(scope, device)
+
+
+def _unusable(tree: Tree, folder: str) -> Iterator[Finding]:
+    """MIOpen finds a database by its name, and then fails to open it."""
+    if tree.exists(folder) and not os.access(tree.host(folder), os.R_OK | os.X_OK):
+        yield finding("system-db-unreadable", f"This user cannot read the folder {folder}.")
+    files = tree.files(folder)
+    for name in (
+        each for each in tree.names(folder) if each.endswith((*_SCHEMAS, ".txt", ".model"))
+    ):
+        if name not in files:
+            what = "a folder" if tree.exists(f"{folder}/{name}") else "a dangling link"
+            yield finding("system-db-unreadable", f"{name} is {what}.")
+        elif not os.access(files[name], os.R_OK):
+            yield finding("system-db-unreadable", f"This user cannot read {name}.")
 
 
 def _missing(scope: Scope, device: Target) -> Iterator[Finding]:

@@ -18,5 +18,9 @@ models:
 
 # Headers that MIOpen's kernels include, if libMIOpen has the text of the #include.
 rocm_headers: [hip/hip_runtime.h, rocrand/rocrand_xorwow.h]
+# A header is not needed if its own text, known by this line, is in libMIOpen.
+inlined: {rocrand/rocrand_xorwow.h: '#define ROCRAND_XORWOW_H_'}
+# A line of libc++'s <type_traits>.
+embedded_libcxx: '# *define _LIBCPP_TYPE_TRAITS'
 libc_headers: [features.h, math.h, bits/wordsize.h]
 device_libraries: [ocml.bc, ockl.bc, opencl.bc]

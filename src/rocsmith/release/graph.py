@@ -36,6 +36,7 @@ from rocsmith.ship.formats import PACKAGE_FORMATS, Packager
 from rocsmith.ship.oci import ImagePlan, write_image
 from rocsmith.ship.rpm import rpmlint_filters
 from rocsmith.spec.targets import Target, one_of_each, target_names
+from rocsmith.spec.workloads import Gemm
 
 _Files = list[OutputFile]
 
@@ -72,6 +73,7 @@ class ReleaseGraph:
         tasks: dict[str, list[Task[StagedPart]]] = {name: [] for name in self._names}
         limited = {each.workload for each in spec.limits}
         workloads = [each for each in self.request.workloads if each.name not in limited]
+        workloads = [each for each in workloads if not isinstance(each, Gemm)]
         wanted = workloads and not spec.release.extends
         for target in kdb.distinct(self.request.targets) if wanted else ():
             services = (self.services.testbeds, self.compiled)
@@ -89,8 +91,8 @@ class ReleaseGraph:
 
     def installation(self, names: Sequence[str]) -> Task[Installation]:
         """Return the task that says how to install the packages of some targets."""
-        debs, own = [self._debs[n] for n in names], [self._target_bundles[n] for n in names]
-        values = (self.stack, self._debs["common"], debs, own)
+        debs = [self._debs[name] for name in names]
+        values = (self.stack, self._debs["common"], debs)
         return Task(f"installation {' '.join(names)}", Installation.of, values)
 
     @functools.cached_property

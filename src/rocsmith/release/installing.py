@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -16,7 +16,6 @@ from rocsmith.roots import layered, packages
 from rocsmith.roots.installed import BaseRoot, install_over, installed_tree
 from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.roots.subject import Subject
-from rocsmith.ship.bundle import Bundle
 from rocsmith.spec.fields import LIBRARIES
 from rocsmith.spec.stack import Extends
 
@@ -31,8 +30,6 @@ class Installation:
     common: Path
     debs: Sequence[Path]
     """The packages of the targets."""
-    trees: Sequence[Path]
-    """The files of those packages."""
     extends: Extends | None
     extended: tuple[Package, ...]
     """The distribution's MIOpen, if the stack extends it."""
@@ -43,9 +40,8 @@ class Installation:
         stack: LockedStack,
         common: Sequence[Path],
         debs: Sequence[Sequence[Path]],
-        bundles: Sequence[Sequence[Bundle]],
     ) -> Self:
-        """`debs` and `bundles` have a list for each target, which is empty if it has no files."""
+        """`debs` has a list for each target, which is empty if it has no files."""
         release, lock = stack.spec.release, stack.lock
         return cls(
             f"stack:{stack.name}",
@@ -53,7 +49,6 @@ class Installation:
             BaseRoot.of(lock),
             common[0],
             [deb for each in debs for deb in each],
-            [bundle.tree for each in bundles for bundle in each],
             release.extends,
             lock.packages_of(release.extends.root) if release.extends else (),
         )
@@ -75,7 +70,7 @@ def installed(cache: ResultCache, sandboxes: Sandboxes, what: Installation) -> I
             yield extended(what.name, under, what.extends, layers, merged)
         else:
             subject = in_prefix(what.name, root, what.prefix)
-            yield layered.laid(what.name, subject, Tree(root), [(each, "/") for each in what.trees])
+            yield replace(subject, other_folders=layered.rocm_folders(subject))
 
 
 def extended(

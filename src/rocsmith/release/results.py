@@ -1,15 +1,19 @@
 """The one result type. Every report is made from it."""
 
+import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
-from rocsmith.audit.device_code import Coverage
+from rocsmith.audit.device_code import CardSupport
+from rocsmith.audit.survey import Checked, Coverage, coverage_of
 from rocsmith.build.tasks import FinishedBuild
 from rocsmith.device.testbed import Device
+from rocsmith.device.virtual import TOP
 from rocsmith.execution.graph import TaskFailedError
 from rocsmith.findings import Finding, ranked
+from rocsmith.formats.tree import Tree
 from rocsmith.smoke.cases import Case, Evidence
 from rocsmith.spec.recipe import Limit, Repair
 from rocsmith.spec.targets import Target
@@ -45,6 +49,7 @@ class TestResults:
     findings: tuple[Finding, ...] = ()
     """The findings that belong to no case."""
     asked: Asked = ()
+    coverage: tuple[Coverage, ...] = ()
 
     @classmethod
     def asking(
@@ -55,7 +60,12 @@ class TestResults:
 
     def __add__(self, other: "TestResults") -> "TestResults":
         findings = self.findings + other.findings
-        return TestResults(self.cases + other.cases, findings, self.asked + other.asked)
+        return TestResults(
+            self.cases + other.cases,
+            findings,
+            self.asked + other.asked,
+            self.coverage + other.coverage,
+        )
 
     @property
     def failed(self) -> bool:
@@ -67,6 +77,31 @@ class TestResults:
         if self.failed:
             raise CasesFailedError(self)
         return self
+
+
+def used_by(cases: Sequence[Case], files: Tree) -> tuple[Coverage, ...]:
+    """Describe the libraries that some cases loaded, or that launched their kernels."""
+    launchers = {path for case in cases for path in case.launchers}
+    paths = sorted({path for case in cases for path in case.libraries}, key=posixpath.basename)
+    return tuple(
+        coverage_of(files, path, "launched" if path in launchers else "loaded")
+        for path in paths
+        if not path.startswith(f"{TOP}/")
+    )
+
+
+def _merged(rows: Iterable[Coverage]) -> tuple[Coverage, ...]:
+    """Keep one row for each file, with the furthest that it was checked."""
+    merged: dict[str, Coverage] = {}
+    for row in rows:
+        old = merged.setdefault(row.path, row)
+        checked = max(old.checked, row.checked, key=get_args(Checked).index)
+        tensile = old.tensile if row.tensile is None else (*(old.tensile or ()), *row.tensile)
+        targets = tuple(dict.fromkeys((*old.targets, *row.targets)))
+        merged[row.path] = replace(
+            old, checked=checked, targets=targets, tensile=tensile and tuple(dict.fromkeys(tensile))
+        )
+    return tuple(merged.values())
 
 
 class CasesFailedError(TaskFailedError):
@@ -92,6 +127,12 @@ class Result:
     """Each repair, after the name of its recipe."""
     limits: tuple[Limit, ...] = ()
     coverage: tuple[Coverage, ...] = ()
+    cards: tuple[CardSupport, ...] = ()
+    """From `audit`: each known card, with the libraries that have nothing for it."""
+    unjudged: tuple[str, ...] = ()
+    """Sentences about files that could not be read."""
+    packages: tuple[str, ...] = ()
+    """NAME=VERSION of each package that apt took for --base debian:SUITE."""
     databases: str | None = None
     """Where in the subject the kernel databases among the artifacts belong."""
     artifacts: tuple[Artifact, ...] = ()
@@ -108,7 +149,8 @@ class Result:
     def joined(self, tested: TestResults) -> "Result":
         findings = (*self.other_findings, *tested.findings)
         cases, asked = self.cases + tested.cases, self.asked + tested.asked
-        return replace(self, cases=cases, other_findings=findings, asked=asked)
+        coverage = _merged([*self.coverage, *tested.coverage])
+        return replace(self, cases=cases, other_findings=findings, asked=asked, coverage=coverage)
 
     @property
     def findings(self) -> tuple[Finding, ...]:

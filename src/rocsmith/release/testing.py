@@ -9,7 +9,7 @@ from typing import Self
 from pydantic import TypeAdapter
 
 from rocsmith import progress
-from rocsmith.audit.run import audit
+from rocsmith.audit.run import Audit
 from rocsmith.build.tasks import FinishedBuild
 from rocsmith.device.testbed import Testbeds
 from rocsmith.findings import finding
@@ -18,10 +18,10 @@ from rocsmith.release.installing import Installation, installed
 from rocsmith.release.limits import declared
 from rocsmith.release.precompiling import CompilerCaches
 from rocsmith.release.recipe_tests import RecipeTest, recipe_cases, recipe_tests
-from rocsmith.release.results import TestResults
+from rocsmith.release.results import TestResults, used_by
 from rocsmith.roots.subject import Subject
 from rocsmith.smoke.cases import Case
-from rocsmith.smoke.suite import smoke
+from rocsmith.smoke.suite import runnable, smoke
 from rocsmith.spec.recipe import Limit
 from rocsmith.spec.targets import Target, Targets
 from rocsmith.spec.workloads import Workload
@@ -82,8 +82,7 @@ def on_hardware(
     workloads = [each for each in every if each not in tests.limited]
     with installed(testbeds.cache, testbeds.sandboxes, what) as subject:
         cases = recipe_cases(testbeds, tests.own, subject, target, "gpu")
-        if subject.found_miopen:
-            cases[:0] = smoke(testbeds, subject, [target], workloads, device="gpu")
+        cases[:0] = smoke(testbeds, subject, [target], runnable(subject, workloads), device="gpu")
     return TestResults.asking("gpu", [target] * required, cases).passed()
 
 
@@ -109,7 +108,9 @@ def _test(
             return _audit_and_smoke(testbeds, subject, tests, precompiled=not what.extends) + own
 
         results = testbeds.pool.map(operator.call, [the_rest, on_the_cpu])
-    store_pass(folder, sum(results, TestResults()))
+        tested = sum(results, TestResults())
+        tested += TestResults(coverage=used_by(tested.cases, subject.tree))
+    store_pass(folder, tested)
 
 
 def _audit_and_smoke(
@@ -117,10 +118,10 @@ def _audit_and_smoke(
 ) -> TestResults:
     target, workloads = tests.target, tests.workloads
     with progress.step(f"Audit {target}"):
-        audited = subject.libraries or workloads
-        findings = audit(subject, tests.table, [target]).findings if audited else ()
+        audit = Audit(subject, tests.table)
+        findings = audit.findings([target]) if workloads or not audit.is_empty else ()
         if not (workloads or subject.found_miopen):
-            return TestResults(findings=findings)
+            return TestResults(findings=findings, coverage=audit.coverage)
     # Elsewhere this is the subject's choice. Here a recipe has failed to ship a file.
     findings = tuple(
         replace(each, severity="error") if each.code == "heuristic-model-missing" else each
@@ -138,7 +139,7 @@ def _audit_and_smoke(
     cases += (case for case in smoke(testbeds, subject, [target], more) if case.status != "not-run")
     judged = (declared(case, tests.limits) for case in cases)
     return TestResults.asking("virtual", [target] if workloads else [], judged) + TestResults(
-        (), findings
+        (), findings, (), audit.coverage
     )
 
 

@@ -16,6 +16,7 @@ from rocsmith.spec.targets import Target
 SCHEMA = 1
 Report = Mapping[str, Any]
 """The content of report.json, or a part of it. The other reports are made from it."""
+UNTESTED = "This release ran no test: its stack has no workloads, and its recipes no tests."
 EVIDENCE = {
     "compiled": "The subject's own runtime loaded and launched kernels on a virtual GPU. "
     "No GPU ran them, so no result was checked, and a program's output and timings mean nothing.",
@@ -34,6 +35,8 @@ def evidence(result: Result) -> list[str]:
     if result.status == "not-run":
         missed = (f"{device} at the level {level}" for device, level in result.unreached)
         said.append(f"This is not a pass: no case passed on {', or on '.join(missed)}.")
+    if result.artifacts and result.builds and not result.cases:
+        return [UNTESTED]
     if said or result.artifacts or result.error:
         return said
     return ["Only files were read. Nothing was run."]
@@ -90,6 +93,9 @@ def of_result(result: Result) -> dict[str, Any]:
         ],
         "limits": [each.model_dump() for each in result.limits],
         "libraries": [asdict(each) for each in result.coverage],
+        "cards": [asdict(each) for each in result.cards],
+        "unjudged": result.unjudged,
+        "packages": result.packages,
         "artifacts": [asdict(each) for each in result.artifacts],
         **({"error": {"message": result.error}} if result.error else {}),
         **({} if result.changes is None else {"changes": result.changes}),

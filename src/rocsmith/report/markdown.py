@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rich.filesize import decimal
 
-from rocsmith.report.document import Report, by_code
+from rocsmith.report.document import UNTESTED, Report, by_code
 
 _STATUSES = ("pass", "fail", "limit", "not-run")
 _MOST_LINES = 15
@@ -40,6 +40,7 @@ def _list(lines: Sequence[str]) -> str:
 
 def _blocks(report: Report) -> Iterator[str]:
     yield f"## {_code(report['subject'])}: {report['status']}"
+    yield from (f"**{each}**" for each in report["evidence"] if each == UNTESTED)
     if error := report.get("error"):
         yield _list(
             [_code(line) for line in error["message"].splitlines()[-_MOST_LINES:] if line.strip()]
@@ -51,6 +52,12 @@ def _blocks(report: Report) -> Iterator[str]:
         yield from ["Nothing has changed."] * (not report["changes"])
     if report["cases"]:
         yield _table(("Target", *_STATUSES, "Evidence"), _by_target(report))
+    if rows := [each for each in report["libraries"] if each["targets"] or each["tensile"]]:
+        cells = (
+            (_code(e["library"]), e["checked"], " ".join(e["tensile"] or e["targets"]))
+            for e in rows
+        )
+        yield _table(("Library", "Checked", "Has code for"), cells)
     for severity in ("error", "warning"):
         if groups := [each for each in by_code(report) if each[0]["severity"] == severity]:
             yield f"### {severity.title()}s"

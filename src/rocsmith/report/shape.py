@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from rocsmith.audit.device_code import Coverage
+from rocsmith.audit.device_code import CardSupport
+from rocsmith.audit.survey import Coverage
 from rocsmith.build.plan import PlannedBuild
 from rocsmith.findings import Finding
 from rocsmith.release.results import Artifact
@@ -48,6 +49,11 @@ class ReportFile(BaseModel):
     repairs: list[ReportRepair]
     limits: list[Limit]
     libraries: list[Coverage]
+    cards: list[CardSupport] = Field(
+        [], description="From audit: the libraries that stop each card."
+    )
+    unjudged: list[str] = Field([], description="Files that could not be read.")
+    packages: list[str] = Field([], description="What apt took for --base debian:SUITE.")
     artifacts: list[Artifact]
     error: ReportError | None = Field(None, description="Why the build stopped before any test.")
     changes: dict[str, list[str]] | None = Field(None, description="What differs from --baseline.")

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from rocsmith import progress
 from rocsmith.progress import Listener
-from rocsmith.report.terminal import console
+from rocsmith.report.terminal import console, escaped
 
 _CONTROL = re.compile(r"\x1b\[[\d;]*[A-Za-z]|[\0-\x08\x0a-\x1f\x7f-\x9f]")
 _PLAIN_MARKS = 5
@@ -37,7 +37,7 @@ class TerminalProgress(Listener):
         self._changing = threading.Lock()
 
     def note(self, text: str) -> None:
-        self._screen.print(text, soft_wrap=True)
+        self._screen.print(escaped(text), soft_wrap=True)
 
     def count(self, done: int, total: int) -> None:
         self._done, self._total = done, total
@@ -51,7 +51,7 @@ class TerminalProgress(Listener):
 
     @contextmanager
     def step(self, title: str, total_bytes: int | None) -> Iterator[progress.Advance]:
-        live, total = self._live, total_bytes
+        live, total, title = self._live, total_bytes, escaped(title)
         with self._changing:
             started, task = time.monotonic(), live.add_task(title + self._position(), total=total)
             live.start()

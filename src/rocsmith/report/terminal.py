@@ -1,5 +1,6 @@
 """Results in a terminal. Text from subjects and users is never read as markup."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -12,7 +13,8 @@ from rich.filesize import decimal
 from rich.table import Table
 from rich.text import Text
 
-from rocsmith.audit.device_code import Coverage
+from rocsmith.audit.device_code import CardSupport
+from rocsmith.audit.survey import Coverage
 from rocsmith.errors import RocsmithError
 from rocsmith.findings import catalogue
 from rocsmith.release.results import Result
@@ -25,6 +27,7 @@ _STYLES = {
     **dict.fromkeys(("fail", "error"), "bold red"),
     **dict.fromkeys(("limit", "not-run", "warning", "absent"), "yellow"),
 }
+_CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
 _PIPE_WIDTH = 200
 _DETAILS_SHOWN = 8
 _CASES_SHOWN = 40
@@ -38,12 +41,17 @@ def console(*, stderr: bool = False) -> Console:
     return made
 
 
+def escaped(text: str) -> str:
+    """Spell out control characters, so that a name cannot send codes to the terminal."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+
+
 def line(text: str | Text = "") -> None:
-    console().print(text, soft_wrap=True)
+    console().print(escaped(text) if isinstance(text, str) else text, soft_wrap=True)
 
 
 def styled(word: str) -> Text:
-    return Text(word, _STYLES.get(word, ""))
+    return Text(escaped(word), _STYLES.get(word, ""))
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -57,18 +65,29 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 def error(failure: RocsmithError) -> None:
     fix = f"\n{failure.fix}" if failure.fix else ""
-    console(stderr=True).print(Text(failure.message, "red") + Text(fix), soft_wrap=True)
+    console(stderr=True).print(
+        Text(escaped(failure.message), "red") + Text(escaped(fix)), soft_wrap=True
+    )
 
 
 def result(shown: Result) -> None:
     out = shown.out
+    if shown.artifacts and shown.builds and not shown.cases:
+        line(f"{document.UNTESTED}\n")
     if shown.cases:
         _cases(shown.cases)
         _kernels(shown.cases)
     if programs := [case for case in shown.cases if case.is_program and not shown.builds]:
         _programs(shown, programs, out)
     elif shown.coverage:
-        table(("Library", "Has code for", "Has Tensile files for"), map(_coverage, shown.coverage))
+        line()
+        rows = (
+            each
+            for each in shown.coverage
+            if each.targets or each.partial or each.tensile is not None or shown.cases
+        )
+        table(("Library", "Checked", "Has code for", "Has Tensile files for"), map(_coverage, rows))
+    _cards(shown.cards, shown.unjudged)
     _reasons(shown)
     _findings(shown, out)
     if shown.builds:
@@ -117,6 +136,18 @@ def _programs(shown: Result, cases: Sequence[Case], out: Path | None) -> None:
         line(f"\nWorkloads given to MIOpen: {some(each.name for each in shown.workloads)}.")
 
 
+def _cards(cards: Sequence[CardSupport], unjudged: Sequence[str]) -> None:
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for card in cards:
+        groups.setdefault(card.stopped_by, []).append(card.target)
+    if cards:
+        line(f"\nEvery library has code for: {' '.join(groups.pop((), ['no card']))}")
+    for stopped_by, names in groups.items():
+        line(f"  Not {' '.join(names)}: stopped by {some(stopped_by)}")
+    if unjudged:
+        line(f"Not judged: {some(unjudged, _DETAILS_SHOWN)}")
+
+
 def _reasons(shown: Result) -> None:
     for case in shown.cases:
         if case.reason and not (case.status == "limit" and shown.limits):
@@ -155,7 +186,7 @@ def _summary(shown: Result) -> str:
 def _coverage(row: Coverage) -> tuple[str, ...]:
     partial = f" (in part: {' '.join(row.partial)})" if row.partial else ""
     tensile = "" if row.tensile is None else " ".join(row.tensile) or "none"
-    return row.library, " ".join(row.targets) + partial, tensile
+    return row.library, row.checked, " ".join(row.targets) + partial, tensile
 
 
 def _row(case: Case) -> tuple[object, ...]:
@@ -168,16 +199,26 @@ def _row(case: Case) -> tuple[object, ...]:
 
 def _findings(shown: Result, out: Path | None) -> None:
     """Print each code once, with what was seen and where."""
-    for (severity, code), group in groupby(shown.findings, attrgetter("severity", "code")):
+    for (severity, code, in_base), group in groupby(
+        shown.findings, attrgetter("severity", "code", "in_base")
+    ):
         findings = list(group)
         cases = [case for case in shown.cases if set(case.findings) & set(findings)]
         targets = " ".join(dict.fromkeys(each.target for each in findings if each.target))
-        line(Text.assemble("\n", (severity, _STYLES.get(severity, "")), f"  {code}  {targets}"))
+        line(
+            Text.assemble(
+                "\n",
+                (severity, _STYLES.get(severity, "")),
+                f"  {code}  {targets}",
+                "  (in the base)" * in_base,
+            )
+        )
+        shown_count = 2 if in_base else _DETAILS_SHOWN
         cause = catalogue()[code].cause
         details = list(dict.fromkeys(f.message.replace(f"{cause} ", "") for f in findings))
-        for text in (cause, *details[:_DETAILS_SHOWN]):
+        for text in (cause, *details[:shown_count]):
             line(f"  {text}")
-        if more := details[_DETAILS_SHOWN:]:
+        if more := details[shown_count:]:
             line(f"  ... and {len(more)} more, which --json lists.")
         line(f"  Fix: {findings[0].fix}")
         if cases and out:

@@ -1,6 +1,7 @@
 """Images, from an archive or a Docker engine, as subjects."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from rocsmith.cache.results import ResultCache
 from rocsmith.errors import UsageError
 from rocsmith.formats.archives import unpack_image_layer, unpack_tar
 from rocsmith.formats.tree import Tree, lay
+from rocsmith.hashing import sha256
 from rocsmith.roots.engine import engine, find_image
 from rocsmith.roots.subject import Subject
 
@@ -64,16 +66,31 @@ def unpack(cache: ResultCache, archive: Path, name: str, folder: Path) -> None:
         if layout.exists("manifest.json") or layout.exists("index.json"):
             try:
                 config, layers = _manifest(layout)
-                variables = (_json(layout, config).get("config") or {}).get("Env") or []
+                variables = _variables(name, _json(layout, config))
                 for layer in layers:
+                    _check_digest(name, layer, layout.host(layer))
                     unpack_image_layer(layout.host(layer), root)
-            except (FileNotFoundError, ValueError, LookupError, TypeError) as error:
+            except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError) as error:
                 raise UsageError(f"{name} is not a whole image archive: {error!r}.") from None
         else:
             lay(scratch, root)
     environment = dict(variable.partition("=")[::2] for variable in variables)
     environment.pop("HOME", None)  # Tests run with an empty one.
     (folder / "environment.json").write_text(json.dumps(environment))
+
+
+def _variables(name: str, config: Any) -> list[str]:
+    if (architecture := config.get("architecture", "amd64")) != "amd64":
+        raise UsageError(f"{name} is for {architecture}, and rocsmith checks only x86-64.")
+    variables = (config.get("config") or {}).get("Env") or []
+    if not (isinstance(variables, list) and all(isinstance(each, str) for each in variables)):
+        raise UsageError(f'The "Env" of {name} is not a list of NAME=VALUE.')
+    return variables
+
+
+def _check_digest(name: str, place: str, file: Path) -> None:
+    if (named := re.search(r"sha256/([0-9a-f]{64})$", place)) and sha256(file) != named[1]:
+        raise UsageError(f"The layer {place} of {name} does not match its digest.")
 
 
 def _json(layout: Tree, path: str) -> Any:
@@ -97,5 +114,10 @@ def _manifest(layout: Tree) -> tuple[str, list[str]]:
             fitting = [
                 e for e in entries if e.get("platform", {}).get("architecture", "amd64") == "amd64"
             ]
+            if not fitting:
+                has = entries[0]["platform"]["architecture"]
+                raise UsageError(f"The image is for {has}, and rocsmith checks only x86-64.")
+            if (count := len({each["digest"] for each in fitting})) > 1:
+                raise UsageError(f"The archive has {count} images.", fix="Save one at a time.")
             manifest = _json(layout, blob(fitting[0]))
     return blob(manifest["config"]), [blob(layer) for layer in manifest["layers"]]

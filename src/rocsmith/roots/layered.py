@@ -10,11 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from rocsmith.formats import elf
-from rocsmith.formats.tree import Tree, is_regular, walk
+from rocsmith.formats.tree import Tree
+from rocsmith.roots.contents import LAYOUTS, is_rocm_library
 from rocsmith.roots.sandbox import PATH
 from rocsmith.roots.sandboxes import Sandboxes
-from rocsmith.roots.subject import LAYOUTS, Subject, is_rocm_library
+from rocsmith.roots.subject import Subject
 from rocsmith.roots.union import Union
 
 _HOST = Tree(Path("/"))
@@ -82,16 +82,14 @@ def prefix_over(name: str, base: Subject, prefix: Path, scratch: Path) -> Subjec
 
 def laid(name: str, base: Subject, tree: Tree, layers: Sequence[tuple[Path, str]]) -> Subject:
     """Describe an overlay. `layers` has each overlaid folder with its place in the tree."""
-    libraries = {
-        posixpath.join(at, path.relative_to(layer)): path
-        for layer, at in layers
-        for path in walk(layer)
-        if re.search(r"\.so(\.|$)", path.name) and is_regular(path) and elf.is_host_binary(path)
-    }
-    folders = sorted({posixpath.dirname(path) for path in libraries if is_rocm_library(path)})
-    with_code = [path for path, file in libraries.items() if elf.extent(file, ".hip_fatbin")[1]]
-    own = (*folders, *base.own_folders)
-    return Subject(name, tree, own, base.environment, (*with_code, *base.hip_libraries))
+    subject = Subject(name, tree, (), base.environment, tuple(layers))
+    own = (*rocm_folders(subject), *base.own_folders)
+    return replace(subject, own_folders=own, other_folders=base.other_folders)
+
+
+def rocm_folders(subject: Subject) -> tuple[str, ...]:
+    paths = filter(is_rocm_library, subject.contents.binaries)
+    return tuple(sorted(set(map(posixpath.dirname, paths))))
 
 
 def with_loader_cache(sandboxes: Sandboxes, subject: Subject, scratch: Path) -> Subject:

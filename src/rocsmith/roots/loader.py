@@ -5,8 +5,11 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
+from rocsmith.errors import UsageError
 from rocsmith.formats import elf
+from rocsmith.formats.sections import DamagedFileError, ElfImage, mapping
 from rocsmith.formats.tree import Tree
 
 _BUILT_IN = (
@@ -43,6 +46,15 @@ class Loaded:
         return (*(self.folders if self.dynamic.is_rpath else ()), *self.inherited)
 
 
+def is_sound_binary(file: Path) -> bool:
+    try:
+        return file.is_file() and ElfImage(mapping(file)).is_loadable
+    except DamagedFileError:
+        return False
+    except PermissionError:
+        raise UsageError(f"Cannot read {file}: permission denied.") from None
+
+
 class Loader:
     """Imitates ld.so. It reads ld.so.conf, as installing a package would update ld.so.cache."""
 
@@ -62,7 +74,7 @@ class Loader:
         else:
             folders = (*self._library_path, *by.folders, *self._system)
         for path in (posixpath.join(folder, name) for folder in folders):
-            if (host := self._tree.host(path)).is_file() and elf.is_host_binary(host):
+            if self._tree.exists(path) and is_sound_binary(self._tree.host(path)):
                 return self.open(path, by.rpath)
         return None
 
@@ -77,7 +89,10 @@ class Loader:
         for library in queue:
             for name in library.dynamic.needed:
                 if name not in loaded:
-                    loaded[name] = found = self.find(name, library)
+                    # The loader first looks among the sonames of what it has loaded.
+                    same = next((each for each in queue if each.name == name), None)
+                    found = None if same else self.find(name, library)
+                    loaded[name] = same or found
                     queue += [found] if found else []
         return loaded
 

@@ -1,12 +1,16 @@
 """Package files of any distribution, and wheels, unpacked. None of their scripts is run."""
 
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+from debian.deb822 import Deb822
 
 from rocsmith import progress
 from rocsmith.cache.keys import HashedPath
 from rocsmith.cache.results import ResultCache
 from rocsmith.errors import UsageError
-from rocsmith.formats.archives import unpack_tar, unpack_wheel
+from rocsmith.formats.archives import deb_control, unpack_tar, unpack_wheel
 from rocsmith.formats.tree import make_folders
 from rocsmith.roots.sandboxes import Sandboxes
 
@@ -48,3 +52,20 @@ def _unpack_rpm(cache: ResultCache, sandboxes: Sandboxes, package: Path, folder:
         if done.status != 0:
             raise UsageError(f"Cannot unpack {package}:\n{done.tail}")
         unpack_tar(scratch / "files.tar", folder)
+
+
+def control_of(deb: Path) -> Mapping[str, str]:
+    return Deb822(deb_control(deb).decode(errors="replace"))
+
+
+def refuse_two_versions(packages: Sequence[Path]) -> None:
+    """One would be laid over the other, which no package manager does."""
+    seen: dict[tuple[str, str], Path] = {}
+    for path in packages:
+        name = re.sub(r"-[^-]+-[^-]+\.rpm$|-[^-]+-[^-]+-[^-]+\.pkg\.tar.*|-.*\.whl$", "", path.name)
+        if path.suffix == ".deb":
+            name = control_of(path).get("Package") or path.name.partition("_")[0]
+        if (first := seen.setdefault((name, path.suffix), path)).resolve() != path.resolve():
+            raise UsageError(
+                f"{first} and {path} are both the package {name}.", fix="Check one at a time."
+            )

@@ -1,16 +1,16 @@
 """The subject and the targets of an audit, with helpers that all checks use."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from rocsmith.roots.contents import LAYOUTS, is_pointer
 from rocsmith.roots.loader import Loaded
-from rocsmith.roots.subject import LAYOUTS, Subject
+from rocsmith.roots.subject import Subject
 from rocsmith.spec.targets import Target, Targets
-
-_POINTERS = (b"version https://git-lfs", b"outs:\n- md5:")
 
 
 @dataclass(frozen=True)
@@ -28,21 +28,24 @@ class Scope:
             for name, processor in self.table.processors.items()
             if processor.generic == target.name
         ]
-        return [target.as_sold() for target in (*self.targets, *covered) if target.card]
+        return [
+            target.as_sold()
+            for target in (*self.targets, *covered)
+            if target.card or target.processor.audit_only
+        ]
 
     def data_files(self, folder: str, *endings: str) -> dict[str, Path]:
         """Map file names to host paths, leaving out Git LFS and DVC pointers."""
         files = self.subject.tree.files(folder, *endings) if endings else {}
-        return {name: path for name, path in files.items() if not is_pointer(path)}
-
-
-def is_pointer(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(32).startswith(_POINTERS)
+        return {
+            name: path
+            for name, path in files.items()
+            if os.access(path, os.R_OK) and not is_pointer(path)
+        }
 
 
 def stem(library: Loaded) -> str:
-    return posixpath.basename(library.path).partition(".so")[0]
+    return re.sub(r"(-[0-9a-f]{8})?\.so.*", "", posixpath.basename(library.path))
 
 
 def some(names: Iterable[str], most: int = 3) -> str:

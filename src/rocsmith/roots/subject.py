@@ -5,21 +5,16 @@ import json
 import posixpath
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from rocsmith.errors import UsageError
 from rocsmith.formats import elf
 from rocsmith.formats.tree import Tree
-from rocsmith.knowledge import known
-from rocsmith.roots.loader import Loaded, Loader
+from rocsmith.roots.contents import LAYOUTS, Contents, is_rocm_library, scan
+from rocsmith.roots.loader import Loaded, Loader, is_sound_binary
 from rocsmith.spec.recipe import DEFAULTS
-
-LAYOUTS = known("roots/layouts.yaml")
-
-
-def is_rocm_library(path: str) -> bool:
-    return re.match(LAYOUTS["libraries"], posixpath.basename(path)) is not None
 
 
 def library_folders(tree: Tree, prefix: str) -> list[str]:
@@ -36,10 +31,32 @@ class Subject:
     """The library folders of what was laid over a base. They are searched first."""
     environment: Mapping[str, str] = field(default_factory=dict)
     """The variables that the subject's programs run with."""
-    hip_libraries: tuple[str, ...] = ()
-    """Libraries with device code that were laid over a base, whatever they are called."""
+    layers: tuple[tuple[Path, str], ...] = ()
+    """The folders that were laid over a base, with their places. Empty for a whole root."""
     compiler_cache: Path | None = None
     """A host folder for comgr's results. Only this subject's compiler may have filled it."""
+    other_folders: tuple[str, ...] = ()
+    """Library folders in places that layouts.yaml does not know. They are searched last."""
+
+    @functools.cached_property
+    def contents(self) -> Contents:
+        """What the subject itself holds. Its base is not searched."""
+        whole = LAYOUTS["host_folders"] if self.tree.top == Path("/") else ["/"]
+        tops = self.layers or [(self.tree.host(each), each) for each in whole]
+        return scan(self.tree, tops, all_own=bool(self.layers))
+
+    def is_own(self, path: str) -> bool:
+        """Whether a file is the subject's, and not its base's."""
+        if not self.layers:
+            return True
+        real = self.tree.resolve(path)
+        return real in self.contents.binaries or real in self.contents.damaged
+
+    def library(self, stem: str) -> str | None:
+        """Return the path of the first sound library with a name such as "librocblas"."""
+        patterns = (f"{stem}.so*", f"{stem}-*.so*")  # auditwheel adds a hash to the name.
+        found = (p for f in self._folders for each in patterns for p in self._libraries_in(f, each))
+        return next((path for path in found if "-builtins" not in path), None)
 
     @functools.cached_property
     def loader(self) -> Loader:
@@ -48,22 +65,18 @@ class Subject:
     @functools.cached_property
     def _folders(self) -> list[str]:
         usual = [f for prefix in LAYOUTS["prefixes"] for f in library_folders(self.tree, prefix)]
-        return [*self.own_folders, *usual]
+        return [*self.own_folders, *usual, *self.other_folders]
 
     def _libraries_in(self, folder: str, pattern: str = "lib*.so*") -> list[str]:
         """Return the real paths of a folder's ROCm libraries, each once."""
         paths = filter(is_rocm_library, self.tree.glob(f"{_literal(folder)}/{pattern}"))
         real = dict.fromkeys(map(self.tree.resolve, paths))
-        return [
-            p
-            for p in real
-            if self.tree.entry(p).is_file() and elf.is_host_binary(self.tree.entry(p))
-        ]
+        return [p for p in real if is_sound_binary(self.tree.entry(p))]
 
     @functools.cached_property
     def found_miopen(self) -> Loaded | None:
-        paths = (path for f in self._folders for path in self._libraries_in(f, "libMIOpen.so*"))
-        return next(map(self.loader.open, paths), None)
+        path = self.library("libMIOpen")
+        return self.loader.open(path) if path else None
 
     @property
     def miopen(self) -> Loaded:
@@ -82,26 +95,14 @@ class Subject:
         closure = self.miopen_closure
         return next((closure[name] for name in closure if name.startswith(f"{stem}.so")), None)
 
-    @functools.cached_property
-    def libraries(self) -> tuple[Loaded, ...]:
-        """The ROCm libraries to audit: overlaid ones, and MIOpen's neighbours and dependencies."""
-        folders = [*self.own_folders]
-        if self.found_miopen:
-            folders.append(posixpath.dirname(self.miopen.path))
-        needed = [each for each in self.miopen_closure.values() if each]
-        by_file = {self.tree.resolve(e.path): e for e in needed if is_rocm_library(e.path)}
-        folders = folders or ([] if self.hip_libraries else self._folders)
-        named = (path for folder in folders for path in self._libraries_in(folder))
-        for path in (*named, *map(self.tree.resolve, self.hip_libraries)):
-            by_file.setdefault(path, self.loader.open(path))
-        return tuple(sorted(by_file.values(), key=lambda each: (each.name.lower(), each.path)))
-
     @property
     def hip_runtime(self) -> str | None:
         """The libamdhip64 that MIOpen would load, or with no MIOpen the first that is found."""
         if self.found_miopen is None:
-            paths = (p for f in self._folders for p in self._libraries_in(f, "libamdhip64.so*"))
-            return next(paths, None)
+            blas = self.library("librocblas")
+            needed = self.loader.closure(blas) if blas else {}
+            own = (each.path for n, each in needed.items() if each and n.startswith("libamdhip64"))
+            return next(map(self.tree.resolve, own), None) or self.library("libamdhip64")
         runtime = self.needed_by_miopen("libamdhip64")
         return self.tree.resolve(runtime.path) if runtime else None
 
@@ -116,8 +117,11 @@ class Subject:
 
     @functools.cached_property
     def _defaults(self) -> list[dict[str, dict[str, str]]]:
-        files = self.tree.glob(f"{_literal(self.prefix)}/{DEFAULTS}/*.json")
-        return [json.loads(self.tree.text(file)) for file in files]
+        found = []
+        for file in self.tree.glob(f"{_literal(self.prefix)}/{DEFAULTS}/*.json"):
+            with suppress(ValueError):  # The audit then judges as if there were no defaults.
+                found.append(json.loads(self.tree.text(file)))
+        return found
 
     def setting(self, name: str) -> str:
         """Return a variable as the libraries see it, with a recipe's built-in defaults."""

@@ -45,7 +45,10 @@ def _trim(cache: ResultCache, sandboxes: Sandboxes, path: Path, targets: Sequenc
         for first, last in list(code_objects.extents(data, start, end)):
             old = data[first:last]
             whole = code_objects.expanded(old)
-            new = code_objects.only(whole, lambda code: any(map(code.is_for, targets)))
+            new = code_objects.only(
+                whole,
+                lambda code: code.name == code_objects.SPIRV or any(map(code.is_for, targets)),
+            )
             if whole is not old:
                 (work / "bundle").write_bytes(new)
                 command = ["zstd", "-qf", "-9", "--long=27", "--single-thread", "/job/bundle"]

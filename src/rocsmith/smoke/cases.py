@@ -10,10 +10,13 @@ from rocsmith.device.observed import Compile
 from rocsmith.device.testbed import Testbed
 from rocsmith.findings import Finding, errors_in, ranked
 from rocsmith.miopen.log import FIND_SETTINGS, LOGGING
+from rocsmith.roots.contents import is_rocm_library
 from rocsmith.roots.sandbox import HOME
+from rocsmith.roots.subject import Subject
+from rocsmith.roots.tensile import TensileFiles
 from rocsmith.smoke.diagnosis import Run, diagnose, probe_symptom, too_large, unmodelled
 from rocsmith.spec.targets import OVERRIDE, Target
-from rocsmith.spec.workloads import Conv, Workload
+from rocsmith.spec.workloads import Conv, Gemm, Workload
 
 Status = Literal["pass", "fail", "limit", "not-run"]
 
@@ -65,19 +68,29 @@ class Case:
     findings: tuple[Finding, ...] = ()
     log: str = ""
     is_program: bool = False
-    """False for a workload. The fields below are for programs."""
+    """False for a workload."""
     exit_status: int | None = None
     """A program's exit status: None if time ran out, or 128 plus the number of a signal."""
     libraries: tuple[str, ...] = ()
-    """The paths of the ROCm libraries that a program loaded, and of its `launchers`."""
+    """The paths of the ROCm libraries that were loaded, and of the `launchers`."""
     launchers: tuple[str, ...] = ()
-    """The paths of the files that launched a program's kernels."""
+    """The paths of the files that launched kernels."""
     compiled: tuple[Compile, ...] = ()
     """The kernels that a program compiled at run time."""
 
 
-def find_modes(workload: Workload) -> list[str]:
-    return list(dict.fromkeys(workload.find)) if isinstance(workload, Conv) else ["default"]
+def find_modes(subject: Subject, target: Target, workload: Workload) -> list[str]:
+    """Return the ways to run a workload. There are none if the subject lacks its library."""
+    if not isinstance(workload, Gemm):
+        modes = workload.find if isinstance(workload, Conv) else ["default"]
+        return list(dict.fromkeys(modes)) if subject.found_miopen else []
+    paths = {name: path for name in workload.through if (path := subject.library(f"lib{name}"))}
+    if len(paths) > 1:
+        # hipBLASLt supports only some targets by design, and frameworks then use rocBLAS.
+        files = TensileFiles.of(subject, subject.loader.open(paths["hipblaslt"]))
+        if not (files and target.name in files.mentioned):
+            del paths["hipblaslt"]
+    return list(paths)
 
 
 def run_case(bed: Testbed, workload: Workload, timeout: float = TIMEOUT_SECONDS) -> Case:
@@ -89,10 +102,11 @@ def run_case(bed: Testbed, workload: Workload, timeout: float = TIMEOUT_SECONDS)
     runs, target = [], bed.target
     with progress.step(f"{target} {workload.name}"), bed.cache.scratch() as cache:
         bed = bed.bind(cache, f"{HOME}/.cache", writable=True).setting(LOGGING)
-        for mode in find_modes(workload):
+        for mode in find_modes(bed.subject, target, workload):
             command = probe.workload_command(bed.subject, workload, mode)
             done, seen = bed.setting(FIND_SETTINGS.get(mode, {})).run(command, timeout=timeout)
-            runs.append(Run(f"{workload.name} on {target}, find mode {mode}", done, seen))
+            way = "through" if isinstance(workload, Gemm) else "find mode"
+            runs.append(Run(f"{workload.name} on {target}, {way} {mode}", done, seen))
     return judge(workload.name, target, runs)
 
 
@@ -108,7 +122,7 @@ def case_of(
 ) -> Case:
     """Keep the first finding of each code. `not_run` says why the runs show nothing, if so."""
     findings = ranked({each.code: each for each in reversed(ranked(found))}.values())
-    failed = bool(errors_in(findings))
+    failed, launchers = bool(errors_in(findings)), {p for run in runs for p in run.trace.launchers}
     return Case(
         name,
         target.name,
@@ -118,6 +132,12 @@ def case_of(
         device=str(target),
         reason=("" if failed else not_run) or _other_name(target, runs),
         findings=findings,
+        libraries=tuple(
+            sorted(
+                {p for run in runs for p in run.trace.libraries if is_rocm_library(p)} | launchers
+            )
+        ),
+        launchers=tuple(sorted(launchers)),
         log="".join(f"== {run.title}\n{run.finished.output}" for run in runs),
     )
 

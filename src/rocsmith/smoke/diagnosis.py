@@ -89,6 +89,8 @@ def probe_symptom(run: Run, target: Target) -> Finding | None:
         return None
     if status is not None and seen.failed_call:
         detail = f"{seen.failed_call}.{logged_error(run.log)}"
+        if seen.failed_call.startswith(("rocblas_gemm", "hipblasLtMatmul")):
+            return finding("gemm-launch-failed", detail, target=target.name)
     elif status != 0 or not seen.finished:
         detail = ending(Finished(status, run.log))
     elif idle := [name for name, launched in seen.passes.items() if not launched]:

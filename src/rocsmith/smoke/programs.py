@@ -14,7 +14,6 @@ from rocsmith.errors import UsageError
 from rocsmith.findings import Finding, errors_in, finding, ranked
 from rocsmith.roots import working_folder
 from rocsmith.roots.sandbox import PATH
-from rocsmith.roots.subject import is_rocm_library
 from rocsmith.smoke import cpu, hardware, self_test
 from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, KernelUse, case_of
 from rocsmith.smoke.diagnosis import Run, diagnose, ending, unmodelled
@@ -111,8 +110,6 @@ def _judged(
         case_of(program.title, target, [run], found, unfinished),
         is_program=True,
         exit_status=run.finished.status,
-        libraries=tuple(e for e in seen.libraries if is_rocm_library(e) or e in seen.launchers),
-        launchers=tuple(sorted(seen.launchers)),
         compiled=tuple(seen.compiles),
         kernels=tuple(uses or (KernelUse(k, "launched", n) for k, n in seen.launches.items())),
     )

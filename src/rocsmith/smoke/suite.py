@@ -1,17 +1,17 @@
 """The smoke test: every workload on every target."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from rocsmith.device.testbed import Device, Testbeds
+from rocsmith.device.testbed import Device, Testbed, Testbeds
 from rocsmith.roots.subject import Subject
 from rocsmith.smoke import cpu, hardware, self_test
-from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, run_case
+from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, find_modes, run_case
 from rocsmith.smoke.numerics import Computation
 from rocsmith.smoke.scheduling import run_each
 from rocsmith.spec.targets import Target
-from rocsmith.spec.workloads import Workload
+from rocsmith.spec.workloads import Gemm, Workload
 
 
 def smoke(
@@ -42,13 +42,59 @@ def smoke(
             bed = bed if kernel_db else bed.without_kernel_db()
             if failure := failures[str(target)]:
                 return [failure.case(workload.name, target)]
+            if not find_modes(subject, target, workload):
+                return [_not_run(workload, target, f"The subject has no {_library_of(workload)}.")]
             if device == "virtual":
                 return [run_case(bed, workload, timeout)]
+            if isinstance(workload, Gemm):
+                return [_gemm_uncompared(bed, workload, timeout)]
             job = Computation(target, workload.name, workload, timeout)
             return cpu.execute(job, bed) if device == "cpu" else [hardware.measure(job, bed)]
 
         cases = chain.from_iterable(run_each(testbeds.pool, run, targets, workloads))
     return tuple(cases if kernel_db else map(_with_no_kernel_db, cases))
+
+
+def runnable(subject: Subject, workloads: Iterable[Workload]) -> tuple[Workload, ...]:
+    """Return the workloads whose library the subject has."""
+    return tuple(
+        each
+        for each in workloads
+        if any(
+            subject.library(f"lib{n}")
+            for n in (each.through if isinstance(each, Gemm) else ["MIOpen"])
+        )
+    )
+
+
+def runtime_case(bed: Testbed) -> Case:
+    """The case of a subject that has no library for any workload: its runtime must start."""
+    if failure := self_test.start_failure(bed):
+        return failure.case("hip-runtime", bed.target)
+    return Case(
+        "hip-runtime",
+        bed.target.name,
+        "pass",
+        device=str(bed.target),
+        reason="Only the HIP runtime was started, and its copies and fills tested. The subject "
+        "has no MIOpen, rocBLAS or hipBLASLt. `rocsmith run` checks a program's own kernels.",
+        libraries=(str(bed.subject.hip_runtime),),
+    )
+
+
+def _library_of(workload: Workload) -> str:
+    return " or ".join(workload.through) if isinstance(workload, Gemm) else "MIOpen"
+
+
+def _not_run(workload: Workload, target: Target, reason: str) -> Case:
+    return Case(workload.name, target.name, "not-run", device=str(target), reason=reason)
+
+
+def _gemm_uncompared(bed: Testbed, workload: Gemm, timeout: float) -> Case:
+    """Tensile's kernels are assembly, which the CPU cannot execute."""
+    if bed.virtual_gpu and (case := run_case(bed, workload, timeout)).status == "fail":
+        return case
+    return _not_run(workload, bed.target, "A GEMM is only launched, on the virtual GPU.")
 
 
 def _with_no_kernel_db(case: Case) -> Case:

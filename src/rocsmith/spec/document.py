@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
 from yaml._yaml import CParser
 
@@ -36,7 +36,12 @@ Name = Annotated[
     str, matching(r"^[a-z0-9][a-z0-9.+-]{1,79}$", "2 to 80 of a-z, 0-9, '.', '+' and '-'")
 ]
 Sha256 = Annotated[str, matching(r"^[0-9a-f]{64}$", "a sha256")]
-Line = Annotated[str, matching(r"^[^\x00-\x1f]+$", "one line of text")]
+Line = Annotated[
+    str,
+    matching("^[^\x00-\x1f\x7f\x85\u2028\u2029]+$", "one line of text"),
+    # YAML's "summary: >" ends its text with a newline.
+    BeforeValidator(lambda text: text.removesuffix("\n") if isinstance(text, str) else text),
+]
 
 
 class Model(BaseModel):

@@ -19,7 +19,7 @@ _TARGET_ID = re.compile(
     r"(?:(?:hip\w*-)?amdgcn-amd-amdhsa-+)?(?P<name>gfx[0-9a-f]+(?:(?:-\d+)?-generic)?)"
     r"(?P<features>(?:[:-][a-z]+[+-])*)(?:@(?P<units>[1-9]\d{0,3}))?"
 )
-_BRAND_WORDS = re.compile(r"amd|radeon|rx|instinct|graphics|\(tm\)|[\W_]")
+_BRAND_WORDS = re.compile(r"amd|radeon|rx|instinct|graphics|oam|\(tm\)|[\W_]")
 _LONGEST_PRODUCT = 6
 OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
 
@@ -54,6 +54,8 @@ class Processor(Model):
     """The most work-groups that a grid may have in y, where that is less than HIP's limit."""
     max_groups_z: Count | None = None
     """The same in z."""
+    audit_only: bool = False
+    """A real processor that has no cards here, so nothing can run on it."""
     cards: tuple[Card, ...] = ()
     """The cards that have this processor.
 
@@ -116,6 +118,8 @@ class Targets(Versioned):
 
     processors: dict[ProcessorName, Processor]
     families: dict[str, tuple[ProcessorName, ...]] = Field(default_factory=dict)
+    chips: dict[ProcessorName, tuple[Line, ...]] = Field(default_factory=dict)
+    """The names that lspci gives each processor."""
 
     @model_validator(mode="after")
     def _references_hold(self) -> Self:
@@ -124,6 +128,7 @@ class Targets(Versioned):
             for name, each in self.processors.items()
         }
         places |= {("families", name): members for name, members in self.families.items()}
+        places |= {("chips", name): [name] for name in self.chips}
         for place, names in places.items():
             for name in filter(None, names):
                 if name not in self.processors:
@@ -139,8 +144,9 @@ class Targets(Versioned):
     def parse(self, text: str) -> tuple[Target, ...]:
         """Return the targets that a list names, in order and each once."""
         found: dict[str, Target] = {}
-        for part in re.split(r"[,;\n]", re.sub(r"""["'\[\]]""", "", text)):
-            for target in self._words(part.split()):
+        for part in re.split(r"[,;\n]", re.sub(r"""["'\[\]]""", "", self._without_chips(text))):
+            # rocminfo names several products at once: "MI250X/MI250".
+            for target in self._words(part.partition("/")[0].split()):
                 found.setdefault(str(target), target)
         if not found:
             raise UsageError("The list of targets is empty.", fix="Name one, such as gfx1102.")
@@ -169,6 +175,15 @@ class Targets(Versioned):
             return other.generic != family, abs(_number(name) - _number(target.name))
 
         return min(among, key=distance)
+
+    def _without_chips(self, text: str) -> str:
+        """Replace each card that is named as by lspci with its processor."""
+        text = re.sub(r"(?m)^.*\[AMD(/ATI)?\]|\(rev \w+\)", "", text)
+        chips = ((chip, name) for name, each in self.chips.items() for chip in each)
+        for chip, name in sorted(chips, key=lambda each: -len(each[0])):
+            listed = r"(?:(?: [\w/-]+){0,2}?[\w/]* \[[^\]]*\](?: \[\w+:\w+\])?)?"
+            text = re.sub(rf"(?i)\b{re.escape(chip)}(?:(?<!\d)\d)?\b{listed}", name, text)
+        return text
 
     def _words(self, words: list[str]) -> Iterator[Target]:
         products = {

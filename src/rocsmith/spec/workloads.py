@@ -1,6 +1,6 @@
 """Workloads: the problems that are smoke-tested and precompiled."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -24,11 +24,11 @@ class _Workload(Model):
 
 
 class Conv(_Workload):
-    """A convolution. Shapes are batch, channels, then two or three spatial lengths."""
+    """A convolution. Shapes are batch, channels, then one to three spatial lengths."""
 
     op: Literal["conv"]
     dtype: Literal["fp32", "fp16", "bf16", "int8"] = "fp32"  # type: ignore[assignment]
-    input: tuple[Count, ...] = Field(min_length=4, max_length=5)
+    input: tuple[Count, ...] = Field(min_length=3, max_length=5)
     filter: tuple[Count, ...]
     """[k, c / groups, ...], or [c, k / groups, ...] when transposed."""
     output: tuple[Count, ...] = ()
@@ -42,6 +42,22 @@ class Conv(_Workload):
     """Lay tensors out as NHWC or NDHWC. Shapes are written in the same order either way."""
     find: tuple[FindMode, ...] = Field(("default", "normal", "immediate"), min_length=1)
     """The ways of choosing a solver that are run."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_2d(cls, data: Any) -> Any:
+        """MIOpen has no 1-D convolution, so frameworks give it a height of 1."""
+        if not (isinstance(data, dict) and isinstance(data.get("input"), list | tuple)):
+            return data
+        lengths = {"input": 3, "filter": 3, "output": 3, "pad": 1, "stride": 1, "dilation": 1}
+        flat = [
+            k
+            for k, n in lengths.items()
+            if isinstance(data.get(k), list | tuple) and len(data[k]) == n
+        ]
+        return data | {
+            k: [*data[k][:-1], int(k != "pad"), data[k][-1]] for k in flat if "input" in flat
+        }
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -120,6 +136,7 @@ class BatchNorm(_Layer):
     per_activation: bool = False
     """Keep statistics for each element of an image, and not for each channel."""
     inference: bool = False
+    channels_last: bool = False
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -142,6 +159,23 @@ class Pooling(_Layer):
         return self
 
 
+class Gemm(_Workload):
+    """A batch of matrix products, each of an m x k and a k x n matrix. It needs no MIOpen."""
+
+    op: Literal["gemm"]
+    passes: tuple[Literal["forward"], ...] = Field(("forward",), min_length=1)
+    m: Count
+    n: Count
+    k: Count
+    batch: Count = 1
+    transpose_a: bool = False
+    transpose_b: bool = False
+    through: tuple[Literal["rocblas", "hipblaslt"], ...] = Field(
+        ("rocblas", "hipblaslt"), min_length=1
+    )
+    """The libraries to run it through, where the subject has them for the target."""
+
+
 def _settle_passes(workload: _Workload, forward_only: str | None) -> None:
     if forward_only and "passes" not in workload.model_fields_set:
         object.__setattr__(workload, "passes", ("forward",))
@@ -149,7 +183,7 @@ def _settle_passes(workload: _Workload, forward_only: str | None) -> None:
         raise invalid(f'{forward_only} has no backward pass. Remove "passes".', "passes")
 
 
-Workload = Annotated[Conv | Lstm | BatchNorm | Pooling, Field(discriminator="op")]
+Workload = Annotated[Conv | Lstm | BatchNorm | Pooling | Gemm, Field(discriminator="op")]
 
 
 def suits_own_kernels(workload: Workload) -> bool:

@@ -6,7 +6,7 @@ suites:
   sid: {accept_expired: true}
   experimental:
     accept_expired: true
-    only_sources: [miopen, rocblas, rocm-hipamd, rocm-llvm, rocminfo, rocr-runtime, rocrand, roctracer]
+    only_sources: [hipblaslt, miopen, rocblas, rocm-hipamd, rocm-llvm, rocminfo, rocr-runtime, rocrand, roctracer]
 
 roots:
   llama:
@@ -24,3 +24,6 @@ roots:
   hipfft:
     suites: [sid]
     packages: [coreutils, dash, hipcc, libhipfft-dev]
+  hipblaslt:
+    suites: [sid, experimental]
+    packages: [coreutils, dash, libhipblaslt1, librocblas5]

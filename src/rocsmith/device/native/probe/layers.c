@@ -6,8 +6,9 @@ static const double EPSILON = 1e-5, MOMENTUM = 0.1;
 void run_batchnorm(miopenHandle_t handle) {
     float one = 1, zero = 0;
     const Shape shape = shape_option("input");
-    const Tensor x = tensor("x", shape, data_type(), false);
-    const Tensor y = tensor("y", shape, data_type(), false);
+    const bool channels_last = number_option("channels_last");
+    const Tensor x = tensor("x", shape, data_type(), channels_last);
+    const Tensor y = tensor("y", shape, data_type(), channels_last);
     const bool each = number_option("per_activation");
     const miopenBatchNormMode_t mode = each ? miopenBNPerActivation : miopenBNSpatial;
     // Statistics are fp32 whatever the type of the data.

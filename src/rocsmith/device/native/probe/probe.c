@@ -1,4 +1,4 @@
-// Arguments, and the choice of workload.
+// Arguments, and the start and end of a workload.
 #include "probe.h"
 
 #include <stdio.h>
@@ -65,26 +65,11 @@ bool begin_pass(const char *name) {
     return true;
 }
 
-static void run_operation(void) {
-    miopenHandle_t handle;
-    CALL(miopenCreate, &handle);
-    if (option_is("op", "conv"))
-        run_conv(handle);
-    else if (option_is("op", "lstm"))
-        run_lstm(handle);
-    else if (option_is("op", "batchnorm"))
-        run_batchnorm(handle);
-    else
-        run_pooling(handle);
-    CALL(hipDeviceSynchronize);
-    CALL(miopenDestroy, handle);
-}
-
 EXPORT void run_workload(char **arguments) {
     options = arguments;
     hipDeviceProp_t properties;
     CALL(hipGetDeviceProperties, &properties, 0);
-    (optional("module") ? run_module : run_operation)();
+    run_operation();
     CALL(hipDeviceSynchronize);
     Event event = mark("done");
     event_end(&event);

@@ -1,4 +1,4 @@
-// The probe's workloads. They use only the C APIs of MIOpen and HIP.
+// The probe's workloads. They use only the C APIs of MIOpen, rocBLAS, hipBLASLt and HIP.
 #pragma once
 
 #include "../event.h"
@@ -58,6 +58,9 @@ void load_pieces(const Tensor *pieces, size_t count);
 void save_pieces(const Tensor *pieces, size_t count);
 // Makes a result that is not written stand out.
 void poison(Tensor whole);
+
+// In operations.c for workloads.so, and in gemm/gemm.c for gemm.so, which must load with no MIOpen.
+void run_operation(void);
 
 void run_conv(miopenHandle_t handle);
 void run_lstm(miopenHandle_t handle);
