@@ -32,11 +32,12 @@ def smoke_test() -> Iterator[Figure]:
             command = ("rocsmith", "smoke", root, "--gfx", ",".join(gfx), *more)
             return python(*command, cwd=source, env={"PYTHONPATH": str(source / "src")})[0]
 
+        shared = ["--workload", str(old / "kernels/workloads/default.yaml")]
         times = {TOP: 0.0, old: 0.0}
         for source in times:  # Each builds its own device once.
             seconds(source, names[-1:], "--workload=pooling-max")
         for source, half in ((old, 0), (TOP, 0), (TOP, 1), (old, 1)):
-            times[source] += seconds(source, names[half::2]) if names[half::2] else 0
+            times[source] += seconds(source, names[half::2], *shared) if names[half::2] else 0
     yield Figure(f"{len(names)} targets", times[TOP], f"at {STAND_IN_RUNTIME}", times[old])
 
 

@@ -92,10 +92,11 @@ def test_a_missing_file_is_named(found, breakable, pattern, code, detail):
     assert detail in only(found(), code)
 
 
-def test_a_target_that_was_not_built_is_named_with_the_library(found):
-    messages = found("gfx1031")
-    assert "librocblas.so.5 lacks gfx1031" in messages["code-object-missing-for-target"]
-    assert "no code for gfx1031" in messages["tensile-library-missing"]
+@pytest.mark.parametrize("gfx", ["gfx1031", "gfx940", "gfx1250"])
+def test_a_target_that_was_not_built_is_named_with_the_library(found, gfx):
+    messages = found(gfx)
+    assert f"librocblas.so.5 lacks {gfx}" in messages["code-object-missing-for-target"]
+    assert f"no code for {gfx}" in messages["tensile-library-missing"]
 
 
 def test_a_library_with_code_for_other_features_or_in_part_is_told_apart(
@@ -106,8 +107,8 @@ def test_a_library_with_code_for_other_features_or_in_part_is_told_apart(
         'printf %s "$SOURCE" >/tmp/k.hip\n'
         "hipcc -fPIC -c /tmp/k.hip -DNAME=a -o /tmp/a.o --offload-arch=gfx90a:xnack+,gfx1102\n"
         "hipcc -fPIC -c /tmp/k.hip -DNAME=b -o /tmp/b.o --offload-arch=gfx90a:xnack+\n"
-        "ld.lld-22 -shared /tmp/a.o /tmp/b.o -o /out/librocdemo.so.1 "
-        "/out/libamdhip64.so.7 -rpath '$ORIGIN'"
+        "clang-22 -shared /tmp/a.o /tmp/b.o -o /out/librocdemo.so.1 "
+        "/out/libamdhip64.so.7 -Wl,-rpath,'$ORIGIN'"
     )
     sandbox = inputs.sandbox("build").bind(breakable.tree.host(LIBRARIES), "/out", writable=True)
     sandbox.setting({"SOURCE": source}).run(["sh", "-ec", script]).check("hipcc")
@@ -259,3 +260,13 @@ def test_a_malformed_override(found, breakable):
     message = only(found(HSA_OVERRIDE_GFX_VERSION=""), "gfx-override-invalid")
     assert 'Its environment sets it to ""' in message
     assert 'rocm.sh sets it to "gfx1100"' in message
+
+
+def test_a_dangling_link_is_an_error_unless_only_a_linker_uses_it(project, breakable, gfx1102):
+    for name in ("librocfft.so", "librocsparse.so.1"):
+        own(breakable, f"{LIBRARIES}/{name}").symlink_to("gone")
+    found = Audit(breakable, project.targets).findings([gfx1102])
+    assert [(f.severity, "librocfft" in f.message) for f in found] == [
+        ("error", False),
+        ("warning", True),
+    ]

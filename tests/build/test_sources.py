@@ -184,7 +184,7 @@ def test_an_exclusion_reaches_what_is_built_on_it_and_is_reported(demo):
     ran = rocsmith("plan", "--gfx", "gfx803,gfx1102", "--json", cwd=demo.folder)
     assert [each["why"] for each in ran.json["excluded"]] == [
         "It needs packed arithmetic.",
-        "It requires high: It needs packed arithmetic.",
+        "Its dependency high is excluded: It needs packed arithmetic.",
     ]
     built = demo.inputs().build(["gfx803", "gfx1102"])
     assert [(b.recipe, b.target) for b in built if b.target] == [

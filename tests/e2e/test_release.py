@@ -53,7 +53,8 @@ def test_a_release_has_three_packages_an_image_and_a_true_report(release, projec
             0,
         )
         assert hidden["status"] == "pass"
-        assert min(hidden["compiles"], hidden["launches"], shipped["launches"]) > 0
+        assert min(hidden["launches"], shipped["launches"]) > 0
+        assert (hidden["compiles"] > 0) == (workload.op != "gemm")
         assert (release.out / hidden["log"]).stat().st_size > 0
         assert workload.name in release.ran.stdout
     assert "No GPU ran them" in release.ran.stdout

@@ -104,7 +104,7 @@ def builder(services, inputs, breakable):
 def test_a_snippet_passes_a_sound_build_and_fails_a_broken_one(builder, breakable, script):
     done = builder(script, installed=script == "sh test")
     assert done.status == 0, done.tail
-    assert ": 6 pass." in done.output
+    assert ": 8 pass." in done.output
     remove(breakable, f"{PREFIX}/share/sysroot/usr/include/c++")
     done = builder(script, installed=script == "sh test")
     assert done.status == 1

@@ -77,8 +77,8 @@ def test_one_workload_of_each_operation_starts_first_and_results_come_as_listed(
 
     results = run_each(with_jobs(services, 1).pool, work, targets, workloads)
     assert results == [(target, workload) for target in targets for workload in workloads]
-    first = {(target, workload.op) for target, workload in started[:4]}
-    assert first == {(target, op) for target in targets for op in ("conv", "lstm")}
+    first = {(target, workload.op) for target, workload in started[:6]}
+    assert first == {(target, op) for target in targets for op in ("conv", "lstm", "gemm")}
 
 
 def test_a_model_that_is_silently_missing_is_a_warning(run, breakable):

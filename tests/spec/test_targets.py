@@ -16,7 +16,7 @@ from rocsmith.miopen import kdb
         ("gfx942:xnack-:sramecc+", "gfx942:sramecc+:xnack-"),
         ("gfx908-xnack+", "gfx908:xnack+"),
         ("hipv4-amdgcn-amd-amdhsa--gfx906:xnack-", "gfx906:xnack-"),
-        ("gfx103X-dgpu", "gfx1030 gfx1031 gfx1032"),
+        ("gfx103X-dgpu", "gfx1030 gfx1031 gfx1032 gfx1034"),
         ("gfx10-3-generic gfx9-generic:xnack-", "gfx10-3-generic gfx9-generic:xnack-"),
         ("11.0.2 9.0.10", "gfx1102 gfx90a"),
         ("MI250X mi300a", "gfx90a@110 gfx942@228"),

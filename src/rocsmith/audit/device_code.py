@@ -26,10 +26,11 @@ class CardSupport:
 
 
 def damage(damaged: Mapping[str, str]) -> Iterator[Finding]:
+    """Only a linker uses an unversioned link. A library that opens that name has its own error."""
     for path, reason in damaged.items():
-        yield finding(
-            "git-lfs-pointer" if reason == POINTER else "library-damaged", f"{path} {reason}."
-        )
+        code = "git-lfs-pointer" if reason == POINTER else "library-damaged"
+        for_linking = path.endswith(".so") and reason.startswith("is a link")
+        yield finding(code, f"{path} {reason}.", severity="warning" if for_linking else None)
 
 
 def check(scope: Scope, found: Survey) -> Iterator[Finding]:

@@ -67,7 +67,7 @@ class Audit:
         self.require_content()
         subject, scope = self.subject, Scope(self.subject, self.table, tuple(targets))
         folders = [f for code in self.surveyed.code if code.tensile for f in code.tensile.folders]
-        found = [*self.damage(), *linking.check(subject, self.binaries)]
+        found = [*device_code.damage(self.surveyed.damaged), *linking.check(subject, self.binaries)]
         found += device_code.check(scope, self.surveyed)
         if self._uses_miopen:
             folders.append(database_folder(subject))
@@ -78,7 +78,8 @@ class Audit:
         return ranked([*found, *system.releases(subject, self.binaries.libraries)])
 
     def damage(self) -> tuple[Finding, ...]:
-        return tuple(device_code.damage(self.surveyed.damaged))
+        """Return the damage that makes running the subject pointless."""
+        return tuple(f for f in device_code.damage(self.surveyed.damaged) if f.severity == "error")
 
     def database_findings(self, targets: Sequence[Target]) -> tuple[Finding, ...]:
         """Check the databases alone, for a smoke test: MIOpen uses a stale one silently."""

@@ -31,7 +31,7 @@ def check(scope: Scope) -> Iterator[Finding]:
                 yield from _kernels(scope, name, kdb.read(path), device, compilers)
         except ValueError as error:
             yield finding("system-db-unreadable", f"{name} {error}.", target=device.name)
-    for device in scope.devices:
+    for device in (each for each in scope.devices if each.card):
         yield from _missing(scope, device)
 
 

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -54,13 +54,13 @@ def scan(tree: Tree, tops: Iterable[tuple[Path, str]], *, all_own: bool) -> Cont
 
     Unless the files are `all_own`, a damaged library counts only if it has to do with ROCm.
     """
-    found = Contents()
+    found, mounts = Contents(), {} if all_own else tree.mounts
     for top, at in tops:
-        for path, entry in _entries(found, top, tree.resolve(at).rstrip("/"), tree):
+        for path, entry in _entries(found, top, tree.resolve(at).rstrip("/"), tree, mounts):
             named = is_rocm_library(path) or (all_own and bool(_SHARED_OBJECT.search(path)))
             try:
                 if entry.is_file(follow_symlinks=False):
-                    _read(found, path, Path(entry.path), named=named)
+                    _read(found, path, mounts.get(path, Path(entry.path)), named=named)
                 elif is_rocm_library(path) and entry.is_symlink() and not tree.exists(path):
                     found.damaged[path] = (
                         f"is a link to {Path(entry.path).readlink()}, which is missing"
@@ -76,7 +76,7 @@ def scan(tree: Tree, tops: Iterable[tuple[Path, str]], *, all_own: bool) -> Cont
 
 
 def _entries(
-    found: Contents, folder: Path, at: str, tree: Tree
+    found: Contents, folder: Path, at: str, tree: Tree, mounts: Mapping[str, Path]
 ) -> Iterator[tuple[str, os.DirEntry[str]]]:
     try:
         entries = sorted(os.scandir(folder), key=lambda each: each.name)
@@ -89,7 +89,9 @@ def _entries(
             yield path, entry
         elif not (_NOT_LOADED.search(path) or (not at and entry.name in PRIVATE)):
             # A package's /lib lies in /usr/lib of a root with a merged /usr.
-            yield from _entries(found, Path(entry.path), tree.resolve(path), tree)
+            yield from _entries(
+                found, mounts.get(path, Path(entry.path)), tree.resolve(path), tree, mounts
+            )
 
 
 def _read(found: Contents, path: str, file: Path, *, named: bool) -> None:
