@@ -270,3 +270,8 @@ def test_a_dangling_link_is_an_error_unless_only_a_linker_uses_it(project, break
         ("error", False),
         ("warning", True),
     ]
+
+
+def test_a_damaged_library_hides_the_systems_sound_one(found, breakable):
+    os.truncate(own(breakable, f"{LIBRARIES}/libtinfo.so.6"), 50_000)
+    assert "needs libtinfo.so.6" in only(found(), "library-unresolved")

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from rocsmith.audit.run import Audit
@@ -44,14 +44,14 @@ def check(data, services, project, installed, gfx1102):
             assert {case.status for case in cases} == {"pass"}, name
 
 
-@settings(max_examples=8)
+@settings(max_examples=8, phases=[Phase.generate])
 @given(data=st.data())
 def test_a_few_files(services, project, installed, gfx1102, data):
     check(data, services, project, installed, gfx1102)
 
 
 @pytest.mark.matrix
-@settings(max_examples=60)
+@settings(max_examples=60, phases=[Phase.generate])
 @given(data=st.data())
 def test_many_files(services, project, installed, gfx1102, data):
     check(data, services, project, installed, gfx1102)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rocsmith.errors import UsageError
 from rocsmith.formats import elf
-from rocsmith.formats.sections import DamagedFileError, ElfImage, mapping
+from rocsmith.formats.sections import MAGIC, X86_64, DamagedFileError, ElfImage, mapping
 from rocsmith.formats.tree import Tree
 
 _BUILT_IN = (
@@ -55,6 +55,14 @@ def is_sound_binary(file: Path) -> bool:
         raise UsageError(f"Cannot read {file}: permission denied.") from None
 
 
+def _is_foreign(file: Path) -> bool:
+    if not file.is_file():
+        return False
+    with file.open("rb") as opened:
+        header = opened.read(20)
+    return len(header) == 20 and header.startswith(MAGIC) and (header[4], header[18]) != (2, X86_64)
+
+
 class Loader:
     """Imitates ld.so. It reads ld.so.conf, as installing a package would update ld.so.cache."""
 
@@ -76,6 +84,9 @@ class Loader:
         for path in (posixpath.join(folder, name) for folder in folders):
             if self._tree.exists(path) and is_sound_binary(self._tree.host(path)):
                 return self.open(path, by.rpath)
+            # The loader goes on past another architecture's file, but stops at a damaged one.
+            if self._tree.exists(path) and not _is_foreign(self._tree.host(path)):
+                return None
         return None
 
     def closure(self, path: str) -> dict[str, Loaded | None]:
