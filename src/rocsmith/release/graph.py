@@ -59,12 +59,8 @@ class ReleaseGraph:
 
     @functools.cached_property
     def common(self) -> Task[Bundle]:
-        """A build per target stages shared files too, such as headers."""
-        built = [
-            task for node, task in self.builds if node.inputs.recipe.per_target or not node.target
-        ]
         services = (self.services.cache, self.services.roots)
-        return Task("bundle common", bundles.common, (*services, self.stack, built))
+        return Task("bundle common", bundles.common, (*services, self.stack, self._shared_builds))
 
     @functools.cached_property
     def databases(self) -> dict[str, list[Task[StagedPart]]]:
@@ -150,6 +146,13 @@ class ReleaseGraph:
     def _names(self) -> list[str]:
         return sorted(target_names(self.request.targets))
 
+    @property
+    def _shared_builds(self) -> list[Task[FinishedBuild]]:
+        """A build per target stages shared files too, such as headers."""
+        return [
+            task for node, task in self.builds if node.inputs.recipe.per_target or not node.target
+        ]
+
     def _builds_for(self, target: str) -> list[Task[FinishedBuild]]:
         return [task for node, task in self.builds if node.target_name in {None, target}]
 
@@ -161,11 +164,10 @@ class ReleaseGraph:
 
     @functools.cached_property
     def _development(self) -> Task[list[Bundle]]:
-        built = self.common.inputs
         return Task(
             "bundle development",
             bundles.development,
-            (self.services.cache, self.stack, built, self.common),
+            (self.services.cache, self.stack, self._shared_builds, self.common),
         )
 
     @functools.cached_property
