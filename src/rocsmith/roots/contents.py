@@ -18,7 +18,7 @@ from rocsmith.roots.sandbox import PRIVATE
 LAYOUTS = known("roots/layouts.yaml")
 _NOT_LOADED = re.compile(LAYOUTS["not_loaded"])
 _SHARED_OBJECT = re.compile(r"\.so(\.\d[\w.-]*)?(?<!\.debug)(?<!\.py)(?<!\.hmac)$")
-_CODE_FILE = (".hsaco", ".co")
+CODE_FILES = (".hsaco", ".co")
 _POINTERS = (b"version https://git-lfs", b"outs:\n- md5:")
 _LINKER_SCRIPT = re.compile(rb"\s*(/\*|INPUT|GROUP|OUTPUT_FORMAT)")
 POINTER = "is a Git LFS or DVC pointer"
@@ -69,7 +69,7 @@ def scan(tree: Tree, tops: Iterable[tuple[Path, str]], *, all_own: bool) -> Cont
                 if named or path.endswith(".hsaco") or _mentions_hip(Path(entry.path)):
                     found.damaged[path] = error.message
             except PermissionError:
-                if named or path.endswith(_CODE_FILE):
+                if named or path.endswith(CODE_FILES):
                     raise UsageError(f"Cannot read {entry.path}: permission denied.") from None
                 found.unjudged += [f"{path} cannot be read by this user."] * ("/etc/" not in path)
     return found

@@ -13,13 +13,12 @@ import msgpack
 
 from rocsmith.formats import elf
 from rocsmith.formats.tree import Tree
-from rocsmith.roots.contents import LAYOUTS
+from rocsmith.roots.contents import CODE_FILES, LAYOUTS
 from rocsmith.roots.loader import Loaded
 from rocsmith.roots.scope import Scope, some, stem
 from rocsmith.roots.subject import Subject
 from rocsmith.spec.targets import Target
 
-_CODE_FILES = (".co", ".hsaco")
 _LISTS = (".dat", ".dat.zlib")
 _INDEX = re.compile(r"TensileLibrary_(?:lazy_)?(gfx[0-9a-f]+)\.(?:dat|yaml)(?:\.zlib)?")
 
@@ -72,10 +71,10 @@ class TensileFiles:
             n: f for n, f in scope.data_files(self.folder, "").items() if n.startswith(self.needs)
         }
         files = shared | scope.data_files(folder, "")
-        own = [name for name in files if re.search(rf"[_-]{device.name}[.-]", name)]
+        own = [name for name in files if _is_for(device, name)]
         indexes, code = (
             list(filter(_INDEX.fullmatch, own)),
-            [n for n in own if n.endswith(_CODE_FILES)],
+            [n for n in own if n.endswith(CODE_FILES)],
         )
         if not code or not (indexes or "TensileLibrary.dat" in files):
             yield f"{folder} has no {'index' if code else 'code'} for {device.name}."
@@ -103,10 +102,12 @@ class TensileFiles:
             yield f"{folder} has no readable {some(damaged)}."
 
     def code_files(self, scope: Scope, device: Target) -> dict[str, Path]:
-        files = scope.data_files(self.folder_for(device), *_CODE_FILES)
-        return {
-            name: path for name, path in files.items() if re.search(rf"[_-]{device.name}[.-]", name)
-        }
+        files = scope.data_files(self.folder_for(device), *CODE_FILES)
+        return {name: path for name, path in files.items() if _is_for(device, name)}
+
+
+def _is_for(device: Target, name: str) -> bool:
+    return re.search(rf"[_-]{device.name}[.-]", name) is not None
 
 
 def _is_readable(file: Path, parts: set[str] | None = None) -> bool:
