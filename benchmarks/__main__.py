@@ -9,6 +9,7 @@ from rocsmith.report import terminal
 BENCHMARKS = {
     "root": roots.from_packages,
     "audit": roots.audit_of_llama,
+    "slim": roots.slim_of_llama,
     "smoke": workloads.smoke_test,
     "launches": workloads.many_launches,
     "first-use": workloads.first_use,

@@ -81,3 +81,15 @@ def audit_of_llama() -> Iterator[Figure]:
         lay(root / "usr/lib/x86_64-linux-gnu", doubled, "/opt/copy/lib")
         twice, megabytes = python("rocsmith", "audit", doubled)
     yield Figure("its libraries twice", twice, "once", once, megabytes)
+
+
+def slim_of_llama() -> Iterator[Figure]:
+    """Debian's llama.cpp root for gfx1100, with no proof."""
+    services = stack().services
+    root = services.roots.root(model.read(TOP / "tests/tools/lockfiles/programs.lock"), "llama").top
+    with services.cache.scratch() as out:
+        packing = ["sh", "-c", 'tar -c -C "$0" . | gzip -1 >"$1"', root, out / "root.tgz"]
+        baseline = timed(lambda: subprocess.run(packing, check=True))
+        words = ("--gfx=gfx1100", "--no-proof", "--out", out / "slim")
+        seconds, megabytes = python("rocsmith", "slim", root, *words)
+    yield Figure("the llama.cpp root", seconds, "tar | gzip -1", baseline, megabytes)

@@ -16,6 +16,10 @@ roots:
   xz-utils:
     suites: [trixie]
     packages: [xz-utils]
+  # Compresses what `slim` rewrites, to the same bytes on every machine.
+  compressors:
+    suites: [trixie]
+    packages: [pigz, zstd]
   # Checks signatures and resolves dependencies for `rocsmith lock`.
   resolver:
     suites: [trixie]

@@ -1,4 +1,4 @@
-"""Running the probe in a real container."""
+"""Running programs in a real container."""
 
 from rocsmith.device import binaries, probe, trace, virtual
 from rocsmith.process import Finished
@@ -16,6 +16,14 @@ def run(engine, image, command, **options):
 
 
 def run_workload(engine, image, services, subject, target, workload, variables=None, **options):
+    command = probe.workload_command(subject, workload)
+    where = (engine, image, services, subject, target, command)
+    return judge(workload.name, target, [run_on_virtual_gpu(*where, variables, **options)])
+
+
+def run_on_virtual_gpu(
+    engine, image, services, subject, target, command, variables=None, volumes=(), **options
+):
     """`subject` has the same paths as the image."""
     with services.cache.scratch() as folder:
         for name in ("device", "trace"):
@@ -26,14 +34,14 @@ def run_workload(engine, image, services, subject, target, workload, variables=N
         done = run(
             engine,
             image,
-            probe.workload_command(subject, workload),
+            command,
             environment=variables,
             volumes=[
+                *volumes,
                 f"{binaries.built(services.cache, services.sandboxes)}:{virtual.BINARIES}:ro",
                 f"{listed}:{virtual.PRELOAD_LIST}:ro",
                 *(f"{folder / name}:{virtual.TOP}/{name}" for name in ("device", "trace")),
             ],
             **options,
         )
-        seen = trace.read(folder / "trace", target, subject.tree)
-        return judge(workload.name, target, [Run("", done, seen)])
+        return Run("", done, trace.read(folder / "trace", target, subject.tree))

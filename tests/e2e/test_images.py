@@ -11,9 +11,10 @@ from dataclasses import replace
 
 import pytest
 
-from rocsmith.formats import code_objects, elf
+from rocsmith.formats.tree import is_regular, walk
 from rocsmith.roots import images
 from rocsmith.roots.installed import base_archive
+from rocsmith.slim.fat_binaries import FatBinary
 from rocsmith.smoke.suite import smoke
 from tests.e2e import containers
 from tests.ship.bills import check_bill
@@ -169,9 +170,10 @@ def test_a_trimmed_image_is_small_and_keeps_the_targets_code_as_it_was(
     release, inputs, installed, gfx1102, scratch
 ):
     _, archive, ran = release("--format=oci", "--trim")
-    assert archive.stat().st_size < 180e6
+    assert archive.stat().st_size < 163.7e6
     assert "No GPU has loaded" in ran.stdout
     services, trimmed = inputs.services, images.from_archive(inputs.services.cache, archive)
+    assert sum(each.stat().st_size for each in filter(is_regular, walk(trimmed.tree.top))) < 500e6
     (case,) = smoke(
         services.testbeds,
         trimmed,
@@ -182,9 +184,10 @@ def test_a_trimmed_image_is_small_and_keeps_the_targets_code_as_it_was(
     assert (case.status, case.compiles > 0) == ("pass", True)
 
     for name, subject in (("old", installed), ("new", trimmed)):
-        section = elf.content(subject.tree.host(f"{LIBRARIES}/librocblas.so.5"), ".hip_fatbin")
-        for index, (start, end) in enumerate(code_objects.extents(section, 0, len(section))):
-            (scratch / f"{name}-{index}").write_bytes(section[start:end])
+        with subject.tree.host(f"{LIBRARIES}/librocblas.so.5").open("rb") as file:
+            for index, bundle in enumerate(FatBinary(file).registered):
+                file.seek(bundle.start)
+                (scratch / f"{name}-{index}").write_bytes(file.read(bundle.size))
     script = """
         clang-22 -w -I/usr/include/amd_comgr /unbundle.c -lamd_comgr -o /tmp/unbundle
         id=hipv4-amdgcn-amd-amdhsa--gfx1102

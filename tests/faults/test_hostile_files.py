@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rocsmith.errors import RocsmithError, UsageError
-from rocsmith.formats import archives, code_objects
+from rocsmith.formats import archives, code_objects, offload
 from rocsmith.spec import document
 from rocsmith.spec.recipe import Recipe
 from tests.support import TOP, deb, tar
@@ -75,6 +75,7 @@ def a_bundle():
 
 
 MEMBERS = [("a/", None), ("a/b", b"content"), ("c", "a")]
+ZSTD = zstandard.compress(a_bundle())
 PARSERS = {
     "tar": (tar(MEMBERS, "w")[:2560], archives.unpack_source),
     "layer": (tar([*MEMBERS, ("a/.wh.b", b"")], "w:gz"), archives.unpack_image_layer),
@@ -82,7 +83,7 @@ PARSERS = {
     "deb": (deb("Package: a\n", MEMBERS), archives.unpack_deb),
     "bundle": (a_bundle(), lambda path, _: code_objects.in_file(path, {})),
     "compressed bundle": (
-        code_objects.compressed_like(b"CCOB\3\0", a_bundle(), zstandard.compress(a_bundle())),
+        offload.Compression(3, offload.ZSTD).header(len(ZSTD), len(a_bundle()), bytes(8)) + ZSTD,
         lambda path, _: code_objects.in_file(path, {}),
     ),
     "recipe": (

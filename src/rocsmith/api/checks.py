@@ -23,8 +23,10 @@ from rocsmith.api.arguments import (
 from rocsmith.api.session import Session
 from rocsmith.check.bisecting import Bisection, BisectRequest, bisect_locks
 from rocsmith.check.checks import audit_subject, precompile_subject, smoke_subject
+from rocsmith.check.proof import Trials
 from rocsmith.check.repro import write_repro
 from rocsmith.check.running import run_in_subject
+from rocsmith.check.slimming import slim_subject
 from rocsmith.device.testbed import Device
 from rocsmith.errors import UsageError
 from rocsmith.lock import model
@@ -102,6 +104,37 @@ class CheckCommands(Session):
             folder = ReportFolder.at(kept := optional_path(out))
             where = (program, known_device(device), kept or discarded)
             return folder.write(run_in_subject(services, project, request, *where))
+
+    def slim(
+        self,
+        subject: StrPath,
+        command: Sequence[StrPath] = (),
+        *,
+        gfx: Names,
+        out: StrPath | None = None,
+        base: StrPath | None = None,
+        env: Mapping[str, str] | None = None,
+        workloads: Paths = (),
+        timeout: float = TIMEOUT_SECONDS,
+        dry_run: bool = False,
+        no_launch: bool = False,
+        no_proof: bool = False,
+        cwd: StrPath = ".",
+        reports: StrPath | None = None,
+    ) -> Result:
+        """Cut a subject down to some targets. `out` is written only if the proof passes."""
+        request = subject_request(subject, base, gfx, env)
+        program = _program(command, cwd, timeout, launches=not no_launch)
+        if not (out or dry_run):
+            raise UsageError("slim needs a place for its result.", fix="Give --out, or --dry-run.")
+        if no_proof and (program or workloads):
+            raise UsageError("A command and workloads are for the proof, which --no-proof omits.")
+        with self._working() as (services, project):
+            chosen = project.workloads(words(workloads) or ["default"], workloads_in)
+            trials = Trials(chosen, bool(workloads), program, seconds(timeout))
+            folder = ReportFolder.at(optional_path(reports))
+            where = (None if dry_run else optional_path(out), None if no_proof else trials)
+            return folder.write(slim_subject(services, project, request, *where))
 
     def precompile(
         self,

@@ -54,20 +54,24 @@ def check(scope: Scope, found: Survey) -> Iterator[Finding]:
 
 
 def card_support(table: Targets, found: Survey) -> list[CardSupport]:
-    """Libraries of one name in the folders of several targets count as one."""
+    cards = [table.named(name) for name, processor in table.processors.items() if processor.cards]
+    return [CardSupport(e.name, stoppers(found, e)) for e in cards] if _required(found) else []
 
-    def serves(code: DeviceCode, card: Target) -> bool:
+
+def stoppers(found: Survey, card: Target) -> tuple[str, ...]:
+    """Return the libraries that have nothing for a card.
+
+    Libraries of one name in the folders of several targets count as one.
+    """
+
+    def serves(code: DeviceCode) -> bool:
         codes = (each for bundle in code.bundles for each in bundle)
         has_code = not code.bundles or any(e.is_for(card) or _is_portable(e, found) for e in codes)
         return has_code and (not code.tensile or card.name in code.tensile.mentioned)
 
-    def stoppers(card: Target) -> tuple[str, ...]:
-        served = {code.name for code in required if serves(code, card)}
-        return tuple(dict.fromkeys(code.name for code in required if code.name not in served))
-
     required = _required(found)
-    cards = [table.named(name) for name, processor in table.processors.items() if processor.cards]
-    return [CardSupport(card.name, stoppers(card)) for card in cards] if required else []
+    served = {code.name for code in required if serves(code)}
+    return tuple(dict.fromkeys(code.name for code in required if code.name not in served))
 
 
 def _required(found: Survey) -> list[DeviceCode]:

@@ -41,6 +41,8 @@ class SubjectRequest:
     base: str | None = None
     gfx: str | None = None
     environment: Mapping[str, str] = field(default_factory=dict)
+    stand_in: Path | None = None
+    """Opened in the subject's place: a copy of its folder or wheel, or an unpacked image."""
 
     @property
     def name(self) -> str:
@@ -75,7 +77,7 @@ def opened(
         require_card(target)
     with ExitStack() as cleanup:
         opener = _Opener(services, project, choice.gfx, cleanup)
-        subject = opener.subject(choice.words, choice.base)
+        subject = opener.subject(choice.words, choice.base, choice.stand_in)
         environment = {**subject.environment, **choice.environment}
         subject = replace(subject, name=choice.name, environment=environment)
         if to_run:
@@ -107,7 +109,9 @@ class _Opener:
     def scratch(self) -> Path:
         return self.cleanup.enter_context(self.cache.scratch())
 
-    def subject(self, words: Sequence[str], base: str | None) -> Subject:
+    def subject(
+        self, words: Sequence[str], base: str | None, stand_in: Path | None = None
+    ) -> Subject:
         paths = [Path(word) for word in words]
         for word in (*words, *([base] if base else [])):
             if not (
@@ -120,7 +124,8 @@ class _Opener:
         if all(path.is_file() and packages.is_package(path) for path in paths):
             packages.refuse_two_versions(paths)
             layers = self.services.pool.map(
-                functools.partial(packages.unpack, self.cache, self.sandboxes), paths
+                functools.partial(packages.unpack, self.cache, self.sandboxes),
+                [stand_in] if stand_in else paths,
             )
             if base and base.startswith("debian:"):
                 return self._installed(paths, layers, base.removeprefix("debian:"))
@@ -130,13 +135,13 @@ class _Opener:
             fix = "Check one at a time. To lay packages over another subject, name it with --base."
             raise UsageError("Only package files can make one subject together.", fix=fix)
         if paths[0].is_dir() and (kind := layered.kind_of(paths[0])) != "root":
-            under, folder = self._base(base or "/"), paths[0].resolve()
+            under, place = self._base(base or "/"), paths[0].resolve()
             if kind == "prefix":
-                return layered.prefix_over(words[0], under, folder, self.scratch())
-            return layered.over(words[0], under, [folder], self.scratch())
+                return layered.prefix_over(words[0], under, place, self.scratch(), stand_in)
+            return layered.over(words[0], under, [stand_in or place], self.scratch())
         if base:
             raise UsageError(f"{words[0]} is a whole root, so it takes no --base.")
-        whole = self._whole(words[0])
+        whole = self._whole(words[0], stand_in)
         is_known = whole.own_folders or whole.layers or whole.tree.top == Path("/")
         return whole if is_known else replace(whole, other_folders=layered.rocm_folders(whole))
 
@@ -170,10 +175,12 @@ class _Opener:
         lock = LockedStack.of(self.project, DEFAULT_STACK).lock
         return Subject("a clean root", base_tree(self.cache, self.sandboxes, BaseRoot.of(lock)))
 
-    def _whole(self, word: str) -> Subject:
+    def _whole(self, word: str, stand_in: Path | None) -> Subject:
         kind, _, name = word.partition(":")
         if Path(word).is_dir():
-            return layered.root(word, Path(word).resolve())
+            return layered.root(word, stand_in or Path(word).resolve())
+        if stand_in:
+            return images.from_folder(word, stand_in)
         if Path(word).exists():
             return images.from_archive(self.cache, Path(word))
         if kind == "debian":

@@ -10,7 +10,7 @@ from rocsmith.cli.common import shared_options
 
 _COMMANDS = """
     audit bisect build clean completion doctor fetch init lock merge plan precompile publish release
-    run shell smoke targets triage verify
+    run shell slim smoke targets triage verify
 """
 
 

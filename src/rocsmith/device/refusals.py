@@ -26,7 +26,7 @@ class Explainer:
         """Return what a program or library lacks, if reading it shows that."""
         with suppress(OSError, BuildError):
             if elf.is_host_binary(host := self.files.host(path)):
-                return self._unfit(path, list(filter(None, code_objects.in_library(host))))
+                return self._unfit(path, code_objects.in_library(host))
         return None
 
     def fat_binaries(self, paths: Iterable[str]) -> Iterator[Finding]:

@@ -426,7 +426,17 @@ target-excluded:
   cause: A recipe excludes this target, so its package has nothing of that recipe.
   fix: Remove the exclusion once its cause is gone.
 
+slim-changed-behaviour:
+  severity: error
+  cause: The slimmed copy does not do what the original does, so it was not written.
+  fix: Report this as a fault of rocsmith. If the program reads another target's files on purpose, add that target to --gfx.
+
+slim-unproven:
+  severity: warning
+  cause: A part of the proof for the slimmed copy is missing.
+  fix: Give a COMMAND that passes under `rocsmith run` in the original, and --base if the subject has no HIP runtime.
+
 device-code-trimmed:
   severity: note
   cause: Other targets' code was dropped from fat binaries. No GPU has loaded such a file.
-  fix: If a GPU refuses it, make the image again without trimming.
+  fix: If a GPU refuses it, report it, and use the original or an image that is not trimmed.

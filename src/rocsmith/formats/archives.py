@@ -10,7 +10,7 @@ import stat
 import struct
 import tarfile
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, BinaryIO, Self, cast
@@ -171,8 +171,13 @@ def unpack_tar(path: Path, folder: Path) -> None:
         _untar(file, Unpacker(folder, path))
 
 
-def unpack_image_layer(path: Path, folder: Path) -> None:
-    """Unpack an image layer over the lower layers. A whiteout removes only their files."""
+def unpack_image_layer(
+    path: Path, folder: Path, landed: Callable[[tarfile.TarInfo, Path], None] = lambda *_: None
+) -> None:
+    """Unpack an image layer over the lower layers. A whiteout removes only their files.
+
+    `landed` is told of each member but the whiteouts, with its place.
+    """
     unpacker = Unpacker(folder, path)
     own: set[Path] = set()
 
@@ -193,6 +198,7 @@ def unpack_image_layer(path: Path, folder: Path) -> None:
             elif hidden == place.name or place == folder:
                 own.add(place)
                 unpacker.tar_member(tar, member)
+                landed(member, place)
             elif hidden not in {"", ".", ".."}:
                 unpacker.count(member.size)
                 remove_lower(place.with_name(hidden))

@@ -1,24 +1,19 @@
 """Code objects, offload bundles and fat binaries, and which targets they have code for.
 
-The layouts are in LLVM's AMDGPUUsage and ClangOffloadBundler documents. To tell the targets, a
-compressed bundle is decompressed just as far as its table of contents.
+The layout of a code object is in LLVM's AMDGPUUsage document.
 """
 
-import hashlib
 import io
 import mmap
 import re
-import struct
-import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import zstandard
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
-from rocsmith.formats import elf
+from rocsmith.formats import elf, offload
 from rocsmith.formats.sections import DamagedFileError, ElfImage, mapping
 from rocsmith.spec.targets import Target, target_id
 
@@ -27,12 +22,6 @@ _VERSIONS = [re.compile(name + rb" (\d+\.\d+\.\d+)") for name in (b"LLD", b"clan
 
 SPIRV = "amdgcnspirv"
 """The name of portable code, which the runtime compiles for any device."""
-_BUNDLE = b"__CLANG_OFFLOAD_BUNDLE__"
-_EITHER_BUNDLE = re.compile(rb"__CLANG_OFFLOAD_BUNDLE__|CCOB[\1-\3]\0[\0\1]\0")
-_COMPRESSED_HEADERS = {1: "<8xI8x", 2: "<8xII8x", 3: "<8xQQ8x"}
-_CONTENTS_BYTES = 1 << 14
-_LARGEST_BLOCK = 1 << 18
-_ALIGNMENT = 4096
 _AMDGPU = 224
 _FEATURES = {2: False, 3: True}
 
@@ -64,21 +53,21 @@ def in_library(path: Path) -> list[frozenset[Code]]:
 def in_image(image: ElfImage) -> list[frozenset[Code]]:
     """Like `in_library`. An object file from -fgpu-rdc has one section for each target."""
     fat = image.sections.get(".hip_fatbin")
-    apart = (name for name in image.sections if name.startswith(_BUNDLE.decode()))
+    apart = (name for name in image.sections if name.startswith(offload.PLAIN.decode()))
     bundles = _bundles(image.data, fat.start, fat.end) if fat else ()
-    return list(filter(None, [*bundles, frozenset(filter(None, map(code_named, apart)))]))
+    return [*bundles, *filter(None, [frozenset(filter(None, map(code_named, apart)))])]
 
 
 def is_code_file(header: bytes) -> bool:
     """Whether a file that starts with these 64 bytes is a code object or an offload bundle."""
-    return bool(_EITHER_BUNDLE.match(header) or of_elf(header, {}))
+    return bool(offload.EITHER.match(header) or of_elf(header, {}))
 
 
 def in_file(path: Path, processors: Mapping[int, str]) -> frozenset[Code]:
     """Read a code object or a bundle. `processors` maps ELF machine numbers to names."""
     data = mapping(path)
-    if _EITHER_BUNDLE.match(data):
-        return next(_bundles(data, 0, len(data)))
+    if offload.EITHER.match(data):
+        return next(_bundles(data, 0, len(data)), frozenset())
     if not (code := of_elf(data[:64], processors)):
         raise DamagedFileError("is not a code object")
     ElfImage(data)
@@ -120,86 +109,16 @@ def compiler_versions(data: bytes | memoryview) -> list[str]:
 
 
 def _bundles(data: mmap.mmap, start: int, end: int) -> Iterator[frozenset[Code]]:
-    while found := _EITHER_BUNDLE.search(data, start, end):
-        start = found.start()
-        try:
-            size, entries = _head(data, start)
-        except (struct.error, zlib.error, zstandard.ZstdError) as error:
-            raise DamagedFileError(f"has a damaged offload bundle ({error})") from None
+    """A bundle with only a host entry has lost its code to slimming, and lacks every target."""
+    while found := offload.EITHER.search(data, start, end):
+        size, entries = offload.head_of(data, start := found.start())
         if start + size > end:
             raise DamagedFileError("has an offload bundle that is cut short")
-        start += max(size, len(_BUNDLE))
-        yield frozenset(filter(None, (code_named(name) for _, length, name in entries if length)))
-
-
-def extents(data: mmap.mmap | bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
-    """Yield the start and end of each bundle. A compressed bundle of version 1 has no size."""
-    while found := _EITHER_BUNDLE.search(data, start, end):
-        start = found.start()
-        size = _head(data, start)[0]
-        if size:
-            yield start, start + size
-        start += max(size, len(_BUNDLE))
-
-
-def expanded(bundle: bytes) -> bytes:
-    if bundle.startswith(_BUNDLE):
-        return bundle
-    return _decompressed(bundle, -1)[1]
-
-
-def only(bundle: bytes, keep: Callable[[Code], bool]) -> bytes:
-    """Return an uncompressed bundle with only the code objects that are to be kept."""
-    entries = [
-        each for each in _contents(bundle) if not (code := code_named(each[2])) or keep(code)
-    ]
-    table, body = bytearray(_BUNDLE + struct.pack("<Q", len(entries))), bytearray()
-    body += bytes(len(table) + sum(24 + len(name) for _, _, name in entries))
-    for offset, size, name in entries:
-        body += bytes(-len(body) % _ALIGNMENT)
-        table += struct.pack("<QQQ", len(body), size, len(name)) + name.encode()
-        body += bundle[offset : offset + size]
-    return bytes(table + body[len(table) :])
-
-
-def compressed_like(original: bytes, plain: bytes, zstd: bytes) -> bytes:
-    """Return a compressed bundle of the original's version. Its hash is a truncated MD5."""
-    (version,) = struct.unpack_from("<4xH", original)
-    header = struct.Struct(_COMPRESSED_HEADERS[version])
-    sizes = header.pack(header.size + len(zstd), len(plain))[8:-8]
-    hashed = hashlib.md5(plain, usedforsecurity=False).digest()[:8]
-    return b"CCOB" + struct.pack("<HH", version, 1) + sizes + hashed + zstd
-
-
-def _head(data: mmap.mmap | bytes, start: int) -> tuple[int, list[tuple[int, int, str]]]:
-    """Return the size of a bundle, and its table of contents."""
-    if data[start : start + len(_BUNDLE)] == _BUNDLE:
-        entries = _contents(data[start : start + _CONTENTS_BYTES])
-        return max((offset + length for offset, length, _ in entries), default=0), entries
-    size, contents = _decompressed(data[start : start + _LARGEST_BLOCK], _CONTENTS_BYTES)
-    return size, _contents(contents)
-
-
-def _decompressed(bundle: bytes, most: int) -> tuple[int, bytes]:
-    """Return a compressed bundle's size, which version 1 lacks, and its first plain bytes."""
-    version, method = struct.unpack_from("<4xHH", bundle)
-    header = struct.Struct(_COMPRESSED_HEADERS[version])
-    size = header.unpack_from(bundle)[0] if version > 1 else 0
-    stream = bundle[header.size : size or None]
-    if method == 0:
-        return size, zlib.decompressobj().decompress(stream, max(most, 0))
-    decompressor = zstandard.ZstdDecompressor(max_window_size=1 << 31)
-    return size, decompressor.stream_reader(stream).read(most)
-
-
-def _contents(bundle: bytes) -> list[tuple[int, int, str]]:
-    (count,) = struct.unpack_from("<Q", bundle, len(_BUNDLE))
-    entries, at = [], len(_BUNDLE) + 8
-    for _ in range(count):
-        offset, size, length = struct.unpack_from("<QQQ", bundle, at)
-        entries.append((offset, size, bundle[at + 24 : at + 24 + length].decode(errors="replace")))
-        at += 24 + min(length, len(bundle))
-    return entries
+        start += max(size, len(offload.PLAIN))
+        codes = frozenset(filter(None, (code_named(each.name) for each in entries if each.size)))
+        if codes or (entries and all(each.name.startswith("host-") for each in entries)):
+            yield codes
+        data.madvise(mmap.MADV_DONTNEED)  # A library can have gigabytes.
 
 
 def code_named(entry: str) -> Code | None:

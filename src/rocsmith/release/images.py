@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import PurePosixPath
 
@@ -16,7 +17,7 @@ from rocsmith.roots.installed import BaseRoot, base_tree
 from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.roots.subject import Subject
 from rocsmith.ship.oci import ImagePlan
-from rocsmith.ship.trim import trimmed
+from rocsmith.slim.trees import slimmed_tree
 from rocsmith.spec.targets import target_names
 
 _TARGETS_IN_A_TAG = 4
@@ -39,10 +40,7 @@ def plan_image(
     }
     trim = bool(image.parts) and (image.trim or request.trim)
     if image.parts and packaged:
-        common = (
-            trimmed(cache, sandboxes, packaged.common, request.targets) if trim else packaged.common
-        )
-        shared = [common, *(packaged.development if "development" in image.parts else ())]
+        shared = [packaged.common, *(packaged.development if "development" in image.parts else ())]
         targets = sorted(target_names(request.targets)) if "target" in image.parts or trim else []
         own = list(packaged.targets) if "target" in image.parts else []
         tag = _tag(spec.stack.name, targets) + "-trimmed" * trim
@@ -58,6 +56,10 @@ def plan_image(
         shared.append(wheel_layer(cache, sandboxes.roots.store, stack, name))
     if image.files or image.links or image.rocsmith:
         shared.append(file_layer(cache, base_tree(cache, sandboxes, base), stack, name))
+    if trim:
+        where = (stack.project.targets, request.targets)
+        trees = (slimmed_tree(cache, sandboxes, each.tree, *where) for each in shared)
+        shared = [replace(b, tree=t, key=t.name) for b, t in zip(shared, trees, strict=True)]
     return ImagePlan(name, image, tag, base, [*shared, *own])
 
 

@@ -14,6 +14,7 @@ from rocsmith.device.virtual import TOP
 from rocsmith.execution.graph import TaskFailedError
 from rocsmith.findings import Finding, ranked
 from rocsmith.formats.tree import Tree
+from rocsmith.slim.sizes import Slimmed
 from rocsmith.smoke.cases import Case, Evidence
 from rocsmith.spec.recipe import Limit, Repair
 from rocsmith.spec.targets import Target
@@ -145,6 +146,8 @@ class Result:
     """The folder that has the reports, the logs and the artifacts, if they were written."""
     changes: Mapping[str, Sequence[str]] | None = None
     """What differs from the baseline, if one was given."""
+    slimmed: Slimmed | None = None
+    """From `slim`: the sizes, and what was written."""
 
     def joined(self, tested: TestResults) -> "Result":
         findings = (*self.other_findings, *tested.findings)

@@ -7,9 +7,12 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
+from rich.filesize import decimal
+
 from rocsmith.build.plan import PlannedBuild
 from rocsmith.miopen import kdb
 from rocsmith.release.results import Result
+from rocsmith.slim.sizes import Slimmed
 from rocsmith.smoke.cases import Case
 from rocsmith.spec.targets import Target
 
@@ -17,6 +20,7 @@ SCHEMA = 1
 Report = Mapping[str, Any]
 """The content of report.json, or a part of it. The other reports are made from it."""
 UNTESTED = "This release ran no test: its stack has no workloads, and its recipes no tests."
+SIZE_HEADERS = ("Library", "Before", "After", "Left")
 EVIDENCE = {
     "compiled": "The subject's own runtime loaded and launched kernels on a virtual GPU. "
     "No GPU ran them, so no result was checked, and a program's output and timings mean nothing.",
@@ -99,4 +103,22 @@ def of_result(result: Result) -> dict[str, Any]:
         "artifacts": [asdict(each) for each in result.artifacts],
         **({"error": {"message": result.error}} if result.error else {}),
         **({} if result.changes is None else {"changes": result.changes}),
+        **(_of_slimmed(result.slimmed) if result.slimmed else {}),
     }
+
+
+def _of_slimmed(slimmed: Slimmed) -> dict[str, Any]:
+    return {
+        "sizes": {"before": slimmed.before, "after": slimmed.after},
+        "slimmed": asdict(slimmed) | {"out": slimmed.out and str(slimmed.out)},
+    }
+
+
+def size_rows(report: Report) -> list[tuple[str, str, str, str]]:
+    """Return the table of a slimmed subject's sizes."""
+    rows = [*report["slimmed"]["libraries"], {"library": "total", **report["sizes"]}]
+    return [
+        (e["library"], decimal(e["before"]), decimal(e["after"]), f"{e['after'] / e['before']:.0%}")
+        for e in rows
+        if e["before"]
+    ]

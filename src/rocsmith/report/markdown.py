@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rich.filesize import decimal
 
-from rocsmith.report.document import UNTESTED, Report, by_code
+from rocsmith.report.document import SIZE_HEADERS, UNTESTED, Report, by_code, size_rows
 
 _STATUSES = ("pass", "fail", "limit", "not-run")
 _MOST_LINES = 15
@@ -50,14 +50,7 @@ def _blocks(report: Report) -> Iterator[str]:
         for heading, lines in report["changes"].items():
             yield f"**{heading}**\n\n{_list(list(map(_code, lines)))}"
         yield from ["Nothing has changed."] * (not report["changes"])
-    if report["cases"]:
-        yield _table(("Target", *_STATUSES, "Evidence"), _by_target(report))
-    if rows := [each for each in report["libraries"] if each["targets"] or each["tensile"]]:
-        cells = (
-            (_code(e["library"]), e["checked"], " ".join(e["tensile"] or e["targets"]))
-            for e in rows
-        )
-        yield _table(("Library", "Checked", "Has code for"), cells)
+    yield from _tables(report)
     for severity in ("error", "warning"):
         if groups := [each for each in by_code(report) if each[0]["severity"] == severity]:
             yield f"### {severity.title()}s"
@@ -73,6 +66,19 @@ def _blocks(report: Report) -> Iterator[str]:
         yield _table(("Artifact", "Size"), sizes)
         yield "</details>"
     yield from report["evidence"]
+
+
+def _tables(report: Report) -> Iterator[str]:
+    if report["cases"]:
+        yield _table(("Target", *_STATUSES, "Evidence"), _by_target(report))
+    if rows := [each for each in report["libraries"] if each["targets"] or each["tensile"]]:
+        cells = (
+            (_code(e["library"]), e["checked"], " ".join(e["tensile"] or e["targets"]))
+            for e in rows
+        )
+        yield _table(("Library", "Checked", "Has code for"), cells)
+    if "slimmed" in report:
+        yield _table(SIZE_HEADERS, ((_code(name), *rest) for name, *rest in size_rows(report)))
 
 
 def _by_target(report: Report) -> Iterator[Sequence[object]]:

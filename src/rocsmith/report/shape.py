@@ -9,6 +9,7 @@ from rocsmith.audit.survey import Coverage
 from rocsmith.build.plan import PlannedBuild
 from rocsmith.findings import Finding
 from rocsmith.release.results import Artifact
+from rocsmith.slim.sizes import Slimmed
 from rocsmith.smoke.cases import Case
 from rocsmith.spec.recipe import Limit
 from rocsmith.spec.workloads import Workload
@@ -34,6 +35,11 @@ class ReportError(BaseModel):
     message: str
 
 
+class ReportSizes(BaseModel):
+    before: int
+    after: int
+
+
 class ReportFile(BaseModel):
     """report.json of rocsmith. Later versions may add keys, so readers must ignore unknown ones."""
 
@@ -57,3 +63,5 @@ class ReportFile(BaseModel):
     artifacts: list[Artifact]
     error: ReportError | None = Field(None, description="Why the build stopped before any test.")
     changes: dict[str, list[str]] | None = Field(None, description="What differs from --baseline.")
+    sizes: ReportSizes | None = Field(None, description="From slim: bytes of files, unpacked.")
+    slimmed: Slimmed | None = None

@@ -90,6 +90,7 @@ def result(shown: Result) -> None:
     _cards(shown.cards, shown.unjudged)
     _reasons(shown)
     _findings(shown, out)
+    _slimmed(shown)
     if shown.builds:
         built = sum(not each.cached for each in shown.builds)
         line(f"\nRecipe builds: {built} new, {len(shown.builds) - built} from the cache.")
@@ -134,6 +135,18 @@ def _programs(shown: Result, cases: Sequence[Case], out: Path | None) -> None:
             line(f"  Output: {out / document.log_name(case)}")
     if shown.workloads and len(cases) == len(shown.cases):
         line(f"\nWorkloads given to MIOpen: {some(each.name for each in shown.workloads)}.")
+
+
+def _slimmed(shown: Result) -> None:
+    if not (slimmed := shown.slimmed):
+        return
+    line()
+    table(document.SIZE_HEADERS, document.size_rows(document.of_result(shown)))
+    if slimmed.kept:
+        line("\nKept, as slim does not understand them:")
+    for each in slimmed.kept:
+        line(f"  {each.folder}: {some(each.names)} ({each.why})")
+    line(f"\nWrote {slimmed.out}." if slimmed.out else "\nNothing was written.")
 
 
 def _cards(cards: Sequence[CardSupport], unjudged: Sequence[str]) -> None:

@@ -65,19 +65,22 @@ def over(
     return laid(name, base, union.tree, [(layer, "/") for layer in layers])
 
 
-def prefix_over(name: str, base: Subject, prefix: Path, scratch: Path) -> Subject:
-    """Overlay a prefix at its host path, since that path may be built into its files."""
+def prefix_over(
+    name: str, base: Subject, prefix: Path, scratch: Path, copy: Path | None = None
+) -> Subject:
+    """Overlay a prefix, or a copy of it, at its host path, which may be built into its files."""
+    files = copy or prefix
     if base.tree == _HOST:
-        tree = Tree(_HOST.top, {str(prefix): prefix})
+        tree = Tree(_HOST.top, {str(prefix): files})
     else:
         union = Union(base.tree, scratch)
-        union.mount(prefix, str(prefix))
+        union.mount(files, str(prefix))
         tree = union.tree
-    tops = [path for path in prefix.glob("lib*") if path.is_dir()] or [prefix]
+    tops = [path.name for path in files.glob("lib*") if path.is_dir()] or [""]
     if (prefix / "bin").is_dir():
         path = f"{prefix}/bin:{base.environment.get('PATH', f'/usr/local/bin:{PATH}')}"
         base = replace(base, environment={**base.environment, "PATH": path})
-    return laid(name, base, tree, [(top, str(top)) for top in tops])
+    return laid(name, base, tree, [(files / top, str(prefix / top)) for top in tops])
 
 
 def laid(name: str, base: Subject, tree: Tree, layers: Sequence[tuple[Path, str]]) -> Subject:

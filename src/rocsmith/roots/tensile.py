@@ -19,7 +19,8 @@ from rocsmith.roots.scope import Scope, some, stem
 from rocsmith.roots.subject import Subject
 from rocsmith.spec.targets import Target
 
-_LISTS = (".dat", ".dat.zlib")
+LISTS = (".dat", ".dat.zlib")
+_UNREADABLE = (ValueError, TypeError, zlib.error, msgpack.UnpackException, PermissionError)
 _INDEX = re.compile(r"TensileLibrary_(?:lazy_)?(gfx[0-9a-f]+)\.(?:dat|yaml)(?:\.zlib)?")
 
 
@@ -79,15 +80,16 @@ class TensileFiles:
         if not code or not (indexes or "TensileLibrary.dat" in files):
             yield f"{folder} has no {'index' if code else 'code'} for {device.name}."
             return
-        parts: set[str] = set()
-        lists = [name for name in indexes or ["TensileLibrary.dat"] if name.endswith(_LISTS)]
-        damaged = [name for name in lists if not _is_readable(files[name], parts)]
+        lists = [name for name in indexes or ["TensileLibrary.dat"] if name.endswith(LISTS)]
+        read = {name: read_index(files[name]) for name in lists}
+        damaged = [name for name, index in read.items() if not index]
+        parts = {part for index in read.values() if index for part in index.parts}
         absent = []
         for part in (*sorted(parts), *self.needs):
             names = [name for name in (f"{part}.dat", f"{part}.dat.zlib") if name in files]
             names = names or [n for n in files if part in self.needs and n.startswith(part)]
             damaged += [
-                name for name in names if name.endswith(_LISTS) and not _is_readable(files[name])
+                name for name in names if name.endswith(LISTS) and not _is_readable(files[name])
             ]
             absent += [f"{part}.dat"] * (not names)
         absent += (
@@ -110,21 +112,43 @@ def _is_for(device: Target, name: str) -> bool:
     return re.search(rf"[_-]{device.name}[.-]", name) is not None
 
 
-def _is_readable(file: Path, parts: set[str] | None = None) -> bool:
-    """Parse a MessagePack file. The parts that a lazy index loads on first use go into `parts`."""
+@dataclass(frozen=True)
+class TensileIndex:
+    parts: set[str]
+    """The files that a lazy index loads on first use, without their endings."""
+    processors: set[str]
+
+
+def is_index(name: str) -> bool:
+    return name == "TensileLibrary.dat" or _INDEX.fullmatch(name) is not None
+
+
+def read_index(file: Path) -> TensileIndex | None:
+    """None if the file is not MessagePack."""
+    index = TensileIndex(set(), set())
 
     def note(entry: dict[object, object]) -> None:
-        if parts is not None and entry.get("type") == "Placeholder":
-            parts.add(str(entry.get("value")))
+        if (kind := entry.get("type")) in ("Placeholder", "Processor"):
+            (index.parts if kind == "Placeholder" else index.processors).add(
+                str(entry.get("value"))
+            )
 
     try:
-        data = file.read_bytes()
-        data = zlib.decompress(data) if file.suffix == ".zlib" else data
-        if parts is not None:
-            msgpack.unpackb(data, object_hook=note, strict_map_key=False)
-            return True
+        msgpack.unpackb(_packed(file), object_hook=note, strict_map_key=False)
+    except _UNREADABLE:
+        return None
+    return index
+
+
+def _is_readable(file: Path) -> bool:
+    try:
+        data = _packed(file)
         (unpacker := msgpack.Unpacker(max_buffer_size=len(data) + 1)).feed(data)
         unpacker.skip()
-    except (ValueError, TypeError, zlib.error, msgpack.UnpackException, PermissionError):
+    except _UNREADABLE:
         return False
     return unpacker.tell() == len(data)
+
+
+def _packed(file: Path) -> bytes:
+    return zlib.decompress(file.read_bytes()) if file.suffix == ".zlib" else file.read_bytes()

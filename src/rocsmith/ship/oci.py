@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rocsmith import progress
 from rocsmith.cache.results import ResultCache
+from rocsmith.compression import suffix_of
 from rocsmith.formats.tars import Tar, write_tar
 from rocsmith.formats.tree import share
 from rocsmith.hashing import sha256
@@ -19,6 +20,7 @@ from rocsmith.ship.bundle import Bundle
 from rocsmith.spec.stack import Image
 
 _MEDIA = "application/vnd.oci.image"
+_LAYER = {"": "layer.v1.tar", ".gz": "layer.v1.tar+gzip", ".zst": "layer.v1.tar+zstd"}
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,8 @@ def _write(folder: Path, cache: ResultCache, sandboxes: Sandboxes, plan: ImagePl
     with progress.step(f"Write {plan.file}"), (folder / plan.file).open("wb") as file:
         reference = f"{plan.image.repository}:{plan.tag}"
         with Tar(file, base.epoch) as tar:
-            _write_archive(tar, _config(plan.image, layers, base.epoch), reference, layers)
+            config = _json(_config(plan.image, layers, base.epoch))
+            write_archive(tar, config, [reference], [(e.blob.stem, e.blob) for e in layers])
 
 
 def _compress(
@@ -89,35 +92,45 @@ def _compress(
         (folder / "layer.tar.gz").rename(folder / f"{sha256(folder / 'layer.tar.gz')}.gz")
 
 
-def _write_archive(
-    tar: Tar, configuration: Mapping[str, object], reference: str, layers: Sequence[_Blob]
+def write_archive(
+    tar: Tar, configuration: bytes, references: Sequence[str], layers: Sequence[tuple[str, Path]]
 ) -> None:
-    def add_json(name: str | None, value: object) -> tuple[str, int]:
-        data = json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
+    """Each layer comes after its sha256. A reference with no colon is only a tag."""
+
+    def add(name: str | None, data: bytes) -> tuple[str, int]:
         hashed = hashlib.sha256(data).hexdigest()
         tar.data(name or _blob(hashed), data)
         return hashed, len(data)
 
-    blobs = [(layer.blob.stem, layer.blob.stat().st_size) for layer in layers]
-    config = add_json(None, configuration)
+    config = add(None, configuration)
     manifest = {
         "schemaVersion": 2,
         "mediaType": f"{_MEDIA}.manifest.v1+json",
         "config": _descriptor("config.v1+json", *config),
-        "layers": [_descriptor("layer.v1.tar+gzip", *blob) for blob in blobs],
+        "layers": [
+            _descriptor(_LAYER.get(suffix_of(file), _LAYER[""]), hashed, file.stat().st_size)
+            for hashed, file in layers
+        ],
     }
-    names = {
-        "io.containerd.image.name": full_name(reference),
-        "org.opencontainers.image.ref.name": reference.rpartition(":")[2],
-    }
-    entry = {**_descriptor("manifest.v1+json", *add_json(None, manifest)), "annotations": names}
-    index = {"schemaVersion": 2, "mediaType": f"{_MEDIA}.index.v1+json", "manifests": [entry]}
-    add_json("index.json", index)
-    add_json("oci-layout", {"imageLayoutVersion": "1.0.0"})
-    for_docker = {"Config": _blob(config[0]), "Layers": [_blob(hashed) for hashed, _ in blobs]}
-    add_json("manifest.json", [for_docker | {"RepoTags": [reference]}])
-    for hashed, blob in {layer.blob.stem: layer.blob for layer in layers}.items():
-        tar.file(_blob(hashed), blob)
+    entry = _descriptor("manifest.v1+json", *add(None, _json(manifest)))
+    entries = [entry | {"annotations": _names(each)} for each in references] or [entry]
+    index = {"schemaVersion": 2, "mediaType": f"{_MEDIA}.index.v1+json", "manifests": entries}
+    add("index.json", _json(index))
+    add("oci-layout", _json({"imageLayoutVersion": "1.0.0"}))
+    for_docker = {"Config": _blob(config[0]), "Layers": [_blob(hashed) for hashed, _ in layers]}
+    tags = [each for each in references if ":" in each]
+    add("manifest.json", _json([for_docker | {"RepoTags": tags}]))
+    for hashed, file in dict(layers).items():
+        tar.file(_blob(hashed), file)
+
+
+def _json(value: object) -> bytes:
+    return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
+
+
+def _names(reference: str) -> dict[str, str]:
+    name = {"io.containerd.image.name": full_name(reference)} if ":" in reference else {}
+    return name | {"org.opencontainers.image.ref.name": reference.rpartition(":")[2]}
 
 
 def full_name(reference: str) -> str:

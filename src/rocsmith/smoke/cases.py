@@ -9,6 +9,7 @@ from rocsmith.device import probe
 from rocsmith.device.observed import Compile
 from rocsmith.device.testbed import Testbed
 from rocsmith.findings import Finding, errors_in, ranked
+from rocsmith.hashing import digest
 from rocsmith.miopen.log import FIND_SETTINGS, LOGGING
 from rocsmith.roots.contents import is_rocm_library
 from rocsmith.roots.sandbox import HOME
@@ -77,6 +78,8 @@ class Case:
     """The paths of the files that launched kernels."""
     compiled: tuple[Compile, ...] = ()
     """The kernels that a program compiled at run time."""
+    machine_code: str = ""
+    """A digest of the names and the machine code of the kernels that were launched."""
 
 
 def find_modes(subject: Subject, target: Target, workload: Workload) -> list[str]:
@@ -123,6 +126,7 @@ def case_of(
     """Keep the first finding of each code. `not_run` says why the runs show nothing, if so."""
     findings = ranked({each.code: each for each in reversed(ranked(found))}.values())
     failed, launchers = bool(errors_in(findings)), {p for run in runs for p in run.trace.launchers}
+    launched = {(each.name, each.key) for run in runs for each in run.trace.kernels.values()}
     return Case(
         name,
         target.name,
@@ -138,6 +142,7 @@ def case_of(
             )
         ),
         launchers=tuple(sorted(launchers)),
+        machine_code=digest(sorted(launched)) if launched else "",
         log="".join(f"== {run.title}\n{run.finished.output}" for run in runs),
     )
 

@@ -36,6 +36,8 @@ class Program:
     folder: Path | None = None
     """The user's folder, which the program sees as its working folder."""
     timeout: float = TIMEOUT_SECONDS
+    binds: tuple[tuple[Path, str], ...] = ()
+    """Host folders, each with the path at which it hides another."""
 
     @property
     def title(self) -> str:
@@ -60,6 +62,8 @@ def run_program(
         if program.folder:
             shown = working_folder.shown(bed.sandbox, program.folder, scratch())
             bed, cwd = replace(bed, sandbox=shown), working_folder.WORKING_FOLDER
+        for host, inside in program.binds:
+            bed = bed.bind(host, inside)
         running = bed
         if on_cpu:
             # Only a kernel that is compiled now has IR.

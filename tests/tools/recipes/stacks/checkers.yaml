@@ -32,6 +32,10 @@ roots:
   images:
     suites: [trixie]
     packages: [docker-registry, skopeo]
+  # What must still work on a slimmed binary.
+  debuggers:
+    suites: [trixie]
+    packages: [binutils, coreutils, dash, elfutils, gdb-minimal, patchelf]
   # The baseline of a benchmark.
   bootstrap:
     suites: [trixie]

@@ -1,0 +1,195 @@
+"""`slim`: a subject is cut down in a scratch folder, proved there, and then put in its place."""
+
+import functools
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rocsmith import progress
+from rocsmith.audit import device_code
+from rocsmith.check.proof import UNPROVEN, Trials, prove
+from rocsmith.check.subjects import OpenSubject, SubjectRequest, opened
+from rocsmith.errors import UsageError
+from rocsmith.findings import finding
+from rocsmith.formats.archives import unpack_source, unpack_tar
+from rocsmith.formats.tree import is_folder, remove
+from rocsmith.release.results import Result, TestResults
+from rocsmith.roots import images
+from rocsmith.roots.packages import is_package
+from rocsmith.roots.scope import some
+from rocsmith.roots.working_folder import WORKING_FOLDER
+from rocsmith.services import Services
+from rocsmith.slim import folders, wheels
+from rocsmith.slim import images as slim_images
+from rocsmith.slim.compressors import Compressors
+from rocsmith.slim.plan import Cuts, cuts_in
+from rocsmith.slim.selection import Selection
+from rocsmith.slim.sizes import Slimmed
+from rocsmith.smoke.programs import Program
+from rocsmith.spec.project import Project
+
+_KINDS = "slim takes one folder, wheel, image archive or docker:NAME."
+
+
+@dataclass(frozen=True)
+class _Source:
+    files: Path
+    """The subject's files, unpacked."""
+    write: Callable[[Cuts, Selection, Path], None]
+    unpacked_image: Path | None = None
+
+
+def slim_subject(
+    services: Services,
+    project: Project,
+    choice: SubjectRequest,
+    out: Path | None,
+    trials: Trials | None,
+) -> Result:
+    """With no `out` only the sizes are worked out. With no `trials` there is no proof."""
+    if not choice.gfx or choice.gfx.strip().lower() == "all":
+        raise UsageError("slim needs the targets to keep.", fix="Name them with --gfx.")
+    project.targets.parse(choice.gfx)
+    word = _the_subject(choice)
+    out = _destination(word, out) if out else None
+    compressors = Compressors(services.roots)
+    with services.cache.scratch() as scratch:
+        source = _unpack(word, scratch, compressors)
+        original = replace(choice, stand_in=source.unpacked_image)
+        with opened(services, project, original, to_run=False) as old:
+            selection = _selection(old)
+            with progress.step(f"Slim {word}"):
+                cuts = cuts_in(source.files, selection, compressors, _folder(scratch, "cuts"))
+            sizes = Slimmed.of(cuts)
+            result = Result(choice.name, old.targets, slimmed=sizes)
+            if not out:
+                return result
+            staged = _folder(scratch, "staged") / out.name
+            with progress.step(f"Write {out}"):
+                source.write(cuts, selection, staged)
+            tested = TestResults(findings=(finding(UNPROVEN, "The proof was left out."),))
+            if trials:
+                stand_in = staged
+                if source.unpacked_image:
+                    images.unpack(services.cache, staged, word, stand_in := _folder(scratch, "new"))
+                copy = replace(choice, stand_in=stand_in)
+                with opened(services, project, copy, to_run=False) as new:
+                    program = _shadowed(trials.program, Path(word).resolve(), staged, new)
+                    tested = prove(services, old, new, trials, program)
+                ran = {case.workload for case in tested.cases}
+                result = replace(
+                    result, workloads=tuple(w for w in trials.workloads if w.name in ran)
+                )
+        if cuts.rewritten:
+            detail = f"Rewritten: {some([Path(each).name for each in cuts.rewritten])}."
+            tested += TestResults(findings=(finding("device-code-trimmed", detail),))
+        if (result := result.joined(tested)).status != "pass":
+            return result
+        folders.put_in_place(staged, out)
+    return replace(result, slimmed=replace(sizes, out=out))
+
+
+def _folder(scratch: Path, name: str) -> Path:
+    (scratch / name).mkdir()
+    return scratch / name
+
+
+def _the_subject(choice: SubjectRequest) -> str:
+    word, path = choice.words[0], Path(choice.words[0])
+    if len(choice.words) > 1:
+        raise UsageError(f"{len(choice.words)} subjects are named.", fix=_KINDS)
+    if not (path.exists() or word.startswith("docker:")):
+        raise UsageError(f'There is no file or folder "{word}".', fix=_KINDS)
+    if path.exists() and not os.access(path, os.R_OK):
+        raise UsageError(f"Cannot read {path}: permission denied.")
+    if path.resolve() == Path("/") or (path.is_file() and is_package(path) and not _is_wheel(path)):
+        raise UsageError(f"{word} cannot be slimmed.", fix=_KINDS)
+    return word
+
+
+def _is_wheel(path: Path) -> bool:
+    return path.suffix == ".whl" and path.is_file()
+
+
+def _destination(word: str, out: Path) -> Path:
+    """pip reads a wheel's name, so that stays unless `out` is a wheel's name too."""
+    subject = Path(word)
+    if str(out).startswith("docker:"):
+        raise UsageError("--out is a file.", fix="Give it to `docker load --input` afterwards.")
+    if _is_wheel(subject) and out.suffix != ".whl":
+        out /= subject.name
+    if subject.exists() and out.resolve().is_relative_to(subject.resolve()):
+        raise UsageError(f"--out {out} would change {word} itself.", fix="Choose another --out.")
+    if os.path.lexists(out) and not (
+        subject.is_dir() and is_folder(out) and not any(out.iterdir())
+    ):
+        raise UsageError(f"{out} exists already.", fix="Remove it, or choose another --out.")
+    above = next(each for each in out.absolute().parents if each.exists())
+    if not (above.is_dir() and os.access(above, os.W_OK)):
+        raise UsageError(f"Cannot write to {above}.", fix="Choose another --out.")
+    return out if out.name else out.resolve()
+
+
+def _unpack(word: str, scratch: Path, compressors: Compressors) -> _Source:
+    path = Path(word)
+    if path.is_dir():
+        return _Source(path.resolve(), lambda cuts, _, out: folders.write(cuts, out))
+    if _is_wheel(path):
+        with progress.step(f"Unpack {word}"):
+            unpack_source(path, files := _folder(scratch, "wheel"))
+        return _Source(files, lambda cuts, _, out: wheels.write(path, cuts, out))
+    archive, layout, image = path, _folder(scratch, "layout"), _folder(scratch, "image")
+    tags = None
+    if not path.exists():
+        name, archive = word.removeprefix("docker:"), scratch / "exported.tar"
+        tags = _slim_tags(name, images.export(name, archive))
+    with progress.step(f"Unpack {word}"):
+        unpack_tar(archive, layout)
+        (scratch / "exported.tar").unlink(missing_ok=True)
+        if not (parts := images.parts_of(layout, word)):
+            remove(layout)
+        stacked = parts.layers if parts else [archive]
+        layers = slim_images.Layers(stacked, _folder(image, "root"), _folder(scratch, "layers"))
+        images.note_environment(image, parts)
+
+    def write(cuts: Cuts, selection: Selection, out: Path) -> None:
+        tars = layers.slimmed(cuts, selection)
+        if parts:
+            slim_images.write(parts, tags or parts.tags, tars, compressors, out)
+        else:
+            slim_images.write_root(archive, tars[0], compressors, out)
+
+    return _Source(image / "root", write, image)
+
+
+def _slim_tags(name: str, tags: list[str]) -> list[str]:
+    """Loading the result must not take the name from the original."""
+    named = [each for each in tags if each in {name, f"{name}:latest"}]
+    return [f"{each}-slim" for each in (named or tags)[:1]]
+
+
+def _selection(found: OpenSubject) -> Selection:
+    audit, environment = found.audit, found.subject.environment
+    audit.require_content()
+    reported = [audit.table.as_reported(each, environment) for each in found.targets]
+    stoppers = functools.partial(device_code.stoppers, audit.surveyed)
+    if lacks := [f"{t.name} in {some(names, 20)}" for t in reported if (names := stoppers(t))]:
+        has = " ".join(each.target for each in audit.cards if not each.stopped_by)
+        raise UsageError(
+            f"{found.subject.name} has no code for {', or for '.join(lacks)}.",
+            fix=f"Every library has code for: {has or 'no card'}.",
+        )
+    return Selection.of(audit.table, [*found.targets, *reported])
+
+
+def _shadowed(program: Program | None, old: Path, staged: Path, new: OpenSubject) -> Program | None:
+    """A command must not reach the original folder, by a relative path or by its host path."""
+    if not (program and program.folder and old.is_dir()):
+        return program
+    shadows = [str(old)] if new.subject.tree.host(str(old)).resolve() == old else []
+    if (cwd := program.folder).is_relative_to(old):
+        program = replace(program, folder=staged / cwd.relative_to(old))
+    elif old.is_relative_to(cwd):
+        shadows.append(f"{WORKING_FOLDER}/{old.relative_to(cwd)}")
+    return replace(program, binds=tuple((staged, each) for each in shadows))

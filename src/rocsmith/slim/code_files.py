@@ -1,0 +1,120 @@
+"""What becomes of one file that holds device code, judged by its content."""
+
+import struct
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocsmith import progress
+from rocsmith.formats import code_objects, kpack, offload, sections
+from rocsmith.formats.code_objects import Code, code_named
+from rocsmith.formats.offload import OffloadBundle
+from rocsmith.formats.sections import DamagedFileError, ElfImage, mapping
+from rocsmith.formats.tree import remove
+from rocsmith.slim import bundles, fat_binaries
+from rocsmith.slim.compressors import Compressors
+from rocsmith.slim.fat_binaries import FatBinary
+from rocsmith.slim.selection import NotUnderstoodError, Selection
+
+_LINKED = {2, 3}
+
+
+@dataclass(frozen=True)
+class Fate:
+    """The default is a file that is understood, and stays."""
+
+    removed: bool = False
+    content: Path | None = None
+    """The file that takes its place."""
+    why_kept: str = ""
+    """Why it still has bytes that no chosen target needs, if it may."""
+
+
+def header_of(file: Path) -> bytes:
+    with file.open("rb", buffering=0) as opened:
+        return opened.read(64)
+
+
+def codes_in(file: Path, selection: Selection) -> set[Code] | None:
+    """Return all that a file has code for, or None if it is of no kind that has any."""
+    header = header_of(file)
+    if code_objects.is_code_file(header):
+        return set(code_objects.in_file(file, selection.processors))
+    if header.startswith(b"KPAK"):
+        names = (name for each in kpack.table_of(file).values() for name in each)
+        return {code_named(name) or Code(name) for name in names}
+    if header.startswith(b"!<arch>\n"):
+        images = sections.archive_members(mapping(file))
+    elif header.startswith(sections.MAGIC + b"\2"):
+        images = iter([ElfImage(mapping(file))])
+    else:
+        return None
+    codes = set[Code]()
+    for image in images:
+        codes.update(*code_objects.in_image(image))
+        if image.sections.get(".llvm.offloading") and not codes:
+            raise NotUnderstoodError("has device code in .llvm.offloading")
+    return codes or None
+
+
+@dataclass(frozen=True)
+class CodeFiles:
+    selection: Selection
+    compressors: Compressors
+    scratch: Path
+
+    def fate(self, file: Path) -> Fate | None:
+        """None is for a file with no device code."""
+        try:
+            if (codes := codes_in(file, self.selection)) is None:
+                return None
+            if any(self.selection.drops(each.name) for each in codes):
+                return self._with_others(file, codes)
+            if unknown := {e.name for e in codes} - {*self.selection.chosen, code_objects.SPIRV}:
+                return Fate(why_kept=f"has code for the unknown {min(unknown)}")
+        except DamagedFileError as error:
+            return Fate(why_kept=error.message)
+        except NotUnderstoodError as error:
+            return Fate(why_kept=str(error))
+        except (struct.error, IndexError):
+            return Fate(why_kept="has damaged ELF tables")
+        return Fate()
+
+    def _with_others(self, file: Path, codes: set[Code]) -> Fate:
+        header = header_of(file)
+        if header.startswith(b"!<arch>"):
+            raise NotUnderstoodError("is a static archive")
+        if header.startswith(sections.MAGIC) and not code_objects.is_code_file(header):
+            image = ElfImage(mapping(file))
+            if image.kind not in _LINKED or image.machine != sections.X86_64:
+                raise NotUnderstoodError("is no x86-64 program or shared library")
+            return self._fat_binary(file)
+        if offload.EITHER.match(header):
+            return self._bundle(file)
+        if all(self.selection.drops(each.name) for each in codes):
+            return Fate(removed=True)
+        raise NotUnderstoodError("is a kpack archive for several targets")
+
+    def _bundle(self, file: Path) -> Fate:
+        with file.open("rb") as opened:
+            bundle = OffloadBundle.at(opened, 0, size := file.stat().st_size)
+            bundles.require_padding(bundle, size)
+            if all(self.selection.drops_entry(each) for each in bundle.entries if each.size):
+                return Fate(removed=True)
+            work = Path(tempfile.mkdtemp(dir=self.scratch))
+            (piece,) = bundles.slimmed(file, [bundle], self.selection, self.compressors, work)
+        with (work / "slimmed").open("wb") as out:
+            out.writelines(piece.blocks())
+        return Fate(content=work / "slimmed")
+
+    def _fat_binary(self, file: Path) -> Fate:
+        if fat_binaries.SECTION not in ElfImage(mapping(file)).sections:
+            raise NotUnderstoodError(f"has device code outside {fat_binaries.SECTION}")
+        with progress.step(f"Slim {file.name}"), file.open("rb") as opened:
+            (binary := FatBinary(opened)).require_movable()
+            work = Path(tempfile.mkdtemp(dir=self.scratch))
+            pieces = bundles.slimmed(file, binary.bundles, self.selection, self.compressors, work)
+            is_cut = binary.write(out := work.with_suffix(".slimmed"), pieces)
+        remove(work)
+        why = "has no room for another program header, so zeros stand for the code that was dropped"
+        return Fate(content=out, why_kept="" if is_cut else why)

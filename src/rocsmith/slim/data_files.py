@@ -1,0 +1,49 @@
+"""The data files of Tensile and MIOpen that only other targets read."""
+
+import posixpath
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from rocsmith.knowledge import known
+from rocsmith.roots import tensile
+from rocsmith.slim.code_files import Fate, header_of
+from rocsmith.slim.selection import TARGET_NAME, Selection
+
+RULES = known("slim/rules.yaml")
+_ENDING = re.compile(r"\.(dat|dat\.zlib|co|hsaco)$")
+
+
+def of_tensile(
+    files: Mapping[str, Path], selection: Selection, is_needed: Callable[[str], bool]
+) -> dict[str, Fate]:
+    """An index names its parts. A part stays if any index that stays names it."""
+    fates, wanted, unwanted = {}, set[str](), set[str]()
+    for path in (each for each in files if tensile.is_index(posixpath.basename(each))):
+        if not (index := tensile.read_index(files[path])):
+            continue
+        stays = is_needed(path) or not selection.names_others(path)
+        stays = stays or not all(map(selection.drops, index.processors))
+        fates[path] = Fate(removed=not stays)
+        folder = posixpath.dirname(path)
+        (wanted if stays else unwanted).update(posixpath.join(folder, e) for e in index.parts)
+    for path in filter(selection.names_others, files):
+        if (stem := _ENDING.sub("", path)) in wanted:
+            fates[path] = Fate()
+        elif stem in unwanted and path.endswith(tensile.LISTS):
+            fates[path] = Fate(removed=True)
+    return fates
+
+
+def of_other(path: str, file: Path, selection: Selection) -> Fate:
+    """Judge a file that has no device code, and that no Tensile index names."""
+    name = posixpath.basename(path)
+    for pattern, why in RULES["not_rewritten"].items():
+        if re.search(pattern, name):
+            return Fate(why_kept=why)
+    if not selection.names_others(path) or re.search(RULES["shared"], name):
+        return Fate()
+    for ending, start in RULES["miopen"].items() if TARGET_NAME.match(name) else ():
+        if re.search(ending, name) and re.match(start.encode(), header_of(file)):
+            return Fate(removed=True)
+    return Fate(why_kept="is named for another target, but is of no known kind")

@@ -1,0 +1,96 @@
+"""What slimming changes in a folder. The folder itself is only read."""
+
+import os
+import posixpath
+import stat
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocsmith.errors import UsageError
+from rocsmith.formats.tree import LinkLoopError, Tree, below
+from rocsmith.slim import data_files
+from rocsmith.slim.code_files import CodeFiles, Fate
+from rocsmith.slim.compressors import Compressors
+from rocsmith.slim.selection import Selection
+
+
+@dataclass(frozen=True)
+class Cuts:
+    """Paths are relative to `top`."""
+
+    top: Path
+    entries: Mapping[str, os.stat_result]
+    """Everything in the folder, parents first."""
+    removed: frozenset[str]
+    rewritten: Mapping[str, Path]
+    """The new content of files. The names of one file share it."""
+    kept: Mapping[str, str]
+    """Files that are not understood, each with the reason."""
+
+
+def cuts_in(top: Path, selection: Selection, compressors: Compressors, scratch: Path) -> Cuts:
+    """`scratch` holds the rewritten files."""
+    try:
+        entries = {path: os.lstat(f"{top}/{path}") for path in below(top)}
+        links = dict(_links(top, entries))
+        files = {path: top / path for path, each in entries.items() if stat.S_ISREG(each.st_mode)}
+        # A card may be served by another's files, under its own name.
+        lent = tuple(f"{end}/" for link, end in links.items() if selection.names_chosen(link))
+        fates = _fates(files, entries, lent, CodeFiles(selection, compressors, scratch))
+    except PermissionError as error:
+        raise UsageError(f"Cannot read {error.filename}: permission denied.") from None
+    removed = {path for path, fate in fates.items() if fate.removed}
+    removed |= {link for link, end in links.items() if end in removed}
+    removed |= _emptied(entries, removed, selection)
+    removed |= {link for link, end in links.items() if end in removed}
+    rewritten = {path: fate.content for path, fate in fates.items() if fate.content}
+    kept = {path: fate.why_kept for path, fate in sorted(fates.items()) if fate.why_kept}
+    return Cuts(top, entries, frozenset(removed), rewritten, kept)
+
+
+def identity(entry: os.stat_result) -> tuple[int, int]:
+    return entry.st_dev, entry.st_ino
+
+
+def _links(top: Path, entries: Mapping[str, os.stat_result]) -> Iterator[tuple[str, str]]:
+    """Yield each link with where it ends. A prefix's links may start with its own path."""
+    tree = Tree(top, {str(top): top})
+    for path in (path for path, each in entries.items() if stat.S_ISLNK(each.st_mode)):
+        with suppress(LinkLoopError):
+            yield path, tree.resolve(path).removeprefix(f"{top}/").lstrip("/")
+
+
+def _fates(
+    files: Mapping[str, Path],
+    entries: Mapping[str, os.stat_result],
+    lent: tuple[str, ...],
+    code: CodeFiles,
+) -> dict[str, Fate]:
+    selection = code.selection
+
+    def is_needed(path: str) -> bool:
+        return selection.names_chosen(path) or f"{path}/".startswith(lent)
+
+    fates = data_files.of_tensile(files, selection, is_needed)
+    rest = sorted(files.keys() - fates.keys(), key=lambda path: (-entries[path].st_size, path))
+    distinct = {identity(entries[path]): files[path] for path in rest}
+    judged = code.compressors.roots.pool.map(code.fate, distinct.values())
+    by_content = dict(zip(distinct, judged, strict=True))
+    for path in rest:
+        fate = by_content[identity(entries[path])]
+        fates[path] = fate or data_files.of_other(path, files[path], selection)
+    return {path: fate for path, fate in fates.items() if not (fate.removed and is_needed(path))}
+
+
+def _emptied(
+    entries: Mapping[str, os.stat_result], removed: set[str], selection: Selection
+) -> set[str]:
+    """Return the folders of other targets that have lost all they had."""
+    emptied, occupied, touched = set[str](), set[str](), set[str]()
+    for path in reversed(list(entries)):
+        if path in touched and path not in occupied and selection.names_others(path):
+            emptied.add(path)
+        (touched if path in removed or path in emptied else occupied).add(posixpath.dirname(path))
+    return emptied

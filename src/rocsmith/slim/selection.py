@@ -1,0 +1,57 @@
+"""Which targets' code and files stay."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from rocsmith.formats.code_objects import code_named
+from rocsmith.formats.offload import BundleEntry
+from rocsmith.spec.targets import Target, Targets
+
+# MIOpen's names go on with a count in hex: gfx90878 is gfx908 with 120 compute units.
+TARGET_NAME = re.compile(r"gfx\d+(?:-\d+)?-generic|gfx(?:1\d\d[0-9a-f]|[6-9]\d[0-9a-f])")
+
+
+class NotUnderstoodError(Exception):
+    """A file stays as it is. The argument completes a sentence that starts with its name."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Every xnack and sramecc variant of a chosen processor stays."""
+
+    chosen: tuple[str, ...]
+    """Processors, and the generic targets whose code they run."""
+    processors: Mapping[int, str]
+    """Every known name, by its ELF machine number."""
+
+    @classmethod
+    def of(cls, table: Targets, targets: Iterable[Target]) -> Self:
+        names = {each.name for each in targets}
+        names |= {name for name, each in table.processors.items() if each.generic in names}
+        names |= {generic for name in names if (generic := table.processors[name].generic)}
+        return cls(tuple(sorted(names)), table.by_elf_machine)
+
+    def drops(self, name: str) -> bool:
+        """A generic target that is not known might serve a chosen one."""
+        if name in self.chosen or not TARGET_NAME.fullmatch(name):
+            return False
+        return not name.endswith("-generic") or name in self.processors.values()
+
+    def drops_entry(self, entry: BundleEntry) -> bool:
+        code = code_named(entry.name)
+        return bool(entry.size and code and self.drops(code.name))
+
+    def names_chosen(self, path: str) -> bool:
+        return any(name in self.chosen for name in _named_in(path))
+
+    def names_others(self, path: str) -> bool:
+        return bool(names := _named_in(path)) and all(map(self.drops, names))
+
+
+def _named_in(path: str) -> list[str]:
+    """Return the targets in the last part of a path that has any."""
+    if "gfx" not in path:
+        return []
+    return next(filter(None, map(TARGET_NAME.findall, reversed(path.split("/")))), [])

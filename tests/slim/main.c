@@ -1,0 +1,3 @@
+int first(void), second(void);
+
+int main(void) { return first() || second(); }
