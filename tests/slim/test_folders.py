@@ -117,23 +117,28 @@ def test_data_files_go_by_their_content_and_their_indexes(app, built, slim, scra
         "k/misnamed_gfx90a.co": own,
         "k/borrowed_gfx1102.co": other,
         "k/lender.co": other,
-        "db/gfx1102.kdb": sqlite, "db/gfx908.tn.model": b"{}", "own.kpack": kpack("gfx1102"),
+        "db/gfx1102.kdb": sqlite,
+        "db/gfx908.tn.model": b"{}",
+        "own.kpack": kpack("gfx1102"),
     }
     go = {
         "t/TensileLibrary_lazy_gfx90a.dat.zlib": zlib.compress(
             index("gfx90a", "A_gfx90a", "A_fallback", "Lent_gfx90a")
         ),
-        "t/A_gfx90a.dat": part, "t/A_gfx90a.co": other, "k/nameless": other,
+        "t/A_gfx90a.dat": part,
+        "t/A_gfx90a.co": other,
+        "k/nameless": other,
         "k/generic.co": (built / "loose/gfx10-3-generic.hsaco").read_bytes(),
-        "gfx90a/deep/k.co": other, "other.kpack": kpack("gfx90a", "gfx942:xnack-"),
-
-            "db/gfx90878.db": sqlite,
-            "db/gfx1030_36.HIP.fdb.txt": b"1-2=x",
-            "db/gfx942.tn.model": b"{"
-        ,
+        "gfx90a/deep/k.co": other,
+        "other.kpack": kpack("gfx90a", "gfx942:xnack-"),
+        "db/gfx90878.db": sqlite,
+        "db/gfx1030_36.HIP.fdb.txt": b"1-2=x",
+        "db/gfx942.tn.model": b"{",
     }
     listed = {
-        "t/Orphan_gfx90a.dat": part, "db/gfx906.kdb": b"notes", "gfx942.py": b"",
+        "t/Orphan_gfx90a.dat": part,
+        "db/gfx906.kdb": b"notes",
+        "gfx942.py": b"",
         "mixed.kpack": kpack("gfx1102", "gfx90a"),
         "libparts.a": (built / "libparts.a").read_bytes(),
         "k/future.co": other[:48] + b"\xf0" + other[49:],

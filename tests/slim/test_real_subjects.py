@@ -70,6 +70,7 @@ def test_the_llama_image_runs_in_docker(llama, scratch, services, project, engin
         assert image.attrs["Size"] < (scratch / "in.tar").stat().st_size / 4
         where = (engine, image.id, services, Subject("", llama))
         options = {"volumes": [f"{scratch / 'work'}:/work:ro"], "working_dir": "/work"}
+        options["tmpfs"] = {"/tmp": ""}  # The root has none, and comgr needs it.
         own, other = (
             containers.run_on_virtual_gpu(*where, project.targets.named(name), BENCH, **options)
             for name in ("gfx1100", "gfx1030")
@@ -99,7 +100,7 @@ def test_cupy_installs_with_the_same_code_for_its_target(scratch, inputs):
             llvm-objdump-22 --offloading *.so
             for each in *--gfx90a*; do sha256sum <$each; done | sort >/tmp/$side.sums
         done >/dev/null
-        cmp /tmp/old.sums /tmp/new.sums; wc -l </tmp/new.sums"""
+        [ "$(cat /tmp/old.sums)" = "$(cat /tmp/new.sums)" ]; wc -l </tmp/new.sums"""
     paths = [str(path.relative_to(scratch / "new")) for path in fat]
     done = inputs.sandbox("build").bind(scratch, "/job").run(["sh", "-ec", script, "sh", *paths])
     assert int(done.check("Comparing the code")) >= len(fat) == 3
