@@ -14,6 +14,8 @@ environment:
   LIBRARY_PATH: /opt/rocsmith/rocm-7.2/lib/x86_64-linux-gnu
   LD_RUN_PATH: /opt/rocsmith/rocm-7.2/lib/x86_64-linux-gnu
 links:
+  /usr/bin/cc: clang-22
+  /usr/bin/c++: clang++-22
   # XLA looks in amdgcn/bitcode under $ROCM_PATH, or else under /opt/rocm.
   /opt/rocm/amdgcn: /usr/lib/llvm-22/lib/clang/22/amdgcn
   # hipcc brings a second HIP runtime, and a process must not load both.
@@ -27,3 +29,10 @@ tests:
     int main() { size_t a, b, c; return miopenGetVersion(&a, &b, &c); }' >version.cpp
     hipcc --offload-arch="$GFX" version.cpp -lMIOpen -Wl,-rpath,"$LD_RUN_PATH" -o version
     ./version
+  default-target: hipcc --genco "$KERNELS/conv2d.hip" -o conv2d.co && grep -q "amdhsa--$GFX" conv2d.co
+  cmake: |
+    mkdir plain && cd plain
+    printf 'cmake_minimum_required(VERSION 3.21)\nproject(p C CXX)\nadd_executable(p p.cpp)' >CMakeLists.txt
+    echo '#include <iostream>
+    int main() { std::cout << "built"; }' >p.cpp
+    cmake -B build && cmake --build build && build/p

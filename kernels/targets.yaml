@@ -1,5 +1,9 @@
 # Processors and the cards that have them. The bare name of a target means its first card.
 # memory_gib is the smallest size that is sold, or a usual share of memory for an APU.
+#
+# runs_code_of follows the feature sets in LLVM's AMDGPU.td. gfx1031 to gfx1036 have gfx1030's set,
+# and gfx90c has gfx900's. gfx1011 and gfx1012 only add dot products to gfx1010's. gfx1103 is gfx1102
+# without one hardware fault, whose workaround is harmless.
 format: 1
 
 processors:
@@ -44,6 +48,7 @@ processors:
     wave: 64
     features: [xnack]
     generic: gfx9-generic
+    runs_code_of: gfx900
     cards:
       - {products: [Ryzen 5700G], compute_units: 8, memory_gib: 4}
   gfx942:
@@ -59,6 +64,7 @@ processors:
     wave: 64
     features: [sramecc, xnack]
     generic: gfx9-4-generic
+    runs_no_other_code: It lacks gfx942's XF32 instructions, and its FP8 has another format.
     lds_kib: 160
     cards:
       - {products: [MI350X, MI355X], compute_units: 256, memory_gib: 288}
@@ -74,6 +80,7 @@ processors:
     wave: 32
     features: [xnack]
     generic: gfx10-1-generic
+    runs_code_of: gfx1010
     cards:
       - {products: [Pro V520], compute_units: 36, memory_gib: 8}
   gfx1012:
@@ -81,6 +88,7 @@ processors:
     wave: 32
     features: [xnack]
     generic: gfx10-1-generic
+    runs_code_of: gfx1010
     cards:
       - {products: [Pro W5500], compute_units: 22, memory_gib: 8}
   gfx1030:
@@ -95,6 +103,7 @@ processors:
     elf_machine: 0x37
     wave: 32
     generic: gfx10-3-generic
+    runs_code_of: gfx1030
     cards:
       - {products: [RX 6700 XT, RX 6750 XT], compute_units: 40, memory_gib: 12}
       - {products: [RX 6700], compute_units: 36, memory_gib: 10}
@@ -102,6 +111,7 @@ processors:
     elf_machine: 0x38
     wave: 32
     generic: gfx10-3-generic
+    runs_code_of: gfx1030
     cards:
       - {products: [RX 6600, PRO W6600], compute_units: 28, memory_gib: 8}
       - {products: [RX 6600 XT, RX 6650 XT], compute_units: 32, memory_gib: 8}
@@ -109,12 +119,14 @@ processors:
     elf_machine: 0x39
     wave: 32
     generic: gfx10-3-generic
+    runs_code_of: gfx1030
     cards:
       - {products: [Steam Deck], compute_units: 8, memory_gib: 4}
   gfx1034:
     elf_machine: 0x3e
     wave: 32
     generic: gfx10-3-generic
+    runs_code_of: gfx1030
     cards:
       - {products: [RX 6500 XT], compute_units: 16, memory_gib: 4}
       - {products: [RX 6400], compute_units: 12, memory_gib: 4}
@@ -122,12 +134,14 @@ processors:
     elf_machine: 0x3d
     wave: 32
     generic: gfx10-3-generic
+    runs_code_of: gfx1030
     cards:
       - {products: [Radeon 680M], compute_units: 12, memory_gib: 4}
   gfx1036:
     elf_machine: 0x45
     wave: 32
     generic: gfx10-3-generic
+    runs_code_of: gfx1030
     cards:
       - {products: [Radeon 610M], compute_units: 2, memory_gib: 4}
   gfx1100:
@@ -158,12 +172,14 @@ processors:
     elf_machine: 0x44
     wave: 32
     generic: gfx11-generic
+    runs_code_of: gfx1102
     cards:
       - {products: [Radeon 780M], compute_units: 12, memory_gib: 8}
   gfx1150:
     elf_machine: 0x43
     wave: 32
     generic: gfx11-generic
+    runs_no_other_code: gfx1151's code may use more vector registers than it has.
     cards:
       - {products: [Radeon 890M], compute_units: 16, memory_gib: 8}
   gfx1151:
@@ -176,12 +192,14 @@ processors:
     elf_machine: 0x55
     wave: 32
     generic: gfx11-generic
+    runs_no_other_code: gfx1151's code may use more vector registers than it has.
     cards:
       - {products: [Radeon 860M], compute_units: 8, memory_gib: 8}
   gfx1153:
     elf_machine: 0x58
     wave: 32
     generic: gfx11-generic
+    runs_no_other_code: gfx1151's code may use more vector registers than it has.
     cards:
       - {products: [Radeon 820M], compute_units: 2, memory_gib: 4}
   gfx1200:

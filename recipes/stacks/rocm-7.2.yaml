@@ -39,6 +39,8 @@ release:
   default_targets: [gfx1102]
   supported_targets: [gfx803, gfx900, gfx906, gfx908, gfx90a, gfx942, gfx1010, gfx1030, gfx1100,
                       gfx1101, gfx1102, gfx1151, gfx1200, gfx1201]
+  served_targets: [gfx90c, gfx1011, gfx1012, gfx1031, gfx1032, gfx1033, gfx1034, gfx1035, gfx1036,
+                   gfx1103]
   unsupported_because: rocBLAS 7.2.4 has no Tensile files for it, so it aborts in every LSTM.
   workloads: [default]
   executed: [numerics]

@@ -1,5 +1,6 @@
 """Debian's llama.cpp, MIGraphX, MIOpenDriver and hipFFT under `rocsmith run`."""
 
+import runpy
 import shutil
 
 import pytest
@@ -7,7 +8,6 @@ import pytest
 from rocsmith.formats.tree import Tree, lay
 from rocsmith.lock import model
 from rocsmith.roots.subject import Subject
-from tests.programs import onnx_models
 from tests.support import TOP, own, rocsmith
 
 pytestmark = pytest.mark.matrix
@@ -62,8 +62,10 @@ def test_migraphx_convolves_and_its_skipped_pooling_fails(root, project, scratch
     options = [f"--env={name}={value}" for name, value in cures.environment.items()]
     options += ["--env=MIOPEN_DEBUG_CONV_GEMM=0"]  # That solver is OpenCL too. See below.
 
+    convolution = runpy.run_path(TOP / "recipes/migraphx/models.py")["convolution"]
+
     def drive(*, pooled):
-        (tmp_path / "model.onnx").write_bytes(onnx_models.convolution(pooled=pooled))
+        (tmp_path / "model.onnx").write_bytes(convolution(pooled=pooled))
         command = ("--", "migraphx-driver", "run", "model.onnx")
         return run(scratch, "gfx1100", *options, *command, cwd=tmp_path)
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from rocsmith.api.arguments import (
@@ -22,6 +23,7 @@ from rocsmith.build.tasks import Builder
 from rocsmith.cache import cleaning
 from rocsmith.check.doctor import MachineCheck, examine_machine
 from rocsmith.errors import BuildError, UsageError
+from rocsmith.findings import finding
 from rocsmith.lock import export, model
 from rocsmith.lock.stack import LockedStack
 from rocsmith.release import manifest, shards, verifying
@@ -35,6 +37,7 @@ from rocsmith.release.verifying import Verification
 from rocsmith.release.workers import release_on_workers
 from rocsmith.report.folder import ReportFolder, prepare
 from rocsmith.ship import registry
+from rocsmith.ship.depends import UnresolvedError
 from rocsmith.spec.project import DEFAULT_STACK, copy_bundled
 from rocsmith.spec.targets import Target, target_names
 
@@ -54,6 +57,21 @@ class Rocsmith(CheckCommands):
         """Return the targets that a list stands for, or every known target."""
         table = self._project().targets
         return table.parse(joined(gfx) or " ".join(table.processors))
+
+    def stacks_for(self, gfx: Names | None = None) -> dict[str, dict[str, str]]:
+        """Return each target's stacks, each with the processor whose code it has for the target."""
+        project = self._project()
+        releases = {name: project.stack_file(name).value.release for name in sorted(project.stacks)}
+        return {
+            target.name: {
+                stack: str(target.processor.runs_code_of)
+                if target.name in release.served_targets
+                else target.name
+                for stack, release in releases.items()
+                if release and target.name in release.targets
+            }
+            for target in self.targets(gfx)
+        }
 
     def lock(
         self, stack: str = DEFAULT_STACK, *, check: bool = False, update: bool | str = False
@@ -180,6 +198,13 @@ class Rocsmith(CheckCommands):
                 failed = Result(
                     f"stack:{stack}", request.targets, request.workloads, error=error.message
                 )
+                if isinstance(error, UnresolvedError):
+                    lines = error.message.splitlines()
+                    found = (
+                        replace(finding("library-unresolved", e), fix=error.fix) for e in lines
+                    )
+                    failed = replace(failed, other_findings=tuple(found))
+                    return folder.write(failed, replace_artifacts=True)
                 folder.write(failed, replace_artifacts=True)
                 raise
             return folder.write(made.delivered(services.cache, Path(out)), replace_artifacts=True)

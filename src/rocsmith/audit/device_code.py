@@ -53,9 +53,9 @@ def check(scope: Scope, found: Survey) -> Iterator[Finding]:
         yield from _stripped(folder, {posixpath.basename(p): tree.host(p) for p in paths}, None)
 
 
-def card_support(table: Targets, found: Survey) -> list[CardSupport]:
-    cards = [table.named(name) for name, processor in table.processors.items() if processor.cards]
-    return [CardSupport(e.name, stoppers(found, e)) for e in cards] if _required(found) else []
+def card_support(table: Targets, found: Survey, served: Mapping[str, str]) -> list[CardSupport]:
+    names = [name for name, each in table.processors.items() if each.cards and _required(found)]
+    return [CardSupport(n, stoppers(found, table.named(served.get(n, n)))) for n in names]
 
 
 def stoppers(found: Survey, card: Target) -> tuple[str, ...]:

@@ -55,7 +55,7 @@ class Audit:
 
     @functools.cached_property
     def cards(self) -> tuple[CardSupport, ...]:
-        return tuple(device_code.card_support(self.table, self.surveyed))
+        return tuple(device_code.card_support(self.table, self.surveyed, self.subject.served))
 
     @property
     def default_targets(self) -> tuple[Target, ...]:
@@ -65,7 +65,9 @@ class Audit:
 
     def findings(self, targets: Sequence[Target]) -> tuple[Finding, ...]:
         self.require_content()
-        subject, scope = self.subject, Scope(self.subject, self.table, tuple(targets))
+        subject = self.subject
+        coded = tuple(self.table.as_reported(each, {}, subject.served) for each in targets)
+        scope = Scope(subject, self.table, coded)
         folders = [f for code in self.surveyed.code if code.tensile for f in code.tensile.folders]
         found = [*device_code.damage(self.surveyed.damaged), *linking.check(subject, self.binaries)]
         found += device_code.check(scope, self.surveyed)
@@ -75,6 +77,7 @@ class Audit:
             in_base = not subject.is_own(subject.miopen.path)
             found += (replace(f, in_base=in_base) for each in checks for f in each.check(scope))
         found += [*system.pointers(subject, folders), *system.override(subject)]
+        found += system.served(subject, targets)
         return ranked([*found, *system.releases(subject, self.binaries.libraries)])
 
     def damage(self) -> tuple[Finding, ...]:

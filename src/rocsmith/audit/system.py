@@ -15,7 +15,7 @@ from rocsmith.roots.layered import assignments
 from rocsmith.roots.loader import Loaded
 from rocsmith.roots.scope import some
 from rocsmith.roots.subject import Subject
-from rocsmith.spec.targets import OVERRIDE
+from rocsmith.spec.targets import OVERRIDE, Target
 
 _PROFILES = ("/etc/profile", "/etc/profile.d/*.sh", "/etc/environment.d/*.conf", "/etc/bash.bashrc")
 
@@ -39,6 +39,12 @@ def override(subject: Subject) -> Iterator[Finding]:
         computed = place in places and re.search(r"[$`]", value or "")
         if value is not None and not computed and not re.fullmatch(r"\d+\.\d+\.\d+", value):
             yield finding("gfx-override-invalid", f'{place} sets it to "{value}".')
+
+
+def served(subject: Subject, targets: Iterable[Target]) -> Iterator[Finding]:
+    for name in (each.name for each in targets if each.name in subject.served):
+        detail = f"{name} is served by the code of {subject.served[name]}."
+        yield finding("served-by-other-code", detail, target=name)
 
 
 def releases(subject: Subject, libraries: Sequence[Loaded]) -> Iterator[Finding]:

@@ -6,12 +6,14 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static struct Setting {
-    enum { END, DEFAULT, PREPEND } kind;
+    enum { END, DEFAULT, PREPEND, SERVED } kind;
     const char *target; // Empty for all.
     const char *name;
     char *value;
@@ -41,24 +43,50 @@ static int device_is(const char *target) {
     return strcmp(properties.gcnArchName, target) == 0;
 }
 
-// The HSA runtime reads its variables before HIP knows a device, so ask the kernel driver.
-static int machine_has(const char *target) {
+// The HSA runtime reads its variables before HIP knows a device, so ask the kernel driver. Nodes
+// are counted as that runtime does: without the cards that this process may not use.
+static int name_of_node(int wanted, char name[32]) {
     for (int node = 0;; ++node) {
-        char line[128], name[32];
+        char line[128];
         snprintf(line, sizeof line, "/sys/class/kfd/kfd/topology/nodes/%d/properties", node);
         FILE *file = fopen(line, "re");
         if (!file && errno != EPERM) // A control group can hide a card.
             return 0;
-        unsigned version = 0;
-        while (file && fgets(line, sizeof line, file))
+        if (!file)
+            continue;
+        unsigned version = 0, minor = 0;
+        while (fgets(line, sizeof line, file)) {
             sscanf(line, "gfx_target_version %u", &version);
-        if (file)
-            fclose(file);
-        snprintf(name, sizeof name, "gfx%u%x%x", version / 10000, version / 100 % 100,
-                 version % 100);
-        if (strcmp(name, target) == 0)
+            sscanf(line, "drm_render_minor %u", &minor);
+        }
+        fclose(file);
+        snprintf(line, sizeof line, "/dev/dri/renderD%u", minor);
+        const int device = version ? open(line, O_RDWR | O_CLOEXEC) : -1;
+        if (device >= 0)
+            close(device);
+        else if (version && (errno == ENOENT || errno == EPERM))
+            continue;
+        snprintf(name, 32, "gfx%u%x%x", version / 10000, version / 100 % 100, version % 100);
+        if (wanted-- == 0)
             return 1;
     }
+}
+
+static int machine_has(const char *target) {
+    char name[32];
+    for (int node = 0; name_of_node(node, name); ++node)
+        if (strcmp(name, target) == 0)
+            return 1;
+    return 0;
+}
+
+// The runtime asks for NAME_NODE before NAME, so a machine's other cards stay what they are.
+static int serves(const struct Setting *setting, const char *asked) {
+    const size_t length = strlen(setting->name);
+    char name[32];
+    return strncmp(asked, setting->name, length) == 0 && asked[length] == '_' &&
+           !getenv(setting->name) && name_of_node(atoi(asked + length + 1), name) &&
+           strcmp(name, setting->target) == 0;
 }
 
 static int applies(const struct Setting *setting) {
@@ -69,7 +97,9 @@ static int applies(const struct Setting *setting) {
 char *GETENV(const char *name) {
     char *value = getenv(name);
     for (const struct Setting *each = settings; !value && each->kind != END; ++each)
-        if (each->kind == DEFAULT && strcmp(each->name, name) == 0 && applies(each))
+        if (each->kind == SERVED
+                ? serves(each, name)
+                : each->kind == DEFAULT && strcmp(each->name, name) == 0 && applies(each))
             value = each->value;
     return value;
 }

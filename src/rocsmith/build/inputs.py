@@ -29,6 +29,8 @@ class RecipeInputs:
     prefix: str
     relocated: bool
     epoch: int
+    served: Mapping[str, str]
+    """The cards that the recipe's HSA runtime takes for others."""
 
     @classmethod
     def of(cls, stack: LockedStack, name: str) -> Self:
@@ -48,6 +50,7 @@ class RecipeInputs:
             release.prefix,
             not release.extends,
             lock.epoch,
+            stack.spec.served if recipe.has_hsa_runtime else {},
         )
 
     def sandbox(self, sandboxes: Sandboxes, root: str) -> Sandbox:

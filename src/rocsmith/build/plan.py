@@ -63,7 +63,7 @@ def build_nodes(
     cache: ResultCache, sandboxes: Sandboxes, stack: LockedStack, targets: Sequence[Target]
 ) -> list[BuildNode]:
     """Return each package once, after those it requires. Nothing is downloaded or built."""
-    spec, builds = stack.spec, {each.name: BuildTarget.of(each) for each in targets}
+    spec, builds = stack.spec, {e.name: BuildTarget.of(e) for e in stack.code_targets(targets)}
     inputs = {name: RecipeInputs.of(stack, name) for name in spec.recipes}
     builder = key_of(stage, [sandboxes], cache.top)
     own = {name: fingerprint(each) | {"builder": builder} for name, each in inputs.items()}

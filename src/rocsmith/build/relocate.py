@@ -4,7 +4,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from rocsmith.cache.results import ResultCache
@@ -14,6 +14,7 @@ from rocsmith.formats.tree import Tree, is_regular, make_folders, walk
 from rocsmith.roots.sandbox import Sandbox
 from rocsmith.spec.fields import LIBRARIES
 from rocsmith.spec.recipe import DEFAULTS, Defaults, Recipe
+from rocsmith.spec.targets import OVERRIDE, override_for
 
 _DEFAULTS_SOURCE = Path(__file__).with_name("defaults.c")
 
@@ -30,7 +31,12 @@ def relocate(tools: Sandbox, part: Path, target: str | None) -> None:
 
 
 def attach_defaults(
-    cache: ResultCache, tools: Sandbox, recipe: Recipe, build_id: str, common: Path
+    cache: ResultCache,
+    tools: Sandbox,
+    recipe: Recipe,
+    served: Mapping[str, str],
+    build_id: str,
+    common: Path,
 ) -> None:
     """Build the recipe's defaults library, and make its libraries load it. See defaults.c."""
     if recipe.defaults is None:
@@ -39,7 +45,7 @@ def attach_defaults(
     getenv = f"rocsmith_{re.sub(r'[^a-z0-9]', '_', recipe.name)}_getenv"
     make_folders(common / LIBRARIES)
     with cache.scratch() as scratch:
-        (scratch / "settings.h").write_text("".join(_settings(recipe, build_id)))
+        (scratch / "settings.h").write_text("".join(_settings(recipe, served, build_id)))
         (scratch / "renames").write_text(f"getenv {getenv}\n")
         shutil.copyfile(_DEFAULTS_SOURCE, scratch / "defaults.c")
         tools.bind(scratch, "/scratch", writable=True).run(
@@ -51,7 +57,7 @@ def attach_defaults(
             cwd="/scratch",
         ).check(f"Compiling the defaults of {recipe.name}")
         shutil.move(scratch / soname, common / LIBRARIES / soname)
-        _list_defaults(recipe, recipe.defaults, common / DEFAULTS / f"{recipe.name}.json")
+        _list_defaults(recipe, recipe.defaults, served, common / DEFAULTS / f"{recipe.name}.json")
         for library in recipe.defaults.libraries:
             path = Tree(common).host(library)
             if not path.is_file() or not elf.is_host_binary(path):
@@ -61,15 +67,22 @@ def attach_defaults(
                 )
             # patchelf 0.18 does not do all of these soundly in one call.
             _patch(tools, path, "--add-needed", soname)
-            if recipe.defaults.environment or any(each.environment for each in recipe.repairs):
+            if (
+                served
+                or recipe.defaults.environment
+                or any(each.environment for each in recipe.repairs)
+            ):
                 _patch(tools, path, "--clear-symbol-version", "getenv")
                 _patch(tools, path, "--rename-dynamic-symbols", "/scratch/renames", work=scratch)
 
 
-def _list_defaults(recipe: Recipe, defaults: Defaults, file: Path) -> None:
+def _list_defaults(
+    recipe: Recipe, defaults: Defaults, served: Mapping[str, str], file: Path
+) -> None:
     repairs = [each.model_dump(include={"environment", "targets"}) for each in recipe.repairs]
     listed = defaults.model_dump() | {"repairs": [each for each in repairs if each["environment"]]}
     listed["prepend"] = _prepended(recipe, defaults)
+    listed |= {"served": served} if served else {}
     make_folders(file.parent)
     file.write_text(json.dumps(listed, indent=1, sort_keys=True) + "\n")
     file.chmod(0o644)
@@ -81,7 +94,7 @@ def _prepended(recipe: Recipe, defaults: Defaults) -> dict[str, str]:
     return {name: " ".join(group[name] for group in groups if name in group) for name in names}
 
 
-def _settings(recipe: Recipe, build_id: str) -> Iterator[str]:
+def _settings(recipe: Recipe, served: Mapping[str, str], build_id: str) -> Iterator[str]:
     """Yield the rows of the table in defaults.c, in which the first matching row wins."""
     assert recipe.defaults
     groups = [("DEFAULT", r.targets, r.environment) for r in recipe.repairs]
@@ -90,6 +103,7 @@ def _settings(recipe: Recipe, build_id: str) -> Iterator[str]:
         ("DEFAULT", (), recipe.defaults.environment),
         ("PREPEND", (), _prepended(recipe, recipe.defaults)),
     ]
+    groups += [("SERVED", (n,), {OVERRIDE: override_for(other)}) for n, other in served.items()]
     for kind, targets, environment in groups:
         for name, value in environment.items():
             for target in targets or ("",):

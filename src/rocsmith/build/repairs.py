@@ -3,9 +3,11 @@
 import json
 from pathlib import Path
 
+from rocsmith.build.binary_repairs import lower_glibc, replace_path
 from rocsmith.cache.results import ResultCache
 from rocsmith.errors import BuildError
-from rocsmith.formats.tree import Tree, make_folders
+from rocsmith.formats import elf
+from rocsmith.formats.tree import Tree, is_regular, make_folders, walk
 from rocsmith.miopen.migrate import migrate
 from rocsmith.roots.sandbox import Sandbox
 from rocsmith.spec.recipe import Recipe, Repair
@@ -23,6 +25,10 @@ def apply(
     part = Tree(folder / ("target" if target else "common"))
     omitted = [_omit(recipe, repair, target, part) for repair in recipe.repairs]
     (folder / _OMITTED).write_text(json.dumps(omitted))
+    for repair in recipe.repairs:
+        _edit_binaries(
+            recipe, repair, tools.tree, folder, is_built=recipe.per_target == bool(target)
+        )
     for repair in () if target else recipe.repairs:
         _link(recipe, repair, part)
         if repair.migrate:
@@ -53,6 +59,22 @@ def _omit(recipe: Recipe, repair: Repair, target: str | None, part: Tree) -> lis
             path.unlink()
             names.append(path.name)
     return names
+
+
+def _edit_binaries(
+    recipe: Recipe, repair: Repair, older: Tree, folder: Path, *, is_built: bool
+) -> None:
+    """`is_built` means that the package has the recipe's binaries."""
+    files = filter(is_regular, walk(folder)) if repair.lower_glibc or repair.paths else ()
+    binaries = list(filter(elf.is_host_binary, files))
+    if repair.lower_glibc:
+        lowered = [lower_glibc(each, repair.lower_glibc, older) for each in binaries]
+        if is_built and not any(lowered):
+            raise _outlived(recipe, repair, f"has no binary with too new a {repair.lower_glibc[0]}")
+    for old, new in repair.paths.items():
+        replaced = [replace_path(each, old, new) for each in binaries]
+        if is_built and not any(replaced):
+            raise _outlived(recipe, repair, f"has no binary with the path {old}")
 
 
 def _link(recipe: Recipe, repair: Repair, part: Tree) -> None:

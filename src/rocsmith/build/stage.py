@@ -46,7 +46,7 @@ def stage(
         for part in ("common", "development", "target"):
             relocate(tools, folder / part, target if part == "target" else None)
     if not target:
-        attach_defaults(cache, tools, recipe, build_id, folder / "common")
+        attach_defaults(cache, tools, recipe, inputs.served, build_id, folder / "common")
 
 
 def owners(folder: Path) -> dict[str, str]:

@@ -98,7 +98,7 @@ def smoke_subject(
             )
         else:
             cases = tuple(runtime_case(testbeds.virtual(subject, target)) for target in targets)
-        reported = [project.targets.as_reported(each, subject.environment) for each in targets]
+        reported = [subject.as_reported(project.targets, each) for each in targets]
         others = found.audit.database_findings(reported) if kernel_db else ()
         if found.stack:
             cases = tuple(declared(case, found.stack.spec.limits) for case in cases)
@@ -129,7 +129,7 @@ def precompile_subject(
             choice.name, found.targets, tuple(workloads), databases=database_folder(found.subject)
         )
         subject = found.subject
-        reported = (project.targets.as_reported(t, subject.environment) for t in found.targets)
+        reported = (subject.as_reported(project.targets, t) for t in found.targets)
         for target in kdb.distinct(reported):
             with services.cache.scratch() as made, services.cache.scratch() as compiled:
                 subject = replace(subject, compiler_cache=compiled)

@@ -71,7 +71,7 @@ def prove(
 
 def _lost_code(services: Services, old: OpenSubject, new: Subject) -> Iterator[Finding]:
     table, contents = old.audit.table, old.subject.contents
-    reported = (table.as_reported(each, new.environment) for each in old.targets)
+    reported = (old.subject.as_reported(table, each) for each in old.targets)
     wanted = ([*old.targets, *reported], table.by_elf_machine)
 
     def is_lost(path: str) -> bool:

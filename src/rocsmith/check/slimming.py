@@ -170,9 +170,9 @@ def _slim_tags(name: str, tags: list[str]) -> list[str]:
 
 
 def _selection(found: OpenSubject) -> Selection:
-    audit, environment = found.audit, found.subject.environment
+    audit = found.audit
     audit.require_content()
-    reported = [audit.table.as_reported(each, environment) for each in found.targets]
+    reported = [found.subject.as_reported(audit.table, each) for each in found.targets]
     stoppers = functools.partial(device_code.stoppers, audit.surveyed)
     if lacks := [f"{t.name} in {some(names, 20)}" for t in reported if (names := stoppers(t))]:
         has = " ".join(each.target for each in audit.cards if not each.stopped_by)

@@ -23,9 +23,11 @@ _SOURCE = re.compile(r"[\w.+-]+\.(?:cl|cpp|hip|s)\b")
 class ProcessJudge:
     """Adds to a Trace. The method `_NAME` takes the event NAME."""
 
-    def __init__(self, trace: Trace, target: Target, files: Tree) -> None:
+    def __init__(self, trace: Trace, target: Target, files: Tree, code: str | None) -> None:
+        """`code` is the processor that the subject's runtime takes the target for."""
         self.trace, self.target = trace, target
-        self.explainer = Explainer(files, target, target.as_sold())
+        device = replace(target.as_sold(), name=code or target.name)
+        self.explainer = Explainer(files, target, device)
         self.kernels: dict[int, Kernel] = {}
         self.libraries: list[str] = []
         self.variables: dict[str, str] | None = None

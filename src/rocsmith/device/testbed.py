@@ -96,7 +96,7 @@ class Testbed:
                     made = during.enter_context(served)
                 done = sandbox.run(command, cwd=cwd, timeout=timeout, output=output)
             self._check_own_parts(done)
-            seen = trace.read(scratch / "trace", self.target, sandbox.view)
+            seen = trace.read(scratch / "trace", self.target, sandbox.view, self.subject.served)
         seen.retargeted = made
         return done, seen
 

@@ -408,6 +408,21 @@ system-db-missing:
     - 'File is unreadable: \S*\.[fp]?db\.txt'
   unless: '\.u[kfp]?db'
 
+only-fallback-solvers:
+  severity: warning
+  cause: Only MIOpen's naive and GEMM solvers apply to a convolution, so it will be slow.
+  fix: Use a MIOpen with its assembly or Composable Kernel solvers, such as AMD's build. MIOPEN_FIND_MODE=FAST saves the time that a first run spends on timing the naive solver.
+
+device-code-not-launched:
+  severity: warning
+  cause: A library ships with device code that no test has launched.
+  fix: Give its recipe a test that launches one of its kernels.
+
+served-by-other-code:
+  severity: note
+  cause: The card has no code of its own, and the runtime takes it for a compatible processor.
+  fix: Nothing is needed. To turn this off, set HSA_OVERRIDE_GFX_VERSION to the card's own version.
+
 harmless-message:
   severity: note
   cause: This message also comes in runs that work.

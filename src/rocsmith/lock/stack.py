@@ -9,7 +9,7 @@ from rocsmith.errors import UsageError
 from rocsmith.lock import drift
 from rocsmith.lock.model import Lock
 from rocsmith.spec.project import Project, StackSpec
-from rocsmith.spec.targets import Target, target_names
+from rocsmith.spec.targets import OVERRIDE, Target, override_for, target_names
 
 
 @dataclass(frozen=True)
@@ -45,16 +45,38 @@ class LockedStack:
         free = not to_release and all(each.per_target for each in recipes if "target" in each.files)
         release, table = self.spec.release, self.project.targets
         if text is None or text.strip().lower() == "all":
-            text = " ".join(release.supported_targets if text else release.default_targets)
+            text = " ".join(release.targets if text else release.default_targets)
         targets = table.parse(text)
         for target in targets:
-            if target.name not in release.supported_targets and not free:
-                nearest = table.nearest(target, release.supported_targets)
-                raise UsageError(
-                    f"{self.name} does not support {target.name}: {release.unsupported_because}",
-                    fix=f"The nearest target that works is {nearest}.",
-                )
+            if target.name not in release.targets and not free:
+                raise self._refusal(target)
         return targets
+
+    def code_targets(self, targets: Sequence[Target]) -> list[Target]:
+        """Return the targets to build for. Each has the cards of those that it serves too."""
+        table, served = self.project.targets, self.spec.served
+
+        def with_served_cards(target: Target) -> Target:
+            others = (table.processors[name] for name in served if served[name] == target.name)
+            cards = (*target.processor.cards, *(card for each in others for card in each.cards))
+            return replace(target, processor=target.processor.model_copy(update={"cards": cards}))
+
+        return [with_served_cards(table.as_reported(each, {}, served)) for each in targets]
+
+    def _refusal(self, target: Target) -> UsageError:
+        release, processor = self.spec.release, target.processor
+        why = " ".join(filter(None, (release.unsupported_because, processor.runs_no_other_code)))
+        nearest = self.project.targets.nearest(target, release.targets)
+        if (other := processor.runs_code_of) and other in release.targets:
+            fix = f"It runs {other}'s code. Release for {other}, and set {OVERRIDE}="
+            fix += f"{override_for(other)} where the card is."
+        else:
+            fix = (
+                f"Its owner needs libraries that are built for {target.name}, such as AMD's own: "
+                f"`rocsmith audit SUBJECT --gfx {target.name}` checks a build. Setting {OVERRIDE} "
+                f"is not sound. The nearest target that works is {nearest}."
+            )
+        return UsageError(f"{self.name} does not support {target.name}: {why}", fix=fix)
 
     def exclusions(self, targets: Sequence[Target]) -> list[tuple[str, str, str]]:
         """Return (recipe, target, reason) for each recipe that is not built for a target."""

@@ -24,3 +24,6 @@ inlined: {rocrand/rocrand_xorwow.h: '#define ROCRAND_XORWOW_H_'}
 embedded_libcxx: '# *define _LIBCPP_TYPE_TRAITS'
 libc_headers: [features.h, math.h, bits/wordsize.h]
 device_libraries: [ocml.bc, ockl.bc, opencl.bc]
+
+# The naive solvers and those that lower a convolution to a GEMM. They apply to nearly everything.
+fallback_solvers: 'ConvDirectNaive|Gemm'

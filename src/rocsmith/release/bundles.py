@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -26,7 +26,7 @@ from rocsmith.lock.stack import LockedStack
 from rocsmith.roots.unpacked import Roots
 from rocsmith.ship.bundle import Bundle
 from rocsmith.spec.fields import LIBRARIES
-from rocsmith.spec.recipe import Part, Recipe
+from rocsmith.spec.recipe import Part
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,8 @@ class StackBundles:
     """What each package of a release holds."""
 
     built: Sequence[FinishedBuild]
-    common: Bundle
+    shared: Sequence[Bundle]
+    """The common bundle, and then one for each of `release.packages`."""
     development: Sequence[Bundle]
     targets: Sequence[Bundle]
 
@@ -55,13 +56,17 @@ class StackBundles:
     def of(
         cls,
         built: Sequence[FinishedBuild],
-        common: Bundle,
+        shared: Mapping[str, Bundle],
         development: Sequence[Bundle],
         targets: Sequence[Sequence[Bundle]],
     ) -> Self:
         own = [bundle for each in targets for bundle in each]
-        check_side_by_side([common, *development, *own])
-        return cls(built, common, development, own)
+        check_side_by_side([*shared.values(), *development, *own])
+        return cls(built, list(shared.values()), development, own)
+
+    @property
+    def common(self) -> Bundle:
+        return self.shared[0]
 
 
 def staged_parts(
@@ -87,58 +92,122 @@ def _from_targets(built: Sequence[FinishedBuild], part: str) -> Iterator[StagedP
 
 
 def common_name(stack: LockedStack) -> str:
-    return f"rocsmith-{stack.name}"
+    return f"rocsmith-{stack.spec.release.name or stack.name}"
 
 
 def common(
     cache: ResultCache, roots: Roots, stack: LockedStack, built: Sequence[FinishedBuild]
-) -> Bundle:
-    name, release = common_name(stack), stack.spec.release
-    extra = _common_licences(roots.root(stack.lock, "base"), name, built)
-    tree = cache.result("trees", _join, release.prefix, staged_parts(built, "common"), extra)
-    description = f"The files that every gfx target shares, under {release.prefix}."
-    if _having(stack, "target"):
-        description += f" Install {name}-TARGET, which brings this package, for each GPU."
-    about = _about(stack, built, list(stack.spec.recipes.values()))
-    return Bundle(name, release.summary, description, tree, tree.name, None, *about)
+) -> dict[str, Bundle]:
+    """Return the files that all targets share, by the keys of the stack's packages."""
+    release, made = stack.spec.release, dict[str, Bundle]()
+    for key, recipes in stack.spec.packages.items():
+        name, own = "-".join(filter(None, (common_name(stack), key))), _of(built, recipes)
+        extra = _common_licences(roots.root(stack.lock, "base"), name, own)
+        tree = cache.result("trees", _join, release.prefix, staged_parts(own, "common"), extra)
+        description = f"The files that every gfx target shares, under {release.prefix}."
+        if _having(stack, stack.spec.closure(recipes), "target"):
+            description += f" Install {name}-TARGET, which brings this package, for each GPU."
+        summary = f"{key} for {common_name(stack)}" if key else release.summary
+        made[key] = Bundle(
+            *(name, summary, description, tree, tree.name, made.get("")),
+            *_about(stack, name, own, recipes),
+            also_requires=tuple(made[each] for each in _needed(stack, key) if each),
+            depends=() if key else release.depends,
+        )
+    return made
 
 
 def development(
-    cache: ResultCache, stack: LockedStack, built: Sequence[FinishedBuild], shared: Bundle
+    cache: ResultCache,
+    stack: LockedStack,
+    built: Sequence[FinishedBuild],
+    shared: Mapping[str, Bundle],
 ) -> list[Bundle]:
-    """Return one bundle, or none if no recipe has development files."""
-    if not (recipes := _having(stack, "development")):
-        return []
-    prefix = stack.spec.release.prefix
-    description, extra = "Headers and CMake files.", {}
-    if not stack.spec.release.extends:
-        description += f" Source {prefix}/bin/activate to have builds find them."
-        # In bin/, which HIP's CMake files require to exist.
-        extra = {"bin/activate": _activation(prefix)}
-    tree = cache.result("trees", _join, prefix, staged_parts(built, "development"), extra)
-    name, summary = f"{shared.name}-dev", f"{shared.summary} - development"
-    about = _about(stack, built, recipes)
-    return [Bundle(name, summary, description, tree, tree.name, shared, *about)]
+    """Return a bundle for each package that has development files."""
+    release, made = stack.spec.release, dict[str, Bundle]()
+    for key, every in stack.spec.packages.items():
+        if not (recipes := _having(stack, every, "development")):
+            continue
+        description, extra, own = "Headers and CMake files.", {}, _of(built, every)
+        if not release.extends:
+            description += f" Source {release.prefix}/bin/activate to have builds find them."
+            # In bin/, which HIP's CMake files require to exist.
+            extra = {} if made else {"bin/activate": _activation(release.prefix)}
+        tree = cache.result("trees", _join, release.prefix, staged_parts(own, "development"), extra)
+        name, summary = f"{shared[key].name}-dev", f"{shared[key].summary} - development"
+        made[key] = Bundle(
+            *(name, summary, description, tree, tree.name, shared[""]),
+            *_about(stack, shared[key].name, own, recipes),
+            also_requires=_beside(stack, key, shared, made),
+        )
+    return list(made.values())
 
 
 def for_target(
     cache: ResultCache,
     stack: LockedStack,
     built: Sequence[FinishedBuild],
-    shared: Bundle,
+    shared: Mapping[str, Bundle],
     target: str,
     databases: Sequence[StagedPart],
 ) -> list[Bundle]:
-    """Return one bundle, or none if the target has no files of its own."""
-    parts = [*staged_parts(built, "target", target), *databases]
-    tree = cache.result("trees", _join, stack.spec.release.prefix, parts, {})
-    name, summary = f"{shared.name}-{target}", f"{shared.summary} - {target}"
-    description = f"Device code, tuning data and precompiled kernels for {target}."
-    recipes = [stack.spec.recipes[each.recipe] for each in built if each.target == target]
-    about = _about(stack, built, recipes or list(stack.spec.recipes.values()))
-    bundle = Bundle(name, summary, description, tree, tree.name, shared, *about)
-    check_side_by_side([shared, bundle])
-    return [bundle] if bundle.has_files else []
+    """Return a bundle for each package that has files of the target's, or needs another's."""
+    made: dict[str, Bundle] = {}
+    for key, every in stack.spec.packages.items():
+        own = _of(built, every)
+        parts = [*staged_parts(own, "target", target), *(() if key else databases)]
+        tree = cache.result("trees", _join, stack.spec.release.prefix, parts, {})
+        name, summary = f"{shared[key].name}-{target}", f"{shared[key].summary} - {target}"
+        description = f"Device code, tuning data and precompiled kernels for {target}."
+        recipes = [each.recipe for each in own if each.target == target] or every
+        bundle = Bundle(
+            *(name, summary, description, tree, tree.name, shared[""]),
+            *_about(stack, shared[key].name, own, recipes),
+            also_requires=_beside(stack, key, shared, made),
+        )
+        is_excluded = any(stack.spec.exclusion(each, target) for each in every)
+        if bundle.has_files or (made.keys() & _needed(stack, key) and not is_excluded):
+            made[key] = bundle
+    check_side_by_side([*shared.values(), *made.values()])
+    return list(made.values())
+
+
+def for_served(
+    cache: ResultCache, target: str, code: str, serving: Sequence[Bundle]
+) -> list[Bundle]:
+    """Return empty bundles that bring those of the target `code`, which serves this one."""
+    tree = cache.result("trees", _join, "/", [], {})
+    return [
+        replace(
+            each,
+            name=each.name.removesuffix(code) + target,
+            summary=each.summary.removesuffix(code) + target,
+            description=f"{target} runs the code of {code}, which this package brings.",
+            tree=tree,
+            components=(),
+            also_requires=(each,),
+        )
+        for each in serving
+    ]
+
+
+def _of(built: Sequence[FinishedBuild], recipes: Sequence[str]) -> list[FinishedBuild]:
+    return [each for each in built if each.recipe in recipes]
+
+
+def _needed(stack: LockedStack, key: str) -> list[str]:
+    """Return the keys of the other packages that a package's recipes require."""
+    packages = stack.spec.packages
+    required = set(stack.spec.closure(packages[key]))
+    return [other for other in packages if other != key and required & set(packages[other])]
+
+
+def _beside(
+    stack: LockedStack, key: str, shared: Mapping[str, Bundle], alike: Mapping[str, Bundle]
+) -> tuple[Bundle, ...]:
+    """Return the shared bundles that a package needs, and those of its own kind."""
+    needed = _needed(stack, key)
+    return (*(shared[e] for e in (*needed, key) if e), *(alike[e] for e in needed if e in alike))
 
 
 def check_side_by_side(bundles: Iterable[Bundle]) -> None:
@@ -164,8 +233,8 @@ def check_links(root: Tree, prefix: str) -> None:
             )
 
 
-def _having(stack: LockedStack, part: Part) -> list[Recipe]:
-    return [recipe for recipe in stack.spec.recipes.values() if part in recipe.files]
+def _having(stack: LockedStack, recipes: Sequence[str], part: Part) -> list[str]:
+    return [name for name in recipes if part in stack.spec.recipes[name].files]
 
 
 def _documents(built: Sequence[FinishedBuild]) -> dict[str, Path]:
@@ -173,14 +242,15 @@ def _documents(built: Sequence[FinishedBuild]) -> dict[str, Path]:
 
 
 def _about(
-    stack: LockedStack, built: Sequence[FinishedBuild], recipes: Sequence[Recipe]
+    stack: LockedStack, shared: str, built: Sequence[FinishedBuild], names: Sequence[str]
 ) -> tuple[str, tuple[Component, ...], str]:
-    """Return a bundle's licence, components and notice."""
+    """Return a bundle's licence, components and notice. The bundle `shared` has the texts."""
+    recipes = [stack.spec.recipes[name] for name in names]
     folder, documents = f"{stack.spec.release.prefix}/share/doc", _documents(built)
     notice = [
         "Copyright is held by the authors of each component. Their licence texts are in\n"
         f"{folder}, in a folder for each heading below. Texts that those name in\n"
-        f"/usr/share/common-licenses are in {folder}/{common_name(stack)}/licenses as well.\n",
+        f"/usr/share/common-licenses are in {folder}/{shared}/licenses as well.\n",
         *(f"== {(documents[r.name] / licences.ORIGINS).read_text('utf-8')}" for r in recipes),
     ]
     used = tuple(each for recipe in recipes for each in components(stack.lock, recipe))

@@ -5,7 +5,7 @@ all tests -> other packages, images -> image tests -> records
 """
 
 import functools
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,7 +58,7 @@ class ReleaseGraph:
         return builder.tasks(self.request.targets) if self._has_packages else []
 
     @functools.cached_property
-    def common(self) -> Task[Bundle]:
+    def common(self) -> Task[dict[str, Bundle]]:
         services = (self.services.cache, self.services.roots)
         return Task("bundle common", bundles.common, (*services, self.stack, self._shared_builds))
 
@@ -66,12 +66,12 @@ class ReleaseGraph:
     def databases(self) -> dict[str, list[Task[StagedPart]]]:
         """The kernel databases of each target. Its xnack+ variant has one of its own."""
         spec = self.stack.spec
-        tasks: dict[str, list[Task[StagedPart]]] = {name: [] for name in self._names}
+        tasks: dict[str, list[Task[StagedPart]]] = {name: [] for name in self._code_names}
         limited = {each.workload for each in spec.limits}
         workloads = [each for each in self.request.workloads if each.name not in limited]
         workloads = [each for each in workloads if not isinstance(each, Gemm)]
         wanted = workloads and not spec.release.extends
-        for target in kdb.distinct(self.request.targets) if wanted else ():
+        for target in kdb.distinct(self.stack.code_targets(self.request.targets)) if wanted else ():
             services = (self.services.testbeds, self.compiled)
             values = (self.stack, self._builds_for(target.name), self.common, target, workloads)
             name = f"precompile {target}"
@@ -87,7 +87,8 @@ class ReleaseGraph:
 
     def installation(self, names: Sequence[str]) -> Task[Installation]:
         """Return the task that says how to install the packages of some targets."""
-        debs = [self._debs[name] for name in names]
+        served = self.stack.spec.served
+        debs = [self._debs[n] for n in dict.fromkeys([*(served.get(n, n) for n in names), *names])]
         values = (self.stack, self._debs["common"], debs)
         return Task(f"installation {' '.join(names)}", Installation.of, values)
 
@@ -118,8 +119,9 @@ class ReleaseGraph:
     @functools.cached_property
     def image_tests(self) -> list[Task[TestResults]]:
         first = (self.services.testbeds, self.stack.project)
+        own = list(self._planned_tests.values())
         return [
-            Task(f"test image {name}", check_image, (*first, plan, self.request))
+            Task(f"test image {name}", check_image, (*first, plan, self.request, own))
             for name, plan in zip(self.request.images, self.image_plans, strict=True)
         ]
 
@@ -143,8 +145,8 @@ class ReleaseGraph:
         return self.request.needs_the_stack(self.stack.spec)
 
     @property
-    def _names(self) -> list[str]:
-        return sorted(target_names(self.request.targets))
+    def _code_names(self) -> list[str]:
+        return sorted(target_names(self.stack.code_targets(self.request.targets)))
 
     @property
     def _shared_builds(self) -> list[Task[FinishedBuild]]:
@@ -154,13 +156,23 @@ class ReleaseGraph:
         ]
 
     def _builds_for(self, target: str) -> list[Task[FinishedBuild]]:
-        return [task for node, task in self.builds if node.target_name in {None, target}]
+        names = {None, self.stack.spec.served.get(target, target)}
+        return [task for node, task in self.builds if node.target_name in names]
 
     def _test_values(self, target: Target) -> tuple[Task[Installation], Task[TargetTests]]:
-        values = (self.stack, self._builds_for(target.name), target, self.request.workloads)
-        return self.installation([target.name]), Task(
-            f"plan tests {target}", TargetTests.of, values
-        )
+        return self.installation([target.name]), self._planned_tests[str(target)]
+
+    @functools.cached_property
+    def _planned_tests(self) -> dict[str, Task[TargetTests]]:
+        def task(target: Target) -> Task[TargetTests]:
+            values = (self.stack, self._builds_for(target.name), target, self.request.workloads)
+            return Task(f"plan tests {target}", TargetTests.of, values)
+
+        return {str(each): task(each) for each in self.request.targets if self._has_packages}
+
+    @functools.cached_property
+    def _shared(self) -> Task[list[Bundle]]:
+        return Task("list common", _listed, (self.common,))
 
     @functools.cached_property
     def _development(self) -> Task[list[Bundle]]:
@@ -176,7 +188,12 @@ class ReleaseGraph:
             values = (self.stack, self._builds_for(name), self.common, name, self.databases[name])
             return Task(f"bundle {name}", bundles.for_target, (self.services.cache, *values))
 
-        return {name: task(name) for name in self._names}
+        tasks = {name: task(name) for name in self._code_names}
+        for name in sorted(self.stack.spec.served.keys() & target_names(self.request.targets)):
+            code = self.stack.spec.served[name]
+            values = (self.services.cache, name, code, tasks[code])
+            tasks[name] = Task(f"bundle {name}", bundles.for_served, values)
+        return tasks
 
     @functools.cached_property
     def _packager(self) -> Packager:
@@ -184,7 +201,7 @@ class ReleaseGraph:
         return Packager(self.services.cache, self.services.sandboxes, *about)
 
     def _pack(self, kind: str, after: Sequence[Task[object]]) -> dict[str, Task[list[Path]]]:
-        parts = {"common": [self.common], "development": self._development, **self._target_bundles}
+        parts = {"common": self._shared, "development": self._development, **self._target_bundles}
         return {
             name: Task(f"pack {kind} {name}", self._packager.pack, (kind, part), after, shared=True)
             for name, part in parts.items()
@@ -202,7 +219,13 @@ class ReleaseGraph:
             yield from ((kind, task) for task in tasks.values())
         if "source" in formats:
             built = [task for node, task in self.builds if not node.target]
-            values = (services.cache, services.roots, self.stack, built, self.request.targets)
+            values = (
+                services.cache,
+                services.roots,
+                self.stack,
+                built,
+                self.stack.code_targets(self.request.targets),
+            )
             sources = Task("bundle sources", source_bundles, values)
             yield (
                 "source",
@@ -215,6 +238,10 @@ class ReleaseGraph:
                 "rpmlintrc",
                 Task("rpmlint filters", lambda: [services.cache.text_file(name, text)]),
             )
+
+
+def _listed(shared: Mapping[str, Bundle]) -> list[Bundle]:
+    return list(shared.values())
 
 
 def _output_files(

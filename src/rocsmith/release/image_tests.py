@@ -5,14 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from rocsmith import progress
+from rocsmith.audit.run import Audit
 from rocsmith.cache.keys import HashedPath
 from rocsmith.device.testbed import Testbed, Testbeds
-from rocsmith.findings import finding, ranked
+from rocsmith.findings import Finding, finding, ranked
 from rocsmith.process import Finished
 from rocsmith.release.images import as_subject
+from rocsmith.release.limits import declared
+from rocsmith.release.recipe_tests import recipe_cases
 from rocsmith.release.request import ReleaseRequest
 from rocsmith.release.results import TestResults
-from rocsmith.release.testing import store_pass, stored_pass
+from rocsmith.release.testing import TargetTests, store_pass, stored_pass
 from rocsmith.ship.oci import ImagePlan
 from rocsmith.smoke.cases import Case
 from rocsmith.smoke.programs import Program, run_program
@@ -23,17 +26,24 @@ from rocsmith.spec.workloads import Workload
 
 
 def check_image(
-    testbeds: Testbeds, project: Project, plan: ImagePlan, request: ReleaseRequest
+    testbeds: Testbeds,
+    project: Project,
+    plan: ImagePlan,
+    request: ReleaseRequest,
+    planned: Sequence[TargetTests],
 ) -> TestResults:
     """Raises CasesFailedError if a test fails."""
     image = plan.image
     changed = image.trim or plan.base.name != "base" or image.files or image.links or image.python
     workloads = request.workloads if changed and "target" in image.parts else ()
-    if not (workloads or image.tests):
+    again = planned if image.trim and "target" in image.parts else ()
+    if not (workloads or image.tests or again):
         return TestResults()
     kernels = HashedPath.of(project.path("kernels/conv2d.hip").parent)
     return stored_pass(
-        testbeds.cache.result("tests", _test, testbeds, plan, request.targets, workloads, kernels)
+        testbeds.cache.result(
+            "tests", _test, testbeds, plan, request.targets, workloads, again, kernels
+        )
     )
 
 
@@ -43,6 +53,7 @@ def _test(
     plan: ImagePlan,
     targets: Sequence[Target],
     workloads: Sequence[Workload],
+    again: Sequence[TargetTests],
     kernels: HashedPath,
 ) -> None:
     with (
@@ -50,18 +61,27 @@ def _test(
         as_subject(testbeds.cache, testbeds.sandboxes, plan) as subject,
     ):
         cases = smoke(testbeds, subject, targets, workloads)
+        audited: list[Finding] = []
+        for each in again:
+            found = (
+                Audit(subject, each.table).findings([each.target]) if workloads or each.own else ()
+            )
+            audited += (one for one in found if one.severity == "error")
+            ran = recipe_cases(testbeds, each.own, subject, each.target, "virtual")
+            cases += tuple(declared(case, each.limits) for case in ran)
         cases = tuple(replace(case, workload=f"{plan.name}.{case.workload}") for case in cases)
         beds = (testbeds.virtual(subject, target) for target in one_of_each(targets))
         own = tuple(case for bed in beds for case in _own_tests(bed, plan, kernels.path))
     notes = (finding("device-code-trimmed", f"The image is {plan.file}."),) * plan.image.trim
     tested = TestResults.asking("virtual", targets if workloads else (), cases)
-    store_pass(folder, tested + TestResults(own, notes))
+    store_pass(folder, tested + TestResults(own, (*audited, *notes)))
 
 
 def _own_tests(bed: Testbed, plan: ImagePlan, kernels: Path) -> Iterator[Case]:
     """An image's test runs on the virtual GPU, and need not launch a kernel."""
     target = bed.target
-    bed = bed.bind(kernels, "/tmp/kernels").setting({"KERNELS": "/tmp/kernels", "GFX": target.name})
+    code = bed.subject.served.get(target.name, target.name)
+    bed = bed.bind(kernels, "/tmp/kernels").setting({"KERNELS": "/tmp/kernels", "GFX": code})
     for name, script in plan.image.tests.items():
         program = Program(("sh", "-euxc", script), f"{plan.name}.{name}", launches=False)
         case = run_program(bed, program)

@@ -1,23 +1,28 @@
 """From an image's definition to its layers, and the image as a subject."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import PurePosixPath
 
 from rocsmith.cache.results import ResultCache
+from rocsmith.formats.archives import unpack_tar
 from rocsmith.formats.tree import Tree, lay, remove
 from rocsmith.hashing import digest
 from rocsmith.lock.stack import LockedStack
 from rocsmith.release.bundles import StackBundles
 from rocsmith.release.image_layers import file_layer, wheel_layer
 from rocsmith.release.request import ReleaseRequest
-from rocsmith.roots.installed import BaseRoot, base_tree
+from rocsmith.release.system_layer import TOOLCHAIN, system_layer
+from rocsmith.roots.installed import BaseRoot, base_archive, base_tree
+from rocsmith.roots.sandbox import PATH
 from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.roots.subject import Subject
+from rocsmith.ship.bundle import Bundle
 from rocsmith.ship.oci import ImagePlan
-from rocsmith.slim.trees import slimmed_tree
+from rocsmith.slim.trees import Trimmer
+from rocsmith.spec.stack import Image
 from rocsmith.spec.targets import target_names
 
 _TARGETS_IN_A_TAG = 4
@@ -39,10 +44,12 @@ def plan_image(
         "org.opencontainers.image.version": tag,
     }
     trim = bool(image.parts) and (image.trim or request.trim)
+    names = sorted(target_names(request.targets))
+    codes = sorted(target_names(stack.code_targets(request.targets)))
     if image.parts and packaged:
-        shared = [packaged.common, *(packaged.development if "development" in image.parts else ())]
-        targets = sorted(target_names(request.targets)) if "target" in image.parts or trim else []
-        own = list(packaged.targets) if "target" in image.parts else []
+        shared = [*packaged.shared, *(packaged.development if "development" in image.parts else ())]
+        targets = names if "target" in image.parts or trim else []
+        own = [each for each in packaged.targets if "target" in image.parts and each.has_files]
         tag = _tag(spec.stack.name, targets) + "-trimmed" * trim
         labels |= {
             "org.opencontainers.image.version": f"{spec.release.version}-{spec.release.revision}",
@@ -50,17 +57,35 @@ def plan_image(
             "org.rocsmith.targets": ",".join(targets),
         }
     labels |= {"org.rocsmith.stack": spec.stack.name, "org.rocsmith.lock": stack.lock_sha256}
-    image = image.model_copy(update={"labels": labels | image.labels, "trim": trim})
+    environment = _environment(image, spec.release.prefix, shared, codes)
+    changes = {"labels": labels | image.labels, "trim": trim, "environment": environment}
     base = BaseRoot.of(stack.lock, spec.image_root(name))
+    root, tar = base_tree(cache, sandboxes, base), base_archive(cache, sandboxes, base)
     if image.python:
         shared.append(wheel_layer(cache, sandboxes.roots.store, stack, name))
+    shared.append(system_layer(cache, sandboxes, stack, name, root, shared))
     if image.files or image.links or image.rocsmith:
-        shared.append(file_layer(cache, base_tree(cache, sandboxes, base), stack, name))
+        shared.append(file_layer(cache, root, stack, name))
     if trim:
-        where = (stack.project.targets, request.targets)
-        trees = (slimmed_tree(cache, sandboxes, each.tree, *where) for each in shared)
+        trimmer = Trimmer.of(cache, sandboxes, stack.project.targets, codes)
+        trees, tar = [trimmer.tree(each.tree) for each in shared], trimmer.tar(tar)
         shared = [replace(b, tree=t, key=t.name) for b, t in zip(shared, trees, strict=True)]
-    return ImagePlan(name, image, tag, base, [*shared, *own])
+    return ImagePlan(name, image.model_copy(update=changes), tag, base, tar, [*shared, *own])
+
+
+def _environment(
+    image: Image, prefix: str, bundles: Sequence[Bundle], targets: Sequence[str]
+) -> dict[str, str]:
+    """Add the stack's programs to the PATH, and have compilers default to the image's targets."""
+    environment = dict(image.environment)
+    programs = {name for each in bundles for name in Tree(each.tree).names(f"{prefix}/bin")}
+    path = environment.get("PATH", f"/usr/local/sbin:/usr/local/bin:{PATH}")
+    if programs - {"activate"} and f"{prefix}/bin" not in path.split(":"):
+        environment["PATH"] = f"{prefix}/bin:{path}"
+    if {"development", "target"} <= set(image.parts):
+        usual = {"HCC_AMDGPU_TARGET": ",".join(targets), "CMAKE_TOOLCHAIN_FILE": TOOLCHAIN}
+        environment = usual | environment
+    return environment
 
 
 def _tag(name: str, targets: list[str]) -> str:
@@ -72,7 +97,10 @@ def _tag(name: str, targets: list[str]) -> str:
 @contextmanager
 def as_subject(cache: ResultCache, sandboxes: Sandboxes, plan: ImagePlan) -> Iterator[Subject]:
     with cache.scratch() as root:
-        lay(base_tree(cache, sandboxes, plan.base).top, root)
+        if plan.image.trim:
+            unpack_tar(plan.base_tar, root)
+        else:
+            lay(base_tree(cache, sandboxes, plan.base).top, root)
         # In a layer, unlike in a package, a link replaces a folder.
         for place in map(PurePosixPath, plan.image.links):
             remove(Tree(root).host(str(place.parent)) / place.name)

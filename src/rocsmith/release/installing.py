@@ -27,7 +27,7 @@ class Installation:
     name: str
     prefix: str
     base: BaseRoot
-    common: Path
+    common: Sequence[Path]
     debs: Sequence[Path]
     """The packages of the targets."""
     extends: Extends | None
@@ -47,7 +47,7 @@ class Installation:
             f"stack:{stack.name}",
             release.prefix,
             BaseRoot.of(lock),
-            common[0],
+            common,
             [deb for each in debs for deb in each],
             release.extends,
             lock.packages_of(release.extends.root) if release.extends else (),
@@ -62,10 +62,12 @@ def installed(cache: ResultCache, sandboxes: Sandboxes, what: Installation) -> I
     subject is then their files over that MIOpen.
     """
     with cache.scratch() as root, cache.scratch() as merged:
-        with_common = installed_tree(cache, sandboxes, what.base, [what.common])
+        with_common = installed_tree(cache, sandboxes, what.base, what.common)
         install_over(root, sandboxes, with_common, what.debs)
         if what.extends:
-            layers = [packages.unpack(cache, sandboxes, each) for each in (what.common, *what.debs)]
+            layers = [
+                packages.unpack(cache, sandboxes, each) for each in (*what.common, *what.debs)
+            ]
             under = sandboxes.roots.tree(what.extended)
             yield extended(what.name, under, what.extends, layers, merged)
         else:

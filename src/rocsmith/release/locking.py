@@ -53,7 +53,7 @@ def relock(
     if kept and update:
         kept = _without(kept, spec, str(update))
     new = kept if kept and _only_sources_moved(project, spec, kept) else None
-    new = new or _resolve(cache, sandboxes, project, spec, kept)
+    new = new or _resolve(cache, sandboxes, project, spec, kept or _of_base(project, spec, update))
     files, upstreams = (
         drift.project_files(project, spec),
         pin_upstreams(spec, kept, sandboxes.roots.store),
@@ -67,6 +67,12 @@ def relock(
         if not changes and path.read_text(encoding="utf-8") != new.text():
             changes.append(f"{name} was edited by hand")
     return LockUpdate(project.folder / name, new, tuple(changes))
+
+
+def _of_base(project: Project, spec: StackSpec, update: bool | str) -> Lock | None:
+    """A new stack starts from its base's indexes, so that both have the same packages."""
+    base = spec.stack.based_on and project.path(model.lock_name(spec.stack.based_on))
+    return model.read(base) if base and base.exists() and not update else None
 
 
 def _without(lock: Lock, spec: StackSpec, name: str) -> Lock:

@@ -15,7 +15,7 @@ from rocsmith.lock.stack import LockedStack
 from rocsmith.release.delivery import OutputFile, deliver
 from rocsmith.release.graph import ReleaseGraph, release_graph
 from rocsmith.release.request import ReleaseRequest
-from rocsmith.release.results import CasesFailedError, Result
+from rocsmith.release.results import CasesFailedError, Result, TestResults
 from rocsmith.services import Services
 from rocsmith.spec.targets import Target
 
@@ -73,7 +73,16 @@ def result_of(graph: ReleaseGraph, outcomes: Outcomes) -> Result:
             result = result.joined(failure.tested)
         elif task in tests and task.name in outcomes.values:
             result = result.joined(outcomes.values[task.name])
-    return result
+    return result.joined(TestResults(findings=tuple(_never_launched(result))))
+
+
+def _never_launched(result: Result) -> Iterator[Finding]:
+    """A folder of code objects has no launcher to tell by."""
+    launched = {each.library for each in result.coverage if each.checked == "launched"}
+    for each in result.coverage if result.status == "pass" else ():
+        has_code = (each.targets or each.partial) and not each.library.startswith("/")
+        if has_code and each.library not in launched:
+            yield finding("device-code-not-launched", f"It is {each.library}.")
 
 
 def _omissions(

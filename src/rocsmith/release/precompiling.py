@@ -1,6 +1,6 @@
 """The kernel database that a target's package ships."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -31,7 +31,7 @@ class CompilerCaches:
         """The caches start empty, and only the stack's own compiler fills them."""
 
     def given_to(self, subject: Subject, target: Target) -> Subject:
-        (own := self.folder / target.name).mkdir(exist_ok=True)
+        (own := self.folder / subject.served.get(target.name, target.name)).mkdir(exist_ok=True)
         return replace(subject, compiler_cache=own)
 
 
@@ -40,13 +40,18 @@ def kernel_database(
     compiled: CompilerCaches,
     stack: LockedStack,
     built: Sequence[FinishedBuild],
-    common: Bundle,
+    shared: Mapping[str, Bundle],
     target: Target,
     workloads: Sequence[Workload],
 ) -> StagedPart:
     """Raises CasesFailedError if a workload fails."""
     parts = staged_parts(built, "target", target.name)
-    files = (BaseRoot.of(stack.lock), common.tree, stack.spec.release.prefix, parts)
+    files = (
+        BaseRoot.of(stack.lock),
+        [e.tree for e in shared.values()],
+        stack.spec.release.prefix,
+        parts,
+    )
     folder = testbeds.cache.result(
         "kernels", _precompile, testbeds, compiled, *files, target, workloads
     )
@@ -58,7 +63,7 @@ def _precompile(
     testbeds: Testbeds,
     compiled: CompilerCaches,
     base: BaseRoot,
-    common: Path,
+    shared: Sequence[Path],
     prefix: str,
     parts: Sequence[StagedPart],
     target: Target,
@@ -67,7 +72,7 @@ def _precompile(
     make_folders(databases := folder / DATABASES)
     clean = base_tree(testbeds.cache, testbeds.sandboxes, base)
     with progress.step(f"Precompile for {target}"), testbeds.cache.scratch() as root:
-        for layer in (clean.top, common):
+        for layer in (clean.top, *shared):
             lay(layer, root)
         for part in parts:
             lay(part.folder, root, prefix)

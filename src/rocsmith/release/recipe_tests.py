@@ -27,20 +27,22 @@ class CommandTest:
     files: Path
     prefix: str
     script: str
+    launches: bool
 
     def cases(
         self, testbeds: Testbeds, subject: Subject, target: Target, device: Device
     ) -> list[Case]:
+        name = subject.served.get(target.name, target.name)
         libraries = f"{self.prefix}/{LIBRARIES}"
         variables = {
             "TESTS": _TESTS,
             "PREFIX": self.prefix,
             "LIBDIR": LIBRARIES,
-            "GFX": target.name,
+            "GFX": name,
         }
-        variables["LD_LIBRARY_PATH"] = f"{libraries}/{target.name}:{libraries}"
+        variables["LD_LIBRARY_PATH"] = f"{libraries}/{name}:{libraries}"
         bed = testbeds.on(device, subject, target).bind(self.files, _TESTS).setting(variables)
-        return [run_program(bed, Program(("sh", "-euc", self.script), self.name))]
+        return [run_program(bed, Program(("sh", "-euc", self.script), self.name, self.launches))]
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ def recipe_tests(
     stack: LockedStack, built: Sequence[FinishedBuild], target: Target
 ) -> Iterator[RecipeTest]:
     prefix, table = stack.spec.release.prefix, stack.project.targets
+    (target,) = stack.code_targets([target])
     for build in built:
         recipe, files = stack.spec.recipes[build.recipe], build.folder / "test"
         has_tests = build.target == (target.name if recipe.per_target else None)
@@ -80,7 +83,7 @@ def recipe_tests(
         for title, test in recipe.tests.items():
             name = f"{recipe.name}.{title}"
             if test.run:
-                yield CommandTest(name, files, prefix, test.run)
+                yield CommandTest(name, files, prefix, test.run, test.launches)
                 continue
             pattern = f"{prefix}/{str(test.modules).replace('{gfx}', target.name)}"
             twins = Tree(files).files(test.ir) if test.ir else {}

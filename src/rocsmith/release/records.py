@@ -8,7 +8,7 @@ from pathlib import Path
 from rocsmith.cache.results import ResultCache
 from rocsmith.lock.stack import LockedStack
 from rocsmith.release import inventory, manifest
-from rocsmith.release.bundles import StackBundles, common_name
+from rocsmith.release.bundles import StackBundles
 from rocsmith.release.delivery import OutputFile
 from rocsmith.release.request import ReleaseRequest
 from rocsmith.release.results import Artifact
@@ -30,7 +30,7 @@ def records(
     files: Sequence[OutputFile],
 ) -> list[OutputFile]:
     """Return `files` followed by the metadata files. Each lists the hashes of the earlier ones."""
-    name, listed, plain = common_name(stack), list(files), described(stack, request)
+    name, listed, plain = f"rocsmith-{stack.name}", list(files), described(stack, request)
     toolbox = sandboxes.roots.toolbox
 
     def add(kind: str, path: Path) -> None:
@@ -73,7 +73,7 @@ def _write_bill(
     packaged: StackBundles | None,
     plans: Sequence[ImagePlan],
 ) -> None:
-    stack, name = recorded.stack, common_name(recorded.stack)
+    stack, name = recorded.stack, f"rocsmith-{recorded.stack.name}"
     bill = sbom.document(
         name, stack.spec.release, inventory.take(cache, sandboxes, stack, packaged, plans)
     )

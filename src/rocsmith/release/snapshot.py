@@ -25,7 +25,8 @@ from rocsmith.spec.project import Project
 def write_snapshot(cache: ResultCache, stack: LockedStack, toolbox: Lock) -> Path:
     """The YAML is written from its values, so that a comment changes no artifact."""
     spec, project, name = stack.spec, stack.project, stack.name
-    models: dict[str, Model] = {f"recipes/stacks/{name}.yaml": spec.stack}
+    alone = spec.stack.model_copy(update={"based_on": None}) if spec.stack.based_on else spec.stack
+    models: dict[str, Model] = {f"recipes/stacks/{name}.yaml": alone}
     models |= {f"recipes/{each}/recipe.yaml": recipe for each, recipe in spec.recipes.items()}
     models |= {f"containers/{each}.yaml": image for each, image in spec.images.items()}
     models["kernels/targets.yaml"] = project.targets

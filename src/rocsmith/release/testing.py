@@ -53,8 +53,9 @@ class TargetTests:
     ) -> Self:
         project, limits = stack.project, stack.spec.limits
         executed = project.workloads(stack.spec.release.executed)
-        limited = project.workloads(each.workload for each in limits)
         own = list(recipe_tests(stack, built, target))
+        named = (each.workload for each in limits if each.workload in project.named_workloads)
+        limited = project.workloads(named)
         return cls(target, project.targets, workloads, executed, limits, limited, own)
 
 
@@ -81,7 +82,8 @@ def on_hardware(
     target, every = tests.target, dict.fromkeys([*tests.workloads, *tests.executed])
     workloads = [each for each in every if each not in tests.limited]
     with installed(testbeds.cache, testbeds.sandboxes, what) as subject:
-        cases = recipe_cases(testbeds, tests.own, subject, target, "gpu")
+        own = recipe_cases(testbeds, tests.own, subject, target, "gpu")
+        cases = [declared(case, tests.limits) for case in own]
         cases[:0] = smoke(testbeds, subject, [target], runnable(subject, workloads), device="gpu")
     return TestResults.asking("gpu", [target] * required, cases).passed()
 
@@ -104,7 +106,8 @@ def _test(
             return TestResults.asking("cpu", [target], cases)
 
         def the_rest() -> TestResults:
-            own = TestResults(tuple(recipe_cases(testbeds, tests.own, subject, target, "cpu")))
+            cases = recipe_cases(testbeds, tests.own, subject, target, "cpu")
+            own = TestResults(tuple(declared(case, tests.limits) for case in cases))
             return _audit_and_smoke(testbeds, subject, tests, precompiled=not what.extends) + own
 
         results = testbeds.pool.map(operator.call, [the_rest, on_the_cpu])

@@ -14,7 +14,9 @@ from rocsmith.formats import elf
 from rocsmith.formats.tree import Tree
 from rocsmith.roots.contents import LAYOUTS, Contents, is_rocm_library, scan
 from rocsmith.roots.loader import Loaded, Loader, is_sound_binary
+from rocsmith.spec.fields import LIBRARIES
 from rocsmith.spec.recipe import DEFAULTS
+from rocsmith.spec.targets import Target, Targets
 
 
 def library_folders(tree: Tree, prefix: str) -> list[str]:
@@ -117,8 +119,21 @@ class Subject:
 
     @functools.cached_property
     def _defaults(self) -> list[dict[str, dict[str, str]]]:
+        return self._defaults_in(self.prefix)
+
+    @functools.cached_property
+    def served(self) -> Mapping[str, str]:
+        """The cards that the subject's own runtime takes for others."""
+        runtime = self.library("libhsa-runtime64") or ""
+        listed = self._defaults_in(runtime.rpartition(f"/{LIBRARIES}/")[0]) if runtime else []
+        return {name: other for each in listed for name, other in each.get("served", {}).items()}
+
+    def as_reported(self, table: Targets, target: Target) -> Target:
+        return table.as_reported(target, self.environment, self.served)
+
+    def _defaults_in(self, prefix: str) -> list[dict[str, dict[str, str]]]:
         found = []
-        for file in self.tree.glob(f"{_literal(self.prefix)}/{DEFAULTS}/*.json"):
+        for file in self.tree.glob(f"{_literal(prefix)}/{DEFAULTS}/*.json"):
             with suppress(ValueError):  # The audit then judges as if there were no defaults.
                 found.append(json.loads(self.tree.text(file)))
         return found

@@ -34,7 +34,7 @@ def write_arch(
     version = f"{arch_version(release.version)}-{release.revision}"
     name, required = f"{bundle.name}-{version}-x86_64.pkg.tar.zst", bundle.requires
 
-    own = [f"{required.name}={version}", required.build_name] if required else []
+    own = bundle.relations(lambda other: f"{other}={version}")
     fields = header(bundle.name, release.version, release, bundle.summary, bundle.license) | {
         "depends": [*own, *arch_depends(needs_of(bundle))],
         "provides": [] if required else [bundle.build_name],

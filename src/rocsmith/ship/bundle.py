@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Self
@@ -45,6 +45,19 @@ class Bundle:
     components: tuple[Component, ...] = ()
     notice: str = ""
     """Where each component came from, and where its licence texts are."""
+    also_requires: tuple["Bundle", ...] = ()
+    """Other bundles of the same release."""
+    depends: tuple[str, ...] = ()
+    """Debian packages that it needs, though it links nothing of theirs."""
+
+    @property
+    def required(self) -> list["Bundle"]:
+        return [*filter(None, [self.requires]), *self.also_requires]
+
+    def relations(self, spell: Callable[[str], str]) -> list[str]:
+        """`spell` writes a dependency on this release's version of a package."""
+        exact = [self.requires.build_name] if self.requires else []
+        return [*(spell(each.name) for each in self.required), *exact]
 
     @property
     def has_files(self) -> bool:

@@ -16,8 +16,12 @@ Needs = dict[str, dict[str, str]]
 """Each soname maps its symbol versions, and "" for the library itself, to a file that needs it."""
 
 
+class UnresolvedError(BuildError):
+    """Libraries or symbol versions that nothing provides. The message has a line for each."""
+
+
 def needs_of(bundle: Bundle) -> Needs:
-    return outside_needs(bundle.tree, [bundle.requires.tree] if bundle.requires else [])
+    return outside_needs(bundle.tree, [each.tree for each in bundle.required])
 
 
 def outside_needs(tree: Path, beside: Sequence[Path]) -> Needs:
@@ -56,7 +60,7 @@ def debian_depends(needs: Needs, base: Tree) -> list[str]:
     known = {(soname, version): (name, least) for soname, version, name, least in _symbols(base)}
     plain = dict(_shlibs(base))
     versions: dict[str, Version] = {}
-    others = set()
+    others, missing = set(), dict[str, list[str]]()
     for soname, wanted in needs.items():
         for version, file in wanted.items():
             if (soname, version) in known:
@@ -65,12 +69,16 @@ def debian_depends(needs: Needs, base: Tree) -> list[str]:
             elif soname in plain and (soname, "") not in known:
                 others.add(plain[soname])
             else:
-                raise BuildError(
+                missing.setdefault(soname, []).append(
                     f"{file} needs {f'{version} of ' if version else ''}{soname}, "
-                    "which neither the stack nor its base root has.",
-                    fix="Ship that library from a recipe, add its package to the root "
-                    '"base", or build against an older suite.',
+                    "which neither the stack nor its base root has."
                 )
+    if missing:
+        raise UnresolvedError(
+            "\n".join(lines[0] for _, lines in sorted(missing.items())),
+            fix='Ship each library from a recipe, or add its package to the root "base". For a '
+            'version of glibc, declare the repair "lower_glibc", or build against an older suite.',
+        )
     listed = (name if v == "0" else f"{name} (>= {v})" for name, v in versions.items())
     return sorted({*listed, *others})
 

@@ -14,7 +14,7 @@ from rocsmith.formats.tars import Tar, write_tar
 from rocsmith.formats.tree import share
 from rocsmith.hashing import sha256
 from rocsmith.lock.model import Package
-from rocsmith.roots.installed import BaseRoot, base_archive
+from rocsmith.roots.installed import BaseRoot
 from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.ship.bundle import Bundle
 from rocsmith.spec.stack import Image
@@ -32,7 +32,8 @@ class ImagePlan:
     image: Image
     tag: str
     base: BaseRoot
-    """The first layer."""
+    base_tar: Path
+    """The first layer: `base`, trimmed if the image is."""
     bundles: Sequence[Bundle]
     """One layer each."""
 
@@ -58,7 +59,7 @@ def _write(folder: Path, cache: ResultCache, sandboxes: Sandboxes, plan: ImagePl
 
     def layer(bundle: Bundle | None) -> _Blob:
         name = bundle.name if bundle else base.name
-        content = bundle.tree if bundle else base_archive(cache, sandboxes, base)
+        content = bundle.tree if bundle else plan.base_tar
         made = cache.result("layers", _compress, sandboxes, base.tools, base.epoch, name, content)
         return _Blob(name, next(made.glob("*.gz")), (made / "diff-id").read_text())
 

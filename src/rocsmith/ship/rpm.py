@@ -91,7 +91,7 @@ def rpmlint_filters(overrides: Mapping[str, str]) -> str:
 
 def _spec(release: PackageMetadata, bundle: Bundle, tree: Path, epoch: int) -> str:
     version, required = f"{release.version}-{release.revision}", bundle.requires
-    own = [f"{required.name} = {version}", required.build_name] if required else []
+    own = bundle.relations(lambda name: f"{name} = {version}")
     bundled = {
         f"bundled({c.source or c.name}) = {rpm_version(c.source_version or c.version)}"
         for c in bundle.components

@@ -10,6 +10,7 @@ from rocsmith.device.observed import Compile
 from rocsmith.device.testbed import Testbed
 from rocsmith.findings import Finding, errors_in, ranked
 from rocsmith.hashing import digest
+from rocsmith.miopen import solvers
 from rocsmith.miopen.log import FIND_SETTINGS, LOGGING
 from rocsmith.roots.contents import is_rocm_library
 from rocsmith.roots.sandbox import HOME
@@ -78,6 +79,8 @@ class Case:
     """The paths of the files that launched kernels."""
     compiled: tuple[Compile, ...] = ()
     """The kernels that a program compiled at run time."""
+    solvers: tuple[str, ...] = ()
+    """The solvers that MIOpen found to apply to the case's convolutions."""
     machine_code: str = ""
     """A digest of the names and the machine code of the kernels that were launched."""
 
@@ -91,7 +94,7 @@ def find_modes(subject: Subject, target: Target, workload: Workload) -> list[str
     if len(paths) > 1:
         # hipBLASLt supports only some targets by design, and frameworks then use rocBLAS.
         files = TensileFiles.of(subject, subject.loader.open(paths["hipblaslt"]))
-        if not (files and target.name in files.mentioned):
+        if not (files and subject.served.get(target.name, target.name) in files.mentioned):
             del paths["hipblaslt"]
     return list(paths)
 
@@ -124,6 +127,8 @@ def case_of(
     name: str, target: Target, runs: Sequence[Run], found: Iterable[Finding], not_run: str
 ) -> Case:
     """Keep the first finding of each code. `not_run` says why the runs show nothing, if so."""
+    applied = solvers.applied(run.finished.output for run in runs)
+    found = [*found, *solvers.slow(name, target.name, applied)]
     findings = ranked({each.code: each for each in reversed(ranked(found))}.values())
     failed, launchers = bool(errors_in(findings)), {p for run in runs for p in run.trace.launchers}
     launched = {(each.name, each.key) for run in runs for each in run.trace.kernels.values()}
@@ -142,11 +147,15 @@ def case_of(
             )
         ),
         launchers=tuple(sorted(launchers)),
+        solvers=tuple(sorted(set[str]().union(*applied.values()))),
         machine_code=digest(sorted(launched)) if launched else "",
         log="".join(f"== {run.title}\n{run.finished.output}" for run in runs),
     )
 
 
 def _other_name(target: Target, runs: Sequence[Run]) -> str:
-    names = {run.trace.device.partition(":")[0] for run in runs} - {"", target.name}
-    return f"The device runs as {min(names)}, because {OVERRIDE} is set." if names else ""
+    if not (names := {run.trace.device.partition(":")[0] for run in runs} - {"", target.name}):
+        return ""
+    if any(OVERRIDE in each for run in runs for each in run.trace.runtimes.values()):
+        return f"The device runs as {min(names)}, because {OVERRIDE} is set."
+    return f"The device runs as {min(names)}, whose code serves it."

@@ -34,9 +34,10 @@ def run_modules(
     if not (paths := subject.tree.glob(pattern)):
         raise BuildError(f'The test {name} runs "{pattern}", which matches no file.')
     failure = self_test.start_failure(testbeds.on(device, subject, target))
+    reported = subject.as_reported(table, target)
     for path in map(PurePosixPath, paths):
         codes = code_objects.in_file(subject.tree.host(str(path)), table.by_elf_machine)
-        xnack = next((code.xnack for code in codes if code.is_for(target)), None)
+        xnack = next((code.xnack for code in codes if code.is_for(reported)), None)
         if device == "gpu" and xnack is not None:
             continue  # A real card has one setting, which the driver chooses.
         own = replace(target, xnack=target.xnack if xnack is None else xnack)

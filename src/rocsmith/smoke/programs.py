@@ -86,6 +86,8 @@ def _prepared(bed: Testbed) -> Testbed:
     own = [f"{each}/bin" for each in dict.fromkeys(prefixes) if each not in {"/usr", "/usr/local"}]
     path = ":".join([*own, "/usr/local/sbin", "/usr/local/bin", PATH])
     bed = bed.setting({"PATH": bed.sandbox.environment.get("PATH", path), "ROCSMITH_OUT": OUT})
+    # At this level MIOpen names the solvers that apply.
+    bed = bed.setting({"MIOPEN_LOG_LEVEL": bed.sandbox.environment.get("MIOPEN_LOG_LEVEL", "5")})
     return bed.forcing({"MIOPEN_ENABLE_LOGGING_CMD": "1"})
 
 

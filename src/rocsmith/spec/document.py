@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Generic, Literal, TypeVar
@@ -90,9 +90,13 @@ class Document(Generic[M]):
         return UsageError(_at(self.path, _nearest(self.nodes, location), message))
 
 
-def load(path: Path, model: type[M]) -> Document[M]:
+def load(
+    path: Path, model: type[M], complete: Callable[[Document[Any]], object] | None = None
+) -> Document[M]:
+    """`complete` may add to the file's data before that is checked."""
     reader = _NodeReader(path)
     data = reader.read()
+    data = complete(Document[Any](path, data, reader.keys)) if complete else data
     if isinstance(data, dict) and str(data.get("format")) == str(FORMAT):
         data["format"] = FORMAT
     elif isinstance(data, dict) and "format" in data:

@@ -12,6 +12,7 @@ from typing import Any
 from rocsmith.errors import UsageError, suggest
 from rocsmith.knowledge import PACKAGE
 from rocsmith.spec.document import Document, Model, load
+from rocsmith.spec.inheritance import merged
 from rocsmith.spec.recipe import Limit, Recipe
 from rocsmith.spec.stack import Image, Release, Request, Stack
 from rocsmith.spec.targets import Targets
@@ -31,6 +32,21 @@ class StackSpec:
     stack: Stack
     recipes: Mapping[str, Recipe]
     images: Mapping[str, Image]
+    served: Mapping[str, str]
+    """Each served target, with the one whose code it runs."""
+
+    @property
+    def packages(self) -> dict[str, list[str]]:
+        """The recipes of each package, after those it needs. The stack's own has the key "".
+
+        A recipe that `release.packages` does not name goes with the first that requires it.
+        """
+        listed = self.release.packages
+        owners = {recipe: name for name, recipes in listed.items() for recipe in recipes}
+        for name, recipes in {"": self.release.recipes, **listed}.items():
+            for recipe in self.closure(each for each in recipes if each in self.recipes):
+                owners.setdefault(recipe, name)
+        return {name: [r for r in self.recipes if owners[r] == name] for name in ("", *listed)}
 
     @property
     def roots(self) -> dict[str, Request]:
@@ -56,11 +72,18 @@ class StackSpec:
 
     @property
     def limits(self) -> tuple[Limit, ...]:
-        return tuple(limit for recipe in self.recipes.values() for limit in recipe.limits)
+        """A limit of a recipe's test has the name of that test's case."""
+        return tuple(
+            limit.model_copy(update={"workload": f"{recipe.name}.{limit.workload}"})
+            if limit.workload in recipe.tests
+            else limit
+            for recipe in self.recipes.values()
+            for limit in recipe.limits
+        )
 
     def exclusion(self, name: str, target: str) -> str | None:
         """Return why a recipe is not built for a target. A build per target inherits exclusions."""
-        recipe = self.recipes[name]
+        recipe, target = self.recipes[name], self.served.get(target, target)
         for other in self.closure([name]) if recipe.per_target else [name]:
             for each in self.recipes[other].exclusions:
                 if target in each.targets:
@@ -114,23 +137,62 @@ class Project:
         return self._files("recipes/stacks/*.yaml")
 
     def stack(self, name: str) -> StackSpec:
-        stacks = self.stacks
-        if name not in stacks:
-            raise UsageError(f'Unknown stack "{name}". {suggest(name, stacks)}')
-        document = load(stacks[name], Stack)
+        document = self.stack_file(name)
         stack, release = document.value, document.value.release
-        if stack.name != name:
-            raise document.error(f'"name" should be "{name}", as the file is called.', "name")
         if release is None:
-            return StackSpec(stack, {}, {})
-        for key in ("supported_targets", "default_targets"):
-            known = release.supported_targets if key == "default_targets" else None
+            return StackSpec(stack, {}, {}, {})
+        for key in ("supported_targets", "served_targets", "default_targets"):
+            known = release.targets if key == "default_targets" else None
             _check(document, "target", known or self.targets.processors, "release", key)
         for key in ("workloads", "executed"):
             _check(document, "workload", self.named_workloads, "release", key)
         if release.extends:
             _check(document, "root", stack.roots, "release", "extends", "root")
-        return StackSpec(stack, self._recipes(document, release), self._images(document, release))
+        recipes, images = self._recipes(document, release), self._images(document, release)
+        spec = StackSpec(stack, recipes, images, self._served(document, release, recipes))
+        _check_packages(document, spec)
+        return spec
+
+    def stack_file(self, name: str, *above: str) -> Document[Stack]:
+        """Read a stack with what it takes from its base. `above` are those that build on it."""
+        stacks = self.stacks
+        if name not in stacks:
+            raise UsageError(f'Unknown stack "{name}". {suggest(name, stacks)}')
+
+        def complete(raw: Document[Any]) -> object:
+            base = raw.value.get("based_on") if isinstance(raw.value, dict) else None
+            if not isinstance(base, str):
+                return raw.value
+            if base not in stacks:
+                raise raw.error(f'unknown stack "{base}". {suggest(base, stacks)}', "based_on")
+            if base in (*above, name):
+                raise raw.error(f"{name} and {base} build on each other.", "based_on")
+            return merged(self.stack_file(base, *above, name).value, raw.value)
+
+        document = load(stacks[name], Stack, complete)
+        if document.value.name != name:
+            raise document.error(f'"name" should be "{name}", as the file is called.', "name")
+        return document
+
+    def _served(
+        self, stack: Document[Stack], release: Release, recipes: Mapping[str, Recipe]
+    ) -> dict[str, str]:
+        served = {}
+        for index, name in enumerate(release.served_targets):
+            place, other = ("release", "served_targets", index), self.targets.named(name).processor
+            if name in release.supported_targets:
+                raise stack.error(f'{name} is in "supported_targets" too.', *place)
+            if not other.runs_code_of:
+                why = other.runs_no_other_code or 'It has no "runs_code_of" in targets.yaml.'
+                raise stack.error(f"no other target's code is sound on {name}. {why}", *place)
+            if not any(each.has_hsa_runtime for each in recipes.values()):
+                message = 'this takes a recipe with libhsa-runtime64 in "defaults.libraries".'
+                raise stack.error(message, *place)
+            if other.runs_code_of not in release.supported_targets:
+                message = f'{name} needs {other.runs_code_of} in "supported_targets".'
+                raise stack.error(message, *place)
+            served[name] = other.runs_code_of
+        return served
 
     def locks(self) -> list[Path]:
         """Return the project's lock files, and rocsmith's bundled ones."""
@@ -197,8 +259,10 @@ class Project:
     def _recipes(self, stack: Document[Stack], release: Release) -> dict[str, Recipe]:
         files = self._files("recipes/*/recipe.yaml")
         _check(stack, "recipe", files, "release", "recipes")
+        for package in release.packages:
+            _check(stack, "recipe", files, "release", "packages", package)
         documents: dict[str, Document[Recipe]] = {}
-        waiting = list(release.recipes)
+        waiting = [*release.recipes, *(r for each in release.packages.values() for r in each)]
         while waiting:
             name = waiting.pop(0)
             if name not in documents:
@@ -239,7 +303,8 @@ class Project:
             for index in range(len(getattr(recipe, key))):
                 _check(document, "target", self.targets.processors, key, index, "targets")
         for index in range(len(recipe.limits)):
-            _check(document, "workload", self.named_workloads, "limits", index, "workload")
+            known = [*self.named_workloads, *recipe.tests]
+            _check(document, "workload", known, "limits", index, "workload")
         for title, test in ((t, test) for t, test in recipe.tests.items() if test.workload):
             _check(document, "workload", self.named_workloads, "tests", title, "workload")
             if not all(map(suits_own_kernels, self.workloads([str(test.workload)]))):
@@ -274,6 +339,22 @@ def copy_bundled(folder: Path) -> tuple[list[str], list[str]]:
             shutil.copyfile(source, folder / relative)
             written.append(str(relative))
     return written, kept
+
+
+def _check_packages(document: Document[Stack], spec: StackSpec) -> None:
+    earlier: set[str] = set()
+    for name, recipes in spec.packages.items():
+        place = ("release", "packages", name)
+        if name == "dev" or name.endswith("-dev") or "gfx" in name:
+            raise document.error(f'"{name}" would clash with the name of another package.', *place)
+        if name and not recipes:
+            raise document.error("another package has these recipes already.", *place)
+        earlier.update(recipes)
+        if later := [each for each in spec.closure(recipes) if each not in earlier]:
+            message = (
+                f"{name or 'the stack'} needs {later[0]}, so that must be in an earlier package."
+            )
+            raise document.error(message, *place)
 
 
 def _check(

@@ -220,6 +220,9 @@ class Migration(Model):
     """A program of a required recipe that loads models and checks their test vectors."""
 
 
+_PATH = matching(r"^/[!-~]+$", "an absolute path in ASCII")
+
+
 class Repair(Model):
     """A change to what upstream ships."""
 
@@ -240,12 +243,20 @@ class Repair(Model):
     links: dict[RelativePath, Line] = Field(default_factory=dict)
     """Symbolic links for the common part: the path below the prefix, and what it points to."""
     migrate: Migration | None = None
+    lower_glibc: tuple[Variable, ...] = ()
+    """Symbols to bind to the version that the stack's older glibc has, in every binary."""
+    paths: dict[Annotated[str, _PATH], Annotated[str, _PATH]] = Field(default_factory=dict)
+    """Paths that are built into binaries, each with one to take its place that is no longer."""
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
-        shared = self.prepend or self.files or self.links or self.migrate
+        edits = self.migrate or self.lower_glibc or self.paths
+        shared = self.prepend or self.files or self.links or edits
+        for old in (old for old, new in self.paths.items() if len(new) > len(old)):
+            raise invalid("the new path is longer than the old one.", "paths", old)
         if not (self.environment or self.omit or shared):
-            keys = '"environment", "prepend", "files", "links", "omit" or "migrate"'
+            keys = '"environment", "prepend", "files", "links", "omit", "migrate", "lower_glibc" '
+            keys += 'or "paths"'
             raise invalid(f"this repair changes nothing. Give {keys}.")
         if self.targets and shared:
             raise invalid('"targets" limits only "environment" and "omit".', "targets")
@@ -258,6 +269,7 @@ class Limit(Model):
     """A known failure that has no workaround. The release fails once the workload passes."""
 
     workload: Name
+    """A workload, or one of the recipe's own tests."""
     finding: FindingCode
     why: Line
 
@@ -274,6 +286,8 @@ class Launch(Model):
 
     run: str | None = None
     """Run by `sh -eu`. $TESTS has the recipe's `files.test`."""
+    launches: bool = True
+    """False for a `run` that only asks about the GPU."""
     modules: Pattern | None = None
     """A glob below the prefix for code objects with the interface of rocsmith's own kernels."""
     workload: Name | None = None
@@ -316,6 +330,15 @@ class Recipe(Versioned):
     @property
     def per_target(self) -> bool:
         return bool(self.build and self.build.per_target)
+
+    @property
+    def has_hsa_runtime(self) -> bool:
+        """Whether its defaults reach ROCr, which decides what a card is taken for."""
+        return (
+            any("libhsa-runtime64" in each for each in self.defaults.libraries)
+            if self.defaults
+            else False
+        )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

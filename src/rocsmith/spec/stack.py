@@ -68,6 +68,8 @@ class Extends(Model):
 class Release(Model):
     """What a stack's packages are called, and what they hold."""
 
+    name: Name | None = None
+    """What the packages' names have after "rocsmith-". The default is the stack's name."""
     version: Version
     revision: Count = 1
     summary: Line
@@ -75,10 +77,18 @@ class Release(Model):
     homepage: Address | None = None
     prefix: AbsolutePath
     recipes: tuple[Name, ...] = Field(min_length=1)
+    packages: dict[Name, Annotated[tuple[Name, ...], Field(min_length=1)]] = Field(
+        default_factory=dict
+    )
+    """More recipes, in packages of their own. Each key is added to the packages' names."""
+    depends: tuple[Name, ...] = ()
+    """Debian packages of the root "base" that are needed, though no binary links them."""
     suites: tuple[Name, ...] = Field(min_length=1)
     """Where the recipes' Debian packages come from."""
     default_targets: tuple[ProcessorName, ...] = Field(min_length=1)
     supported_targets: tuple[ProcessorName, ...] = Field(min_length=1)
+    served_targets: tuple[ProcessorName, ...] = ()
+    """Targets that run the code of a supported one: their `runs_code_of`."""
     unsupported_because: Line
     """Why any other target is refused."""
     workloads: tuple[Name, ...] = ("default",)
@@ -92,13 +102,19 @@ class Release(Model):
     overrides: dict[Literal["lintian", "rpmlint"], dict[Tag, Line]] = Field(default_factory=dict)
     """For each linter, the tags to override, each with its reason."""
 
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return (*self.supported_targets, *self.served_targets)
+
 
 class Stack(Versioned):
     """recipes/stacks/NAME.yaml."""
 
     name: Name
-    suites: dict[Name, Suite]
-    roots: dict[Name, Request]
+    based_on: Name | None = None
+    """A stack to take the suites, roots and release from, where this one says nothing else."""
+    suites: dict[Name, Suite] = Field(default_factory=dict)
+    roots: dict[Name, Request] = Field(default_factory=dict)
     release: Release | None = None
     hold: tuple[Hold, ...] = ()
 
@@ -140,6 +156,8 @@ class Image(Versioned):
     """Debian packages to add to those of the stack's base root."""
     suites: tuple[Name, ...] = ()
     """Where the base and `packages` come from, if not from the base root's own suites."""
+    apt_mirror: Address | None = None
+    """What apt in the image downloads from. The default is Debian's archive as it was locked."""
     python: RelativePath | None = None
     """A requirements file with every version and hash. It needs python3 among `packages`."""
     rocsmith: bool = False
@@ -148,7 +166,7 @@ class Image(Versioned):
     """Maps paths in the image to files or folders of the project."""
     links: dict[AbsolutePath, Line] = Field(default_factory=dict)
     trim: bool = False
-    """Drop other targets' code from fat binaries."""
+    """Slim the image for the release's targets."""
     tests: dict[Name, str] = Field(default_factory=dict)
     """Scripts that must succeed in the image, with $GFX set and kernels/ as $KERNELS."""
 

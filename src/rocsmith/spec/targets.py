@@ -30,6 +30,11 @@ def overriding_name(value: str) -> str | None:
     return f"gfx{version[1]}{version[2]}{int(version[3]):x}" if version else None
 
 
+def override_for(name: str) -> str:
+    """The reverse of `overriding_name`."""
+    return f"{name[3:-2]}.{name[-2]}.{int(name[-1], 16)}"
+
+
 def target_id(name: str, sramecc: bool | None, xnack: bool | None) -> str:
     """Return a target id as clang spells it, such as gfx90a:xnack-."""
     settings = (("sramecc", sramecc), ("xnack", xnack))
@@ -49,6 +54,10 @@ class Processor(Model):
     features: tuple[Feature, ...] = ()
     generic: ProcessorName | None = None
     """The generic target whose code it also runs."""
+    runs_code_of: ProcessorName | None = None
+    """A processor whose code is sound on this one too, by LLVM's definitions of both."""
+    runs_no_other_code: Line | None = None
+    """Why the code of the nearest processor is not sound on this one."""
     lds_kib: Count = 64
     max_groups_y: Count | None = None
     """The most work-groups that a grid may have in y, where that is less than HIP's limit."""
@@ -127,6 +136,10 @@ class Targets(Versioned):
             ("processors", name, "generic"): [each.generic]
             for name, each in self.processors.items()
         }
+        places |= {
+            ("processors", name, "runs_code_of"): [each.runs_code_of]
+            for name, each in self.processors.items()
+        }
         places |= {("families", name): members for name, members in self.families.items()}
         places |= {("chips", name): [name] for name in self.chips}
         for place, names in places.items():
@@ -159,12 +172,19 @@ class Targets(Versioned):
         generic = self.processors.get(processor.generic or "")
         return Target(name, processor, generic, next(iter(processor.cards), None))
 
-    def as_reported(self, target: Target, environment: Mapping[str, str]) -> Target:
-        """Return the target that the runtime takes a card for, which OVERRIDE can change."""
-        name = overriding_name(environment.get(OVERRIDE, ""))
+    def as_reported(
+        self, target: Target, environment: Mapping[str, str], served: Mapping[str, str]
+    ) -> Target:
+        """Return the target that the runtime takes a card for.
+
+        OVERRIDE can change that. So can a runtime that has `served` some cards by others' code.
+        """
+        name = overriding_name(environment.get(OVERRIDE, "")) or served.get(target.name)
         if name is None or name == target.name or name not in self.processors:
             return target
-        return replace(self.named(name), card=target.card)
+        other = self.named(name)
+        xnack = target.xnack if "xnack" in other.processor.features else None
+        return replace(other, card=target.card, xnack=xnack)
 
     def nearest(self, target: Target, among: Iterable[str]) -> str:
         """Return the most similar processor: the same family first, then the closest number."""

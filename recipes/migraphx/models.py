@@ -1,6 +1,7 @@
-"""Small ONNX models, written as protobuf by hand. The field numbers are those of onnx.proto."""
+"""Small ONNX models, written as plain protobuf. The field numbers are those of onnx.proto."""
 
 import math
+import sys
 
 
 def _varint(number):
@@ -19,8 +20,12 @@ def _each(number, values):
 
 
 def node(op, inputs, output, **attributes):
-    """Every attribute is a list of integers."""
-    listed = (_field(1, k) + _each(8, v) + _field(20, 7) for k, v in attributes.items())
+    """An attribute is an integer, or a list of them."""
+    listed = (
+        _field(1, k)
+        + (_field(3, v) + _field(20, 2) if isinstance(v, int) else _each(8, v) + _field(20, 7))
+        for k, v in attributes.items()
+    )
     return _each(1, inputs) + _field(2, output) + _field(4, op) + _each(5, listed)
 
 
@@ -41,3 +46,33 @@ def convolution(*, pooled):
     nodes = [node("Conv", ["x", "w"], "c" if pooled else "y", kernel_shape=[3, 3])]
     nodes += [node("MaxPool", ["c"], "y", kernel_shape=[3, 3], strides=[2, 2])] * pooled
     return model(nodes, (1, 3, 32, 32), {"w": (8, 3, 3, 3)})
+
+
+def resnet():
+    """A stem with max pooling, a residual block, average pooling and a classifier."""
+    same = {"kernel_shape": [3, 3], "pads": [1] * 4}
+    nodes = [
+        node("Conv", ["x", "w0"], "a", kernel_shape=[7, 7], strides=[2, 2], pads=[3] * 4),
+        node("Relu", ["a"], "b"),
+        node("MaxPool", ["b"], "c", strides=[2, 2], **same),
+        node("Conv", ["c", "w1"], "d", **same),
+        node("Relu", ["d"], "e"),
+        node("Conv", ["e", "w2"], "f", **same),
+        node("Add", ["f", "c"], "g"),
+        node("GlobalAveragePool", ["g"], "h"),
+        node("Flatten", ["h"], "i"),
+        node("MatMul", ["i", "w3"], "y"),
+    ]
+    weights = {"w0": (64, 3, 7, 7), "w1": (64, 64, 3, 3), "w2": (64, 64, 3, 3), "w3": (64, 10)}
+    return model(nodes, (1, 3, 224, 224), weights)
+
+
+def lstm():
+    nodes = [node("LSTM", ["x", "w", "r"], "y", hidden_size=32)]
+    return model(nodes, (4, 2, 16), {"w": (1, 128, 16), "r": (1, 128, 32)})
+
+
+if __name__ == "__main__":
+    for each in (resnet, lstm):
+        with open(f"{sys.argv[1]}/{each.__name__}.onnx", "wb") as file:  # noqa: PTH123 - no pathlib
+            file.write(each())

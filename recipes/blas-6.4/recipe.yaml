@@ -1,0 +1,15 @@
+# The rocBLAS and hipBLASLt that Debian sid builds on HIP 6.4.
+format: 1
+name: blas-6.4
+version: "6.4.4"
+license: MIT AND BSD-3-Clause
+source:
+  debian: [libhipblaslt1, librocblas4]
+files:
+  common:
+    - usr/lib/x86_64-linux-gnu/*.so.*
+    - {match: usr/lib/x86_64-linux-gnu/hipblaslt, exclude: ["*gfx*"]}
+    - {match: usr/lib/x86_64-linux-gnu/rocblas, exclude: ["*gfx*"]}
+  target:
+    - usr/lib/x86_64-linux-gnu/rocblas/*/library/*{gfx}[.-]*
+    - {match: "usr/lib/x86_64-linux-gnu/hipblaslt/library/*{gfx}[.-]*", optional: true}

@@ -1,0 +1,34 @@
+format: 1
+name: hipblaslt
+version: "7.2.4"
+license: MIT
+source:
+  debian: [libhipblaslt-dev, libhipblaslt1]
+  files: [recipes/hipblaslt/check.cpp]
+requires: [hip, hipblas-common]
+build:
+  root: tools
+  script: |
+    mkdir -p "$DESTDIR/usr/bin"
+    g++ -D__HIP_PLATFORM_AMD__ -Iusr/include recipes/hipblaslt/check.cpp -o "$DESTDIR/usr/bin/check" \
+      -L"usr/$LIBDIR" -Wl,--allow-shlib-undefined -lamdhip64 -lhipblaslt
+
+# hipBLASLt finds its Tensile files relative to itself.
+files:
+  common:
+    - usr/lib/x86_64-linux-gnu/libhipblaslt.so.*
+    - {match: usr/lib/x86_64-linux-gnu/hipblaslt/library, exclude: ["*gfx*"]}
+  development:
+    - usr/include/hipblaslt*
+    - usr/lib/x86_64-linux-gnu/cmake/hipblaslt
+    - usr/lib/x86_64-linux-gnu/libhipblaslt.so
+  target:
+    - usr/lib/x86_64-linux-gnu/hipblaslt/library/*{gfx}[.-]*
+  test: [usr/bin/check]
+tests:
+  matmul: {run: $TESTS/bin/check}
+exclusions:
+  - targets: [gfx803, gfx900, gfx906, gfx1010, gfx1030]
+    why: hipBLASLt needs matrix instructions, which this processor lacks. Frameworks then use rocBLAS.
+  - targets: [gfx942]
+    why: Debian's hipBLASLt 7.2.4 has no Tensile files for it.

@@ -1,0 +1,18 @@
+# Ships nothing. In a stack with no MIOpen, it tests that hiprtc compiles with the shipped headers.
+format: 1
+name: hiprtc-check
+version: "1.0"
+license: MIT
+source:
+  files: [recipes/hiprtc-check/check.cpp]
+requires: [hip]
+build:
+  root: tools
+  script: |
+    mkdir -p "$DESTDIR/usr/bin"
+    g++ -D__HIP_PLATFORM_AMD__ recipes/hiprtc-check/check.cpp -o "$DESTDIR/usr/bin/check" \
+      -Wl,--allow-shlib-undefined -lamdhip64 -lhiprtc
+files:
+  test: [usr/bin/check]
+tests:
+  compile: {run: $TESTS/bin/check}

@@ -1,0 +1,26 @@
+# Debian's MIOpen 6.4.3. It runs the distribution's clang, and as packaged it compiles nothing.
+format: 1
+name: miopen-6.4
+version: "6.4.3"
+license: MIT
+source:
+  debian: [libmiopen1, librocrand-dev]
+requires: [blas-6.4, miopen-models]
+files:
+  common: [usr/lib/x86_64-linux-gnu/libMIOpen.so.*]
+
+defaults:
+  libraries: [lib/x86_64-linux-gnu/libMIOpen.so.1]
+  environment:
+    # A cached kernel's key holds no version, so each build gets folders of its own.
+    MIOPEN_CUSTOM_CACHE_DIR: "~/.cache/miopen/rocsmith-{build}"
+    MIOPEN_USER_DB_PATH: "~/.config/miopen/rocsmith-{build}"
+
+repairs:
+  - cures: jit-compiler-missing
+    why: It runs a clang in the folder that it was built in, and has no setting for that path.
+    paths: {/build/reproducible-path/miopen-6.4.3+dfsg/build/clang-21: /usr/bin/clang-21}
+
+  - cures: jit-cxx-headers-missing
+    why: It passes "-isystem /usr/include", which hides <math.h> from the C++ headers.
+    prepend: {CCC_OVERRIDE_OPTIONS: "# X-isystem"}
