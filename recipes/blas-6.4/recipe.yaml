@@ -13,3 +13,11 @@ files:
   target:
     - usr/lib/x86_64-linux-gnu/rocblas/*/library/*{gfx}[.-]*
     - {match: "usr/lib/x86_64-linux-gnu/hipblaslt/library/*{gfx}[.-]*", optional: true}
+
+defaults:
+  libraries: [lib/x86_64-linux-gnu/libhipblaslt.so.1]
+
+repairs:
+  - cures: gemm-launch-failed
+    why: Once an earlier process has filled the cache of sid's comgr, hipBLASLt no longer finds its kernels.
+    prepend: {AMD_COMGR_CACHE: "0"}

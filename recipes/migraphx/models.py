@@ -61,7 +61,8 @@ def resnet():
         node("Add", ["f", "c"], "g"),
         node("GlobalAveragePool", ["g"], "h"),
         node("Flatten", ["h"], "i"),
-        node("MatMul", ["i", "w3"], "y"),
+        node("MatMul", ["i", "w3"], "j"),
+        node("ArgMax", ["j"], "y", axis=1),
     ]
     weights = {"w0": (64, 3, 7, 7), "w1": (64, 64, 3, 3), "w2": (64, 64, 3, 3), "w3": (64, 10)}
     return model(nodes, (1, 3, 224, 224), weights)

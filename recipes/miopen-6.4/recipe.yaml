@@ -24,3 +24,8 @@ repairs:
   - cures: jit-cxx-headers-missing
     why: It passes "-isystem /usr/include", which hides <math.h> from the C++ headers.
     prepend: {CCC_OVERRIDE_OPTIONS: "# X-isystem"}
+
+  - cures: jit-rocm-headers-missing
+    why: The dropout kernels include rocRAND's headers, whose package would bring its library too.
+    files: [usr/include/rocrand]
+    prepend: {CCC_OVERRIDE_OPTIONS: "+-I{prefix}/include"}

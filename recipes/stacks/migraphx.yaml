@@ -12,9 +12,9 @@ roots:
   base:
     suites: [sid]
     essential: true
-    packages: [apt, clang-21, libamdhip64-dev, libboost-atomic1.90.0, libboost-filesystem1.90.0,
-               libbz2-1.0, libprotobuf32t64, libroctx64-4, libsqlite3-0, lld-21, mawk,
-               rocm-device-libs-21]
+    packages: [apt, clang-21, clang-tools-21, libamdhip64-dev, libboost-atomic1.90.0,
+               libboost-filesystem1.90.0, libbz2-1.0, libprotobuf32t64, libroctx64-4, libsqlite3-0,
+               lld-21, llvm-21, mawk, rocm-device-libs-21]
   tools:
     suites: [trixie]
     packages: [cmake, coreutils, dash, dpkg, fakeroot, g++, gzip, make, patchelf, pigz]
@@ -29,10 +29,10 @@ release:
   maintainer: rocsmith <rocsmith@example.org>
   prefix: /opt/rocsmith/migraphx
   recipes: [migraphx]
-  depends: [clang-21, libamdhip64-dev, lld-21, rocm-device-libs-21]
+  depends: [clang-21, clang-tools-21, libamdhip64-dev, lld-21, llvm-21, rocm-device-libs-21]
   suites: [sid]
   default_targets: [gfx1100]
-  supported_targets: [gfx900, gfx906, gfx908, gfx90a, gfx1010, gfx1030, gfx1100, gfx1101, gfx1102]
+  supported_targets: [gfx908, gfx90a, gfx1030, gfx1100, gfx1101, gfx1102]
   unsupported_because: Debian's MIGraphX or rocBLAS 6.4.4 has no code for it.
-  workloads: [inference]
+  workloads: [inference, lstm-dropout]
   image: migraphx

@@ -7,7 +7,7 @@ from rocsmith.smoke.diagnosis import Run
 
 
 def run(engine, image, command, **options):
-    container = engine.containers.create(image, command, network_mode="none", **options)
+    container = engine.containers.create(image, command, **{"network_mode": "none"} | options)
     try:
         container.start()
         return Finished(container.wait()["StatusCode"], container.logs().decode())

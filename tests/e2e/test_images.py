@@ -58,7 +58,7 @@ def test_images_for_two_targets_share_every_layer_but_the_last(release):
     first, second = (
         layers(release("--format=oci", f"--gfx={gfx}")[1]) for gfx in ("gfx1102", "gfx90a")
     )
-    assert (len(first), first[:-1] == second[:-1], first[-1] == second[-1]) == (3, True, False)
+    assert (len(first), first[:-1] == second[:-1], first[-1] == second[-1]) == (4, True, False)
 
 
 @pytest.fixture
@@ -127,7 +127,7 @@ def test_skopeo_accepts_the_archive_in_both_forms(release, services, checkers, s
     for form in ("oci-archive", "docker-archive"):
         command = ["skopeo", "--insecure-policy", "--tmpdir=/job", "copy", f"{form}:/image.tar"]
         sandbox.run([*command, f"dir:/job/{form}"]).check("skopeo")
-        assert len(json.loads((scratch / form / "manifest.json").read_bytes())["layers"]) == 3
+        assert len(json.loads((scratch / form / "manifest.json").read_bytes())["layers"]) == 4
 
 
 def test_the_dockerfile_installs_onto_another_base(
@@ -250,3 +250,15 @@ def test_users_add_packages_and_files_in_yaml(own_project, services):
     assert rocsmith("release", "--format=oci", "--image=mine", cwd=own_project).status == 0
     subject = images.from_archive(services.cache, next(own_project.glob("dist/mine-*.tar")))
     assert services.sandboxes.sandbox(subject.tree).run(["/bin/hello"]).output == "4\n"
+
+
+def test_apt_installs_python_in_an_image_and_ctypes_finds_miopen(own_project, services, engine):
+    mirror = services.store.mirrors.mirror
+    edit(own_project / "containers/runtime.yaml", "command:", f"apt_mirror: {mirror}\ncommand:")
+    assert rocsmith("release", "--format=oci", cwd=own_project).status == 0
+    script = """
+        apt-get update && apt-get install --yes --no-install-recommends python3
+        python3 -c 'import ctypes, sqlite3, zlib; ctypes.CDLL("libMIOpen.so.1")'"""
+    with loaded(engine, next(own_project.glob("dist/runtime-*.tar"))) as image:
+        done = containers.run(engine, image.id, ["sh", "-ec", script], user=0, network_mode="host")
+    assert done.status == 0, done.tail

@@ -9,11 +9,11 @@ from tests.support import rocsmith
 pytestmark = pytest.mark.matrix
 
 
-def test_rocm_7_2_releases_for_all_14_targets(tmp_path):
+def test_rocm_7_2_releases_for_all_24_targets(tmp_path):
     ran = rocsmith("release", "--gfx", "all", "--out", tmp_path, "--json")
     assert (ran.status, ran.codes) == (0, []), ran.stdout
     cases = ran.json["cases"]
-    assert len({case["target"] for case in cases}) == 14
+    assert len({case["target"] for case in cases}) == 24
     assert {case["status"] for case in cases} == {"pass", "limit", "not-run"}
     assert all(".Conv" in case["workload"] for case in cases if case["status"] == "not-run")
     limits = {case["workload"] for case in cases if case["status"] == "limit"}
@@ -22,7 +22,8 @@ def test_rocm_7_2_releases_for_all_14_targets(tmp_path):
     assert "gfx908_ConvAsm1x1U_encoder.ktn.model" in left_out["gfx908"]
 
     audit = rocsmith("audit", *tmp_path.glob("*.deb"), "--json")
-    assert (audit.status, audit.json["findings"], len(audit.json["targets"])) == (0, [], 14)
+    assert (audit.status, len(audit.json["targets"])) == (0, 24)
+    assert {each["code"] for each in audit.json["findings"]} == {"served-by-other-code"}
     shutil.rmtree(tmp_path)
 
 

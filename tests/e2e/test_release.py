@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -19,7 +20,7 @@ from rocsmith.roots.subject import Subject
 from rocsmith.spec.project import Project
 from tests.e2e import containers
 from tests.ship.bills import check_bill
-from tests.support import PREFIX, REPORTS, TOP, check_report, edit, rocsmith, set_release
+from tests.support import LIBRARIES, PREFIX, REPORTS, TOP, check_report, edit, rocsmith, set_release
 
 pytestmark = pytest.mark.downloads
 
@@ -58,6 +59,8 @@ def test_a_release_has_three_packages_an_image_and_a_true_report(release, projec
         assert (release.out / hidden["log"]).stat().st_size > 0
         assert workload.name in release.ran.stdout
     assert "No GPU ran them" in release.ran.stdout
+    assert {"ConvDirectNaiveConvFwd", "GemmFwdRest"} <= {*cases["conv-3x3", True]["solvers"]}
+    assert "warning  only-fallback-solvers" in release.ran.stdout
 
 
 def test_a_second_run_builds_nothing_even_offline_and_after_a_comment(release, own_project):
@@ -131,8 +134,8 @@ def test_the_image_is_a_sound_oci_layout(release):
         name = entry["annotations"]["io.containerd.image.name"]
         assert name == "docker.io/rocsmith/runtime:rocm-7.2-gfx1102"
         manifest = json.loads(blob(entry))
-        assert len(json.loads(blob(manifest["config"]))["rootfs"]["diff_ids"]) == 3
-        assert [blob(layer)[:2] for layer in manifest["layers"]] == [b"\x1f\x8b"] * 3
+        assert len(json.loads(blob(manifest["config"]))["rootfs"]["diff_ids"]) == 4
+        assert [blob(layer)[:2] for layer in manifest["layers"]] == [b"\x1f\x8b"] * 4
 
 
 def test_the_workloads_pass_inside_the_image(
@@ -148,6 +151,15 @@ def test_the_workloads_pass_inside_the_image(
     try:
         assert image.tags == ["rocsmith/runtime:rocm-7.2-gfx1102"]
         assert (image.attrs["Size"] < 700e6, release.image.stat().st_size < 350e6) == (True, True)
+        listed = containers.run(engine, image.id, ["ldconfig", "-p"]).output
+        assert f"=> {LIBRARIES}/libMIOpen.so.1\n" in listed
+        assert listed.index("/lib/x86_64-linux-gnu/libz.so.1") < listed.index(
+            f"{LIBRARIES}/libz.so"
+        )
+        sources = ["cat", "/etc/apt/sources.list.d/debian.sources"]
+        assert re.search(
+            r"/\d{8}T\d{6}Z\nSuites: trixie", containers.run(engine, image.id, sources).output
+        )
         for case in map(run, project.workloads(["default"])):
             assert (case.status, case.compiles) == ("pass", 0), case.log
         case = run(*project.workloads(["lstm-dropout"]), MIOPEN_SYSTEM_DB_PATH="/mnt")

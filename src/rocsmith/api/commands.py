@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -61,16 +61,17 @@ class Rocsmith(CheckCommands):
     def stacks_for(self, gfx: Names | None = None) -> dict[str, dict[str, str]]:
         """Return each target's stacks, each with the processor whose code it has for the target."""
         project = self._project()
-        releases = {name: project.stack_file(name).value.release for name in sorted(project.stacks)}
+        specs = []
+        for name in sorted(project.stacks):
+            with suppress(UsageError):  # The commands that use a stack say what is wrong with it.
+                specs.append(project.stack(name))
         return {
-            target.name: {
-                stack: str(target.processor.runs_code_of)
-                if target.name in release.served_targets
-                else target.name
-                for stack, release in releases.items()
-                if release and target.name in release.targets
+            name: {
+                each.stack.name: each.served.get(name, name)
+                for each in specs
+                if each.stack.release and name in each.targets
             }
-            for target in self.targets(gfx)
+            for name in target_names(self.targets(gfx))
         }
 
     def lock(

@@ -81,7 +81,7 @@ def _target(stack: LockedStack, gfx: str | None, *, any_known: bool) -> Target:
     if gfx is None or (gfx.startswith("gfx") and gfx.isalnum() and gfx not in table.processors):
         return table.named(release.default_targets[0])
     target = table.parse(gfx)[0]
-    if any_known or target.name in release.targets:
+    if any_known or target.name in stack.spec.targets:
         return target
     return table.named(table.nearest(target, release.supported_targets))
 

@@ -148,7 +148,7 @@ class _Opener:
     def _base(self, word: str) -> Subject:
         """A stack as a base is built for the targets that it supports, and judged on the rest."""
         if word.startswith("stack:") and self.gfx and self.gfx.strip().lower() != "all":
-            supported = self.project.stack(word.removeprefix("stack:")).release.targets
+            supported = self.project.stack(word.removeprefix("stack:")).targets
             own = (
                 str(each) for each in self.project.targets.parse(self.gfx) if each.name in supported
             )

@@ -248,6 +248,8 @@ gemm-launch-failed:
   severity: error
   cause: rocBLAS or hipBLASLt could not run a GEMM.
   fix: Ship the library's whole Tensile folder for this target, from the same build as the library.
+  signatures:
+    - 'hipBlasLt call failed with status'
 tensile-library-missing:
   severity: error
   cause: rocBLAS or hipBLASLt lacks Tensile files for the target.

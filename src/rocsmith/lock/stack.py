@@ -45,10 +45,10 @@ class LockedStack:
         free = not to_release and all(each.per_target for each in recipes if "target" in each.files)
         release, table = self.spec.release, self.project.targets
         if text is None or text.strip().lower() == "all":
-            text = " ".join(release.targets if text else release.default_targets)
+            text = " ".join(self.spec.targets if text else release.default_targets)
         targets = table.parse(text)
         for target in targets:
-            if target.name not in release.targets and not free:
+            if target.name not in self.spec.targets and not free:
                 raise self._refusal(target)
         return targets
 
@@ -66,8 +66,8 @@ class LockedStack:
     def _refusal(self, target: Target) -> UsageError:
         release, processor = self.spec.release, target.processor
         why = " ".join(filter(None, (release.unsupported_because, processor.runs_no_other_code)))
-        nearest = self.project.targets.nearest(target, release.targets)
-        if (other := processor.runs_code_of) and other in release.targets:
+        nearest = self.project.targets.nearest(target, self.spec.targets)
+        if (other := processor.runs_code_of) and other in self.spec.targets:
             fix = f"It runs {other}'s code. Release for {other}, and set {OVERRIDE}="
             fix += f"{override_for(other)} where the card is."
         else:

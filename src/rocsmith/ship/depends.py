@@ -12,6 +12,7 @@ from rocsmith.formats.tree import Tree, below, is_regular, walk
 from rocsmith.ship.bundle import Bundle
 from rocsmith.ship.distributions import DISTRIBUTIONS
 
+_SHLIBS_LINE = re.compile(r"^([^\s:]+)[ \t]+(\S+)[ \t]+(.+)$", re.MULTILINE)
 Needs = dict[str, dict[str, str]]
 """Each soname maps its symbol versions, and "" for the library itself, to a file that needs it."""
 
@@ -100,5 +101,5 @@ def _symbols(base: Tree) -> Iterator[tuple[str, str, str, str]]:
 
 def _shlibs(base: Tree) -> Iterator[tuple[str, str]]:
     for path in base.glob("/var/lib/dpkg/info/*.shlibs"):
-        for name, major, depends in re.findall(r"^([^\s:]+) (\S+) (.+)$", base.text(path), re.M):
+        for name, major, depends in _SHLIBS_LINE.findall(base.text(path)):
             yield from ((f"{name}.so.{major}", depends), (f"{name}-{major}.so", depends))

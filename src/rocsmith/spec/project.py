@@ -36,6 +36,10 @@ class StackSpec:
     """Each served target, with the one whose code it runs."""
 
     @property
+    def targets(self) -> tuple[str, ...]:
+        return (*self.release.supported_targets, *self.served)
+
+    @property
     def packages(self) -> dict[str, list[str]]:
         """The recipes of each package, after those it needs. The stack's own has the key "".
 
@@ -141,15 +145,15 @@ class Project:
         stack, release = document.value, document.value.release
         if release is None:
             return StackSpec(stack, {}, {}, {})
-        for key in ("supported_targets", "served_targets", "default_targets"):
-            known = release.targets if key == "default_targets" else None
-            _check(document, "target", known or self.targets.processors, "release", key)
+        for key in ("supported_targets", "served_targets"):
+            _check(document, "target", self.targets.processors, "release", key)
         for key in ("workloads", "executed"):
             _check(document, "workload", self.named_workloads, "release", key)
         if release.extends:
             _check(document, "root", stack.roots, "release", "extends", "root")
         recipes, images = self._recipes(document, release), self._images(document, release)
         spec = StackSpec(stack, recipes, images, self._served(document, release, recipes))
+        _check(document, "target", spec.targets, "release", "default_targets")
         _check_packages(document, spec)
         return spec
 
@@ -177,21 +181,16 @@ class Project:
     def _served(
         self, stack: Document[Stack], release: Release, recipes: Mapping[str, Recipe]
     ) -> dict[str, str]:
-        served = {}
+        """A target is served only while the stack has its code, and a runtime of its own."""
+        served, has_runtime = {}, any(each.has_hsa_runtime for each in recipes.values())
         for index, name in enumerate(release.served_targets):
-            place, other = ("release", "served_targets", index), self.targets.named(name).processor
-            if name in release.supported_targets:
-                raise stack.error(f'{name} is in "supported_targets" too.', *place)
-            if not other.runs_code_of:
-                why = other.runs_no_other_code or 'It has no "runs_code_of" in targets.yaml.'
-                raise stack.error(f"no other target's code is sound on {name}. {why}", *place)
-            if not any(each.has_hsa_runtime for each in recipes.values()):
-                message = 'this takes a recipe with libhsa-runtime64 in "defaults.libraries".'
-                raise stack.error(message, *place)
-            if other.runs_code_of not in release.supported_targets:
-                message = f'{name} needs {other.runs_code_of} in "supported_targets".'
-                raise stack.error(message, *place)
-            served[name] = other.runs_code_of
+            processor = self.targets.processors[name]
+            if why := processor.runs_no_other_code:
+                message = f"no other target's code is sound on {name}. {why}"
+                raise stack.error(message, "release", "served_targets", index)
+            other, supported = processor.runs_code_of or "", release.supported_targets
+            if has_runtime and other in supported and name not in supported:
+                served[name] = other
         return served
 
     def locks(self) -> list[Path]:

@@ -102,10 +102,6 @@ class Release(Model):
     overrides: dict[Literal["lintian", "rpmlint"], dict[Tag, Line]] = Field(default_factory=dict)
     """For each linter, the tags to override, each with its reason."""
 
-    @property
-    def targets(self) -> tuple[str, ...]:
-        return (*self.supported_targets, *self.served_targets)
-
 
 class Stack(Versioned):
     """recipes/stacks/NAME.yaml."""
