@@ -7,6 +7,7 @@ environment:
   HOME: /tmp
   # Inside the container, so that `docker run --publish` reaches it.
   LLAMA_ARG_HOST: 0.0.0.0
+  LLAMA_ARG_PORT: "8080"
 command: [llama-server]
 tests:
   devices: llama-server --list-devices | grep ROCm0

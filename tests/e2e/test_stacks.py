@@ -157,9 +157,9 @@ def test_a_release_without_a_repair_fails_with_its_finding(own_project, stack, n
         # A change below ggml would have it compiled again, which these faults do not need.
         set_release(own_project, stack, recipes=["hiprtc-check", name], workloads=[])
     gfx = repair.get("targets", ["gfx1100" if stack == "migraphx" else "gfx1201"])[0]
-    ran = rocsmith(
-        "release", "--stack", stack, "--gfx", gfx, "--format=deb", "--json", cwd=own_project
-    )
+    options = ["--stack", stack, "--gfx", gfx, "--format=deb", "--json"]
+    options += ["--workload=resnet-1x1"] * (stack == "migraphx")
+    ran = rocsmith("release", *options, cwd=own_project)
     shutil.rmtree(own_project / "dist")
     assert (ran.status, repair["cures"] in ran.codes) == (1, True), ran.codes
 

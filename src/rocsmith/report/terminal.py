@@ -162,9 +162,12 @@ def _cards(cards: Sequence[CardSupport], unjudged: Sequence[str]) -> None:
 
 
 def _reasons(shown: Result) -> None:
+    alike: dict[tuple[str, str, str], list[str]] = {}
     for case in shown.cases:
         if case.reason and not (case.status == "limit" and shown.limits):
-            line(f"\n{case.device}  {case.workload}  {case.status}\n  {case.reason}")
+            alike.setdefault((case.device, case.status, case.reason), []).append(case.workload)
+    for (device, status, reason), names in alike.items():
+        line(f"\n{device}  {some(dict.fromkeys(names))}  {status}\n  {reason}")
     for limit in shown.limits:
         line(Text.assemble("\n", styled("limit"), f"  {limit.workload}  {limit.finding}"))
         line(f"  {limit.why}")
