@@ -11,7 +11,7 @@ build:
   script: |
     mkdir -p "$DESTDIR/usr/bin"
     g++ -D__HIP_PLATFORM_AMD__ -Iusr/include recipes/hipblaslt/check.cpp -o "$DESTDIR/usr/bin/check" \
-      -L"usr/$LIBDIR" -Wl,--allow-shlib-undefined -lamdhip64 -lhipblaslt
+      -L"usr/$LIBDIR" -Wl,--allow-shlib-undefined -l:libamdhip64.so.7 -lhipblaslt
 
 # hipBLASLt finds its Tensile files relative to itself.
 files:

@@ -12,7 +12,7 @@ build:
   script: |
     mkdir -p "$DESTDIR/usr/bin"
     g++ -D__HIP_PLATFORM_AMD__ -Iusr/include recipes/hipfft/check.cpp -o "$DESTDIR/usr/bin/check" \
-      -L"usr/$LIBDIR" -Wl,--allow-shlib-undefined -lamdhip64 -lhipfft
+      -L"usr/$LIBDIR" -Wl,--allow-shlib-undefined -l:libamdhip64.so.7 -lhipfft
 files:
   common: [usr/lib/x86_64-linux-gnu/*.so.*, usr/lib/x86_64-linux-gnu/rocfft]
   development: [usr/include/*, usr/lib/x86_64-linux-gnu/cmake, usr/lib/x86_64-linux-gnu/*.so]

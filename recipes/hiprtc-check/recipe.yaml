@@ -11,7 +11,7 @@ build:
   script: |
     mkdir -p "$DESTDIR/usr/bin"
     g++ -D__HIP_PLATFORM_AMD__ recipes/hiprtc-check/check.cpp -o "$DESTDIR/usr/bin/check" \
-      -Wl,--allow-shlib-undefined -lamdhip64 -lhiprtc
+      -Wl,--allow-shlib-undefined -l:libamdhip64.so.7 -lhiprtc
 files:
   test: [usr/bin/check]
 tests:

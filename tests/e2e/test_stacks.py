@@ -8,6 +8,7 @@ import time
 import pytest
 import yaml
 
+from rocsmith.device import probe
 from rocsmith.formats.tree import Tree, lay
 from rocsmith.release.recipe_tests import recipe_cases, recipe_tests
 from rocsmith.roots.subject import Subject
@@ -33,14 +34,14 @@ def codes(report):
 
 
 @pytest.mark.parametrize(("gfx", "code"), [("gfx1031", "gfx1030"), ("gfx1103", "gfx1102")])
-def test_a_served_card_needs_no_variable_and_passes_none_on(scratch, gfx, code):
+def test_a_served_card_needs_no_variable_and_passes_none_on(scratch, installed, project, gfx, code):
     report = release(scratch / "dist", "--gfx", gfx, "--format=deb")
     assert {"served-by-other-code", "only-fallback-solvers"} <= codes(report)
     debs = [each for each in (scratch / "dist").glob("*.deb") if "-dev" not in each.name]
     assert {each.name.split("_")[0].split("-")[-1] for each in debs} == {"7.2", gfx, code}
-    script = f"/.rocsmith/bin/probe {LIBRARIES}/librocblas.so.5 /.rocsmith/bin/gemm.so $0 && env"
-    gemm = "op=gemm dtype=fp32 m=64 n=64 k=64 batch=1 transpose_a=0 transpose_b=0 find=rocblas"
-    words = ("--gfx", gfx, "--json", "--out", scratch / "run", "--", "sh", "-c", script, gemm)
+    gemm = probe.workload_command(installed, *project.workloads(["gemm"]))
+    words = ("--gfx", gfx, "--json", "--out", scratch / "run")
+    words += ("--", "sh", "-c", '"$@" && env', "sh", *gemm)
     (case,) = rocsmith("run", *debs, *words).json["cases"]
     assert (case["status"], case["reason"]) == (
         "pass",
@@ -74,9 +75,10 @@ def test_each_library_passes_and_fails_without_its_targets_files(math, services,
     remove(broken, f"{LIBRARIES}/hipblaslt/library/*{gfx}*")
     assert statuses(broken, names) == ["fail", "fail", "pass", "pass"]
 
-    # rocFFT and rocRAND have no data files. Their code for the target is inside them.
+    # These two have no data files. rocRAND's code is inside it, and rocFFT compiles its own.
+    remove(broken, f"{LIBRARIES}/libhiprtc-builtins*")
     (fat := scratch / "fat").mkdir()
-    for path in broken.tree.glob(f"{LIBRARIES}/libroc[fr][fa]*.so.*.*"):
+    for path in broken.tree.glob(f"{LIBRARIES}/librocrand.so.*.*"):
         broken.tree.host(path).rename(fat / path.rpartition("/")[2])
     cuts = Trimmer.of(services.cache, services.sandboxes, table, ["gfx803"]).cuts(fat, scratch)
     folders.write_shared(cuts, broken.tree.host(LIBRARIES))
