@@ -193,9 +193,9 @@ def test_own_findings_come_first_and_each_card_names_what_stops_it(installed, ma
 
 def test_a_stack_as_a_base_judges_a_target_that_it_does_not_support(packaged, made, tmp_path):
     (tmp_path / "app.deb").write_bytes(deb("", [("usr/lib/libapp.so", made["libapp.so"])]))
-    options = ("--base", "stack:rocm-7.2", "--gfx", "gfx1102,gfx1031", "--json")
+    options = ("--base", "stack:rocm-7.2", "--gfx", "gfx1102,gfx1152", "--json")
     findings = rocsmith("audit", tmp_path / "app.deb", *options).json["findings"]
-    assert {f["target"] for f in findings if f["code"] == MISSING} == {"gfx1102", "gfx1031"}
+    assert {f["target"] for f in findings if f["code"] == MISSING} == {"gfx1102", "gfx1152"}
 
 
 @pytest.mark.matrix

@@ -92,11 +92,15 @@ def test_a_missing_file_is_named(found, breakable, pattern, code, detail):
     assert detail in only(found(), code)
 
 
-@pytest.mark.parametrize("gfx", ["gfx1031", "gfx940", "gfx1250"])
+@pytest.mark.parametrize("gfx", ["gfx1152", "gfx940", "gfx1250"])
 def test_a_target_that_was_not_built_is_named_with_the_library(found, gfx):
     messages = found(gfx)
     assert f"librocblas.so.5 lacks {gfx}" in messages["code-object-missing-for-target"]
     assert f"no code for {gfx}" in messages["tensile-library-missing"]
+
+
+def test_a_served_card_is_judged_by_the_code_that_it_runs(found):
+    assert "no code for gfx1030" in found("gfx1031")["tensile-library-missing"]
 
 
 def test_a_library_with_code_for_other_features_or_in_part_is_told_apart(

@@ -59,9 +59,10 @@ class Audit:
 
     @property
     def default_targets(self) -> tuple[Target, ...]:
-        """The cards that every library has code for. If there is none, those closest to it."""
-        fewest = min((len(each.stopped_by) for each in self.cards), default=0)
-        return tuple(self.table.named(e.target) for e in self.cards if len(e.stopped_by) == fewest)
+        """The cards whose own code every library has. If there is none, those closest to it."""
+        cards = [each for each in self.cards if each.target not in self.subject.served]
+        fewest = min((len(each.stopped_by) for each in cards), default=0)
+        return tuple(self.table.named(e.target) for e in cards if len(e.stopped_by) == fewest)
 
     def findings(self, targets: Sequence[Target]) -> tuple[Finding, ...]:
         self.require_content()
