@@ -1,6 +1,7 @@
 """Every error that rocsmith raises on purpose. The class says whose fault it is."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 FREE_SPACE = "Free some space, or set ROCSMITH_HOME to a folder on a larger disk."
@@ -33,6 +34,29 @@ class MachineError(RocsmithError):
     """This machine is at fault: no namespaces, no download, no disk."""
 
     exit_code = 3
+
+
+class Complaints:
+    """Gathers usage errors, so that the user gets them all at once."""
+
+    def __init__(self) -> None:
+        self._errors: list[UsageError] = []
+
+    @contextmanager
+    def gathering(self) -> Iterator[None]:
+        try:
+            yield
+        except UsageError as error:
+            self._errors.append(error)
+
+    def add(self, error: UsageError) -> None:
+        self._errors.append(error)
+
+    def raise_any(self) -> None:
+        if self._errors:
+            messages = dict.fromkeys(each.message for each in self._errors)
+            fixes = dict.fromkeys(each.fix for each in self._errors if each.fix)
+            raise UsageError("\n".join(messages), fix=" ".join(fixes))
 
 
 def suggest(wrong: str, known: Iterable[str]) -> str:

@@ -90,6 +90,11 @@ def test_a_pattern_that_matches_nothing_is_an_error(build):
         build(recipe("stale", writes("file"), files={"common": ["usr/lib/*"]}))
 
 
+def test_such_a_pattern_is_shown_the_nearest_paths(build):
+    with pytest.raises(BuildError, match=r"nearest paths are usr/share/table\.dat"):
+        build(recipe("near", writes("table.dat"), files={"common": ["usr/lib/tables.dat"]}))
+
+
 def test_defaults_are_text_and_stay_out_of_the_environment(build, inputs):
     odd = """a"b\\n $(x) %s ??/ é"""
     defaults = {

@@ -1,19 +1,23 @@
 """The images, in a real engine and under other people's tools."""
 
 import json
+import os
 import shutil
 import socket
 import subprocess
 import tarfile
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 
+import docker
 import pytest
+from packageurl import PackageURL
 
-from rocsmith.formats.tree import is_regular, walk
+from rocsmith.formats.tree import is_regular, lay, walk
 from rocsmith.roots import images
 from rocsmith.roots.installed import base_archive
+from rocsmith.ship.referrers import ARTIFACT_TYPES
 from rocsmith.slim.fat_binaries import FatBinary
 from rocsmith.smoke.suite import smoke
 from tests.e2e import containers
@@ -116,6 +120,65 @@ def test_publish_pushes_and_the_digest_pulls(release, engine, registry, inputs):
         )
     finally:
         engine.images.remove(pulled.id, force=True)
+
+
+@pytest.fixture
+def containerd_engine(services, checkers, scratch):
+    """sid's Docker engine, with the containerd image store and no network of its own."""
+    if os.geteuid():
+        pytest.skip("Only root can start a Docker engine.")
+    lay(services.roots.root(checkers, "containerd").top, root := scratch / "root")
+    (root / "etc/passwd").write_text("root:x:0:0::/root:/bin/sh\n")
+    (root / "etc/group").write_text("root:x:0:\n")
+    script = """
+        mount --bind "$1" "$1"; cd "$1"; mkdir -p dev proc sys run tmp old
+        for each in dev proc sys; do mount --rbind /$each $each; done
+        pivot_root . old
+        exec dockerd --feature containerd-snapshotter --bridge none --iptables=false \\
+            --ip6tables=false --ip-forward=false --log-level error -H unix:///socket"""
+    command = ["unshare", "--mount", "sh", "-ec", script, "sh", root]
+    with subprocess.Popen(command, env={"PATH": "/usr/sbin:/usr/bin"}) as daemon:
+        try:
+            while daemon.poll() is None and not (root / "socket").exists():
+                time.sleep(0.1)
+            yield root
+        finally:
+            daemon.terminate()
+
+
+def test_the_containerd_store_loads_runs_and_pushes_and_oras_finds_the_referrers(
+    release, containerd_engine, registry, tmp_path
+):
+    out, root = release()[0], containerd_engine
+    (link := tmp_path / "s").symlink_to(root / "socket")
+    options = {"env": {"DOCKER_HOST": f"unix://{link}"}}
+    ran = rocsmith("publish", out, "--push", f"{registry}/rocm", **options)
+    assert ran.status == 0, ran.stderr
+    tagged, digest = ran.stdout.strip().split("@")
+    with closing(docker.DockerClient(f"unix://{link}")) as client:
+        assert "containerd.snapshotter" in str(client.info()["DriverStatus"])
+        assert containers.run(client, tagged, ["id"]).output.startswith("uid=1000(user)")
+    discover = ["oras", "discover", "--plain-http", "--format=json", f"{registry}/rocm@{digest}"]
+    listed = subprocess.check_output(["chroot", root, *discover]).decode()
+    assert all(f'"{kind}"' in listed for kind in ARTIFACT_TYPES.values())
+
+
+@pytest.mark.skipif(not shutil.which("micromamba"), reason="syft comes from micromamba.")
+def test_syft_reads_each_packages_distribution_and_source(release, inputs, tmp_path):
+    subprocess.run(
+        ["micromamba", "create", "-qyp", tmp_path / "e", "-c", "conda-forge", "syft"], check=True
+    )
+    command = [tmp_path / "e/bin/syft", f"sbom:{next(release()[0].glob('*.cdx.json'))}", "-ojson"]
+    quiet = os.environ | {"SYFT_CHECK_FOR_APP_UPDATE": "false"}
+    read = json.loads(subprocess.check_output(command, env=quiet))
+    assert (read["distro"]["id"], read["distro"]["versionID"]) == ("debian", "13")
+    debs = [each for each in read["artifacts"] if each["type"] == "deb"]
+    sources = {each.name: each.source for each in inputs.lock.packages.values()}
+    assert len(debs) > 100
+    for each in debs:
+        about = PackageURL.from_string(each["purl"]).qualifiers
+        assert about["upstream"].partition("@")[0] == sources[each["name"]]
+        assert about["distro"] in {"debian-13", "debian-sid"}
 
 
 def test_skopeo_accepts_the_archive_in_both_forms(release, services, checkers, scratch):

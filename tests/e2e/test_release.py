@@ -209,7 +209,7 @@ def test_a_release_without_a_repair_fails_with_its_finding(
     options = ("--stack", stack, "--gfx", gfx, "--workload", workload, "--json")
     ran = rocsmith("release", *options, cwd=own_project)
     assert (ran.status, ran.codes[0], ran.json["artifacts"]) == (1, repair["cures"], [])
-    assert {path.name for path in out.iterdir()} == {"logs", "mine.txt", *REPORTS}
+    assert {path.name for path in out.iterdir()} == {"logs", "mine.txt", "previous", *REPORTS}
     assert json.loads((out / "report.json").read_text()) == ran.json
 
 

@@ -11,8 +11,10 @@ import pytest
 
 from rocsmith.findings import catalogue
 from rocsmith.formats.tree import Tree, lay
+from rocsmith.roots.subject import Subject
+from rocsmith.ship.deb import changelog
 from tests.stacks import base_root
-from tests.support import PREFIX, TOP, remove
+from tests.support import PREFIX, TOP, own, remove
 
 SPEC = """\
 Name: demo
@@ -23,6 +25,20 @@ License: MIT
 %description
 %install
 cp -a /payload/opt %{buildroot}
+"""
+PKGBUILD = """\
+pkgname=demo pkgver=1 pkgrel=1 arch=(any) options=(!strip)
+build() { cmake -S "$startdir" -B build; }
+package() { :; }
+"""
+INSTALLED = """\
+Package: {}
+Status: install ok installed
+Maintainer: a <a@example.org>
+Architecture: all
+Version: 1
+Description: a stand-in
+
 """
 CMAKE = """\
 cmake_minimum_required(VERSION 3.21)
@@ -56,34 +72,37 @@ def launcher():
 
 
 @pytest.fixture
-def builder(services, inputs, breakable):
-    """Runs a script in a Debian root with rpmbuild and CMake. The build is in /payload."""
+def builder(services, checkers, breakable):
+    """Runs a script in a Debian root with the distributions' tools. The build is in /payload."""
     with services.cache.scratch() as root, services.cache.scratch() as work:
-        lay(base_root(services, inputs.lock).top, root)
-        lay(services.roots.root(services.toolbox, "rpm").top, root)
-        lay(services.roots.root(inputs.lock, "tools").top, root)
+        lay(base_root(services, checkers, "testers").top, root)
         services.roots.root(services.toolbox, "sandbox")
-        (root / "usr/local/bin/rocsmith").write_text(launcher())
-        (root / "usr/local/bin/rocsmith").chmod(0o755)
-        (work / "demo.spec").write_text(SPEC + snippet("spec"))
-        (work / "PKGBUILD").write_text(snippet("bash PKGBUILD"))
-        (work / "CMakeLists.txt").write_text(CMAKE)
-        (work / "test").write_text(snippet("sh autopkgtest"))
+        programs = {"rocsmith": launcher(), "rocm-target-arch": "#!/bin/sh\necho gfx1102\n"}
+        texts = {work / name: text for name, text in sources().items()}
+        for path, text in (
+            texts | {root / "usr/local/bin" / k: v for k, v in programs.items()}
+        ).items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
+            path.chmod(0o755)
+        # No archive has these, so dpkg is told that they are installed.
+        status = own(Subject("", Tree(root)), "/var/lib/dpkg/status")
+        names = ("demo", "rocsmith", "bubblewrap", "pkg-rocm-tools")
+        status.write_text(status.read_text() + "".join(INSTALLED.format(name) for name in names))
 
-        def run(script, *, installed=False, namespaces=True):
+        def run(script, *, namespaces=True):
             sandbox = (
-                services.sandboxes.sandbox(breakable.tree if installed else Tree(root))
+                services.sandboxes.sandbox(Tree(root))
                 .bind(Path("/"), "/.host")
                 # The kernel lets the inner sandbox mount /proc only if a whole one is in sight.
                 .bind(Path("/proc"), "/.proc", writable=True)
                 .bind(services.cache.home, "/.state", writable=True)
-                .bind(root / "usr/local/bin", "/usr/local/bin")
                 .bind(breakable.tree.top, "/payload")
                 .bind(work, "/scratch", writable=True)
-                .setting(
-                    {"PATH": "/usr/local/bin:/usr/bin", "AUTOPKGTEST_ARTIFACTS": "/scratch/out"}
-                )
+                .setting({"PATH": "/usr/local/bin:/usr/bin:/usr/sbin", "FAKEROOTDONTTRYCHOWN": "1"})
             )
+            if script.startswith("autopkgtest"):
+                sandbox = sandbox.bind(breakable.tree.top / "opt", "/opt")
             if not namespaces:
                 sandbox = replace(sandbox, binds=(*sandbox.binds, "--disable-userns"))
             return sandbox.run(["bash", "-ec", script], cwd="/scratch")
@@ -91,31 +110,72 @@ def builder(services, inputs, breakable):
         yield run
 
 
-@pytest.mark.parametrize(
-    "script",
+def sources():
+    return {
+        "demo.spec": SPEC + snippet("spec"),
+        "PKGBUILD": PKGBUILD + snippet("bash PKGBUILD"),
+        "CMakeLists.txt": CMAKE,
+        "demo/debian/control": "Source: demo\n\nPackage: demo\nArchitecture: any\n",
+        "demo/debian/changelog": changelog("demo", "1", "a <a@example.org>", 0),
+        "demo/debian/tests/control": snippet("text control"),
+        "demo/debian/tests/rocsmith": snippet("sh autopkgtest"),
+    }
+
+
+TOOLS = pytest.mark.parametrize(
+    ("script", "skipped"),
     [
-        "sh test",
-        "rpmbuild -D '_tmppath /tmp' -D '_topdir /scratch' -D '__spec_install_post :' "
-        "-D '__check_files %nil' --nodeps -bi demo.spec",
-        "rm -rf staged; cmake -B build; srcdir=/scratch; . ./PKGBUILD; check",
+        ("autopkgtest --no-built-binaries demo/ -- null", 8),
+        (
+            "rpmbuild -D '_tmppath /tmp' -D '_topdir /scratch' -D '__spec_install_post :' "
+            "-D '__check_files %nil' --nodeps -bi demo.spec "
+            "-D 'rocm_gpu_list_default \"gfx1102;gfx1102@32\"'",
+            0,
+        ),
+        ("rm -rf src; makepkg --nodeps --noarchive", 0),
     ],
-    ids=["autopkgtest", "rpm", "PKGBUILD"],
+    ids=["autopkgtest", "rpmbuild", "makepkg"],
 )
-def test_a_snippet_passes_a_sound_build_and_fails_a_broken_one(builder, breakable, script):
-    done = builder(script, installed=script == "sh test")
-    assert done.status == 0, done.tail
-    assert ": 8 pass." in done.output
+
+
+@TOOLS
+def test_a_snippet_passes_fails_and_skips_with_its_reason(builder, breakable, script, skipped):
+    done = builder(script)
+    assert (done.status, bool(re.search(r": \d+ pass", done.output))) == (0, True), done.tail
+    done = builder(script, namespaces=False)
+    assert (done.status, "SKIP: this" in done.output) == (skipped, True), done.tail
+    assert "does not allow the sandbox" in done.output
     remove(breakable, f"{PREFIX}/share/sysroot/usr/include/c++")
-    done = builder(script, installed=script == "sh test")
-    assert done.status == 1
+    done = builder(script)
+    assert done.status not in {0, skipped}
     assert "jit-cxx-headers-missing" in done.output
 
 
-def test_with_no_namespaces_the_audit_still_runs_and_the_smoke_test_is_skipped(builder):
-    done = builder("sh test", installed=True, namespaces=False)
-    assert done.status == 77, done.tail
-    assert "/: nothing wrong on gfx1102" in done.output
-    assert "does not allow the sandbox" in done.output
+def test_a_prebuilt_rocsmith_needs_no_network_and_no_download(services, installed, scratch):
+    """The sandbox is a network namespace with no route."""
+    (scratch / "rocsmith").write_text(launcher().replace("/.state", "/scratch/home"))
+    both = [*services.toolbox.packages_of("device"), *services.toolbox.packages_of("sandbox")]
+    both += services.toolbox.packages_of("rpm")
+    sandbox = services.sandboxes.tools(list({each.name: each for each in both}.values()))
+    sandbox = sandbox.bind(Path("/"), "/.host").bind(Path("/proc"), "/.proc", writable=True)
+    sandbox = sandbox.bind(installed.tree.top, "/root-under-test").bind(
+        scratch, "/scratch", writable=True
+    )
+    smoke = "sh rocsmith smoke /root-under-test --gfx gfx1102 --workload lstm"
+
+    def run(script, **variables):
+        return sandbox.setting(variables).run(["sh", "-ec", script], cwd="/scratch")
+
+    assert run(smoke, ROCSMITH_SNAPSHOT="").status == 3
+    done = run(
+        f"sh rocsmith prebuild gpu; {smoke}",
+        ROCSMITH_PREBUILT="gpu",
+        CFLAGS="-O2 -D_FORTIFY_SOURCE=2",
+    )
+    assert (done.status, ": 1 pass" in done.output) == (0, True), done.tail
+    assert not list(scratch.glob("home/store/*"))
+    (scratch / "gpu/built-from").write_text("other sources")
+    assert "Run `rocsmith prebuild` again" in run(smoke, ROCSMITH_PREBUILT="gpu").output
 
 
 def test_every_finding_is_documented():

@@ -56,6 +56,13 @@ def test_a_lock_is_byte_stable_and_takes_only_the_named_sources_from_a_suite(loc
     assert b"127.0.0.1" not in first
 
 
+def test_a_package_that_only_sources_hides_is_named(lock):
+    edit(lock.stack, "[app]", "[app, extra]")
+    ran = lock()
+    assert ran.status == 2
+    assert 'edge has extra, but its "only_sources" lacks extra.' in ran.stderr
+
+
 def test_pins_move_only_with_update(lock, archive):
     lock()
     before = lock.file.read_bytes()

@@ -140,3 +140,92 @@ def test_the_hosts_debian_mirror_is_told_from_other_sources(tmp_path):
     assert Mirrors.choose("http://given.invalid/x/", tmp_path).mirror == "http://given.invalid/x"
     with pytest.raises(UsageError, match="neither"):
         Mirrors.choose("given.invalid", tmp_path)
+
+
+@pytest.fixture
+def careful(server):
+    """Lets the server keep connections and serve ranges, and notes each request."""
+    handler, seen = server.RequestHandlerClass, []
+    handler.protocol_version = "HTTP/1.1"
+
+    def ranged(request):
+        data = (server.folder / request.path[1:]).read_bytes()
+        start = int(request.headers.get("Range", "bytes=0-")[6:-1])
+        end = len(data) if not seen.count("cut") else (start + len(data)) // 2
+        seen.append((request.client_address, request.headers["User-Agent"], start))
+        request.send_response(206 if start else 200)
+        request.send_header("Content-Length", str(len(data) - start))
+        request.end_headers()
+        request.wfile.write(data[start:end])
+
+    def cut(request):
+        seen.append("cut")
+        ranged(request)
+        seen.remove("cut")
+        request.close_connection = True
+
+    return SimpleNamespace(seen=seen, ranged=ranged, cut=cut)
+
+
+def test_a_cut_download_goes_on_where_it_stopped_even_in_a_later_run(server, store, careful):
+    publish(server, PATH)
+    server.faults[PATH] = [*[careful.cut] * (ATTEMPTS + 1), lambda request: request.send_error(404)]
+    with pytest.raises(MachineError, match="HTTP 404"):
+        store.fetch([FILE], INDEXES)
+    server.faults[PATH] = [careful.ranged]
+    replace(store).fetch([FILE], INDEXES)
+    assert [start for *_, start in careful.seen] == [0, 5000, 7500, 8750, 9375, 9687]
+    assert [path.read_bytes() for path in store.folder.iterdir()] == [CONTENT]
+
+
+def test_one_connection_serves_several_files_and_names_rocsmith(server, store, careful):
+    for name in "abc":
+        publish(server, f"/debian/pool/{name}", name.encode())
+        server.faults[f"/debian/pool/{name}"] = [careful.ranged]
+        store.fetch([pinned(name, name.encode())], INDEXES)
+    ((_, agent, _),) = set(careful.seen)
+    assert agent.startswith("rocsmith/")
+
+
+def throttling(after):
+    def fault(handler):
+        handler.send_response(429)
+        handler.send_header("Retry-After", after)
+        handler.send_header("Content-Length", "0")
+        handler.end_headers()
+
+    return fault
+
+
+def test_a_pause_that_is_asked_for_is_kept_and_is_no_failure(server, store):
+    publish(server, PATH)
+    asked = []
+    past = "Wed, 21 Oct 2015 07:28:00 GMT"
+    server.faults[PATH] = [throttling(past)] * ATTEMPTS + [
+        throttling("1"),
+        lambda _: not asked.append(time.monotonic()),
+    ]
+    started = time.monotonic()
+    store.fetch([FILE], INDEXES)
+    assert asked[0] - started >= 1
+
+
+def test_little_is_asked_of_the_snapshot_at_once_and_the_user_hears_of_mirrors_once(server, store):
+    files, notes, now, most = [pinned(f"{n}.deb", bytes([n])) for n in range(8)], [], [], []
+
+    def slow(_):
+        now.append(1)
+        most.append(len(now))
+        time.sleep(0.05)
+        return now.pop()
+
+    for n, file in enumerate(files):
+        publish(server, path := f"/snapshot/20261030T110801Z/{file.path}", bytes([n]))
+        server.faults[path] = [slow]
+    listener = progress.Listener()
+    listener.note = notes.append
+    with progress.listening(listener):
+        alone = replace(store, mirrors=replace(store.mirrors, mirror=None))
+        alone.fetch(files[:6], INDEXES)
+        alone.fetch(files[6:], INDEXES)
+    assert (max(most), ["ROCSMITH_MIRROR" in each for each in notes]) == (2, [True])

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import jsonschema
 import pytest
+import yaml
 
 from rocsmith.errors import UsageError
 from rocsmith.findings import finding
@@ -96,19 +97,30 @@ def test_the_examples_fit_their_schemas_with_the_plan_added(tmp_path):
     assert fits("github-workflows", TOP / "examples/github.yaml")
     assert fits("gitlab-ci", TOP / "examples/gitlab.yaml", child)
     assert not fits("gitlab-ci", broken)
+    assert fits("github-actions", TOP / "action.yml")
 
 
 @pytest.mark.matrix
 @pytest.mark.skipif(not shutil.which("micromamba"), reason="actionlint comes from micromamba.")
-def test_actionlint_accepts_the_workflow(tmp_path):
+def test_actionlint_accepts_the_workflow_and_the_action(tmp_path):
     create = ["micromamba", "create", "-qy", "-p", tmp_path / "env", "-c", "conda-forge"]
     subprocess.run([*create, "actionlint"], check=True)
     sound, broken = TOP / "examples/github.yaml", tmp_path / "broken.yaml"
     broken.write_text(sound.read_text().replace("needs.plan.outputs", "needs.other.outputs"))
-    runs = (
-        subprocess.run([tmp_path / "env/bin/actionlint", f], check=False) for f in (sound, broken)
-    )
-    assert [each.returncode for each in runs] == [0, 1]
+    # actionlint reads an Action through a workflow of its repository.
+    (tmp_path / ".git").mkdir()
+    (workflows := tmp_path / ".github/workflows").mkdir(parents=True)
+    shutil.copy(TOP / "action.yml", tmp_path)
+    step = re.search(r"```yaml\n(.*?)```", (TOP / "docs/pipelines.md").read_text(), re.S)[1]
+    for name, key in {"using": "gfx"}.items() | {"misusing": "gpu"}.items():
+        steps = yaml.safe_load(
+            step.replace("OWNER/rocsmith@COMMIT", "./").replace("gfx:", f"{key}:")
+        )
+        job = {"runs-on": "ubuntu-24.04", "steps": steps}
+        (workflows / name).write_text(yaml.safe_dump({"on": "push", "jobs": {"check": job}}))
+    files = (sound, broken, workflows / "using", workflows / "misusing")
+    statuses = [subprocess.call([tmp_path / "env/bin/actionlint", f], cwd=tmp_path) for f in files]
+    assert statuses == [0, 1, 0, 1]
 
 
 @pytest.mark.parametrize(

@@ -93,10 +93,10 @@ def test_every_format_keeps_device_code_and_names_what_it_vendors(
         assert f"{package.name} {package.version}\n  {origin}" in notice
 
 
-def lint(services, checkers, out, script):
+def lint(services, checkers, out, script, root="linters"):
     with services.cache.scratch() as work:
         sandbox = (
-            services.sandboxes.tools(checkers.packages_of("linters"))
+            services.sandboxes.tools(checkers.packages_of(root))
             .bind(out, "/in")
             .bind(work, "/job", writable=True)
         )

@@ -9,6 +9,7 @@ from rocsmith import Rocsmith, UsageError
 from rocsmith.lock.stack import LockedStack
 from rocsmith.spec.project import Project
 from rocsmith.spec.targets import override_for, overriding_name
+from tests.support import edit
 
 
 def stack(folder, name="mine", **keys):
@@ -45,7 +46,10 @@ def test_in_a_prefix_of_its_own_it_has_only_its_own_recipes(project):
         ({"release": {"prefix": "/opt/mine"}}, 'the key "recipes" is missing'),
         ({"release": {"recipes": "hip"}}, '"recipes" should be a list'),
         ({"release": {"packages": {"dev": ["hipfft"]}}}, "would clash"),
-        ({"release": {"packages": {"own": ["hip"]}}}, "needs hip, so that must be in an earlier"),
+        (
+            {"release": {"packages": {"own": ["hip"]}}},
+            "this needs hip, so that must be in an earlier",
+        ),
         ({"release": {"packages": {"own": ["hipftt"]}}}, 'Did you mean "hipfft"'),
         ({"release": {"served_targets": ["gfx1150"]}}, "more vector registers"),
     ],
@@ -88,3 +92,18 @@ def test_a_refused_card_gets_the_reason_and_what_to_do(project, name, gfx, said)
     with pytest.raises(UsageError) as refusal:
         LockedStack.of(project, name).targets(gfx)
     assert re.search(said, f"{refusal.value.message} {refusal.value.fix}")
+
+
+def test_the_faults_of_all_files_are_reported_at_once(own_project):
+    edit(own_project / "recipes/hip/recipe.yaml", "license:", "licence:")
+    edit(own_project / "recipes/rocblas/recipe.yaml", "files:", "fils:")
+    edit(own_project / "containers/devel.yaml", "format:", "formt:")
+    with pytest.raises(UsageError) as raised:
+        Project(own_project).stack("rocm-7.2")
+    assert all(f'"{key}"' in raised.value.message for key in ("licence", "fils", "formt"))
+
+
+def test_a_version_that_the_lock_does_not_pin_is_refused(own_project):
+    edit(own_project / "recipes/rocrand/recipe.yaml", '"6.4.3"', '"7.2.4"')
+    with pytest.raises(UsageError, match=r'version "7.2.4", but takes rocrand 6.4'):
+        LockedStack.of(Project(own_project), "rocm-6.4")

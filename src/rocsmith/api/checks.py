@@ -27,12 +27,13 @@ from rocsmith.check.proof import Trials
 from rocsmith.check.repro import write_repro
 from rocsmith.check.running import run_in_subject
 from rocsmith.check.slimming import slim_subject
+from rocsmith.device import binaries
 from rocsmith.device.testbed import Device
 from rocsmith.errors import UsageError
 from rocsmith.lock import model
 from rocsmith.miopen.workload_files import workloads_in
 from rocsmith.release.results import Result
-from rocsmith.report.folder import ReportFolder, prepare
+from rocsmith.report.folder import prepare
 from rocsmith.smoke.cases import TIMEOUT_SECONDS
 from rocsmith.smoke.programs import Program
 from rocsmith.smoke.suite import default_workloads
@@ -48,10 +49,12 @@ class CheckCommands(Session):
         base: StrPath | None = None,
         gfx: Names | None = None,
         env: Mapping[str, str] | None = None,
+        out: StrPath | None = None,
     ) -> Result:
         """Find what will break in a ROCm build by reading its files."""
-        with self._working() as (services, project):
-            return audit_subject(services, project, subject_request(subject, base, gfx, env))
+        with self._reporting_to(out, subject) as (services, project, folder):
+            request = subject_request(subject, base, gfx, env)
+            return folder.write(audit_subject(services, project, request))
 
     def smoke(
         self,
@@ -68,9 +71,8 @@ class CheckCommands(Session):
         baseline: StrPath | None = None,
     ) -> Result:
         """Run workloads through a subject's MIOpen. Reports are written only if `out` is given."""
-        request = subject_request(subject, base, gfx, env)
-        with self._working() as (services, project):
-            folder = ReportFolder.at(optional_path(out), optional_path(baseline))
+        with self._reporting_to(out, subject, baseline) as (services, project, folder):
+            request = subject_request(subject, base, gfx, env)
             result = smoke_subject(
                 services,
                 project,
@@ -97,12 +99,14 @@ class CheckCommands(Session):
         out: StrPath | None = None,
     ) -> Result:
         """Run a program in a subject once for each target. It sees a throwaway copy of `cwd`."""
-        if not (program := _program(command, cwd, timeout, launches=not no_launch)):
-            raise UsageError("There is no command to run.", fix="Write it last, after --.")
-        request = subject_request(subject, base, gfx, env)
-        with self._working() as (services, project), services.cache.scratch() as discarded:
-            folder = ReportFolder.at(kept := optional_path(out))
-            where = (program, known_device(device), kept or discarded)
+        with (
+            self._reporting_to(out, subject) as (services, project, folder),
+            services.cache.scratch() as discarded,
+        ):
+            if not (program := _program(command, cwd, timeout, launches=not no_launch)):
+                raise UsageError("There is no command to run.", fix="Write it last, after --.")
+            request = subject_request(subject, base, gfx, env)
+            where = (program, known_device(device), folder.path or discarded)
             return folder.write(run_in_subject(services, project, request, *where))
 
     def slim(
@@ -129,10 +133,9 @@ class CheckCommands(Session):
             raise UsageError("slim needs a place for its result.", fix="Give --out, or --dry-run.")
         if no_proof and (program or workloads):
             raise UsageError("A command and workloads are for the proof, which --no-proof omits.")
-        with self._working() as (services, project):
+        with self._reporting_to(reports, subject) as (services, project, folder):
             chosen = project.workloads(words(workloads) or ["default"], workloads_in)
             trials = Trials(chosen, bool(workloads), program, seconds(timeout))
-            folder = ReportFolder.at(optional_path(reports))
             where = (None if dry_run else optional_path(out), None if no_proof else trials)
             return folder.write(slim_subject(services, project, request, *where))
 
@@ -150,14 +153,19 @@ class CheckCommands(Session):
         out: StrPath,
     ) -> Result:
         """Make kernel databases in `out`, for workloads and for what `command` asks of MIOpen."""
-        request, program = subject_request(subject, base, gfx, env), _program(command, cwd, timeout)
-        with self._working() as (services, project):
+        with self._reporting_to(out, subject) as (services, project, folder):
+            request = subject_request(subject, base, gfx, env)
+            program = _program(command, cwd, timeout)
             chosen = project.workloads(
                 words(workloads) or ([] if program else ["default"]), workloads_in
             )
-            folder = ReportFolder.at(Path(out))
             where = (chosen, Path(out), seconds(timeout), program)
             return folder.write(precompile_subject(services, project, request, *where))
+
+    def prebuild(self, folder: StrPath | None = None) -> Path:
+        """Build the virtual GPU with this machine's compiler, and return the folder that has it."""
+        with self._reporting():
+            return binaries.prebuild(optional_path(folder))
 
     def triage(
         self,

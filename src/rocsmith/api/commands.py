@@ -35,8 +35,8 @@ from rocsmith.release.request import ReleaseRequest
 from rocsmith.release.results import Result
 from rocsmith.release.verifying import Verification
 from rocsmith.release.workers import release_on_workers
-from rocsmith.report.folder import ReportFolder, prepare
-from rocsmith.ship import registry
+from rocsmith.report.folder import prepare
+from rocsmith.ship import referrers, registry
 from rocsmith.ship.depends import UnresolvedError
 from rocsmith.spec.project import DEFAULT_STACK, copy_bundled
 from rocsmith.spec.targets import Target, target_names
@@ -183,11 +183,11 @@ class Rocsmith(CheckCommands):
             raise UsageError(
                 "--scheduler needs --remote, for the workers' results, and no --shard."
             )
-        with self._working() as (services, project), ExitStack() as held:
+        writing = self._reporting_to(out, f"stack:{stack}", baseline, is_release=True)
+        with writing as (services, project, folder), ExitStack() as held:
             locked = LockedStack.of(project, stack)
             asked = (joined(gfx), words(workloads), joined(formats), joined(images))
             request = ReleaseRequest.parse(locked, *asked, trim, joined(hardware))
-            folder = ReportFolder.at(Path(out), optional_path(baseline))
             try:
                 if shard:
                     made = held.enter_context(shards.shard(services, locked, request))
@@ -205,10 +205,10 @@ class Rocsmith(CheckCommands):
                         replace(finding("library-unresolved", e), fix=error.fix) for e in lines
                     )
                     failed = replace(failed, other_findings=tuple(found))
-                    return folder.write(failed, replace_artifacts=True)
-                folder.write(failed, replace_artifacts=True)
+                    return folder.write(failed)
+                folder.write(failed)
                 raise
-            return folder.write(made.delivered(services.cache, Path(out)), replace_artifacts=True)
+            return folder.write(made.delivered(services.cache, Path(out)))
 
     def merge(self, folders: Paths, *, out: StrPath, baseline: StrPath | None = None) -> Result:
         """Join the shards of a release, or releases for different targets, into one release."""
@@ -216,10 +216,9 @@ class Rocsmith(CheckCommands):
             raise UsageError("There is no shard to merge.")
         if Path(out).resolve() in map(Path.resolve, parts):
             raise UsageError(f"{os.fspath(out)} is one of the shards.", fix="Choose another --out.")
-        with self._working() as (services, _):
-            folder = ReportFolder.at(Path(out), optional_path(baseline))
+        with self._reporting_to(out, folders, baseline, is_release=True) as (services, _, folder):
             result = shards.merge(services, parts).delivered(services.cache, Path(out))
-            return folder.write(result, replace_artifacts=True)
+            return folder.write(result)
 
     def verify(self, folder: StrPath, *, rebuild: bool = False) -> Verification:
         """Check a release against its manifest. With `rebuild`, also make it again and compare."""
@@ -245,7 +244,11 @@ class Rocsmith(CheckCommands):
             if repo or sign or (push is None and conan is None):
                 where = (release, listed, Path(repo or release / "repo"))
                 repositories = publish_packages(services.cache, services.sandboxes, *where, sign)
-            pushed = [registry.push(archive, name) for archive, name in names.items()]
+            kinds = referrers.ARTIFACT_TYPES
+            attached = {
+                kinds[a.format]: release / a.path for a in listed.artifacts if a.format in kinds
+            }
+            pushed = [registry.push(archive, name, attached) for archive, name in names.items()]
         return Publication(tuple(repositories), tuple(pushed), tuple(uploaded))
 
     def doctor(self) -> tuple[MachineCheck, ...]:

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from rocsmith.api.arguments import StrPath
+from rocsmith.api.arguments import Paths, StrPath, optional_path, words
 from rocsmith.cache import cleaning
 from rocsmith.cache.home import default_home
 from rocsmith.errors import FREE_SPACE, MachineError, UsageError
 from rocsmith.progress import Advance, Listener, listening
+from rocsmith.report.folder import ReportFolder, reporting
 from rocsmith.services import Services
 from rocsmith.spec.project import Project
 
@@ -76,3 +77,20 @@ class Session:
             services = self._services(project := self._project())
             with cleaning.using(services.cache):
                 yield services, project
+
+    @contextmanager
+    def _reporting_to(
+        self,
+        out: StrPath | None,
+        subject: Paths,
+        baseline: StrPath | None = None,
+        *,
+        is_release: bool = False,
+    ) -> Iterator[tuple[Services, Project, ReportFolder]]:
+        where = (optional_path(out), " ".join(words(subject)) or "nothing", optional_path(baseline))
+        with (
+            self._reporting(),
+            reporting(*where, is_release=is_release) as folder,
+            self._working() as (services, project),
+        ):
+            yield services, project, folder

@@ -105,6 +105,8 @@ class BuildDirectory:
             "JOBS": str(self.conditions.jobs),
             "SOURCE_DATE_EPOCH": str(inputs.epoch + self.conditions.delay),
         }
+        if build.all_targets:
+            variables["GFX_TARGETS"] = " ".join(inputs.targets)
         if self.target:
             variables |= {"GFX": self.target.name, "GFX_VARIANTS": " ".join(self.target.variants)}
         sandbox = inputs.sandbox(self.sandboxes, build.root).setting(variables)

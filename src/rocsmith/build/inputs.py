@@ -31,6 +31,8 @@ class RecipeInputs:
     epoch: int
     served: Mapping[str, str]
     """The cards that the recipe's HSA runtime takes for others."""
+    targets: tuple[str, ...]
+    """Those of a build for all targets."""
 
     @classmethod
     def of(cls, stack: LockedStack, name: str) -> Self:
@@ -48,9 +50,10 @@ class RecipeInputs:
             {file: HashedPath(stack.project.path(file), lock.files[file]) for file in files},
             {root: lock.packages_of(root) for root in roots},
             release.prefix,
-            not release.extends,
+            not (release.extends or name in stack.spec.distributed),
             lock.epoch,
             stack.spec.served if recipe.has_hsa_runtime else {},
+            stack.spec.built_for(name),
         )
 
     def sandbox(self, sandboxes: Sandboxes, root: str) -> Sandbox:
@@ -85,7 +88,7 @@ def _without_notes(recipe: Recipe) -> Recipe:
     repairs = (each.model_copy(update={"why": "", "loses": None}) for each in recipe.repairs)
     unused: dict[str, Any] = {"memory_gib": 2.0, "needs": {}, "dated": False}
     return recipe.model_copy(
-        update={"summary": None, "limits": (), "exclusions": (), "tests": {}}
+        update={"summary": None, "limits": (), "exclusions": (), "tests": {}, "distribution": None}
         | {
             "repairs": tuple(repairs),
             "build": recipe.build and recipe.build.model_copy(update=unused),

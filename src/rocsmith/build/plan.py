@@ -13,7 +13,7 @@ from rocsmith.cache.results import ResultCache, ResultKind
 from rocsmith.hashing import digest
 from rocsmith.lock.stack import LockedStack
 from rocsmith.roots.sandboxes import Sandboxes
-from rocsmith.spec.project import StackSpec
+from rocsmith.spec.stack_spec import StackSpec
 from rocsmith.spec.targets import Target
 
 _TARGET_SUFFIX = "_gfx"  # No recipe's name has an underscore.

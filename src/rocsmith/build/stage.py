@@ -2,7 +2,9 @@
 
 import fnmatch
 import json
+import posixpath
 from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import get_args
 
@@ -75,7 +77,7 @@ def _pick(directory: BuildDirectory, folder: Path) -> dict[Path, Path]:
                 pattern = selection.match.replace("{gfx}", target or "{gfx}")
                 raise BuildError(
                     f'The recipe {recipe.name} ships "{pattern}", which matches no file.'
-                    f"{_installed(directory)}",
+                    f"{_nearest(pattern, directory.found)}{_installed(directory)}",
                     fix='Correct the pattern, or give it "optional: true".',
                 )
             for source, path in files:
@@ -91,6 +93,17 @@ def _pick(directory: BuildDirectory, folder: Path) -> dict[Path, Path]:
 def _selections(recipe: Recipe, part: Part) -> list[Selection]:
     repaired = [each for repair in recipe.repairs for each in repair.files if part == "common"]
     return [*recipe.files.get(part, ()), *repaired]
+
+
+def _nearest(pattern: str, found: Path) -> str:
+    """The names are compared first, as a source tree can have a hundred thousand paths."""
+    by_name: dict[str, list[str]] = {}
+    for path in below(found):
+        by_name.setdefault(posixpath.basename(path), []).append(path)
+    wanted = posixpath.basename(pattern.rstrip("/"))
+    names = {*fnmatch.filter(by_name, wanted)[:50], *get_close_matches(wanted, by_name, 20, 0.5)}
+    close = get_close_matches(pattern, sorted(p for name in names for p in by_name[name]), 3, 0.3)
+    return f" The nearest paths are {', '.join(close)}." if close else ""
 
 
 def _installed(directory: BuildDirectory) -> str:

@@ -11,7 +11,7 @@ from rocsmith.cache.home import alone_in, in_use, left_behind
 from rocsmith.cache.results import ResultCache, ResultKind
 from rocsmith.errors import MachineError
 from rocsmith.formats.tree import is_folder, remove, walk
-from rocsmith.lock.store import Store
+from rocsmith.lock.store import UNFINISHED, Store
 
 _OTHER_FOLDERS = ("conan", "failed-build", "last-builds", "repositories")
 """The folders of the cache that hold no results. rocsmith once kept its builds in "conan"."""
@@ -35,6 +35,7 @@ def clean(cache: ResultCache, store: Store, needed: Collection[str] | None) -> i
     if needed is not None:
         stored = (p for p in store.folder.glob("*") if re.fullmatch(r"[0-9a-f]{64}", p.name))
         doomed += (path for path in stored if path.name not in needed)
+        doomed += store.folder.glob(f"{UNFINISHED}*")
     with alone_in(cache.home):
         doomed = [path for path in (*left_behind(cache.home), *doomed) if path.exists()]
         sizes = {}

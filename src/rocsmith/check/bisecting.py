@@ -18,7 +18,8 @@ from rocsmith.roots.subject import Subject
 from rocsmith.services import Services
 from rocsmith.smoke.cases import Case
 from rocsmith.smoke.suite import smoke
-from rocsmith.spec.project import Project, StackSpec
+from rocsmith.spec.project import Project
+from rocsmith.spec.stack_spec import StackSpec
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
 

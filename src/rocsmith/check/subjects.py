@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from rocsmith import progress
 from rocsmith.audit.run import Audit
 from rocsmith.build.tasks import FinishedBuild
 from rocsmith.device.virtual import require_card
@@ -25,7 +26,7 @@ from rocsmith.roots.subject import Subject
 from rocsmith.roots.suites import UnsatisfiableError, install_on_suite
 from rocsmith.services import Services
 from rocsmith.spec.project import DEFAULT_STACK, Project
-from rocsmith.spec.targets import Target, target_names
+from rocsmith.spec.targets import Target, Targets, target_names
 
 _KINDS = (
     "A subject is a folder, package files, an image archive, docker:NAME, stack:NAME or "
@@ -73,8 +74,7 @@ def opened(
     """Raises CasesFailedError if the subject is a stack that cannot be precompiled."""
     every = choice.gfx is None or choice.gfx.strip().lower() == "all"
     asked = () if every else project.targets.parse(str(choice.gfx))
-    for target in asked if to_run else ():
-        require_card(target)
+    asked = _cards_of(project.targets, asked) if to_run else asked
     with ExitStack() as cleanup:
         opener = _Opener(services, project, choice.gfx, cleanup)
         subject = opener.subject(choice.words, choice.base, choice.stand_in)
@@ -93,6 +93,17 @@ def opened(
             audit.require_content()
             raise UsageError(f"{subject.name} has device code for no target.", fix="Give --gfx.")
         yield OpenSubject(subject, targets, audit, opener.packages, opener.stack, opener.built)
+
+
+def _cards_of(table: Targets, asked: Sequence[Target]) -> tuple[Target, ...]:
+    """A distribution's list has generic targets, and some of which no card is modelled."""
+    covered = (table.covered_by(each) or [each] for each in asked)
+    every = {str(target): target for each in covered for target in each}.values()
+    if not (cards := tuple(each for each in every if each.card)):
+        return tuple(filter(require_card, asked))
+    if others := [each.name for each in every if not each.card]:
+        progress.note(f"Not run: {' '.join(others)}, of which the virtual GPU has no model.")
+    return cards
 
 
 class _Opener:

@@ -9,8 +9,8 @@ import click
 from rocsmith.cli.common import shared_options
 
 _COMMANDS = """
-    audit bisect build clean completion doctor fetch init lock merge plan precompile publish release
-    run shell slim smoke targets triage verify
+    audit bisect build clean completion doctor fetch init lock merge plan prebuild precompile
+    publish release run shell slim smoke targets triage verify
 """
 
 

@@ -8,6 +8,13 @@ from packageurl import PackageURL
 from rocsmith.lock.model import Lock, Package
 from rocsmith.spec.recipe import Archive, Recipe
 
+_RELEASES = {"bookworm": "12", "trixie": "13", "forky": "14", "duke": "15", "experimental": "sid"}
+
+
+def release_of(suite: str) -> str:
+    """Return a suite as scanners name it."""
+    return _RELEASES.get(suite.partition("-")[0], suite)
+
 
 @dataclass(frozen=True)
 class Component:
@@ -22,12 +29,21 @@ class Component:
     """The Debian source package that it came from."""
     source_version: str = ""
     commit: str = ""
+    suite: str = ""
 
     @property
     def purl(self) -> str:
         if self.source:
             arch = self.location.rpartition("_")[2][:-4] if self.kind == "deb" else "source"
-            return str(PackageURL("deb", "debian", self.name, self.version, {"arch": arch}))
+            upstream = self.source + f"@{self.source_version}" * (
+                self.source_version != self.version
+            )
+            about = {
+                "arch": arch,
+                "distro": f"debian-{release_of(self.suite)}",
+                "upstream": upstream,
+            }
+            return str(PackageURL("deb", "debian", self.name, self.version, about))
         if self.kind == "wheel":
             return str(PackageURL("pypi", None, self.name, self.version))
         return str(
@@ -46,7 +62,9 @@ class Component:
 def of_package(recipe: str, package: Package) -> Component:
     kind: Literal["deb", "debian-source"] = "debian-source" if package.is_tarball else "deb"
     named = (package.name, package.version, package.sha256, package.path)
-    return Component(recipe, kind, *named, package.source, package.source_version)
+    return Component(
+        recipe, kind, *named, package.source, package.source_version, suite=package.suite
+    )
 
 
 def components(lock: Lock, recipe: Recipe) -> list[Component]:

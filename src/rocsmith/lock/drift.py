@@ -1,15 +1,17 @@
 """What a stack's YAML asks of its lock, and how a lock differs from that or from another."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
-from rocsmith.errors import UsageError
+from rocsmith.errors import Complaints, UsageError
 from rocsmith.hashing import sha256
 from rocsmith.lock.model import Lock, Package, Upstream, lock_name, read
 from rocsmith.spec.document import Model
-from rocsmith.spec.project import Project, StackSpec
+from rocsmith.spec.project import Project
 from rocsmith.spec.recipe import Archive, Git
 from rocsmith.spec.stack import RecipeRequest
+from rocsmith.spec.stack_spec import StackSpec
 
 
 def recipe_requests(spec: StackSpec) -> dict[str, RecipeRequest]:
@@ -45,6 +47,8 @@ def pins(pinned: Upstream | None, asked: Archive | Git) -> bool:
 def project_files(project: Project, spec: StackSpec) -> dict[str, str]:
     """Return the sha256 of each project file that a stack reads."""
     names = {file for recipe in spec.recipes.values() for file in recipe.source.project_files}
+    for own in filter(None, (each.distribution for each in spec.recipes.values())):
+        names.update(own.project_files.values())
     for image in spec.images.values():
         named = filter(None, (*image.files.values(), image.python))
         names |= {file for each in named for file in project.files_at(each)}
@@ -69,7 +73,29 @@ def current(project: Project, spec: StackSpec) -> Lock:
     if changes := list(spec_drift(project, spec, lock)):
         listed = "".join(f"\n  {line}" for line in changes)
         raise UsageError(f"{lock_name(name)} is out of date:{listed}", fix=fix)
+    require_true_versions(spec, lock)
     return lock
+
+
+def require_true_versions(spec: StackSpec, lock: Lock) -> None:
+    """A recipe that stands for one source package of Debian's must have that one's version."""
+    complaints = Complaints()
+    for name, recipe in spec.recipes.items():
+        pinned = lock.sources(name)
+        own = [each for each in pinned if name in {each.source, each.name}]
+        is_alone = len({each.source for each in pinned}) == 1 and not recipe.source.upstreams
+        # A version such as "1.0" may be that of the recipe itself.
+        if is_alone and recipe.version.count(".") > 1:
+            own = list(pinned)
+        versions = {re.sub(r"^\d+:|-[^-]*$", "", each.source_version) for each in own}
+        if own and not any(re.match(rf"{re.escape(recipe.version)}(?!\d)", v) for v in versions):
+            has = f"{own[0].source} {own[0].source_version} of {own[0].suite}"
+            message = f'The recipe {name} has the version "{recipe.version}", but takes {has}.'
+            fix = (
+                'Correct its "version", or take the source from another suite. See "only_sources".'
+            )
+            complaints.add(UsageError(message, fix=fix))
+    complaints.raise_any()
 
 
 def debian_drift(spec: StackSpec, lock: Lock) -> Iterator[str]:

@@ -19,12 +19,14 @@ from rocsmith.lock.model import Index, Lock, Package, Resolved, ResolvedRecipe
 from rocsmith.lock.sources import Tarballs, listed_file
 from rocsmith.lock.store import Store
 from rocsmith.process import Finished
-from rocsmith.spec.project import Project, StackSpec
+from rocsmith.spec.project import Project
 from rocsmith.spec.stack import Request, Suite
+from rocsmith.spec.stack_spec import StackSpec
 
 STATE = "/apt"
 """The path at which apt's sandbox must show the state folder."""
 _PACKAGES = "main/binary-amd64/Packages.xz"
+_UNAVAILABLE = re.compile(r"(?:Package '|from package '?|Depends: )([a-z0-9][\w.+-]+)")
 _DEBIAN_KEYS = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
@@ -204,8 +206,28 @@ def _packages(what: str, request: Request, apt: Apt) -> list[Package]:
     return found
 
 
+def _hidden(suites: Sequence[str], complaint: str, apt: Apt) -> str:
+    """Return a line for each package of apt's complaint that is only in suites which hide it."""
+    lines = []
+    for name in sorted(set(_UNAVAILABLE.findall(complaint))):
+        if "Candidate: (none)" not in apt(suites, "apt-cache", "policy", name).output:
+            continue
+        for suite in suites:
+            shown = apt([suite], "apt-cache", "show", f"{name}/{suite}").output
+            if "\nFilename: " in shown:
+                source = re.search(r"^Source: (\S+)", shown, re.MULTILINE)
+                lacks = f'its "only_sources" lacks {source[1] if source else name}'
+                lines.append(f"  {suite} has {name}, but {lacks}.")
+    return "\n".join(lines)
+
+
 def _ask(what: str, suites: Sequence[str], verb: str, names: list[str], apt: Apt) -> list[Package]:
     done = apt(suites, "apt-get", "-q", "--yes", "--print-uris", verb, *names)
+    if done.status != 0 and (hidden := _hidden(suites, done.output, apt)):
+        raise UsageError(
+            f"Cannot resolve the {what}:\n{hidden}",
+            fix='Add each source package to that "only_sources".',
+        )
     if unknown := re.search(r"Unable to locate package (\S+)", done.output):
         known = apt(suites, "apt-cache", "pkgnames", unknown[1][:2]).output.split()
         missing = f'{" or ".join(suites)} has no package "{unknown[1]}"'

@@ -11,9 +11,9 @@ from rocsmith.errors import BuildError, UsageError, suggest
 from rocsmith.lock.drift import pins, upstream_requests
 from rocsmith.lock.model import File, Index, Lock, Package, Upstream
 from rocsmith.lock.store import Store
-from rocsmith.spec.project import StackSpec
 from rocsmith.spec.recipe import Archive, Git
 from rocsmith.spec.stack import RecipeRequest
+from rocsmith.spec.stack_spec import StackSpec
 
 _SOURCES = "main/source/Sources.xz"
 

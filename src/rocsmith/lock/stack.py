@@ -8,7 +8,8 @@ from typing import Self
 from rocsmith.errors import UsageError
 from rocsmith.lock import drift
 from rocsmith.lock.model import Lock
-from rocsmith.spec.project import Project, StackSpec
+from rocsmith.spec.project import Project
+from rocsmith.spec.stack_spec import StackSpec
 from rocsmith.spec.targets import OVERRIDE, Target, override_for, target_names
 
 

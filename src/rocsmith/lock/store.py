@@ -1,21 +1,19 @@
 """Downloads, addressed by sha256. A file is verified before it enters and when it is used."""
 
-import hashlib
+import os
 import re
 import shutil
 import tempfile
 import threading
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import IO
 from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
-import requests
+from filelock import FileLock
 
 from rocsmith import progress
 from rocsmith.cancelling import on_interrupt, threads
@@ -24,20 +22,19 @@ from rocsmith.hashing import sha256
 from rocsmith.lock import git
 from rocsmith.lock.mirrors import Mirrors
 from rocsmith.lock.model import File, Index, Upstream
+from rocsmith.lock.transfers import BLOCK, Client, UnavailableError
 
 CONNECTIONS = 6
 ATTEMPTS = 4
-BLOCK = 1 << 18
+MOST_PAUSES = 20
+UNFINISHED = ".unfinished-"
+_NOTED_SECONDS = 10
+_NO_MIRROR = (
+    "No Debian mirror is set, so downloads come from Debian's snapshot archive, which is slow and "
+    "limits its users. Name a mirror with --mirror or ROCSMITH_MIRROR."
+)
 MAX_UNPINNED_BYTES = 1 << 24
 MAX_ARCHIVE_BYTES = 16 << 30
-
-
-class _UnavailableError(Exception):
-    """This address did not give the file."""
-
-    def __init__(self, reason: str, *, retry: bool) -> None:
-        super().__init__(reason)
-        self.retry = retry
 
 
 @dataclass(frozen=True)
@@ -56,6 +53,8 @@ class Store:
     offline: bool = False
     stall_seconds: float = 60
     pause_seconds: float = 1
+    _clients: list[Client] = field(default_factory=list, init=False, compare=False)
+    _starting: threading.Lock = field(default_factory=threading.Lock, init=False, compare=False)
 
     def key_material(self) -> None:
         """A download is the same from every mirror."""
@@ -159,68 +158,113 @@ class Store:
         stop: threading.Event | None = None,
     ) -> Path:
         self.require_network(wanted.name, wanted.sha256)
-        stop = stop or threading.Event()
-        reasons = []
-        for url in wanted.urls:
-            for attempt in range(1, ATTEMPTS + 1):
+        stop, reasons = stop or threading.Event(), []
+        with self._unfinished(wanted) as partial:
+            if wanted.sha256 and self.has(wanted.sha256):  # Another process has just fetched it.
+                advance(wanted.most_bytes)
+                return self.folder / wanted.sha256
+            advance(partial.stat().st_size)
+            for url in wanted.urls:
                 try:
-                    return self._receive(url, wanted, advance, stop)
-                except _UnavailableError as error:
-                    if attempt == ATTEMPTS or not error.retry or stop.is_set():
-                        reasons.append(f"\n  {_shown(url)}: {error}")
-                        break
-                time.sleep(self.pause_seconds * 2 ** (attempt - 1))
+                    return self._persist(url, wanted, partial, advance, stop)
+                except UnavailableError as error:
+                    reasons.append(f"\n  {_shown(url)}: {error}")
         raise MachineError(
             f"Cannot download {wanted.name}:{''.join(reasons) or ' there is no mirror to ask.'}",
             fix=wanted.fix,
         )
 
-    def _receive(
-        self, url: str, wanted: _Wanted, advance: progress.Advance, stop: threading.Event
-    ) -> Path:
-        hashed, size, limit = hashlib.sha256(), 0, wanted.most_bytes
-        with self._partial() as partial:
-            try:
-                with partial.open("wb") as file:
-                    for block in () if stop.is_set() else self._blocks(url):
-                        file.write(block)
-                        hashed.update(block)
-                        size += len(block)
-                        advance(len(block))
-                        if size > limit or stop.is_set():
-                            raise _UnavailableError(f"more than {limit} bytes", retry=False)
-                if wanted.sha256 not in {None, hashed.hexdigest()}:
-                    reason = f"sha256 {hashed.hexdigest()}, but the lock has {wanted.sha256}"
-                    raise _UnavailableError(reason, retry=True)
-            except _UnavailableError:
-                advance(-size)
-                raise
-            return self._keep(partial, hashed.hexdigest())
-
-    def _blocks(self, url: str) -> Iterator[bytes]:
-        if url.startswith("file:"):
-            if not (path := Path(url2pathname(urlsplit(url).path))).is_file():
-                raise _UnavailableError("no such file", retry=False)
-            with path.open("rb") as file:
-                yield from iter(lambda: file.read(BLOCK), b"")
+    @contextmanager
+    def _unfinished(self, wanted: _Wanted) -> Iterator[Path]:
+        """What has arrived of a pinned file is kept, for the next run to go on from."""
+        if not wanted.sha256:
+            with self._partial() as partial:
+                partial.touch()
+                yield partial
             return
-        try:
-            plain = {"Accept-Encoding": "identity"}
-            with requests.get(url, headers=plain, stream=True, timeout=self.stall_seconds) as reply:
-                if not reply.ok:
-                    passing = reply.status_code >= 500 or reply.status_code in {408, 429}
-                    raise _UnavailableError(f"HTTP {reply.status_code}", retry=passing)
-                yield from reply.iter_content(BLOCK)
-        except requests.RequestException as error:
-            raise _UnavailableError(_root_cause(error), retry=True) from None
+        self.folder.mkdir(parents=True, exist_ok=True)
+        partial = self.folder / f"{UNFINISHED}{wanted.sha256}"
+        with FileLock(self.folder.with_name("locks") / wanted.sha256[:3]):
+            partial.touch()
+            try:
+                yield partial
+            finally:
+                if partial.exists() and not partial.stat().st_size:
+                    partial.unlink()
+
+    def _persist(
+        self,
+        url: str,
+        wanted: _Wanted,
+        partial: Path,
+        advance: progress.Advance,
+        stop: threading.Event,
+    ) -> Path:
+        """An attempt does not count if it got further, or if the server asked for a pause."""
+        failures = pauses = furthest = 0
+        while True:
+            try:
+                return self._receive(url, wanted, partial, advance, stop)
+            except UnavailableError as error:
+                size = partial.stat().st_size
+                pauses += error.is_throttled
+                failures += not (error.is_throttled or (wanted.sha256 and size > furthest))
+                furthest = max(furthest, size)
+                if (
+                    failures == ATTEMPTS
+                    or pauses == MOST_PAUSES
+                    or not error.retry
+                    or stop.is_set()
+                ):
+                    raise
+                if not error.is_throttled:
+                    stop.wait(self.pause_seconds * 2 ** max(failures - 1, 0))
+                elif (seconds := self._client.seconds_to_wait(url)) > _NOTED_SECONDS:
+                    progress.note(f"{urlsplit(url).hostname} asks for a pause of {seconds:.0f} s.")
+
+    def _receive(
+        self,
+        url: str,
+        wanted: _Wanted,
+        partial: Path,
+        advance: progress.Advance,
+        stop: threading.Event,
+    ) -> Path:
+        def restart() -> None:
+            advance(-partial.stat().st_size)
+            os.truncate(partial, 0)
+
+        size, limit = partial.stat().st_size, wanted.most_bytes
+        if size and wanted.sha256 and sha256(partial) == wanted.sha256:
+            return self._keep(partial, wanted.sha256)
+        start = size if wanted.sha256 and size < limit else 0
+        with self._client.get(url, start, stop) as transfer, partial.open("ab") as file:
+            if not (size := transfer.start):
+                restart()
+            for block in transfer.blocks:
+                size += file.write(block)
+                advance(len(block))
+                if size > limit or stop.is_set():
+                    break
+        if stop.is_set():
+            raise UnavailableError("stopped", retry=False)
+        if wanted.sha256 in {None, found := sha256(partial)} and size <= limit:
+            return self._keep(partial, found)
+        restart()
+        if size > limit:
+            raise UnavailableError(f"more than {limit} bytes", retry=False)
+        raise UnavailableError(f"sha256 {found}, but the lock has {wanted.sha256}", retry=True)
+
+    @property
+    def _client(self) -> Client:
+        with self._starting:
+            if not self._clients:
+                self._clients.append(Client(self.mirrors.snapshot, self.stall_seconds))
+                if self.mirrors.snapshot and not self.mirrors.mirror:
+                    progress.note(_NO_MIRROR)
+        return self._clients[0]
 
 
 def _shown(url: str) -> str:
     """Return an address without its password."""
     return re.sub(r"//[^/]*@", "//", url)
-
-
-def _root_cause(error: BaseException) -> str:
-    while inner := error.__cause__ or error.__context__:
-        error = inner
-    return str(error) or type(error).__name__

@@ -9,7 +9,8 @@ from rocsmith import process, progress
 from rocsmith.errors import MachineError, UsageError
 from rocsmith.lock.model import Lock, Wheels
 from rocsmith.lock.store import Store
-from rocsmith.spec.project import Project, StackSpec
+from rocsmith.spec.project import Project
+from rocsmith.spec.stack_spec import StackSpec
 
 # Every base has glibc 2.38 at least.
 _PLATFORMS = (*(f"manylinux_2_{minor}" for minor in range(38, 4, -1)), "manylinux2014")

@@ -23,10 +23,14 @@ from rocsmith.formats.tree import (
 )
 from rocsmith.lock.components import Component, components
 from rocsmith.lock.stack import LockedStack
+from rocsmith.release.cmake_configs import forwarding_configs
 from rocsmith.roots.unpacked import Roots
 from rocsmith.ship.bundle import Bundle
 from rocsmith.spec.fields import LIBRARIES
 from rocsmith.spec.recipe import Part
+
+Distributed = Mapping[str, Mapping[str, Bundle]]
+"""The bundles of the recipes that have their distribution's packages, by recipe and kind."""
 
 
 @dataclass(frozen=True)
@@ -96,11 +100,15 @@ def common_name(stack: LockedStack) -> str:
 
 
 def common(
-    cache: ResultCache, roots: Roots, stack: LockedStack, built: Sequence[FinishedBuild]
+    cache: ResultCache,
+    roots: Roots,
+    stack: LockedStack,
+    built: Sequence[FinishedBuild],
+    distributed: Distributed,
 ) -> dict[str, Bundle]:
     """Return the files that all targets share, by the keys of the stack's packages."""
-    release, made = stack.spec.release, dict[str, Bundle]()
-    for key, recipes in stack.spec.packages.items():
+    release, made = stack.spec.release, {name: each["common"] for name, each in distributed.items()}
+    for key, recipes in _own_packages(stack).items():
         name, own = "-".join(filter(None, (common_name(stack), key))), _of(built, recipes)
         extra = _common_licences(roots.root(stack.lock, "base"), name, own)
         tree = cache.result("trees", _join, release.prefix, staged_parts(own, "common"), extra)
@@ -122,25 +130,31 @@ def development(
     stack: LockedStack,
     built: Sequence[FinishedBuild],
     shared: Mapping[str, Bundle],
+    distributed: Distributed,
 ) -> list[Bundle]:
-    """Return a bundle for each package that has development files."""
-    release, made = stack.spec.release, dict[str, Bundle]()
-    for key, every in stack.spec.packages.items():
-        if not (recipes := _having(stack, every, "development")):
+    """Return a bundle for each package that has development files, and those of debug symbols."""
+    release, has_script = stack.spec.release, False
+    made = {
+        name: each["development"] for name, each in distributed.items() if "development" in each
+    }
+    for key, every in _own_packages(stack).items():
+        own = _of(built, every)
+        description, extra = "Headers and CMake files.", forwarding_configs(own, shared[key].name)
+        if not (recipes := _having(stack, every, "development") or every * bool(extra)):
             continue
-        description, extra, own = "Headers and CMake files.", {}, _of(built, every)
-        if not release.extends:
+        if not (release.extends or release.prefix == "/usr"):
             description += f" Source {release.prefix}/bin/activate to have builds find them."
             # In bin/, which HIP's CMake files require to exist.
-            extra = {} if made else {"bin/activate": _activation(release.prefix)}
+            extra |= {} if has_script else {"bin/activate": _activation(release.prefix)}
+            has_script = True
         tree = cache.result("trees", _join, release.prefix, staged_parts(own, "development"), extra)
         name, summary = f"{shared[key].name}-dev", f"{shared[key].summary} - development"
         made[key] = Bundle(
-            *(name, summary, description, tree, tree.name, shared[""]),
+            *(name, summary, description, tree, tree.name, shared.get("")),
             *_about(stack, shared[key].name, own, recipes),
             also_requires=_beside(stack, key, shared, made),
         )
-    return list(made.values())
+    return [*made.values(), *(each["debug"] for each in distributed.values() if "debug" in each)]
 
 
 def for_target(
@@ -153,7 +167,7 @@ def for_target(
 ) -> list[Bundle]:
     """Return a bundle for each package that has files of the target's, or needs another's."""
     made: dict[str, Bundle] = {}
-    for key, every in stack.spec.packages.items():
+    for key, every in _own_packages(stack).items():
         own = _of(built, every)
         parts = [*staged_parts(own, "target", target), *(() if key else databases)]
         tree = cache.result("trees", _join, stack.spec.release.prefix, parts, {})
@@ -161,7 +175,7 @@ def for_target(
         description = f"Device code, tuning data and precompiled kernels for {target}."
         recipes = [each.recipe for each in own if each.target == target] or every
         bundle = Bundle(
-            *(name, summary, description, tree, tree.name, shared[""]),
+            *(name, summary, description, tree, tree.name, shared.get("")),
             *_about(stack, shared[key].name, own, recipes),
             also_requires=_beside(stack, key, shared, made),
         )
@@ -189,6 +203,12 @@ def for_served(
         )
         for each in serving
     ]
+
+
+def _own_packages(stack: LockedStack) -> dict[str, list[str]]:
+    return {
+        key: each for key, each in stack.spec.packages.items() if key not in stack.spec.distributed
+    }
 
 
 def _of(built: Sequence[FinishedBuild], recipes: Sequence[str]) -> list[FinishedBuild]:
@@ -249,21 +269,30 @@ def _about(
     folder, documents = f"{stack.spec.release.prefix}/share/doc", _documents(built)
     notice = [
         "Copyright is held by the authors of each component. Their licence texts are in\n"
-        f"{folder}, in a folder for each heading below. Texts that those name in\n"
-        f"/usr/share/common-licenses are in {folder}/{shared}/licenses as well.\n",
+        f"{folder} of the package {shared}, in a folder for each heading below.\n",
         *(f"== {(documents[r.name] / licences.ORIGINS).read_text('utf-8')}" for r in recipes),
     ]
+    if _usual_licences(built):
+        where = f"{folder}/{shared}/licenses"
+        notice[0] += (
+            f"Texts that those name in /usr/share/common-licenses are in\n{where} as well.\n"
+        )
     used = tuple(each for recipe in recipes for each in components(stack.lock, recipe))
     return joined_licence(each.license for each in recipes), used, "\n".join(notice)
 
 
 def _common_licences(base: Tree, package: str, built: Sequence[FinishedBuild]) -> dict[str, str]:
     """Debian's copyright files only point to the usual licences, which other systems lack."""
+    texts = {
+        name: base.text(f"/usr/share/common-licenses/{name}") for name in _usual_licences(built)
+    }
+    return {f"share/doc/{package}/licenses/{name}": text for name, text in texts.items() if text}
+
+
+def _usual_licences(built: Sequence[FinishedBuild]) -> list[str]:
     files = (file for folder in _documents(built).values() for file in folder.glob("*.copyright"))
     pattern = re.compile(rb"common-licenses/([\w.+-]*\w)")
-    names = {name.decode() for file in files for name in pattern.findall(file.read_bytes())}
-    texts = {name: base.text(f"/usr/share/common-licenses/{name}") for name in sorted(names)}
-    return {f"share/doc/{package}/licenses/{name}": text for name, text in texts.items() if text}
+    return sorted({name.decode() for file in files for name in pattern.findall(file.read_bytes())})
 
 
 def _join(folder: Path, prefix: str, parts: Sequence[StagedPart], extra: Mapping[str, str]) -> None:

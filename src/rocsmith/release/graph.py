@@ -20,13 +20,16 @@ from rocsmith.miopen import kdb
 from rocsmith.release import bundles, testing
 from rocsmith.release.bundles import StackBundles, StagedPart, common_name
 from rocsmith.release.delivery import OutputFile
+from rocsmith.release.distributed import distributed_bundles
 from rocsmith.release.image_tests import check_image
 from rocsmith.release.images import plan_image
 from rocsmith.release.installing import Installation
+from rocsmith.release.native_sources import native_sources
 from rocsmith.release.precompiling import CompilerCaches, kernel_database
 from rocsmith.release.records import records
 from rocsmith.release.request import ReleaseRequest
 from rocsmith.release.results import TestResults
+from rocsmith.release.snapshot import write_snapshot
 from rocsmith.release.source_packages import source_bundles
 from rocsmith.release.testing import TargetTests
 from rocsmith.roots.installed import BaseRoot
@@ -34,7 +37,7 @@ from rocsmith.services import Services
 from rocsmith.ship.bundle import Bundle, PackageMetadata
 from rocsmith.ship.formats import PACKAGE_FORMATS, Packager
 from rocsmith.ship.oci import ImagePlan, write_image
-from rocsmith.ship.rpm import rpmlint_filters
+from rocsmith.ship.rpm import StackSource, rpmlint_filters
 from rocsmith.spec.targets import Target, one_of_each, target_names
 from rocsmith.spec.workloads import Gemm
 
@@ -60,7 +63,8 @@ class ReleaseGraph:
     @functools.cached_property
     def common(self) -> Task[dict[str, Bundle]]:
         services = (self.services.cache, self.services.roots)
-        return Task("bundle common", bundles.common, (*services, self.stack, self._shared_builds))
+        values = (self.stack, self._shared_builds, self._distributed)
+        return Task("bundle common", bundles.common, (*services, *values))
 
     @functools.cached_property
     def databases(self) -> dict[str, list[Task[StagedPart]]]:
@@ -171,6 +175,11 @@ class ReleaseGraph:
         return {str(each): task(each) for each in self.request.targets if self._has_packages}
 
     @functools.cached_property
+    def _distributed(self) -> Task[dict[str, dict[str, Bundle]]]:
+        values = (self.services.cache, self.services.sandboxes, self.stack, self._shared_builds)
+        return Task("bundle for the distribution", distributed_bundles, values)
+
+    @functools.cached_property
     def _shared(self) -> Task[list[Bundle]]:
         return Task("list common", _listed, (self.common,))
 
@@ -179,7 +188,7 @@ class ReleaseGraph:
         return Task(
             "bundle development",
             bundles.development,
-            (self.services.cache, self.stack, self._shared_builds, self.common),
+            (self.services.cache, self.stack, self._shared_builds, self.common, self._distributed),
         )
 
     @functools.cached_property
@@ -218,19 +227,7 @@ class ReleaseGraph:
             tasks = self._debs if kind == "deb" else self._pack(kind, self.tests)
             yield from ((kind, task) for task in tasks.values())
         if "source" in formats:
-            built = [task for node, task in self.builds if not node.target]
-            values = (
-                services.cache,
-                services.roots,
-                self.stack,
-                built,
-                self.stack.code_targets(self.request.targets),
-            )
-            sources = Task("bundle sources", source_bundles, values)
-            yield (
-                "source",
-                Task("pack sources", self._packager.pack_sources, (sources,), self.tests, True),
-            )
+            yield from (("source", task) for task in self._sources())
         overrides = self.stack.spec.release.overrides.get("rpmlint")
         if overrides and {"rpm", "source"} & set(formats):
             name, text = f"{common_name(self.stack)}.rpmlintrc", rpmlint_filters(overrides)
@@ -238,6 +235,22 @@ class ReleaseGraph:
                 "rpmlintrc",
                 Task("rpmlint filters", lambda: [services.cache.text_file(name, text)]),
             )
+
+    def _sources(self) -> Iterator[Task[list[Path]]]:
+        stack, packager, cache = self.stack, self._packager, self.services.cache
+        built = [task for node, task in self.builds if not node.target]
+        first, targets = (
+            (cache, self.services.roots, stack),
+            stack.code_targets(self.request.targets),
+        )
+        sources = Task("bundle sources", source_bundles, (*first, built, targets))
+        yield Task("pack sources", packager.pack_sources, (sources,), self.tests, True)
+        native = Task("bundle native sources", native_sources, (*first, self._distributed))
+        yield Task("pack native sources", packager.pack_native_sources, (native,), self.tests, True)
+        if "rpm" in self.request.formats and "" in stack.spec.packages:
+            recipes = write_snapshot(cache, stack, self.services.toolbox)
+            own = [StackSource(common_name(stack), stack.name, recipes)]
+            yield Task("pack recipes", packager.pack_recipes, (own,), self.tests)
 
 
 def _listed(shared: Mapping[str, Bundle]) -> list[Bundle]:

@@ -11,7 +11,8 @@ from rocsmith.lock.model import Lock
 from rocsmith.lock.resolve import STATE, Apt, resolve
 from rocsmith.lock.sources import pin_upstreams
 from rocsmith.roots.sandboxes import Sandboxes
-from rocsmith.spec.project import Project, StackSpec
+from rocsmith.spec.project import Project
+from rocsmith.spec.stack_spec import StackSpec
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ def relock(
     new = new.model_copy(
         update={"wheels": wheels.pin(project, spec, new, kept, sandboxes.roots.store)}
     )
+    drift.require_true_versions(spec, new)
     if old:
         changes += [*drift.spec_drift(project, spec, old), *drift.package_drift(old, new)]
         if not changes and path.read_text(encoding="utf-8") != new.text():

@@ -11,11 +11,13 @@ from rocsmith.cache.results import ResultCache
 from rocsmith.device import gpu
 from rocsmith.execution.graph import Outcomes, ordered, run_here
 from rocsmith.findings import Finding, finding
+from rocsmith.lock.components import components
 from rocsmith.lock.stack import LockedStack
 from rocsmith.release.delivery import OutputFile, deliver
+from rocsmith.release.downloads import packages_for
 from rocsmith.release.graph import ReleaseGraph, release_graph
 from rocsmith.release.request import ReleaseRequest
-from rocsmith.release.results import CasesFailedError, Result, TestResults
+from rocsmith.release.results import CasesFailedError, RecipeVersion, Result, TestResults
 from rocsmith.services import Services
 from rocsmith.spec.targets import Target
 
@@ -35,7 +37,11 @@ class ReleaseFiles:
 def release_here(
     services: Services, stack: LockedStack, request: ReleaseRequest, delay: int = 0
 ) -> ReleaseFiles:
-    with release_graph(services, stack, request, gpus=own_gpus(request), delay=delay) as graph:
+    gpus = own_gpus(request)
+    # What a remote cache has built needs none of its downloads.
+    if not (services.cache.remotes or services.store.offline):
+        services.store.fetch(packages_for(stack, request, services.toolbox))
+    with release_graph(services, stack, request, gpus=gpus, delay=delay) as graph:
         return finish(graph)
 
 
@@ -65,6 +71,7 @@ def result_of(graph: ReleaseGraph, outcomes: Outcomes) -> Result:
             repairs=tuple((recipe.name, each) for recipe in recipes for each in recipe.repairs),
             limits=stack.spec.limits,
             builds=built,
+            components=tuple(_versions(stack)),
             other_findings=tuple(_omissions(stack, built, request.targets)),
         )
     tests = [*graph.tests, *graph.image_tests]
@@ -83,6 +90,13 @@ def _never_launched(result: Result) -> Iterator[Finding]:
         has_code = (each.targets or each.partial) and not each.library.startswith("/")
         if has_code and each.library not in launched:
             yield finding("device-code-not-launched", f"It is {each.library}.")
+
+
+def _versions(stack: LockedStack) -> Iterator[RecipeVersion]:
+    for recipe in stack.spec.recipes.values():
+        parts = components(stack.lock, recipe)
+        named = (f"{e.source or e.name} {e.source_version or e.version}" for e in parts)
+        yield RecipeVersion(recipe.name, recipe.version, tuple(dict.fromkeys(named)))
 
 
 def _omissions(

@@ -1,6 +1,7 @@
 """manifest.json: what a release holds, and all that it takes to make it again."""
 
 import json
+import re
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
@@ -15,7 +16,9 @@ from rocsmith.release.results import Artifact
 from rocsmith.spec.workloads import Workload
 
 NAME = "manifest.json"
+SUMS = "SHA256SUMS"
 _REPORT = "report.json"
+_PACKAGE = re.compile(r"\.(deb|rpm|dsc|pkg\.tar\.zst|src\.tar\.gz)$")
 
 
 class Manifest(BaseModel):
@@ -76,6 +79,19 @@ def faults(folder: Path, manifest: Manifest) -> Iterator[tuple[str, str]]:
             yield artifact.path, "is missing."
         elif (found := sha256(folder / artifact.path)) != artifact.sha256:
             yield artifact.path, f"has the sha256 {found}, and not {artifact.sha256}."
+
+
+def unlisted(folder: Path, manifest: Manifest) -> Iterator[tuple[str, str]]:
+    """Yield what would be taken for a part of the release, though the manifest lacks it."""
+    hashes = {each.path: each.sha256 for each in manifest.artifacts}
+    for name in sorted(each.name for each in folder.iterdir() if _PACKAGE.search(each.name)):
+        if name not in hashes:
+            yield name, "is not in the manifest."
+    if (folder / SUMS).is_file():
+        lines = (folder / SUMS).read_text(errors="replace").splitlines()
+        for hashed, _, name in (line.partition("  ") for line in lines):
+            if hashes.get(name) != hashed:
+                yield SUMS, f"disagrees with the manifest on {name or hashed}."
 
 
 def read_sound(folder: Path) -> Manifest:

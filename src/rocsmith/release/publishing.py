@@ -1,5 +1,7 @@
 """Adding a release to package repositories, and signing them."""
 
+import re
+from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,9 +11,10 @@ from filelock import FileLock
 from pydantic import BaseModel, Field, ValidationError
 
 from rocsmith import progress
-from rocsmith.atomic import replacing
+from rocsmith.atomic import PARTIAL, replacing
 from rocsmith.cache.results import ResultCache
 from rocsmith.errors import UsageError
+from rocsmith.formats.tree import remove
 from rocsmith.hashing import digest
 from rocsmith.release.manifest import Manifest
 from rocsmith.roots.sandboxes import Sandboxes
@@ -21,6 +24,7 @@ from rocsmith.ship.signing import signer
 
 PUBLIC_KEY = "key.asc"
 _LEDGER = "published.json"
+_UNSIGNED = "was signed, and no longer is. {} until you publish again with --sign."
 
 
 class _Ledger(BaseModel):
@@ -38,6 +42,7 @@ class Repository:
     path: str
     added: tuple[str, ...]
     signed: bool
+    warning: str | None = None
 
 
 def publish_packages(
@@ -51,7 +56,7 @@ def publish_packages(
     """Packages that are in the repositories already stay there."""
     kinds = {each.repository.name: each.repository for each in PACKAGE_FORMATS.values()}
     offered = {
-        name: [each for each in manifest.artifacts if each.path.endswith(kind.endings)]
+        name: [each for each in manifest.artifacts if re.search(kind.names, each.path)]
         for name, kind in kinds.items()
     }
     if not any(offered.values()):
@@ -61,6 +66,7 @@ def publish_packages(
     guard = FileLock(cache.top / "repositories" / digest(str(repo.resolve())))
     with signer(key) if key else nullcontext() as signing, guard:
         ledger = _read(repo / _LEDGER)
+        _remove_fragments(repo, kinds)
         for artifact in (each for listed in offered.values() for each in listed):
             if ledger.files.setdefault(artifact.path, artifact.sha256) != artifact.sha256:
                 raise UsageError(
@@ -77,6 +83,7 @@ def publish_packages(
             new = tuple(a.path for a in offered[name] if not (folder / kind.pool / a.path).exists())
             if not (new or folder.is_dir()):
                 continue
+            was_signed = repositories.is_signed(kind, folder)
             with progress.step(f"Write the {name} repository"):
                 repositories.add(kind, folder, [release / path for path in new])
                 if signing:
@@ -85,10 +92,19 @@ def publish_packages(
                 if signing:
                     repositories.sign_index(kind, folder, signing)
                     signing.export(repo / PUBLIC_KEY)
-            done.append(
-                Repository(name, str(repo / name), new, repositories.is_signed(kind, folder))
-            )
+            is_signed = repositories.is_signed(kind, folder)
+            warning = _UNSIGNED.format(kind.refusal) if was_signed and not is_signed else None
+            done.append(Repository(name, str(repo / name), new, is_signed, warning))
     return done
+
+
+def _remove_fragments(repo: Path, kinds: Iterable[str]) -> None:
+    """A killed run leaves half a package, which an indexer would find."""
+    for left in [
+        *repo.glob(f"{PARTIAL}*"),
+        *(p for k in kinds for p in (repo / k).rglob(f"{PARTIAL}*")),
+    ]:
+        remove(left)
 
 
 def _read(path: Path) -> _Ledger:

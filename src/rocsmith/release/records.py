@@ -17,8 +17,6 @@ from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.ship import provenance, sbom
 from rocsmith.ship.oci import ImagePlan
 
-SUMS = "SHA256SUMS"
-
 
 def records(
     cache: ResultCache,
@@ -46,7 +44,7 @@ def records(
     statement = provenance.statement(hashes(), asked, plain.rocsmith, (stack.lock, toolbox))
     add("provenance", cache.text_file(f"{name}.intoto.json", _json(statement)))
     sums = "".join(f"{hashed}  {path}\n" for path, hashed in sorted(hashes().items()))
-    add("checksums", cache.text_file(SUMS, sums))
+    add("checksums", cache.text_file(manifest.SUMS, sums))
     whole = described(stack, request, [each.artifact for each in listed])
     add("manifest", cache.text_file(manifest.NAME, whole.text()))
     return listed
@@ -74,9 +72,9 @@ def _write_bill(
     plans: Sequence[ImagePlan],
 ) -> None:
     stack, name = recorded.stack, f"rocsmith-{recorded.stack.name}"
-    bill = sbom.document(
-        name, stack.spec.release, inventory.take(cache, sandboxes, stack, packaged, plans)
-    )
+    items = inventory.take(cache, sandboxes, stack, packaged, plans)
+    suite = stack.spec.roots[plans[0].base.name if plans else "base"].suites[0]
+    bill = sbom.document(name, stack.spec.release, items, suite)
     (folder / f"{name}.cdx.json").write_text(_json(bill), encoding="utf-8")
 
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from rocsmith.errors import UsageError, suggest
 from rocsmith.lock.stack import LockedStack
 from rocsmith.miopen.workload_files import workloads_in
-from rocsmith.release.source_packages import stands_alone
 from rocsmith.ship.formats import DEFAULT_FORMATS, FORMATS
-from rocsmith.spec.project import StackSpec
+from rocsmith.spec.stack_spec import StackSpec
 from rocsmith.spec.targets import Target, target_names
 from rocsmith.spec.workloads import Workload
 
@@ -43,7 +42,7 @@ class ReleaseRequest:
             raise UsageError(
                 "--image and --trim are for the format oci.", fix="Add it to --format."
             )
-        if wanted == ("source",) and not any(map(stands_alone, spec.recipes.values())):
+        if wanted == ("source",) and not any(r.stands_alone for r in spec.recipes.values()):
             raise UsageError(f"The stack {name} has no recipe that is built from source alone.")
         targets = stack.targets(gfx)
         real = target_names(stack.targets(hardware)) if hardware not in {None, "all"} else []

@@ -30,6 +30,14 @@ class Artifact:
     size: int
 
 
+@dataclass(frozen=True)
+class RecipeVersion:
+    recipe: str
+    version: str
+    sources: tuple[str, ...]
+    """Each source that it is made from, with its version."""
+
+
 _EVIDENCE_OF: dict[Device, Evidence] = {"virtual": "compiled", "cpu": "executed", "gpu": "hardware"}
 Asked = tuple[tuple[str, Evidence], ...]
 """Devices, each with a level of evidence that it must reach."""
@@ -146,6 +154,7 @@ class Result:
     """The folder that has the reports, the logs and the artifacts, if they were written."""
     changes: Mapping[str, Sequence[str]] | None = None
     """What differs from the baseline, if one was given."""
+    components: tuple[RecipeVersion, ...] = ()
     slimmed: Slimmed | None = None
     """From `slim`: the sizes, and what was written."""
 

@@ -20,11 +20,6 @@ from rocsmith.spec.recipe import Recipe
 from rocsmith.spec.targets import Target
 
 
-def stands_alone(recipe: Recipe) -> bool:
-    """Whether a recipe can build without rocsmith: no binary packages, repairs or defaults."""
-    return bool(recipe.build) and not (recipe.source.debian or recipe.repairs or recipe.defaults)
-
-
 def source_bundles(
     cache: ResultCache,
     roots: Roots,
@@ -35,7 +30,8 @@ def source_bundles(
     found = []
     for name, recipe in stack.spec.recipes.items():
         served = {t.name: t for t in targets if not stack.spec.exclusion(name, t.name)}
-        if stands_alone(recipe) and (served or not recipe.per_target):
+        is_vendored = any(name in stack.spec.packages[each] for each in stack.spec.distributed)
+        if recipe.stands_alone and not is_vendored and (served or not recipe.per_target):
             own = [served[each] for each in sorted(served)]
             found.append(_bundle(cache, roots, stack, built, recipe, own))
     return found
@@ -51,9 +47,10 @@ def _bundle(
 ) -> SourceBundle:
     """Required recipes that cannot stand alone are left to the distribution's own packages."""
     spec, table = stack.spec, stack.project.targets
-    inside = list(filter(stands_alone, map(spec.recipes.__getitem__, spec.closure([recipe.name]))))
+    inside = [spec.recipes[n] for n in spec.closure([recipe.name]) if spec.recipes[n].stands_alone]
     known = [table.named(name) for name in table.processors]
-    kit = {"build.sh": standalone.build_script(inside, targets, known).encode()}
+    names = spec.built_for(recipe.name) or [each.name for each in targets]
+    kit = {"build.sh": standalone.build_script(inside, names, known).encode()}
     for each in inside:
         kit[f"recipe-{each.name}.sh"] = script.commands(each).encode()
         for index, patch in enumerate(each.source.patches):
@@ -63,13 +60,13 @@ def _bundle(
     kit["copyright"] = b"\n".join(_licence_texts(each.name, folders[each.name]) for each in inside)
 
     def needs(kind: str) -> list[str]:
-        return sorted({name for each in inside for name in _needs(stack, each, kind)})
+        return sorted({name for each in inside for name in build_needs(stack, each, kind)})
 
     shared = common_name(stack)
     others = [f"{shared}-dev", *(f"{shared}-{target.name}" for target in targets)]
     inputs = [RecipeInputs.of(stack, each.name) for each in inside]
     return SourceBundle(
-        name=f"rocsmith-{recipe.name}",
+        name=_name(stack, recipe),
         version=recipe.version,
         summary=recipe.summary or f"{recipe.name}, built from source",
         description=f"{recipe.name} {recipe.version}, built from the sources in this package "
@@ -78,11 +75,16 @@ def _bundle(
         tree=cache.result("trees", _gather, cache, roots, inputs),
         kit=kit,
         needs={kind: needs(kind) for kind in PACKAGE_FORMATS},
-        depends=[
-            f"rocsmith-{r.name}" for r in inside[:-1] if r.files.keys() & {"common", "target"}
-        ],
+        depends=[_name(stack, r) for r in inside[:-1] if r.files.keys() & {"common", "target"}],
         conflicts=[shared, *others] if spec.release.prefix == "/usr" else [],
     )
+
+
+def _name(stack: LockedStack, recipe: Recipe) -> str:
+    """A stack that is named after a recipe has that name for its own packages."""
+    name, shared = f"rocsmith-{recipe.name}", common_name(stack)
+    taken = {shared, *(f"{shared}-{each}" for each in (*stack.spec.packages, "dev"))}
+    return f"{name}-standalone" if name in taken else name
 
 
 def _gather(
@@ -92,7 +94,7 @@ def _gather(
         sources.gather(folder / each.recipe.name, cache, roots, each)
 
 
-def _needs(stack: LockedStack, recipe: Recipe, kind: str) -> Sequence[str]:
+def build_needs(stack: LockedStack, recipe: Recipe, kind: str) -> Sequence[str]:
     assert recipe.build
     stated = {str(key): names for key, names in recipe.build.needs.items()}
     if kind in stated or kind != "deb":

@@ -47,7 +47,8 @@ class Verification:
 def verify(services: Services, folder: Path, *, rebuild: bool) -> Verification:
     """A release that does not match its manifest is not rebuilt."""
     listed, notes = manifest.read(folder), []
-    found = [Difference(name, fault) for name, fault in manifest.faults(folder, listed)]
+    faults = (*manifest.faults(folder, listed), *manifest.unlisted(folder, listed))
+    found = [Difference(name, fault) for name, fault in faults]
     if rebuilt := rebuild and not found:
         found = _against_rebuild(services, folder, listed)
     if rebuilt and found:

@@ -91,6 +91,7 @@ def of_result(result: Result) -> dict[str, Any]:
         "workloads": [each.model_dump(mode="json") for each in result.workloads],
         "targets": [of_target(target) for target in result.targets],
         "builds": [of_build(each) for each in result.builds],
+        "components": [asdict(each) for each in result.components],
         "repairs": [
             {"recipe": recipe, "cures": each.cures, "why": each.why, "targets": each.targets}
             for recipe, each in result.repairs

@@ -1,24 +1,32 @@
-"""The output folder: the reports, the logs, and nothing left of an earlier report."""
+"""The output folder. Its reports are always those of the last command that was given it."""
 
-import json
+import fcntl
+import os
 import tempfile
 from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
 
+from rocsmith import progress
 from rocsmith.atomic import PARTIAL, replacing
-from rocsmith.errors import UsageError
+from rocsmith.errors import RocsmithError, UsageError
 from rocsmith.formats.tree import is_regular, remove
+from rocsmith.release import manifest
 from rocsmith.release.results import Result
-from rocsmith.report import document
+from rocsmith.report import document, ownership
 from rocsmith.report.changes import Baseline, changes
 from rocsmith.report.junit import junit
 from rocsmith.report.markdown import markdown
+from rocsmith.report.ownership import RECORDS, REPORTS
 from rocsmith.report.page import page
 
 REPORT = "report.json"
+PREVIOUS = "previous"
+"""The folder that a release moves to when a later one fails."""
 _LINES_KEPT, _LONGEST_LINE = 80, 500
+_UNFINISHED = "The command did not finish."
 
 
 def prepare(out: Path) -> None:
@@ -31,63 +39,144 @@ def prepare(out: Path) -> None:
         raise UsageError(f"Cannot write to {out}: {cause}.", fix="Choose another --out.") from None
 
 
-@dataclass(frozen=True)
+@dataclass
 class ReportFolder:
     path: Path | None
     """With None, nothing is written."""
-    baseline: Baseline | None = None
+    baseline: Baseline | None
+    written: Result | None = None
 
-    @classmethod
-    def at(cls, path: Path | None, baseline: Path | None = None) -> Self:
-        """The baseline is read now, as it may be the report that is about to be replaced."""
-        earlier = Baseline.read(baseline) if baseline else None
-        if path:
-            prepare(path)
-        return cls(path, earlier)
-
-    def write(self, result: Result, *, replace_artifacts: bool = False) -> Result:
-        """Write the reports and the logs, and remove the logs of the report before this one.
-
-        A release replaces that report's artifacts too. Otherwise the packages of an earlier
-        release would stand beside the report of a failed one.
-        """
+    def write(self, result: Result) -> Result:
         if self.baseline:
             result = replace(result, changes=changes(self.baseline, document.of_result(result)))
-        if not (out := self.path):
-            return result
-        report = document.of_result(result)
-        logs = {document.log_name(case): case.log for case in result.cases}
-        stale = _listed(out, "cases", "log")
-        stale |= _listed(out, "artifacts", "path") if replace_artifacts else set()
-        for name in stale - logs.keys() - {each.path for each in result.artifacts}:
-            file = out / name
-            if file.parent.resolve().is_relative_to(out.resolve()) and file.is_file():
-                file.unlink(missing_ok=True)
-        endings = {name: _ending(log) for name, log in logs.items()}
-        texts = logs | {"junit.xml": junit(report, endings), "summary.md": markdown(report)}
-        texts |= {"report.html": page(report, endings), REPORT: document.dumps(report)}
-        for name, text in texts.items():
-            _write(out / name, text.encode(errors="backslashreplace"))
-        for left in (*out.glob(f"{PARTIAL}*"), *out.glob(f"logs/*/{PARTIAL}*")):
-            remove(left)
-        return replace(result, out=out)
+        if self.path:
+            logs = {document.log_name(case): case.log for case in result.cases}
+            _write_reports(self.path, document.of_result(result), logs)
+        self.written = replace(result, out=self.path)
+        return self.written
+
+
+@contextmanager
+def reporting(
+    out: Path | None, subject: str, baseline: Path | None = None, *, is_release: bool = False
+) -> Iterator[ReportFolder]:
+    """Until the block writes its result, the reports say "error". So they do after a kill.
+
+    A release has the folder to itself. It replaces the release that is there if it passes, and
+    otherwise moves that one to PREVIOUS.
+    """
+    if not out:
+        yield ReportFolder(None, Baseline.read(baseline) if baseline else None)
+        return
+    is_new = not out.exists()
+    prepare(out)
+    with ExitStack() as held:
+        if is_release:
+            held.enter_context(_alone_in(out))
+        ownership.require_own(out, *REPORTS, *(RECORDS if is_release else ()))
+        # The baseline may be the report that is about to be replaced.
+        folder = ReportFolder(out, None)
+        try:
+            folder.baseline = Baseline.read(baseline) if baseline else None
+        except UsageError as error:
+            _write_error(out, subject, error.message)
+            raise
+        if is_release:
+            earlier = {name: (out / name).read_bytes() for name in REPORTS if (out / name).exists()}
+            held.callback(_settle_release, folder, _release_in(out), earlier)
+        _write_error(out, subject, _UNFINISHED)
+        try:
+            yield folder
+        except RocsmithError as error:
+            with suppress(OSError):
+                _stopped(folder, subject, error, is_new=is_new)
+            raise
+
+
+def _stopped(folder: ReportFolder, subject: str, error: RocsmithError, *, is_new: bool) -> None:
+    """A mistyped command leaves no new folder behind."""
+    assert folder.path
+    if is_new and isinstance(error, UsageError):
+        for name in REPORTS:
+            (folder.path / name).unlink()
+        folder.path.rmdir()
+    elif not folder.written:
+        _write_error(folder.path, subject, error.message)
+
+
+@contextmanager
+def _alone_in(out: Path) -> Iterator[None]:
+    descriptor = os.open(out, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            fix = "Let it finish, or choose another --out."
+            raise UsageError(f"Another release is writing to {out}.", fix=fix) from None
+        except OSError:
+            progress.note(f"{out} cannot be locked, so no other release may use it meanwhile.")
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _release_in(folder: Path) -> list[Path]:
+    """The manifest comes last, so that it outlives a kill."""
+    files = ownership.listed(record := folder / manifest.NAME, "artifacts", "path")
+    return [*files, record] if ownership.is_own(record) else []
+
+
+def _settle_release(folder: ReportFolder, old: list[Path], reports: Mapping[str, bytes]) -> None:
+    assert folder.path
+    out, previous = folder.path, folder.path / PREVIOUS
+    made = {out / each.path for each in folder.written.artifacts} if folder.written else set()
+    if not (made or old):
+        return
+    own = (previous / name for name in REPORTS if ownership.is_own(previous / name))
+    for file in (*own, *_release_in(previous)):
+        file.unlink()
+    if made:
+        for file in (each for each in old if each not in made):
+            file.unlink(missing_ok=True)
+        with suppress(OSError):
+            previous.rmdir()
+        return
+    with suppress(OSError, UsageError):  # The user has something of that name.
+        ownership.require_own(previous, *REPORTS, *RECORDS)
+        previous.mkdir(exist_ok=True)
+        for file in old:
+            file.rename(previous / file.name)
+        for name, data in reports.items():
+            (previous / name).write_bytes(data)
+        progress.note(f"The earlier release is now in {previous}.")
+
+
+def _write_error(out: Path, subject: str, message: str) -> None:
+    report = document.of_result(Result(subject, error=message))
+    _write_reports(out, report | {"status": "error"}, {})
+
+
+def _write_reports(out: Path, report: document.Report, logs: Mapping[str, str]) -> None:
+    for file in ownership.listed(out / REPORT, "cases", "log"):
+        file.unlink(missing_ok=True)
+    endings = {name: _ending(log) for name, log in logs.items()}
+    texts = {**logs, "junit.xml": junit(report, endings), "summary.md": markdown(report)}
+    texts |= {"report.html": page(report, endings), REPORT: document.dumps(report)}
+    for name, text in texts.items():
+        _write(out / name, text.encode(errors="backslashreplace"))
+    for left in (*out.glob(f"{PARTIAL}*"), *out.glob(f"logs/*/{PARTIAL}*")):
+        remove(left)
 
 
 def _write(path: Path, data: bytes) -> None:
-    """Write a file unless it has that content. Replacing a file makes ext4 wait for the disk."""
-    if not (is_regular(path) and path.stat().st_size == len(data) and path.read_bytes() == data):
-        with replacing(path) as partial:
-            partial.write_bytes(data)
+    """Replacing a file makes ext4 wait for the disk, so the old one goes first."""
+    with replacing(path) as partial:
+        partial.write_bytes(data)
+        if is_regular(path):
+            path.unlink(missing_ok=True)
 
 
 def _ending(log: str) -> str:
     """Return the last lines of a log, without MIOpen's information lines."""
     lines = (line[:_LONGEST_LINE] for line in log.splitlines() if "): Info" not in line[:24])
     return "\n".join(deque(lines, _LINES_KEPT))
-
-
-def _listed(out: Path, kind: str, key: str) -> set[str]:
-    try:
-        return {str(each[key]) for each in json.loads((out / REPORT).read_bytes())[kind]}
-    except (OSError, ValueError, LookupError, TypeError):
-        return set()

@@ -6,7 +6,10 @@ from pathlib import Path
 
 from rich.filesize import decimal
 
-from rocsmith.report.document import Report, by_code, title_of
+from rocsmith.report.document import SIZE_HEADERS, Report, by_code, size_rows, title_of
+
+_MOST_ROWS = 25
+"""A longer table starts folded."""
 
 
 def page(report: Report, logs: Mapping[str, str]) -> str:
@@ -19,10 +22,23 @@ def page(report: Report, logs: Mapping[str, str]) -> str:
     grid: dict[str, dict[str, tuple[int, Report]]] = {}
     for number, case in enumerate(report["cases"]):
         grid.setdefault(title_of(case), {})[case["device"]] = number, case
+    troubled = {
+        k: row for k, row in grid.items() if any(c["status"] == "fail" for _, c in row.values())
+    }
+    grids = {"Workloads": grid}
+    if len(grid) > _MOST_ROWS:
+        rest = {title: row for title, row in grid.items() if title not in troubled}
+        grids = {
+            "Workloads that fail": troubled,
+            "Other workloads" if troubled else "Workloads": rest,
+        }
     return template.render(
         report=report,
         logs=logs,
-        grid=grid,
+        grids=[each for each in grids.items() if each[1]],
+        most_rows=_MOST_ROWS,
+        sizes=size_rows(report) if "slimmed" in report else (),
+        size_headers=SIZE_HEADERS,
         devices=list(dict.fromkeys(case["device"] for case in report["cases"])),
         counts=Counter(case["status"] for case in report["cases"]),
         findings=by_code(report),

@@ -48,12 +48,25 @@ def _docstrings(cls: type) -> Iterator[tuple[str, str]]:
                 yield name, inspect.cleandoc(text)
 
 
+def _schema(model: type[BaseModel]) -> JsonSchemaValue:
+    made = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    schema: JsonSchemaValue = made | model.model_json_schema(schema_generator=_Described)
+    if model is Stack:
+        # What a stack leaves out comes from the one that it is based on.
+        release, root = (
+            {"required": schema["$defs"][each].pop("required")} for each in ("Release", "Request")
+        )
+        schema["if"] = {"required": ["based_on"]}
+        schema["else"] = {
+            "properties": {"release": release, "roots": {"additionalProperties": root}}
+        }
+    return schema
+
+
 def write(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, model in MODELS.items():
-        schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-        text = json.dumps(schema | model.model_json_schema(schema_generator=_Described), indent=1)
-        (folder / f"{name}.json").write_text(text + "\n")
+        (folder / f"{name}.json").write_text(json.dumps(_schema(model), indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from rocsmith.audit.device_code import CardSupport
 from rocsmith.audit.survey import Coverage
 from rocsmith.build.plan import PlannedBuild
 from rocsmith.findings import Finding
-from rocsmith.release.results import Artifact
+from rocsmith.release.results import Artifact, RecipeVersion
 from rocsmith.slim.sizes import Slimmed
 from rocsmith.smoke.cases import Case
 from rocsmith.spec.recipe import Limit
@@ -45,13 +45,14 @@ class ReportFile(BaseModel):
 
     version: Literal[1] = Field(alias="schema")
     subject: str
-    status: Literal["pass", "fail", "not-run"]
+    status: Literal["pass", "fail", "not-run", "error"]
     evidence: list[str] = Field(description="What was run and what was not, as sentences.")
     findings: list[Finding] = Field(description="The most likely cause comes first.")
     cases: list[Case] = Field(description="Each case's log is a path below the report's folder.")
     workloads: list[Workload]
     targets: list[ReportTarget]
     builds: list[PlannedBuild]
+    components: list[RecipeVersion] = Field([], description="From release: the recipes.")
     repairs: list[ReportRepair]
     limits: list[Limit]
     libraries: list[Coverage]
@@ -61,7 +62,7 @@ class ReportFile(BaseModel):
     unjudged: list[str] = Field([], description="Files that could not be read.")
     packages: list[str] = Field([], description="What apt took for --base debian:SUITE.")
     artifacts: list[Artifact]
-    error: ReportError | None = Field(None, description="Why the build stopped before any test.")
+    error: ReportError | None = Field(None, description="Why the command stopped before a verdict.")
     changes: dict[str, list[str]] | None = Field(None, description="What differs from --baseline.")
     sizes: ReportSizes | None = Field(None, description="From slim: bytes of files, unpacked.")
     slimmed: Slimmed | None = None

@@ -22,12 +22,7 @@ class Scope:
     @property
     def devices(self) -> list[Target]:
         """The targets as real cards. A generic target stands for every processor that it covers."""
-        covered = [
-            self.table.named(name)
-            for target in self.targets
-            for name, processor in self.table.processors.items()
-            if processor.generic == target.name
-        ]
+        covered = [each for target in self.targets for each in self.table.covered_by(target)]
         return [
             target.as_sold()
             for target in (*self.targets, *covered)

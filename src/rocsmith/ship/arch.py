@@ -11,7 +11,7 @@ from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.ship import packer
 from rocsmith.ship.bundle import Bundle, PackageMetadata
 from rocsmith.ship.depends import arch_depends, needs_of
-from rocsmith.ship.distributions import arch_version
+from rocsmith.ship.distributions import arch_name, arch_revision, arch_version
 
 # No file may be changed on its way in. Stripping would break the code objects.
 UNTOUCHED = ("!strip", "!debug", "!lto", "!purge", "!zipman", "docs", "libtool", "staticlibs")
@@ -31,20 +31,28 @@ def write_arch(
     release: PackageMetadata,
     bundle: Bundle,
 ) -> None:
-    version = f"{arch_version(release.version)}-{release.revision}"
-    name, required = f"{bundle.name}-{version}-x86_64.pkg.tar.zst", bundle.requires
-
-    own = bundle.relations(lambda other: f"{other}={version}")
-    fields = header(bundle.name, release.version, release, bundle.summary, bundle.license) | {
-        "depends": [*own, *arch_depends(needs_of(bundle))],
-        "provides": [] if required else [bundle.build_name],
+    version = f"{arch_version(release.version)}-{arch_revision(release.revision)}"
+    package = arch_name(bundle.name)
+    name = f"{package}-{version}-x86_64.pkg.tar.zst"
+    fields = header(package, release.version, release, bundle.summary, bundle.license) | {
+        "depends": [*relations(bundle, release), *arch_depends(needs_of(bundle))],
+        "provides": bundle.provides,
     }
     with progress.step(f"Pack {name}"), packer.job(cache, sandboxes, base.epoch, folder) as job:
-        notice = {f"/usr/share/licenses/{bundle.name}/copyright": bundle.notice}
+        notice = {f"/usr/share/licenses/{package}/copyright": bundle.notice}
         bundle.copy(job.folder / "tree", notice, base.epoch, library_mode=0o755)
         script = pkgbuild(fields, 'package() {\n  cp -al /job/tree/. "$pkgdir"\n}\n')
         makepkg(job, release, script, "--nodeps")
         job.check_install(name, *_INSTALL, "--dbpath=/job/db", f"/out/{name}")
+
+
+def relations(bundle: Bundle, release: PackageMetadata) -> list[str]:
+    return bundle.relations("arch", release, lambda name, way, its: f"{name}{way}{_spelt(its)}")
+
+
+def _spelt(version: str) -> str:
+    upstream, dash, revision = version.partition("-")
+    return arch_version(upstream) + dash + arch_revision(revision)
 
 
 def header(
@@ -53,7 +61,7 @@ def header(
     return {
         "pkgname": name,
         "pkgver": arch_version(version),
-        "pkgrel": str(release.revision),
+        "pkgrel": arch_revision(release.revision),
         "pkgdesc": summary,
         "url": release.homepage or "",
         "arch": ["x86_64"],

@@ -3,14 +3,15 @@
 import os
 import re
 import shutil
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Self
 
 from rocsmith.formats import elf
 from rocsmith.formats.tree import Tree, is_folder, is_regular, make_folders, remove, walk
 from rocsmith.lock.components import Component
+from rocsmith.spec.changelog import ChangelogEntry
 from rocsmith.spec.stack import Release
 
 
@@ -19,7 +20,7 @@ class PackageMetadata:
     """The part of a stack's `release` that every package carries."""
 
     version: str
-    revision: int
+    revision: int | str
     maintainer: str
     homepage: str | None
     overrides: Mapping[str, Mapping[str, str]]
@@ -27,6 +28,21 @@ class PackageMetadata:
     @classmethod
     def of(cls, release: Release) -> Self:
         return cls(**release.model_dump(include={each.name for each in fields(cls)}))
+
+
+@dataclass(frozen=True)
+class DistributionShape:
+    """What a package has besides, if it is shaped as a distribution's own."""
+
+    source: str
+    metadata: PackageMetadata
+    changelog: str
+    entries: tuple[ChangelogEntry, ...]
+    copyright: str
+    section: str = "libs"
+    depends: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By format."""
+    targets: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -50,14 +66,33 @@ class Bundle:
     depends: tuple[str, ...] = ()
     """Debian packages that it needs, though it links nothing of theirs."""
 
+    shape: DistributionShape | None = None
+
+    @property
+    def source(self) -> str:
+        """The name of its source package."""
+        return self.shape.source if self.shape else (self.requires or self).name
+
+    @property
+    def provides(self) -> list[str]:
+        return [] if self.requires or self.shape else [self.build_name]
+
     @property
     def required(self) -> list["Bundle"]:
         return [*filter(None, [self.requires]), *self.also_requires]
 
-    def relations(self, spell: Callable[[str], str]) -> list[str]:
-        """`spell` writes a dependency on this release's version of a package."""
-        exact = [self.requires.build_name] if self.requires else []
-        return [*(spell(each.name) for each in self.required), *exact]
+    def relations(
+        self, kind: str, release: PackageMetadata, spell: Callable[[str, str, str], str]
+    ) -> list[str]:
+        """`spell` takes a package's name, an operator and a version."""
+        found = []
+        for each in self.required:
+            if each.shape and each.source != self.source:
+                found.append(spell(each.name, ">=", each.shape.metadata.version))
+            else:
+                found.append(spell(each.name, "=", f"{release.version}-{release.revision}"))
+        found += [self.requires.build_name] if self.requires else []
+        return [*found, *(self.shape.depends.get(kind, ()) if self.shape else ())]
 
     @property
     def has_files(self) -> bool:

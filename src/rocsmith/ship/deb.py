@@ -1,6 +1,7 @@
 """A bundle as a .deb, made by the locked dpkg-deb."""
 
 import hashlib
+import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -11,16 +12,19 @@ from debian.deb822 import Deb822
 
 from rocsmith import progress
 from rocsmith.cache.results import ResultCache
-from rocsmith.formats.tree import Tree, is_regular, make_folders, walk
+from rocsmith.formats.tree import Tree, is_regular, make_folders, remove, walk
 from rocsmith.lock.components import Component
 from rocsmith.roots.installed import BaseRoot, base_tree
 from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.ship.bundle import Bundle, PackageMetadata
-from rocsmith.ship.depends import debian_depends, needs_of
+from rocsmith.ship.depends import debian_depends, needs_of, sonames
+from rocsmith.ship.distributions import DEBUG
 from rocsmith.spec.fields import LIBRARIES
 
 # xz packs 2 to 3 MB a second. Any count of threads gives zstd the same bytes.
-_COMPRESSION = ("-Zzstd", "-z6")
+_ZSTD = ("-Zzstd", "-z6")
+# Debian's archive takes no zstd. dpkg-deb's xz gives the same bytes with any count of threads.
+_XZ = ("-Zxz",)
 
 
 def write_deb(
@@ -35,9 +39,12 @@ def write_deb(
     name = f"{bundle.name}_{version}_amd64.deb"
     fields = _fields(release, bundle, version)
     log = f"/usr/share/doc/{bundle.name}/changelog.Debian"
+    shape, is_debug = bundle.shape, bundle.name.endswith(DEBUG)
     texts = {
-        f"/usr/share/doc/{bundle.name}/copyright": bundle.notice,
-        log: changelog(bundle.name, version, release.maintainer, base.epoch),
+        f"/usr/share/doc/{bundle.name}/copyright": shape.copyright if shape else bundle.notice,
+        log: shape.changelog
+        if shape
+        else changelog(bundle.name, version, release.maintainer, base.epoch),
     }
     if overrides := release.overrides.get("lintian"):
         texts[f"/usr/share/lintian/overrides/{bundle.name}"] = lintian_overrides(overrides)
@@ -47,8 +54,11 @@ def write_deb(
         bundle.copy(tree := scratch / "tree", texts, base.epoch, library_mode=0o644)
         sandbox = sandboxes.tools(base.tools).bind(tree, "/tree", writable=True)
         sandbox.run(["gzip", "-9n", f"/tree{log}"]).check("Compressing the changelog")
-        _write_control(tree, fields, system)
-        command = ["dpkg-deb", "--root-owner-group", *_COMPRESSION, "--build", "/tree"]
+        if is_debug and shape:
+            remove(documents := tree / "usr/share/doc" / bundle.name)
+            documents.symlink_to(bundle.name.removesuffix(DEBUG))
+        _write_control(tree, fields, system, _shlibs(bundle, release.version) if shape else "")
+        command = ["dpkg-deb", "--root-owner-group", *(_XZ if shape else _ZSTD), "--build", "/tree"]
         sandbox.bind(folder, "/out", writable=True).setting(
             {"SOURCE_DATE_EPOCH": str(base.epoch), "TMPDIR": "/out"}
         ).run([*command, f"/out/{name}"]).check(f"Packing {name}")
@@ -78,23 +88,37 @@ def _built_using(components: Iterable[Component]) -> str:
 
 
 def _fields(release: PackageMetadata, bundle: Bundle, version: str) -> dict[str, str]:
-    required = bundle.requires
-    return {
+    related = bundle.relations("deb", release, lambda name, way, other: f"{name} ({way} {other})")
+    fields = {
         "Package": bundle.name,
+        "Source": "",
         "Version": version,
         "Architecture": "amd64",
         "Maintainer": release.maintainer,
-        "Depends": ", ".join([*bundle.relations(lambda n: f"{n} (= {version})"), *bundle.depends]),
-        "Provides": "" if required else bundle.build_name,
+        "Depends": ", ".join([*related, *bundle.depends]),
+        "Provides": ", ".join(bundle.provides),
         "Built-Using": _built_using(bundle.components),
         "Section": "science",
         "Priority": "optional",
         "Homepage": release.homepage or "",
         "Description": description(bundle.summary, bundle.description),
     }
+    if shape := bundle.shape:
+        fields |= {"Source": shape.source, "Section": shape.section, "Built-Using": ""}
+        fields |= {"X-ROCm-GPU-Architecture": " ".join(shape.targets)}
+    if debug := sorted(bundle.tree.glob("usr/lib/debug/.build-id/*/*.debug") if shape else ()):
+        ids = " ".join(each.parent.name + each.stem for each in debug)
+        fields |= {"Auto-Built-Package": "debug-symbols", "Build-Ids": ids, "Homepage": ""}
+    return fields
 
 
-def _write_control(tree: Path, fields: dict[str, str], system: Sequence[str]) -> None:
+def _shlibs(bundle: Bundle, version: str) -> str:
+    """This tells the packages that are built against a library what to depend on."""
+    parts = filter(None, (re.fullmatch(r"(.+)\.so\.(.+)", each) for each in sonames(bundle)))
+    return "".join(f"{each[1]} {each[2]} {bundle.name} (>= {version})\n" for each in parts)
+
+
+def _write_control(tree: Path, fields: dict[str, str], system: Sequence[str], shlibs: str) -> None:
     files = [path for path in walk(tree) if is_regular(path)]
     kib = sum(-(-path.stat().st_size // 1024) for path in files)
     depends = ", ".join(filter(None, (fields["Depends"], *system)))
@@ -102,6 +126,7 @@ def _write_control(tree: Path, fields: dict[str, str], system: Sequence[str]) ->
         "control": paragraph({**fields, "Depends": depends, "Installed-Size": str(kib)}),
         "md5sums": "".join(f"{_md5(path)}  {path.relative_to(tree)}\n" for path in files),
     }
+    texts |= {"shlibs": shlibs} if shlibs else {}
     if Tree(tree).glob(f"/usr/{LIBRARIES}/*.so.*"):
         texts["triggers"] = "activate-noawait ldconfig\n"
     make_folders(tree / "DEBIAN")

@@ -11,6 +11,7 @@ from rocsmith.formats import elf
 from rocsmith.formats.tree import Tree, below, is_regular, walk
 from rocsmith.ship.bundle import Bundle
 from rocsmith.ship.distributions import DISTRIBUTIONS
+from rocsmith.spec.fields import LIBRARIES
 
 _SHLIBS_LINE = re.compile(r"^([^\s:]+)[ \t]+(\S+)[ \t]+(.+)$", re.MULTILINE)
 Needs = dict[str, dict[str, str]]
@@ -23,6 +24,14 @@ class UnresolvedError(BuildError):
 
 def needs_of(bundle: Bundle) -> Needs:
     return outside_needs(bundle.tree, [each.tree for each in bundle.required])
+
+
+def sonames(bundle: Bundle) -> list[str]:
+    """Return those of the libraries that the loader finds with no help."""
+    files = filter(is_regular, sorted((bundle.tree / "usr" / LIBRARIES).glob("*.so*")))
+    return [
+        name for each in files if elf.is_host_binary(each) and (name := elf.dynamic(each).soname)
+    ]
 
 
 def outside_needs(tree: Path, beside: Sequence[Path]) -> Needs:
@@ -69,14 +78,14 @@ def debian_depends(needs: Needs, base: Tree) -> list[str]:
                 versions[name] = max(versions.get(name, Version("0")), Version(least))
             elif soname in plain and (soname, "") not in known:
                 others.add(plain[soname])
-            else:
+            elif not version or (soname, "") in known:
                 missing.setdefault(soname, []).append(
                     f"{file} needs {f'{version} of ' if version else ''}{soname}, "
                     "which neither the stack nor its base root has."
                 )
     if missing:
         raise UnresolvedError(
-            "\n".join(lines[0] for _, lines in sorted(missing.items())),
+            "\n".join(line for _, lines in sorted(missing.items()) for line in lines),
             fix='Ship each library from a recipe, or add its package to the root "base". For a '
             'version of glibc, declare the repair "lower_glibc", or build against an older suite.',
         )

@@ -2,7 +2,8 @@
 
 # Folders that belong to the system. An rpm owns every other folder that it has files in.
 system_folders: [/opt, /usr, /usr/bin, /usr/include, /usr/lib, /usr/lib64, /usr/libexec, /usr/share,
-                 /usr/share/doc, /usr/share/licenses, /usr/share/man]
+                 /usr/share/doc, /usr/share/licenses, /usr/share/man, /usr/lib/debug,
+                 /usr/lib/debug/.build-id]
 
 # The Arch package of each library. Any other is asked for by its soname, as libfoo.so=1-64.
 arch_packages:

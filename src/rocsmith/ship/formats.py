@@ -11,8 +11,9 @@ from rocsmith.ship import repositories
 from rocsmith.ship.arch import write_arch
 from rocsmith.ship.bundle import Bundle, PackageMetadata
 from rocsmith.ship.deb import write_deb
+from rocsmith.ship.native_source import NativeSource, write_native_sources
 from rocsmith.ship.repositories import RepositoryKind
-from rocsmith.ship.rpm import write_rpm
+from rocsmith.ship.rpm import StackSource, write_rpm, write_stack_source
 from rocsmith.ship.source import SourceBundle, write_sources
 
 
@@ -46,9 +47,21 @@ class Packager:
     def pack_sources(self, bundles: Sequence[SourceBundle]) -> list[Path]:
         return self._files(write_sources, bundles)
 
+    def pack_native_sources(self, sources: Sequence[NativeSource]) -> list[Path]:
+        return self._files(write_native_sources, sources)
+
+    def pack_recipes(self, sources: Sequence[StackSource]) -> list[Path]:
+        return self._files(write_stack_source, sources)
+
     def _files(self, write: Callable[..., None], bundles: Sequence[object]) -> list[Path]:
         def folder(bundle: object) -> Path:
-            shared = (self.cache, self.sandboxes, self.base, self.metadata)
+            shape = bundle.shape if isinstance(bundle, Bundle | NativeSource) else None
+            shared = (
+                self.cache,
+                self.sandboxes,
+                self.base,
+                shape.metadata if shape else self.metadata,
+            )
             return self.cache.result("packages", write, *shared, bundle)
 
         folders = self.sandboxes.pool.map(folder, bundles)

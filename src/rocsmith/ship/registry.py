@@ -1,13 +1,14 @@
 """Pushing image archives through the Docker engine, which has the user's logins."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from rocsmith import progress
 from rocsmith.errors import MachineError, UsageError
 from rocsmith.roots.engine import engine
+from rocsmith.ship import referrers
 
 _NAME = re.compile(
     r"(?P<repository>(?:[A-Za-z0-9.-]+(?::\d+)?/)?[a-z0-9]+(?:(?:[._/]|__|-+)[a-z0-9]+)*)"
@@ -19,6 +20,8 @@ _NAME = re.compile(
 class Pushed:
     reference: str
     digest: str
+    referrers: tuple[str, ...] = ()
+    """The digests of the SBOM's and the provenance's manifests."""
 
 
 def references(name: str, archives: Sequence[Path]) -> dict[Path, str]:
@@ -32,7 +35,7 @@ def references(name: str, archives: Sequence[Path]) -> dict[Path, str]:
     return {path: f"{parts['repository']}:{parts['tag'] or path.stem}" for path in archives}
 
 
-def push(archive: Path, reference: str) -> Pushed:
+def push(archive: Path, reference: str, attached: Mapping[str, Path]) -> Pushed:
     """Load an archive into the engine and push it. The image stays in the engine."""
     repository, _, tag = reference.rpartition(":")
     otherwise = f"run `skopeo copy oci-archive:{archive} docker://{reference}`"
@@ -48,4 +51,4 @@ def push(archive: Path, reference: str) -> Pushed:
                 digest = found[1]
     if digest is None:
         raise MachineError(f"Docker gave no digest for {reference}.")
-    return Pushed(reference, digest)
+    return Pushed(reference, digest, referrers.attach(reference, digest, attached))

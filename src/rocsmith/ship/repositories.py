@@ -25,7 +25,10 @@ NAME = "rocsmith"
 @dataclass(frozen=True)
 class RepositoryKind:
     name: str
-    endings: tuple[str, ...]
+    names: str
+    """A pattern for the names of its files."""
+    refusal: str
+    """What a client that checks signatures does with no signed index."""
     pool: str
     """The folder for its packages."""
     index: Callable[[Sandbox, Path, int], None]
@@ -76,7 +79,8 @@ def _index_pacman(sandbox: Sandbox, index: Path, epoch: int) -> None:
 _BINARY, _ARMOURED = ("--detach-sign", "--no-armor"), ("--detach-sign", "--armor")
 APT = RepositoryKind(
     "apt",
-    (".deb", ".dsc", ".orig.tar.gz", ".debian.tar.xz"),
+    r"\.(deb|dsc|debian\.tar\.xz|orig(-[\w-]+)?\.tar\.\w+)$",
+    'apt will refuse it as "no longer signed"',
     "pool",
     _index_apt,
     {
@@ -86,14 +90,16 @@ APT = RepositoryKind(
 )
 DNF = RepositoryKind(
     "dnf",
-    (".rpm",),
+    r"\.rpm$",
+    "dnf will fail to verify repomd.xml",
     "packages",
     _index_dnf,
     {"repodata/repomd.xml.asc": ("repodata/repomd.xml", *_ARMOURED)},
 )
 PACMAN = RepositoryKind(
     "pacman",
-    (".pkg.tar.zst",),
+    r"\.pkg\.tar\.zst$",
+    "pacman will report a missing required signature",
     ".",
     _index_pacman,
     {f"{NAME}.{kind}.sig": (f"{NAME}.{kind}", *_BINARY) for kind in ("db", "files")},

@@ -1,8 +1,10 @@
 """A bundle as an .rpm, made by the locked rpmbuild."""
 
 import re
+import shutil
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import format_datetime
 from pathlib import Path
@@ -13,9 +15,10 @@ from rocsmith.formats.tree import is_folder
 from rocsmith.roots.installed import BaseRoot
 from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.ship import packer
-from rocsmith.ship.bundle import Bundle, PackageMetadata
-from rocsmith.ship.depends import needs_of, rpm_requires
+from rocsmith.ship.bundle import Bundle, PackageMetadata, settle
+from rocsmith.ship.depends import needs_of, rpm_requires, sonames
 from rocsmith.ship.distributions import DISTRIBUTIONS, rpm_name, rpm_version
+from rocsmith.spec.changelog import ChangelogEntry
 
 # No file may be changed on its way in. Stripping would break the code objects.
 UNTOUCHED = """\
@@ -72,16 +75,17 @@ def text(users: str) -> str:
     return users.replace("%", "%%")
 
 
-def preamble(tags: Iterable[tuple[str, object]], description: str) -> str:
+def preamble(tags: Iterable[tuple[str, object]], description: str, which: str = "") -> str:
     lines = [f"{tag}: {text(str(value))}" for tag, value in tags if value]
-    return "\n".join([*lines, "", "%description", *map(text, textwrap.wrap(description, 79)), ""])
+    return "\n".join(
+        [*lines, "", f"%description{which}", *map(text, textwrap.wrap(description, 79)), ""]
+    )
 
 
 def changelog(version: str, maintainer: str, epoch: int) -> str:
-    # As for an email, since strftime would name the day in the user's language.
-    weekday, day, month, year = format_datetime(datetime.fromtimestamp(epoch, UTC)).split()[:4]
-    heading = f"* {weekday[:3]} {month} {day} {year} {text(maintainer)} - {version}"
-    return f"%changelog\n{heading}\n- Made by rocsmith from its recipes.\n"
+    return changelog_of(
+        [ChangelogEntry(version, maintainer, epoch, ("* Made by rocsmith from its recipes.",))]
+    )
 
 
 def rpmlint_filters(overrides: Mapping[str, str]) -> str:
@@ -89,36 +93,103 @@ def rpmlint_filters(overrides: Mapping[str, str]) -> str:
     return "".join(f'# {why}\naddFilter(r"{pattern}")\n' for pattern, why in patterns.items())
 
 
+def changelog_of(entries: Iterable[ChangelogEntry]) -> str:
+    lines = ["%changelog"]
+    for each in entries:
+        # As for an email, since strftime would name the day in the user's language.
+        weekday, day, month, year = format_datetime(
+            datetime.fromtimestamp(each.epoch, UTC)
+        ).split()[:4]
+        lines += [f"* {weekday[:3]} {month} {day} {year} {text(each.author)} - {each.version}"]
+        lines += [
+            *(text(f"-{line[1:]}" if line[0] == "*" else f"  {line}") for line in each.changes),
+            "",
+        ]
+    return "\n".join(lines)
+
+
+def source_tags(name: str, release: PackageMetadata) -> list[tuple[str, object]]:
+    tags = [("Name", name), ("Version", release.version), ("Release", release.revision)]
+    return [*tags, ("URL", release.homepage), ("Packager", release.maintainer)]
+
+
 def _spec(release: PackageMetadata, bundle: Bundle, tree: Path, epoch: int) -> str:
-    version, required = f"{release.version}-{release.revision}", bundle.requires
-    own = bundle.relations(lambda name: f"{name} = {version}")
+    """A package that is not named as its source package is a subpackage of that."""
+    name, version = rpm_name(bundle.name), f"{release.version}-{release.revision}"
+    own = bundle.relations("rpm", release, lambda other, way, its: f"{rpm_name(other)} {way} {its}")
     bundled = {
         f"bundled({c.source or c.name}) = {rpm_version(c.source_version or c.version)}"
-        for c in bundle.components
+        for c in bundle.components[bool(bundle.shape) :]
     }
-    tags = [
-        *(("Name", rpm_name(bundle.name)), ("Version", release.version)),
-        *(("Release", release.revision), ("Summary", bundle.summary), ("License", bundle.license)),
-        *(("URL", release.homepage), ("Packager", release.maintainer)),
+    about = [
+        ("Summary", bundle.summary),
+        ("License", bundle.license),
         ("Group", "Development/Libraries"),
+    ]
+    tags = [
         # rpm's generator would have the vendored libraries both required and provided.
         ("AutoReqProv", "no"),
         *(("Requires", each) for each in (*own, *rpm_requires(needs_of(bundle)))),
-        *(
-            ("Provides", each)
-            for each in (None if required else bundle.build_name, *sorted(bundled))
-        ),
+        *(("Provides", each) for each in (*bundle.provides, *sorted(bundled))),
+        *(("Provides", f"{each}()(64bit)") for each in (sonames(bundle) if bundle.shape else ())),
     ]
+    top, which = (
+        [*source_tags(bundle.source, release), *about],
+        "" if name == bundle.source else f" -n {name}",
+    )
+    parts = [preamble([*top, *(() if which else tags)], bundle.description)]
+    parts += (
+        [f"%package{which}", preamble([*about, *tags], bundle.description, which)] if which else []
+    )
     files = "".join(f"{line}\n" for line in _owned(tree, tree))
     return "\n".join(
         [
             UNTOUCHED,
-            preamble(tags, bundle.description),
+            *parts,
             "%install\ncp -al /job/tree/. %{buildroot}\n",
-            f"%files\n%defattr(-,root,root,-)\n{files}",
-            changelog(version, release.maintainer, epoch),
+            f"%files{which}\n%defattr(-,root,root,-)\n{files}",
+            changelog_of(bundle.shape.entries)
+            if bundle.shape
+            else changelog(version, release.maintainer, epoch),
         ]
     )
+
+
+@dataclass(frozen=True)
+class StackSource:
+    """What a stack's rpms name as their source package: its recipes and locks."""
+
+    name: str
+    stack: str
+    recipes: Path
+
+
+def write_stack_source(
+    folder: Path,
+    cache: ResultCache,
+    sandboxes: Sandboxes,
+    base: BaseRoot,
+    release: PackageMetadata,
+    source: StackSource,
+) -> None:
+    tags = [*source_tags(source.name, release), ("Summary", f"The recipes of {source.name}")]
+    tags += [
+        ("License", "MIT"),
+        ("Group", "Development/Libraries"),
+        ("Source0", source.recipes.name),
+    ]
+    command = f"rocsmith release --stack {source.stack} --format rpm --out %{{_rpmdir}}"
+    steps = f"%prep\n%setup -q -c\n\n%build\n{command}\n"
+    spec = preamble(
+        [*tags, ("BuildRequires", "rocsmith")], "rocsmith makes the packages from these."
+    )
+    log = changelog(f"{release.version}-{release.revision}", release.maintainer, base.epoch)
+    with packer.job(cache, sandboxes, base.epoch, folder) as job:
+        (sources := job.folder / "sources").mkdir()
+        shutil.copyfile(source.recipes, sources / source.recipes.name)
+        (sources / f"{source.name}.spec").write_text(f"{spec}\n{steps}\n{log}", encoding="utf-8")
+        settle(sources, base.epoch)
+        job.run("rpmbuild", *RPMBUILD, "-bs", f"sources/{source.name}.spec")
 
 
 def _owned(top: Path, folder: Path) -> Iterator[str]:

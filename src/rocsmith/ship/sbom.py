@@ -7,9 +7,11 @@ from importlib.metadata import version
 from typing import Any, Literal
 
 from rocsmith.hashing import digest
-from rocsmith.lock.components import Component
+from rocsmith.lock.components import Component, release_of
 from rocsmith.spec.recipe import Recipe
 from rocsmith.spec.stack import Release
+
+_SYSTEM, _TRIVY = "operating-system", "aquasecurity:trivy"
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,15 @@ class Item:
         return f"{self.recipe.name if self.recipe else 'image'}:{self.component.purl}"
 
 
-def document(name: str, release: Release, items: Sequence[Item]) -> dict[str, Any]:
+def document(name: str, release: Release, items: Sequence[Item], suite: str) -> dict[str, Any]:
+    """`suite` is that of the base. Scanners take one operating system from a bill."""
     every = {each.reference: each for item in items for each in (item, *item.parts)}
     recipes = {item.name: item.reference for item in items if item.recipe}
     depends = {"release": [item.reference for item in items]}
+    depends["release"].append(_SYSTEM)
+    depends[_SYSTEM] = [
+        r for r, each in every.items() if each.component and each.component.kind == "deb"
+    ]
     for reference, item in every.items():
         required = item.recipe.requires if item.recipe and not item.component else ()
         depends[reference] = [*(p.reference for p in item.parts), *(recipes[n] for n in required)]
@@ -64,7 +71,7 @@ def document(name: str, release: Release, items: Sequence[Item]) -> dict[str, An
                 "description": release.summary,
             },
         },
-        "components": [_component(item) for item in every.values()],
+        "components": [*map(_component, every.values()), _system(suite)],
         "dependencies": [{"ref": ref, "dependsOn": sorted(set(on))} for ref, on in depends.items()],
     }
     serial = uuid.uuid5(uuid.NAMESPACE_OID, digest(body)).urn
@@ -74,6 +81,20 @@ def document(name: str, release: Release, items: Sequence[Item]) -> dict[str, An
         "serialNumber": serial,
         "version": 1,
     } | body
+
+
+def _system(suite: str) -> dict[str, Any]:
+    release = release_of(suite)
+    properties = {"syft:distro:id": "debian", "syft:distro:versionID": release}
+    properties |= {f"{_TRIVY}:Type": "debian", f"{_TRIVY}:Class": "os-pkgs"}
+    listed = [{"name": name, "value": value} for name, value in properties.items()]
+    return {
+        "bom-ref": _SYSTEM,
+        "type": "operating-system",
+        "name": "debian",
+        "version": release,
+        "properties": listed,
+    }
 
 
 def _component(item: Item) -> dict[str, Any]:
@@ -95,6 +116,9 @@ def _component(item: Item) -> dict[str, Any]:
         properties += (("patch", each.file) for each in item.recipe.source.patches)
     if properties:
         entry["properties"] = [{"name": f"rocsmith:{k}", "value": value} for k, value in properties]
+    if component and component.kind == "deb":
+        source = {"SrcName": component.source, "SrcVersion": component.source_version}
+        entry["properties"] += ({"name": f"{_TRIVY}:{k}", "value": v} for k, v in source.items())
     if item.files:
         entry["evidence"] = {"occurrences": [{"location": path} for path in item.files]}
     return entry

@@ -110,7 +110,7 @@ def write_sources(
         tar = folder / source.tarball.removesuffix(".gz")
         write_tar(source.tree, tar, base.epoch, under=source.folder)
         job.run(title, "gzip", "-n", f"/out/{tar.name}")
-        _write(job.folder / "sources", source.kit)
+        write_files(job.folder / "sources", source.kit)
         share(folder / source.tarball, job.folder / "sources" / source.tarball)
         settle(job.folder / "sources", base.epoch)
         _dsc(job, release, source, base.epoch, folder)
@@ -118,7 +118,7 @@ def write_sources(
         _pkgbuild(job, release, source, base.epoch, folder)
 
 
-def _write(folder: Path, files: Mapping[str, str | bytes]) -> None:
+def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
     for name, content in files.items():
         make_folders((folder / name).parent)
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
@@ -161,7 +161,7 @@ def _dsc(
     if overrides := release.overrides.get("lintian"):
         files["source/lintian-overrides"] = deb.lintian_overrides(overrides)
     job.run("Unpacking the sources", "tar", "-xf", f"/out/{source.tarball}")
-    _write(debian := job.folder / source.folder / "debian", files)
+    write_files(debian := job.folder / source.folder / "debian", files)
     (debian / "rules").chmod(0o755)
     settle(debian, epoch)
     share(out / source.tarball, job.folder / source.tarball)
@@ -190,7 +190,7 @@ def _srpm(job: packer.Packer, release: PackageMetadata, source: SourceBundle, ep
         ),
         rpm.changelog(f"{source.version}-{release.revision}", release.maintainer, epoch),
     ]
-    _write(job.folder / "specs", {f"{source.name}.spec": "\n".join(parts)})
+    write_files(job.folder / "specs", {f"{source.name}.spec": "\n".join(parts)})
     settle(job.folder / "specs", epoch)
     job.run("rpmbuild", *rpm.RPMBUILD, "-bs", f"specs/{source.name}.spec")
 
@@ -208,7 +208,7 @@ def _pkgbuild(
         "sha256sums": [sha256(folder / name) for name in names],
     }
     text = arch.pkgbuild(fields, _PKGBUILD_STEPS.format(folder=source.folder))
-    _write(
+    write_files(
         folder, {"PKGBUILD": text, ".SRCINFO": arch.makepkg(job, release, text, "--printsrcinfo")}
     )
     tar = out / f"{source.name}-{arch_version(source.version)}-{release.revision}.src.tar"

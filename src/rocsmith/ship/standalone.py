@@ -1,7 +1,7 @@
 """The script that builds a source package with no rocsmith."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from rocsmith.spec import script
@@ -23,11 +23,10 @@ export JOBS="${JOBS:-$(nproc)}"
 rm -rf "$work"
 mkdir -p "$REQUIRED/bin"
 
-begin() { # RECIPE
+begin() {
     cd "$top"
     rm -rf "$work/found" "$work/src" "$DESTDIR" "$BUILDDIR"
-    mkdir "$DESTDIR" "$BUILDDIR"
-    cp -a "$1" "$work/found"
+    mkdir "$work/found" "$DESTDIR" "$BUILDDIR"
     cd "$work/found"
 }
 
@@ -54,21 +53,28 @@ def patch_name(recipe: Recipe, index: int, patch: Patch) -> str:
 
 
 def build_script(
-    recipes: Sequence[Recipe], targets: Sequence[Target], known: Sequence[Target]
+    recipes: Sequence[Recipe],
+    targets: Sequence[str],
+    known: Sequence[Target],
+    native: Mapping[str, Sequence[str]] | None = None,
 ) -> str:
-    """Return build.sh. It installs the last recipe, and builds the others only as dependencies."""
+    """Return build.sh. It installs the last recipe, and builds the others only as dependencies.
+
+    `native` has the commands that gather each recipe's sources from a tree that is patched
+    already. Each part is then installed into a folder of its name.
+    """
     # A script that spells out Debian's library folder keeps it on every distribution.
     fixed = any(LIBRARIES in script.commands(each) for each in recipes)
     lines = [_START, f"export LIBDIR={LIBRARIES if fixed else f'${{LIBDIR:-{LIBRARIES}}}'}"]
+    lines += [f'export GFX_TARGETS="${{GFX_TARGETS:-{" ".join(targets)}}}"']
     if any(each.per_target for each in recipes):
-        chosen = " ".join(target.name for target in targets)
-        lines += [f': "${{GFX_TARGETS:={chosen}}}"', "", "variants() {", '    case "$1" in']
+        lines += ["", "variants() {", '    case "$1" in']
         lines += [
             f"    {t.name}) echo {' '.join(t.variants())} ;;" for t in known if t.variants()[1:]
         ]
         lines += ['    *) echo "$1" ;;', "    esac", "}"]
     for recipe in recipes:
-        steps = list(_steps(recipe, ships=recipe is recipes[-1]))
+        steps = list(_steps(recipe, (native or {}).get(recipe.name), ships=recipe is recipes[-1]))
         if recipe.per_target:
             start = 'GFX_VARIANTS=$(variants "$GFX")', "export GFX GFX_VARIANTS"
             inside = (f"    {step}" for step in (*start, *steps))
@@ -79,16 +85,18 @@ def build_script(
     )
 
 
-def _steps(recipe: Recipe, *, ships: bool) -> Iterator[str]:
+def _steps(recipe: Recipe, gather: Sequence[str] | None, *, ships: bool) -> Iterator[str]:
     into, left = ('"$out"', {"test", "build"}) if ships else ('"$work/required"', {"test"})
-    yield f"begin {recipe.name}"
-    for index, patch in enumerate(recipe.source.patches):
+    yield "begin"
+    yield from gather or [f'cp -a "$top/{recipe.name}/." .']
+    for index, patch in enumerate(() if gather else recipe.source.patches):
         folder = shlex.quote(f"./{patch.folder or recipe.source.main_folder}")
         yield f'{" ".join(script.PATCH)} -d {folder} -i "$kit/{patch_name(recipe, index, patch)}"'
     yield f"build {recipe.name}"
     yield from (f"rm -rf ./{_glob(each.match)}" for each in recipe.files.get("test", ()))
     for part, selections in recipe.files.items():
-        yield from (_take(each, into) for each in selections if part not in left)
+        folder = f"{into}/{part}" if gather and ships else into
+        yield from (_take(each, folder) for each in selections if part not in left)
 
 
 def _take(selection: Selection, into: str) -> str:

@@ -160,6 +160,9 @@ class CMake(Model):
 Requirement = Annotated[str, matching(r"^[A-Za-z0-9][\w.+-]*$", "the name of a package")]
 
 
+ByFormat = dict[Literal["deb", "rpm", "arch"], tuple[Requirement, ...]]
+
+
 class Build(Model):
     cmake: CMake | None = None
     script: str = ""
@@ -167,19 +170,21 @@ class Build(Model):
     root: Name = "build"
     per_target: bool = False
     """Run once for each target, with $GFX set."""
+    all_targets: bool = False
+    """Run once, with $GFX_TARGETS set to every target that the stack supports."""
     memory_gib: float = Field(2, gt=0)
     """The memory that one compile job needs, in GiB."""
     dated: bool = False
     """The files hold $SOURCE_DATE_EPOCH on purpose, so `verify --rebuild` does not move it."""
-    needs: dict[Literal["deb", "rpm", "arch"], tuple[Requirement, ...]] = Field(
-        default_factory=dict
-    )
+    needs: ByFormat = Field(default_factory=dict)
     """The build dependencies of the source packages. For deb, the default is the root's."""
 
     @model_validator(mode="after")
     def _does_something(self) -> Self:
         if not (self.cmake or "script" in self.model_fields_set):
             raise invalid('a build needs "cmake" or "script". For all defaults, write "cmake: {}".')
+        if self.per_target and self.all_targets:
+            raise invalid('a build is either "per_target" or for "all_targets".', "all_targets")
         if self.cmake and not self.per_target and "{gfx}" in "".join(self.cmake.options.values()):
             raise invalid('{gfx} has no value without "per_target: true".', "cmake", "options")
         return self
@@ -304,6 +309,36 @@ class Launch(Model):
         return self
 
 
+class DistributionPackage(Model):
+    name: Name
+    summary: Line
+    description: Line
+    depends: ByFormat = Field(default_factory=dict)
+    """What it needs besides the libraries that it links, and the recipe's other package."""
+
+
+class Distribution(Model):
+    """Packages as a distribution names and shapes them. They are made when the prefix is /usr."""
+
+    source: Name
+    """The name of the source package."""
+    homepage: Address
+    changelog: RelativePath
+    """A file in Debian's format. Its first entry gives the packages' revision."""
+    copyright: RelativePath | None = None
+    """A DEP-5 file, in place of the one that is made of the sources' licence texts."""
+    watch: Line | None = None
+    """A line for uscan. The default looks at the tags below `homepage`."""
+    common: DistributionPackage
+    development: DistributionPackage | None = None
+
+    @property
+    def project_files(self) -> dict[str, str]:
+        return {"changelog": self.changelog} | (
+            {"copyright": self.copyright} if self.copyright else {}
+        )
+
+
 class Recipe(Versioned):
     """recipes/NAME/recipe.yaml."""
 
@@ -326,6 +361,12 @@ class Recipe(Versioned):
     limits: tuple[Limit, ...] = ()
     exclusions: tuple[Exclusion, ...] = ()
     tests: dict[Name, Launch] = Field(default_factory=dict)
+    distribution: Distribution | None = None
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it can build without rocsmith: no binary packages, repairs or defaults."""
+        return bool(self.build) and not (self.source.debian or self.repairs or self.defaults)
 
     @property
     def per_target(self) -> bool:
@@ -348,6 +389,20 @@ class Recipe(Versioned):
                 raise invalid(message, "repairs", index, "environment")
         if self.per_target and "target" not in self.files:
             raise invalid('a build per target ships nothing without "files.target".', "build")
-        if self.exclusions and "target" not in self.files:
+        if own := self.distribution:
+            if not self.source.folders:
+                raise invalid("a source package needs an archive or a commit.", "distribution")
+            if "target" in self.files:
+                raise invalid(
+                    'one library has all targets. Use "build.all_targets".', "files", "target"
+                )
+            if bool(own.development) != ("development" in self.files):
+                message = 'give one package for each of "files.common" and "files.development".'
+                raise invalid(message, "distribution")
+        if (
+            self.exclusions
+            and "target" not in self.files
+            and not (self.build and self.build.all_targets)
+        ):
             raise invalid('there is nothing to exclude without "files.target".', "exclusions")
         return self

@@ -23,14 +23,20 @@ _CMAKE = {
     "CMAKE_INSTALL_RPATH_USE_LINK_PATH": "OFF",
     "FETCHCONTENT_FULLY_DISCONNECTED": "ON",
 }
+_TARGET_OPTIONS = ("GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES")
 # Each target has a folder of its own, so that several can be installed side by side.
 _CMAKE_PER_TARGET = {
     "CMAKE_INSTALL_LIBDIR": "{lib}/{gfx}",
     "CMAKE_INSTALL_BINDIR": "{lib}/{gfx}/bin",
     "CMAKE_INSTALL_RPATH": "$ORIGIN;$ORIGIN/..",
-    **dict.fromkeys(("GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES"), "{gfx}"),
+    **dict.fromkeys(_TARGET_OPTIONS, "{gfx}"),
 }
-_VARIABLES = {"{gfx}": '"$GFX"', "{lib}": '"$LIBDIR"', "{prefix}": '"$PREFIX"'}
+_VARIABLES = {
+    "{gfx}": '"$GFX"',
+    "{lib}": '"$LIBDIR"',
+    "{prefix}": '"$PREFIX"',
+    "{targets}": '"$gfx_list"',
+}
 
 
 def commands(recipe: Recipe) -> str:
@@ -39,7 +45,11 @@ def commands(recipe: Recipe) -> str:
         return ""
     lines = [SEARCH]
     if cmake := recipe.build.cmake:
-        options = _CMAKE | (_CMAKE_PER_TARGET if recipe.per_target else {}) | cmake.options
+        options = _CMAKE | (_CMAKE_PER_TARGET if recipe.per_target else {})
+        if recipe.build.all_targets:
+            lines.append("gfx_list=$(IFS=' '; set -- $GFX_TARGETS; IFS=';'; echo \"$*\")")
+            options |= dict.fromkeys(_TARGET_OPTIONS, "{targets}")
+        options |= cmake.options
         source = shlex.quote(f"./{cmake.folder or recipe.source.main_folder}")
         defined = "".join(f" \\\n  {word(f'-D{k}={v}')}" for k, v in options.items())
         lines += [

@@ -186,6 +186,11 @@ class Targets(Versioned):
         xnack = target.xnack if "xnack" in other.processor.features else None
         return replace(other, card=target.card, xnack=xnack)
 
+    def covered_by(self, generic: Target) -> list[Target]:
+        return [
+            self.named(n) for n, each in self.processors.items() if each.generic == generic.name
+        ]
+
     def nearest(self, target: Target, among: Iterable[str]) -> str:
         """Return the most similar processor: the same family first, then the closest number."""
 

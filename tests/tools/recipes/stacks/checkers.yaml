@@ -24,7 +24,7 @@ roots:
     suites: [sid]
     essential: true
     packages: [apt, build-essential, cmake, debhelper, fakeroot, hipcc, libarchive-tools, makepkg, mawk,
-               pacman-package-manager, rpm, zstd]
+               libsqlite3-dev, python3, rocm-cmake, pacman-package-manager, rpm, zstd]
   # A compiler beside the wrong frugally-deep.
   other-reader:
     suites: [trixie]
@@ -36,6 +36,18 @@ roots:
   debuggers:
     suites: [trixie]
     packages: [binutils, coreutils, dash, elfutils, gdb-minimal, patchelf]
+  # The tools that run a package's own tests.
+  testers:
+    suites: [trixie]
+    essential: true
+    packages: [apt, autopkgtest, cmake, dpkg-dev, fakeroot, libarchive-tools, make, makepkg, mawk, rpm]
+  # Debian's own judge of a package, and a Docker engine that has the containerd image store.
+  review:
+    suites: [sid]
+    packages: [dash, lintian, mawk]
+  containerd:
+    suites: [sid]
+    packages: [dash, docker.io, oras]
   # The baseline of a benchmark.
   bootstrap:
     suites: [trixie]

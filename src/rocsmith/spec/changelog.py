@@ -1,0 +1,43 @@
+"""The changelog that a maintainer keeps for a recipe, in Debian's format."""
+
+import re
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from pathlib import Path
+
+from debian.changelog import Changelog, ChangelogParseError
+
+from rocsmith.errors import UsageError
+from rocsmith.spec.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class ChangelogEntry:
+    version: str
+    """With its revision."""
+    author: str
+    epoch: int
+    changes: tuple[str, ...]
+
+
+def read_changelog(path: Path, recipe: Recipe) -> tuple[ChangelogEntry, ...]:
+    """The latest entry comes first, and must be of the recipe's source package and version."""
+    assert recipe.distribution
+    try:
+        blocks = list(Changelog(path.read_text(encoding="utf-8"), strict=True))
+        entries = tuple(
+            ChangelogEntry(
+                str(each.version),
+                str(each.author),
+                int(parsedate_to_datetime(str(each.date)).timestamp()),
+                tuple(filter(None, map(str.strip, each.changes()))),
+            )
+            for each in blocks
+        )
+    except (ChangelogParseError, ValueError) as error:
+        raise UsageError(f"{path} is not a Debian changelog: {error}") from None
+    found = f"{blocks[0].package} ({entries[0].version})"
+    wanted = f"{recipe.distribution.source} ({recipe.version}-"
+    if not re.fullmatch(re.escape(wanted) + r"[0-9][\w.+~]*\)", found):
+        raise UsageError(f"{path} starts with {found}, and the recipe wants {wanted}REVISION).")
+    return entries

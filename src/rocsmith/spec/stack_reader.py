@@ -1,0 +1,225 @@
+"""Reading a stack, with the checks that reach from one file to another. All errors come at once."""
+
+from collections.abc import Collection, Mapping
+from graphlib import CycleError, TopologicalSorter
+from typing import TYPE_CHECKING, Any
+
+from rocsmith.errors import Complaints, UsageError, suggest
+from rocsmith.spec.changelog import read_changelog
+from rocsmith.spec.document import Document, Model, load
+from rocsmith.spec.inheritance import merged
+from rocsmith.spec.recipe import Recipe
+from rocsmith.spec.stack import Image, Release, Stack
+from rocsmith.spec.stack_spec import StackSpec
+from rocsmith.spec.workloads import suits_own_kernels
+
+if TYPE_CHECKING:
+    from rocsmith.spec.project import Project
+
+
+class StackReader:
+    def __init__(self, project: "Project") -> None:
+        self._project, self._complaints = project, Complaints()
+
+    def spec(self, name: str) -> StackSpec:
+        document, project = self._file(name), self._project
+        stack, release = document.value, document.value.release
+        if release is None:
+            return StackSpec(stack, {}, {}, {})
+        for key in ("supported_targets", "served_targets", "default_targets"):
+            self._check(document, "target", project.targets.processors, "release", key)
+        for key in ("workloads", "executed"):
+            self._check(document, "workload", project.named_workloads, "release", key)
+        if release.extends:
+            self._check(document, "root", stack.roots, "release", "extends", "root")
+        documents, images = self._recipes(document, release), self._images(document, release)
+        recipes = {name: self._with_project_paths(each) for name, each in documents.items()}
+        self._complaints.raise_any()
+        ordered = {name: recipes[name] for name in _build_order(documents)}
+        spec = StackSpec(stack, ordered, images, self._served(document, release, recipes))
+        self._check(document, "target", spec.targets, "release", "default_targets")
+        self._check_packages(document, spec)
+        for each in spec.distributed:
+            self._check_distributed(documents[each], spec)
+        self._complaints.raise_any()
+        return spec
+
+    def _file(self, name: str, *above: str) -> Document[Stack]:
+        """Read a stack with what it takes from its base. `above` are those that build on it."""
+        stacks = self._project.stacks
+        if name not in stacks:
+            raise UsageError(f'Unknown stack "{name}". {suggest(name, stacks)}')
+
+        def complete(raw: Document[Any]) -> object:
+            base = raw.value.get("based_on") if isinstance(raw.value, dict) else None
+            if not isinstance(base, str):
+                return raw.value
+            if base not in stacks:
+                raise raw.error(f'unknown stack "{base}". {suggest(base, stacks)}', "based_on")
+            if base in (*above, name):
+                raise raw.error(f"{name} and {base} build on each other.", "based_on")
+            return merged(self._file(base, *above, name).value, raw.value)
+
+        document = load(stacks[name], Stack, complete)
+        if document.value.name != name:
+            self._refuse(document, f'"name" should be "{name}", as the file is called.', "name")
+        return document
+
+    def _served(
+        self, stack: Document[Stack], release: Release, recipes: Mapping[str, Recipe]
+    ) -> dict[str, str]:
+        """A target is served only while the stack has its code, and a runtime of its own."""
+        served, has_runtime = {}, any(each.has_hsa_runtime for each in recipes.values())
+        for index, name in enumerate(release.served_targets):
+            processor = self._project.targets.processors[name]
+            if why := processor.runs_no_other_code:
+                message = f"no other target's code is sound on {name}. {why}"
+                self._refuse(stack, message, "release", "served_targets", index)
+            other, supported = processor.runs_code_of or "", release.supported_targets
+            if has_runtime and other in supported and name not in supported:
+                served[name] = other
+        return served
+
+    def _images(self, stack: Document[Stack], release: Release) -> dict[str, Image]:
+        files, images = self._project.files_like("containers/*.yaml"), {}
+        for key in ("image", "images"):
+            self._check(stack, "image", files, "release", key)
+        for name in (each for each in (release.image, *release.images) if each and each in files):
+            with self._complaints.gathering():
+                document = load(files[name], Image)
+                images[name] = image = document.value
+                self._check(document, "suite", stack.value.suites, "suites")
+                named: dict[tuple[str, ...], str] = {
+                    ("files", k): v for k, v in image.files.items()
+                }
+                for place, file in (named | {("python",): image.python or "."}).items():
+                    if not self._project.path(file).exists():
+                        self._refuse(document, f"the project has no {file}.", *place)
+        return images
+
+    def _recipes(self, stack: Document[Stack], release: Release) -> dict[str, Document[Recipe]]:
+        files, documents = self._project.files_like("recipes/*/recipe.yaml"), {}
+        self._check(stack, "recipe", files, "release", "recipes")
+        for package in release.packages:
+            self._check(stack, "recipe", files, "release", "packages", package)
+        waiting = [*release.recipes, *(r for each in release.packages.values() for r in each)]
+        unread = set(files)
+        while waiting:
+            if (name := waiting.pop(0)) in unread:
+                unread.remove(name)
+                with self._complaints.gathering():
+                    documents[name] = document = load(files[name], Recipe)
+                    waiting += document.value.requires
+                    self._check(document, "recipe", files, "requires")
+                    self._check_recipe(document, name, stack.value)
+        return documents
+
+    def _with_project_paths(self, document: Document[Recipe]) -> Recipe:
+        """A file may be named from the recipe's folder, or from the project's."""
+        recipe, found = document.value, {}
+
+        def located(file: str, *place: str | int) -> str:
+            places = (f"recipes/{recipe.name}/{file}", file)
+            if not (path := next((p for p in places if self._project.path(p).is_file()), None)):
+                self._refuse(document, f"the project has neither {' nor '.join(places)}.", *place)
+            return path or file
+
+        for key in ("patches", "archives"):
+            found[key] = tuple(
+                each.model_copy(update={"file": located(each.file, "source", key, index)})
+                if each.file
+                else each
+                for index, each in enumerate(getattr(recipe.source, key))
+            )
+        changes: dict[str, Model] = {"source": recipe.source.model_copy(update=found)}
+        if own := recipe.distribution:
+            files = {
+                key: located(file, "distribution", key) for key, file in own.project_files.items()
+            }
+            changes["distribution"] = own.model_copy(update=files)
+        return recipe.model_copy(update=changes)
+
+    def _check_recipe(self, document: Document[Recipe], name: str, stack: Stack) -> None:
+        recipe, workloads = document.value, self._project.named_workloads
+        if recipe.name != name:
+            self._refuse(document, f'"name" should be "{name}", as the folder is called.', "name")
+        if recipe.build:
+            self._check(document, "root", stack.roots, "build", "root")
+        for key in ("repairs", "exclusions"):
+            for index in range(len(getattr(recipe, key))):
+                self._check(
+                    document, "target", self._project.targets.processors, key, index, "targets"
+                )
+        for index in range(len(recipe.limits)):
+            self._check(
+                document, "workload", [*workloads, *recipe.tests], "limits", index, "workload"
+            )
+        for title, test in ((t, test) for t, test in recipe.tests.items() if test.workload):
+            self._check(document, "workload", workloads, "tests", title, "workload")
+            if not all(map(suits_own_kernels, workloads.get(str(test.workload), ()))):
+                message = "modules compute a plain 2-D conv, or an LSTM of one layer, in fp32."
+                self._refuse(document, message, "tests", title, "workload")
+        self._check_source(document, stack)
+
+    def _check_source(self, document: Document[Recipe], stack: Stack) -> None:
+        source = document.value.source
+        for key in ("debian", "debian_sources"):
+            for index, package in enumerate(getattr(source, key)):
+                if (suite := package.partition("/")[2]) and suite not in stack.suites:
+                    message = f'unknown suite "{suite}". {suggest(suite, stack.suites)}'
+                    self._refuse(document, message, "source", key, index)
+        for index, file in enumerate(source.files):
+            if not self._project.path(file).is_file():
+                self._refuse(document, f"the project has no file {file}.", "source", "files", index)
+
+    def _check_packages(self, document: Document[Stack], spec: StackSpec) -> None:
+        earlier: set[str] = set()
+        for name, recipes in spec.packages.items():
+            place, clashes = (
+                ("release", "packages", name),
+                f"-{name}".endswith("-dev") or "gfx" in name,
+            )
+            earlier.update(recipes)
+            if name in spec.release.packages and (clashes or name in spec.distributed):
+                self._refuse(
+                    document, f'"{name}" would clash with the name of another package.', *place
+                )
+            elif not recipes:
+                self._refuse(document, "another package has these recipes already.", *place)
+            elif later := [each for each in spec.closure(recipes) if each not in earlier]:
+                message = f"this needs {later[0]}, so that must be in an earlier package."
+                self._refuse(document, message, *place)
+
+    def _check_distributed(self, document: Document[Recipe], spec: StackSpec) -> None:
+        recipe = spec.recipes[document.value.name]
+        for name in spec.packages[recipe.name]:
+            if not spec.recipes[name].stands_alone or spec.recipes[name].per_target:
+                message = f"{name} must have one build, and no binary package, repair or defaults."
+                self._refuse(document, message, "distribution")
+        with self._complaints.gathering():
+            read_changelog(self._project.path(spec.distributed[recipe.name].changelog), recipe)
+
+    def _refuse(self, document: Document[Any], message: str, *location: str | int) -> None:
+        self._complaints.add(document.error(message, *location))
+
+    def _check(
+        self, document: Document[Any], kind: str, known: Collection[str], *location: str | int
+    ) -> None:
+        """Refuse the name, or each of the names, at a location unless it is known."""
+        value: Any = document.value
+        for step in location:
+            value = getattr(value, str(step)) if isinstance(value, Model) else value[step]
+        for index, name in enumerate([value] if isinstance(value, str) else value or ()):
+            if name not in known:
+                message = f'unknown {kind} "{name}". {suggest(name, known)}'
+                self._refuse(document, message, *location, index)
+
+
+def _build_order(documents: Mapping[str, Document[Recipe]]) -> list[str]:
+    graph = {name: document.value.requires for name, document in documents.items()}
+    try:
+        return list(TopologicalSorter(graph).static_order())
+    except CycleError as error:
+        cycle = error.args[1]
+        message = f"recipes require each other: {' -> '.join(reversed(cycle))}."
+        raise documents[cycle[0]].error(message, "requires") from None

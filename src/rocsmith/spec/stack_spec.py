@@ -1,0 +1,113 @@
+"""A stack with the recipes and images that it names."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from rocsmith.errors import UsageError, suggest
+from rocsmith.spec.recipe import Distribution, Limit, Recipe
+from rocsmith.spec.stack import Image, Release, Request, Stack
+
+
+@dataclass(frozen=True)
+class StackSpec:
+    """A stack with everything that it names. Recipes come after those they require."""
+
+    stack: Stack
+    recipes: Mapping[str, Recipe]
+    images: Mapping[str, Image]
+    served: Mapping[str, str]
+    """Each served target, with the one whose code it runs."""
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return (*self.release.supported_targets, *self.served)
+
+    @property
+    def distributed(self) -> dict[str, Distribution]:
+        """The recipes that have their distribution's own packages, as they do only under /usr."""
+        recipes = self.recipes.values() if self.release.prefix == "/usr" else ()
+        return {each.name: each.distribution for each in recipes if each.distribution}
+
+    @property
+    def packages(self) -> dict[str, list[str]]:
+        """The recipes of each package, after those it needs. The stack's own has the key "".
+
+        A recipe that is not named for a package goes with the first that requires it.
+        """
+        own = {name: (name,) for name in self.distributed}
+        listed = {**own, "": self.release.recipes, **self.release.packages}
+        owners = {r: name for name in (*self.release.packages, *own) for r in listed[name]}
+        for name, recipes in listed.items():
+            for recipe in self.closure(each for each in recipes if each in self.recipes):
+                owners.setdefault(recipe, name)
+        packages = {name: [r for r in self.recipes if owners[r] == name] for name in listed}
+        return {name: recipes for name, recipes in packages.items() if recipes or name}
+
+    def built_for(self, name: str) -> tuple[str, ...]:
+        """Return the targets of a recipe that has one build for all of them."""
+        build = self.recipes[name].build
+        targets = self.release.supported_targets if build and build.all_targets else ()
+        return tuple(each for each in targets if not self.exclusion(name, each))
+
+    @property
+    def roots(self) -> dict[str, Request]:
+        """The stack's roots, and one for each image that has a base of its own."""
+        roots = dict(self.stack.roots)
+        for name, image in self.images.items():
+            if (own := self.image_root(name)) != "base":
+                base = roots["base"]
+                changes = {"packages": (*base.packages, *image.packages)}
+                roots[own] = base.model_copy(
+                    update=changes | {"suites": image.suites or base.suites}
+                )
+        return roots
+
+    def image_root(self, name: str) -> str:
+        return f"image-{name}" if self.images[name].packages or self.images[name].suites else "base"
+
+    @property
+    def release(self) -> Release:
+        if self.stack.release is None:
+            raise UsageError(f'The stack {self.stack.name} has no "release", so nothing to build.')
+        return self.stack.release
+
+    @property
+    def limits(self) -> tuple[Limit, ...]:
+        """A limit of a recipe's test has the name of that test's case."""
+        return tuple(
+            limit.model_copy(update={"workload": f"{recipe.name}.{limit.workload}"})
+            if limit.workload in recipe.tests
+            else limit
+            for recipe in self.recipes.values()
+            for limit in recipe.limits
+        )
+
+    def exclusion(self, name: str, target: str) -> str | None:
+        """Return why a recipe is not built for a target. A build per target inherits exclusions."""
+        recipe, target = self.recipes[name], self.served.get(target, target)
+        for other in self.closure([name]) if recipe.per_target else [name]:
+            for each in self.recipes[other].exclusions:
+                if target in each.targets:
+                    return (
+                        each.why
+                        if other == name
+                        else f"Its dependency {other} is excluded: {each.why}"
+                    )
+        return None
+
+    def closure(self, names: Iterable[str]) -> list[str]:
+        """Return some recipes and those they require, in build order."""
+        wanted, waiting = set(), list(names)
+        while waiting:
+            if (name := waiting.pop()) not in wanted:
+                wanted.add(name)
+                waiting += self.recipes[name].requires
+        return [name for name in self.recipes if name in wanted]
+
+    def only(self, names: Iterable[str]) -> "StackSpec":
+        """Keep only some recipes and those they require."""
+        wanted = set(names)
+        for name in sorted(wanted - self.recipes.keys()):
+            message = f'{self.stack.name} has no recipe "{name}". {suggest(name, self.recipes)}'
+            raise UsageError(message)
+        return replace(self, recipes={name: self.recipes[name] for name in self.closure(wanted)})

@@ -1,0 +1,139 @@
+"""The shell steps of the Action and of the examples, and a release from a mirror that is unkind."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+import yaml
+
+from rocsmith.lock import model
+from tests.demo import write_demo
+from tests.support import TOP, rocsmith
+
+ACTION = yaml.safe_load((TOP / "action.yml").read_bytes())
+
+
+def bash(script, folder, variables):
+    path = f"{folder}/bin:{Path(sys.executable).parent}:{os.environ['PATH']}"
+    files = {name: str(folder / name) for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY")}
+    env = os.environ | files | {"PATH": path, "RUNNER_TEMP": str(folder)} | variables
+    return subprocess.call(["bash", "-eo", "pipefail", "-c", script], cwd=folder, env=env)
+
+
+def act(folder, **inputs):
+    """Run the Action's last step, and return its status and its output."""
+    given = {name: each.get("default") for name, each in ACTION["inputs"].items()} | inputs
+    step = ACTION["runs"]["steps"][-1]
+    env = {k: str(given[re.search(r"inputs\.(\w+)", v)[1]]) for k, v in step["env"].items()}
+    return bash(step["run"], folder, env), (folder / "GITHUB_OUTPUT").read_text().split()[-1]
+
+
+def test_the_action_passes_fails_and_writes_a_summary(installed, tmp_path):
+    (tmp_path / "rocsmith").symlink_to(sys.prefix)
+    subject = {"subject": installed.tree.top, "gfx": "gfx1102"}
+    assert act(tmp_path, command="audit", **subject) == (0, "status=pass")
+    assert ": pass" in (tmp_path / "GITHUB_STEP_SUMMARY").read_text()
+    script = "test '*  $x' = \"*  \\$x\"\nexit 4"
+    assert act(tmp_path, command="run", run=script, **subject) == (1, "status=fail")
+    assert "status 4" in (tmp_path / "GITHUB_STEP_SUMMARY").read_text()
+    assert act(tmp_path, command="audit", subject="nowhere") == (2, "status=error")
+    gemm = "--workload\ngemm"
+    assert act(tmp_path, command="smoke", options=gemm, **subject) == (0, "status=pass")
+
+
+@pytest.mark.matrix
+def test_the_action_installs_rocsmith_and_slims(installed, scratch, tmp_path):
+    step = ACTION["runs"]["steps"][0]["run"].partition("# Ubuntu")[0]
+    assert bash(step, tmp_path, {"GITHUB_ACTION_PATH": str(TOP)}) == 0
+    inputs = {"subject": installed.tree.top, "gfx": "gfx1102", "options": "--workload\ngemm"}
+    assert act(tmp_path, command="slim", out=scratch / "slim", **inputs) == (0, "status=pass")
+
+
+@pytest.fixture
+def checkout(services, tmp_path):
+    """A small project. What would change this machine or reach a service only notes its words."""
+    folder = write_demo(tmp_path / "checkout")
+    (folder / "bin").mkdir()
+    for name in ("pipx", "sudo", "gh"):
+        (folder / "bin" / name).write_text(f'#!/bin/sh\necho "$@" >>{name}.words\n')
+        (folder / "bin" / name).chmod(0o755)
+    return folder
+
+
+@pytest.mark.matrix
+def test_the_steps_of_the_github_example_make_a_release(checkout):
+    jobs = yaml.safe_load((TOP / "examples/github.yaml").read_bytes())["jobs"]
+
+    def run(job, **variables):
+        for script in (each["run"] for each in jobs[job]["steps"] if "run" in each):
+            assert bash(script, checkout, variables) == 0, script
+
+    run("plan", GFX="gfx90a,gfx1100")
+    matrix = json.loads((checkout / "GITHUB_OUTPUT").read_text().removeprefix("matrix="))
+    for shard in matrix["include"]:
+        run("shard", **{f"SHARD_{key.upper()}": value for key, value in shard.items()})
+    run("merge", GITHUB_REF_NAME="v1")
+    assert (checkout / "gh.words").read_text().count(".deb") == 4
+
+
+@pytest.mark.matrix
+def test_the_steps_of_the_gitlab_example_make_a_release(checkout, services, server):
+    def put(request):
+        sizes[request.path] = len(request.rfile.read(int(request.headers["Content-Length"])))
+        request.send_response(201)
+        request.end_headers()
+
+    def run(job, **variables):
+        # The store is the other tests' too.
+        for script in (each for each in job["script"] if each != "rocsmith clean --store"):
+            assert bash(script, checkout, variables) == 0, script
+
+    sizes, server.RequestHandlerClass.do_PUT = {}, put
+    (checkout / "gitlab-shards.yaml").symlink_to(TOP / "examples/gitlab-shards.yaml")
+    run(yaml.safe_load((TOP / "examples/gitlab.yaml").read_bytes())["plan"], GFX="gfx90a,gfx1100")
+    child = yaml.safe_load((checkout / "pipeline.yaml").read_bytes())
+    for shard in child["shard"]["parallel"]["matrix"]:
+        run(child[".shard"], **shard)
+    job = {"CI_PROJECT_ID": "1", "CI_COMMIT_TAG": "v1", "CI_JOB_TOKEN": "t"}
+    run(child["merge"], CI_API_V4_URL=server.url, **job)
+    made = {path.name: path.stat().st_size for path in checkout.glob("dist/*") if path.is_file()}
+    assert {path.rpartition("/")[2]: size for path, size in sizes.items()} == made
+
+
+@pytest.mark.matrix
+def test_a_mirror_that_throttles_and_cuts_gives_a_release(checkout, services, server, scratch):
+    locks = (model.read(checkout / "lockfiles/rocm-7.2.lock"), services.toolbox)
+    pinned = {f"/{p.path}": p for lock in locks for p in lock.packages.values()}
+    sent, cut = Counter(), set()
+
+    def serve(request):
+        package, start = pinned[request.path], int(request.headers.get("Range", "bytes=0-")[6:-1])
+        data = services.roots.store.verified(package).read_bytes()[start:]
+        request.send_response(206 if start else 200)
+        request.send_header("Content-Length", str(len(data)))
+        request.end_headers()
+        if package.size > 1e7 and not start:
+            cut.add(request.path)
+            data = data[: len(data) // 2]
+        sent[request.path] += request.wfile.write(data)
+
+    def throttle(request):
+        request.send_response(429)
+        request.send_header("Retry-After", "2")
+        request.end_headers()
+
+    assert rocsmith("release", "--format=deb", cwd=checkout).status == 0
+    server.faults = {
+        path: [throttle] * (index % 40 == 0) + [serve] * 2 for index, path in enumerate(pinned)
+    }
+    options = ("--format=deb", "--mirror", server.url, "--out", "cold")
+    ran = rocsmith("release", *options, cwd=checkout, env={"ROCSMITH_HOME": scratch})
+    assert (ran.status, bool(cut)) == (0, True), ran.stderr
+    assert sent == {path: pinned[path].size for path in sent}
+    assert sum(server.requests.values()) > len(sent) + len(cut)
+    assert len({(checkout / out / "SHA256SUMS").read_text() for out in ("dist", "cold")}) == 1

@@ -1,0 +1,111 @@
+"""What `--out` has after each kind of ending, and what it never touches."""
+
+import json
+import shutil
+import signal
+
+import pytest
+
+from rocsmith.formats.tree import content_digest
+from rocsmith.report.folder import reporting
+from tests.demo import write_demo
+from tests.faults.processes import started, until
+from tests.support import REPORTS, check_report, edit, rocsmith
+
+pytestmark = pytest.mark.downloads
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return write_demo(tmp_path / "project")
+
+
+def release(folder, *words):
+    return rocsmith("release", "--format=deb", *words, cwd=folder)
+
+
+def status(out):
+    report = json.loads((out / "report.json").read_text())
+    check_report(report)
+    assert (out / "summary.md").read_text().splitlines()[0].endswith(report["status"])
+    assert ("<error" in (out / "junit.xml").read_text()) == ("error" in report)
+    return report["status"]
+
+
+@pytest.mark.parametrize("name", [*sorted(REPORTS), "manifest.json", "SHA256SUMS"])
+def test_a_file_of_the_users_is_never_replaced(folder, name):
+    (folder / name).write_text('{"name": "mine", "artifacts": [{"path": "recipes"}]}')
+    before, ran = content_digest(folder), release(folder, "--out", ".")
+    assert (ran.status, name in ran.stderr, content_digest(folder)) == (2, True, before)
+
+
+def test_an_old_pass_does_not_outlive_an_error_or_a_signal(installed, tmp_path):
+    words = ("run", installed.tree.top, "--no-launch", "--out", tmp_path / "o", "--gfx")
+    assert (rocsmith(*words, "gfx1102", "--", "true").status, status(tmp_path / "o")) == (0, "pass")
+    passed = shutil.copytree(tmp_path / "o", tmp_path / "passed")
+    assert (rocsmith(*words, "gfx9", "--", "true").status, status(tmp_path / "o")) == (2, "error")
+    shutil.copytree(passed, tmp_path / "o", dirs_exist_ok=True)
+    with started("-m", "rocsmith", *words, "gfx1102", "--", "sleep", "600") as child:
+        until(
+            lambda: (
+                not list(tmp_path.glob("o/logs/*/true.log"))
+                and list(tmp_path.glob("o/program-output/*"))
+            )
+        )
+        child.send_signal(signal.SIGTERM)
+        assert child.wait() == 130
+    assert status(tmp_path / "o") == "error"
+
+
+def test_a_new_revision_replaces_the_old_one_and_verify_names_strays(folder, installed):
+    dist = folder / "dist"
+    assert release(folder).status == 0
+    old = next(dist.glob("*-1_amd64.deb")).read_bytes()
+    assert rocsmith("audit", installed.tree.top, "--out", dist).status == 0
+    assert release(write_demo(folder, revision=2)).status == 0
+    assert ({each.name[-12:] for each in dist.glob("*.deb")}, rocsmith("verify", dist).status) == (
+        {"-2_amd64.deb"},
+        0,
+    )
+    (dist / "stray.deb").write_bytes(old)
+    edit(dist / "SHA256SUMS", "  rocsmith", "0  rocsmith")
+    ran = rocsmith("verify", dist)
+    assert (ran.status, "stray.deb is not in" in ran.stdout, "SHA256SUMS" in ran.stdout) == (
+        1,
+        True,
+        True,
+    )
+
+
+def test_a_failed_release_sets_the_good_one_aside(folder):
+    dist, recipe = folder / "dist", folder / "recipes/user/recipe.yaml"
+    assert release(folder).status == 0
+    good, text = {each.name for each in dist.iterdir()}, recipe.read_text()
+    edit(recipe, "mkdir -p", "false; mkdir -p")
+    for _ in range(2):
+        assert (release(folder).status, status(dist)) == (1, "fail")
+        assert {each.name for each in dist.iterdir()} == {"previous", *REPORTS}
+        assert (rocsmith("verify", dist).status, rocsmith("verify", dist / "previous").status) == (
+            2,
+            0,
+        )
+    assert status(dist / "previous") == "pass"
+    recipe.write_text(text)
+    assert (release(folder).status, {each.name for each in dist.iterdir()}) == (0, good)
+
+
+def test_a_second_release_to_one_folder_is_refused(folder):
+    with reporting(folder / "dist", "the first", is_release=True):
+        ran = release(folder)
+        assert "the first" in (folder / "dist/summary.md").read_text()
+    assert (ran.status, "Another release is writing" in ran.stderr) == (2, True)
+
+
+def test_publish_removes_fragments_and_warns_of_lost_signatures(demo, key, tmp_path):
+    assert rocsmith("publish", demo.out, "--repo", tmp_path, "--sign", key.file).status == 0
+    (left := tmp_path / "dnf/packages/.partial-rocsmith-x").mkdir()
+    (left / "half.rpm").write_bytes(next(demo.out.glob("*.rpm")).read_bytes()[:-100])
+    later = demo.release("later", revision=7)
+    ran = rocsmith("publish", later, "--repo", tmp_path)
+    assert (ran.status, left.exists(), ran.stdout.count("warning: ")) == (0, False, 3)
+    assert "apt will refuse it" in ran.stdout
