@@ -9,14 +9,14 @@ from tests.support import TOP, rocsmith
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["release", "--gfx", "gfx1031"], "no Tensile files.*nearest target that works is gfx1030"),
+        (["release", "--gfx", "gfx1150"], "no Tensile files.*nearest target that works is gfx1151"),
         (["release", "--gfx", "gfx110"], "Unknown target"),
         (["release", "--stack", "rocm-72"], 'Did you mean "rocm-7.2"'),
         (["release", "--format", "dep"], 'Did you mean "deb"'),
         (["release", "--workload", "lsmt"], 'Did you mean "lstm"'),
         (["release", "--out", TOP / "README.md"], "not a folder"),
         (["release", "--stack", "rocm-6.4", "--format", "oci"], "has no image"),
-        (["smoke", "upstream:rocm-7.2", "--gfx", "gfx11-generic"], "generic target"),
+        (["release", "--gfx", "gfx11-generic"], "does not support gfx11-generic"),
         (["build", "miopne"], 'Did you mean "miopen"'),
         (["smoke", "stack:toolbox"], "nothing to build"),
         (["lock"], "rocsmith init"),

@@ -46,12 +46,7 @@ def test_an_old_pass_does_not_outlive_an_error_or_a_signal(installed, tmp_path):
     assert (rocsmith(*words, "gfx9", "--", "true").status, status(tmp_path / "o")) == (2, "error")
     shutil.copytree(passed, tmp_path / "o", dirs_exist_ok=True)
     with started("-m", "rocsmith", *words, "gfx1102", "--", "sleep", "600") as child:
-        until(
-            lambda: (
-                not list(tmp_path.glob("o/logs/*/true.log"))
-                and list(tmp_path.glob("o/program-output/*"))
-            )
-        )
+        until(lambda: ": error" in (tmp_path / "o/summary.md").read_text())
         child.send_signal(signal.SIGTERM)
         assert child.wait() == 130
     assert status(tmp_path / "o") == "error"

@@ -43,7 +43,7 @@ def test_debians_runtime_does_not_start_on_gfx803():
 
 
 def test_an_override_runs_a_card_as_the_target_that_the_subject_has(installed):
-    options = (installed.tree.top, "--gfx", "Radeon 780M", "--workload", "lstm", "--json")
+    options = (installed.tree.top, "--gfx", "gfx1101", "--workload", "lstm", "--json")
     assert rocsmith("smoke", *options).status == 1
     ran = rocsmith("smoke", *options, "--env", "HSA_OVERRIDE_GFX_VERSION=11.0.2")
     (case,) = ran.json["cases"]
@@ -82,10 +82,11 @@ def test_one_workload_of_each_operation_starts_first_and_results_come_as_listed(
 
 
 def test_a_model_that_is_silently_missing_is_a_warning(run, breakable):
-    assert run(breakable, "conv-3x3").findings == ()
+    before = run(breakable, "conv-3x3").findings
+    assert [each.code for each in before] == ["only-fallback-solvers"]
     remove(breakable, f"{database_folder(breakable)}/gfx908.tn.model")
-    case = run(breakable, "conv-3x3")
-    assert [(f.code, f.severity) for f in case.findings] == [("heuristic-model-missing", "warning")]
+    new = [each for each in run(breakable, "conv-3x3").findings if each not in before]
+    assert [(f.code, f.severity) for f in new] == [("heuristic-model-missing", "warning")]
 
 
 def test_an_abort_fails_one_case_and_the_rest_go_on(services, project, breakable, gfx1102):
@@ -101,9 +102,9 @@ def test_an_abort_fails_one_case_and_the_rest_go_on(services, project, breakable
 def test_a_library_with_no_code_for_the_target_fails(services, project, breakable):
     # Tensile files under the target's name get rocBLAS past its start.
     for path in breakable.tree.glob(f"{LIBRARIES}/rocblas/5/library/*gfx1102*"):
-        breakable.tree.host(path).rename(breakable.tree.host(path.replace("gfx1102", "gfx1103")))
+        breakable.tree.host(path).rename(breakable.tree.host(path.replace("gfx1102", "gfx1150")))
     workloads = project.workloads(["lstm-inference"])
-    (case,) = smoke(services.testbeds, breakable, project.targets.parse("gfx1103"), workloads)
+    (case,) = smoke(services.testbeds, breakable, project.targets.parse("gfx1150"), workloads)
     assert "code-object-missing-for-target" in errors(case.findings)
 
 

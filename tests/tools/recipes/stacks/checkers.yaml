@@ -44,6 +44,7 @@ roots:
   # Debian's own judge of a package, and a Docker engine that has the containerd image store.
   review:
     suites: [sid]
+    essential: true
     packages: [dash, lintian, mawk]
   containerd:
     suites: [sid]
