@@ -15,7 +15,7 @@ from rocsmith.errors import UsageError
 from rocsmith.findings import finding
 from rocsmith.release.results import Artifact, Result
 from rocsmith.report import terminal
-from rocsmith.report.folder import ReportFolder
+from rocsmith.report.folder import reporting
 from rocsmith.smoke.cases import Case
 from tests.support import TOP, check_report, rocsmith
 
@@ -38,9 +38,11 @@ def result(project, gfx, statuses, version, size):
 @pytest.fixture
 def written(project, tmp_path):
     before = {"aa": "pass", "bb": "fail", "cc": "pass", "dd": "pass"}
-    ReportFolder.at(tmp_path).write(result(project, "gfx90a gfx906", before, "1.0", 1_000_000))
+    with reporting(tmp_path, "before") as folder:
+        folder.write(result(project, "gfx90a gfx906", before, "1.0", 1_000_000))
     after = {"aa": "fail", "bb": "pass", "cc": "not-run", "dd": "pass"}
-    ReportFolder.at(tmp_path, tmp_path).write(result(project, "gfx90a", after, "2.0", 1_500_000))
+    with reporting(tmp_path, "after", tmp_path) as folder:
+        folder.write(result(project, "gfx90a", after, "2.0", 1_500_000))
     return lambda name: (tmp_path / name).read_text()
 
 
@@ -59,8 +61,11 @@ def test_what_has_changed_since_the_baseline_is_told(written):
 
 
 def test_a_file_that_is_no_report_is_no_baseline(tmp_path):
-    with pytest.raises(UsageError, match="is not a report"):
-        ReportFolder.at(tmp_path, TOP / "README.md")
+    with (
+        pytest.raises(UsageError, match="is not a report"),
+        reporting(tmp_path, "", TOP / "README.md"),
+    ):
+        pass
 
 
 def test_junit_counts_no_case_that_was_not_run_as_a_pass(written):

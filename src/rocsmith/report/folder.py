@@ -84,9 +84,14 @@ def reporting(
         if is_release:
             earlier = {name: (out / name).read_bytes() for name in REPORTS if (out / name).exists()}
             held.callback(_settle_release, folder, _release_in(out), earlier)
-        _write_error(out, subject, _UNFINISHED)
         try:
+            _write_error(out, subject, _UNFINISHED)
             yield folder
+        except KeyboardInterrupt:
+            # It may have come between two of the reports.
+            if not folder.written:
+                _write_error(out, subject, _UNFINISHED)
+            raise
         except RocsmithError as error:
             with suppress(OSError):
                 _stopped(folder, subject, error, is_new=is_new)
