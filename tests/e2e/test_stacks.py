@@ -76,7 +76,7 @@ def test_each_library_passes_and_fails_without_its_targets_files(math, services,
     assert statuses(broken, names) == ["fail", "fail", "pass", "pass"]
 
     # These two have no data files. rocRAND's code is inside it, and rocFFT compiles its own.
-    remove(broken, f"{LIBRARIES}/libhiprtc-builtins*")
+    remove(broken, f"{LIBRARIES}/libhiprtc*")
     (fat := scratch / "fat").mkdir()
     for path in broken.tree.glob(f"{LIBRARIES}/librocrand.so.*.*"):
         broken.tree.host(path).rename(fat / path.rpartition("/")[2])
