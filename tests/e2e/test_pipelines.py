@@ -58,6 +58,7 @@ def test_the_action_installs_rocsmith_and_slims(installed, scratch, tmp_path):
 def checkout(services, tmp_path):
     """A small project. What would change this machine or reach a service only notes its words."""
     folder = write_demo(tmp_path / "checkout")
+    assert rocsmith("lock", cwd=folder).status == 0
     (folder / "bin").mkdir()
     for name in ("pipx", "sudo", "gh"):
         (folder / "bin" / name).write_text(f'#!/bin/sh\necho "$@" >>{name}.words\n')

@@ -12,7 +12,7 @@ from rocsmith.hashing import sha256
 from rocsmith.lock import model
 from tests.demo import write_demo
 from tests.faults.processes import sound_artifacts, started, strays, until
-from tests.support import edit, rocsmith
+from tests.support import REPORTS, edit, rocsmith
 
 
 def releasing(small, home, out, project=None):
@@ -60,7 +60,8 @@ def test_ctrl_c_ends_every_build_at_once(small, new_home, scratch, number):
         child.send_signal(number)
         assert child.wait(30) == 130
     until(lambda: not strays(home), seconds=5)
-    assert [*home.glob("tmp/*"), *(scratch / "out").iterdir()] == []
+    assert not list(home.glob("tmp/*"))
+    assert {path.name for path in (scratch / "out").iterdir()} == REPORTS
 
 
 @pytest.mark.parametrize(
@@ -111,7 +112,7 @@ def test_a_corrupt_store_entry_is_never_used(small, services, new_home, scratch)
     there = {"cwd": small.project, "env": {"ROCSMITH_HOME": home}}
     ran = rocsmith("release", *small.options, "--offline", "--out", scratch / "out", **there)
     assert (ran.status, f"{package.path} is damaged in the store" in ran.stderr) == (3, True)
-    assert list((scratch / "out").iterdir()) == []
+    assert {path.name for path in (scratch / "out").iterdir()} == REPORTS
     ran = rocsmith("release", *small.options, "--mirror", mirror, "--out", scratch / "out", **there)
     assert (ran.status, sound_artifacts(scratch / "out")) == (0, small.artifacts)
 
