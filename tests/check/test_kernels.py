@@ -106,7 +106,8 @@ def test_tensiles_fallback_kernel_that_lacks_an_unused_argument_is_a_warning(
     )
     workload = project.workloads(["conv-3x3-fp16"])[0].model_copy(update={"find": ("default",)})
     (case,) = smoke(inputs.services.testbeds, subject, [target], [workload])
-    assert (case.status, [f.code for f in case.findings]) == ("pass", ["unused-argument-missing"])
+    codes = ["unused-argument-missing", "only-fallback-solvers"]
+    assert (case.status, [f.code for f in case.findings]) == ("pass", codes)
 
 
 @pytest.mark.matrix
