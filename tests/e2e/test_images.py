@@ -168,16 +168,16 @@ def test_syft_reads_each_packages_distribution_and_source(release, inputs, tmp_p
     subprocess.run(
         ["micromamba", "create", "-qyp", tmp_path / "e", "-c", "conda-forge", "syft"], check=True
     )
-    command = [tmp_path / "e/bin/syft", f"sbom:{next(release()[0].glob('*.cdx.json'))}", "-ojson"]
+    command = [tmp_path / "e/bin/syft", "convert", next(release()[0].glob("*.cdx.json")), "-ojson"]
     quiet = os.environ | {"SYFT_CHECK_FOR_APP_UPDATE": "false"}
     read = json.loads(subprocess.check_output(command, env=quiet))
     assert (read["distro"]["id"], read["distro"]["versionID"]) == ("debian", "13")
     debs = [each for each in read["artifacts"] if each["type"] == "deb"]
-    sources = {each.name: each.source for each in inputs.lock.packages.values()}
+    sources = {(p.name, p.version): p.source for p in inputs.lock.packages.values()}
     assert len(debs) > 100
     for each in debs:
         about = PackageURL.from_string(each["purl"]).qualifiers
-        assert about["upstream"].partition("@")[0] == sources[each["name"]]
+        assert about["upstream"].partition("@")[0] == sources[each["name"], each["version"]]
         assert about["distro"] in {"debian-13", "debian-sid"}
 
 
