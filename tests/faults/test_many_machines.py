@@ -76,7 +76,7 @@ def test_shards_merge_into_the_same_bytes(stack, new_home, scratch):
         file.write(b"x")
     ran = rocsmith("merge", *folders, "--out", out, **there)
     assert (ran.status, "is damaged" in ran.stderr) == (1, True)
-    assert sound_artifacts(out) == stack.artifacts
+    assert sound_artifacts(out / "previous") == stack.artifacts
 
 
 @pytest.mark.matrix
