@@ -74,10 +74,11 @@ runs:
         esac
         IFS=$'\n'
         # shellcheck disable=SC2206 # Each line is one word, and its wildcards are wanted.
-        words+=($SUBJECT ${GFX:+--gfx "$GFX"} ${BASE:+--base "$BASE"} ${MIRROR:+--mirror "$MIRROR"})
+        words+=($SUBJECT ${GFX:+"--gfx=$GFX"} ${BASE:+"--base=$BASE"} ${MIRROR:+"--mirror=$MIRROR"})
         set -f
         # shellcheck disable=SC2206
-        words+=($OPTIONS ${SCRIPT:+-- sh -ec "$SCRIPT"})
+        words+=($OPTIONS)
+        if [ -n "$SCRIPT" ]; then words+=(-- sh -ec "$SCRIPT"); fi
         start=$(mktemp) code=0
         "$RUNNER_TEMP/rocsmith/bin/rocsmith" "$COMMAND" "${words[@]}" || code=$?
         status=error

@@ -132,7 +132,8 @@ TOOLS = pytest.mark.parametrize(
             "-D 'rocm_gpu_list_default \"gfx1102;gfx1102@32\"'",
             0,
         ),
-        ("rm -rf src; makepkg --nodeps --noarchive", 0),
+        # makepkg looks for pacman, though these options leave it nothing to do.
+        ("rm -rf src; PACMAN=true makepkg --nodeps --noarchive", 0),
     ],
     ids=["autopkgtest", "rpmbuild", "makepkg"],
 )
