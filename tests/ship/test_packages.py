@@ -4,10 +4,12 @@ import re
 import shutil
 
 import pytest
+from debian.deb822 import Deb822
 
 from rocsmith.formats import code_objects
 from rocsmith.formats.tree import Tree
 from rocsmith.roots import packages
+from tests.ship.conftest import release_demo
 from tests.stacks import base_root
 from tests.support import rocsmith
 
@@ -51,6 +53,32 @@ def test_users_text_stays_text_in_every_format(demo, services):
         "bsdtar -xOf rocsmith-demo-*.src.tar.gz '*/.SRCINFO'",
     ):
         assert demo.odd in ask(services, demo.out, query)
+
+
+@pytest.mark.parametrize("name", ["other", "demo"])
+def test_source_and_binary_packages_agree_with_each_other(services, tmp_path, name):
+    """A stack may have the name of one of its recipes."""
+    out = release_demo(tmp_path / "project", tmp_path / "out", name=name, prefix="/usr")
+    debs = {path.name.partition("_")[0] for path in out.glob("*.deb")}
+    sources = sorted(out.glob("*.debian.tar.xz"))
+    for source in sources:
+        control = ask(services, out, f"tar -xOf {source.name} debian/control")
+        (binary,) = (each for each in Deb822.iter_paragraphs(control) if "Package" in each)
+        assert binary["Package"] not in {*debs, *binary["Conflicts"].split(", ")}
+    named = set(ask(services, out, "rpm -qp --qf '%{SOURCERPM} ' *.x86_64.rpm").split())
+    assert (len(sources), len(named)) == (2, 1)
+    assert named < {path.name for path in out.glob("*.src.rpm")}
+
+    trees = {
+        path.name.partition("_")[0]: packages.unpack(services.cache, services.sandboxes, path)
+        for path in out.glob("*.deb")
+    }
+    for package, tree in trees.items():
+        notice = (tree / f"usr/share/doc/{package}/copyright").read_text()
+        folder, holder = re.search(r"\n/(\S+) of the package (\S+),", notice).groups()
+        for heading in re.findall(r"(?m)^== ([\w-]+)", notice):
+            assert any((trees[holder] / folder / heading).iterdir())
+        assert "\n== " in notice
 
 
 def test_vendored_libraries_are_neither_required_nor_provided(demo, services):

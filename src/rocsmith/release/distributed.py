@@ -94,12 +94,11 @@ def _below_usr(folder: Path, part: Path, recipe: str) -> None:
 
 def _shape(stack: LockedStack, name: str, folders: Mapping[str, Path]) -> DistributionShape:
     recipe, own, project = stack.spec.recipes[name], stack.spec.distributed[name], stack.project
-    entries = read_changelog(project.path(own.changelog), recipe)
+    log, entries = read_changelog(project.path(own.changelog), recipe)
     revision = entries[0].version.rpartition("-")[2]
     metadata = PackageMetadata(
         recipe.version, revision, stack.spec.release.maintainer, own.homepage, {}
     )
-    log = project.path(own.changelog).read_text(encoding="utf-8")
     written = own.copyright and project.path(own.copyright).read_text(encoding="utf-8")
     notice = written or _copyright(stack, name, folders)
     return DistributionShape(

@@ -18,7 +18,7 @@ from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.ship import arch, deb, packer, rpm
 from rocsmith.ship.bundle import Bundle, DistributionShape, PackageMetadata, settle
 from rocsmith.ship.distributions import DISTRIBUTIONS, arch_revision, arch_version, rpm_name
-from rocsmith.ship.source import write_files
+from rocsmith.ship.source import pack_pkgbuild, pack_srpm, write_files
 
 _RULES = """\
 #!/usr/bin/make -f
@@ -251,10 +251,7 @@ def _srpm(
         system="|".join(DISTRIBUTIONS["system_folders"]),
     )
     parts = [rpm.UNTOUCHED, rpm.preamble(tags, main.description), *heads, steps, *lists]
-    text = "\n".join([*parts, rpm.changelog_of(source.shape.entries)])
-    write_files(job.folder / "specs", {f"{name}.spec": text})
-    settle(job.folder / "specs", epoch)
-    job.run("rpmbuild", *rpm.RPMBUILD, "-bs", f"specs/{name}.spec")
+    pack_srpm(job, name, "\n".join([*parts, rpm.changelog_of(source.shape.entries)]), epoch)
 
 
 def _pkgbuild(
@@ -289,9 +286,5 @@ def _pkgbuild(
             '  install -Dm644 copyright "$pkgdir/usr/share/licenses/$pkgname/copyright"\n}\n'
         )
     text = arch.pkgbuild(fields, "\n".join(functions))
-    write_files(
-        folder, {"PKGBUILD": text, ".SRCINFO": arch.makepkg(job, release, text, "--printsrcinfo")}
-    )
     tar = out / f"{name}-{arch_version(release.version)}-{arch_revision(release.revision)}.src.tar"
-    write_tar(folder, tar, epoch, under=name)
-    job.run("Compressing the PKGBUILD's sources", "gzip", "-1n", f"/out/{tar.name}")
+    pack_pkgbuild(job, release, name, text, epoch, tar)

@@ -190,15 +190,19 @@ def _srpm(job: packer.Packer, release: PackageMetadata, source: SourceBundle, ep
         ),
         rpm.changelog(f"{source.version}-{release.revision}", release.maintainer, epoch),
     ]
-    write_files(job.folder / "specs", {f"{source.name}.spec": "\n".join(parts)})
+    pack_srpm(job, source.name, "\n".join(parts), epoch)
+
+
+def pack_srpm(job: packer.Packer, name: str, spec: str, epoch: int) -> None:
+    """Make an SRPM of a spec and the job's sources."""
+    write_files(job.folder / "specs", {f"{name}.spec": spec})
     settle(job.folder / "specs", epoch)
-    job.run("rpmbuild", *rpm.RPMBUILD, "-bs", f"specs/{source.name}.spec")
+    job.run("rpmbuild", *rpm.RPMBUILD, "-bs", f"specs/{name}.spec")
 
 
 def _pkgbuild(
     job: packer.Packer, release: PackageMetadata, source: SourceBundle, epoch: int, out: Path
 ) -> None:
-    """Write what `makepkg --allsource` would, whose own tar holds the current time."""
     folder, names = job.folder / "sources", [source.tarball, *source.kit]
     fields = arch.header(source.name, source.version, release, source.summary, source.license) | {
         "makedepends": source.needs["arch"],
@@ -208,9 +212,15 @@ def _pkgbuild(
         "sha256sums": [sha256(folder / name) for name in names],
     }
     text = arch.pkgbuild(fields, _PKGBUILD_STEPS.format(folder=source.folder))
-    write_files(
-        folder, {"PKGBUILD": text, ".SRCINFO": arch.makepkg(job, release, text, "--printsrcinfo")}
-    )
     tar = out / f"{source.name}-{arch_version(source.version)}-{release.revision}.src.tar"
-    write_tar(folder, tar, epoch, under=source.name)
+    pack_pkgbuild(job, release, source.name, text, epoch, tar)
+
+
+def pack_pkgbuild(
+    job: packer.Packer, release: PackageMetadata, name: str, pkgbuild: str, epoch: int, tar: Path
+) -> None:
+    """Write what `makepkg --allsource` would, whose own tar holds the current time."""
+    srcinfo = arch.makepkg(job, release, pkgbuild, "--printsrcinfo")
+    write_files(folder := job.folder / "sources", {"PKGBUILD": pkgbuild, ".SRCINFO": srcinfo})
+    write_tar(folder, tar, epoch, under=name)
     job.run("Compressing the PKGBUILD's sources", "gzip", "-1n", f"/out/{tar.name}")

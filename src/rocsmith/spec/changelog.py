@@ -20,11 +20,12 @@ class ChangelogEntry:
     changes: tuple[str, ...]
 
 
-def read_changelog(path: Path, recipe: Recipe) -> tuple[ChangelogEntry, ...]:
-    """The latest entry comes first, and must be of the recipe's source package and version."""
+def read_changelog(path: Path, recipe: Recipe) -> tuple[str, tuple[ChangelogEntry, ...]]:
+    """Return the text and its entries. The first must be of the recipe's source and version."""
     assert recipe.distribution
     try:
-        blocks = list(Changelog(path.read_text(encoding="utf-8"), strict=True))
+        text = path.read_text(encoding="utf-8")
+        blocks = list(Changelog(text, strict=True))
         entries = tuple(
             ChangelogEntry(
                 str(each.version),
@@ -40,4 +41,4 @@ def read_changelog(path: Path, recipe: Recipe) -> tuple[ChangelogEntry, ...]:
     wanted = f"{recipe.distribution.source} ({recipe.version}-"
     if not re.fullmatch(re.escape(wanted) + r"[0-9][\w.+~]*\)", found):
         raise UsageError(f"{path} starts with {found}, and the recipe wants {wanted}REVISION).")
-    return entries
+    return text, entries
