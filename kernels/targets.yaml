@@ -3,7 +3,7 @@
 #
 # runs_code_of follows the feature sets in LLVM's AMDGPU.td. gfx1031 to gfx1036 have gfx1030's set,
 # and gfx90c has gfx900's. gfx1011 and gfx1012 only add dot products to gfx1010's. gfx1103 is gfx1102
-# without one hardware fault, whose workaround is harmless.
+# without one hardware fault, whose workaround is harmless, and so is gfx1101 to gfx1100.
 format: 1
 
 processors:
@@ -157,6 +157,7 @@ processors:
     elf_machine: 0x46
     wave: 32
     generic: gfx11-generic
+    runs_code_of: gfx1100
     cards:
       - {products: [RX 7800 XT], compute_units: 60, memory_gib: 16}
       - {products: [RX 7700 XT, PRO V710], compute_units: 54, memory_gib: 12}

@@ -17,6 +17,7 @@ SCRIPT = """
     echo 'int main() {}' >/tmp/main.c
     hipcc -fPIC -c /tmp/k.hip -o /tmp/k.o --offload-arch=gfx90a
     hipcc -shared /tmp/k.o -o libapp.so
+    hipcc -shared -fPIC /tmp/k.hip -o libsmall.so --offload-arch=gfx1102 --offload-compress
     clang-22 /tmp/main.c /tmp/k.o -lamdhip64 -o program
     llvm-ar-22 rc libstatic.a /tmp/k.o
     hipcc --genco /tmp/k.hip --offload-arch=gfx90a -o kernel.bin
@@ -64,6 +65,21 @@ def test_device_code_is_found_in_any_kind_of_file_of_a_root(judged, made, name):
         True,
     )
     assert not any("app" in text or name in text for _, text in judged({}, "gfx90a"))
+
+
+def test_a_compressed_bundle_needs_a_runtime_that_knows_the_form(judged, made, breakable):
+    assert judged({"/srv/app/libsmall.so": made["libsmall.so"]}) == []
+    runtime = breakable.tree.host(path := breakable.tree.resolve(breakable.hip_runtime))
+    found = judged({path: runtime.read_bytes().replace(b"CCOB", b"none")})
+    assert {code for code, _ in found} == {"offload-bundle-unreadable"}
+    assert any("libsmall.so" in message for _, message in found)
+
+
+def test_the_audit_names_the_override_that_fits_a_card(project, installed):
+    found = Audit(installed, project.targets).findings(project.targets.parse("gfx1031,gfx1152"))
+    fixes = {each.target: each.fix for each in found if each.code == "tensile-library-missing"}
+    assert "HSA_OVERRIDE_GFX_VERSION=10.3.0" in fixes["gfx1031"]
+    assert "no other target's code" in fixes["gfx1152"]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The snippets in docs/maintainers.md, run in a root of their own as a package build runs them."""
+"""The snippets in docs/check.md, run in a root of their own as a package build runs them."""
 
 import os
 import re
@@ -48,9 +48,7 @@ install(DIRECTORY /payload/opt DESTINATION /)
 
 
 def snippet(language):
-    return re.search(rf"```{language}\n(.*?)```", (TOP / "docs/maintainers.md").read_text(), re.S)[
-        1
-    ]
+    return re.search(rf"```{language}\n(.*?)```", (TOP / "docs/check.md").read_text(), re.S)[1]
 
 
 def launcher():

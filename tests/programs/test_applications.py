@@ -49,8 +49,16 @@ def test_llama_bench_passes_only_where_it_has_code_and_a_device(root, tmp_path):
     assert ran.codes == ["code-object-missing-for-target"]
     assert "libggml-hip.so has code for 10 targets" in lacking["findings"][0]["message"]
 
+    def triaged(case):
+        (cause, *_) = rocsmith("triage", tmp_path / "out" / case["log"], "--json").json["findings"]
+        return cause["code"], cause["component"]
+
+    assert triaged(lacking) == ("code-object-missing-for-target", "llama.cpp")
+
     hidden = run(llama, "gfx1100", "--env", "HIP_VISIBLE_DEVICES=-1", "--", *BENCH, cwd=tmp_path)
     assert (hidden.codes, hidden.json["cases"][0]["exit_status"]) == (["gpu-backend-not-loaded"], 0)
+
+    assert triaged(hidden.json["cases"][0]) == ("gpu-backend-not-loaded", "llama.cpp")
 
     refused = run(llama, "gfx950", "--", *BENCH, cwd=tmp_path)
     assert refused.codes[0] == "runtime-start-failed"

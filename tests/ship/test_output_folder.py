@@ -52,6 +52,17 @@ def test_an_old_pass_does_not_outlive_an_error_or_a_signal(installed, tmp_path):
     assert status(tmp_path / "o") == "error"
 
 
+@pytest.mark.parametrize("wrong", [[], ["--dry-run", "--no-proof", "--workload=gemm"]])
+def test_an_old_pass_does_not_outlive_a_mistyped_slim(installed, tmp_path, wrong):
+    top, out = installed.tree.top, tmp_path / "o"
+    assert (rocsmith("audit", top, "--gfx=gfx1102", "--out", out).status, status(out)) == (
+        0,
+        "pass",
+    )
+    ran = rocsmith("slim", top, "--gfx=gfx1102", "--reports", out, *wrong)
+    assert (ran.status, status(out)) == (2, "error")
+
+
 def test_a_new_revision_replaces_the_old_one_and_verify_names_strays(folder, installed):
     dist = folder / "dist"
     assert release(folder).status == 0

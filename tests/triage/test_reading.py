@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rocsmith.formats import pasted
-from rocsmith.miopen.workload_files import workloads_in
+from rocsmith.mentions.files import workloads_in
 from rocsmith.triage.reading import triage
 from tests.support import rocsmith
 
@@ -25,15 +25,8 @@ $ MIOpenDriver convfp16 -n 3 -c 5 \\
     -F 4
 MIOpen(HIP): Warning [BuildHip] C:\\Temp\\comgr-1\\a.cpp:3:10: fatal error: 'utility' file not found
 1 error generated when compiling for gfx1101.
-MIOpenDriver rnn -m lstm -n 5,4,2 -k 3 -W 6 -H 7 -F 1
+MIOpenDriver rnn -m lstm -n 5 -b 1 -k 3 -W 6 -H 7 -F 1
 """
-
-
-@pytest.fixture
-def read(project):
-    return lambda text: triage(
-        io.BytesIO(text if isinstance(text, bytes) else text.encode()), project.targets
-    )
 
 
 def each_line(before, after=""):
@@ -69,7 +62,6 @@ def test_every_kind_of_paste_reads_the_same(read, paste):
     found = read(PASTES[paste])
     assert [(e.code, e.severity, e.line) for e in found.findings] == [
         ("jit-cxx-headers-missing", "error", 8),
-        ("jit-failed", "error", 9),
         ("system-db-missing", "warning", 1),
         ("harmless-message", "note", 2),
     ]
@@ -110,7 +102,7 @@ def test_nothing_is_lost_where_a_large_log_is_cut(read, filler, before_the_cut):
 def test_a_line_gives_its_cause_or_the_advice_to_log_more(read, line, code):
     found = read(line)
     assert [e.code for e in found.findings if e.severity == "error"] == [code][: bool(code)]
-    assert ("MIOPEN_ENABLE_LOGGING_CMD=1" in (found.advice or "")) == (code is None)
+    assert (found.advice is None) == (code is not None)
 
 
 @pytest.mark.parametrize(
@@ -121,6 +113,11 @@ def test_a_line_gives_its_cause_or_the_advice_to_log_more(read, line, code):
         ("I own a gfx1100 too.\nMIOpen(HIP): Info [x] Raw device name: gfx90c:xnack-", "gfx90c"),
         ("cannot open gfx942130.HIP.fdb.txt", "gfx942"),
         ("My card is an RX 7900 XTX.", "gfx1100"),
+        ("on a 7900XTX", "gfx1100"),
+        ("an RX 9999, and an Mi325", "gfx942"),
+        ("W6800\nVGA: [AMD/ATI] Navi 33 [Radeon RX 7600/7600 XT]", "gfx1102"),
+        ("supported types:[gfx900 gfx906] gpu_type=gfx1035", "gfx1035"),
+        ("only supports GPUs (gfx90a/gfx942/gfx1100)", None),
     ],
 )
 def test_the_target_is_the_devices(read, text, target):
@@ -144,26 +141,6 @@ def test_mixed_releases_are_flagged_and_one_release_is_not(read, listed):
     assert [each.release for each in mixed.versions] == ["6.2", "5.7"]
     assert [each.code for each in mixed.findings] == ["mixed-rocm-versions"]
     assert (sound.findings, len(sound.versions)) == ((), 2)
-
-
-@pytest.mark.parametrize(
-    ("line", "reason"),
-    [
-        ("MIOpenDriver conv -n 4 -c $CHANNELS", "has no value"),
-        ("MIOpenDriver conv -H 2 -y 9", "larger than the padded input"),
-        ("MIOpenDriver conv -n four", "four"),
-        ("MIOpenDriver rnn -m gru -n 2", "no RNN of the kind gru"),
-        ("MIOpenDriver softmax -n 2", "no such workload"),
-    ],
-)
-def test_a_command_that_is_no_workload_is_named_and_not_guessed(read, line, reason):
-    found = read(line)
-    assert (found.workloads, reason in found.notes[0]) == ((), True)
-
-
-def test_prose_about_the_driver_is_no_workload(read):
-    found = read("Could you run MIOpenDriver conv with the same sizes? MIOpenDriver is in bin.")
-    assert (found.workloads, found.notes) == ((), ())
 
 
 @pytest.mark.parametrize(
@@ -203,6 +180,9 @@ miopenStatus_t miopenConvolutionBackwardData(miopenHandle_t){
 MIOpenDriver pool --input 2x3x4x5,60x20x5x1 -y 2 -x 2
 MIOpenDriver bnorm -n 2 --forw 0 -b 1
 MIOpenDriver conv -m trans -g 2 -z same -_ 3 -F 3
+rocblas-bench -f gemm_strided_batched -r s -m 2 --lda 4 --batch_count 2 --stride_a 9
+rocblas_sgemm,N,N,8,6,4,1,0x1,8,0x2,4,0,0x3,8
+{ a_type: "f32_r", compute_type: "f32_r", transA: 'N', M: 2, N: 3, K: 4 }
 """
 SOUND = (LOG + TRACE).encode()
 EDITS = st.tuples(

@@ -1,4 +1,4 @@
-"""What the real MIOpen logs: for sound workloads, and in roots that are broken."""
+"""What the real libraries log: for sound workloads, and in roots that are broken."""
 
 import io
 from dataclasses import replace
@@ -9,13 +9,15 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from rocsmith.miopen.workload_files import workloads_in
+from rocsmith.device import probe
+from rocsmith.lock import model
+from rocsmith.mentions.files import workloads_in
 from rocsmith.roots.subject import Subject
 from rocsmith.smoke.suite import smoke
-from rocsmith.spec.workloads import BatchNorm, Conv, Lstm, Pooling
+from rocsmith.spec.workloads import BatchNorm, Conv, Gemm, Lstm, Pooling
 from rocsmith.triage.reading import triage
 from tests.e2e import containers
-from tests.support import PREFIX, remove, rocsmith
+from tests.support import LIBRARIES, PREFIX, TOP, remove, rocsmith
 
 LOGGING = {"MIOPEN_ENABLE_LOGGING": "1", "MIOPEN_ENABLE_LOGGING_CMD": "1"}
 FORMS = {
@@ -73,6 +75,7 @@ LAYERS = st.builds(
     op=st.just("batchnorm"),
     input=IMAGES,
     per_activation=st.booleans(),
+    channels_last=st.booleans(),
     inference=st.booleans(),
 ) | st.builds(
     Pooling,
@@ -121,6 +124,78 @@ def test_what_miopen_logs_parses_back_for_more_kinds(services, project, build, w
     round_trip(services, project, build, workload)
 
 
+def logged_gemm(services, gfx, subject, variables, **keys):
+    sent = Gemm(name="sent", op="gemm", m=48, n=24, k=16, **keys)
+    (case,) = smoke(services.testbeds, replace(subject, environment=variables), [gfx], [sent])
+    assert case.status == "pass", case.log
+    return sent.model_dump(exclude={"name"}), case.log
+
+
+@pytest.mark.parametrize("layer", ["1", "2", "4"], ids=["trace", "bench", "profile"])
+@pytest.mark.parametrize(
+    "keys",
+    [{"dtype": "fp16", "compute": "fp16", "transpose_a": True}, {"batch": 3, "transpose_b": True}],
+)
+def test_what_rocblas_logs_parses_back(services, gfx1102, installed, read, layer, keys):
+    variables = {"ROCBLAS_LAYER": layer}
+    sent, log = logged_gemm(services, gfx1102, installed, variables, through=["rocblas"], **keys)
+    found = read(log)
+    assert ([e.model_dump(exclude={"name"}) for e in found.workloads], found.notes) == ([sent], ())
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("mask", ["2", "32", "64"], ids=["trace", "bench", "profile"])
+def test_what_hipblaslt_logs_parses_back(services, project, read, mask):
+    root = services.roots.root(model.read(TOP / "tests/tools/lockfiles/programs.lock"), "hipblaslt")
+    keys = {"through": ["hipblaslt"], "dtype": "bf16", "batch": 2, "transpose_a": True}
+    where = (project.targets.named("gfx90a"), Subject("", root), {"HIPBLASLT_LOG_MASK": mask})
+    sent, log = logged_gemm(services, *where, **keys)
+    assert [each.model_dump(exclude={"name"}) for each in read(log).workloads] == [sent], log
+
+
+@pytest.mark.parametrize(
+    ("removed", "variables", "code", "component"),
+    [
+        ("rocblas/*/library", {}, "tensile-library-missing", "rocBLAS"),
+        ("rocblas/*/library/*Type*.dat", {}, "gemm-launch-failed", "rocBLAS"),
+        ("", {"HSA_OVERRIDE_GFX_VERSION": "11"}, "gfx-override-invalid", None),
+        ("libhsa-runtime64*", {}, "library-unresolved", None),
+    ],
+)
+def test_a_real_failure_without_miopen_is_named_and_miopen_is_not(
+    services, gfx1102, breakable, read, removed, variables, code, component
+):
+    command = probe.workload_command(breakable, Gemm(name="a", op="gemm", m=8, n=8, k=8))
+    if removed:
+        remove(breakable, f"{LIBRARIES}/{removed}")
+    bed = services.testbeds.virtual(breakable, gfx1102)
+    done, _ = bed.setting(variables | {"ROCBLAS_VERBOSE_TENSILE_ERROR": "1"}).run(command)
+    found = read(done.output)
+    assert (found.cause.code, found.cause.component) == (code, component)
+    assert "miopen" not in f"{found.cause.message} {found.cause.fix}".lower()
+
+
+def test_a_reproduction_replays_a_gemm_and_says_where_it_differs(installed, engine, scratch, read):
+    (scratch / "log").write_text("hipblaslt-bench -m 64 -n 32 -k 16 --activation_type relu")
+    words = ("--repro", scratch / "repro", "--base", installed.tree.top, "--gfx=gfx1102")
+    ran = rocsmith("triage", scratch / "log", *words, "--json")
+    inexact, library = ran.json["notes"]
+    assert ("activation_type relu" in inexact, "runs through rocBLAS" in library) == (True, True)
+    done = replayed(engine, scratch / "repro", environment={"ROCBLAS_LAYER": "2"})
+    assert (done.status, [(w.m, w.n, w.k) for w in read(done.output).workloads]) == (
+        0,
+        [(64, 32, 16)],
+    )
+
+
+def replayed(engine, folder, **options):
+    image, _ = engine.images.build(path=str(folder), forcerm=True)
+    try:
+        return containers.run(engine, image.id, None, user="1000", **options)
+    finally:
+        engine.images.remove(image.id, force=True)
+
+
 @pytest.mark.parametrize(
     ("pattern", "workload", "code"),
     [
@@ -150,16 +225,12 @@ def test_a_reproduction_fails_on_debians_packages_and_passes_on_ours(
     (case,) = smoke(services.testbeds, upstream, [gfx1102], project.workloads(["numerics-conv"]))
     (scratch / "log").write_text(case.log)
 
-    def replayed(*base):
+    def on(*base):
         ran = rocsmith("triage", scratch / "log", "--repro", scratch / "repro", *base, "--json")
         assert (ran.status, ran.json["cause"]) == (0, case.findings[0].code), ran.stderr
-        image, _ = engine.images.build(path=str(scratch / "repro"), forcerm=True)
-        try:
-            return containers.run(engine, image.id, None, user="1000")
-        finally:
-            engine.images.remove(image.id, force=True)
+        return replayed(engine, scratch / "repro")
 
-    failed, passed = replayed("--base", "upstream:rocm-7.2"), replayed()
+    failed, passed = on("--base", "upstream:rocm-7.2"), on()
     again = triage(io.BytesIO(failed.output.encode()), project.targets)
     assert (failed.status, again.cause.code) == (1, case.findings[0].code)
     assert (passed.status, "FAIL" in passed.output, "pass  conv" in passed.output) == (

@@ -31,7 +31,7 @@ from rocsmith.device import binaries
 from rocsmith.device.testbed import Device
 from rocsmith.errors import UsageError
 from rocsmith.lock import model
-from rocsmith.miopen.workload_files import workloads_in
+from rocsmith.mentions.files import workloads_in
 from rocsmith.release.results import Result
 from rocsmith.report.folder import prepare
 from rocsmith.smoke.cases import TIMEOUT_SECONDS
@@ -127,13 +127,15 @@ class CheckCommands(Session):
         reports: StrPath | None = None,
     ) -> Result:
         """Cut a subject down to some targets. `out` is written only if the proof passes."""
-        request = subject_request(subject, base, gfx, env)
-        program = _program(command, cwd, timeout, launches=not no_launch)
-        if not (out or dry_run):
-            raise UsageError("slim needs a place for its result.", fix="Give --out, or --dry-run.")
-        if no_proof and (program or workloads):
-            raise UsageError("A command and workloads are for the proof, which --no-proof omits.")
         with self._reporting_to(reports, subject) as (services, project, folder):
+            request = subject_request(subject, base, gfx, env)
+            program = _program(command, cwd, timeout, launches=not no_launch)
+            if not (out or dry_run):
+                fix = "Give --out, or --dry-run."
+                raise UsageError("slim needs a place for its result.", fix=fix)
+            if no_proof and (program or workloads):
+                message = "A command and workloads are for the proof, which --no-proof omits."
+                raise UsageError(message)
             chosen = project.workloads(words(workloads) or ["default"], workloads_in)
             trials = Trials(chosen, bool(workloads), program, seconds(timeout))
             where = (None if dry_run else optional_path(out), None if no_proof else trials)

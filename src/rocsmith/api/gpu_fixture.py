@@ -1,5 +1,6 @@
 """The value of the pytest fixture rocsmith_gpu."""
 
+import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -79,7 +80,7 @@ class GpuFixture:
 def _explained(result: Result, target: str) -> Iterator[str]:
     yield f"{result.subject} on {target}: {result.status}"
     for each in result.findings:
-        yield f"{each.severity}  {each.code}\n  {each.message}\n  Fix: {each.fix}"
+        yield f"{each.severity}  {each.code}\n  {each.message}\n{textwrap.indent(each.fix, '  ')}"
     for case in (each for each in result.cases if each.status in {"fail", "not-run"}):
         yield f"{case.workload}: {case.status}. {case.reason}".rstrip()
         yield from (

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from rocsmith.audit.survey import Bundles, DeviceCode, Survey
 from rocsmith.findings import Finding, Severity, finding
-from rocsmith.formats import code_objects
+from rocsmith.formats import code_objects, offload
 from rocsmith.formats.code_objects import SPIRV, Code
-from rocsmith.formats.sections import DamagedFileError
+from rocsmith.formats.sections import DamagedFileError, mapping
 from rocsmith.roots.contents import POINTER
 from rocsmith.roots.scope import Scope, some
+from rocsmith.roots.subject import Subject
 from rocsmith.roots.tensile import TensileFiles
 from rocsmith.spec.targets import Target, Targets
 
@@ -51,6 +52,16 @@ def check(scope: Scope, found: Survey) -> Iterator[Finding]:
     tree = scope.subject.tree
     for folder, paths in itertools.groupby(found.loose, posixpath.dirname):
         yield from _stripped(folder, {posixpath.basename(p): tree.host(p) for p in paths}, None)
+
+
+def unreadable_bundles(subject: Subject, found: Survey) -> Iterator[Finding]:
+    """A runtime that reads compressed bundles has their magic number. One that does not crashes."""
+    for code in (each for each in found.code if each.is_compressed):
+        loaded = filter(None, subject.loader.closure(code.path).values())
+        runtime = next((e.path for e in loaded if e.name.startswith("libamdhip64.so")), None)
+        if runtime and mapping(subject.tree.host(runtime)).find(offload.COMPRESSED) < 0:
+            detail = f"{code.name} has compressed bundles, and {runtime} is older than those."
+            yield replace(finding("offload-bundle-unreadable", detail), in_base=code.in_base)
 
 
 def card_support(table: Targets, found: Survey, served: Mapping[str, str]) -> list[CardSupport]:

@@ -14,7 +14,7 @@ from rocsmith.miopen import compiler_checks, database_checks, model_checks
 from rocsmith.miopen.paths import database_folder
 from rocsmith.roots.scope import Scope
 from rocsmith.roots.subject import Subject
-from rocsmith.spec.targets import Target, Targets
+from rocsmith.spec.targets import Target, Targets, advised
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,7 @@ class Audit:
         folders = [f for code in self.surveyed.code if code.tensile for f in code.tensile.folders]
         found = [*device_code.damage(self.surveyed.damaged), *linking.check(subject, self.binaries)]
         found += device_code.check(scope, self.surveyed)
+        found += device_code.unreadable_bundles(subject, self.surveyed)
         if self._uses_miopen:
             folders.append(database_folder(subject))
             checks = (compiler_checks, model_checks, database_checks)
@@ -79,7 +80,8 @@ class Audit:
             found += (replace(f, in_base=in_base) for each in checks for f in each.check(scope))
         found += [*system.pointers(subject, folders), *system.override(subject)]
         found += system.served(subject, targets)
-        return ranked([*found, *system.releases(subject, self.binaries.libraries)])
+        found += system.releases(subject, self.binaries.libraries)
+        return ranked(advised(f, self.table.named(f.target)) if f.target else f for f in found)
 
     def damage(self) -> tuple[Finding, ...]:
         """Return the damage that makes running the subject pointless."""

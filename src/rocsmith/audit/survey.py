@@ -48,6 +48,7 @@ class DeviceCode:
     tensile: TensileFiles | None = None
     in_base: bool = False
     note: str = ""
+    is_compressed: bool = False
 
     @property
     def coverage(self) -> Coverage:
@@ -122,7 +123,8 @@ def _of_binary(subject: Subject, library: Loaded, damaged: dict[str, str]) -> It
     if kpack.SECTION in image.sections:
         bundles, note = _of_kpack(subject.tree, real, kpack.reference_in(image), damaged)
     if bundles or tensile:
-        yield DeviceCode(library.name, real, bundles, tensile, not subject.is_own(real), note)
+        in_base, compressed = not subject.is_own(real), code_objects.is_compressed(image)
+        yield DeviceCode(library.name, real, bundles, tensile, in_base, note, compressed)
 
 
 def _of_kpack(

@@ -11,9 +11,9 @@ from rocsmith.check.subjects import OpenSubject, SubjectRequest, opened
 from rocsmith.device import gpu
 from rocsmith.device.testbed import Device
 from rocsmith.errors import UsageError
+from rocsmith.mentions.files import workloads_in
 from rocsmith.miopen import kdb
 from rocsmith.miopen.paths import database_folder
-from rocsmith.miopen.workload_files import workloads_in
 from rocsmith.release.delivery import OutputFile, deliver
 from rocsmith.release.limits import declared
 from rocsmith.release.recipe_tests import recipe_cases, recipe_tests

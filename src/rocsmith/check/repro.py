@@ -63,8 +63,29 @@ def write_repro(
         why = f"{gfx} cannot be used here" if gfx else "The log names no target"
         notes.append(f"{why}, so the virtual GPU is a {target}. Change it with --gfx and --base.")
     with _subject(services, stack, base, target) as subject, progress.step(f"Write {folder}"):
-        _write_image(services.testbeds, subject, target, workloads, folder)
+        replayed = list(_replayable(subject, target, workloads, notes))
+        if not replayed:
+            message = f"{subject.name} has no library that runs these workloads."
+            raise UsageError(message, fix="Name another with --base.")
+        _write_image(services.testbeds, subject, target, replayed, folder)
     return notes
+
+
+def _replayable(
+    subject: Subject, target: Target, workloads: Sequence[Workload], notes: list[str]
+) -> Iterator[Workload]:
+    for each in workloads:
+        other = each.model_copy(update={"through": ("rocblas",)}) if each.op == "gemm" else each
+        if find_modes(subject, target, each):
+            yield each
+        elif find_modes(subject, target, other):
+            notes.append(
+                f"The subject has no hipBLASLt, so {each.name} runs through rocBLAS. "
+                "Name one that has it with --base."
+            )
+            yield other
+        else:
+            notes.append(f"The subject has no library for {each.name}, so that is left out.")
 
 
 def _refuse_others_files(folder: Path) -> None:
@@ -92,7 +113,7 @@ def _subject(
 ) -> Iterator[Subject]:
     if base:
         choice = SubjectRequest([base], gfx=str(target))
-        with opened(services, stack.project, choice, to_run=True, needs_miopen=True) as found:
+        with opened(services, stack.project, choice, to_run=True) as found:
             if Path("/usr") in {found.subject.tree.host("/usr"), found.subject.tree.entry("/usr")}:
                 fix = "Name a root, an image or packages."
                 raise UsageError(f"{base} would put this whole machine into the image.", fix=fix)

@@ -10,7 +10,7 @@ from rocsmith.check.subjects import OpenSubject, SubjectRequest
 from rocsmith.device.testbed import Device
 from rocsmith.formats.pasted import Pasted
 from rocsmith.formats.tree import Tree, remove
-from rocsmith.miopen.mentions import Mentions
+from rocsmith.mentions.reading import Mentions
 from rocsmith.release.results import Result, TestResults, used_by
 from rocsmith.roots.working_folder import WORKING_FOLDER
 from rocsmith.services import Services
@@ -64,4 +64,4 @@ def given_to_miopen(cases: Sequence[Case]) -> tuple[Workload, ...]:
     for case in cases:
         for window in Pasted(io.BytesIO(case.log.encode(errors="replace"))).windows():
             mentions.read(window)
-    return tuple(dict.fromkeys(mentions.workloads().values()))
+    return tuple(dict.fromkeys(e for e in mentions.workloads().values() if e.op != "gemm"))

@@ -68,7 +68,7 @@ def _require_access(top: Path, file: str) -> None:
         number = (top / file).stat().st_gid
         group = next((each.gr_name for each in grp.getgrall() if each.gr_gid == number), number)
         cause = f"kfd-permission: this user cannot open /{file}, which has the group {group}"
-        raise _no_gpu(cause, catalogue()["kfd-permission"].fix)
+        raise _no_gpu(cause, catalogue()["kfd-permission"].advice())
 
 
 def _nodes(top: Path) -> Iterator[dict[str, int]]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from rocsmith.device.kernels import MAX_GROUP_SIZE, Kernel
-from rocsmith.findings import sightings
+from rocsmith.findings.signatures import sightings
 from rocsmith.spec.targets import Processor
 
 WRAP = 1 << 32

@@ -1,20 +1,18 @@
-"""Named faults. catalogue.yaml gives each its cause, fix and log signatures."""
+"""Named faults. catalogue.yaml gives each its cause and its advice."""
 
 import functools
-import itertools
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from string import Template
 from typing import Literal, TypeVar
 
-import re2
-
+from rocsmith.findings.signatures import sightings
 from rocsmith.knowledge import known
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
-QUOTED_BYTES = 300
-_MOST_TRIES = 300
+ANY_CARD = "use a build that has code for your card."
+"""What stands for $override until the card is known."""
 
 
 @dataclass(frozen=True)
@@ -24,9 +22,18 @@ class FindingKind:
     severity: Severity
     cause: str
     fix: str
-    signatures: tuple[str, ...]
-    unless: str | None
-    """A pattern for lines that match a signature but show a different fault."""
+    user: str | None = None
+
+    def advice(self, component: str | None = None, target: str | None = None) -> str:
+        """Return one line for each reader."""
+        names = {"component": component or "the software", "target": target or "the card's target"}
+        fix, user = (
+            Template(each).substitute(names, override=ANY_CARD)
+            for each in (self.fix, self.user or "")
+        )
+        if not user:
+            return fix[0].upper() + fix[1:]
+        return f"If you build it: {fix}\nIf you only use it: {user}"
 
 
 @dataclass(frozen=True)
@@ -43,17 +50,7 @@ class Finding:
 @functools.cache
 def catalogue() -> Mapping[str, FindingKind]:
     """Return every kind of finding by its code, with causes before their consequences."""
-    entries = known("findings/catalogue.yaml")
-    return {
-        code: FindingKind(
-            entry["severity"],
-            entry["cause"],
-            entry["fix"],
-            tuple(entry.get("signatures", ())),
-            entry.get("unless"),
-        )
-        for code, entry in entries.items()
-    }
+    return {code: FindingKind(**keys) for code, keys in known("findings/catalogue.yaml").items()}
 
 
 def finding(
@@ -61,7 +58,14 @@ def finding(
 ) -> Finding:
     """Make a finding of a catalogued kind. `detail` says what was seen."""
     kind = catalogue()[code]
-    return Finding(code, severity or kind.severity, f"{kind.cause} {detail}", kind.fix, target)
+    fix = kind.advice(target=target)
+    return Finding(code, severity or kind.severity, f"{kind.cause} {detail}", fix, target)
+
+
+def shared_advice(code: str, fixes: Iterable[str]) -> list[str]:
+    """Return the lines of advice for findings of one kind, which may be of several targets."""
+    distinct = set(fixes)
+    return (distinct.pop() if len(distinct) == 1 else catalogue()[code].advice()).splitlines()
 
 
 F = TypeVar("F", bound=Finding)
@@ -90,42 +94,3 @@ def in_log(log: str, *, target: str | None = None) -> tuple[Finding, ...]:
     """Return one finding for each kind whose signature is in a log, quoting that line."""
     seen = sightings(log.encode(errors="replace")).items()
     return ranked(finding(code, f"The log says: {at.line}", target=target) for code, at in seen)
-
-
-@dataclass(frozen=True)
-class Sighting:
-    offset: int
-    line: str
-
-
-def sightings(log: bytes, start: int = 0) -> dict[str, Sighting]:
-    """Return where each kind of finding first shows in a log. The time is linear in its size."""
-    signatures, codes = _signatures()
-    found: dict[str, Sighting] = {}
-    for index in signatures.Match(log) or ():
-        code, unless = codes[index], catalogue()[codes[index]].unless
-        for match in itertools.islice(signatures.re(index).finditer(log, start), _MOST_TRIES):
-            line = _line_at(log, match.start())
-            if not (unless and re.search(unless, line)):
-                if code not in found or match.start() < found[code].offset:
-                    found[code] = Sighting(match.start(), line)
-                break
-    return found
-
-
-@functools.cache
-def _signatures() -> tuple[re2.Filter, list[str]]:
-    signatures, codes = re2.Filter(), []
-    for code, kind in catalogue().items():
-        for pattern in kind.signatures:
-            signatures.Add(pattern.encode())
-            codes.append(code)
-    signatures.Compile()
-    return signatures, codes
-
-
-def _line_at(log: bytes, offset: int) -> str:
-    earliest = max(offset - QUOTED_BYTES // 2, 0)
-    start = log.rfind(b"\n", earliest, offset) + 1 or earliest
-    line = log[start : start + QUOTED_BYTES].partition(b"\n")[0].decode(errors="ignore")
-    return re.sub(r"[\0-\x1f\x7f-\x9f]", " ", line).strip()

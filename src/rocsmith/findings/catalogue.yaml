@@ -1,459 +1,411 @@
 # The catalogue of findings. Causes stand before their consequences, and are reported in that order.
-# A signature is a regular expression, in RE2's syntax, for a kind of log line. A line that also
-# matches `unless` shows something else.
+# `fix` is for whoever builds the software, and `user` for whoever only uses it. Both may name
+# $component and $target. $override is a sentence: whether another target's code runs on the card.
 
 dependency-unsatisfiable:
   severity: error
   cause: A package depends on something that its distribution does not have.
-  fix: Correct its Depends, or build it for this suite.
+  fix: correct its dependencies, or build it for this release of the distribution.
+  user: take all ROCm packages from one repository, made for your release of the distribution. Remove those of any other first.
+package-conflict:
+  severity: error
+  cause: Two packages own the same file, or exclude each other.
+  fix: give the file to one package, or declare that one replaces the other.
+  user: remove the packages of the older or other ROCm installation, and install again.
 library-damaged:
   severity: error
   cause: A library or a code object cannot be loaded.
-  fix: Ship the whole file. Look for an interrupted copy, a full disk, or a link to a file left out.
+  fix: ship the whole file. Look for an interrupted copy, a full disk, or a link to a file left out.
+  user: check that the disk has room, and install the package again.
+
 library-unresolved:
   severity: error
   cause: A library, a symbol or a symbol version that is needed is not there.
-  fix: Add the package that provides it to the dependencies, or rebuild against the one that ships.
-  signatures:
-    - 'cannot open shared object file'
-    - 'version `[\w.]+'' not found \(required by'
-    - ': undefined symbol: \w+'
-    - 'symbol lookup error: '
-    - '(?:amdhip64|MIOpen|rocblas|hiprtc|amd_comgr)[\w.-]*\.dll.{0,80}(?:not found|could not be found|dependencies)'
-    - 'lib(?:amdhip|MIOpen|roc|hip|hsa|amd_comgr)[\w.-]* => not found'
-  unless: '__(?:oclc|ockl|ocml)_|lib(?:cud|cub|cuf|cur|cus|cupti|nv|nccl|jpeg|png|torch_cuda|c10_cuda)|image Python extension|dlerror|dlopen|[Ff]ailed to load|[Cc]ould not load'
+  fix: add the package that provides it to the dependencies, or rebuild against the one that ships.
+  user: install the package that has it, from the ROCm release that $component was built for. If it is installed, add its folder to LD_LIBRARY_PATH.
 
 executable-stack:
   severity: error
   cause: A library asks for an executable stack, which glibc 2.41 and later refuse.
-  fix: Link it with -Wl,-z,noexecstack, or run patchelf --clear-execstack on it.
-  signatures:
-    - 'cannot enable executable stack'
+  fix: link it with -Wl,-z,noexecstack.
+  user: run patchelf --clear-execstack on the library, or set GLIBC_TUNABLES=glibc.rtld.execstack=2.
 
 llvm-duplicate-in-process:
   severity: error
   cause: Two copies of LLVM or comgr are loaded into one process.
-  fix: Link every component against the same shared LLVM, or hide the symbols of a static copy.
-  signatures:
-    - 'Option ''[^'']*'' registered more than once'
-    - 'inconsistency in registered CommandLine options'
-    - 'Option ''[^'']*'' already exists!'
+  fix: link every component against the same shared LLVM, or hide the symbols of a static copy.
+  user: keep one ROCm on the library path. If the other LLVM is Mesa's, remove its OpenCL driver, or hide it with OCL_ICD_VENDORS.
 
 dlopen-name-missing:
   severity: error
   cause: A library is opened at run time by a name that is not installed.
-  fix: Ship that name with the run-time package. Unversioned links are often in -dev packages only.
-  signatures:
-    - '(?i)hip runtime failed to load'
-    - 'HIPRTC error log empty'
-    - 'library not found for device gfx'
-    - '(?:[Cc]ould not|[Ff]ailed to|[Uu]nable to|[Cc]annot) (?:load|dlopen|open)(?: dynamic| shared)?(?: library)?:? \W?\S*lib(?:amdhip|hip|MIOpen|roc|amd_comgr|hsa|rccl)[\w-]*\.so'
-    - 'dlopen\b.{0,100}lib(?:amdhip|hip|MIOpen|roc|amd_comgr|hsa|rccl)[\w.-]*: cannot open'
+  fix: ship that name with the run-time package. Unversioned links are often in -dev packages only.
+  user: install the library's development package, or link the name to the installed file, in a folder on LD_LIBRARY_PATH.
 
 git-lfs-pointer:
   severity: error
   cause: A data file is a Git LFS or DVC pointer, and not the data.
-  fix: Run `git lfs pull` or `dvc pull` before building, or build from a release tarball.
-  signatures:
-    - '\.bz2 is not a bzip2 file'
-    - 'version https://git-lfs\.'
-    - '\.(?:kdb|db|fdb\.txt) could not be extracted'
-    - 'parse error at line 1, column 1: .{0,120}last read: ''v'''
+  fix: run `git lfs pull` or `dvc pull` before building, or build from a release tarball.
+  user: take another build, and report this one to its packager.
+
+prefix-relocation-broken:
+  severity: error
+  cause: Moving the package to another prefix damaged a path that is built into it.
+  fix: find the files relative to the library at run time. A path whose length is compiled in does not survive conda's prefix replacement.
+  user: update the package, or take the library from the distribution or from AMD.
 
 gfx-override-invalid:
   severity: error
   cause: HSA_OVERRIDE_GFX_VERSION is empty or malformed, and the runtime then finds no GPU.
-  fix: Unset it, or give it three numbers, such as 10.3.0.
-  signatures:
-    - 'Invalid HSA_OVERRIDE_GFX_VERSION format'
-    - '(?i)HSA_OVERRIDE_GFX_VERSION\S* (?:\S+ ){0,2}is invalid'
+  fix: leave the variable unset in images and scripts. An empty value is not the same.
+  user: unset it. Then, if the card has no code in this build, $override
 
+kfd-missing:
+  severity: error
+  cause: The amdgpu driver is not loaded, or /dev/kfd is not passed to the container.
+  fix: ship the driver's firmware, and document the devices that a container needs.
+  user: with Docker, pass --device /dev/kfd --device /dev/dri. Otherwise run `modprobe amdgpu` and read dmesg. Secure Boot refuses an unsigned module.
 kfd-permission:
   severity: error
   cause: The user cannot open /dev/kfd.
-  fix: Add the user to the groups render and video, and log in again. With Docker, use --group-add.
-  signatures:
-    - '/dev/kfd.{0,40}(?:Permission denied|Operation not permitted|EACCES|EPERM)'
-    - 'is not (?:a )?member of \W?(?:render|video)\W? group'
-    - '/dev/dri/renderD\d+.{0,40}Permission denied'
-    - 'Permission denied.{0,10}/dev/kfd'
+  fix: put the service's user into the groups render and video, or ship a udev rule for /dev/kfd.
+  user: add yourself to the groups render and video, and log in again. With Docker, use --group-add.
+
+pcie-atomics-missing:
+  severity: error
+  cause: The card's PCIe link has no atomics, which the driver or this kernel needs.
+  fix: build without device-side printf and assert (-DNDEBUG), or with -mprintf-kind=buffered.
+  user: move the card to a slot that is wired to the CPU. In a virtual machine, turn on PCIe atomics.
 
 runtime-start-failed:
   severity: error
   cause: The HIP or HSA runtime aborts at start, or rejects this card.
-  fix: Use a runtime that supports the card. On gfx803 with ROCm 7, set HSA_DISABLE_IMAGE=1.
-  signatures:
-    - 'Unsupported HSA device'
-    - 'addrlib\S*:\d+: .{0,300}Assertion'
+  fix: ship a runtime that supports the card. On gfx803 with ROCm 7, set HSA_DISABLE_IMAGE=1.
+  user: use one ROCm release and a kernel that support the card. If the runtime rejects the card, $override
+
+target-not-in-allowlist:
+  severity: error
+  cause: The framework ignores the GPU because its own list of targets lacks it.
+  fix: add $target to the list in $component, and build its kernels for it.
+  user: $override A newer version of $component may list the card.
+
+offload-bundle-unreadable:
+  severity: error
+  cause: The HIP runtime cannot read a library's offload bundle.
+  fix: build without --offload-compress, or ship a runtime that is as new as the compiler. Compressed bundles need HIP 6.2.
+  user: take the HIP runtime and the libraries from one ROCm release.
 
 model-reader-mismatch:
   severity: error
   cause: A heuristic model has a layout or a layer that the reader inside libMIOpen cannot load.
-  fix: Vendor frugally-deep 0.15 in the MIOpen build, or migrate the model.
-  signatures:
-    - 'tensor_shape_variable needs to be an array'
-    - 'unknown layer type: \w+'
-    - 'fdeep.{0,200}(?:json\.exception|needs to be|not supported|unknown layer)'
-    - 'json\.exception\.\w+\.\d+\].{0,80}(?:batch_shape|batch_input_shape|inbound_nodes|keras_history)'
+  fix: vendor frugally-deep 0.15 in the MIOpen build, or migrate the model.
+  user: move the .model files out of MIOpen's database folder, or take another build of MIOpen.
 
 user-db-unusable:
   severity: error
   cause: The user's kernel cache or database is unwritable, corrupt or shared between jobs.
-  fix: Remove ~/.cache/miopen and ~/.config/miopen, or give each job local folders of its own with MIOPEN_CUSTOM_CACHE_DIR and MIOPEN_USER_DB_PATH.
-  signatures:
-    - 'SQLite.{0,120}(?:disk image is malformed|disk I/O error|database is locked|locking protocol|readonly database|disk is full)'
-    - 'Timeout while waiting for [Dd]atabase'
-    - '(?:Cannot open database file|[Uu]nable to (?:open|create)|File is unwritable|SQLite database:).{0,200}\.u[kfp]?db'
-    - '(?:Permission denied|Read-only file system|[Qq]uota exceeded|No space left).{0,160}(?:[./]miopen|miopen-lockfiles)'
-    - 'Error creating file .{0,200} for locking'
-    - 'Db lock has failed to lock'
-    - 'filesystem(?:::| error).{0,200}(?:\.(?:cache|config)[/\\]+miopen|\.u[kfp]?db|miopen-lockfiles)'
+  fix: give the image's user a writable home, or set MIOPEN_CUSTOM_CACHE_DIR and MIOPEN_USER_DB_PATH.
+  user: remove ~/.cache/miopen and ~/.config/miopen, or give each job local folders of its own with MIOPEN_CUSTOM_CACHE_DIR and MIOPEN_USER_DB_PATH.
 system-db-unreadable:
   severity: error
   cause: A system database is in WAL mode, is corrupt, or has another schema.
-  fix: Make it again with the MIOpen that ships, and switch it to journal_mode=DELETE.
-  signatures:
-    - 'Internal error while accessing SQLite database'
-    - 'Invalid fields in table: \w+ disabling access'
-    - 'SQLite prepare error'
-    - 'Cannot open database file'
-    - 'file is not a database'
-  unless: 'disk image is malformed|disk I/O error|database is locked|locking protocol|readonly database|disk is full|\.u[kfp]?db|\.(?:cache|config)[/\\]miopen'
+  fix: make it again with the MIOpen that ships, and switch it to journal_mode=DELETE.
+  user: remove the package of MIOpen's precompiled kernels, or point MIOPEN_SYSTEM_DB_PATH at a writable copy of the databases.
 
 kernel-source-missing:
   severity: error
   cause: A solver is on, but its kernel source was removed from libMIOpen.
-  fix: Turn the solver off (MIOPEN_DEBUG_GCN_ASM_KERNELS=0 for assembly), or restore the source.
-  signatures:
-    - 'Failed to load kernel source: \S+'
+  fix: turn the solver off, or restore the source.
+  user: for a source that ends in .s, set MIOPEN_DEBUG_GCN_ASM_KERNELS=0. Otherwise take another build of MIOpen.
 
 jit-compiler-missing:
   severity: error
-  cause: The compiler that MIOpen calls is not where MIOpen was told it is.
-  fix: Build MIOpen with the installed path of the compiler, and depend on its package.
-  signatures:
-    - '/(?:amd)?clang[\w+.-]*: (?:command )?(?:not found|No such file)'
-    - '(?:Can''t execute|Failed cmd: ) ?''?\S*clang[^\n]*(?:32512|127)\b'
-    - 'Can''t execute \S*(?:hcc|clang-ocl|hipcc)'
+  cause: The compiler or linker that is called at run time is not where it is looked for.
+  fix: build $component with the installed path of the compiler, and depend on its package.
+  user: install ROCm's clang and lld, and set ROCM_PATH to their prefix.
 
 device-libs-missing:
   severity: error
   cause: The compiler cannot find the device bitcode libraries.
-  fix: Install them in amdgcn/bitcode under clang's resource folder, and depend on their package.
-  signatures:
-    - 'cannot find ROCm device library'
-    - 'bitcode module .{0,80} was not found'
-    - '(?:opencl|ocml|ockl|oclc_\w+)(?:\.amdgcn)?\.bc''?(?::| does not exist| not found).{0,20}(?:No such file|$)'
-    - 'no such file or directory: ''\S*(?:opencl|ocml|ockl|oclc_\w+)(?:\.amdgcn)?\.bc'
-    - '(?i)cannot find (?:HIP|AMDGPU) device lib'
+  fix: install them in amdgcn/bitcode under clang's resource folder, and depend on their package.
+  user: install rocm-device-libs, and set ROCM_PATH to the prefix that has amdgcn/bitcode, or HIP_DEVICE_LIB_PATH to that folder.
 
 device-libs-version-skew:
   severity: error
   cause: The device libraries and the compiler are from different releases.
-  fix: Build the device libraries with the compiler that ships, and tie the two packages together.
-  signatures:
-    - '\(Producer: ''LLVM[^'']*'' Reader: ''LLVM'
-    - 'Invalid attribute group entry'
-    - 'Opaque pointers are only supported in -opaque-pointers mode'
-    - 'undefined (?:hidden |protected )?symbol: __(?:oclc|ockl|ocml)_\w+'
+  fix: build the device libraries with the compiler that ships, and tie the two packages together.
+  user: take the compiler and rocm-device-libs from one ROCm release, and unset paths to any other.
 
 code-object-version-mismatch:
   severity: error
   cause: The code object version does not fit the runtime or the device libraries.
-  fix: Use a compiler, device libraries and runtime of one ROCm release.
-  signatures:
-    - 'code_object_version'': IDs have conflicting values'
-    - '(?i)unsupported (?:AMDHSA )?code object version'
-    - 'invalid integral value ''\d'' in ''-mcode-object-version'
-    - '(?i)code object v\d+ is (?:not|no longer) supported'
-    - 'HSA_STATUS_ERROR_INVALID_CODE_OBJECT'
+  fix: use a compiler, device libraries and runtime of one ROCm release.
+  user: use the ROCm release that $component was built for.
 
 jit-cxx-headers-missing:
   severity: error
   cause: The run-time compiler cannot find the C or C++ headers.
-  fix: Depend on the libstdc++ and libc headers that the compiler looks for, or ship them.
-  signatures:
-    - 'fatal error: ''(?:[a-z_]+|(?:bits|sys|gnu|linux|asm)/[\w/+.-]+|(?:std\w+|math|limits|float|assert|string|features|time|errno|wchar|opencl-c[\w-]*|__clang\w+)\.h)'' file not found'
+  fix: depend on the libstdc++ and libc headers that the compiler looks for, or ship them.
+  user: install the libstdc++ headers of the newest GCC under /usr/lib/gcc, such as libstdc++-12-dev on Ubuntu 22.04, or libstdc++-devel. On Windows, install Visual Studio's C++ tools.
 
 jit-rocm-headers-missing:
   severity: error
   cause: The run-time compiler cannot find the HIP or rocRAND headers.
-  fix: Depend on the packages that have those headers, or ship them. The libraries are not needed.
-  signatures:
-    - 'fatal error: ''(?:hip|roc)\w*[/_.][^'']*'' file not found'
+  fix: depend on the packages that have those headers, or ship them. The libraries are not needed.
+  user: install the development package that has the header, and set ROCM_PATH to its prefix.
 
 jit-header-conflict:
   severity: error
-  cause: MIOpen's kernel headers clash with those of the system.
-  fix: Use the C++ headers that this MIOpen was released for, or patch its kernel headers.
-  signatures:
-    - 'error: (?:typedef )?redefinition (?:of|with different types)'
-    - 'error: reference to ''\w+'' is ambiguous'
-    - 'error: too (?:many|few) template arguments for class template'
-    - 'error: (?:__host__ |__device__ )+function ''\w+'' cannot overload'
+  cause: A library's kernel headers clash with those of the system.
+  fix: use the C++ headers that this version of $component was released for, or patch its kernel headers.
+  user: update $component, or use it in a container of a distribution that it was made for.
+
+host-libstdcxx-incompatible:
+  severity: error
+  cause: The host's C++ headers do not compile as device code with this ROCm compiler.
+  fix: point clang at an older GCC with --gcc-install-dir, or build with -U_GLIBCXX_ASSERTIONS, or use a newer ROCm.
+  user: update ROCm, or use it in a container that has an older GCC. On Windows, install an older MSVC toolset.
 
 compiler-flag-skew:
   severity: error
-  cause: MIOpen passes a flag that this compiler rejects.
-  fix: Patch the flag out of MIOpen, or use the compiler of the same ROCm release.
-  signatures:
-    - 'error: (?:unknown argument|unsupported option):? ''-'
-    - 'Unknown command line argument ''-'
-    - 'error: invalid argument ''-[^'']*'' (?:only |not )allowed'
-    - 'error: unknown warning option ''-'
-    - 'error: argument unused during compilation: ''-'
+  cause: A flag is passed that this compiler rejects.
+  fix: patch the flag out of $component, or use the compiler of the same ROCm release.
+  user: take the compiler and $component from one ROCm release.
 
 solver-unsupported-on-target:
   severity: error
-  cause: A solver is on, but cannot be compiled or assembled for this target.
-  fix: Turn that solver off for this target with its MIOPEN_ variable, or patch it.
-  signatures:
-    - 'No CK_AMD_GPU_GFX\S* macro defined'
-    - 'undefined hidden symbol: llvm\.amdgcn\.'
-    - 'error: (?:not a valid operand|invalid operand for instruction|instruction not supported on this GPU|cannot compile inline asm)'
-    - 'error: ''__builtin_amdgcn\w+'' needs target feature'
-    - 'kernels? are not supported on gfx\w+'
-    - 'error: (?:invalid instruction|operands are not valid for this GPU|directive (?:requires|not supported on) gfx|literal operands are not supported)'
-    - 'LLVM ERROR: Cannot select: intrinsic %llvm\.amdgcn'
-    - 'undeclared identifier ''CK_BUFFER_RESOURCE_3RD_DWORD'''
-    - 'error: "?Need to define \(only\) one GPU target'
-    - 'Illegal instruction detected: '
-    - 'error: "?(?:Only [\w ,/]{0,40}[Gg][Ff][Xx]|[Uu]nsupported (?:gfx|GPU|arch|target))'
-    - '''gfx[^'']*'' is not a recognized processor'
+  cause: A kernel is chosen that cannot be compiled or assembled for this target.
+  fix: turn that kernel or its solver off for $target, or patch it.
+  user: update $component, or turn off the feature that uses this kernel.
 
 target-id-mismatch:
   severity: error
   cause: xnack or sramecc differ between the code and the device.
-  fix: Build without the feature suffix, or once for each setting.
-  signatures:
-    - 'amd_comgr_action_info_set_isa_name.{0,160}INVALID_ARGUMENT'
-    - 'error: \S+ does not match target id'
-    - 'invalid target ID ''gfx\w+:'
-    - '(?i)(?:xnack|sramecc) (?:setting|mode|feature) .{0,60}(?:mismatch|does not match)'
+  fix: build without the feature suffix, or once for each setting.
+  user: try HSA_XNACK=0 or HSA_XNACK=1, or update ROCm. sramecc follows the card's ECC setting.
 jit-failed:
   severity: error
   cause: A kernel did not compile.
-  fix: Read the compiler's messages in the log.
-  signatures:
-    - 'Code object build failed'
-    - 'HIPRTC_ERROR_COMPILATION'
-    - 'comgr status = ERROR'
-    - 'errors? generated'
+  fix: correct what the compiler's first error names.
+  user: update $component, and check that only one ROCm is installed. Report it with the compiler's first error.
 
 declared-target-missing:
   severity: error
   cause: A package declares a target for which it has no code.
-  fix: Build it for that target, or take the target out of X-ROCm-GPU-Architecture.
-gemm-launch-failed:
-  severity: error
-  cause: rocBLAS or hipBLASLt could not run a GEMM.
-  fix: Ship the library's whole Tensile folder for this target, from the same build as the library.
-  signatures:
-    - 'hipBlasLt call failed with status'
+  fix: build it for that target, or take the target out of X-ROCm-GPU-Architecture.
+  user: $override
 tensile-library-missing:
   severity: error
-  cause: rocBLAS or hipBLASLt lacks Tensile files for the target.
-  fix: Build it for this target, and ship its library folder.
-  signatures:
-    - '(?:Cannot read|Could not load) \S*TensileLibrary'
-    - 'Could not initialize Tensile'
-    - 'No paths matched \S*(?:library|gfx)'
-    - 'TensileLibrary\S*\.(?:dat|yaml)\W{0,3} ?(?:No such file|Illegal seek|not found)'
-
+  cause: The Tensile files for the target are missing.
+  fix: build $component for $target, and ship its whole library folder.
+  user: $override If the build should have the files, install it again, or point ROCBLAS_TENSILE_LIBPATH at them.
 
 code-object-stripped:
   severity: error
   cause: A code object has lost its symbol table, which the runtime's loader needs.
-  fix: Keep .hsaco and .co files away from strip (dh_strip -X, %__strip, options=(!strip)).
+  fix: keep .hsaco and .co files away from strip (dh_strip -X, %__strip, options=(!strip)).
+  user: take another build, and report this one to its packager.
 
 code-object-missing-for-target:
   severity: error
   cause: A library has no device code for the target.
-  fix: Add the target to GPU_TARGETS and build it again.
-  signatures:
-    - 'hipErrorNoBinaryForGpu'
-    - '(?i)HIP error: invalid device function|hipErrorInvalidDeviceFunction'
-    - 'no kernel image is available for execution'
-    - 'Unable to find code object for all current devices'
-    - 'No compatible code objects found'
-    - 'No device code available for function'
-    - 'Cannot find CO in the bundle'
+  fix: add $target to GPU_TARGETS, and build $component again.
+  user: $override If the CPU's graphics is not the card that you mean, hide it with HIP_VISIBLE_DEVICES.
+
+feature-unsupported-on-target:
+  severity: error
+  cause: The program asks for a feature that this build does not have for the card.
+  fix: build the feature for $target, or make $component fall back on another way.
+  user: turn the feature off, or try a newer version of $component.
 
 index-overflow:
   severity: error
   cause: A size or an index passed 32 bits.
-  fix: Split the batch or the sequence until every buffer has fewer than 2^31 elements.
-  signatures:
-    - 'Lengths? must be (?:> 0|greater than 0)'
-    - '(?i)(?:tensor|workspace|input|element).{0,60}(?:exceeds|larger than|does not fit|too large for) .{0,20}(?:INT_MAX|int32|32.bit)'
+  fix: compute the size in 64 bits.
+  user: split the batch or the sequence until every buffer has fewer than 2^31 elements.
 
 launch-invalid:
   severity: error
   cause: A launch breaks the limits of the kernel or of the device.
-  fix: Turn off the solver that makes this launch, and report the workload to MIOpen.
+  fix: correct the launch, or turn off the solver that makes it.
+  user: try a smaller batch, and report the sizes to the authors of $component.
 
 memory-access-fault:
   severity: error
   cause: Device memory was addressed outside its buffers.
-  fix: Turn off the solver that does it, and report the workload to MIOpen.
-  signatures:
-    - 'Memory access fault by GPU'
-    - 'HSA_STATUS_ERROR_MEMORY_(?:APERTURE_VIOLATION|FAULT)'
-    - 'an illegal memory access was encountered|hipErrorIllegalAddress'
-    - 'amdgpu.{0,60}(?:retry page fault|\] page fault|VM_L2_PROTECTION_FAULT|GPU fault detected)'
+  fix: find the kernel with AMD_SERIALIZE_KERNEL=3 and AMD_LOG_LEVEL=3, and correct it or turn it off.
+  user: if it comes with the first use of the GPU, update the kernel, its amdgpu firmware and ROCm together, and use a build for $target with no override. Otherwise report the sizes to the authors of $component.
 
 lds-race:
   severity: warning
   cause: Two waves use the same LDS with no barrier between them, and one of them writes.
-  fix: Add a barrier. It is an error when a result is wrong in either order of the waves.
+  fix: add a barrier. It is an error when a result is wrong in either order of the waves.
+  user: nothing is needed while results are right.
 wrong-result:
   severity: error
   cause: A result differs from the reference.
-  fix: Turn off the solver that gives it, and report the workload to MIOpen.
-  # MIOpenDriver's own verification. Its exit status for this is a multiple of 256, which reads as 0.
-  signatures:
-    - '\b(?:Forward|Backwards?) [\w ]+ FAILED\b'
-    - '(?:CTC \w+|(?:hidden|cell) state|ReduceTensor\(\)[a-z ]*) FAILED\b'
+  fix: correct the kernel, or turn off the solver that gives it.
+  user: report the workload to the authors of $component, and do not trust its results.
 kernel-db-stale:
   severity: error
   cause: A kernel database was not made for this MIOpen build.
-  fix: Make it again with this build, and tie its package to the exact version of the library.
+  fix: make it again with this build, and tie its package to the exact version of the library.
+  user: remove the package of MIOpen's precompiled kernels, or install the one of this version.
 
 out-of-memory:
   severity: error
   cause: The program asked for more memory than the card has. That is no packaging fault.
-  fix: Use a smaller model or batch, or name a card with more memory in --gfx.
+  fix: nothing is wrong with the build. Test with a smaller model, or on a card with more memory.
+  user: use a smaller model, batch or image, and close other programs that use the GPU.
+
+gemm-launch-failed:
+  severity: error
+  cause: A matrix product could not be run.
+  fix: ship the whole Tensile folder for $target, from the same build as the library.
+  user: update ROCm, or try another data type. ROCBLAS_USE_HIPBLASLT=0 keeps rocBLAS from using hipBLASLt.
+
+no-applicable-solver:
+  severity: error
+  cause: MIOpen has no solver for this problem on this target.
+  fix: keep the naive and GEMM solvers on for $target, and give Find the workspace that it asks for.
+  user: unset any MIOPEN_DEBUG_ and MIOPEN_FIND_ variable, remove ~/.config/miopen, and update MIOpen. PyTorch does without MIOpen if torch.backends.cudnn.enabled is False.
+
+cuda-build-on-rocm:
+  severity: error
+  cause: A CUDA build of a package is in use with an AMD GPU.
+  fix: depend on the ROCm build, and keep pip from replacing it with the default one, which is for CUDA.
+  user: uninstall the CUDA build, and install the ROCm build in its place.
 
 crashed:
   severity: error
   cause: The workload or program failed, for a reason that has no code of its own.
-  fix: Read the end of the log.
+  fix: read the end of the log.
+  user: report it, with the log.
 
 gpu-backend-not-loaded:
   severity: error
   cause: The program did not find or load its ROCm back end, and launched no kernel.
-  fix: Install its ROCm back end where it looks for it, and unset variables that hide the GPU, such as HIP_VISIBLE_DEVICES. If it should launch nothing, pass --no-launch.
+  fix: install the ROCm back end where $component looks for it. If it should launch nothing, give `rocsmith run` --no-launch.
+  user: install the ROCm build of $component, and unset variables that hide the GPU, such as HIP_VISIBLE_DEVICES.
 
 image-test-failed:
   severity: error
   cause: A test in an image's definition failed.
-  fix: Add what it lacks to the image's "packages", "files" or "links".
+  fix: add what it lacks to the image's "packages", "files" or "links".
 
 limit-outlived:
   severity: error
   cause: A workload that a recipe declares as a limit no longer fails.
-  fix: Remove the limit from the recipe.
+  fix: remove the limit from the recipe.
+
+gpu-not-found:
+  severity: warning
+  cause: The runtime sees no GPU. The driver, the permissions or the environment may be why.
+  fix: check that the runtime supports $target, and that the image sets no variable that hides the GPU.
+  user: run rocminfo as the same user, and triage its output too. Unset HIP_VISIBLE_DEVICES and ROCR_VISIBLE_DEVICES. With Docker, pass --device /dev/kfd --device /dev/dri.
+
+gpu-hang:
+  severity: warning
+  cause: A kernel hung or trapped on the GPU. The message does not tell why.
+  fix: find the kernel with AMD_SERIALIZE_KERNEL=3 and AMD_LOG_LEVEL=3.
+  user: update the kernel and its amdgpu firmware, use a build for $target with no override, and read dmesg.
 
 mixed-rocm-versions:
   severity: warning
   cause: Components come from different ROCm releases.
-  fix: Build and install them from one release.
+  fix: build them from one release.
+  user: install them from one release, and remove the others.
 
 build-path-leak:
   severity: warning
   cause: A path that is used at run time points into the build folder.
-  fix: Configure with the installed paths, and set the RUNPATH to $ORIGIN or leave it out.
+  fix: configure with the installed paths, and set the RUNPATH to $$ORIGIN or leave it out.
+  user: nothing is needed unless a file is not found there.
 
 heuristics-disabled:
   severity: warning
   cause: MIOpen was built without its model reader, so it picks solvers blindly.
-  fix: Build it with MIOPEN_ENABLE_AI_IMMED_MODE_FALLBACK and MIOPEN_ENABLE_AI_KERNEL_TUNING on.
+  fix: build it with MIOPEN_ENABLE_AI_IMMED_MODE_FALLBACK and MIOPEN_ENABLE_AI_KERNEL_TUNING on.
+  user: set MIOPEN_FIND_MODE=NORMAL to have the solvers timed.
 
 heuristic-model-missing:
   severity: warning
   cause: A model that MIOpen looks for is absent, so it picks solvers blindly.
-  fix: Ship the .model files in MIOpen's system database folder.
-  signatures:
-    - 'Unable to load (?:\w+ ){0,3}file: ?\S*\.model'
-    - 'Unable to load .{0,300}\.k?tn\.model'
+  fix: ship the .model files in MIOpen's system database folder.
+  user: results stay right. Set MIOPEN_FIND_MODE=NORMAL to have the solvers timed.
 
-# Tensile's host code leaves out staggerUIter when StaggerU is 0, but its source kernels still declare
-# it, so the last three arguments are shifted and the last is missing. In the disassembly of rocBLAS
-# 7.2.4 for gfx803 and gfx1010, none of the 96 kernels with such a name uses any of the three.
-# The signature is for what the virtual GPU says of a launch.
 unused-argument-missing:
   severity: warning
   cause: rocBLAS launches a fallback kernel without an argument that it declares and does not use.
-  fix: Nothing is needed for this launch. Tensile's host code and its source kernels should agree.
-  signatures:
-    - '^Cijk_\w+_KLS_\w+_PK0_\w+_SU0_\w+ takes \d+ bytes of arguments, and got \d+: 4 too few'
+  fix: nothing is needed for this launch. Tensile's host code and its source kernels should agree.
+  user: nothing is needed.
 
 lds-over-read:
   severity: warning
   cause: A kernel reads past an LDS array, which is harmless only if it discards the value.
-  fix: Nothing is needed while results are right. The read gives NaN here, so any use shows.
+  fix: nothing is needed while results are right. The read gives NaN here, so any use shows.
+  user: nothing is needed.
 assembler-missing:
   severity: warning
   cause: MIOpen has no assembler, so it turns its assembly solvers off and is slower.
-  fix: Build MIOpen with MIOPEN_AMDGCN_ASSEMBLER set to the installed clang, or with comgr.
-  signatures:
-    - 'Path to assembler is not provided'
-    - 'Specified assembler does not support AMDGPU'
+  fix: build MIOpen with MIOPEN_AMDGCN_ASSEMBLER set to the installed clang, or with comgr.
+  user: results stay right. Install ROCm's clang for more speed.
 
 left-out:
   severity: warning
   cause: A repair leaves out files that upstream ships.
-  fix: Remove the repair once its cause is gone.
+  fix: remove the repair once its cause is gone.
 
 licence-text-missing:
   severity: warning
   cause: No licence text was found for something that is vendored.
-  fix: Name its file in the recipe's "source.license_files".
+  fix: name its file in the recipe's "source.license_files".
 
 system-db-missing:
   severity: warning
   cause: There is no database for this target and compute-unit count, so first use is slow.
-  fix: Precompile for this card, or name the kernel database after the target alone (gfx1030.kdb).
-  signatures:
-    - 'Missing system database file'
-    - 'Unable to read system database file'
-    - 'File is unreadable: \S*\.[fp]?db\.txt'
-  unless: '\.u[kfp]?db'
+  fix: precompile for this card, or name the kernel database after the target alone (gfx1030.kdb).
+  user: nothing is needed. MIOpen compiles each kernel once, and keeps it in ~/.cache/miopen.
 
 only-fallback-solvers:
   severity: warning
   cause: Only MIOpen's naive and GEMM solvers apply to a convolution, so it will be slow.
-  fix: Use a MIOpen with its assembly or Composable Kernel solvers, such as AMD's build. MIOPEN_FIND_MODE=FAST saves the time that a first run spends on timing the naive solver.
+  fix: build MIOpen with its assembly or Composable Kernel solvers, as AMD does.
+  user: MIOPEN_FIND_MODE=FAST saves the time that a first run spends on timing the naive solver.
 
 device-code-not-launched:
   severity: warning
   cause: A library ships with device code that no test has launched.
-  fix: Give its recipe a test that launches one of its kernels.
+  fix: give its recipe a test that launches one of its kernels.
 
 served-by-other-code:
   severity: note
   cause: The card has no code of its own, and the runtime takes it for a compatible processor.
-  fix: Nothing is needed. To turn this off, set HSA_OVERRIDE_GFX_VERSION to the card's own version.
+  fix: nothing is needed.
+  user: nothing is needed. To turn this off, set HSA_OVERRIDE_GFX_VERSION to the card's own version.
 
 harmless-message:
   severity: note
   cause: This message also comes in runs that work.
-  fix: Nothing is needed. Look for the cause elsewhere.
-  signatures:
-    - '(?:xnack|sramecc) ''\w+'' was requested for a processor that does not support it'
-    - 'Warning \[IsEnoughWorkspace\]'
-    - 'amdgpu\.ids: No such file'
-    - 'Attempting to use hipBLASLt on an? unsupported architecture'
-    - 'expandable_segments not supported'
-    - 'was not compiled with (?:flash|memory efficient) attention'
-    - 'NUMA node read from SysFS had negative value'
-    - '(?:Could not load dynamic library|image Python extension).{0,200}lib(?:cud|cub|cuf|cur|cus|nv|jpeg|png)'
+  fix: nothing is needed.
+  user: ignore it, and look for the cause elsewhere.
 target-excluded:
   severity: note
   cause: A recipe excludes this target, so its package has nothing of that recipe.
-  fix: Remove the exclusion once its cause is gone.
+  fix: remove the exclusion once its cause is gone.
 
 slim-changed-behaviour:
   severity: error
   cause: The slimmed copy does not do what the original does, so it was not written.
-  fix: Report this as a fault of rocsmith. If the program reads another target's files on purpose, add that target to --gfx.
+  fix: report this as a fault of rocsmith. If the program reads another target's files on purpose, add that target to --gfx.
 
 slim-unproven:
   severity: warning
   cause: A part of the proof for the slimmed copy is missing.
-  fix: Give a COMMAND that passes under `rocsmith run` in the original, and --base if the subject has no HIP runtime.
+  fix: give a COMMAND that passes under `rocsmith run` in the original, and --base if the subject has no HIP runtime.
 
 device-code-trimmed:
   severity: note
   cause: Other targets' code was dropped from fat binaries. No GPU has loaded such a file.
-  fix: If a GPU refuses it, report it, and use the original or an image that is not trimmed.
+  fix: if a GPU refuses it, report it, and ship the original.
+  user: if a GPU refuses it, use the original or an image that is not trimmed.

@@ -58,6 +58,13 @@ def in_image(image: ElfImage) -> list[frozenset[Code]]:
     return [*bundles, *filter(None, [frozenset(filter(None, map(code_named, apart)))])]
 
 
+def is_compressed(image: ElfImage) -> bool:
+    """Whether a binary's first bundle is compressed. One compiler flag decides that for all."""
+    fat = image.sections.get(".hip_fatbin")
+    first = fat and offload.EITHER.search(image.data, fat.start, fat.end)
+    return bool(first and first[0].startswith(offload.COMPRESSED))
+
+
 def is_code_file(header: bytes) -> bool:
     """Whether a file that starts with these 64 bytes is a code object or an offload bundle."""
     return bool(offload.EITHER.match(header) or of_elf(header, {}))

@@ -16,7 +16,8 @@ import zstandard
 from rocsmith.formats.sections import DamagedFileError
 
 PLAIN = b"__CLANG_OFFLOAD_BUNDLE__"
-EITHER = re.compile(PLAIN + rb"|CCOB[\1-\3]\0[\0\1]\0")
+COMPRESSED = b"CCOB"
+EITHER = re.compile(PLAIN + b"|" + COMPRESSED + rb"[\1-\3]\0[\0\1]\0")
 ZLIB, ZSTD = 0, 1
 ALIGNMENT = 4096
 """clang starts each bundle, and each entry in it, at a multiple of this."""
@@ -47,7 +48,7 @@ class Compression:
     def header(self, compressed: int, plain: int, md5: bytes) -> bytes:
         """Version 1 does not state its own size."""
         sizes = (self.header_size + compressed, plain)[self.version == 1 :]
-        start = b"CCOB" + struct.pack("<HH", self.version, self.method)
+        start = COMPRESSED + struct.pack("<HH", self.version, self.method)
         return start + _SIZES[self.version].pack(*sizes) + md5[:8]
 
 
@@ -126,7 +127,7 @@ def head_of(data: mmap.mmap | bytes, start: int) -> tuple[int, tuple[BundleEntry
 
 
 def _compression_of(head: bytes) -> Compression | None:
-    return Compression(*struct.unpack_from("<4xHH", head)) if head.startswith(b"CCOB") else None
+    return Compression(*struct.unpack_from("<4xHH", head)) if head.startswith(COMPRESSED) else None
 
 
 def _entries_in(stream: IO[bytes]) -> tuple[BundleEntry, ...]:

@@ -6,15 +6,29 @@ from typing import Any
 Keys = dict[str, Any]
 
 # Between words: spaces, the continuation marks of sh, cmd and PowerShell, and quotes.
-_GAP = r"""[\s\\^`'",]{1,200}+"""
-_FLAG = r"(?:--\w{1,40}+|-[A-Za-z_!@#$%^&*])"
+GAP = r"""[\s\\^`'",]{1,200}+"""
+_FLAG = r"(?:--\w{1,40}+|-[A-Za-z_!@#$%^&*~])"
 _VALUE = r"-?[\w.,]{1,4000}+"
-COMMAND = re.compile(
-    rf"MIOpenDriver(?:\.exe)?:?{_GAP}(?P<base>\w{{1,24}}+)"
-    rf"(?P<flags>(?:{_GAP}{_FLAG}(?:=|{_GAP}){_VALUE}){{0,80}}+)(?P<cut>[ \t]+{_FLAG}(?!\S))?"
-)
-_PAIR = re.compile(rf"({_FLAG})(?:=|{_GAP})({_VALUE})")
-_BASE = re.compile(r"(conv|rnn|bnorm|pool)(?:_seq)?(b?fp\d+|int8)?(?:fp32)?")
+
+
+def _flags(least: int) -> str:
+    pairs = rf"(?:{GAP}{_FLAG}(?:=|{GAP}){_VALUE}){{{least},80}}+"
+    return rf"(?P<flags>{pairs})(?P<cut>[ \t]+{_FLAG}(?!\S))?"
+
+
+COMMAND = re.compile(rf"MIOpenDriver(?:\.exe)?:?{GAP}(?P<base>\w{{1,24}}+){_flags(0)}")
+# With no program's name, it takes three flags to tell a command from other text.
+ARGUMENTS = [
+    re.compile(
+        rf"(?P<base>{name}(?<![\w./=-]{name})(?<!Driver {name})(?<!-m {name})"
+        rf"(?:_seq)?(?:b?fp\d+|int8){{0,2}}){_flags(3)}"
+    )
+    for name in ("conv", "rnn", "bnorm", "pool")
+]
+MODE_FLAG = re.compile(rf"(?:-m|--mode){GAP}$")
+"""What stands before a "conv" that is a flag's value."""
+_PAIR = re.compile(rf"({_FLAG})(?:=|{GAP})({_VALUE})")
+_BASE = re.compile(r"(conv|rnn|bnorm|pool)(_seq)?(b?fp\d+|int8)?(fp32)?")
 _TYPES = {None: "fp32", "bfp16": "bf16"}
 _PASSES = {1: "forward", 2: "backward-data", 4: "backward-weights"}
 
@@ -24,13 +38,28 @@ _FLAGS = {
     "conv": _IMAGE + "!:in_d=32 k:out_channels=32 y:fil_h=3 x:fil_w=3 @:fil_d=3 p:pad_h=0 "
     "q:pad_w=0 $:pad_d=0 u:conv_stride_h=1 v:conv_stride_w=1 #:conv_stride_d=1 l:dilation_h=1 "
     "j:dilation_w=1 ^:dilation_d=1 _:spatial_dim=2 g:group_count=1 m:mode=conv z:pad_mode=default "
-    "I:in_layout=NCHW Y:trans_output_pad_h=0 X:trans_output_pad_w=0 %:trans_output_pad_d=0 F:forw=",
-    "rnn": "n:batchsize=4 W:in_h=32 H:hid_h=32 k:seq_len=10 l:num_layer=1 m:mode=tanh "
-    "r:bidirection=0 c:fwdtype=0 U:use_dropout=0 P:dropout=0 F:forw=",
+    "I:in_layout= f:fil_layout= O:out_layout= Y:trans_output_pad_h=0 X:trans_output_pad_w=0 "
+    "%:trans_output_pad_d=0 F:forw=",
+    "rnn": "n:batchsize=4 W:in_h=32 H:hid_h=32 k:seq_len= l:num_layer=1 m:mode=tanh b:bias=0 "
+    "r:bidirection=0 c:fwdtype=0 U:use_dropout=0 P:dropout=0 F:forw= :batch_size= :in_vec=",
     "bnorm": "n:batchsize=32 c:in_channels=3 H:in_h=32 W:in_w=32 D:in_d=0 m:mode=0 b:back=0 "
-    "F:forw=1",
+    "F:forw=0 L:layout=",
     "pool": _IMAGE + ":input= y:win_h=3 x:win_w=3 p:pad_h=0 q:pad_w=0 v:pool_stride_h=1 "
     "u:pool_stride_w=1 m:mode=max F:forw=0",
+}
+# Flags that workloads lack, each with the value that a workload has. * is any value: those flags
+# do not change what is computed.
+_TIMING = "i:iter=* V:verify=* t:time=* w:wall=* :gpubuffer_check=* :tuning_policy=* "
+_FIXED = {
+    "conv": _TIMING + "s:search=* P:printconv=* G:gpualloc=* C:verification_cache=* b:bias=0 "
+    "S:solution=-1 r:pad_val=0 Z:tensor_vect=0 L:vector_length=1 U:in_cast_type=-1 "
+    "R:wei_cast_type=-1 T:out_cast_type=-1 M:math_type=-1",
+    "rnn": _TIMING + "p:inputmode=0 q:use_padding=0 a:rnnalgo=0 f:datatype=* L:seed_low=* "
+    "M:seed_high=* I:io_layout=1",
+    "bnorm": _TIMING + "P:printconv=* s:save=* r:run=* I:inverse_variance=0 f:activ_mode=0 "
+    "A:alpha=1 B:beta=0",
+    "pool": _TIMING + "P:print=* M:index_position=0 z:pad_mode=default r:pad_val=0 "
+    "I:index_type=miopenIndexUint32",
 }
 
 
@@ -38,16 +67,30 @@ def is_known(base: str) -> bool:
     return _BASE.fullmatch(base) is not None
 
 
-def keys_of(base: str, flags: str, *, called: str, logged: bool) -> Keys:
-    """`called` is the pass whose function printed the line. Raises ValueError with the reason."""
+def keys_of(base: str, flags: str, *, called: str, logged: bool) -> tuple[Keys, list[str]]:
+    """Return a workload's keys, and what it leaves out. Raises ValueError with the reason.
+
+    `called` is the pass whose function printed the line.
+    """
     named = _BASE.fullmatch(base)
     assert named
-    table = re.findall(r"(\S?):(\w+)=(\S*)", _FLAGS[named[1]])
-    names = {f"-{short}": long for short, long, _ in table}
-    values = {long: default for _, long, default in table}
-    values |= {names.get(flag, flag[2:]): text.rstrip(".,") for flag, text in _PAIR.findall(flags)}
-    read = {"conv": _conv, "rnn": _rnn, "bnorm": _batchnorm, "pool": _pooling}[named[1]]
-    keys: Keys = read(values) | {"dtype": _TYPES.get(named[2], named[2])}
+    op, sequences, dtype, narrow_scale = named.groups()
+    read, fixed = (re.findall(r"(\S?):(\w+)=(\S*)", each[op]) for each in (_FLAGS, _FIXED))
+    names = {f"{'-' if s else '--'}{s or long}": long for s, long, _ in (*read, *fixed)}
+    given = {names.get(f, f.removeprefix("--")): v.rstrip(".,") for f, v in _PAIR.findall(flags)}
+    values = {long: default for _, long, default in read}
+    if op == "rnn":
+        values["seq_len"] = "10" if sequences else "1"
+    usual = {long: value for _, long, value in fixed}
+    lost = [
+        f"{name} {value}"
+        for name, value in given.items()
+        if name not in values and usual.get(name) not in {"*", re.sub(r"\.0*$", "", value)}
+    ]
+    lost += ["the scale's type"] * bool(narrow_scale)
+    values |= given
+    parse = {"conv": _conv, "rnn": _rnn, "bnorm": _batchnorm, "pool": _pooling}[op]
+    keys: Keys = parse(values, lost) | {"dtype": _TYPES.get(dtype, dtype)}
     if "passes" not in keys:
         mask = int(values["forw"] or 0)
         every = (
@@ -58,14 +101,22 @@ def keys_of(base: str, flags: str, *, called: str, logged: bool) -> Keys:
     # For a transposed convolution MIOpen logs the filters of one group, where the driver takes all.
     if keys.get("transposed") and not logged and keys["filter"][1] % keys["groups"] == 0:
         keys["filter"][1] //= keys["groups"]
-    return keys
+    return keys, lost
+
+
+def _is_channels_last(layouts: list[str], lost: list[str]) -> bool:
+    """A workload has one layout for all its tensors: that of the first."""
+    plain = [each.upper().replace("D", "") or "NCHW" for each in layouts]
+    first = "NHWC" if plain[0] == "NHWC" else "NCHW"
+    lost += (f"the layout {each}" for each in dict.fromkeys(plain) if each != first)
+    return first == "NHWC"
 
 
 def _numbers(values: dict[str, str], *names: str) -> list[int]:
     return [int(values[name]) for name in names]
 
 
-def _conv(values: dict[str, str]) -> Keys:
+def _conv(values: dict[str, str], lost: list[str]) -> Keys:
     def each_axis(name: str) -> list[int]:
         return _numbers(values, *(f"{name}_{axis}" for axis in axes))
 
@@ -73,6 +124,7 @@ def _conv(values: dict[str, str]) -> Keys:
     batch, given, filters = _numbers(values, "batchsize", "in_channels", "out_channels")
     groups, transposed = max(int(values["group_count"]), 1), values["mode"] == "trans"
     taps, pad, stride = each_axis("fil"), each_axis("pad"), each_axis("conv_stride")
+    layouts = [values[f"{name}_layout"] for name in ("in", "fil", "out")]
     if transposed and any(each_axis("trans_output_pad")):
         raise ValueError("workloads have no output padding")
     if values["pad_mode"] == "same" and not transposed:
@@ -88,21 +140,23 @@ def _conv(values: dict[str, str]) -> Keys:
         "dilation": each_axis("dilation"),
         "groups": groups,
         "transposed": transposed,
-        "channels_last": values["in_layout"].endswith("C"),
+        "channels_last": _is_channels_last(layouts, lost),
     }
 
 
-def _rnn(values: dict[str, str]) -> Keys:
+def _rnn(values: dict[str, str], lost: list[str]) -> Keys:
     if values["mode"] != "lstm":
         raise ValueError(f"workloads have no RNN of the kind {values['mode']}")
-    steps, width, hidden, layers = _numbers(values, "seq_len", "in_h", "hid_h", "num_layer")
+    steps, hidden, layers = _numbers(values, "seq_len", "hid_h", "num_layer")
+    # A list has the batch of each step.
+    batches = set(map(int, (values["batch_size"] or values["batchsize"]).split(",")))
+    lost += ["the shorter sequences"] * (len(batches) > 1) + ["bias 0"] * (values["bias"] == "0")
     drops = int(values["use_dropout"]) and layers > 1
     return {
         "op": "lstm",
         "steps": steps,
-        # A list has the batch of each step.
-        "batch": max(map(int, values["batchsize"].split(","))),
-        "input_size": width,
+        "batch": max(batches),
+        "input_size": int(values["in_vec"] or values["in_h"]),
         "hidden": hidden,
         "layers": layers,
         "bidirectional": values["bidirection"] == "1",
@@ -111,29 +165,42 @@ def _rnn(values: dict[str, str]) -> Keys:
     }
 
 
-def _batchnorm(values: dict[str, str]) -> Keys:
+def _batchnorm(values: dict[str, str], lost: list[str]) -> Keys:
     batch, channels, depth, height, width = _numbers(
         values, "batchsize", "in_channels", "in_d", "in_h", "in_w"
     )
-    backward = values["back"] == "1" and values["forw"] != "2"
+    backward = values["back"] == "1" and values["forw"] == "0"
     return {
         "op": "batchnorm",
         # MIOpen folds a depth into the height.
         "input": [batch, channels, max(depth, 1) * height, width],
         "per_activation": values["mode"] == "0",
         "inference": values["forw"] == "2",
-        "passes": ["forward"] * (values["forw"] != "0") + ["backward-data"] * backward,
+        "channels_last": _is_channels_last([values["layout"]], lost),
+        "passes": ["backward-data" if backward else "forward"],
     }
 
 
-def _pooling(values: dict[str, str]) -> Keys:
-    lengths = [int(each) for each in values["input"].partition(",")[0].split("x") if each]
+def _pooling(values: dict[str, str], lost: list[str]) -> Keys:
+    """-W was the width, and is now a tensor: its lengths, and then its strides or its layout."""
+    tensor = values["input"] or values["in_w"] * ("x" in values["in_w"])
+    sizes, _, layout = tensor.partition(",")
+    lengths = [int(each) for each in sizes.split("x") if each]
+    lengths = lengths or _numbers(values, "batchsize", "in_channels", "in_h", "in_w")
+    if len(lengths) != 4:
+        raise ValueError("workloads have pooling in two dimensions only")
+    if layout[:1].isdigit():
+        _, c, h, w = lengths
+        packed = {f"{c * h * w}x1x{w * c}x{c}": "NHWC", f"{c * h * w}x{h * w}x{w}x1": "NCHW"}
+        layout = packed.get(layout, layout)
+    lost += ["mode avg_in"] * (values["mode"] == "avg_in")
     return {
         "op": "pooling",
-        "input": lengths or _numbers(values, "batchsize", "in_channels", "in_h", "in_w"),
+        "input": lengths,
         "mode": "max" if values["mode"] == "max" else "average",
         "window": _numbers(values, "win_h", "win_w"),
         "stride": _numbers(values, "pool_stride_h", "pool_stride_w"),
         "pad": _numbers(values, "pad_h", "pad_w"),
-        "passes": ["forward"] + ["backward-data"] * (values["forw"] != "1"),
+        "channels_last": _is_channels_last([layout], lost),
+        "passes": ["forward"] + ["backward-data"] * (values["forw"] == "0"),
     }

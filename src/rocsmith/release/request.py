@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from rocsmith.errors import UsageError, suggest
 from rocsmith.lock.stack import LockedStack
-from rocsmith.miopen.workload_files import workloads_in
+from rocsmith.mentions.files import workloads_in
 from rocsmith.ship.formats import DEFAULT_FORMATS, FORMATS
 from rocsmith.spec.stack_spec import StackSpec
 from rocsmith.spec.targets import Target, target_names

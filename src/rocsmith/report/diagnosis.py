@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -42,10 +43,11 @@ def show_triage(found: Triage) -> None:
     for each in found.findings:
         cause = catalogue()[each.code].cause
         likely = "  (the most likely cause)" if each is found.cause else ""
+        where = f"  in {each.component}" if each.component else ""
         severity = terminal.styled(each.severity)
-        terminal.line(Text.assemble(severity, f"  {each.code}{likely}"))
+        terminal.line(Text.assemble(severity, f"  {each.code}{where}{likely}"))
         shown = f"{cause}\n  Line {each.line}: {each.text}" if each.line else each.message
-        terminal.line(f"  {shown}\n  Fix: {each.fix}\n")
+        terminal.line(f"  {shown}\n{textwrap.indent(each.fix, '  ')}\n")
     terminal.line(f"Target: {found.target or 'not named in the log'}")
     if found.versions:
         rows = ((each.name, each.version, each.release or "") for each in found.versions)

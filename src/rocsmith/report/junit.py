@@ -57,4 +57,4 @@ def _tests(report: Report, logs: Mapping[str, str]) -> Iterator[tuple[str, Eleme
 
 def _fail(test: Element, found: Mapping[str, Any]) -> None:
     failure = SubElement(test, "failure", type=found["code"], message=found["message"])
-    failure.text = f"{found['message']}\nFix: {found['fix']}"
+    failure.text = f"{found['message']}\n{found['fix']}"

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rich.filesize import decimal
 
+from rocsmith.findings import shared_advice
 from rocsmith.report.document import SIZE_HEADERS, UNTESTED, Report, by_code, size_rows
 
 _STATUSES = ("pass", "fail", "limit", "not-run")
@@ -92,4 +93,5 @@ def _by_target(report: Report) -> Iterator[Sequence[object]]:
 def _finding(group: Sequence[Report]) -> str:
     targets = " ".join(dict.fromkeys(each["target"] for each in group if each["target"]))
     first = group[0]
-    return f"**{first['code']}** {targets}: {_code(first['message'])}<br>Fix: {_code(first['fix'])}"
+    lines = (first["message"], *shared_advice(first["code"], (each["fix"] for each in group)))
+    return f"**{first['code']}** {targets}: {'<br>'.join(map(_code, lines))}"

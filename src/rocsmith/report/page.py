@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rich.filesize import decimal
 
+from rocsmith.findings import shared_advice
 from rocsmith.report.document import SIZE_HEADERS, Report, by_code, size_rows, title_of
 
 _MOST_ROWS = 25
@@ -42,6 +43,7 @@ def page(report: Report, logs: Mapping[str, str]) -> str:
         devices=list(dict.fromkeys(case["device"] for case in report["cases"])),
         counts=Counter(case["status"] for case in report["cases"]),
         findings=by_code(report),
+        shared_advice=shared_advice,
         title_of=title_of,
         decimal=decimal,
     )

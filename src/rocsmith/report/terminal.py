@@ -16,7 +16,7 @@ from rich.text import Text
 from rocsmith.audit.device_code import CardSupport
 from rocsmith.audit.survey import Coverage
 from rocsmith.errors import RocsmithError
-from rocsmith.findings import catalogue
+from rocsmith.findings import catalogue, shared_advice
 from rocsmith.release.results import Result
 from rocsmith.report import document
 from rocsmith.roots.scope import some
@@ -236,6 +236,7 @@ def _findings(shown: Result, out: Path | None) -> None:
             line(f"  {text}")
         if more := details[shown_count:]:
             line(f"  ... and {len(more)} more, which --json lists.")
-        line(f"  Fix: {findings[0].fix}")
+        for text in shared_advice(code, (each.fix for each in findings)):
+            line(f"  {text}")
         if cases and out:
             line(f"  Log: {out / document.log_name(cases[0])}")

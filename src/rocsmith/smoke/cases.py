@@ -17,7 +17,7 @@ from rocsmith.roots.sandbox import HOME
 from rocsmith.roots.subject import Subject
 from rocsmith.roots.tensile import TensileFiles
 from rocsmith.smoke.diagnosis import Run, diagnose, probe_symptom, too_large, unmodelled
-from rocsmith.spec.targets import OVERRIDE, Target
+from rocsmith.spec.targets import OVERRIDE, Target, advised
 from rocsmith.spec.workloads import Conv, Gemm, Workload
 
 Status = Literal["pass", "fail", "limit", "not-run"]
@@ -128,7 +128,7 @@ def case_of(
 ) -> Case:
     """Keep the first finding of each code. `not_run` says why the runs show nothing, if so."""
     applied = solvers.applied(run.finished.output for run in runs)
-    found = [*found, *solvers.slow(name, target.name, applied)]
+    found = [advised(each, target) for each in (*found, *solvers.slow(name, target.name, applied))]
     findings = ranked({each.code: each for each in reversed(ranked(found))}.values())
     failed, launchers = bool(errors_in(findings)), {p for run in runs for p in run.trace.launchers}
     launched = {(each.name, each.key) for run in runs for each in run.trace.kernels.values()}

@@ -2,9 +2,9 @@
 
 import re
 
-from rocsmith.findings import sightings
+from rocsmith.findings.signatures import sightings
+from rocsmith.mentions.reading import MOST
 from rocsmith.miopen.log import LOGGED_ERROR
-from rocsmith.miopen.mentions import MOST
 
 _HEAD, _TAIL = 8 << 20, 1 << 20
 _DRIVER_COMMAND = re.compile(rb"MIOpenDriver [^\n]{1,1000}")

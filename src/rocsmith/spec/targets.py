@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from rocsmith.errors import UsageError, suggest
+from rocsmith.findings import ANY_CARD, F
 from rocsmith.spec.document import Count, Line, Model, Versioned, invalid, matching
 
 Feature = Literal["sramecc", "xnack"]
@@ -33,6 +34,21 @@ def overriding_name(value: str) -> str | None:
 def override_for(name: str) -> str:
     """The reverse of `overriding_name`."""
     return f"{name[3:-2]}.{name[-2]}.{int(name[-1], 16)}"
+
+
+def advised(found: F, card: "Target") -> F:
+    """Say in a finding's advice whether another target's code runs on the card."""
+    if other := card.processor.runs_code_of:
+        advice = (
+            f"set {OVERRIDE}={override_for(other)} if the build has code for {other}, "
+            f"which runs on {card.name} too."
+        )
+    else:
+        advice = (
+            f"no other target's code is known to run on {card.name}, so no override helps, and "
+            "you need a build for it."
+        )
+    return replace(found, fix=found.fix.replace(ANY_CARD, advice))
 
 
 def target_id(name: str, sramecc: bool | None, xnack: bool | None) -> str:

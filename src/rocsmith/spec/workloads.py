@@ -129,6 +129,7 @@ class _Layer(_Workload):
     passes: tuple[Literal["forward", "backward-data"], ...] = Field(
         ("forward", "backward-data"), min_length=1
     )
+    channels_last: bool = False
 
 
 class BatchNorm(_Layer):
@@ -136,7 +137,6 @@ class BatchNorm(_Layer):
     per_activation: bool = False
     """Keep statistics for each element of an image, and not for each channel."""
     inference: bool = False
-    channels_last: bool = False
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -168,12 +168,20 @@ class Gemm(_Workload):
     n: Count
     k: Count
     batch: Count = 1
+    compute: Literal["fp32", "fp16"] = "fp32"
+    """The type of the sums. fp16 is for fp16 matrices in rocBLAS, as in hgemm."""
     transpose_a: bool = False
     transpose_b: bool = False
     through: tuple[Literal["rocblas", "hipblaslt"], ...] = Field(
         ("rocblas", "hipblaslt"), min_length=1
     )
     """The libraries to run it through, where the subject has them for the target."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.compute == "fp16" and (self.dtype, self.through) != ("fp16", ("rocblas",)):
+            raise invalid('sums in fp16 need "dtype: fp16" and "through: [rocblas]".', "compute")
+        return self
 
 
 def _settle_passes(workload: _Workload, forward_only: str | None) -> None:

@@ -2,24 +2,25 @@
 
 import bisect
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 import re2
 
-from rocsmith.findings import Finding, catalogue, finding, ranked, sightings
+from rocsmith.findings import Finding, catalogue, ranked
 from rocsmith.formats.pasted import Pasted, Window
-from rocsmith.miopen.mentions import MOST, Mention, Mentions
-from rocsmith.spec.targets import Targets
+from rocsmith.mentions.reading import MOST, Mention, Mentions
+from rocsmith.spec.targets import Targets, advised
 from rocsmith.spec.workloads import Workload
+from rocsmith.triage.causes import CauseFinder, Clue, faults_in
+from rocsmith.triage.components import ComponentFinder
 from rocsmith.triage.rules import RULES
 from rocsmith.triage.target import TargetFinder
 from rocsmith.triage.versions import LoggedVersion, VersionFinder
 
 _SYMPTOMS = re2.compile(RULES["symptoms"].encode())
 _NO_CODE = ""
-_REASONS_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class LogFinding(Finding):
 
     line: int | None = None
     text: str | None = None
+    component: str | None = None
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,9 @@ class Triage:
     running: Workload | None
     """The last workload that was mentioned before the failure."""
     notes: tuple[str, ...]
-    """What could not be read, and the defaults that a reproduction took in its place."""
+    """What could not be read or replayed exactly, and what a reproduction took in its place."""
+    advice: str | None = None
+    """What to ask for, when the log shows no cause."""
     repro: Path | None = None
     """The folder of the reproduction, if one was asked for."""
 
@@ -47,22 +51,15 @@ class Triage:
     def cause(self) -> LogFinding | None:
         return next((each for each in self.findings if each.severity == "error"), None)
 
-    @property
-    def advice(self) -> str | None:
-        if self.cause:
-            return None
-        return (
-            "The cause is not known: no line shows an error that rocsmith knows. Ask for the whole "
-            f"output of a run with {RULES['logging']}"
-        )
-
 
 def triage(file: IO[bytes], table: Targets) -> Triage:
     pasted, reader = Pasted(file), _LogReader(table)
     for window in pasted.windows():
         reader.read(window)
-    name = reader.target.name
-    seen = [replace(each, target=name) for each in reader.seen.values()]
+    name = None if reader.causes.is_nvidias else reader.target.name
+    seen = [_finding(each, reader.components, name) for each in reader.causes.clues()]
+    if name and name in table.processors:
+        seen = [advised(each, table.named(name)) for each in seen]
     seen += (LogFinding(**vars(each)) for each in reader.versions.findings())
     findings = ranked(seen)
     errors = [each.code for each in findings if each.severity == "error"]
@@ -76,6 +73,28 @@ def triage(file: IO[bytes], table: Targets) -> Triage:
         tuple(dict.fromkeys(workloads.values())),
         workloads.get(mention or ()),
         tuple(_notes(pasted, reader.mentions)),
+        None if errors else _without_a_cause(reader),
+    )
+
+
+def _finding(clue: Clue, components: ComponentFinder, target: str | None) -> LogFinding:
+    code = clue.signature.code
+    component = components.of_line(clue.line, else_miopen=code not in RULES["not_miopens"])
+    said = f"{f'In {component}, the' if component else 'The'} log says: {clue.line}"
+    fix = components.advice(code, clue.line, component, target)
+    message, where = f"{catalogue()[code].cause} {said}", (clue.number, clue.line, component)
+    return LogFinding(code, clue.severity, message, fix, target, False, *where)
+
+
+def _without_a_cause(reader: "_LogReader") -> str:
+    if reader.causes.is_nvidias:
+        return (
+            "The log shows CUDA and no use of an AMD GPU, so it has no ROCm cause. If the machine "
+            "has an AMD card, add the output of rocminfo."
+        )
+    return (
+        "The cause is not known: no line shows an error that rocsmith knows. Ask for the output "
+        f"of rocminfo, and the whole output of a run with {reader.components.logging}"
     )
 
 
@@ -88,12 +107,12 @@ def _notes(pasted: Pasted, mentions: Mentions) -> Iterator[str]:
         yield "The file is empty."
     if mentions.overflowed:
         yield f"Only the first {MOST:,} distinct mentions of workloads were read."
-    yield from (f"Not taken as a workload: {why}" for why in mentions.unreadable[:_REASONS_SHOWN])
+    yield from mentions.notes
 
 
 class _LogReader:
     def __init__(self, table: Targets) -> None:
-        self.seen: dict[str, LogFinding] = {}
+        self.causes, self.components = CauseFinder(), ComponentFinder()
         self.running: dict[str, Mention] = {}
         """For each finding's code, the workload that was mentioned last before the finding."""
         self.mentions, self.target, self.versions = Mentions(), TargetFinder(table), VersionFinder()
@@ -105,11 +124,8 @@ class _LogReader:
         self.versions.read(window.text, data)
         mentioned = self.mentions.read(window)
         start = len(window.text[: window.start].encode())
-        for code, sighting in sightings(data, start).items():
-            if code not in self.seen:
-                line = window.line_at(len(data[: sighting.offset].decode()))
-                found = finding(code, f"The log says: {sighting.line}")
-                self.seen[code] = LogFinding(**vars(found), line=line, text=sighting.line)
+        self.causes.read(window, data, start)
+        self.components.read(data)
         if self._last or mentioned:
             first = start if self._last else len(window.text[: mentioned[0][0]].encode())
             self._find_running(window, data, first, mentioned)
@@ -118,14 +134,13 @@ class _LogReader:
     def _find_running(
         self, window: Window, data: bytes, start: int, mentioned: list[tuple[int, Mention]]
     ) -> None:
-        errors = {code for code in self.seen if catalogue()[code].severity == "error"}
-        found = sightings(data, start) if errors - self.running.keys() else {}
-        offsets = {code: each.offset for code, each in found.items()}
+        found = faults_in(data, start) if self.causes.error_codes - self.running.keys() else ()
+        offsets = {e.signature.code: e.offset for e in sorted(found, key=lambda e: -e.offset)}
         if _NO_CODE not in self.running and (symptom := _SYMPTOMS.search(data, start)):
             offsets[_NO_CODE] = symptom.start()
         for code in offsets.keys() - self.running.keys():
             # What lies past the window's end comes again in the next.
-            if (at := len(data[: offsets[code]].decode())) < window.end:
+            if (at := len(data[: offsets[code]].decode(errors="ignore"))) < window.end:
                 index = bisect.bisect_right(mentioned, at, key=lambda each: each[0])
                 if before := mentioned[index - 1][1] if index else self._last:
                     self.running[code] = before

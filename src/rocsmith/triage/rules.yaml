@@ -1,23 +1,34 @@
-# What triage knows besides the catalogue's signatures. Patterns are regular expressions.
+# What triage knows besides signatures and components. Patterns are regular expressions.
 
 # A target's name, which a compute-unit count may follow with no gap: gfx90a6e.kdb.
 gfx: 'gfx(?:9\d[0-9a-f]|[6-8]\d\d|1\d\d[0-9a-f])'
 # Text that tells the target, the surest first. $GFX is the name.
 target:
-  - '(?:for GPU arch ?:|not supported on|not found for device|Raw device name:|Device name:) *($GFX)'
+  - '(?:for GPU arch ?:|not supported on|not found for device|Raw device name:|Device name:|run on architecture|objects found for:|unsupported target:|GCN arch) *''?($GFX)'
   - 'amdhsa--($GFX)\S* - \[Not Found\]'
+  - '(?:for ISA:? |Missing CO for these ISAs - \W*)\S*?($GFX)'
   - '(?:Cannot read|Could not load|No paths matched) \S*?($GFX)'
   - '(?:when compiling for |set_isa_name.{0,80}amdhsa--|AMDGPU ISA: *|gcnArchName\W{1,4})($GFX)'
   - '($GFX)\w*\.(?:u?kdb|HIP\.|OpenCL\.|u?db\b)'
-  - '(?:AMD arch: |GPU models and configuration:.{0,80}\(|Device \d+: .{0,80}, )($GFX)'
+  - '(?:AMD arch: |GPU models and configuration ?:.{0,80}\(|Device \d+: .{0,80}, |Device ID \d+ : .{0,80} | compute=)($GFX)'
+  - '(?:AMDGPU version : |gpu_type=|gfx_target=|amdgpu too old |TARGET_GRAPHICS_VERSION: )($GFX)'
 # Failing those, the name that is mentioned first, apart from in these.
-not_the_target: '$GFX\w*\.k?tn\.model|TensileLibrary\w*$GFX|\[code object[^\n]{0,200}|hip\w*-amdgcn-amd-amdhsa--$GFX|$GFX(?:(?::\w+[+-]){0,2}[;,''" ]{1,4}$GFX){2,}'
-# Failing that, a product.
-product: '(?i)\b(?:RX ?\d{3,4}(?: ?(?:XTX|XT|GRE|M|S))?|MI ?\d{2,3}[AX]?|Radeon (?:VII|\d{3}M|\d{4}S)|W\d{4})\b'
+not_the_target: '$GFX\w*\.k?tn\.model|TensileLibrary\w*$GFX|\[code object[^\n]{0,200}|hip\w*-amdgcn-amd-amdhsa--$GFX|$GFX(?:(?::\w+[+-]){0,2}[;,''"/ ]{1,4}$GFX){2,}'
+# Failing that, a card as lspci names it, or a product.
+products:
+  - '\[AMD/ATI\] [^\n\[]{1,30}'
+  - '(?i)\b(?:RX ?\d{3,4}(?: ?(?:XTX|XT|GRE|M|S))?|\d{4} ?(?:XTX|XT|GRE)|MI ?\d{2,3}[AX]?|Vega (?:56|64)|Radeon(?:\(TM\))? (?:VII|\d{3}M|\d{4}S)|AI PRO R\d{4}|W\d{4})\b'
 
 # Signs of a failure that say nothing of its cause.
 symptoms: 'miopenStatus[A-Z]\w+Error|MIOpen Error|Segmentation fault|core dumped|Traceback \(most|HIP error|GPU Hang|terminate called'
-logging: MIOPEN_ENABLE_LOGGING=1 MIOPEN_ENABLE_LOGGING_CMD=1 MIOPEN_LOG_LEVEL=6 AMD_LOG_LEVEL=3 ROCBLAS_LAYER=1
+
+# Findings that are not MIOpen's merely because it is in the log too.
+not_miopens: [
+  dependency-unsatisfiable, package-conflict, cuda-build-on-rocm, library-unresolved, executable-stack,
+  llvm-duplicate-in-process, gfx-override-invalid, kfd-missing, kfd-permission, pcie-atomics-missing,
+  runtime-start-failed, target-not-in-allowlist, offload-bundle-unreadable, code-object-missing-for-target,
+  feature-unsupported-on-target, launch-invalid, memory-access-fault, out-of-memory, gemm-launch-failed,
+  gpu-backend-not-loaded, gpu-not-found, gpu-hang, harmless-message]
 
 # The names of ROCm's packages in any distribution, and of the wheels that carry it.
 packages: '(?:python3?-)?(?:lib)?(?:_?rocm|roc(?:blas|rand|solver|sparse|fft|prim|thrust|tracer|profiler|alution|wmma|r-|t-)|miopen|migraphx|rccl|hip|hsa|amdhip|amd-comgr|comgr|composable|half\b|torch|pytorch|tensorflow|jax|triton|onnxruntime)'
@@ -31,5 +42,5 @@ versioned_by_release: '(?:lib)?(?:_?rocm(?!-smi\d|_smi)|roc|miopen|migraphx|rccl
 components:
   MIOpen: 'MIOpen (?:runtime )?version:? (\d+\.\d+\.\d+)'
   HIP: 'HIP (?:runtime )?version ?: (\d+\.\d+[.\d]*\d)'
-  PyTorch: 'PyTorch version: (\d[\w.+]+)'
+  PyTorch: '(?i:PyTorch) version ?: (\d[\w.+]+)'
   ROCm: '(?:/opt/rocm-|ROCm [Vv]ersion:? )(\d+\.\d+(?:\.\d+)?)'

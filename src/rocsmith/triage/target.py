@@ -1,5 +1,6 @@
 """Which target a text is about."""
 
+import itertools
 import re
 from contextlib import suppress
 
@@ -15,10 +16,10 @@ def _with_gfx(pattern: str) -> str:
 
 
 _SURE = [re2.compile(_with_gfx(each).encode()) for each in RULES["target"]]
-_PRODUCT = re2.compile(RULES["product"].encode())
+_PRODUCTS = [re2.compile(each.encode()) for each in RULES["products"]]
 _NAME = re.compile(RULES["gfx"])
 _NAME_IN_CONTEXT = re.compile(f"{_with_gfx(RULES['not_the_target'])}|({RULES['gfx']})")
-_MOST_LOOKS = 200
+_MOST_LOOKS, _MOST_PRODUCTS = 200, 5
 
 
 class TargetFinder:
@@ -37,10 +38,18 @@ class TargetFinder:
                     return
             if self._rank > len(_SURE) and (name := self._first_mention(text)):
                 self.name, self._rank = name, len(_SURE)
-        if self.name is None and (product := _PRODUCT.search(data)):
-            with suppress(UsageError):
-                self.name = self._table.parse(product[0].decode())[0].name
-                self._rank = len(_SURE) + 1
+        if self.name is None and (name := self._first_product(data)):
+            self.name, self._rank = name, len(_SURE) + 1
+
+    def _first_product(self, data: bytes) -> str | None:
+        """People leave out the X of an Instinct, and the PRO of a workstation card."""
+        for pattern in _PRODUCTS:
+            for found in itertools.islice(pattern.finditer(data), _MOST_PRODUCTS):
+                text = found[0].decode(errors="ignore")
+                for spelling in (text, f"{text}X", f"PRO {text}"):
+                    with suppress(UsageError):
+                        return self._table.parse(spelling)[0].name
+        return None
 
     def _first_mention(self, text: str) -> str | None:
         end = 0

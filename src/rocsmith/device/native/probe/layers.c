@@ -49,12 +49,13 @@ void run_pooling(miopenHandle_t handle) {
     // The default index is one byte, which a window of 256 elements outgrows.
     CALL(miopenSetPoolingIndexType, pool, miopenIndexUint32);
 
-    const Tensor x = tensor("x", input, data_type(), false);
-    const Tensor dx = tensor("dx", input, data_type(), false);
+    const bool channels_last = number_option("channels_last");
+    const Tensor x = tensor("x", input, data_type(), channels_last);
+    const Tensor dx = tensor("dx", input, data_type(), channels_last);
     Shape output = {4};
     CALL(miopenGetPoolingNdForwardOutputDim, pool, x.descriptor, output.rank, output.at);
-    const Tensor y = tensor("y", output, data_type(), false);
-    const Tensor dy = tensor("dy", output, data_type(), false);
+    const Tensor y = tensor("y", output, data_type(), channels_last);
+    const Tensor dy = tensor("dy", output, data_type(), channels_last);
     size_t size;
     CALL(miopenPoolingGetWorkSpaceSizeV2, pool, y.descriptor, &size);
     void *indexes = allocate("indexes", size);

@@ -41,6 +41,7 @@ typedef struct {
 } Matrix;
 
 static const float ONE = 1, ZERO = 0;
+static const uint16_t HALF_ONE = 0x3c00;
 
 static int by_type(int fp32, int fp16, int bf16) {
     return option_is("dtype", "fp32") ? fp32 : option_is("dtype", "fp16") ? fp16 : bf16;
@@ -56,17 +57,19 @@ static Matrix matrix(const char *name, int rows, int columns, bool transposed) {
 static void through_rocblas(Matrix a, Matrix b, Matrix c) {
     const int type = by_type(ROCBLAS_F32, ROCBLAS_F16, ROCBLAS_BF16);
     const int k = number_option("k"), batch = number_option("batch");
+    const int sums = option_is("compute", "fp16") ? ROCBLAS_F16 : ROCBLAS_F32;
+    const void *one = sums == ROCBLAS_F16 ? (const void *)&HALF_ONE : &ONE;
     void *handle;
     CALL(rocblas_create_handle, &handle);
     begin_pass("forward");
     if (batch == 1)
-        CALL(rocblas_gemm_ex, handle, a.operation, b.operation, c.rows, c.columns, k, &ONE, a.data,
+        CALL(rocblas_gemm_ex, handle, a.operation, b.operation, c.rows, c.columns, k, one, a.data,
              type, a.rows, b.data, type, b.rows, &ZERO, c.data, type, c.rows, c.data, type, c.rows,
-             ROCBLAS_F32, 0, 0, 0);
+             sums, 0, 0, 0);
     else
         CALL(rocblas_gemm_strided_batched_ex, handle, a.operation, b.operation, c.rows, c.columns,
-             k, &ONE, a.data, type, a.rows, a.stride, b.data, type, b.rows, b.stride, &ZERO, c.data,
-             type, c.rows, c.stride, c.data, type, c.rows, c.stride, batch, ROCBLAS_F32, 0, 0, 0);
+             k, one, a.data, type, a.rows, a.stride, b.data, type, b.rows, b.stride, &ZERO, c.data,
+             type, c.rows, c.stride, c.data, type, c.rows, c.stride, batch, sums, 0, 0, 0);
     CALL(hipDeviceSynchronize);
     CALL(rocblas_destroy_handle, handle);
 }

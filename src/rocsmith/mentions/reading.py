@@ -1,4 +1,4 @@
-"""The workloads that a text mentions: in driver lines, database keys and API traces."""
+"""The workloads that a text mentions: in command lines, database keys and traces."""
 
 import re
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from rocsmith.formats.pasted import Window
 from rocsmith.hashing import digest
+from rocsmith.mentions import blas
 from rocsmith.miopen import driver, logged
 from rocsmith.spec.workloads import Conv, Workload
 
@@ -18,10 +19,12 @@ Mention = tuple[Any, ...]
 """A workload as a log names it: the kind of line, then the text that defines the workload."""
 
 # From the form that tells most to the one that tells least.
-_DRIVER, _KEY, _CALL = range(3)
+_DRIVER, _GEMM, _KEY, _CALL = range(4)
+_NOTES_SHOWN = 10
 _CALL_LENGTH = 4000
 _CONTEXT = 90
 _NEW = object()
+_ADDRESS = re.compile(r"0x[\da-f]+")
 _WORKLOAD: TypeAdapter[Workload] = TypeAdapter(Workload)
 _OTHER_WAY = {"forward": "backward-data", "backward-data": "forward"}
 
@@ -30,15 +33,17 @@ class Mentions:
     def __init__(self) -> None:
         self.overflowed = False
         self._parsed: dict[Mention, Workload | str | None] = {}
+        self._inexact: dict[str, None] = {}
         self._data_type = ""
 
     def read(self, window: Window) -> list[tuple[int, Mention]]:
         """Return a window's mentions of workloads, each with its offset, in order."""
-        found, every = [], (*_commands(window), *_keys(window), *self._calls(window))
+        every = (*_commands(window), *_gemms(window), *_keys(window), *self._calls(window))
+        found = []
         for entry in sorted(every, key=itemgetter(0)):
             parsed = self._parsed.get(entry[1], _NEW)
             if parsed is _NEW and len(self._parsed) < MOST:
-                parsed = self._parsed[entry[1]] = _parse(entry[1])
+                parsed = self._parsed[entry[1]] = self._parse(entry[1])
             self.overflowed |= parsed is _NEW
             if parsed is not None and type(parsed) is not str:
                 found.append(entry)
@@ -46,11 +51,21 @@ class Mentions:
 
     def keep(self, mention: Mention) -> None:
         """Record a mention even if the limit has been reached."""
-        self._parsed.setdefault(mention, _parse(mention))
+        self._parsed.setdefault(mention, self._parse(mention))
 
     @property
     def unreadable(self) -> list[str]:
         return list(dict.fromkeys(each for each in self._parsed.values() if isinstance(each, str)))
+
+    @property
+    def notes(self) -> list[str]:
+        """Say which mentions are no workload, and which are not replayed exactly."""
+        notes = []
+        kinds = {"Not taken as a workload": self.unreadable, "Not exact": list(self._inexact)}
+        for title, texts in kinds.items():
+            notes += [f"{title}: {each}" for each in texts[:_NOTES_SHOWN]]
+            notes += [f"{title}: {len(more)} more."] if (more := texts[_NOTES_SHOWN:]) else []
+        return notes
 
     def workloads(self) -> dict[Mention, Workload]:
         """Return the workloads.
@@ -71,6 +86,24 @@ class Mentions:
             form, better = shape if mention[0] == _CALL else typed
             chosen[mention] = better if form < mention[0] else workload
         return {mention: chosen[mention] for mention in parsed}
+
+    def _parse(self, mention: Mention) -> Workload | str | None:
+        """Return the workload, or the reason why the mention is not one."""
+        try:
+            keys, lost = _keys_of(mention)
+            workload = _named(keys)
+        except LookupError:
+            return None  # A function with other arguments, or a trace that is cut off.
+        except ValidationError as error:
+            first = error.errors()[0]
+            reason = f"{' '.join(map(str, first['loc'][1:2]))} {first['msg']}".strip()
+        except ValueError as error:
+            reason = str(error)
+        else:
+            if lost:
+                self._inexact[f"{workload.name} is replayed without {', '.join(lost)}."] = None
+            return workload
+        return f"{' '.join(_as_written(mention).split())[:300]}: {reason.rstrip('.')}."
 
     def _calls(self, window: Window) -> Iterator[tuple[int, Mention]]:
         text, done = window.text, window.start
@@ -98,7 +131,14 @@ def _within(pattern: re.Pattern[str], window: Window) -> Iterator[re.Match[str]]
 
 def _commands(window: Window) -> Iterator[tuple[int, Mention]]:
     text = window.text
-    for command in _within(driver.COMMAND, window):
+    named = {each.start("base"): each for each in _within(driver.COMMAND, window)}
+    bare = {
+        each.start(): each
+        for form in driver.ARGUMENTS
+        for each in _within(form, window)
+        if not driver.MODE_FLAG.search(text, max(each.start() - _CONTEXT, 0), each.start())
+    }
+    for command in (bare | named).values():
         base, flags, cut = command.groups()
         # With no flag it is prose, unless the line ends there.
         if flags or cut or text[command.end()] in "\n`":
@@ -109,42 +149,55 @@ def _commands(window: Window) -> Iterator[tuple[int, Mention]]:
             yield command.start(), (_DRIVER, base, flags, bool(cut), called, "[LogCmd" in before)
 
 
+def _gemms(window: Window) -> Iterator[tuple[int, Mention]]:
+    text = window.text
+    for each in _within(blas.BENCH, window):
+        yield each.start(), (_GEMM, f"{each[1] or each[2]}-bench", each[3])
+    for each in _within(blas.TRACE, window):
+        line = text[each.start() - 1 : each.end()].lstrip("_")
+        yield each.start(), (_GEMM, "trace", _ADDRESS.sub("0", line))
+    for each in _within(blas.MATMUL, window):
+        yield each.start(), (_GEMM, "matmul", _ADDRESS.sub("0", each[0]))
+    for each in _within(blas.MAPPING, window):
+        if (start := text.rfind("{", max(each.start() - _CALL_LENGTH, 0), each.start())) >= 0:
+            yield each.start(), (_GEMM, "mapping", _ADDRESS.sub("0", text[start : each.end()]))
+
+
 def _keys(window: Window) -> Iterator[tuple[int, Mention]]:
     for ending in _within(logged.KEY_ENDING, window):
         before = window.text[max(ending.start() - 2 * _CONTEXT, 0) : ending.start()]
         yield ending.start(), (_KEY, before[len(before.rstrip("0123456789x-")) :] + ending[0])
 
 
-def _parse(mention: Mention) -> Workload | str | None:
-    """Return the workload, or the reason why the mention is not one."""
+def _keys_of(mention: Mention) -> tuple[driver.Keys, list[str]]:
     form, *parts = mention
-    shown = " ".join(
-        (f"MIOpenDriver {parts[0]}{parts[1]}" if form == _DRIVER else parts[0]).split()
-    )
-    try:
-        if form == _KEY:
-            return _named(logged.keys_of_key(parts[0]))
-        if form == _CALL:
-            return _named(logged.keys_of_call(parts[0], parts[1], parts[2]))
-        base, flags, cut, called, by_miopen = parts
-        if not driver.is_known(base):
-            return f"MIOpenDriver {base}: rocsmith has no such workload." if flags else None
-        if cut:
-            raise ValueError("the flag after these has no value")
-        return _named(driver.keys_of(base, flags, called=called, logged=by_miopen))
-    except LookupError:
-        return None  # A function with other arguments, or a trace that is cut off.
-    except ValidationError as error:
-        first = error.errors()[0]
-        reason = f"{' '.join(map(str, first['loc'][1:2]))} {first['msg']}".strip()
-    except ValueError as error:
-        reason = str(error)
-    return f"{shown[:300]}: {reason.rstrip('.')}."
+    if form == _KEY:
+        return logged.keys_of_key(parts[0]), []
+    if form == _CALL:
+        return logged.keys_of_call(parts[0], parts[1], parts[2]), []
+    if form == _GEMM:
+        kind, text = parts
+        read = {"trace": blas.of_trace, "mapping": blas.of_mapping, "matmul": blas.of_matmul}
+        return blas.keys_of(read[kind](text) if kind in read else blas.of_bench(kind, text))
+    base, flags, cut, called, by_miopen = parts
+    if not driver.is_known(base):
+        raise ValueError("rocsmith has no such workload") if flags else KeyError(base)
+    if cut:
+        raise ValueError("the flag after these has no value")
+    return driver.keys_of(base, flags, called=called, logged=by_miopen)
+
+
+def _as_written(mention: Mention) -> str:
+    form, first, *rest = mention
+    if form == _GEMM:
+        return f"{first * first.endswith('-bench')}{rest[0]}"
+    return f"MIOpenDriver {first}{rest[0]}" if form == _DRIVER else str(first)
 
 
 def _named(keys: driver.Keys) -> Workload:
     workload = _WORKLOAD.validate_python(keys | {"name": "unnamed"})
-    sizes = keys.get("input") or [keys[each] for each in ("steps", "batch", "input_size", "hidden")]
+    names = "mnk" if workload.op == "gemm" else ("steps", "batch", "input_size", "hidden")
+    sizes = keys.get("input") or [keys[each] for each in names]
     words = [workload.op, workload.dtype, "x".join(map(str, sizes))[:50]]
     name = "-".join([*words, digest(workload.model_dump())[:6]])
     return workload.model_copy(update={"name": name})

@@ -8,7 +8,7 @@ from pathlib import Path
 from rocsmith import progress
 from rocsmith.errors import UsageError
 from rocsmith.formats.pasted import Pasted
-from rocsmith.miopen.mentions import MOST, Mentions
+from rocsmith.mentions.reading import MOST, Mentions
 from rocsmith.spec.document import load
 from rocsmith.spec.workloads import Workload, WorkloadList
 
@@ -44,8 +44,8 @@ def workloads_in(path: Path) -> tuple[Workload, ...]:
         )
     if not found:
         reasons = "".join(f"\n  {each}" for each in mentions.unreadable[:5])
-        fix = "Give workload YAML, or text with MIOpenDriver lines, database keys or API traces."
+        fix = "Give workload YAML, or commands or logs of MIOpen, rocBLAS or hipBLASLt."
         raise UsageError(f"{path} has no workload that can be run.{reasons}", fix=fix)
-    for reason in mentions.unreadable:
-        progress.note(f"Left out of {path}: {reason}")
+    for note in mentions.notes:
+        progress.note(f"{path}: {note}")
     return found

@@ -1,0 +1,97 @@
+"""The lines of a log that match a signature. The time is linear in the log's size."""
+
+import functools
+import itertools
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import re2
+
+from rocsmith.knowledge import known
+
+_QUOTED_BYTES = 300
+_MOST_TRIES = 300
+_NEARBY = 6000
+
+
+@dataclass(frozen=True)
+class Signature:
+    """One pattern. signatures.yaml explains the fields."""
+
+    code: str
+    pattern: str
+    unless: str | None = None
+    needs: str | None = None
+    doubted_by: str | None = None
+    quote: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Sighting:
+    signature: Signature
+    offset: int
+    line: str
+
+
+class Signatures:
+    def __init__(self, *tables: Mapping[str, Sequence[Mapping[str, Any]]]) -> None:
+        self._all = [each for table in tables for each in _listed(table)]
+        self._filter = re2.Filter()
+        for each in self._all:
+            self._filter.Add(each.pattern.encode())
+        self._filter.Compile()
+
+    def first_matches(
+        self, log: bytes, start: int = 0, skip: Container[Signature] = ()
+    ) -> Iterator[Sighting]:
+        """Yield the first line that each signature matches."""
+        for index in sorted(self._filter.Match(log) or ()):
+            if (signature := self._all[index]) in skip:
+                continue
+            for match in itertools.islice(self._filter.re(index).finditer(log, start), _MOST_TRIES):
+                line = _line_at(log, match.start())
+                if not (signature.unless and re.search(signature.unless, line)):
+                    offset = _most_telling(log, match.start(), signature.quote)
+                    yield Sighting(signature, offset, _line_at(log, offset))
+                    break
+
+
+@functools.cache
+def faults() -> Mapping[str, Any]:
+    """Return the signatures that fail a run, as signatures.yaml has them."""
+    table: Mapping[str, Any] = known("findings/signatures.yaml")
+    return table
+
+
+@functools.cache
+def _fault_signatures() -> Signatures:
+    return Signatures(faults())
+
+
+def sightings(log: bytes) -> dict[str, Sighting]:
+    """Return where each kind of finding first shows in the output of a run."""
+    seen = _fault_signatures().first_matches(log)
+    return {each.signature.code: each for each in sorted(seen, key=lambda each: -each.offset)}
+
+
+def _listed(table: Mapping[str, Sequence[Mapping[str, Any]]]) -> Iterator[Signature]:
+    for code, groups in table.items():
+        for group in groups:
+            keys = {key: value for key, value in group.items() if key not in {"any", "quote"}}
+            quote = tuple(group.get("quote", ()))
+            yield from (Signature(code, pattern, quote=quote, **keys) for pattern in group["any"])
+
+
+def _most_telling(log: bytes, offset: int, patterns: Sequence[str]) -> int:
+    around = (max(offset - _NEARBY, 0), offset + _NEARBY)
+    found = (re.compile(each.encode()).search(log, *around) for each in patterns)
+    return next((each.start() + 1 for each in found if each), offset)
+
+
+def _line_at(log: bytes, offset: int) -> str:
+    earliest = max(offset - _QUOTED_BYTES // 2, 0)
+    start = log.rfind(b"\n", earliest, offset) + 1 or earliest
+    line = log[start : start + _QUOTED_BYTES].partition(b"\n")[0].decode(errors="ignore")
+    return re.sub(r"[\0-\x1f\x7f-\x9f]", " ", line).strip()

@@ -1,0 +1,1 @@
+"""The workloads that a text mentions, in any library's words."""

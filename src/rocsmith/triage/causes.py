@@ -1,0 +1,73 @@
+"""Which of the lines that match a signature count, given all that the log shows."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rocsmith.findings import Severity, catalogue
+from rocsmith.findings.signatures import Sighting, Signature, Signatures, faults
+from rocsmith.formats.pasted import Window
+from rocsmith.knowledge import known
+
+
+@dataclass(frozen=True)
+class Clue:
+    signature: Signature
+    number: int
+    line: str
+    severity: Severity
+
+
+@functools.cache
+def _signatures() -> Signatures:
+    own = known("triage/signatures.yaml")
+    return Signatures(faults(), own["faults"], own["contexts"])
+
+
+def faults_in(data: bytes, start: int) -> Iterator[Sighting]:
+    return (e for e in _signatures().first_matches(data, start) if e.signature.code in catalogue())
+
+
+class CauseFinder:
+    def __init__(self) -> None:
+        self._contexts: set[str] = set()
+        self._first: dict[Signature, tuple[int, str]] = {}
+
+    def read(self, window: Window, data: bytes, start: int) -> None:
+        """`data` is the window's text in UTF-8, and `start` is an offset in it."""
+        for seen in _signatures().first_matches(data, start, skip=self._first.keys()):
+            number = window.first_line + data.count(b"\n", 0, seen.offset)
+            self._first[seen.signature] = (number, seen.line)
+            self._contexts.add(seen.signature.code)
+
+    @property
+    def error_codes(self) -> set[str]:
+        """The errors that have been seen so far, whether or not they will count."""
+        kinds = catalogue()
+        return {code for code in self._contexts & kinds.keys() if kinds[code].severity == "error"}
+
+    @property
+    def is_nvidias(self) -> bool:
+        """An NVIDIA machine may have AMD graphics too, and ROCm's builds print CUDA's words."""
+        shown = self._contexts
+        nvidia = "nvidia-card" in shown or ("cuda" in shown and "amd" not in shown)
+        return nvidia and "rocm-ran" not in shown
+
+    def clues(self) -> list[Clue]:
+        """Return the best line for each kind of finding."""
+        best: dict[str, Clue] = {}
+        for clue in sorted(self._counted(), key=lambda e: (e.severity != "error", e.number)):
+            best.setdefault(clue.signature.code, clue)
+        # jit-failed only says that there is no better name for that error.
+        if unnamed := best.get("jit-failed"):
+            same = (e for e in best.values() if e.number == unnamed.number and e is not unnamed)
+            if any(each.severity == "error" for each in same):
+                del best["jit-failed"]
+        return [] if self.is_nvidias else list(best.values())
+
+    def _counted(self) -> Iterator[Clue]:
+        shown = self._contexts | ({"amd"} if "rocm-ran" in self._contexts else set())
+        for signature, (number, line) in self._first.items():
+            if (kind := catalogue().get(signature.code)) and signature.needs in {None, *shown}:
+                severity = "warning" if signature.doubted_by in shown else kind.severity
+                yield Clue(signature, number, line, severity)

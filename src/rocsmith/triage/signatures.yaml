@@ -1,0 +1,282 @@
+# Wordings that explain a failure, and that do not by themselves fail a run: a program may print
+# them and recover. findings/signatures.yaml has the others, and explains the keys.
+
+# What a log as a whole shows.
+contexts:
+  # Something of ROCm has run.
+  rocm-ran:
+    - any:
+        - '\b(?:HIP|ROCm) (?:error|warning|failure|out of memory|kernel errors)|Triton Error \[HIP\]|No HIP GPUs'
+        - 'hipError[A-Z]|HIP_ERROR_|ROCM_ERROR_|HIPRTC_ERROR|HIPBLAS_STATUS_|HSA_STATUS_|rocblas_status_|miopenStatus'
+        - 'roc(?:BLAS|blaslt) (?:error|warning)|MIOpen(?:\(\w+\):| Error)|by GPU node-\d'
+        - '(?i)library=rocm|found [1-9]\d* ROCm devices|initialize ROCm|AMD arch: |detected platform rocm|AMDGPU version :'
+        - '\d\+rocm\d|ROCM used to build PyTorch: \d|when compiling for gfx'
+  # The machine has an AMD GPU, or ROCm. Programs also name ROCm where there is neither.
+  amd:
+    - any:
+        - 'gfx(?:9\d[0-9a-f]|[6-8]\d\d|1\d\d[0-9a-f])'
+        - '(?i)radeon|instinct|\bRX ?\d{3,4}|\bMI ?[1-4]\d\d?[AX]?\b|strix halo|\b[67]\d00 ?XTX?\b|\b90[67]0 ?XT\b|\bAMD (?:i?GPU|card|graphics)'
+        - '(?i)rocm|amdgpu|amdgcn|amdhip|miopen|mlopen|migraphx|comgr|rocblas|hipblas|hiprtc|hipcc|amdsmi|/dev/kfd|libhip|libhsa'
+        - '(?:\b|lib)(?:(?:hip|roc)(?:solver|fft|sparse|rand|prim|cub|thrust|tracer|profiler)|rccl|hsa-|hip-)'
+        - '\bHIP\b|/hip/|__(?:oclc|ockl|ocml)_|\b(?:opencl|ocml|ockl)\.bc|__clang_hip'
+      unless: '(?i)ROCm platform|amdgpu driver not detected|no compatible amdgpu|ROCm MI300\+|version ?: (?:N/A|Could not)|PyTorch ?: N/A|USE_ROCM=|LLM libraries|runners=|cupy-rocm-X|CUDA or ROCm|initialize backend .rocm|from (?:amdsmi|vllm\._rocm_C) with|ROCR_VISIBLE_DEVICES: |Radeon Graphics *$'
+  # A program has named an NVIDIA card that it uses.
+  nvidia-card:
+    - any:
+        - 'NVIDIA[ -](?:GeForce|RTX|TITAN|Quadro|Tesla|SMI \d|[ABHL]\d\d|L4|T4|G[BH]\d)|GeForce [RG]TX|Tesla [KMPTV]\d'
+        - 'CUDA capability sm_\d|with Cuda compute capability|found [1-9]\d* CUDA devices|library=(?:cuda|CUDA)\b|detected platform cuda'
+  # CUDA's words. ROCm's builds print some of them too.
+  cuda:
+    - any:
+        - 'CUDA (?:error|failure|out of memory)|CUDA_ERROR_|cudaError[A-Z]|CUDNN_STATUS|NVRTC_ERROR|Triton Error \[CUDA\]'
+        - 'lib(?:cud|cublas|nccl|nvidia|torch_cuda|c10_cuda)|\d\+cu(?:da)?1\d|\bnvcc\b|/usr/local/cuda|site-packages/nvidia/'
+  # A program has taken an AMD GPU into use.
+  gpu-in-use:
+    - any:
+        - '(?i)inference compute.{0,200}library=rocm|found [1-9]\d* ROCm devices|ROCm\d +model buffer|detected platform rocm'
+        - 'Created (?:TensorFlow )?device .{0,80}GPU:\d|Device: cuda:\d (?:AMD|Radeon)|Vulkan\d +model buffer'
+  miopen:
+    - any:
+        - '(?i)miopen|mlopen|\.u?kdb|\.ufdb|fdeep|tensor_shape_variable|while accessing SQLite database|Invalid fields in table'
+        - '(?:Forward|Backwards?) (?:Convolution|RNN|Batch ?Norm|Pooling)'
+      unless: 'MIOpen runtime version'
+  run-time-compile:
+    - any: ['(?i)miopen|mlopen|hiprtc|comgr|migraphx|cupy|naive_conv']
+      unless: 'MIOpen runtime version'
+  # A compiler's failure has stopped something, and was not only a test of a flag.
+  compile-given-up:
+    - any:
+        - 'Code object build failed|HIPRTC_ERROR_COMPILATION|comgr status = |MIOpen\(\w+\): \w+ \[Build|[Cc]ompilation failed|CompileException'
+        - '(?s):\d+: (?:fatal )?error: .{0,1000}when compiling for gfx|/comgr-\S+:\d+: (?:fatal )?error'
+  device-code:
+    - any: ['(?i)gfx\d|amdgcn|amdgpu|miopen|mlopen|comgr|hipcc|hiprtc|rocm|CK_\w|\bv_[a-z]+_[fiub]\d|\bs_waitcnt']
+  # The program went on without what it could not install or load: it says so, or it reached the GPU.
+  went-on:
+    - any:
+        - 'Cannot import \S+ module for custom nodes|IMPORT FAILED|xFormers can''t load'
+        - '(?:HIP|ROCm|rocBLAS) error|MIOpen Error|HIP out of memory|by GPU node-\d'
+  wsl:
+    - any: ['WSL|microsoft-standard|/dev/dxg|librocdxg']
+  conda-build:
+    - any: ['conda-build|rattler-build|BUILD START']
+
+faults:
+  dependency-unsatisfiable:
+    - any:
+        # apt, dpkg
+        - '(?:Pre-?)?Depends: .{1,200} but (?:it is (?:not|a virtual)|\S+ is (?:to be )?installed)'
+        - 'Unable to satisfy dependencies\. Reached two|Package \S+ has no installation candidate'
+        - 'Unable to locate package (?:lib)?(?:roc|hip|amdgpu|miopen|migraphx|hsa)'
+        - ' depends on .{1,120}; however:\s+(?:Package \S+ is not installed|Version of )'
+        # dnf, zypper, rpm
+        - 'nothing provides .{1,200} needed by|but none of the providers can be installed|but this requirement cannot be provided'
+        - '\S+ is needed by \S+\.(?:x86_64|noarch)|Error: Package: \S+.{0,80}\s+Requires: '
+        # pacman
+        - 'unable to satisfy dependency ''|breaks dependency ''|cannot resolve "[^"]+", a dependency of'
+        # pip
+        - 'No matching distribution found for|Could not find a version that satisfies the requirement|have conflicting dependencies'
+      needs: amd
+      doubted_by: went-on
+  package-conflict:
+    - any:
+        - 'trying to overwrite .{1,250}which is also in package'
+        - 'conflicts with file from package|conflicts between attempted installs of|cannot install both '
+        - ' exists in filesystem| exists in both ''|:: \S+ and \S+ are in conflict'
+      needs: amd
+      doubted_by: went-on
+  library-damaged:
+    - any: ['lib(?:amd|MIOpen|migraphx|roc|rccl|hip|hsa)[\w.+-]*: (?:file too short|invalid ELF header|ELF load command past end)']
+
+  cuda-build-on-rocm:
+    - any:
+        - 'Found no NVIDIA driver on your system|The NVIDIA driver on your system is too old'
+        - 'lib(?:cuda|cudart|cublas|cudnn|cusparse|nvrtc|c10_cuda|torch_cuda)\w*\.so[\d.]*: cannot open shared object file'
+        - 'CUDA driver version is insufficient|cudaErrorInsufficientDriver|failed to initialize CUDA'
+        - 'CUDA_HOME environment variable is not set|xFormers wasn''t buil[dt] with CUDA support'
+        - 'CUDA Setup failed despite GPU being available|BNB_CUDA_VERSION=\S+ detected for ROCm'
+      unless: 'dlerror|WARNING|UserWarning.{0,80}image|Failed to (?:load image|import from)'
+      needs: amd
+    - any:
+        - 'Could not find cuda drivers on your machine|failed call to cuInit'
+        - '(?i:(?:py)?torch(?: version)?:? +|torch[=-]=?)\d[\d.]+(?:\.dev\d+)?\+cu1\d\d'
+      unless: 'with CUDA|you have'
+      needs: amd
+      doubted_by: rocm-ran
+
+  library-unresolved:
+    - any:
+        - 'Failed to load library \S+ with error: .{0,300}(?:cannot open shared object|undefined symbol|not found)'
+        - 'failed to load \S*(?:ggml-hip|ggml-rocm)\S*: .{0,300}(?:cannot open shared object|undefined symbol|not found)'
+        - '(?:WinError 12[67]|error 126).{0,200}(?:hip|roc|MIOpen|caffe2_nvrtc|shm)[\w.-]*\.dll'
+        - 'version `(?:hip|ROCR|amd_comgr)_[\w.]+'' not found'
+      unless: 'providers_(?:cuda|tensorrt)'
+      needs: amd
+  dlopen-name-missing:
+    - any:
+        - 'cannot (?:locate|open) libamdhip64\.so|does not point to a valid libamdhip64'
+        - 'Failed to load COMGR library|AMDSMI_STATUS_FAIL_LOAD_MODULE|Unable to find libamd_smi'
+        - 'Could not find module .{0,200}(?:hip|roc|amd)[\w.-]*\.dll'
+    - any: ['Configured ROCm binary not found at']
+      doubted_by: went-on
+  prefix-relocation-broken:
+    - any:
+        - 'could not find file .{0,400}<U\+0000>|(?:No such file|[Cc]annot (?:read|open)).{0,300}(?:\\x00|\^@|\\u0000){4}'
+        - 'Unable to add internal header'
+      needs: amd
+    - any: ['(?:Cannot read|could not find file|Could not load|No paths matched|Unable to load).{0,200}_placehold_placehold']
+      doubted_by: conda-build
+
+  kfd-missing:
+    - any:
+        - '/dev/kfd.{0,40}(?i:no such file|does not exist|not found)|kfd driver not loaded|KFD is not installed'
+        - 'ROCk module is NOT (?:loaded|live)|(?i:drivers? not (?:initialized|loaded)) \(amdgpu'
+        - 'Module amdgpu not found|could not insert ''amdgpu''|AMDSMI_STATUS_DRIVER_NOT_LOADED'
+      doubted_by: wsl
+  kfd-permission:
+    - any:
+        - 'permissions not set up properly|Permission needed to access required GPU device'
+        - '/dev/dri/renderD\*: \d+ device\(s\) denied'
+  pcie-atomics-missing:
+    - any: ['(?i)PCIe? (?:rejects atomics|atomics not enabled)']
+  runtime-start-failed:
+    - any:
+        - 'hsa api call failure at|hsa_(?:init|iterate_agents) failed|HSA_STATUS_ERROR_OUT_OF_RESOURCES.{0,120}hsa_init'
+        - 'Incompatible kernel and userspace|is not supported in libhsakmt|DID [0-9a-f]+ is not supported'
+        - 'Unable to open /dev/kfd read-write: (?:Invalid argument|Cannot allocate memory|Bad address|Resource temporarily)'
+        - '(?:Unable to (?:create settings|setup device)|initialization failed|populateOCLDeviceConstants failed) for HSA device'
+        - 'Couldn''t create blit kernels|Agent creation failed|kfd.{0,40}(?:not supported in kfd|device \S+ NOT added due to errors)'
+        - 'AMD driver is too old|hipErrorInsufficientDriver|(?:rocclr/os/\w+|amd_gpu_agent|amd_topology)\.cpp:\d+: .{0,300}Assertion'
+      doubted_by: gpu-in-use
+
+  target-not-in-allowlist:
+    - any:
+        - 'Ignoring visible gpu device .{0,300}with AMDGPU version'
+        - 'amdgpu is not supported|amdgpu too old|no rocblas support for gfx target|unsupported Radeon iGPU detected'
+      doubted_by: gpu-in-use
+    - any:
+        - 'One of GPU archs of .{0,200} is invalid or not supported|Parsed unknown ROCm architecture'
+        - 'unsupported target: ''gfx|(?i:(?:un|not )supported (?:ROCm |AMD )?(?:GPU )?arch(?:itecture)?s?\b\W{1,4}gfx)'
+        - 'Unknown (?:GPU |AMDGPU )?(?:arch(?:itecture)?|chipset)\W{1,4}gfx|None of the current ROCm architectures'
+      unless: '(?i)warn'
+
+  offload-bundle-unreadable:
+    - any:
+        - '(?s)(?:Elf::getElfSize|CodeObject::ElfSize).{0,900}ExtractFatBinary'
+        - 'The code object has invalid header: compressed|IsClangOffloadMagicBundle\(\w+\) return false'
+        - 'Failed to unbundle code object|AMD_COMGR_ACTION_UNBUNDLE\) failed|Failed to decompress code object'
+        - 'Cannot Register fat binary\. FatMagic|Compressed bundle header size too small|Unknown compressed bundle version'
+
+  jit-compiler-missing:
+    - any:
+        - 'unable to find ld\.lld|ROCm linker \S+ not found|Executable "(?:ld\.)?lld" doesn''t exist'
+        - '(?:No such file or directory|command not found): ''?\S*(?:hipcc|amdclang\+*|ld\.lld)\b|hipcc: (?:command )?not found'
+        - 'Failed to find C compiler\. Please specify via CC'
+      needs: amd
+  code-object-version-mismatch:
+    - any: ['Unknown code object metadata (?:major|minor) version']
+  jit-cxx-headers-missing:
+    - any: ['Could not find standard C\+\+ header']
+    - any: ['\b(?:std(?:def|int|lib|io)\.h|cmath|cstd\w+|type_traits)\W? (?:file )?not found']
+      needs: run-time-compile
+  jit-rocm-headers-missing:
+    - any: ['fatal error: (?:hip|roc)\w*[/_.]\S*: No such file or directory']
+  host-libstdcxx-incompatible:
+    - any:
+        - 'error: reference to __host__ function ''__glibcxx_assert_fail'''
+        - 'include/(?:[\w-]+/)?(?:c\+\+/\d|g\+\+-v\d)\S*:\d+:\d+: error: '
+        - '__clang_(?:cuda|hip)\w+\.h\S*:? error: .{0,80}cannot overload'
+      unless: 'redefinition|is ambiguous|static.assert'
+      needs: device-code
+  solver-unsupported-on-target:
+    - any: ['error: failed to legalize operation ''(?:tt|triton|amdgpu)|LLVM ERROR: Cannot select: ']
+      needs: device-code
+  jit-failed:
+    - any: ['hiprtc: .{0,80}Compilation failed|hiprtc compilation failed|HIP(?:RTC|CC) compilation error|ld\.lld .{0,16}execute fail']
+      quote: ['(?:(?::\d+|clang[\w+.-]*|lld): |\] |\n)(?:fatal )?error: (?!unknown warning option)']
+    - any: ['PassManager::run failed|Pipeline failed\s+while executing']
+      quote: [':\d+: error: ']
+      needs: amd
+
+  tensile-library-missing:
+    - any: ['(?s)when calling hipblasLt.{0,900}(?:CUDA|HIP) error: file not found']
+  code-object-missing-for-target:
+    - any:
+        - '(?i)hipErrorNoBinaryForGpu|HIP_?ERROR_?(?:NO_?BINARY_?FOR_?GPU|INVALID_?(?:IMAGE|KERNEL_?FILE|DEVICE_?FUNCTION))|ROCM_ERROR_NO_BINARY'
+        - 'HIP kernel \S+ has no device code compatible|Missing CO for these ISAs|HSA_STATUS_ERROR_INVALID_ISA\b'
+        - 'Cannot find Symbol with name: |kpack_load_code_object failed|hipErrorSharedObjectInitFailed'
+    - any:
+        - 'invalid device function|device kernel image is invalid|invalid kernel file|shared object initialization failed'
+        - '(?:(?:CUDA|HIP|ROCm) (?:error|failure):? |hipError_t\(|HIP\]: +Code: )(?:98|200|209|218)\b'
+      needs: amd
+  feature-unsupported-on-target:
+    - any:
+        - 'Error: Attempting to use hipBLASLt on an? unsupported architecture'
+        - 'Accelerated SDPA only supports|quantization is currently not supported in (?i:rocm)'
+        - 'Flash ?Attention (?:\w+ )?only supports? (?:AMD|MI\d|gfx)'
+    - any:
+        - '_scaled_mm is only supported on|FlashAttention only supports Ampere|only supported (?:for|on) (?:ROCm|gfx|MI\d)'
+        - 'type fp8\w+ not supported in this architecture|is not supported for the current GPU\. Minimum capability'
+      needs: rocm-ran
+  launch-invalid:
+    - any:
+        - 'invalid configuration argument|too many resources requested for launch|too many blocks in cooperative launch'
+        - 'hipErrorInvalidConfiguration|hipErrorLaunchOutOfResources|ERROR_LAUNCH_OUT_OF_RESOURCES|HSA_STATUS_ERROR_OUT_OF_REGISTERS'
+        - 'Failed to launch kernel: invalid|are larger than launch bounds|OutOfResources: out of resource: shared memory'
+      needs: amd
+  memory-access-fault:
+    - any: ['ROCM_ERROR_ILLEGAL_ADDRESS|HIP_ERROR_IllegalAddress|Memory critical error by agent']
+    - any: ['(?:(?:CUDA|HIP|ROCm) (?:error|failure):? |hipError_t\(|HIP\]: +Code: )700\b']
+      needs: amd
+  out-of-memory:
+    - any:
+        - 'HIP out of memory|(?:HIP|ROCm) (?:error|failure 2): out of memory|hipErrorOutOfMemory|HIP_ERROR_OutOfMemory|ROCM_ERROR_OUT_OF_MEMORY'
+        - '(?:failed|unable) to allocate ROCm\d+ buffer|hipMalloc failed: out of memory|rocblas_status_memory_error'
+        - 'Memory not available to allocate buffer|Gpu allocation failed: out of memory'
+        - 'HSA_STATUS_ERROR_OUT_OF_RESOURCES.{0,300}Available Free mem : \d{1,2} MB'
+    - any:
+        - 'CUDA out of memory|CUDA error: out of memory|cudaMalloc failed: out of memory|Out of memory allocating [\d,]+ bytes'
+        - 'RESOURCE_EXHAUSTED: (?:Out of memory|OOM)|OOM when allocating tensor|you ran out of memory on your GPU'
+        - 'on startup is less than desired GPU memory utilization|No available memory for the cache blocks'
+      needs: amd
+  gemm-launch-failed:
+    - any:
+        - '(?:error|failure \d+): (?:HIP|CU)BLAS_STATUS_(?:INTERNAL_ERROR|EXECUTION_FAILED|NOT_SUPPORTED|INVALID_VALUE|ARCH_MISMATCH)'
+        - '(?:failed|failure|error).{0,60}rocblas_status_(?:internal_error|not_implemented|arch_mismatch)'
+        - 'hip(?:Ext)?ModuleLaunchKernel failed: Cijk|getKernel failed: Cijk|Kernel Cijk\w+ not found in any loaded module'
+      unless: 'Warning|hipblasCreate|_internal_cublaslt error|gemm_and_bias error'
+      needs: rocm-ran
+
+  gpu-backend-not-loaded:
+    - any:
+        - 'failed to initialize ROCm: |no suitable rocm found|no compatible rocm library found'
+        - 'ROCm platform is not available because(?:: No module named ''amdsmi| no GPU is found|: Error|: \S*libamd)'
+        - 'Specified provider ''(?:ROCM|MIGraphX)ExecutionProvider'' is (?:not in available|unavailable)'
+        - 'Failed to create (?:ROCM|MIGraphX)ExecutionProvider|ROCM_PATH is set but ROCM wasn''t'
+        - '(?:Error|Exception): (?:Unable to initialize backend|Unknown backend:?|Backend) ''?rocm'
+        - 'Exception when calling jax_plugins\.xla_rocm|No AMD GPUs were found, skipping ROCm plugin'
+        - 'filtering device which didn''t fully initialize.{0,200}ROCm'
+      doubted_by: gpu-in-use
+    - any:
+        - 'no usable GPU found|compiled without (?:support for GPU offload|GPU support\s*\n.{0,80}docs/build)|not compiled with GPU offload'
+        - 'no compatible GPUs were discovered|msg="no GPU detected|inference compute.{0,40}library=cpu'
+        - 'Torch not compiled with CUDA enabled|No GPU/TPU found, falling back to CPU|Cannot dlopen some GPU libraries'
+        - 'No platform detected, vLLM is running on|Failed to infer device type|0 active drivers \(\[\]\)'
+      needs: amd
+      doubted_by: gpu-in-use
+
+  gpu-not-found:
+    - any:
+        - 'no ROCm-capable device is detected|No HIP GPUs are available|hipErrorNoDevice|HIP_ERROR_NoDevice|failed call to hipInit'
+        - 'Could not initialize Tensile host: No devices found|Unable to detect any GPU devices, check amdgpu'
+    - any: ['Torch is not able to use GPU|No CUDA GPUs are available']
+      needs: amd
+  gpu-hang:
+    - any:
+        - 'HW Exception by GPU node|HSA_STATUS_ERROR_(?:EXCEPTION|ILLEGAL_INSTRUCTION)|(?:HIP|ROCm) error: unspecified launch failure'
+        - 'amdgpu.{0,60}(?:ring \S+ timeout|GPU reset begin|MES failed to respond|Failed to evict (?:process )?queue)'
+  harmless-message:
+    - any:
+        - 'attention (?:support )?on .{0,40} GPU is still experimental|ollama recommends running the \S+amd'
+        - 'Will attempt to recover by calling|hipBlasLT (?:failed|exception thrown)\. Fallback|Can''t initialize amdsmi'
+        - 'error: unknown warning option ''-Wnrvo'''
+      needs: amd
