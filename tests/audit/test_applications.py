@@ -76,9 +76,9 @@ def test_a_compressed_bundle_needs_a_runtime_that_knows_the_form(judged, made, b
 
 
 def test_the_audit_names_the_override_that_fits_a_card(project, installed):
-    found = Audit(installed, project.targets).findings(project.targets.parse("gfx1031,gfx1152"))
+    found = Audit(installed, project.targets).findings(project.targets.parse("gfx1101,gfx1152"))
     fixes = {each.target: each.fix for each in found if each.code == "tensile-library-missing"}
-    assert "HSA_OVERRIDE_GFX_VERSION=10.3.0" in fixes["gfx1031"]
+    assert "HSA_OVERRIDE_GFX_VERSION=11.0.0" in fixes["gfx1101"]
     assert "no other target's code" in fixes["gfx1152"]
 
 

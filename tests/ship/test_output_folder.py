@@ -52,7 +52,7 @@ def test_an_old_pass_does_not_outlive_an_error_or_a_signal(installed, tmp_path):
     assert status(tmp_path / "o") == "error"
 
 
-@pytest.mark.parametrize("wrong", [[], ["--dry-run", "--no-proof", "--workload=gemm"]])
+@pytest.mark.parametrize("wrong", [[], ["--out=small", "--no-proof", "--workload=gemm"]])
 def test_an_old_pass_does_not_outlive_a_mistyped_slim(installed, tmp_path, wrong):
     top, out = installed.tree.top, tmp_path / "o"
     assert (rocsmith("audit", top, "--gfx=gfx1102", "--out", out).status, status(out)) == (

@@ -65,7 +65,7 @@ def test_source_and_binary_packages_agree_with_each_other(services, tmp_path, na
         control = ask(services, out, f"tar -xOf {source.name} debian/control")
         (binary,) = (each for each in Deb822.iter_paragraphs(control) if "Package" in each)
         assert binary["Package"] not in {*debs, *binary["Conflicts"].split(", ")}
-    named = set(ask(services, out, "rpm -qp --qf '%{SOURCERPM} ' *.x86_64.rpm").split())
+    named = set(ask(services, out, "rpm -qp --qf '%{SOURCERPM} ' *.x86_64.rpm 2>/dev/null").split())
     assert (len(sources), len(named)) == (2, 1)
     assert named < {path.name for path in out.glob("*.src.rpm")}
 

@@ -157,7 +157,8 @@ def test_what_hipblaslt_logs_parses_back(services, project, read, mask):
     ("removed", "variables", "code", "component"),
     [
         ("rocblas/*/library", {}, "tensile-library-missing", "rocBLAS"),
-        ("rocblas/*/library/*Type*.dat", {}, "gemm-launch-failed", "rocBLAS"),
+        ("libamd_comgr*", {}, "dlopen-name-missing", None),
+        ("", {"HSA_OVERRIDE_GFX_VERSION": "9.9.9"}, "runtime-start-failed", None),
         ("", {"HSA_OVERRIDE_GFX_VERSION": "11"}, "gfx-override-invalid", None),
         ("libhsa-runtime64*", {}, "library-unresolved", None),
     ],
@@ -165,12 +166,15 @@ def test_what_hipblaslt_logs_parses_back(services, project, read, mask):
 def test_a_real_failure_without_miopen_is_named_and_miopen_is_not(
     services, gfx1102, breakable, read, removed, variables, code, component
 ):
-    command = probe.workload_command(breakable, Gemm(name="a", op="gemm", m=8, n=8, k=8))
+    command = probe.workload_command(breakable, Gemm(name="small", op="gemm", m=8, n=8, k=8))
     if removed:
         remove(breakable, f"{LIBRARIES}/{removed}")
     bed = services.testbeds.virtual(breakable, gfx1102)
-    done, _ = bed.setting(variables | {"ROCBLAS_VERBOSE_TENSILE_ERROR": "1"}).run(command)
+    done, _ = bed.setting(variables | {"AMD_LOG_LEVEL": "1", "HSAKMT_DEBUG_LEVEL": "3"}).run(
+        command, timeout=60
+    )
     found = read(done.output)
+    assert found.cause, done.output
     assert (found.cause.code, found.cause.component) == (code, component)
     assert "miopen" not in f"{found.cause.message} {found.cause.fix}".lower()
 

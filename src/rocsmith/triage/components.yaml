@@ -24,7 +24,7 @@ applications:
     shown_by: '\btorch[/.\\]\w|(?i:pytorch)|Torch |TORCH_[A-Z]|AMD_SERIALIZE_KERNEL|Error: (?:HIP error|No HIP GPUs)|Exception during processing|Found no NVIDIA driver'
     logging: AMD_SERIALIZE_KERNEL=3
 
-logging: AMD_LOG_LEVEL=3
+logging: AMD_LOG_LEVEL=3 HSAKMT_DEBUG_LEVEL=3
 
 # Advice that fits better than the catalogue's. The first entry that matches counts. `line` is a
 # pattern for the quoted line, and `in` is a component that the log shows.
