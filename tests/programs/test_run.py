@@ -241,9 +241,10 @@ def test_without_overlays_the_working_folder_is_a_copy_with_large_files_linked(
 def test_a_long_output_is_cut_but_keeps_its_faults_and_workloads():
     output, noise = BoundedOutput(), b"step of no interest\n" * 3000
     middle = [b"x: Failed to load kernel source: a.s\n", b"./bin/MIOpenDriver conv -n 7\n"]
+    middle += [b"a.cpp:1:1: error: no name\n", b"1 error generated.\n"]
     for piece in (b"first\n", *[noise] * 300, *middle, *[noise] * 300, b"last\n"):
         output.write(piece)
     kept = output.getvalue()
     assert len(kept) < 11 << 20
     assert (kept.startswith(b"first\n"), kept.endswith(b"last\n")) == (True, True)
-    assert all(each in kept for each in (middle[0], b"MIOpenDriver conv -n 7"))
+    assert all(each in kept for each in (middle[0], b"MIOpenDriver conv -n 7", *middle[2:]))

@@ -63,7 +63,10 @@ def release(out, cwd, *options):
 @pytest.fixture(scope="module")
 def wave(services, tmp_path_factory):
     folder = write_demo((top := tmp_path_factory.mktemp("wave")) / "project")
-    about = {"summary": "waves", "description": "It gives the height of a wave at any time."}
+    about = {
+        "summary": "library for waves",
+        "description": "It gives the height of a wave at any time.",
+    }
     add_library(
         folder,
         "wave",
@@ -105,7 +108,10 @@ def maintainer(services, checkers, scratch):
         (root / name).mkdir()
 
     def run(script, out, other=None):
-        sandbox = services.sandboxes.sandbox(Tree(root)).as_owner().bind(out, "/in")
+        sandbox = services.sandboxes.sandbox(Tree(root))
+        # makepkg refuses to run as root.
+        as_user = sandbox.bind(run.job, "/job", writable=True)
+        sandbox = (as_user if "makepkg" in script else sandbox.as_owner()).bind(out, "/in")
         sandbox = sandbox.bind(other or out, "/other").setting({"FAKEROOTDONTTRYCHOWN": "1"})
         return sandbox.run(["sh", "-euc", script], cwd="/job").check(script)
 
@@ -183,7 +189,7 @@ def test_a_source_package_rebuilds_with_its_patch(wave, maintainer, services, ki
 
 @matrix
 def test_two_stacks_install_under_usr_and_cmake_finds_both(wave, per_target, maintainer):
-    script = "dpkg -i /in/libwave*.deb /in/rocsmith*.deb /other/*.deb"
+    script = "dpkg -i /in/libwave*.deb /other/*.deb"
     for name, options in {"wave": "", "tide": "-DGPU_TARGETS=gfx90a"}.items():
         call = f"double {name}(double); int main() {{ return {name}(0) != 1; }}"
         script += consumer(name, name, call, options)

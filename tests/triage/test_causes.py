@@ -134,7 +134,13 @@ def test_the_logs_to_ask_for_are_those_of_its_components(read):
 
 @pytest.mark.parametrize(
     ("gfx", "override"),
-    [("gfx1031", "10.3.0"), ("gfx90c", "9.0.0"), ("gfx1103", "11.0.2"), ("gfx1150", None)],
+    [
+        ("gfx1031", "10.3.0"),
+        ("gfx90c", "9.0.0"),
+        ("gfx1103", "11.0.2"),
+        ("gfx1150", None),
+        ("gfx902", None),
+    ],
 )
 def test_the_advice_has_the_exact_override_or_says_that_there_is_none(read, gfx, override):
     cause = read(f"rocBLAS error: Cannot read /TensileLibrary.dat: x for GPU arch : {gfx}").cause

@@ -81,7 +81,7 @@ class Audit:
         found += [*system.pointers(subject, folders), *system.override(subject)]
         found += system.served(subject, targets)
         found += system.releases(subject, self.binaries.libraries)
-        return ranked(advised(f, self.table.named(f.target)) if f.target else f for f in found)
+        return ranked(advised(f, self.table.processors.get(f.target or "")) for f in found)
 
     def damage(self) -> tuple[Finding, ...]:
         """Return the damage that makes running the subject pointless."""

@@ -11,7 +11,10 @@ from rocsmith.knowledge import known
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
-ANY_CARD = "use a build that has code for your card."
+ANY_CARD = (
+    "use a build that has code for your card. To learn whether an override helps, give "
+    "`rocsmith triage` the log with the output of rocminfo."
+)
 """What stands for $override until the card is known."""
 
 

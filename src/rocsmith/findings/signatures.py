@@ -33,6 +33,9 @@ class Sighting:
     signature: Signature
     offset: int
     line: str
+    """The line to quote, which is at `offset`."""
+    matched: str
+    """The line that has the signature."""
 
 
 class Signatures:
@@ -54,7 +57,7 @@ class Signatures:
                 line = _line_at(log, match.start())
                 if not (signature.unless and re.search(signature.unless, line)):
                     offset = _most_telling(log, match.start(), signature.quote)
-                    yield Sighting(signature, offset, _line_at(log, offset))
+                    yield Sighting(signature, offset, _line_at(log, offset), line)
                     break
 
 

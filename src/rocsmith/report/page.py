@@ -24,13 +24,13 @@ def page(report: Report, logs: Mapping[str, str]) -> str:
     for number, case in enumerate(report["cases"]):
         grid.setdefault(title_of(case), {})[case["device"]] = number, case
     troubled = {
-        k: row for k, row in grid.items() if any(c["status"] == "fail" for _, c in row.values())
+        k: row for k, row in grid.items() if any(c["status"] != "pass" for _, c in row.values())
     }
     grids = {"Workloads": grid}
     if len(grid) > _MOST_ROWS:
         rest = {title: row for title, row in grid.items() if title not in troubled}
         grids = {
-            "Workloads that fail": troubled,
+            "Workloads that did not pass": troubled,
             "Other workloads" if troubled else "Workloads": rest,
         }
     return template.render(

@@ -128,7 +128,8 @@ def case_of(
 ) -> Case:
     """Keep the first finding of each code. `not_run` says why the runs show nothing, if so."""
     applied = solvers.applied(run.finished.output for run in runs)
-    found = [advised(each, target) for each in (*found, *solvers.slow(name, target.name, applied))]
+    found = [*found, *solvers.slow(name, target.name, applied)]
+    found = [advised(each, target.processor) for each in found]
     findings = ranked({each.code: each for each in reversed(ranked(found))}.values())
     failed, launchers = bool(errors_in(findings)), {p for run in runs for p in run.trace.launchers}
     launched = {(each.name, each.key) for run in runs for each in run.trace.kernels.values()}

@@ -45,6 +45,8 @@ class BoundedOutput:
         if len(self._commands) < MOST:
             self._commands |= dict.fromkeys(_DRIVER_COMMAND.findall(block))
         for code, seen in sightings(block).items():
-            self._faults.setdefault(code, seen.line.encode())
+            self._faults.setdefault(
+                code, "\n".join(dict.fromkeys((seen.line, seen.matched))).encode()
+            )
         if error := LOGGED_ERROR.search(block.decode(errors="replace")):
             self._faults.setdefault("", error[0][:1000].encode())

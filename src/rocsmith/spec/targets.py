@@ -36,17 +36,19 @@ def override_for(name: str) -> str:
     return f"{name[3:-2]}.{name[-2]}.{int(name[-1], 16)}"
 
 
-def advised(found: F, card: "Target") -> F:
-    """Say in a finding's advice whether another target's code runs on the card."""
-    if other := card.processor.runs_code_of:
+def advised(found: F, processor: "Processor | None") -> F:
+    """Say in a finding's advice whether another target's code runs on its target."""
+    if not found.target:
+        return found
+    if processor and (other := processor.runs_code_of):
         advice = (
             f"set {OVERRIDE}={override_for(other)} if the build has code for {other}, "
-            f"which runs on {card.name} too."
+            f"which runs on {found.target} too."
         )
     else:
         advice = (
-            f"no other target's code is known to run on {card.name}, so no override helps, and "
-            "you need a build for it."
+            f"no other target's code is known to run on {found.target}, so no override helps, "
+            "and you need a build for it."
         )
     return replace(found, fix=found.fix.replace(ANY_CARD, advice))
 

@@ -58,8 +58,7 @@ def triage(file: IO[bytes], table: Targets) -> Triage:
         reader.read(window)
     name = None if reader.causes.is_nvidias else reader.target.name
     seen = [_finding(each, reader.components, name) for each in reader.causes.clues()]
-    if name and name in table.processors:
-        seen = [advised(each, table.named(name)) for each in seen]
+    seen = [advised(each, table.processors.get(name or "")) for each in seen]
     seen += (LogFinding(**vars(each)) for each in reader.versions.findings())
     findings = ranked(seen)
     errors = [each.code for each in findings if each.severity == "error"]
