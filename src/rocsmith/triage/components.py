@@ -1,5 +1,6 @@
 """The components that a log shows, and the advice that fits them."""
 
+import functools
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,7 +13,20 @@ from rocsmith.knowledge import known
 
 _KNOWN: Mapping[str, Any] = known("triage/components.yaml")
 _COMPONENTS = _KNOWN["libraries"] | _KNOWN["applications"]
-_SHOWN_BY = {name: re2.compile(each["shown_by"].encode()) for name, each in _COMPONENTS.items()}
+
+
+@functools.cache
+def _patterns() -> re2.Set:
+    patterns = re2.Set.SearchSet()
+    for each in _COMPONENTS.values():
+        patterns.Add(each["shown_by"].encode())
+    patterns.Compile()
+    return patterns
+
+
+def _shown_in(data: bytes) -> list[str]:
+    found = _patterns().Match(data) or ()
+    return [name for index, name in enumerate(_COMPONENTS) if index in found]
 
 
 class ComponentFinder:
@@ -20,11 +34,11 @@ class ComponentFinder:
         self._shown: set[str] = set()
 
     def read(self, data: bytes) -> None:
-        self._shown |= {n for n in _SHOWN_BY.keys() - self._shown if _SHOWN_BY[n].search(data)}
+        self._shown |= set(_shown_in(data))
 
     def of_line(self, line: str, *, else_miopen: bool) -> str | None:
         """`else_miopen` is for a failed compile or solver, which MIOpen logs over many lines."""
-        own = [name for name, pattern in _SHOWN_BY.items() if pattern.search(line.encode())]
+        own = _shown_in(line.encode())
         others = ["MIOpen"] * else_miopen + list(_KNOWN["applications"])
         return next(iter(own + [name for name in others if name in self._shown]), None)
 
