@@ -51,6 +51,7 @@ OWN = {
         "ROCm error: CUBLAS_STATUS_INTERNAL_ERROR",
     ],
     "feature-unsupported-on-target": ["RuntimeError: Attempting to use hipBLASLt on a unsupported architecture!"],
+    "solver-unsupported-on-target": ["clang: error: unsupported HIP gpu architecture: gfx1201"],
     "launch-invalid": ["RuntimeError: HIP error: invalid configuration argument"],
     "out-of-memory": ["alloc_tensor_range: failed to allocate ROCm0 buffer of size 9"],
     "dependency-unsatisfiable": [
@@ -120,6 +121,7 @@ def test_an_nvidia_card_in_the_prose_does_not_hide_hips_error(read):
         "Under WSL: ERROR:root:Driver not initialized (amdgpu not found in modules)",
         "HW Exception by GPU node-1 (Agent handle: 0x1) reason :GPU Hang",
         "RuntimeError: No HIP GPUs are available",
+        'source=gpu.go:9 msg="libcuda.so.1: cannot open shared object file"',
     ],
 )
 def test_noise_and_bare_symptoms_are_no_cause(read, text):

@@ -76,6 +76,10 @@ advice:
     user: this release has a typing error in its list, which no variable cures. Install a later tensorflow-rocm.
 
   - code: solver-unsupported-on-target
+    line: 'invalid target ID|unsupported HIP gpu|not a recognized processor'
+    fix: the compiler does not know $target. Use a newer one, or take the target out of GPU_TARGETS.
+    user: update ROCm, whose compiler does not know the card. Or $override
+  - code: solver-unsupported-on-target
     in: MIOpen
     user: update MIOpen, or turn the solver off with its MIOPEN_DEBUG_ variable. PyTorch does without MIOpen if torch.backends.cudnn.enabled is False.
   - code: tensile-library-missing
@@ -106,8 +110,8 @@ advice:
 
   - code: gpu-backend-not-loaded
     line: 'amdsmi|libamd_smi'
-    fix: make vLLM's ROCm build depend on the Python package amdsmi.
-    user: install the Python package amdsmi of your ROCm release, with `pip install /opt/rocm/share/amd_smi`. vLLM finds the GPU through it.
+    fix: make $component depend on the Python package amdsmi.
+    user: install the Python package amdsmi of your ROCm release, with `pip install /opt/rocm/share/amd_smi`. The GPU is found through it.
   - code: gpu-backend-not-loaded
     line: 'no ROCm-capable|no GPU is found|No AMD GPUs|No visible GPU'
     user: the runtime sees no GPU. Run rocminfo as the same user, join the groups render and video, and unset HIP_VISIBLE_DEVICES. With Docker, pass --device /dev/kfd --device /dev/dri.

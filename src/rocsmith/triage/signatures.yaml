@@ -91,13 +91,14 @@ faults:
     - any:
         - 'Found no NVIDIA driver on your system|The NVIDIA driver on your system is too old'
         - 'lib(?:cuda|cudart|cublas|cudnn|cusparse|nvrtc|c10_cuda|torch_cuda)\w*\.so[\d.]*: cannot open shared object file'
-        - 'CUDA driver version is insufficient|cudaErrorInsufficientDriver|failed to initialize CUDA'
+        - 'CUDA driver version is insufficient|cudaErrorInsufficientDriver'
         - 'CUDA_HOME environment variable is not set|xFormers wasn''t buil[dt] with CUDA support'
         - 'CUDA Setup failed despite GPU being available|BNB_CUDA_VERSION=\S+ detected for ROCm'
-      unless: 'dlerror|WARNING|UserWarning.{0,80}image|Failed to (?:load image|import from)'
+      # ollama tries every vendor's libraries.
+      unless: 'dlerror|UserWarning.{0,80}image|Failed to load image|source=\w+\.go|(?:cudart|nvcuda)_init'
       needs: amd
     - any:
-        - 'Could not find cuda drivers on your machine|failed call to cuInit'
+        - 'Could not find cuda drivers on your machine|failed call to cuInit|failed to initialize CUDA'
         - '(?i:(?:py)?torch(?: version)?:? +|torch[=-]=?)\d[\d.]+(?:\.dev\d+)?\+cu1\d\d'
       unless: 'with CUDA|you have'
       needs: amd
@@ -188,7 +189,7 @@ faults:
       unless: 'redefinition|is ambiguous|static.assert'
       needs: device-code
   solver-unsupported-on-target:
-    - any: ['error: failed to legalize operation ''(?:tt|triton|amdgpu)|LLVM ERROR: Cannot select: ']
+    - any: ['error: failed to legalize operation ''(?:tt|triton|amdgpu)|LLVM ERROR: Cannot select: ', 'error: (?:invalid target ID ''gfx\w+'';|unsupported HIP gpu architecture)']
       needs: device-code
   jit-failed:
     - any: ['hiprtc: .{0,80}Compilation failed|hiprtc compilation failed|HIP(?:RTC|CC) compilation error|ld\.lld .{0,16}execute fail']
@@ -253,7 +254,8 @@ faults:
         - 'Specified provider ''(?:ROCM|MIGraphX)ExecutionProvider'' is (?:not in available|unavailable)'
         - 'Failed to create (?:ROCM|MIGraphX)ExecutionProvider|ROCM_PATH is set but ROCM wasn''t'
         - '(?:Error|Exception): (?:Unable to initialize backend|Unknown backend:?|Backend) ''?rocm'
-        - 'Exception when calling jax_plugins\.xla_rocm|No AMD GPUs were found, skipping ROCm plugin'
+        - 'Exception when calling jax_plugins\.xla_rocm|No AMD GPUs were found, skipping ROCm plugin|ROCm-enabled jaxlib is not installed'
+        - 'Error: (?:No module named ''amdsmi''|name ''amdsmi\w*'' is not defined)'
         - 'filtering device which didn''t fully initialize.{0,200}ROCm'
       doubted_by: gpu-in-use
     - any:
