@@ -50,7 +50,7 @@ def test_after_precompiling_a_command_it_compiles_nothing(project, breakable, tm
     """The probe stands for a user's program. The kernels must leave gfx90a's sramecc open."""
     layer = "op=pooling dtype=fp32 passes=forward mode=max input=1,3,9,9 window=3,3 stride=2,2"
     probe = f"/.rocsmith/bin/probe {LIBRARIES}/libMIOpen.so.1 /.rocsmith/bin/workloads.so"
-    command = ("--", "env", "-i", *probe.split(), *layer.split(), "pad=0,0")
+    command = ("--", "env", "-i", *probe.split(), *layer.split(), "pad=0,0", "channels_last=0")
     subject = (breakable.tree.top, "--gfx", "gfx90a", "--json")
     (before,) = rocsmith("run", *subject, *command).json["cases"]
     assert [each["by"] for each in before["compiled"]] == ["libMIOpen.so.1.0"]
