@@ -1,5 +1,6 @@
 """Device code that is built from source."""
 
+import json
 import re
 import shlex
 from dataclasses import replace
@@ -160,7 +161,8 @@ def test_the_manual_takes_a_new_library_from_a_tarball_to_installed_packages(inp
             members = [(f"saxpy-1.0/{name}", text.encode()) for name, text in SAXPY.items()]
             (own / "saxpy-1.0.tar.gz").write_bytes(tar(members, "w:gz"))
             edit(folder / "recipes/stacks/rocm-7.2.yaml", "kernels]", "kernels, saxpy]")
-    assert len(re.findall(r"saxpy\.check +as shipped +pass", ran.stdout)) == 2
+    cases = json.loads((folder / "dist/report.json").read_text())["cases"]
+    assert [each["status"] for each in cases if each["workload"] == "saxpy.check"] == ["pass"] * 2
 
     (root := scratch / "root").mkdir()
     inputs.install(sorted(folder.glob("dist/*.deb")), root)
