@@ -33,7 +33,9 @@ def types(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """Run the tests, which include a release for one target."""
-    session.run("pytest", "--numprocesses=2", "--dist=loadfile", *session.posargs)
+    # xdist would leave the files with the fewest tests for last, and those take the longest.
+    spread = ("--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder")
+    session.run("pytest", *spread, *session.posargs)
 
 
 @nox.session

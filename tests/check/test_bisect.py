@@ -44,6 +44,7 @@ def test_a_package_is_not_blamed_for_one_that_it_needs():
     assert smallest(frozenset("abz"), complete, lambda moved: "a" in moved) == {"a", "z"}
 
 
+@pytest.mark.matrix
 def test_the_faulty_one_among_many_is_named_and_its_pin_holds(inputs_64, own_project, tmp_path):
     services, lock, extends = inputs_64.services, inputs_64.lock, inputs_64.spec.release.extends
     (models,) = services.roots.unpacked(lock.dated(lock.sources("miopen-models")))

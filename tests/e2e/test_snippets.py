@@ -124,14 +124,17 @@ TOOLS = pytest.mark.parametrize(
     ("script", "skipped"),
     [
         ("autopkgtest --no-built-binaries demo/ -- null", 8),
-        (
+        pytest.param(
             "rpmbuild -D '_tmppath /tmp' -D '_topdir /scratch' -D '__spec_install_post :' "
             "-D '__check_files %nil' --nodeps -bi demo.spec "
             "-D 'rocm_gpu_list_default \"gfx1102;gfx1102@32\"'",
             0,
+            marks=pytest.mark.matrix,
         ),
         # makepkg looks for pacman, though these options leave it nothing to do.
-        ("rm -rf src; PACMAN=true makepkg --nodeps --noarchive", 0),
+        pytest.param(
+            "rm -rf src; PACMAN=true makepkg --nodeps --noarchive", 0, marks=pytest.mark.matrix
+        ),
     ],
     ids=["autopkgtest", "rpmbuild", "makepkg"],
 )

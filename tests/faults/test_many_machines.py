@@ -113,6 +113,7 @@ def test_a_remote_that_does_not_answer_is_the_machines_fault(small, new_home):
     assert (ran.status, "Cannot use the Conan remote" in ran.stderr) == (3, True)
 
 
+@pytest.mark.matrix
 def test_hardware_tests_go_to_the_worker_with_the_gpu_and_never_wait_for_one(
     small, cluster, remote, new_home, scratch
 ):

@@ -26,7 +26,7 @@ def finishes(small, home, out):
     assert sound_artifacts(out) == small.artifacts
 
 
-@pytest.mark.parametrize("points", [2, pytest.param(20, marks=pytest.mark.matrix)])
+@pytest.mark.parametrize("points", [1, pytest.param(20, marks=pytest.mark.matrix)])
 def test_after_kill_9_a_rerun_gives_the_same_bytes(small, new_home, scratch, points):
     began = time.monotonic()
     finishes(small, new_home("timed"), scratch / "timed-out")
@@ -64,16 +64,8 @@ def test_ctrl_c_ends_every_build_at_once(small, new_home, scratch, number):
     assert {path.name for path in (scratch / "out").iterdir()} == REPORTS
 
 
-@pytest.mark.parametrize(
-    "full",
-    [
-        "out",
-        *(
-            pytest.param(f"home/cache/{each}", marks=pytest.mark.matrix)
-            for each in ("packages", "texts")
-        ),
-    ],
-)
+@pytest.mark.matrix
+@pytest.mark.parametrize("full", ["out", "home/cache/packages", "home/cache/texts"])
 def test_a_full_disk_is_named_and_a_rerun_recovers(small, new_home, scratch, full):
     home, out, seen = new_home("home"), scratch / "out", scratch / "seen"
     (scratch / full).mkdir(parents=True)

@@ -157,6 +157,7 @@ def test_precompiled_kernels_are_executed_from_the_ir_of_the_same_code(
     assert 0 < case.compiles < len({use.name for use in case.kernels if use.how == "executed"})
 
 
+@pytest.mark.matrix
 def test_miopen_6_4_is_executed_with_every_solver(services, project, debian_64):
     direct = Conv(name="direct", op="conv", input=(2, 8, 16, 16), filter=(8, 8, 3, 3), pad=(1, 1))
     workloads = [direct, *project.workloads(["numerics-lstm"])]
