@@ -12,6 +12,7 @@ from rocsmith.knowledge import known
 RADEON = "My card is a Radeon RX 6700 XT.\n"
 GEFORCE = "Device: cuda:0 NVIDIA GeForce RTX 4070 : native\n"
 MISSING = "code-object-missing-for-target"
+ILL_FORMED = 'MIOpen(HIP): Error [Prefetch] Ill-formed record: key not found: "/a/b.HIP.{}.txt"#3'
 # These show AMD or ROCm by themselves.
 OWN = {
     MISSING: [
@@ -96,6 +97,29 @@ def test_a_wording_gives_its_cause_and_never_speaks_of_miopen(read, code, text):
     found = read(text)
     assert (cause_of(found), found.advice) == (code, None)
     assert not any("miopen" in f"{e.message} {e.fix}".lower() for e in found.findings)
+
+
+@pytest.mark.parametrize(
+    ("code", "line"),
+    [
+        ("user-db-unusable", ILL_FORMED.format("ufdb")),
+        ("system-db-unreadable", ILL_FORMED.format("fdb")),
+        ("user-db-unusable", "MIOpen(HIP): Error [f] Failed to store record to find-db at <a.ufdb.txt>"),
+        ("user-db-unusable", 'MIOpen(HIP): Warning [PlainTextDb] Unable to create a directory: "/a"'),
+        ("out-of-memory", "MIOpen Error: a.cpp:9: hipMalloc failed 4096 out of memory"),
+        ("out-of-memory", "MIOpen Error: a.cpp:9: Custom allocator failed to allocate memory for buffer size 9"),
+        ("index-overflow", "MIOpen Error: a.cpp:9: Variable grid size can't be casted to uint32_t safely"),
+        ("heuristic-model-missing", "MIOpen(HIP): Info [f] Could not open metadata file: /db/a.tn.model"),
+        ("harmless-message", "MIOpen(HIP): Warning [GetValues] Perf db record is obsolete or corrupt: 1,2"),
+    ],
+)  # fmt: skip
+def test_miopens_wordings(read, code, line):
+    assert [each.code for each in read(line).findings] == [code]
+
+
+def test_a_record_that_miopen_passed_over_does_not_hide_the_failure(read):
+    found = read(ILL_FORMED.format("ufdb") + "\nHIP error: invalid device function")
+    assert cause_of(found) == MISSING
 
 
 @pytest.mark.parametrize(("code", "line"), each_of(NEUTRAL))

@@ -198,6 +198,20 @@ faults:
       quote: [':\d+: error: ']
       needs: amd
 
+  # MIOpen goes on after a record that it cannot read or write.
+  user-db-unusable:
+    - any:
+        - '(?:Ill-formed record: key not found|Failed to store record to find-db at|Cannot update database modification time|Temp file is unwritable).{0,250}\.u[fp]?db'
+        - 'MIOpen\(\w+\): \w+ \[\w+\] Unable to create a directory'
+      doubted_by: went-on
+  system-db-unreadable:
+    - any: ['Ill-formed record: key not found.{0,250}\.[fp]?db\.txt']
+      doubted_by: went-on
+  heuristic-model-missing:
+    - any: ['Could not open metadata file: .{0,250}\.model']
+  index-overflow:
+    - any: ['Variable grid size can''t be casted to uint32_t']
+
   tensile-library-missing:
     - any: ['(?s)when calling hipblasLt.{0,900}(?:CUDA|HIP) error: file not found']
   code-object-missing-for-target:
@@ -233,6 +247,7 @@ faults:
         - 'HIP out of memory|(?:HIP|ROCm) (?:error|failure 2): out of memory|hipErrorOutOfMemory|HIP_ERROR_OutOfMemory|ROCM_ERROR_OUT_OF_MEMORY'
         - '(?:failed|unable) to allocate ROCm\d+ buffer|hipMalloc failed: out of memory|rocblas_status_memory_error'
         - 'Memory not available to allocate buffer|Gpu allocation failed: out of memory'
+        - 'hipMalloc failed \d+:? out of memory|Custom allocator failed to allocate memory for buffer size'
         - 'HSA_STATUS_ERROR_OUT_OF_RESOURCES.{0,300}Available Free mem : \d{1,2} MB'
     - any:
         - 'CUDA out of memory|CUDA error: out of memory|cudaMalloc failed: out of memory|Out of memory allocating [\d,]+ bytes'
@@ -280,5 +295,5 @@ faults:
     - any:
         - 'attention (?:support )?on .{0,40} GPU is still experimental|ollama recommends running the \S+amd'
         - 'Will attempt to recover by calling|hipBlasLT (?:failed|exception thrown)\. Fallback|Can''t initialize amdsmi'
-        - 'error: unknown warning option ''-Wnrvo'''
+        - 'error: unknown warning option ''-Wnrvo''|Perf (?:db record is|params are) obsolete or corrupt'
       needs: amd
