@@ -21,9 +21,14 @@ def test_rocm_7_2_releases_for_all_24_targets(tmp_path):
     left_out = {f["target"]: f["message"] for f in ran.json["findings"] if f["code"] == "left-out"}
     assert "gfx908_ConvAsm1x1U_encoder.ktn.model" in left_out["gfx908"]
 
-    audit = rocsmith("audit", *tmp_path.glob("*.deb"), "--json")
+    every = ",".join({case["target"] for case in cases})
+    audit = rocsmith("audit", *tmp_path.glob("*.deb"), "--gfx", every, "--json")
     assert (audit.status, len(audit.json["targets"])) == (0, 24)
     assert {each["code"] for each in audit.json["findings"]} == {"served-by-other-code"}
+    served = {each["target"] for each in audit.json["findings"]}
+    default = rocsmith("audit", *tmp_path.glob("*.deb"), "--json")
+    assert (default.status, default.json["findings"], len(served)) == (0, [], 10)
+    assert {each["name"] for each in default.json["targets"]} == {*every.split(",")} - served
     shutil.rmtree(tmp_path)
 
 
