@@ -17,3 +17,10 @@ files:
     - usr/lib/x86_64-linux-gnu/librocblas.so
   target:
     - usr/lib/x86_64-linux-gnu/rocblas/5/library/*{gfx}[.-]*
+
+repairs:
+  - cures: wrong-result
+    why: Tensile's assembly kernels for SGEMM on gfx803 overwrite their offsets into A, and multiply wrongly.
+    targets: [gfx803]
+    omit_tensile: [lib/x86_64-linux-gnu/rocblas/5/library/TensileLibrary_Type_SS_*_gfx803]
+    loses: Speed in SGEMM, which rocBLAS's fallback kernels now compute.

@@ -31,6 +31,7 @@ roots:
 
 release:
   version: "7.2.4"
+  revision: 2
   summary: MIOpen, rocBLAS and the HIP runtime of ROCm 7.2
   maintainer: rocsmith <rocsmith@example.org>
   prefix: /opt/rocsmith/rocm-7.2

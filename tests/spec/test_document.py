@@ -64,6 +64,16 @@ def complaint(tmp_path, monkeypatch):
             "repairs:\n  - {cures: jit-failed, why: x, environment: {A: '1'}}\nfiles:",
             "7:33: no library carries this setting.",
         ),
+        (
+            "files:",
+            "repairs:\n  - {cures: jit-failed, why: x, omit_tensile: [a/b], loses: x}\nfiles:",
+            "7:33: each target has its own index.",
+        ),
+        (
+            "files:",
+            "repairs:\n  - {cures: crashed, why: x, omit_tensile: [a], targets: [gfx803]}\nfiles:",
+            '7:30: "omit_tensile" and "loses" go together',
+        ),
     ],
 )
 def test_an_error_gives_the_line_and_a_way_out(complaint, old, new, message):

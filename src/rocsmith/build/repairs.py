@@ -1,9 +1,11 @@
 """The repairs that change staged files. Each is an error once it has nothing left to change."""
 
 import json
+import posixpath
 from pathlib import Path
 
 from rocsmith.build.binary_repairs import lower_glibc, replace_path
+from rocsmith.build.tensile_repairs import omit_parts
 from rocsmith.cache.results import ResultCache
 from rocsmith.errors import BuildError
 from rocsmith.formats import elf
@@ -23,7 +25,10 @@ def apply(
     `tools` shows the recipe's requirements as /required.
     """
     part = Tree(folder / ("target" if target else "common"))
-    omitted = [_omit(recipe, repair, target, part) for repair in recipe.repairs]
+    omitted = [
+        _omit(recipe, repair, target, part) + _omit_tensile(recipe, repair, target, part)
+        for repair in recipe.repairs
+    ]
     (folder / _OMITTED).write_text(json.dumps(omitted))
     for repair in recipe.repairs:
         _edit_binaries(
@@ -38,7 +43,7 @@ def apply(
 
 
 def omitted(folder: Path) -> list[list[str]]:
-    """Return, for each repair of a package's recipe, the names of the files that it left out."""
+    """Return, for each repair of a package's recipe, the files and parts that it left out."""
     names: list[list[str]] = json.loads((folder / _OMITTED).read_text())
     return names
 
@@ -58,6 +63,17 @@ def _omit(recipe: Recipe, repair: Repair, target: str | None, part: Tree) -> lis
         for path in paths:
             path.unlink()
             names.append(path.name)
+    return names
+
+
+def _omit_tensile(recipe: Recipe, repair: Repair, target: str | None, part: Tree) -> list[str]:
+    names = []
+    for pattern in repair.omit_tensile if target in repair.targets else ():
+        above, parts = posixpath.split(pattern)
+        folders = filter(Path.is_dir, map(part.host, part.glob(above)))
+        if not (dropped := [name for folder in folders for name in omit_parts(folder, parts)]):
+            raise _outlived(recipe, repair, f'omits "{pattern}", which no Tensile index names')
+        names += dropped
     return names
 
 

@@ -239,10 +239,15 @@ class Repair(Model):
     """Words to add to the recipe's `defaults.prepend`, for every target."""
     omit: tuple[RelativePath, ...] = ()
     """Globs below the prefix for files that must not ship. The report names each file."""
+    omit_tensile: tuple[RelativePath, ...] = ()
+    """Parts to take out of the Tensile index of each of `targets`, with their files.
+
+    Each is the index's folder below the prefix, then a glob for the parts' names.
+    """
     loses: Line | None = None
-    """What users go without, because of `omit`."""
+    """What users go without, because of `omit` or `omit_tensile`."""
     targets: tuple[ProcessorName, ...] = ()
-    """Limits `environment` and `omit` to these targets."""
+    """Limits `environment`, `omit` and `omit_tensile` to these targets."""
     files: Selections = ()
     """Files to add to the common package."""
     links: dict[RelativePath, Line] = Field(default_factory=dict)
@@ -259,14 +264,19 @@ class Repair(Model):
         shared = self.prepend or self.files or self.links or edits
         for old in (old for old, new in self.paths.items() if len(new) > len(old)):
             raise invalid("the new path is longer than the old one.", "paths", old)
-        if not (self.environment or self.omit or shared):
-            keys = '"environment", "prepend", "files", "links", "omit", "migrate", "lower_glibc" '
-            keys += 'or "paths"'
+        if not (self.environment or self.omit or self.omit_tensile or shared):
+            keys = '"environment", "prepend", "files", "links", "omit", "omit_tensile", "migrate", '
+            keys += '"lower_glibc" or "paths"'
             raise invalid(f"this repair changes nothing. Give {keys}.")
         if self.targets and shared:
-            raise invalid('"targets" limits only "environment" and "omit".', "targets")
-        if bool(self.omit) != bool(self.loses):
-            raise invalid('"omit" and "loses" go together: say what users go without.', "omit")
+            raise invalid(
+                '"targets" limits only "environment", "omit" and "omit_tensile".', "targets"
+            )
+        if self.omit_tensile and not self.targets:
+            raise invalid('each target has its own index. Name them in "targets".', "omit_tensile")
+        if bool(self.omit or self.omit_tensile) != bool(self.loses):
+            key = "omit_tensile" if self.omit_tensile else "omit"
+            raise invalid(f'"{key}" and "loses" go together: say what users go without.', key)
         return self
 
 

@@ -1,0 +1,87 @@
+"""The repair that takes parts out of a Tensile index."""
+
+from unittest.mock import Mock
+
+import msgpack
+import pytest
+
+from rocsmith.build import repairs
+from rocsmith.errors import BuildError
+from rocsmith.roots.tensile import read_index
+from rocsmith.spec.recipe import Recipe
+
+INDEX = "TensileLibrary_lazy_gfx803.dat"
+OWN, FALLBACK = ["Type_SS_gfx803", "Type_DD_gfx803"], ["Type_SS_fallback"]
+
+
+def rows(libraries):
+    listed = [{"predicate": {"type": "TruePred"}, "library": library} for library in libraries]
+    return {"type": "Problem", "rows": listed}
+
+
+def placeholders(parts):
+    return rows({"type": "Placeholder", "value": part} for part in parts)
+
+
+@pytest.fixture
+def library(tmp_path):
+    """The Tensile folder of a staged target part."""
+    (folder := tmp_path / "target/lib/library").mkdir(parents=True)
+    index = {"solutions": [], "library": rows([placeholders(OWN), placeholders(FALLBACK)])}
+    (folder / INDEX).write_bytes(msgpack.packb(index))
+    for part in OWN:
+        (folder / f"{part}.dat").touch()
+        (folder / f"{part}.co").touch()
+    return folder
+
+
+@pytest.fixture
+def repair(tmp_path, library):
+    def apply(pattern="lib/library/Type_SS_gfx*", target="gfx803"):
+        keys = {"cures": "wrong-result", "why": "x", "loses": "x", "targets": ["gfx803"]}
+        about = {"name": "blas", "version": "1", "license": "MIT", "source": {}}
+        recipe = Recipe.model_validate(about | {"repairs": [keys | {"omit_tensile": [pattern]}]})
+        repairs.apply(None, Mock(), recipe, target, tmp_path)
+
+    return apply
+
+
+def test_the_index_keeps_only_the_other_parts(repair, library):
+    repair()
+    assert read_index(library / INDEX).parts == {"Type_DD_gfx803", "Type_SS_fallback"}
+
+
+def test_the_files_of_a_part_go_with_it(repair, library):
+    repair()
+    assert {file.name for file in library.glob("Type*")} == {
+        "Type_DD_gfx803.dat",
+        "Type_DD_gfx803.co",
+    }
+
+
+def test_the_parts_are_recorded_for_the_report(repair, tmp_path):
+    repair()
+    assert repairs.omitted(tmp_path) == [["Type_SS_gfx803"]]
+
+
+def test_the_unpacked_package_keeps_its_index(repair, library, tmp_path):
+    (unpacked := tmp_path / INDEX).hardlink_to(library / INDEX)
+    repair()
+    assert read_index(unpacked).parts == {*OWN, *FALLBACK}
+
+
+def test_another_target_is_left_alone(repair, library):
+    repair(target="gfx900")
+    assert read_index(library / INDEX).parts == {*OWN, *FALLBACK}
+
+
+@pytest.mark.parametrize("pattern", ["lib/library/Type_HH_*", "lib/moved/Type_SS_*"])
+def test_a_repair_with_nothing_to_take_out_is_an_error(repair, pattern):
+    with pytest.raises(BuildError, match="which no Tensile index names"):
+        repair(pattern)
+
+
+def test_a_damaged_index_is_an_error(repair, library):
+    (library / INDEX).write_bytes(b"\xc1")
+    with pytest.raises(BuildError, match="is not MessagePack"):
+        repair()
