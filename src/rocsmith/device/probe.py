@@ -6,9 +6,9 @@ from rocsmith.spec.workloads import Gemm, Workload
 
 
 def workload_command(subject: Subject, workload: Workload, find: str = "default") -> list[str]:
-    """`find` is a convolution's find mode, or the library that computes a GEMM."""
+    """`find` is a convolution's find mode, or which of a GEMM's libraries computes it."""
     if isinstance(workload, Gemm):
-        find = workload.through[0] if find == "default" else find
+        find = find if find in workload.through else workload.through[0]
         library, own = subject.library(f"lib{find}") or f"lib{find}.so", "gemm.so"
     else:
         library, own = subject.miopen.path, "workloads.so"

@@ -23,8 +23,15 @@ MAPPING = re.compile(r"transA: [^{}]{0,1500}\}")
 MATMUL = re.compile(r"\[rocblaslt_matmul\] [^\n]{0,100}Adesc=\[[^\n]{0,1500}")
 
 _TYPES = {"s": "f32_r", "h": "f16_r", "d": "f64_r", "c": "f32_c", "z": "f64_c"}
-_DTYPES = {"f32_r": "fp32", "f16_r": "fp16", "bf16_r": "bf16"}
-_TRACED_TYPES = {"R_32F": "f32_r", "R_16F": "f16_r", "R_16BF": "bf16_r", "COMPUTE_32F": "f32_r"}
+_DTYPES = {"f32_r": "fp32", "f16_r": "fp16", "bf16_r": "bf16", "f64_r": "fp64"}
+_TRACED_TYPES = {
+    "R_32F": "f32_r",
+    "R_16F": "f16_r",
+    "R_16BF": "bf16_r",
+    "R_64F": "f64_r",
+    "COMPUTE_32F": "f32_r",
+    "COMPUTE_64F": "f64_r",
+}
 _SYNONYMS = {
     "sizem": "m",
     "sizen": "n",
@@ -144,17 +151,18 @@ def keys_of(fields: Fields) -> tuple[Keys, list[str]]:
     if a_type not in _DTYPES:
         raise ValueError(f"workloads have no matrices of the type {a_type}")
     in_half = compute == a_type == "f16_r" and not matmul
+    sums = a_type if in_half or a_type == "f64_r" else "f32_r"
     keys: dict[str, Any] = {name: int(fields[name]) for name in "mnk"} | {
         "op": "gemm",
         "dtype": _DTYPES[a_type],
-        "compute": "fp16" if in_half else "fp32",
+        "compute": _DTYPES[sums],
         "batch": int(fields.get("batch_count", "1")) if batched or matmul else 1,
         "transpose_a": fields.get("transa", "N").upper() != "N",
         "transpose_b": fields.get("transb", "N").upper() != "N",
         "through": ["hipblaslt" if matmul else "rocblas"],
     }
     lost = [f"the type {each}" for each in dict.fromkeys(others) if each not in {a_type, ""}]
-    lost += [f"compute_type {compute}"] * (compute != "f32_r" and not in_half)
+    lost += [f"compute_type {compute}"] * (compute != sums)
     lost += ["the arrays of pointers"] * bool(batched and not strided)
     lost += _spacing(fields, keys)
     for name, plain in _PLAIN.items():

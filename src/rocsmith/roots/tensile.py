@@ -60,6 +60,17 @@ class TensileFiles:
         """The targets that there is any file for."""
         return {found for name in self._names for found in re.findall(r"gfx[0-9a-f]+", name)}
 
+    def parts_for(self, processor: str) -> set[str]:
+        """Return the parts that a target's readable indexes name."""
+        paths = (
+            f"{folder}/{name}"
+            for folder in self.folders
+            for name in self.tree.names(folder)
+            if (found := _INDEX.fullmatch(name)) and found[1] == processor
+        )
+        indexes = (read_index(file) for file in map(self.tree.host, paths) if file.is_file())
+        return {part for index in indexes if index for part in index.parts}
+
     def folder_for(self, device: Target) -> str:
         """The library tries ARCH-XNACK/, then ARCH/, and then the folder itself."""
         names = (f"{device.name}-xnack{'+' if device.xnack else '-'}", device.name)

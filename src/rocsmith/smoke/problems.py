@@ -10,13 +10,15 @@ from rocsmith.miopen.models import Array
 from rocsmith.smoke import references, tolerance
 from rocsmith.smoke.references import Cell, Signals
 from rocsmith.smoke.tolerance import Expected
-from rocsmith.spec.workloads import Conv, Lstm, Workload
+from rocsmith.spec.workloads import Conv, Gemm, Lstm, Workload
 
 MOST_ELEMENTS = 1 << 25
 # MIOpen's gates are input, forget, output and cell.
 _MIOPEN_GATES = [0, 1, 3, 2]
 # An LSTM stores gates, activations and states in its type, and each step builds on the last.
 _ROUNDINGS_IN_A_STEP = 4
+# The factors of a GEMM's second product. They are also in the probe's gemm.c.
+_ALPHA, _BETA = 1.5, -0.5
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,9 @@ def no_reference(workload: Workload, most_products: float) -> str | None:
         cells = workload.layers * (1 + workload.bidirectional)
         gates = 4 * workload.hidden * workload.steps * workload.batch * cells
         products, elements = gates * (workload.input_size + workload.hidden), 2 * gates
+    elif isinstance(workload, Gemm):
+        m, n, k = workload.m, workload.n, workload.k
+        products, elements = workload.batch * m * n * k, workload.batch * (m * k + k * n + m * n)
     else:
         what = {"conv": "int8", "lstm": "dropout"}.get(workload.op, workload.op)
         return f"There is no reference for {what}"
@@ -45,6 +50,8 @@ def no_reference(workload: Workload, most_products: float) -> str | None:
 def problem(workload: Workload, *, own_kernel: bool = False) -> Problem:
     if isinstance(workload, Conv):
         return _conv(workload)
+    if isinstance(workload, Gemm):
+        return _gemm(workload)
     assert isinstance(workload, Lstm)
     return _lstm(workload, own_kernel)
 
@@ -76,6 +83,30 @@ def _conv(shape: Conv) -> Problem:
         "w": Expected(dw, batch * pixels, batch),
     }
     return Problem({"x": laid_out(x), "w": laid_out(w), "y": laid_out(dy)}, expected)
+
+
+def _gemm(shape: Gemm) -> Problem:
+    def laid_out(matrices: Array, *, transposed: bool = False) -> Array:
+        """BLAS stores a matrix column by column."""
+        return matrices if transposed else np.ascontiguousarray(matrices.swapaxes(1, 2))
+
+    noise, batch, m, n, k = _Noise(shape.dtype), shape.batch, shape.m, shape.n, shape.k
+    a, b, c = noise(batch, m, k), noise(batch, k, n), noise(batch, m, n)
+    inputs = {
+        "a": laid_out(a, transposed=shape.transpose_a),
+        "b": laid_out(b, transposed=shape.transpose_b),
+        "c": laid_out(c),
+    }
+    product = laid_out(a @ b)
+    roundings = k if shape.compute == "fp16" else 1
+    # Each input has a variance of 1/3.
+    typical = math.sqrt(k) / 3
+    updated = _ALPHA * product + _BETA * inputs["c"]
+    expected = {
+        "ab": Expected(product, k, roundings, typical),
+        "c": Expected(updated, k + 1, roundings + 1, _ALPHA * typical),
+    }
+    return Problem(inputs, expected)
 
 
 def _lstm(shape: Lstm, own_kernel: bool) -> Problem:

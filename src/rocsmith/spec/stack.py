@@ -93,7 +93,7 @@ class Release(Model):
     """Why any other target is refused."""
     workloads: tuple[Name, ...] = ("default",)
     executed: tuple[Name, ...] = ()
-    """Workloads that a release also runs on the CPU, and compares with NumPy."""
+    """Workloads that a release also computes on the CPU, if it has a library for them."""
     extends: Extends | None = None
     image: Name | None = None
     """The file in containers/ that a release builds unless it is told otherwise."""

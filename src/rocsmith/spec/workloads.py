@@ -163,22 +163,27 @@ class Gemm(_Workload):
     """A batch of matrix products, each of an m x k and a k x n matrix. It needs no MIOpen."""
 
     op: Literal["gemm"]
+    dtype: Literal["fp32", "fp16", "bf16", "fp64"] = "fp32"  # type: ignore[assignment]
     passes: tuple[Literal["forward"], ...] = Field(("forward",), min_length=1)
     m: Count
     n: Count
     k: Count
     batch: Count = 1
-    compute: Literal["fp32", "fp16"] = "fp32"
-    """The type of the sums. fp16 is for fp16 matrices in rocBLAS, as in hgemm."""
+    compute: Literal["fp32", "fp16", "fp64"] = "fp32"
+    """The type of the sums: fp64 for fp64 matrices, or else fp32. rocBLAS's hgemm has fp16."""
     transpose_a: bool = False
     transpose_b: bool = False
     through: tuple[Literal["rocblas", "hipblaslt"], ...] = Field(
         ("rocblas", "hipblaslt"), min_length=1
     )
-    """The libraries to run it through, where the subject has them for the target."""
+    """The libraries to run it through, where the subject has them for the target and type."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.dtype == "fp64" and "compute" not in self.model_fields_set:
+            object.__setattr__(self, "compute", "fp64")
+        if (self.compute == "fp64") != (self.dtype == "fp64"):
+            raise invalid('only fp64 has sums in fp64, and no others. Remove "compute".', "compute")
         if self.compute == "fp16" and (self.dtype, self.through) != ("fp16", ("rocblas",)):
             raise invalid('sums in fp16 need "dtype: fp16" and "through: [rocblas]".', "compute")
         return self
