@@ -43,7 +43,7 @@ roots:
     suites: [trixie]
     packages: [gcc, libc6-dev, libmsgpack-c-dev, libzstd-dev, sqlite3]
     without_depends: [libamdhip64-dev/experimental, libmiopen-dev/experimental]
-  # Compiles the IR of kernels for the CPU. It must be no older than a subject's own compiler.
+  # Disassembles kernels for the interpreter, and finds their source lines.
   llvm:
     suites: [sid]
     packages: [libc6, libedit2, libllvm22]

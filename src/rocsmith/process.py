@@ -122,16 +122,23 @@ def attach(command: Sequence[str]) -> int:
 
 
 @contextmanager
-def piped(command: Sequence[str], source: IO[bytes]) -> Iterator[subprocess.Popen[bytes]]:
-    """Run a filter that reads `source`. The caller reads its stdout and stderr."""
+def started(command: Sequence[str]) -> Iterator[subprocess.Popen[bytes]]:
+    """Run a program for the time of the block, with a pipe to each of its three streams."""
     pipe = subprocess.PIPE
     child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env={})
+    with child, _ending(child.kill):
+        yield child
 
-    def feed() -> None:
-        assert child.stdin
-        with suppress(BrokenPipeError), child.stdin:
-            shutil.copyfileobj(source, child.stdin)
 
-    with child, ThreadPoolExecutor(1) as feeder, _ending(child.kill):
-        feeder.submit(feed)
+@contextmanager
+def piped(command: Sequence[str], source: IO[bytes]) -> Iterator[subprocess.Popen[bytes]]:
+    """Run a filter that reads `source`. The caller reads its stdout and stderr."""
+
+    def feed(stdin: IO[bytes] | None) -> None:
+        assert stdin
+        with suppress(BrokenPipeError), stdin:
+            shutil.copyfileobj(source, stdin)
+
+    with started(command) as child, ThreadPoolExecutor(1) as feeder, _ending(child.kill):
+        feeder.submit(feed, child.stdin)
         yield child

@@ -13,6 +13,7 @@ from rocsmith.cache.conan_remote import ConanRemote
 from rocsmith.cache.home import default_home
 from rocsmith.cache.remotes import RemoteCache
 from rocsmith.cache.results import ResultCache
+from rocsmith.device.interpreter.serving import Interpreters
 from rocsmith.device.testbed import Testbeds
 from rocsmith.execution.pool import Pool
 from rocsmith.lock import model
@@ -65,7 +66,8 @@ class Services:
 
     @functools.cached_property
     def testbeds(self) -> Testbeds:
-        return Testbeds(self.cache, self.sandboxes, self.pool)
+        interpreters = Interpreters(self.cache, self.sandboxes)
+        return Testbeds(self.cache, self.sandboxes, self.pool, interpreters)
 
     def with_remotes(self, *remotes: RemoteCache) -> Self:
         return replace(self, cache=replace(self.cache, remotes=remotes))

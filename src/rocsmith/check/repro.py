@@ -142,7 +142,7 @@ def _write_image(
     remove(own := folder / "repro")
     make_folders(own)
     shutil.copytree(binaries.built(testbeds.cache, testbeds.sandboxes), own / "rocsmith/bin")
-    virtual.write_device(own / "rocsmith/device", virtual.VirtualGpu(target), {}, {})
+    virtual.write_device(own / "rocsmith/device", virtual.VirtualGpu(target), {})
     (own / "rocsmith").chmod(0o755)
     _write(own / "ld.so.preload", virtual.preload_list(subject.tree))
     files = {"busybox": testbeds.sandboxes.tool("busybox").tree.host("/usr/bin/busybox")}

@@ -1,1 +1,1 @@
-"""The virtual GPU, the probe that drives MIOpen, the CPU executor, and the trace of a run."""
+"""The virtual GPU, the probe that drives MIOpen, the interpreter, and the trace of a run."""

@@ -1,4 +1,4 @@
-"""Building the preloaded library, the probe and the self-test, with a locked or a host compiler."""
+"""Building the preloaded library, the probe and the interpreter, with gcc or the host's cc."""
 
 import functools
 import os
@@ -13,7 +13,7 @@ from rocsmith.formats.tree import Tree
 from rocsmith.hashing import digest, sha256
 from rocsmith.roots.sandboxes import Sandboxes
 
-LIBRARY = "librocsmith-gpu.so"
+LIBRARY, DISASSEMBLER = "librocsmith-gpu.so", "disassembler"
 _SOURCES = Path(__file__).with_name("native")
 _PREBUILT, _STAMP = Path(__file__).with_name("prebuilt"), "built-from"
 _VARIABLES = ("CC", "CPPFLAGS", "CFLAGS", "LDFLAGS")
@@ -28,21 +28,70 @@ _FLAGS = (
 _SELF_CONTAINED = ("-static-libgcc", "-l:libmsgpack-c.a", "-Wl,--exclude-libs,ALL,-z,defs,-z,now")
 _OUTPUTS = {
     LIBRARY: (
-        ("event.c", "preload/*.c", "driver/*.c", "observers/*.c", "executor/*.c"),
+        ("event.c", "preload/*.c", "driver/*.c", "observers/*.c"),
         ("-shared", *_SELF_CONTAINED),
     ),
     "workloads.so": (("event.c", "probe/*.c"), ("-shared",)),
     "gemm.so": (("event.c", "probe/probe.c", "probe/buffers.c", "probe/gemm/*.c"), ("-shared",)),
     "self-test.so": (("event.c", "self_test.c"), ("-shared",)),
     "probe": (("main.c",), ()),
+    DISASSEMBLER: (("disassembler.c",), ()),
 }
+
+INSTRUCTION_SETS = {
+    "avx512": ("-march=x86-64-v4", "-mprefer-vector-width=512"),
+    "avx2": ("-march=x86-64-v3",),
+    "sse2": ("-march=x86-64",),
+}
+"""The interpreter is built once for each of these. They give the same results."""
+_LEVEL_3 = frozenset(("avx2", "bmi1", "bmi2", "f16c", "fma", "abm", "movbe"))
+_LEVEL_4 = _LEVEL_3 | {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"}
+# Arithmetic must round as it is written, and the handlers' loops must be vectorised.
+_ARITHMETIC = ("-O3", "-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math")
+_INTERPRETERS = {
+    f"interpreter-{name}.so": (
+        ("event.c", "interpreter/*.c", "interpreter/handlers/*.c"),
+        (*_ARITHMETIC, *options, "-shared", "-static-libgcc", "-lm", "-Wl,-z,now"),
+    )
+    for name, options in INSTRUCTION_SETS.items()
+}
+_LLVM = "llvm"
+"""The file of a prebuilt folder that has the paths of libLLVM and of LLVM's programs."""
 
 
 def built(cache: ResultCache, sandboxes: Sandboxes) -> Path:
-    """Return the folder that has the library, the probe and the self-test."""
+    """Return the folder that has the library, the probe, the self-test and the disassembler."""
+    return _prebuilt() or cache.result("device", _compile, sandboxes, list(_OUTPUTS))
+
+
+def interpreter(cache: ResultCache, sandboxes: Sandboxes, instruction_set: str) -> Path:
+    name = f"interpreter-{instruction_set}.so"
+    return (_prebuilt() or cache.result("device", _compile, sandboxes, [name])) / name
+
+
+def best_instruction_set() -> str:
+    """Return the widest of INSTRUCTION_SETS that this machine's processor has."""
+    flags = set(Path("/proc/cpuinfo").read_text().partition("\n\n")[0].split())
+    return "avx512" if flags >= _LEVEL_4 else "avx2" if flags >= _LEVEL_3 else "sse2"
+
+
+def prebuilt_llvm() -> tuple[str, str] | None:
+    """Return libLLVM and the folder of LLVM's programs, if `prebuild` has found them."""
+    if not ((folder := _prebuilt()) and (folder / _LLVM).exists()):
+        return None
+    library, programs = (folder / _LLVM).read_text().splitlines()
+    if not Path(library).exists():
+        raise MachineError(
+            f"rocsmith was prebuilt with {library}, which is not installed.",
+            fix="Install that LLVM, or run `rocsmith prebuild` again.",
+        )
+    return library, programs
+
+
+def _prebuilt() -> Path | None:
     named = os.environ.get("ROCSMITH_PREBUILT")
     if not (folder := Path(named).resolve() if named else _PREBUILT).exists() and not named:
-        return cache.result("device", _compile, sandboxes)
+        return None
     if Tree(folder).text(_STAMP) != _sources_digest():
         raise MachineError(
             f"{folder} has no virtual GPU that was built from this rocsmith's sources.",
@@ -59,9 +108,12 @@ def prebuild(folder: Path | None) -> Path:
     if not shutil.which(compiler[0]):
         raise MachineError(f'There is no compiler "{compiler[0]}".', fix=_NEEDS)
     out.mkdir(parents=True, exist_ok=True)
-    (out / _STAMP).unlink(missing_ok=True)
+    for name in (_STAMP, _LLVM):
+        (out / name).unlink(missing_ok=True)
+    if llvm := _hosts_llvm():
+        (out / _LLVM).write_text("".join(f"{path}\n" for path in llvm))
     with progress.step("Build the virtual GPU"):
-        for name in _OUTPUTS:
+        for name in _OUTPUTS | _INTERPRETERS:
             # The library defines open and its kin, which the C library's headers must leave alone.
             own = [*(word for each in flags for word in each), "-U_FORTIFY_SOURCE", "-fno-lto"]
             done = process.run([*compiler, *own, *_arguments(name, str(_SOURCES), str(out))])
@@ -71,19 +123,36 @@ def prebuild(folder: Path | None) -> Path:
     return out
 
 
+def _hosts_llvm() -> tuple[Path, Path] | None:
+    """Ask llvm-config, or the one that LLVM_CONFIG names. Without it, the locked LLVM is used."""
+    named = os.environ.get("LLVM_CONFIG")
+    if not (config := shutil.which(named or "llvm-config")) and not named:
+        return None
+    fix = "Set LLVM_CONFIG to the llvm-config of an LLVM that has the AMDGPU target."
+    if not config:
+        raise MachineError(f'There is no program "{named}".', fix=fix)
+    done = process.run([config, "--libdir", "--bindir", "--targets-built"])
+    if done.status != 0 or "AMDGPU" not in done.output:
+        raise MachineError(f"{config} knows of no AMDGPU target:\n{done.tail}", fix=fix)
+    libraries, programs = map(Path, done.output.splitlines()[:2])
+    if not (found := [path for path in sorted(libraries.glob("libLLVM*.so*")) if path.exists()]):
+        raise MachineError(f"{libraries} has no libLLVM.", fix=fix)
+    return found[0].resolve(), programs
+
+
 @functools.cache
 def _sources_digest() -> str:
     return digest({str(p.relative_to(_SOURCES)): sha256(p) for p in _SOURCES.rglob("*.[ch]")})
 
 
 def _arguments(name: str, sources: str, out: str) -> list[str]:
-    patterns, options = _OUTPUTS[name]
+    patterns, options = (_OUTPUTS | _INTERPRETERS)[name]
     paths = (path for each in patterns for path in sorted(_SOURCES.glob(each)))
     files = [f"{sources}/{path.relative_to(_SOURCES)}" for path in paths]
     return [*_FLAGS, *files, *options, "-o", f"{out}/{name}"]
 
 
-def _compile(folder: Path, sandboxes: Sandboxes) -> None:
+def _compile(folder: Path, sandboxes: Sandboxes, names: list[str]) -> None:
     sandbox = sandboxes.tool("device").bind(_SOURCES, "/src").bind(folder, "/out", writable=True)
 
     def link(name: str) -> None:
@@ -91,4 +160,4 @@ def _compile(folder: Path, sandboxes: Sandboxes) -> None:
         done.check("Compiling the virtual GPU")
 
     with progress.step("Build the virtual GPU"):
-        sandboxes.pool.map(link, _OUTPUTS)
+        sandboxes.pool.map(link, names)

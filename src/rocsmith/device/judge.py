@@ -2,12 +2,13 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
+from rocsmith.device import execution
 from rocsmith.device.kernels import Kernel, shortened
-from rocsmith.device.launch_checks import WRAP, pointer_faults, shape_faults, size_faults
+from rocsmith.device.launch_checks import pointer_faults, shape_faults, size_faults
 from rocsmith.device.observed import Compile, Saved, Trace
 from rocsmith.device.refusals import Explainer
 from rocsmith.findings import Finding, finding
@@ -20,12 +21,28 @@ _ERRORS: dict[str, dict[int, str]] = known("device/hip_errors.yaml")
 _SOURCE = re.compile(r"[\w.+-]+\.(?:cl|cpp|hip|s)\b")
 
 
+class Counts(NamedTuple):
+    """What a process has counted of one kernel. preload.h has the same structure."""
+
+    launches: int
+    executions: int
+    instructions: int
+    unfinished: int
+
+
 class ProcessJudge:
     """Adds to a Trace. The method `_NAME` takes the event NAME."""
 
-    def __init__(self, trace: Trace, target: Target, files: Tree, code: str | None) -> None:
+    def __init__(
+        self,
+        trace: Trace,
+        target: Target,
+        files: Tree,
+        code: str | None,
+        locate: execution.Locate | None,
+    ) -> None:
         """`code` is the processor that the subject's runtime takes the target for."""
-        self.trace, self.target = trace, target
+        self.trace, self.target, self.locate = trace, target, locate
         device = replace(target.as_sold(), name=code or target.name)
         self.explainer = Explainer(files, target, device)
         self.kernels: dict[int, Kernel] = {}
@@ -35,26 +52,32 @@ class ProcessJudge:
         self.open_calls: set[int] = set()
         self.argument_bytes: dict[str, int] = {}
         self.loading: Event | None = None
-        self.executing: Kernel | None = None
         self.buffers: dict[int, str] = {}
         self.current_pass = ""
         self.solver: int | None = None
-        self.skipped = False
+        self.launched: dict[str, None] = {}
+        """The names of the kernels since the pass or the solver began."""
 
     def see(self, event: Event) -> None:
-        getattr(self, f"_{event['event'].replace('-', '_')}")(event)
+        if event["event"] in execution.CODES or event["event"] in execution.UNMODELLED:
+            self._wave_went_wrong(event)
+        else:
+            getattr(self, f"_{event['event'].replace('-', '_')}")(event)
 
-    def finish(self, counts: Sequence[int]) -> None:
+    def finish(self, counts: Iterable[Counts]) -> None:
         """On a real GPU, launches are counted by the function that was called."""
         trace = self.trace
         for number, count in enumerate(counts):
-            if count:
-                kernel = self.kernels.get(number)
-                trace.launches[kernel.name if kernel else self._called(number)] += count
+            kernel = self.kernels.get(number)
+            if count.launches:
+                trace.launches[kernel.name if kernel else self._called(number)] += count.launches
+            if kernel and count.executions:
+                trace.executions[kernel.name] += count.executions
+                trace.instructions += count.instructions
+                trace.still_executing = kernel if count.unfinished else trace.still_executing
         if self.variables is not None:
             trace.runtimes[tuple(self.libraries)] = self.variables
             trace.explainer = self.explainer
-        trace.still_executing = self.executing or trace.still_executing
         # HIP 7.2 crashes, where it should refuse, when a file has no code for the device.
         for call in (self.calls[each] for each in self.open_calls if self.calls[each]["is_stub"]):
             trace.died_launching = call["file"]
@@ -170,13 +193,16 @@ class ProcessJudge:
     def _kernel(self, event: Event) -> None:
         kernels, key = self.trace.kernels, event["key"]
         if key not in kernels:
-            kernels[key] = Kernel.parse(key, bytes.fromhex(event["metadata"]))
+            kernels[key] = Kernel.parse(
+                key, event["machine_code"], bytes.fromhex(event["metadata"])
+            )
         self.kernels[event["kernel"]] = kernels[key]
 
     def _launch(self, event: Event) -> None:
         kernel = self.kernels[event["kernel"]]
         if self.current_pass:
             self.trace.passes[self.current_pass] = True
+            self.launched[kernel.name] = None
         shape = event["items"], event["group"], event["lds"], kernel.max_group_size
         faults = [("launch-invalid", each) for each in shape_faults(self.target.processor, *shape)]
         if kernel.name in self.argument_bytes:
@@ -187,47 +213,19 @@ class ProcessJudge:
         ):
             self._fault(code, kernel.name, detail)
 
-    # The CPU executor
+    # The interpreter
 
-    def _outcome(self, event: Event) -> None:
-        kernel, outcome = self.kernels[event["kernel"]], event["outcome"]
-        self.executing = kernel if outcome == "started" else None
-        if self.executing:
-            return
-        self.trace.outcomes[kernel, outcome] += 1
-        skipped = self.trace.attempts.setdefault((self.current_pass, self.solver), set())
-        if outcome == "skipped":
-            skipped.add(kernel)
-            self.skipped = True
-
-    def _access(self, code: str, event: Event, ending: str = "") -> None:
-        """Report an access that a work-item should not have made."""
-        if event["lds"]:
-            where = f"the LDS array {event['name']}"
-        elif own := self.buffers.get(event["region"]):
-            where = f"the buffer {own}"
-        else:
-            where = event["name"] or "a buffer"
-        detail = (
-            f"{'writes' if event['writes'] else 'reads'} {event['size']} bytes at offset "
-            f"{event['address'] - event['region']:,} of {where}, which has {event['region_size']:,}"
-            f", in work-item {event['item']} of work-group {event['group']}{ending}"
-        )
-        self._fault(code, self.kernels[event["kernel"]].name, detail)
-
-    def _out_of_bounds(self, event: Event) -> None:
-        self._outcome(event | {"outcome": "executed"})
-        if self.skipped and not self.current_pass:
-            return  # The index may have come from a kernel that was not run.
-        self._access("memory-access-fault", event)
-        if event["address"] < event["region"] and event["region_size"] >= WRAP // 2:
-            self._access("index-overflow", event, ": its index has turned negative")
-
-    def _lds_over_read(self, event: Event) -> None:
-        self._access("lds-over-read", event)
-
-    def _lds_race(self, event: Event) -> None:
-        self._access("lds-race", event, ", where another wave has been since the last barrier")
+    def _wave_went_wrong(self, event: Event) -> None:
+        """A case shows one finding of each code, so only the first of each is looked into."""
+        if not (self.locate and (kernel := self.kernels.get(event["kernel"]))):
+            self._unmodelled({"what": "what a kernel of the HIP runtime does"})
+        elif event["event"] in execution.UNMODELLED:
+            self._unmodelled({"what": execution.unmodelled(event, self.locate(kernel, event))})
+        elif event["event"] not in self.trace.wave_events:
+            self.trace.wave_events.add(event["event"])
+            for code, detail in execution.faults(event, self.locate(kernel, event), self.buffers):
+                found = finding(code, f"{detail}.", target=self.target.name)
+                self.trace.faults[code, kernel.name] = found
 
     # The probe
 
@@ -237,16 +235,19 @@ class ProcessJudge:
     def _pass(self, event: Event) -> None:
         self.current_pass = event["name"]
         self.trace.passes[self.current_pass] = False
+        self.launched = {}
 
     def _buffer(self, event: Event) -> None:
         self.buffers[event["address"]] = event["name"]
 
     def _solver(self, event: Event) -> None:
-        self.solver, self.skipped = event["id"], False
+        self.solver, self.launched = event["id"], {}
 
     def _result(self, event: Event) -> None:
-        where = (self.current_pass, self.solver, not self.skipped)
-        self.trace.saved.append(Saved(event["name"], event["file"], *where))
+        saved = Saved(
+            event["name"], event["file"], self.current_pass, self.solver, tuple(self.launched)
+        )
+        self.trace.saved.append(saved)
 
     def _failed(self, event: Event) -> None:
         during = f" in the {self.current_pass} pass" if self.current_pass else ""

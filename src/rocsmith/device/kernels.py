@@ -13,10 +13,9 @@ class Kernel:
     name: str
     key: int
     """Names the kernel with its machine code."""
+    machine_code: int
+    """A hash of its code object's instructions and constants."""
     max_group_size: int
-    wave: int
-    offsets: tuple[int, ...]
-    """Those of the arguments that the caller gives."""
     argument_bytes: int
     pointers: tuple[int, ...]
     """The offsets of the arguments that point to global memory."""
@@ -24,15 +23,14 @@ class Kernel:
     """The offsets of the 32-bit values, alone or in a structure."""
 
     @classmethod
-    def parse(cls, key: int, packed: bytes) -> "Kernel":
+    def parse(cls, key: int, machine_code: int, packed: bytes) -> "Kernel":
         metadata = msgpack.unpackb(packed)
         given = [a for a in metadata.get(".args", ()) if not a[".value_kind"].startswith("hidden")]
         return cls(
             metadata[".name"],
             key,
+            machine_code,
             metadata.get(".max_flat_workgroup_size") or MAX_GROUP_SIZE,
-            metadata.get(".wavefront_size") or 64,
-            tuple(a[".offset"] for a in given),
             max((a[".offset"] + a[".size"] for a in given), default=0),
             tuple(a[".offset"] for a in given if a[".value_kind"] == "global_buffer"),
             tuple(

@@ -1,12 +1,10 @@
 """What the processes of one run did with the GPU."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from rocsmith.device.kernels import Kernel
 from rocsmith.device.refusals import Explainer
-from rocsmith.device.retarget import Retargeted
 from rocsmith.findings import Finding
 
 
@@ -18,8 +16,8 @@ class Saved:
     file: str
     pass_: str
     solver: int | None
-    computed: bool
-    """False if a kernel that it rests on was skipped."""
+    kernels: tuple[str, ...]
+    """The names of the kernels that were launched since its pass or its solver began."""
 
 
 @dataclass(frozen=True)
@@ -60,11 +58,14 @@ class Trace:
     out_of_memory: int | None = None
     """The size of the last allocation that the device could not hold."""
 
-    # Only the CPU executor fills these.
-    outcomes: Counter[tuple[Kernel, str]] = field(default_factory=Counter)
-    """How often each kernel was executed, substituted or skipped."""
+    # Only the interpreter fills these.
+    executions: Counter[str] = field(default_factory=Counter)
+    """By the kernel's name."""
+    instructions: int = 0
+    """How many the waves have executed. Each counts once for all of a wave's lanes."""
     still_executing: Kernel | None = None
-    retargeted: Mapping[int, Retargeted] = field(default_factory=dict)
+    wave_events: set[str] = field(default_factory=set)
+    """The kinds of fault that waves have shown."""
 
     # Only the probe fills these.
     started: bool = False
@@ -72,6 +73,4 @@ class Trace:
     failed_call: str | None = None
     passes: dict[str, bool] = field(default_factory=dict)
     """Whether each pass launched a kernel."""
-    attempts: dict[tuple[str, int | None], set[Kernel]] = field(default_factory=dict)
-    """For each pass and solver that has launched anything, the kernels that were skipped."""
     saved: list[Saved] = field(default_factory=list)

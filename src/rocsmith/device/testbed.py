@@ -1,5 +1,6 @@
 """A subject with a virtual or a real GPU, in which commands run and leave a trace."""
 
+import functools
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -8,9 +9,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from rocsmith.cache.results import ResultCache
-from rocsmith.device import binaries, executor, gpu, trace, virtual
+from rocsmith.device import binaries, gpu, trace, virtual
+from rocsmith.device.interpreter.families import family_of
+from rocsmith.device.interpreter.serving import Interpreters
 from rocsmith.device.observed import Trace
-from rocsmith.device.retarget import Retargeted
 from rocsmith.device.virtual import TOP, Level, VirtualGpu
 from rocsmith.errors import FREE_SPACE, MachineError
 from rocsmith.execution.pool import Pool
@@ -37,14 +39,18 @@ class Testbed:
 
     cache: ResultCache
     sandboxes: Sandboxes
+    interpreters: Interpreters
     subject: Subject
     target: Target
     sandbox: Sandbox
     virtual_gpu: VirtualGpu | None
     """None on a real GPU."""
     forced: Mapping[str, str] = field(default_factory=dict)
-    switches: Mapping[str, int] = field(default_factory=dict)
-    ir_folder: Path | None = None
+
+    @property
+    def executes(self) -> bool:
+        """Whether the interpreter executes the kernels."""
+        return bool(self.virtual_gpu and self.virtual_gpu.level != Level.RECORD)
 
     def bind(self, host: Path, inside: str, *, writable: bool = False) -> "Testbed":
         return replace(self, sandbox=self.sandbox.bind(host, inside, writable=writable))
@@ -66,17 +72,6 @@ class Testbed:
             return self
         return replace(self, sandbox=self.sandbox.hiding(database_folder(self.subject), "*.kdb"))
 
-    def with_ir_in(self, folder: Path) -> "Testbed":
-        """Let the CPU executor find code objects with their IR in a folder."""
-        return replace(self, ir_folder=folder)
-
-    def keeping_ir(self) -> "Testbed":
-        """Have the compiler embed its IR, and save each such code object in the IR folder."""
-        # A leading # keeps clang from printing each change.
-        own = self.sandbox.environment.get("CCC_OVERRIDE_OPTIONS", "#")
-        bed = self.setting({"CCC_OVERRIDE_OPTIONS": f"{own} +-Xclang +-fembed-bitcode=all"})
-        return replace(bed, switches={**self.switches, "keeps_ir": True})
-
     def run(
         self,
         command: Sequence[str],
@@ -86,29 +81,29 @@ class Testbed:
         output: Output | None = None,
     ) -> tuple[Finished, Trace]:
         with self.cache.scratch() as scratch:
-            sandbox = self._with_folders(scratch)
+            sandbox, locate = self._with_folders(scratch), None
             with ExitStack() as during:
-                made: Mapping[int, Retargeted] = {}
-                if self.ir_folder and self.virtual_gpu and self.virtual_gpu.level != Level.RECORD:
-                    served = executor.serving(
-                        self.cache, self.sandboxes, self.ir_folder, scratch / "kernels"
+                if self.executes:
+                    family = family_of(
+                        self.target.name, sramecc=bool(self.target.as_sold().sramecc)
                     )
-                    made = during.enter_context(served)
+                    locate = functools.partial(self.interpreters.site, family, scratch / "trace")
+                    sandbox = sandbox.bind(self.interpreters.library, f"{TOP}/interpreter.so")
+                    during.enter_context(self.interpreters.serving(family, scratch / "device"))
+                    sandbox = sandbox.while_running(
+                        self.interpreters.sharing_cores(scratch / "device/cores")
+                    )
                 done = sandbox.run(command, cwd=cwd, timeout=timeout, output=output)
             self._check_own_parts(done)
-            seen = trace.read(scratch / "trace", self.target, sandbox.view, self.subject.served)
-        seen.retargeted = made
-        return done, seen
+            served = self.subject.served.get(self.target.name)
+            return done, trace.read(scratch / "trace", self.target, sandbox.view, served, locate)
 
     def _with_folders(self, scratch: Path) -> Sandbox:
-        for name in ("device", "trace", "kernels"):
+        for name in ("device", "trace"):
             (scratch / name).mkdir()
-        virtual.write_device(scratch / "device", self.virtual_gpu, self.switches, self.forced)
+        virtual.write_device(scratch / "device", self.virtual_gpu, self.forced)
         sandbox = self.sandbox.bind(scratch / "device", f"{TOP}/device")
         sandbox = sandbox.bind(scratch / "trace", f"{TOP}/trace", writable=True)
-        if self.ir_folder:
-            sandbox = sandbox.bind(self.ir_folder, f"{TOP}/code", writable=True)
-            sandbox = sandbox.bind(scratch / "kernels", f"{TOP}/kernels")
         if not self.virtual_gpu:
             return sandbox
         sandbox = sandbox.bind(scratch / "device/sys", "/sys")
@@ -139,6 +134,7 @@ class Testbeds:
     cache: ResultCache
     sandboxes: Sandboxes
     pool: Pool
+    interpreters: Interpreters
 
     def virtual(self, subject: Subject, target: Target) -> Testbed:
         virtual.require_card(target)
@@ -156,7 +152,9 @@ class Testbeds:
         sandbox = self.sandboxes.sandbox(subject.tree).setting(subject.environment)
         own = binaries.built(self.cache, self.sandboxes)
         sandbox = sandbox.adding_to_etc(listed).bind(own, virtual.BINARIES)
-        bed = Testbed(self.cache, self.sandboxes, subject, target, sandbox, device)
+        bed = Testbed(
+            self.cache, self.sandboxes, self.interpreters, subject, target, sandbox, device
+        )
         if not subject.compiler_cache:
             return bed
         bed = bed.bind(subject.compiler_cache, _COMPILED, writable=True)

@@ -3,10 +3,10 @@
 A sandbox or a reproduction has these folders below TOP:
 
     bin       the library, the probe and the self-test
-    device    `settings`, and the card's part of /sys
+    device    `settings`, the card's part of /sys, and the interpreter's `decoder` and `cores`
     trace     what each process did
-    code      code objects that hold their IR, and the executor's requests
-    kernels   the answers: kernels that were compiled for the CPU
+
+On the CPU level it also has the file interpreter.so.
 """
 
 from collections.abc import Mapping
@@ -85,11 +85,9 @@ def require_card(target: Target) -> Card:
     return target.card
 
 
-def write_device(
-    folder: Path, gpu: VirtualGpu | None, switches: Mapping[str, int], variables: Mapping[str, str]
-) -> None:
+def write_device(folder: Path, gpu: VirtualGpu | None, variables: Mapping[str, str]) -> None:
     """Fill TOP/device. `variables` reach the subject's libraries whatever the environment has."""
-    numbers = {**(gpu.settings() if gpu else {}), **switches}
+    numbers = gpu.settings() if gpu else {}
     entries = {f"rocsmith.{name}": str(int(value)) for name, value in numbers.items()}
     entries |= {**(gpu.variables() if gpu else {}), **variables}
     texts = {"settings": "".join(f"{name}={value}\0" for name, value in entries.items())}

@@ -241,6 +241,16 @@ lds-race:
   cause: Two waves use the same LDS with no barrier between them, and one of them writes.
   fix: add a barrier. It is an error when a result is wrong in either order of the waves.
   user: nothing is needed while results are right.
+illegal-instruction:
+  severity: error
+  cause: A kernel has an instruction that the card does not have.
+  fix: build the kernel for $target, and keep its assembly to the instructions of $target.
+  user: unset HSA_OVERRIDE_GFX_VERSION, and use a build for $target.
+kernel-trapped:
+  severity: error
+  cause: A kernel failed an assertion, or trapped.
+  fix: read the kernel's message in the log. Code that was compiled out for $target often leaves a trap in its place.
+  user: report it to the authors of $component, with the kernel's message.
 wrong-result:
   severity: error
   cause: A result differs from the reference.
@@ -342,7 +352,7 @@ unused-argument-missing:
 
 lds-over-read:
   severity: warning
-  cause: A kernel reads past an LDS array, which is harmless only if it discards the value.
+  cause: A kernel reads past its work-group's LDS, which is harmless only if it discards the value.
   fix: nothing is needed while results are right. The read gives NaN here, so any use shows.
   user: nothing is needed.
 assembler-missing:

@@ -11,7 +11,6 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.dynamic import DynamicSection
 from elftools.elf.elffile import ELFFile
 from elftools.elf.gnuversions import GNUVerDefSection, GNUVerNeedSection
-from elftools.elf.sections import SymbolTableSection
 
 from rocsmith.errors import BuildError
 
@@ -94,14 +93,6 @@ def build_digest(path: Path) -> str:
     hashed = hashlib.sha256(mapped(path, ".text"))
     hashed.update(mapped(path, ".rodata"))
     return hashed.hexdigest()
-
-
-def exported_objects(path: Path) -> list[str]:
-    """Return the names of the variables that a file exports."""
-    with opened(path) as elf:
-        table = elf.get_section_by_name(".dynsym")
-        symbols = table.iter_symbols() if isinstance(table, SymbolTableSection) else ()
-        return sorted(each.name for each in symbols if each["st_info"]["type"] == "STT_OBJECT")
 
 
 def _defined_versions(elf: ELFFile) -> dict[int, str]:

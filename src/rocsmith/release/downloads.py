@@ -25,7 +25,7 @@ def packages_for(stack: LockedStack, request: ReleaseRequest, toolbox: Lock) -> 
         or any(each.tests for each in recipes)
         or any(each.tests for each in images),
         "llvm": (recipes and release.executed)
-        or any(t.ir for each in recipes for t in each.tests.values()),
+        or any(test.modules for recipe in recipes for test in recipe.tests.values()),
         "patch": any(each.source.patches for each in recipes),
         "packaging": {"rpm", "arch", "source"} & set(request.formats),
         "compressors": request.trim or any(each.trim for each in images),

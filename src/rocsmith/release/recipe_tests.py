@@ -1,12 +1,11 @@
 """The tests that recipes have of their own."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from rocsmith.build.tasks import FinishedBuild
 from rocsmith.device.testbed import Device, Testbeds
-from rocsmith.formats.tree import Tree
 from rocsmith.lock.stack import LockedStack
 from rocsmith.roots.subject import Subject
 from rocsmith.smoke.cases import Case
@@ -52,19 +51,22 @@ class ModuleTest:
     name: str
     pattern: str
     workload: Workload
-    twins: Mapping[str, Path]
-    """Copies of the code objects that have their IR, by file name."""
     table: Targets
 
     def cases(
         self, testbeds: Testbeds, subject: Subject, target: Target, device: Device
     ) -> list[Case]:
-        where = (testbeds, subject, target, self.name, self.pattern)
-        return list(
-            run_modules(
-                *where, workload=self.workload, table=self.table, twins=self.twins, device=device
-            )
+        cases = run_modules(
+            testbeds,
+            subject,
+            target,
+            self.name,
+            self.pattern,
+            workload=self.workload,
+            table=self.table,
+            device=device,
         )
+        return list(cases)
 
 
 RecipeTest = CommandTest | ModuleTest
@@ -86,9 +88,8 @@ def recipe_tests(
                 yield CommandTest(name, files, prefix, test.run, test.launches)
                 continue
             pattern = f"{prefix}/{str(test.modules).replace('{gfx}', target.name)}"
-            twins = Tree(files).files(test.ir) if test.ir else {}
             for workload in stack.project.workloads([str(test.workload)]):
-                yield ModuleTest(name, pattern, workload, twins, table)
+                yield ModuleTest(name, pattern, workload, table)
 
 
 def recipe_cases(

@@ -24,9 +24,9 @@ SIZE_HEADERS = ("Library", "Before", "After", "Left")
 EVIDENCE = {
     "compiled": "The subject's own runtime loaded and launched kernels on a virtual GPU. "
     "No GPU ran them, so no result was checked, and a program's output and timings mean nothing.",
-    "executed": "The kernels' LLVM IR ran on the CPU, with its memory accesses checked. A "
-    "workload's results were compared with NumPy, and a program checks its own. GEMM was a CPU "
-    "routine. No GPU ran anything.",
+    "executed": "An interpreter ran the kernels' machine code on the CPU, with its memory accesses "
+    "checked. A workload's results were compared with NumPy, and a program checks its own. No GPU "
+    "ran anything, and the interpreter has not been compared with a card.",
     "hardware": "The subject's runtime ran on a real GPU. A workload's results were compared with "
     "NumPy, and a program checks its own.",
 }

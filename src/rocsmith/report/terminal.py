@@ -174,14 +174,15 @@ def _reasons(shown: Result) -> None:
 
 
 def _kernels(cases: Sequence[Case]) -> None:
-    """List each kernel once. --json has them by case, with the stand-ins for intrinsics."""
-    launches: Counter[tuple[str, str, str]] = Counter()
-    for use in (use for case in cases for use in case.kernels if use.how != "launched"):
-        name = "rocBLAS's GEMM kernels" if use.how == "substituted" else use.name[:_NAME_WIDTH]
-        launches[name, use.how, use.reason] += use.launches
+    """List each kernel that was executed once. --json has them by case."""
+    launches: Counter[str] = Counter()
+    for use in (use for case in cases for use in case.kernels if use.how == "executed"):
+        launches[
+            "Tensile's GEMM kernels" if use.name.startswith("Cijk_") else use.name[:_NAME_WIDTH]
+        ] += use.launches
     if launches:
         line()
-        table(("Kernel", "On the CPU", "Why", "Launches"), ((*k, n) for k, n in launches.items()))
+        table(("Executed on the CPU", "Launches"), launches.items())
     if compared := [each for case in cases for each in case.comparisons]:
         solvers = ", ".join(dict.fromkeys(each.solver for each in compared))
         line(f"\nCompared with NumPy: {solvers}.")

@@ -2,8 +2,9 @@
 
 import fnmatch
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -94,6 +95,18 @@ class Sandbox:
         """
         return replace(self, writable=True, user=0)
 
+    def without_slot(self) -> "Sandbox":
+        """Run beside a command that waits for this one, in that command's slot."""
+        return replace(self, slots=nullcontext())
+
+    def while_running(self, block: AbstractContextManager[object]) -> "Sandbox":
+        """Enter a block once the next command has its slot, and leave it when the command ends."""
+        return replace(self, slots=_nested(self.slots, block))
+
+    def started(self, command: Sequence[str]) -> AbstractContextManager[subprocess.Popen[bytes]]:
+        """Run a command that ends when its input does, with a pipe to each of its streams."""
+        return process.started(self._arguments(command, "/"))
+
     def enter(self, command: Sequence[str], *, cwd: str) -> int:
         """Run a command on the user's own terminal, and give its exit status."""
         return process.attach(self._arguments(command, cwd, "--new-session"))
@@ -154,3 +167,11 @@ class Sandbox:
             else:
                 arguments += ["--ro-bind-try", str(entry), f"/{name}"]
         return arguments
+
+
+@contextmanager
+def _nested(
+    outer: AbstractContextManager[object], inner: AbstractContextManager[object]
+) -> Iterator[None]:
+    with outer, inner:
+        yield

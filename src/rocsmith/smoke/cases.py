@@ -1,12 +1,12 @@
 """One workload on one target: running it, and saying how it went."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from rocsmith import progress
 from rocsmith.device import probe
-from rocsmith.device.observed import Compile
+from rocsmith.device.observed import Compile, Trace
 from rocsmith.device.testbed import Testbed
 from rocsmith.findings import Finding, errors_in, ranked
 from rocsmith.hashing import digest
@@ -30,11 +30,8 @@ TIMEOUT_SECONDS = 600.0
 class KernelUse:
     name: str
     how: str
-    """On the CPU: "executed", "substituted" or "skipped". Otherwise "launched"."""
+    """On the CPU "executed", and otherwise "launched"."""
     launches: int
-    substitutions: tuple[str, ...] = ()
-    """The intrinsics that the CPU replaced in a kernel that it executed."""
-    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -83,6 +80,8 @@ class Case:
     """The solvers that MIOpen found to apply to the case's convolutions."""
     machine_code: str = ""
     """A digest of the names and the machine code of the kernels that were launched."""
+    instructions: int = 0
+    """How many instructions the interpreter executed. Each counts once for a whole wave."""
 
 
 def find_modes(subject: Subject, target: Target, workload: Workload) -> list[str]:
@@ -152,6 +151,13 @@ def case_of(
         machine_code=digest(sorted(launched)) if launched else "",
         log="".join(f"== {run.title}\n{run.finished.output}" for run in runs),
     )
+
+
+def executed(case: Case, seen: Trace) -> Case:
+    """Add what the interpreter did to a case of the CPU level."""
+    uses = tuple(KernelUse(name, "executed", count) for name, count in seen.executions.items())
+    case = replace(case, kernels=uses, instructions=seen.instructions)
+    return replace(case, evidence="executed") if uses and case.status != "not-run" else case
 
 
 def _other_name(target: Target, runs: Sequence[Run]) -> str:

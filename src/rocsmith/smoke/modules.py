@@ -1,8 +1,8 @@
 """A recipe's tests of code objects that have the interface of rocsmith's own kernels."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from rocsmith.device.testbed import Device, Testbeds
 from rocsmith.errors import BuildError
@@ -24,13 +24,9 @@ def run_modules(
     *,
     workload: Workload,
     table: Targets,
-    twins: Mapping[str, Path],
     device: Device,
 ) -> Iterator[Case]:
-    """Yield one case for each code object, run with the xnack setting that it was built for.
-
-    The CPU executes those that have a twin with IR, which is found by the file's name.
-    """
+    """Yield one case for each code object, run with the xnack setting that it was built for."""
     if not (paths := subject.tree.glob(pattern)):
         raise BuildError(f'The test {name} runs "{pattern}", which matches no file.')
     failure = self_test.start_failure(testbeds.on(device, subject, target))
@@ -48,7 +44,7 @@ def run_modules(
             yield failure.case(title, target)
         elif device == "gpu":
             yield hardware.measure(job, bed)
-        elif device == "cpu" and path.name in twins:
-            yield from cpu.execute(job, bed, twins[path.name])
+        elif device == "cpu":
+            yield cpu.execute(job, bed)
         else:
             yield judge(title, target, [job.run(bed, "launching")])

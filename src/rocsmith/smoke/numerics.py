@@ -41,7 +41,7 @@ class Computation:
     def check(
         self, bed: Testbed, title: str, problem: Problem | None
     ) -> tuple[Run, list[Comparison], list[Finding]]:
-        """Run with the problem's data, and compare each result that was really computed."""
+        """Run with the problem's data, and compare each result."""
         if problem is None:
             return self.run(bed, title), [], []
         dtype = self.workload.dtype
@@ -70,7 +70,7 @@ class Computation:
     def _compare(
         self, run: Run, problem: Problem, data: Path
     ) -> Iterator[tuple[Comparison, Finding | None]]:
-        for saved in (each for each in run.trace.saved if each.computed):
+        for saved in run.trace.saved:
             solver = self._solver(saved, run.solvers)
             expected = problem.expected[saved.name].by(solver)
             actual = (data / saved.file).read_bytes()

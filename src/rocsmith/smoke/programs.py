@@ -14,8 +14,8 @@ from rocsmith.errors import UsageError
 from rocsmith.findings import Finding, errors_in, finding, ranked
 from rocsmith.roots import working_folder
 from rocsmith.roots.sandbox import PATH
-from rocsmith.smoke import cpu, hardware, self_test
-from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, KernelUse, case_of
+from rocsmith.smoke import hardware, self_test
+from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, KernelUse, case_of, executed
 from rocsmith.smoke.diagnosis import Run, diagnose, ending, unmodelled
 from rocsmith.smoke.output import BoundedOutput
 
@@ -64,20 +64,16 @@ def run_program(
             bed, cwd = replace(bed, sandbox=shown), working_folder.WORKING_FOLDER
         for host, inside in program.binds:
             bed = bed.bind(host, inside)
-        running = bed
         if on_cpu:
-            # Only a kernel that is compiled now has IR.
-            running = bed.without_kernel_db().with_ir_in(scratch()).keeping_ir()
-            running = running.with_gpu(level=Level.EXECUTE)
-        done, seen = running.run(
+            bed = bed.with_gpu(level=Level.EXECUTE)
+        done, seen = bed.run(
             program.command, timeout=program.timeout, cwd=cwd, output=BoundedOutput()
         )
         if done.status == 1 and done.output.startswith("bwrap: execvp"):
             raise _cannot_start(bed, program, done.output)
         tested = [bed.subject.hip_runtime] if bed.subject.hip_runtime and not failure else []
         self_test.check_runtimes(bed, seen, tested)
-        case = _judged(running, program, Run(f"{program.title} on {target}", done, seen), failure)
-    return replace(case, kernel_db=not on_cpu)
+        return _judged(bed, program, Run(f"{program.title} on {target}", done, seen), failure)
 
 
 def _prepared(bed: Testbed) -> Testbed:
@@ -104,9 +100,8 @@ def _judged(
     bed: Testbed, program: Program, run: Run, failure: self_test.StartFailure | None
 ) -> Case:
     target, seen = bed.target, run.trace
-    uses = cpu.kernel_uses(bed, seen) if bed.ir_folder else []
-    unfinished = unmodelled(run) or _not_computed(run, uses)
-    computed = not bed.virtual_gpu or bool(bed.ir_folder and not unfinished)
+    unfinished = unmodelled(run) or _out_of_time(run)
+    computed = not bed.virtual_gpu or (bed.executes and not unfinished)
     found = diagnose(run, target, None if unfinished else _symptom(bed, run), computed=computed)
     if failure and not seen.launches and (program.launches or seen.runtimes):
         found = [*failure.findings, *(each for each in found if each.code != "crashed")]
@@ -117,19 +112,18 @@ def _judged(
         is_program=True,
         exit_status=run.finished.status,
         compiled=tuple(seen.compiles),
-        kernels=tuple(uses or (KernelUse(k, "launched", n) for k, n in seen.launches.items())),
+        kernels=tuple(KernelUse(name, "launched", count) for name, count in seen.launches.items()),
     )
     if not bed.virtual_gpu:
         hardware.check_card(run, target)
         return replace(case, evidence="hardware")
-    executed = bed.ir_folder and not unfinished and (uses or case.status == "pass")
-    return replace(case, evidence="executed") if executed else case
+    if not bed.executes:
+        return case
+    # A program that is to launch nothing has passed at the level that was asked for.
+    return executed(replace(case, evidence="executed") if case.status == "pass" else case, seen)
 
 
-def _not_computed(run: Run, uses: Sequence[KernelUse]) -> str:
-    """Say why a program on the CPU got no true results. Its own verdict then means nothing."""
-    if skipped := [each for each in uses if each.how == "skipped"]:
-        return cpu.why_skipped(skipped)
+def _out_of_time(run: Run) -> str:
     if run.finished.status is None and (kernel := run.trace.still_executing):
         return f"Time ran out while the CPU executed {kernel.name[:100]}."
     return ""
@@ -143,7 +137,7 @@ def _symptom(bed: Testbed, run: Run) -> Finding | None:
     if status is not None and seen.out_of_memory:
         detail = f"The card had no room for {seen.out_of_memory:,} bytes. {detail}"
         return finding("out-of-memory", detail, target=name)
-    computes = bed.ir_folder or not bed.virtual_gpu
+    computes = bed.executes or not bed.virtual_gpu
     if status is None and not computes:
         detail += _WAITS
     elif seen.died_launching:

@@ -46,7 +46,7 @@ def start_failure(bed: Testbed, library: str | None = None) -> StartFailure | No
     if not (library and bed.virtual_gpu):
         return None
     variables = {k: v for k, v in bed.sandbox.environment.items() if k not in _HIDE_DEVICES}
-    bed = replace(bed, sandbox=replace(bed.sandbox, environment=variables), switches={})
+    bed = replace(bed, sandbox=replace(bed.sandbox, environment=variables))
     done, seen = bed.with_gpu(level=Level.RECORD).run(
         probe.self_test_command(library), timeout=_TIMEOUT_SECONDS
     )

@@ -49,7 +49,7 @@ def smoke(
             if isinstance(workload, Gemm):
                 return [_gemm_uncompared(bed, workload, timeout)]
             job = Computation(target, workload.name, workload, timeout)
-            return cpu.execute(job, bed) if device == "cpu" else [hardware.measure(job, bed)]
+            return [(cpu.execute if device == "cpu" else hardware.measure)(job, bed)]
 
         cases = chain.from_iterable(run_each(testbeds.pool, run, targets, workloads))
     return tuple(cases if kernel_db else map(_with_no_kernel_db, cases))

@@ -308,14 +308,12 @@ class Launch(Model):
     workload: Name | None = None
     """What each of `modules` is to compute."""
     ir: RelativePath | None = None
-    """A folder of `files.test`. A module that it has too, with its IR, is executed on the CPU."""
+    """Has no effect: every module's machine code is executed. Stored recipes may have it."""
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
         if bool(self.run) == bool(self.modules) or bool(self.modules) != bool(self.workload):
             raise invalid('a test has either "run", or "modules" and "workload".')
-        if self.ir and not self.modules:
-            raise invalid('"ir" goes with "modules".', "ir")
         return self
 
 

@@ -28,5 +28,5 @@ uint64_t parse_number(const char *text, const char **rest);
 EXPORT __attribute__((weak)) void rocsmith_append(const char *line, size_t length);
 // Consumes the launches so far, so that the next event follows them in the trace.
 EXPORT __attribute__((weak)) void rocsmith_catch_up(void);
-// Find launches every solver only to time it, so the probe pauses the CPU executor meanwhile.
+// Find launches every solver only to time it, so the probe pauses the interpreter meanwhile.
 EXPORT __attribute__((weak)) void rocsmith_pause(bool paused);

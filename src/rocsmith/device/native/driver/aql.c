@@ -27,13 +27,26 @@ typedef union {
     Dispatch dispatch;
 } Packet;
 
-static bool dispatch(const Dispatch *packet) {
+// Returns false if the kernel must wait before it starts.
+static bool start_kernel(Queue *queue, const Dispatch *packet) {
     Kernel *kernel = kernel_at(packet->descriptor);
-    if (!kernel)
+    if (!kernel) {
         run_rocr_shader(packet);
-    else if (!kernel->is_runtimes_own)
-        launch(kernel, packet);
-    else if (!run_hip_kernel(kernel, packet))
+        return true;
+    }
+    if (!kernel->is_runtimes_own)
+        record_launch(kernel, packet);
+    else if (!is_left_to_interpreter(kernel))
+        return run_hip_kernel(kernel, packet);
+    start_executing(queue, kernel, packet);
+    return true;
+}
+
+// A kernel that is executed stays at the head of its queue, and other queues get turns meanwhile.
+static bool dispatch(Queue *queue, const Dispatch *packet) {
+    if (!queue->grid && !start_kernel(queue, packet))
+        return false;
+    if (queue->grid && !go_on_executing(queue))
         return false;
     ticks += TICKS_OF_A_KERNEL;
     return true;
@@ -64,10 +77,10 @@ static bool comparison_holds(const Packet *packet) {
     }
 }
 
-static bool perform(const Packet *packet, uint32_t header) {
+static bool perform(Queue *queue, const Packet *packet, uint32_t header) {
     const uint8_t type = header, vendor_format = header >> 16;
     if (type == DISPATCH)
-        return dispatch(&packet->dispatch);
+        return dispatch(queue, &packet->dispatch);
     if (type == BARRIER_AND || type == BARRIER_OR)
         return barrier_is_open(packet, type == BARRIER_AND);
     // The runtime flushes caches with PM4 after it loads code. gfx8 gets that with no wrapper.
@@ -94,7 +107,7 @@ bool consume_aql(Queue *queue) {
     Packet *packet = (Packet *)queue->ring + index % queue->size;
     // A writer reserves the slot first, and sets its header last.
     const uint32_t header = LOAD(&packet->header);
-    if ((uint8_t)header == INVALID || !perform(packet, header))
+    if ((uint8_t)header == INVALID || !perform(queue, packet, header))
         return false;
     Signal *completion = packet->completion;
     STORE(&packet->dispatch.header, INVALID);

@@ -110,8 +110,12 @@ static bool value_has_come(const void *arguments) {
     }
 }
 
-// Only kernels that run on a GPU use the heap and the wave synchroniser.
+// The interpreter's grid barrier needs no setting up.
 static bool nothing_to_prepare(const void *arguments) { return true; }
+
+bool is_left_to_interpreter(const Kernel *kernel) {
+    return strcmp(kernel->symbol, "__amd_rocclr_initHeap.kd") == 0;
+}
 
 bool run_hip_kernel(const Kernel *kernel, const Dispatch *packet) {
     static const struct {
@@ -125,7 +129,6 @@ bool run_hip_kernel(const Kernel *kernel, const Dispatch *packet) {
         {"__amd_rocclr_fillBufferAligned2D.kd", fill_rectangle},
         {"__amd_rocclr_streamOpsWrite.kd", write_value},
         {"__amd_rocclr_streamOpsWait.kd", value_has_come},
-        {"__amd_rocclr_initHeap.kd", nothing_to_prepare},
         {"__amd_rocclr_gwsInit.kd", nothing_to_prepare},
     };
     for (size_t i = 0; i < sizeof KERNELS / sizeof *KERNELS; ++i)

@@ -73,11 +73,3 @@ const char *symbol_at(const Elf64_Ehdr *loaded, const void *address) {
             return table.names + each->st_name;
     return NULL;
 }
-
-char *variable_named(const Elf64_Ehdr *loaded, const char *name, size_t size) {
-    const Symbols table = symbols_of((CodeObject){loaded, true});
-    for (const Elf64_Sym *each = table.symbols; each < table.symbols + table.count; ++each)
-        if (each->st_size == size && strcmp(table.names + each->st_name, name) == 0)
-            return (char *)loaded + each->st_value;
-    return NULL;
-}

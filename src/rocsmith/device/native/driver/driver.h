@@ -2,26 +2,18 @@
 // queues that the subject's runtime fills. A GPU address is the host address.
 #pragma once
 
+#include "../interpreter/interface.h"
 #include "../preload/preload.h"
 
 #include <elf.h>
 #include <linux/kfd_ioctl.h>
-#include <time.h>
 
-#define LOAD(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
-#define STORE(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
 // An ioctl is known by its number alone, because its structure grows from kernel to kernel.
 #define REQUEST(name) _IOC_NR(name)
 
 enum { GPU_ID = 4242, PAGE = 4096 }; // GPU_ID is also in topology.py.
 // Offsets in /dev/kfd.
 enum { DOORBELLS = 1 << 16, REGISTERS = 1 << 17, KFD_FILE_SIZE = 1 << 18 };
-
-static inline uint64_t nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000ull + now.tv_nsec;
-}
 
 static inline struct timespec deadline_in(uint64_t wait) {
     const uint64_t then = nanoseconds() + wait;
@@ -59,9 +51,6 @@ uint64_t free_memory(void);
 
 // ranges.c: the addresses that the GPU can reach.
 
-// NaN in every floating-point type. At the level EXECUTE, memory holds it until it is written to.
-enum { POISON = 0xff };
-
 typedef struct {
     char *start;
     size_t size;
@@ -80,8 +69,16 @@ void add_range(Range range);
 void remove_ranges(const char *start, size_t size);
 // Returns the range that has the address among its pages, or one whose start is NULL.
 Range range_at(const void *address);
+// Returns the range that ends or starts nearest to an address.
+Range nearest_range(const char *address);
 void narrow_range(const void *start, size_t requested);
 void each_range(void (*visit)(const Range *));
+
+// quarantine.c
+
+void quarantine(Range range);
+// Returns the freed allocation that had the address, or a range whose start is NULL.
+Range freed_range_at(const char *address);
 
 // transfers.c
 
@@ -100,6 +97,8 @@ void copy_box(Box to, Box from, size_t width, size_t rows, size_t slices);
 int create_event(struct kfd_ioctl_create_event_args *request);
 void destroy_event(uint32_t id);
 void set_event(uint32_t id);
+// A wave's interrupt has only the low bits of the event's id.
+void interrupt_by_wave(uint32_t id);
 void reset_event(uint32_t id);
 void wait_for_events(struct kfd_ioctl_wait_events_args *request);
 
@@ -109,6 +108,9 @@ typedef struct {
     char *ring;
     uint64_t size, *read, *write; // AQL queues count packets, and SDMA queues count bytes.
     bool is_aql;
+    Grid *grid; // The launch at the head of the queue, while the interpreter executes it.
+    Counts *counts;
+    bool is_working; // Whether that launch has advanced in its last turn.
 } Queue;
 
 // The GPU's clock, at 100 MHz. Only packets advance it, so that timings repeat from run to run.
@@ -116,9 +118,13 @@ extern uint64_t ticks;
 
 int create_queue(struct kfd_ioctl_create_queue_args *request);
 void destroy_queue(uint32_t id);
+// Returns the runtime's amd_queue_t of an AQL queue.
+const char *hsa_queue_of(const Queue *queue);
 void advance_queues(void);
-// Consumes packets in this thread. The result is false if a queue still waits for something.
-bool drain_queues(void);
+// Whether the interpreter is at work on a launch.
+bool is_executing(void);
+// Consumes packets in this thread, until every queue is empty or waits for something.
+void drain_queues(void);
 
 // exit.c
 
@@ -129,15 +135,6 @@ void let_threads_settle(void);
 
 bool consume_aql(Queue *queue);
 bool consume_sdma(Queue *queue);
-
-// An AQL kernel dispatch packet, from the HSA specification.
-typedef struct {
-    uint16_t header, dimensions, group[3], reserved;
-    uint32_t items[3], scratch, lds;
-    const char *descriptor;
-    char *arguments; // Explicit and hidden, as the runtime has laid them out.
-    uint64_t rest[2];
-} Dispatch;
 
 // code_objects.c
 
@@ -150,9 +147,8 @@ typedef struct {
 bool is_code_object(const void *bytes);
 // A hash of the instructions and the constants. A file and its loaded image have the same.
 uint64_t machine_code_of(CodeObject code);
-// These two search a loaded code object. Each returns NULL if there is no such symbol.
+// Searches a loaded code object. Returns NULL if no symbol is there.
 const char *symbol_at(const Elf64_Ehdr *loaded, const void *address);
-char *variable_named(const Elf64_Ehdr *loaded, const char *name, size_t size);
 
 // kernels.c
 
@@ -161,12 +157,11 @@ typedef struct {
     const char *symbol; // That of its descriptor.
     uint32_t number;
     uint64_t machine_code, key; // The key covers the symbol too.
-    uint32_t argument_bytes, fixed_lds;
+    uint32_t argument_bytes;
     uint32_t pointer_count, *pointers; // The offsets of the arguments that are global pointers.
     char *metadata;                    // Its entry in the code object's notes, as MessagePack.
     size_t metadata_size;
-    bool is_runtimes_own, announced, looked_for_program;
-    const struct Program *program;
+    bool is_runtimes_own, announced;
 } Kernel;
 
 // Returns NULL for ROCr's own shaders, which are in no code object.
@@ -176,11 +171,20 @@ uint32_t new_kernel_number(void);
 // blit.c: the runtime's own copy and fill kernels.
 
 void run_rocr_shader(const Dispatch *packet);
+// Whether the driver leaves one of HIP's kernels to the interpreter.
+bool is_left_to_interpreter(const Kernel *kernel);
 // Returns false if the kernel must wait.
 bool run_hip_kernel(const Kernel *kernel, const Dispatch *packet);
 
 // launch.c
 
-void launch(Kernel *kernel, const Dispatch *packet);
+void record_launch(Kernel *kernel, const Dispatch *packet);
 // A launch that repeats an earlier one is only counted. After this call, none counts as a repeat.
 void forget_launches(void);
+
+// execute.c
+
+// Gives the queue a grid, unless kernels are only recorded.
+void start_executing(Queue *queue, const Kernel *kernel, const Dispatch *packet);
+// Executes some more of the queue's grid. Returns whether it has finished.
+bool go_on_executing(Queue *queue);

@@ -46,6 +46,15 @@ void set_event(uint32_t id) {
     pthread_cond_broadcast(&changed);
 }
 
+void interrupt_by_wave(uint32_t id) {
+    enum { IDS_THAT_EVERY_FAMILY_SENDS = 256 };
+    if (id >= IDS_THAT_EVERY_FAMILY_SENDS)
+        return set_event(id);
+    for (; id < KFD_SIGNAL_EVENT_LIMIT; id += IDS_THAT_EVERY_FAMILY_SENDS)
+        if (LOAD(&events[id].live) && events[id].is_signal)
+            set_event(id);
+}
+
 static bool is_over(const struct kfd_ioctl_wait_events_args *request, const uint64_t *ages) {
     const struct kfd_event_data *awaited = (const void *)request->events_ptr;
     uint32_t ready = 0;

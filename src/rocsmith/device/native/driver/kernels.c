@@ -81,6 +81,7 @@ static Kernel *new_kernel(const Range *range, const char *descriptor) {
     static Table machine_codes;
     Kernel *kernel = allocated(calloc(1, sizeof *kernel));
     kernel->image = (const void *)range->start;
+    kernel->number = new_kernel_number();
     if (!(kernel->symbol = symbol_at(kernel->image, descriptor)))
         unmodelled("a kernel that its code object does not name");
     kernel->is_runtimes_own =
@@ -94,8 +95,6 @@ static Kernel *new_kernel(const Range *range, const char *descriptor) {
                                ?: machine_code_of((CodeObject){kernel->image, true});
     table_put(&machine_codes, range->serial, (void *)kernel->machine_code);
     kernel->key = hashed(kernel->machine_code, kernel->symbol, strlen(kernel->symbol));
-    kernel->fixed_lds = *(const uint32_t *)descriptor;
-    kernel->number = new_kernel_number();
     return kernel;
 }
 

@@ -2,13 +2,16 @@
 #include "driver.h"
 
 #include <errno.h>
-#include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 static bool xnack;
 
+// The kernel refuses to read a page that is not mapped, or is only reserved.
 bool reachable_by_xnack(const void *address) {
-    unsigned char resident;
-    return xnack && mincore((void *)((uintptr_t)address / PAGE * PAGE), 1, &resident) == 0;
+    char byte;
+    const struct iovec to = {&byte, 1}, from = {(void *)address, 1};
+    return xnack && process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1;
 }
 
 static int set_xnack(struct kfd_ioctl_set_xnack_mode_args *request) {
@@ -22,7 +25,7 @@ static int set_xnack(struct kfd_ioctl_set_xnack_mode_args *request) {
 }
 
 static void describe_apertures(struct kfd_ioctl_get_process_apertures_new_args *request) {
-    const uint64_t lds = 1ull << 48, scratch = 2ull << 48;
+    const uint64_t lds = LDS_APERTURE, scratch = STACK_APERTURE;
     if (request->num_of_nodes)
         *(struct kfd_process_device_apertures *)request->kfd_process_device_apertures_ptr =
             (struct kfd_process_device_apertures){.lds_base = lds,

@@ -1,5 +1,5 @@
 // Recording a launch of one of the program's own kernels.
-#include "../executor/executor.h"
+#include "driver.h"
 
 #include <string.h>
 
@@ -20,6 +20,7 @@ static void announce(Kernel *kernel) {
     Event event = event_begin("kernel");
     event_number(&event, "kernel", kernel->number);
     event_number(&event, "key", kernel->key);
+    event_number(&event, "machine_code", kernel->machine_code);
     event_bytes(&event, "metadata", kernel->metadata, kernel->metadata_size);
     event_end(&event);
     kernel->announced = true;
@@ -68,10 +69,9 @@ static void record(const Kernel *kernel, const Dispatch *packet) {
     event_end(&event);
 }
 
-void launch(Kernel *kernel, const Dispatch *packet) {
+void record_launch(Kernel *kernel, const Dispatch *packet) {
     if (!kernel->announced)
         announce(kernel);
     count_launch(kernel->number);
     record(kernel, packet);
-    execute(kernel, packet);
 }

@@ -2,7 +2,6 @@
 #include "driver.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <sys/param.h>
 
 enum { MOST_QUEUES = 512, PACKETS_IN_A_TURN = 256 };
@@ -20,14 +19,15 @@ static bool has_packet(const Queue *queue) {
     return queue->ring && *queue->read < LOAD(queue->write);
 }
 
-// Returns whether any packet was consumed.
+// Returns whether any packet was consumed, or any launch has advanced.
 static bool take_turn(void) {
     bool any = false;
     for (Queue *queue = queues; queue < queues + count; ++queue)
         for (int i = 0; i < PACKETS_IN_A_TURN && has_packet(queue); ++i) {
-            if (!(queue->is_aql ? consume_aql : consume_sdma)(queue))
+            const bool consumed = (queue->is_aql ? consume_aql : consume_sdma)(queue);
+            any |= consumed || queue->is_working;
+            if (!consumed)
                 break;
-            any = true;
         }
     return any;
 }
@@ -53,26 +53,29 @@ static void forget_queues(void) {
     count = 0;
 }
 
+// A program may exit without waiting for a kernel, whose faults must be seen all the same.
+static void finish_work(void) {
+    drain_queues();
+    let_threads_settle();
+}
+
 static void start_polling(void) {
     ticks = nanoseconds() / 10;
     pthread_atfork(NULL, NULL, forget_queues);
-    atexit(let_threads_settle);
-    sigset_t blocked, before; // The program's signals are for its own threads.
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, poll_queues, NULL))
+    atexit(finish_work);
+    if (!start_thread(poll_queues))
         unmodelled("a process that cannot start one more thread");
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-// ring_size is twice too large on gfx8, so read the size from the hsa_queue_t. The read index lies
-// in that structure, and is followed by its own offset in it.
-static uint32_t packets_in_ring(const uint64_t *read_index) {
+// The read index lies in that structure, and is followed by its own offset in it.
+const char *hsa_queue_of(const Queue *queue) {
+    return (const char *)queue->read - *(const uint32_t *)(queue->read + 1);
+}
+
+// ring_size is twice too large on gfx8, so read the size from the hsa_queue_t.
+static uint32_t packets_in_ring(const Queue *queue) {
     enum { SIZE_FIELD = 24 };
-    const char *hsa_queue = (const char *)read_index - *(const uint32_t *)(read_index + 1);
-    return *(const uint32_t *)(hsa_queue + SIZE_FIELD);
+    return *(const uint32_t *)(hsa_queue_of(queue) + SIZE_FIELD);
 }
 
 int create_queue(struct kfd_ioctl_create_queue_args *request) {
@@ -85,7 +88,7 @@ int create_queue(struct kfd_ioctl_create_queue_args *request) {
                    (uint64_t *)request->write_pointer_address,
                    request->queue_type == KFD_IOC_QUEUE_TYPE_COMPUTE_AQL};
     if (queue.is_aql)
-        queue.size = packets_in_ring(queue.read);
+        queue.size = packets_in_ring(&queue);
     LOCK(engine);
     uint32_t id = 0;
     while (id < count && queues[id].ring)
@@ -102,7 +105,7 @@ int create_queue(struct kfd_ioctl_create_queue_args *request) {
 
 void destroy_queue(uint32_t id) {
     LOCK(engine);
-    queues[id % MOST_QUEUES].ring = NULL;
+    queues[id % MOST_QUEUES] = (Queue){0};
 }
 
 // A kernel that is executed may wait for the calling thread, so the queues' own thread runs those.
@@ -113,12 +116,15 @@ void advance_queues(void) {
         pthread_cond_signal(&woken);
 }
 
-bool drain_queues(void) {
+bool is_executing(void) {
+    for (const Queue *queue = queues; queue < queues + LOAD(&count); ++queue)
+        if (LOAD(&queue->grid))
+            return true;
+    return false;
+}
+
+void drain_queues(void) {
     LOCK(engine);
     while (take_turn())
         continue;
-    for (const Queue *queue = queues; queue < queues + count; ++queue)
-        if (has_packet(queue))
-            return false;
-    return true;
 }

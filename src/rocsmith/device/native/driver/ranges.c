@@ -80,6 +80,17 @@ Range range_at(const void *address) {
     return found ? *found : (Range){0};
 }
 
+Range nearest_range(const char *address) {
+    LOCK(lock);
+    const size_t index = first_past(address);
+    const Range below = index ? ranges[index - 1] : (Range){0};
+    if (index == count)
+        return below;
+    const bool is_nearer_below =
+        address - (below.start + below.size) < ranges[index].start - address;
+    return is_nearer_below ? below : ranges[index];
+}
+
 // A block that a pool carves up is larger than the request, and stays as it is.
 void narrow_range(const void *start, size_t requested) {
     LOCK(lock);

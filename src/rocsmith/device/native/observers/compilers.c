@@ -1,23 +1,16 @@
 // Kernels are compiled at run time in three ways: by hiprtc, by comgr, and by clang as a program.
-// Each compile is recorded. For the CPU executor, the compiler is also told to leave its IR in the
-// code object.
+// Each compile is recorded.
 #include "observers.h"
 
 #include <stdio.h>
 #include <string.h>
 
-static const char *const EMBED[] = {"-Xclang", "-fembed-bitcode=all"};
-enum { EMBED_COUNT = sizeof EMBED / sizeof *EMBED, COMGR_BITCODE = 6, LONGEST_LOG = 1 << 16 };
+enum { LONGEST_LOG = 1 << 16 };
 
 typedef uint64_t ComgrHandle;
 
 int hiprtcGetProgramLogSize(void *program, size_t *size);
 int hiprtcGetProgramLog(void *program, char *log);
-int amd_comgr_action_data_count(ComgrHandle set, int kind, size_t *count);
-int amd_comgr_action_info_get_option_list_count(ComgrHandle info, size_t *count);
-int amd_comgr_action_info_get_option_list_item(ComgrHandle info, size_t index, size_t *size,
-                                               char *);
-int amd_comgr_action_info_set_option_list(ComgrHandle info, char **options, size_t count);
 
 // HIP compiles its own copy kernels, and hiprtc works through comgr.
 static bool is_the_runtime(const char *file) {
@@ -60,9 +53,7 @@ static bool names_a_target(int count, const char **options) {
 EXPORT int hiprtcCompileProgram(void *program, int count, const char **options) {
     if (count < 0 || (count && !options))
         return NEXT(hiprtcCompileProgram)(program, count, options);
-    const char *all[count + EMBED_COUNT + 1], **end = mempcpy(all, options, count * sizeof *all);
-    if (settings()->keeps_ir)
-        end = mempcpy(end, EMBED, sizeof EMBED);
+    const char *all[count + 1], **end = mempcpy(all, options, count * sizeof *all);
     if (option_without_sramecc() && !names_a_target(count, options))
         *end++ = option_without_sramecc();
     const int status = NEXT(hiprtcCompileProgram)(program, end - all, all);
@@ -94,32 +85,6 @@ EXPORT int amd_comgr_create_action_info(void *info) {
     return NEXT(amd_comgr_create_action_info)(info);
 }
 
-// Only the action that turns bitcode into machine code sees the device libraries linked in. It is
-// told by its input, as the numbers of actions differ between versions.
-EXPORT int amd_comgr_do_action(int kind, ComgrHandle info, ComgrHandle input, ComgrHandle result) {
-    typeof(amd_comgr_do_action) *real = NEXT(amd_comgr_do_action);
-    size_t bitcode = 0, count = 0;
-    if (!settings()->keeps_ir ||
-        NEXT(amd_comgr_action_data_count)(input, COMGR_BITCODE, &bitcode) || !bitcode)
-        return real(kind, info, input, result);
-
-    NEXT(amd_comgr_action_info_get_option_list_count)(info, &count);
-    char *all[count + EMBED_COUNT];
-    for (size_t i = 0, size; i < count; ++i) {
-        NEXT(amd_comgr_action_info_get_option_list_item)(info, i, &size, NULL);
-        all[i] = allocated(malloc(size));
-        NEXT(amd_comgr_action_info_get_option_list_item)(info, i, &size, all[i]);
-    }
-    memcpy(all + count, EMBED, sizeof EMBED);
-    NEXT(amd_comgr_action_info_set_option_list)(info, all, count + EMBED_COUNT);
-    const int status = real(kind, info, input, result);
-    NEXT(amd_comgr_action_info_set_option_list)(info, all, count);
-    while (count)
-        free(all[--count]);
-    return status;
-}
-
-// A clang that is run as a program takes the options for its IR from CCC_OVERRIDE_OPTIONS.
 static void record_command(const void *caller, const char *line) {
     char *file = file_at(caller);
     Event event = event_begin("command");

@@ -4,8 +4,6 @@
 #include <dlfcn.h>
 #include <string.h>
 
-pthread_mutex_t launching = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-
 // A module's function, or the host stub of a kernel in a fat binary.
 typedef struct {
     char *name;
@@ -52,8 +50,6 @@ static size_t size_in(void **extra) {
 
 // The first call loads the code. If the process dies there, the trace shows whose code it was.
 static void begin(Call *call) {
-    if (settings()->level != RECORD)
-        pthread_mutex_lock(&launching);
     Function *function = call->function = function_of(call);
     const size_t bytes = size_in(call->extra);
     call->is_first = !function->called || bytes != function->argument_bytes;
@@ -90,8 +86,6 @@ static hipError_t end(const Call *call, hipError_t status) {
     if (!settings()->is_virtual && status == hipSuccess)
         count_launch(call->function->number);
     advance_queues();
-    if (settings()->level != RECORD)
-        pthread_mutex_unlock(&launching);
     return status;
 }
 

@@ -2,40 +2,12 @@
 // calls, but few programs look at what it returns.
 #include "observers.h"
 
-#include <sys/mman.h>
-
-enum { QUARANTINED = 256 };
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static Range freed[QUARANTINED];
-
-// The addresses of the latest frees stay reserved, so that a stale pointer finds no new allocation.
-static void quarantine(Range range) {
-    static size_t next;
-    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
-    if (mmap(range.start, range.size, PROT_NONE, flags, -1, 0) == MAP_FAILED)
-        return;
-    LOCK(lock);
-    Range *oldest = &freed[next++ % QUARANTINED];
-    if (oldest->start)
-        munmap(oldest->start, oldest->size);
-    *oldest = range;
-}
-
-static bool was_freed(const char *address) {
-    LOCK(lock);
-    for (const Range *each = freed; each < freed + QUARANTINED; ++each)
-        if ((size_t)(address - each->start) < each->size)
-            return true;
-    return false;
-}
-
 static void check_access(const char *start, size_t size, const char *by) {
     const Range range = range_at(start);
     const size_t offset = start - range.start;
     if (size && (range.start ? range.requested &&
                                    (offset > range.requested || size > range.requested - offset)
-                             : was_freed(start)))
+                             : freed_range_at(start).start != NULL))
         record_stray(by, size);
 }
 

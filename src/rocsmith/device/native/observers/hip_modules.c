@@ -1,6 +1,8 @@
 // The card as HIP describes it, and the code that is loaded for it.
 #include "observers.h"
 
+#include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -59,9 +61,27 @@ hipError_t hipModuleLoadData(hipModule_t *module, const void *image) {
     return end_load(NEXT(hipModuleLoadData)(module, image));
 }
 
+static bool has_line_table(const char *bytes, size_t size) {
+    const Elf64_Ehdr *header = (const void *)bytes;
+    const Elf64_Shdr *names = (const Elf64_Shdr *)(bytes + header->e_shoff) + header->e_shstrndx;
+    return header->e_shoff < size && (const char *)(names + 1) <= bytes + size &&
+           names->sh_offset < size && names->sh_size <= size - names->sh_offset &&
+           memmem(bytes + names->sh_offset, names->sh_size, ".debug_line", sizeof ".debug_line");
+}
+
+// The runtime loads no debug information, so a finding's source line comes from this copy.
+static void keep_for_source_lines(const void *bytes, size_t size) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, TOP "/trace/%" PRIu64 ".co", machine_code_of((CodeObject){bytes}));
+    FILE *file = fopen(path, "wxe");
+    if (file && (fwrite(bytes, 1, size, file) != size || fclose(file)))
+        cannot_write(path);
+}
+
 // HIP comes here with the code object that it has chosen, whatever file or bundle that was in.
 EXPORT int hsa_code_object_reader_create_from_memory(const void *bytes, size_t size, void *reader) {
-    if (settings()->keeps_ir && bytes && size >= sizeof(Elf64_Ehdr) && is_code_object(bytes))
-        keep_ir(bytes, size);
+    if (settings()->level != RECORD && bytes && size >= sizeof(Elf64_Ehdr) &&
+        is_code_object(bytes) && has_line_table(bytes, size))
+        keep_for_source_lines(bytes, size);
     return NEXT(hsa_code_object_reader_create_from_memory)(bytes, size, reader);
 }

@@ -4,7 +4,7 @@
 // A program that finds HIP's functions with dlsym passes them by, and only the driver sees it.
 #pragma once
 
-#include "../executor/executor.h"
+#include "../driver/driver.h"
 
 #pragma GCC visibility push(default)
 #include <hip/hip_runtime_api.h>
@@ -14,8 +14,3 @@
 
 // The compiler's option for the device with no sramecc setting, or NULL if none is being hidden.
 const char *option_without_sramecc(void);
-
-// hip_launches.c
-
-// Keeps other threads' launches out while rocBLAS computes a GEMM. The mutex is recursive.
-extern pthread_mutex_t launching;

@@ -1,27 +1,13 @@
 // The library that /etc/ld.so.preload puts into every process of a subject. It has three parts:
 // driver/ answers for the kernel driver and the card, observers/ watch calls between the subject's
-// libraries, and executor/ runs kernels on the CPU. This folder has what they share.
+// libraries, and this folder has what they share.
 #pragma once
 
 #include "../event.h"
-
-#include <pthread.h>
-#include <stdlib.h>
+#include "../system.h"
 
 // A fixed path, because a program may clear its environment. virtual.py describes the content.
 #define TOP "/.rocsmith"
-
-// Holds a mutex until the end of the enclosing block.
-#define LOCK(mutex)                                                                                \
-    __attribute__((cleanup(unlock), unused)) pthread_mutex_t *held_##mutex =                       \
-        (pthread_mutex_lock(&mutex), &mutex)
-static inline void unlock(pthread_mutex_t **mutex) { pthread_mutex_unlock(*mutex); }
-
-static inline void *allocated(void *memory) {
-    if (!memory)
-        abort();
-    return memory;
-}
 
 // settings.c
 
@@ -35,14 +21,21 @@ typedef enum {
 typedef struct {
     uint64_t is_virtual; // 0 on a real GPU, where only the observers work.
     uint64_t version, family, device_id, simds, memory;
-    uint64_t level, waves_reversed, keeps_ir, hides_sramecc;
+    uint64_t level, waves_reversed, hides_sramecc;
 } Settings;
 
 const Settings *settings(void);
 
 // trace.c
 
-// Counts a launch in a file that is mapped, so that a crash loses no count.
+// trace.py reads these, one for each kernel.
+typedef struct {
+    uint64_t launches, executions, instructions;
+    uint64_t unfinished; // Executions that have started and not ended.
+} Counts;
+
+// A kernel's counts lie in a file that is mapped, so that a crash loses none.
+Counts *counts_of(uint32_t kernel_number);
 void count_launch(uint32_t kernel_number);
 // Records the libraries that were loaded since the last call.
 void record_libraries(void);

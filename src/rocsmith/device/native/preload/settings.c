@@ -36,7 +36,6 @@ static void load(void) {
     READ(memory);
     READ(level);
     READ(waves_reversed);
-    READ(keeps_ir);
     READ(hides_sramecc);
 }
 

@@ -1,5 +1,5 @@
 // Each process has two files in TOP/trace: NAME.events, and NAME.counts with each kernel's
-// launches.
+// Counts.
 #include "preload.h"
 
 #include <dlfcn.h>
@@ -18,7 +18,7 @@ enum { COUNTS_IN_A_BLOCK = 512, MOST_KERNELS = 1 << 22, UNMODELLED_STATUS = 70 }
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char stem[64];
-static uint64_t *count_blocks[MOST_KERNELS / COUNTS_IN_A_BLOCK];
+static Counts *count_blocks[MOST_KERNELS / COUNTS_IN_A_BLOCK];
 static Table libraries;
 static bool has_launched;
 
@@ -66,27 +66,31 @@ void rocsmith_append(const char *line, size_t length) {
     errno = error;
 }
 
-static uint64_t *map_counts(size_t block) {
-    const size_t size = COUNTS_IN_A_BLOCK * sizeof(uint64_t);
+static Counts *map_counts(size_t block) {
+    const size_t size = COUNTS_IN_A_BLOCK * sizeof(Counts);
     const int file = open_own("counts", O_RDWR);
     if (file < 0)
         return allocated(calloc(1, size));
     if ((errno = posix_fallocate(file, block * size, size)))
         cannot_write(stem);
-    uint64_t *counts = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, block * size);
+    Counts *counts = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, block * size);
     if (counts == MAP_FAILED || close(file))
         cannot_write(stem);
     return counts;
 }
 
-void count_launch(uint32_t kernel_number) {
+Counts *counts_of(uint32_t kernel_number) {
     if (kernel_number >= MOST_KERNELS)
         unmodelled("more than %d kernels in one process", MOST_KERNELS);
     LOCK(lock);
     has_launched = true;
-    uint64_t **block = &count_blocks[kernel_number / COUNTS_IN_A_BLOCK];
+    Counts **block = &count_blocks[kernel_number / COUNTS_IN_A_BLOCK];
     *block = *block ?: map_counts(kernel_number / COUNTS_IN_A_BLOCK);
-    ++(*block)[kernel_number % COUNTS_IN_A_BLOCK];
+    return &(*block)[kernel_number % COUNTS_IN_A_BLOCK];
+}
+
+void count_launch(uint32_t kernel_number) {
+    __atomic_fetch_add(&counts_of(kernel_number)->launches, 1, __ATOMIC_RELAXED);
 }
 
 static char *real_path(const char *name) {

@@ -1,0 +1,81 @@
+"""Findings from what the interpreter says of a wave that went wrong."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rocsmith.device.kernels import Kernel, shortened
+from rocsmith.device.launch_checks import WRAP
+
+Event = Mapping[str, Any]
+CODES = {
+    "out-of-bounds": "memory-access-fault",
+    "lds-over-read": "lds-over-read",
+    "lds-race": "lds-race",
+    "trapped": "kernel-trapped",
+    "illegal-instruction": "illegal-instruction",
+}
+"""The finding's code for each event."""
+UNMODELLED = {"unmodelled-instruction": "", "unmodelled-resource": "a buffer with a stride"}
+"""The events that make a case not-run, with what is lacking unless the instruction shows it."""
+
+_WIDEST_GAP = 16 << 30
+"""An address that is further from every allocation than this belongs to none of them."""
+
+
+@dataclass(frozen=True)
+class Site:
+    """The instruction that an event is about."""
+
+    kernel: str
+    """Demangled."""
+    instruction: str
+    source_line: str
+    lacks: str
+    """What the interpreter does not model of it, if anything."""
+
+    def __str__(self) -> str:
+        line = f"{self.source_line}: " if self.source_line else ""
+        return f"at {line}`{self.instruction}`"
+
+
+Locate = Callable[[Kernel, Event], Site]
+
+
+def unmodelled(event: Event, site: Site) -> str:
+    lacks = UNMODELLED[event["event"]] or site.lacks
+    return f"{lacks} in `{site.instruction}`, which {shortened(site.kernel)} executes"
+
+
+def faults(event: Event, site: Site, buffers: Mapping[int, str]) -> Iterator[tuple[str, str]]:
+    """Yield the code and the detail of each finding. `buffers` has names by start address."""
+    kind, kernel = event["event"], shortened(site.kernel)
+    where = f"in work-item {event['item']} of work-group {event['group']}, {site}"
+    if "space" not in event:
+        did = "traps" if kind == "trapped" else "has an instruction that the card lacks"
+        yield CODES[kind], f"{kernel} {did}, {where}"
+        return
+    access = f"{kernel} {_access(event, buffers)}"
+    if kind == "lds-race":
+        access += ", where another wave has been since the last barrier"
+    yield CODES[kind], f"{access}, {where}"
+    if event["address"] < event.get("region", 0) and event["region_size"] >= WRAP // 2:
+        yield "index-overflow", f"{access}: its index has turned negative, {where}"
+
+
+def _access(event: Event, buffers: Mapping[int, str]) -> str:
+    address, size = event["address"], event["region_size"]
+    if event["space"] == "code":
+        return f"jumps to {address:#x}, where there is no code"
+    did = f"{'writes' if event['writes'] else 'reads'} {event['size']} bytes"
+    if event["space"] != "global":
+        region = "its work-group's LDS" if event["space"] == "lds" else "its stack"
+        return (
+            f"{did} at offset {(address ^ 1 << 31) - (1 << 31):,} of {region}, which has {size:,}"
+        )
+    offset = address - event["region"]
+    if not -_WIDEST_GAP < offset < size + _WIDEST_GAP or not (size and event["is_buffer"]):
+        return f"{did} at {address:#x}, which is in no allocation"
+    region = f"the buffer {buffers[event['region']]}" if event["region"] in buffers else "a buffer"
+    state = f"had {size:,} and has been freed" if event["was_freed"] else f"has {size:,}"
+    return f"{did} at offset {offset:,} of {region}, which {state}"

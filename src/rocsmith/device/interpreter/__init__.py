@@ -1,0 +1,1 @@
+"""The interpreter's decoder, which turns machine code into micro-ops for native/interpreter."""

@@ -1,0 +1,48 @@
+"""The ways in which processors differ, beyond the instructions that they have."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from rocsmith.knowledge import known
+
+
+@dataclass(frozen=True)
+class Family:
+    processor: str
+    sramecc: bool
+    """With ECC on its registers, a load of 16 bits clears the register's other half."""
+    has_wave32: bool = False
+    narrow_results: Literal["clear", "by-encoding", "keep"] = "keep"
+    """What a 16-bit result does to its register's other half. On gfx9 only VOP3 opcodes keep it."""
+    names_register_halves: bool = False
+    """An operand can be v0.l or v0.h."""
+    accumulators: Literal["none", "separate", "shared"] = "none"
+    """Whether there are AGPRs, and whether they come out of the kernel's vector registers."""
+    packs_item_ids: bool = False
+    """A wave starts with all three ids of a work-item in v0."""
+    group_ids_in_ttmps: bool = False
+    has_stack_offset: bool = True
+    """A wave that has a stack starts with its offset in a scalar register."""
+    has_ieee_mode: bool = True
+    """The MODE register has the bits IEEE and DX10_CLAMP."""
+    extremes_keep_denormals: bool = False
+    """v_min and v_max ignore the denormal mode."""
+    cmpx_has_result: bool = True
+    """v_cmpx names a result, which it writes as well as EXEC."""
+    permute_lanes: int = 64
+    """How far ds_permute and ds_bpermute reach in a wave of 64."""
+    fp8: Literal["fnuz", "ocp"] = "ocp"
+    matrices_flush_halves: bool = False
+    """MFMA flushes denormal inputs of 16 bits, whatever the mode."""
+    wmma_repeats_inputs: bool = False
+    """Every 16 lanes hold all of A and B."""
+
+
+@functools.cache
+def family_of(processor: str, *, sramecc: bool) -> Family:
+    facts: dict[str, Any] = {}
+    for prefix, own in known("device/interpreter/families.yaml").items():
+        if processor.startswith(prefix):
+            facts |= own
+    return Family(processor, sramecc, **facts)

@@ -1,0 +1,108 @@
+"""LLVM's disassembler, symbolizer and demangler, each in a sandbox of its own."""
+
+import struct
+import subprocess
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocsmith.device.interpreter.families import Family
+from rocsmith.errors import MachineError
+from rocsmith.roots.sandbox import Sandbox
+
+_TOOLS, _CODE_OBJECT = "/tmp/tools", "/tmp/code-object"
+_END_OF_PROGRAM = (0xBF810000, 0xBFB00000)  # s_endpgm, up to gfx10 and from gfx11 on
+_VOP3_COMPARISON, _EXEC = 0xD0, 126
+_NOT_THE_USERS = ("/include/hip/", "/include/c++/", "/lib/clang/", "/device-libs/")
+
+Listing = list[tuple[int, str]]
+"""The length and the text of each instruction. The length is 0 for bytes that are none."""
+
+
+@dataclass(frozen=True)
+class Llvm:
+    sandbox: Sandbox
+    library: str
+    """The path of libLLVM in the sandbox."""
+    programs: str
+    """The folder of LLVM's programs in the sandbox."""
+    disassembler: Path
+    """rocsmith's program around the library."""
+
+    def demangled(self, name: str) -> str:
+        if not name.startswith("_Z"):
+            return name
+        done = self.sandbox.run([f"{self.programs}/llvm-cxxfilt", name])
+        return done.output.strip() if done.status == 0 else name
+
+    def source_line(self, code_object: Path, offset: int) -> str:
+        """Return FILE:LINE, passing over what was inlined from ROCm's and clang's headers."""
+        sandbox = self.sandbox.bind(code_object, _CODE_OBJECT)
+        command = [
+            f"{self.programs}/llvm-symbolizer",
+            f"--obj={_CODE_OBJECT}",
+            "--functions=none",
+            hex(offset),
+        ]
+        places = (line.rsplit(":", 2) for line in sandbox.run(command).output.splitlines())
+        known = [place for place in places if len(place) == 3 and place[1].strip("0").isdigit()]
+        own = [place for place in known if not any(part in place[0] for part in _NOT_THE_USERS)]
+        return next((f"{Path(file).name}:{line}" for file, line, _ in own or known), "")
+
+
+class Disassembler:
+    """Starts a process for each wave size at its first use. Only one thread may use it."""
+
+    def __init__(self, llvm: Llvm, family: Family, running: ExitStack) -> None:
+        self._llvm, self._family, self._running = llvm, family, running
+        self._processes: dict[int, subprocess.Popen[bytes]] = {}
+
+    def listing(self, code: bytes, lanes: int) -> Listing:
+        """Return the first instructions, up to one that never goes on to the next."""
+        found = self._ask(code, lanes)
+        if not found[0][0] and code[3] == _VOP3_COMPARISON and self._family.cmpx_has_result:
+            # Some versions of LLVM refuse a v_cmpx whose result is not EXEC. Tensile has those.
+            length, text = self._ask(bytes([_EXEC]) + code[1:8], lanes)[0]
+            return [(length, text.replace("exec", f"s[{code[0]}:{code[0] + 1}]", 1))]
+        return found
+
+    def _ask(self, code: bytes, lanes: int) -> Listing:
+        process = self._processes.get(lanes) or self._start(lanes)
+        assert process.stdin
+        assert process.stdout
+        assert process.stderr
+        with suppress(BrokenPipeError):
+            process.stdin.write(struct.pack("<I", len(code)) + code)
+            process.stdin.flush()
+        listing = []
+        while (line := process.stdout.readline()) != b"\n":
+            if not line:
+                raise MachineError(
+                    f"LLVM's disassembler was stopped. {process.stderr.read(2000).decode()}",
+                    fix="The machine may be short of memory.",
+                )
+            length, _, text = line.decode().partition(" ")
+            listing.append((int(length), text.strip()))
+        return listing
+
+    def _start(self, lanes: int) -> subprocess.Popen[bytes]:
+        llvm, family = self._llvm, self._family
+        features = [f"+wavefrontsize{lanes}"] if family.has_wave32 else []
+        features += ["+real-true16"] if family.names_register_halves else []
+        sandbox = llvm.sandbox.bind(llvm.disassembler, f"{_TOOLS}/disassembler")
+        command = [f"{_TOOLS}/disassembler", llvm.library, family.processor, ",".join(features)]
+        self._processes[lanes] = self._running.enter_context(sandbox.started(command))
+        ends = (self._ask(struct.pack("<I", word), lanes)[0][1] for word in _END_OF_PROGRAM)
+        if "s_endpgm" not in ends:
+            raise MachineError(
+                f"{llvm.library} cannot disassemble code for {family.processor}.",
+                fix="Run `rocsmith prebuild` with a newer LLVM.",
+            )
+        return self._processes[lanes]
+
+
+@contextmanager
+def disassembling(llvm: Llvm, family: Family) -> Iterator[Disassembler]:
+    with ExitStack() as running:
+        yield Disassembler(llvm, family, running)
