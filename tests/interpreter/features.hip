@@ -192,20 +192,22 @@ double seconds_of(clockid_t clock) {
     return now.tv_sec + 1e-9 * now.tv_nsec;
 }
 
-// Compares the processor time of the waiting thread with that of the whole process.
+// Compares the processor time of the waiting thread with that of the whole process. One wave keeps
+// one thread busy, so the process must not use much more processor time than time passes.
 bool waits_asleep() {
     churns<<<1, 1>>>(out, 1);
     CHECK(hipDeviceSynchronize());
     const double own = seconds_of(CLOCK_THREAD_CPUTIME_ID);
-    const double all = seconds_of(CLOCK_PROCESS_CPUTIME_ID);
-    churns<<<GROUPS, GROUP>>>(out, 300000);
+    const double all = seconds_of(CLOCK_PROCESS_CPUTIME_ID), start = seconds_of(CLOCK_MONOTONIC);
+    churns<<<1, 1>>>(out, 5000000);
     CHECK(hipDeviceSynchronize());
-    churns<<<GROUPS, GROUP>>>(out, 300000);
+    churns<<<1, 1>>>(out, 5000000);
     CHECK(hipMemcpy(seen, out, sizeof seen, hipMemcpyDeviceToHost));
-    const double share =
-        (seconds_of(CLOCK_THREAD_CPUTIME_ID) - own) / (seconds_of(CLOCK_PROCESS_CPUTIME_ID) - all);
-    printf("the waiting thread has used %.3f of the time\n", share);
-    return share < 0.1;
+    const double used = seconds_of(CLOCK_PROCESS_CPUTIME_ID) - all;
+    const double share = (seconds_of(CLOCK_THREAD_CPUTIME_ID) - own) / used;
+    const double busy = used / (seconds_of(CLOCK_MONOTONIC) - start);
+    printf("the waiting thread has used %.3f of the time of %.2f cores\n", share, busy);
+    return share < 0.25 && busy < 1.2;
 }
 
 bool tiles() {

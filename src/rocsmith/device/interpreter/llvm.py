@@ -1,5 +1,6 @@
-"""LLVM's disassembler, symbolizer and demangler, each in a sandbox of its own."""
+"""LLVM's disassembler, line tables and demangler, each in a sandbox of its own."""
 
+import re
 import struct
 import subprocess
 from collections.abc import Iterator
@@ -14,7 +15,9 @@ from rocsmith.roots.sandbox import Sandbox
 _TOOLS, _CODE_OBJECT = "/tmp/tools", "/tmp/code-object"
 _END_OF_PROGRAM = (0xBF810000, 0xBFB00000)  # s_endpgm, up to gfx10 and from gfx11 on
 _VOP3_COMPARISON, _EXEC = 0xD0, 126
-_NOT_THE_USERS = ("/include/hip/", "/include/c++/", "/lib/clang/", "/device-libs/")
+_LINE = re.compile(r"^Line info: file '(.*?)', line ([1-9]\d*)", re.MULTILINE)
+_CALL = re.compile(r'DW_AT_call_file\s\("(.*)"\)\s+DW_AT_call_line\s\(([1-9]\d*)\)')
+_CALLS_SHOWN = 2
 
 Listing = list[tuple[int, str]]
 """The length and the text of each instruction. The length is 0 for bytes that are none."""
@@ -37,18 +40,12 @@ class Llvm:
         return done.output.strip() if done.status == 0 else name
 
     def source_line(self, code_object: Path, offset: int) -> str:
-        """Return FILE:LINE, passing over what was inlined from ROCm's and clang's headers."""
-        sandbox = self.sandbox.bind(code_object, _CODE_OBJECT)
-        command = [
-            f"{self.programs}/llvm-symbolizer",
-            f"--obj={_CODE_OBJECT}",
-            "--functions=none",
-            hex(offset),
-        ]
-        places = (line.rsplit(":", 2) for line in sandbox.run(command).output.splitlines())
-        known = [place for place in places if len(place) == 3 and place[1].strip("0").isdigit()]
-        own = [place for place in known if not any(part in place[0] for part in _NOT_THE_USERS)]
-        return next((f"{Path(file).name}:{line}" for file, line, _ in own or known), "")
+        """Return FILE:LINE and, for inlined code, the calls that are nearest to the kernel."""
+        command = [f"{self.programs}/llvm-dwarfdump", f"--lookup={offset:#x}", "--show-parents"]
+        output = self.sandbox.bind(code_object, _CODE_OBJECT).run([*command, _CODE_OBJECT]).output
+        calls = list(dict.fromkeys(_CALL.findall(output)))[:_CALLS_SHOWN]
+        places = [*_LINE.findall(output), *reversed(calls)]
+        return ", called at ".join(f"{Path(file).name}:{line}" for file, line in places)
 
 
 class Disassembler:

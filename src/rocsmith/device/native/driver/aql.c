@@ -5,14 +5,6 @@ enum { VENDOR = 0, INVALID = 1, DISPATCH = 2, BARRIER_AND = 3, BARRIER_OR = 5 };
 enum { VENDOR_PM4 = 1, VENDOR_BARRIER_VALUE = 2, RAW_PM4 = 3 };
 enum { DEPENDENCIES = 5, TICKS_OF_A_KERNEL = 1000 };
 
-// amd_signal_t.
-typedef struct {
-    int64_t kind, value;
-    uint64_t mailbox;
-    uint32_t event, reserved;
-    uint64_t started, ended;
-} Signal;
-
 typedef union {
     struct {
         uint32_t header, reserved;
@@ -22,7 +14,7 @@ typedef union {
         uint64_t header;
         Signal *signal;
         int64_t value, mask;
-        enum { EQUAL, UNEQUAL, BELOW, AT_LEAST } condition;
+        Condition condition;
     } comparison;
     Dispatch dispatch;
 } Packet;
@@ -64,17 +56,7 @@ static bool comparison_holds(const Packet *packet) {
     if (!packet->comparison.signal)
         return true;
     const int64_t has = LOAD(&packet->comparison.signal->value) & packet->comparison.mask;
-    const int64_t wanted = packet->comparison.value;
-    switch (packet->comparison.condition) {
-    case EQUAL:
-        return has == wanted;
-    case UNEQUAL:
-        return has != wanted;
-    case BELOW:
-        return has < wanted;
-    default:
-        return has >= wanted;
-    }
+    return satisfies(has, packet->comparison.condition, packet->comparison.value);
 }
 
 static bool perform(Queue *queue, const Packet *packet, uint32_t header) {

@@ -20,6 +20,22 @@ static inline struct timespec deadline_in(uint64_t wait) {
     return (struct timespec){then / 1000000000, then % 1000000000};
 }
 
+// amd_signal_t.
+typedef struct {
+    int64_t kind, value;
+    uint64_t mailbox;
+    uint32_t event, reserved;
+    uint64_t started, ended;
+} Signal;
+
+typedef enum { EQUAL, UNEQUAL, BELOW, AT_LEAST } Condition;
+
+static inline bool satisfies(int64_t value, Condition condition, int64_t wanted) {
+    if (condition == EQUAL || condition == UNEQUAL)
+        return (value == wanted) == (condition == EQUAL);
+    return (value < wanted) == (condition == BELOW);
+}
+
 // files.c
 
 // The file behind the render node. Device memory lies in it.
@@ -101,6 +117,11 @@ void set_event(uint32_t id);
 void interrupt_by_wave(uint32_t id);
 void reset_event(uint32_t id);
 void wait_for_events(struct kfd_ioctl_wait_events_args *request);
+// Progress is a count that grows whenever a packet or a wave may have changed a signal.
+void note_progress(void);
+uint64_t progress_so_far(void);
+// Sleeps until the count is no longer `seen`, for some nanoseconds at most.
+void await_progress(uint64_t seen, uint64_t longest);
 
 // queues.c
 

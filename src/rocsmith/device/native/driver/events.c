@@ -12,6 +12,8 @@ typedef struct {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static DriverEvent events[KFD_SIGNAL_EVENT_LIMIT];
+static pthread_cond_t advanced = PTHREAD_COND_INITIALIZER;
+static uint64_t progress;
 
 static DriverEvent *event_with(uint32_t id) { return &events[id % KFD_SIGNAL_EVENT_LIMIT]; }
 
@@ -48,6 +50,7 @@ void set_event(uint32_t id) {
 
 void interrupt_by_wave(uint32_t id) {
     enum { IDS_THAT_EVERY_FAMILY_SENDS = 256 };
+    note_progress();
     if (id >= IDS_THAT_EVERY_FAMILY_SENDS)
         return set_event(id);
     for (; id < KFD_SIGNAL_EVENT_LIMIT; id += IDS_THAT_EVERY_FAMILY_SENDS)
@@ -88,4 +91,19 @@ void wait_for_events(struct kfd_ioctl_wait_events_args *request) {
         if (event->age != ages[i] && event->is_signal)
             awaited[i].signal_event_data.last_event_age = event->age;
     }
+}
+
+void note_progress(void) {
+    LOCK(lock);
+    STORE(&progress, progress + 1);
+    pthread_cond_broadcast(&advanced);
+}
+
+uint64_t progress_so_far(void) { return LOAD(&progress); }
+
+void await_progress(uint64_t seen, uint64_t longest) {
+    const struct timespec deadline = deadline_in(longest);
+    LOCK(lock);
+    if (progress == seen)
+        pthread_cond_clockwait(&advanced, &lock, CLOCK_MONOTONIC, &deadline);
 }

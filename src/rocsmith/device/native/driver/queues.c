@@ -28,6 +28,7 @@ static bool take_turn(void) {
             any |= consumed || queue->is_working;
             if (!consumed)
                 break;
+            note_progress();
         }
     return any;
 }
