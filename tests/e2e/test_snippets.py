@@ -156,25 +156,33 @@ def test_a_snippet_passes_fails_and_skips_with_its_reason(builder, breakable, sc
 def test_a_prebuilt_rocsmith_needs_no_network_and_no_download(services, installed, scratch):
     """The sandbox is a network namespace with no route."""
     (scratch / "rocsmith").write_text(launcher().replace("/.state", "/scratch/home"))
-    both = [*services.toolbox.packages_of("device"), *services.toolbox.packages_of("sandbox")]
-    both += services.toolbox.packages_of("rpm")
-    sandbox = services.sandboxes.tools(list({each.name: each for each in both}.values()))
-    sandbox = sandbox.bind(Path("/"), "/.host").bind(Path("/proc"), "/.proc", writable=True)
-    sandbox = sandbox.bind(installed.tree.top, "/root-under-test").bind(
-        scratch, "/scratch", writable=True
-    )
+    tools = ("device", "sandbox", "rpm")
+    packages = {each.name: each for name in tools for each in services.toolbox.packages_of(name)}
+    llvm = {package.name: package for package in services.toolbox.packages_of("llvm")}
     smoke = "sh rocsmith smoke /root-under-test --gfx gfx1102 --workload lstm"
 
-    def run(script, **variables):
+    def run(script, more=(), **variables):
+        sandbox = services.sandboxes.tools(list((packages | {p: llvm[p] for p in more}).values()))
+        sandbox = sandbox.bind(Path("/"), "/.host").bind(Path("/proc"), "/.proc", writable=True)
+        sandbox = sandbox.bind(installed.tree.top, "/root-under-test")
+        sandbox = sandbox.bind(scratch, "/scratch", writable=True)
         return sandbox.setting(variables).run(["sh", "-ec", script], cwd="/scratch")
 
     assert run(smoke, ROCSMITH_SNAPSHOT="").status == 3
     done = run(
         f"sh rocsmith prebuild gpu; {smoke}",
+        ["llvm-22"],
         ROCSMITH_PREBUILT="gpu",
+        LLVM_CONFIG="llvm-config-22",
         CFLAGS="-O2 -D_FORTIFY_SOURCE=2",
     )
     assert (done.status, ": 1 pass" in done.output) == (0, True), done.tail
+    # That LLVM needs a newer glibc than the subject has, so it joins the root only now.
+    on_cpu = smoke.replace("lstm", "numerics-lstm --device cpu")
+    assert "which is not installed" in run(on_cpu, ROCSMITH_PREBUILT="gpu").output
+    done = run(on_cpu, llvm, ROCSMITH_PREBUILT="gpu")
+    assert "Evidence: executed" in done.output, done.tail
+    assert done.status == 0, done.tail
     assert not list(scratch.glob("home/store/*"))
     (scratch / "gpu/built-from").write_text("other sources")
     assert "Run `rocsmith prebuild` again" in run(smoke, ROCSMITH_PREBUILT="gpu").output

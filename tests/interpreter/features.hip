@@ -156,6 +156,9 @@ __device__ __noinline__ int descend(int depth) {
 }
 __global__ void recurses(int *out) { out[item()] = descend(1000); }
 
+__device__ int table[16];
+__global__ void writes_table(int index) { table[index] = 1; }
+
 struct Pointer {
     int *to;
 };
@@ -249,6 +252,8 @@ bool play(const char *scene) {
     SCENE(unmodelled, LAUNCH(uses_gds, out), ends());
     SCENE(past_lds, (writes_lds_at<<<GROUPS, GROUP, 4 * GROUP>>>(out, 1)), ends());
     SCENE(before_lds, (writes_lds_at<<<GROUPS, GROUP, 4 * GROUP>>>(out, -1)), ends());
+    SCENE(table, LAUNCH(writes_table, 15), ends());
+    SCENE(past_table, LAUNCH(writes_table, 64), ends());
     SCENE(race, LAUNCH(lacks_a_barrier, out), ends());
     SCENE(deep, LAUNCH(recurses, out), ends());
     SCENE(freed, hipFree(out) == hipSuccess && (LAUNCH(writes_through, Pointer{out}), ends()));

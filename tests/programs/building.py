@@ -7,20 +7,26 @@ from rocsmith.hashing import digest, sha256
 from tests.support import LIBRARIES
 
 _HERE = Path(__file__).parent
-_SCRIPT = f"""
-    hipcc -O1 -shared -fPIC --offload-arch=gfx1102 --offload-arch=gfx90a /src/scenes.hip \\
-        -lhiprtc -lhsa-runtime64 -Wl,-rpath,{LIBRARIES} -o libscenes.so
+HIPCC = f"hipcc -Wl,-rpath,{LIBRARIES}"
+_SCENES = f"""
+    {HIPCC} -O1 -shared -fPIC --offload-arch=gfx1102 --offload-arch=gfx90a /src/scenes.hip \\
+        -lhiprtc -lhsa-runtime64 -o libscenes.so
     clang-22 /src/scenes.c -Wl,-rpath,'$ORIGIN' -o scenes
 """
 
 
-def scenes(inputs):
-    """Return a folder with the program `scenes`, which has code for gfx1102 and gfx90a."""
+def built(inputs, script, *sources):
+    """Return a cached folder that a script has filled. It finds the sources' folder as /src."""
 
     def make(folder):
-        sandbox = inputs.sandbox("build").bind(_HERE, "/src").bind(folder, "/out", writable=True)
-        sandbox.run(["sh", "-euc", _SCRIPT], cwd="/out").check("Compiling the scenes")
+        sandbox = inputs.sandbox("build").bind(sources[0].parent, "/src")
+        sandbox = sandbox.bind(folder, "/out", writable=True)
+        sandbox.run(["sh", "-euc", script], cwd="/out").check(f"Compiling {sources[0].name}")
 
-    sources = [sha256(path) for path in sorted(_HERE.glob("scenes.*"))]
-    key = digest(_SCRIPT, sources, fingerprint(inputs.lock.root("build")))
+    key = digest(script, list(map(sha256, sources)), fingerprint(inputs.lock.root("build")))
     return inputs.services.cache.entry("device", key, make)
+
+
+def scenes(inputs):
+    """Return a folder with the program `scenes`, which has code for gfx1102 and gfx90a."""
+    return built(inputs, _SCENES, *sorted(_HERE.glob("scenes.*")))

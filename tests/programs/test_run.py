@@ -5,13 +5,11 @@ import os
 import shutil
 import signal
 import threading
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from rocsmith.device import retarget
 from rocsmith.errors import MachineError
 from rocsmith.roots import working_folder
 from rocsmith.smoke.output import BoundedOutput
@@ -146,7 +144,8 @@ def test_a_subject_needs_no_miopen(run, breakable):
         ("*out = *in != *in ? 42 : 0", "pass", set()),  # Memory starts as NaN.
         ("*out = 7 + factor", "fail", {"crashed"}),
         ("out[1] = 42", "fail", {"memory-access-fault"}),
-        ('asm("v_mov_b32 %0, 42" : "=v"(*out))', "not-run", set()),
+        ('asm("v_mov_b32 %0, 42" : "=v"(*out))', "pass", set()),
+        ('asm volatile("s_setkill 0")', "not-run", set()),
     ],
 )
 def test_on_the_cpu_a_program_really_checks_its_results(run, statement, status, codes):
@@ -156,13 +155,10 @@ def test_on_the_cpu_a_program_really_checks_its_results(run, statement, status, 
     assert [(each.by, each.source) for each in case.compiled] == [("libscenes.so", "own.hip")]
 
 
-def test_a_kernel_that_was_compiled_beforehand_is_no_pass_on_the_cpu(run):
-    case = run("./scenes", "launch", on_cpu=True)
-    assert (case.status, "mark cannot be executed" in case.reason) == ("not-run", True)
-
-
-def never_seen():
-    return f"*out = factor == {time.time_ns() % 2**31} ? 0 : 42"
+def test_a_kernel_that_was_compiled_beforehand_computes_on_the_cpu(run):
+    case = run("./scenes", "wait_for_result", on_cpu=True)
+    assert (case.status, case.evidence) == ("pass", "executed")
+    assert [(use.name, use.how) for use in case.kernels] == [("mark", "executed")]
 
 
 def descendants(pid):
@@ -172,14 +168,15 @@ def descendants(pid):
             yield from descendants(child)
 
 
-def test_a_compiler_that_is_killed_is_the_machines_fault_and_is_not_remembered(run):
-    statement, ended = never_seen(), threading.Event()
+def test_a_disassembler_that_is_killed_is_the_machines_fault_and_is_not_remembered(run):
+    ended = threading.Event()
+    command = ("./scenes", "compute", "*out = factor == 123456789 ? 0 : 42")
 
     def kill_llvm():
         while not ended.is_set():
             try:
                 for pid in descendants(os.getpid()):
-                    if Path(f"/proc/{pid}/comm").read_text().strip() in {"opt", "llc"}:
+                    if Path(f"/proc/{pid}/comm").read_text().strip() == "disassembler":
                         os.kill(int(pid), signal.SIGKILL)
             except OSError:
                 continue
@@ -187,16 +184,10 @@ def test_a_compiler_that_is_killed_is_the_machines_fault_and_is_not_remembered(r
     threading.Thread(target=kill_llvm).start()
     try:
         with pytest.raises(MachineError, match="was stopped"):
-            run("./scenes", "compute", statement, on_cpu=True)
+            run(*command, on_cpu=True)
     finally:
         ended.set()
-    assert run("./scenes", "compute", statement, on_cpu=True).status == "pass"
-
-
-def test_a_full_disk_while_a_kernel_is_retargeted_is_the_machines_fault(run, monkeypatch):
-    monkeypatch.setattr(retarget, "_OBJECT", (*retarget._OBJECT, "-o", "/dev/full"))
-    with pytest.raises(MachineError, match="No space left"):
-        run("./scenes", "compute", never_seen(), on_cpu=True)
+    assert run(*command, on_cpu=True).status == "pass"
 
 
 def test_the_command_line_keeps_only_what_goes_to_rocsmith_out(installed, scenes, tmp_path):

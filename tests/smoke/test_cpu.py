@@ -24,6 +24,7 @@ CHANGES = {
     "wrong index": ("lstm", "sigmoid(gates[1]) * c[at]", "sigmoid(gates[3]) * c[at]"),
     "one weight": ("conv2d", TAP, f"{TAP} if (k == 2 && !c && threadIdx.x == 4) taps[4] *= 1.01f;"),
     "assembly": ("conv2d", "if (inside)\n", 'asm("v_mov_b32 %0, %0" : "+v"(sum)); if (inside)'),
+    "not modelled": ("conv2d", "if (inside)\n", 'asm volatile("s_setkill 0"); if (inside)'),
 }  # fmt: skip
 
 
@@ -34,7 +35,7 @@ def planted(inputs, installed, project, gfx1102):
         (folder := staged / "opt/planted").mkdir(parents=True)
 
         def build(job):
-            name, (kernel, old, new), flags = job
+            name, (kernel, old, new) = job
             source = (TOP / f"kernels/{kernel}.hip").read_text()
             assert old in source
             name = name.replace(" ", "-")
@@ -42,35 +43,32 @@ def planted(inputs, installed, project, gfx1102):
             command = ["hipcc", "--genco", "--no-gpu-bundle-output", "--offload-arch=gfx1102"]
             sandbox = inputs.sandbox("build").bind(folder, "/out", writable=True)
             sandbox.run(
-                [*command, "-cuid=own", *flags, f"{name}.hip", "-o", name], cwd="/out"
+                [*command, "-gline-tables-only", f"{name}.hip", "-o", name], cwd="/out"
             ).check("hipcc")
 
-        with_ir = ("-Xclang", "-fembed-bitcode=all")
-        jobs = [(name, change, with_ir) for name, change in CHANGES.items()]
-        services.pool.map(build, [*jobs, ("no ir", CHANGES["sound"], ())])
+        services.pool.map(build, CHANGES.items())
         subject = layered.over("", installed, [staged], merged)
         bed = services.testbeds.virtual(subject, gfx1102)
 
         def job(name):
-            kind = "lstm" if CHANGES.get(name, "c")[0] == "lstm" else "conv"
+            kind = "lstm" if CHANGES[name][0] == "lstm" else "conv"
             (workload,) = project.workloads([f"numerics-{kind}"])
             module = f"/opt/planted/{name.replace(' ', '-')}"
             return Computation(gfx1102, "own", workload, 60, module)
 
-        def run(name, twin=None):
-            (case,) = cpu.execute(job(name), bed, twin and folder / twin.replace(" ", "-"))
-            return case
+        def run(name):
+            return cpu.execute(job(name), bed)
 
         run.job, run.bed = job, bed
         yield run
 
 
-@pytest.mark.parametrize("name", ["sound", "sound lstm"])
+@pytest.mark.parametrize("name", ["sound", "sound lstm", "assembly"])
 def test_a_sound_kernel_gives_the_reference(planted, name):
     case = planted(name)
     assert (case.status, case.evidence, case.findings) == ("pass", "executed", ())
     assert [use.how for use in case.kernels] == ["executed"]
-    assert "llvm.amdgcn.workitem.id.x" in case.kernels[0].substitutions
+    assert case.instructions > 0
     assert 0 < case.comparisons[0].error < 1
 
 
@@ -81,15 +79,16 @@ def test_a_sound_kernel_gives_the_reference(planted, name):
             "over-read",
             ["memory-access-fault"],
             r"conv2d_forward reads 4 bytes at offset 7,752 of the buffer x, which has 7,752, "
-            r"in work-item \[50, 0, 0\] of work-group \[1, 0, 1\]",
+            r"in work-item \[51, 0, 0\] of work-group \[1, 0, 1\], "
+            r"at over-read.hip:\d+: `global_load_b32",
         ),
         (
             "lds over-write",
             ["memory-access-fault"],
-            r"writes 4 bytes at offset 1,024 of the LDS array \w+taps, .* work-item \[255, 0, 0\]",
+            r"writes 4 bytes at offset 1,024 of its work-group's LDS.* work-item \[255, 0, 0\]",
         ),
-        ("no first barrier", ["lds-race", "wrong-result"], r"LDS array \w+taps.* last barrier"),
-        ("no second barrier", ["lds-race", "wrong-result"], r"LDS array \w+taps.* last barrier"),
+        ("no first barrier", ["lds-race", "wrong-result"], r"work-group's LDS.* last barrier"),
+        ("no second barrier", ["lds-race", "wrong-result"], r"work-group's LDS.* last barrier"),
         ("wrong index", ["wrong-result"], r"wrong-index gives \S+ for y\[\d+, \d+, \d+\], and \S+"),
         ("one weight", ["wrong-result"], r"for y\[\d, 2, \d+, \d+\], and \S+ is expected"),
     ],
@@ -101,22 +100,11 @@ def test_a_planted_fault_is_caught_and_named(planted, name, codes, said):
     assert re.search(said, case.findings[0].message), case.findings[0].message
 
 
-@pytest.mark.parametrize(
-    ("name", "twin", "reason"),
-    [
-        ("assembly", None, "inline assembly (v_mov_b32)"),
-        ("no ir", None, "it has no IR"),
-        ("one weight", "sound", "no captured IR compiles to the machine code that ships"),
-    ],
-)
-def test_a_kernel_that_cannot_be_run_is_no_pass(planted, name, twin, reason):
-    case = planted(name, twin)
+def test_a_kernel_that_cannot_be_run_is_no_pass(planted):
+    case = planted("not modelled")
     assert (case.status, case.evidence, case.comparisons) == ("not-run", "compiled", ())
-    assert reason in case.reason
-
-
-def test_a_twin_with_the_same_machine_code_stands_in(planted):
-    assert planted("no ir", "sound").evidence == "executed"
+    assert "`s_setkill 0`, which conv2d_forward executes" in case.reason
+    assert [use.how for use in case.kernels] == ["skipped"]
 
 
 def test_the_gpu_path_judges_results_and_the_card(planted, project):
@@ -144,17 +132,18 @@ def check_executed(cases, solvers=()):
     assert {uses[name] for name in ("Im2d2Col_v2", "LSTMFwdHidUpdate", "LSTMBwdHidUpdate")} == {
         "executed"
     }
-    assert {how for name, how in uses.items() if name.startswith("Cijk")} == {"substituted"}
+    assert {how for name, how in uses.items() if name.startswith("Cijk")} == {"executed"}
 
 
-def test_precompiled_kernels_are_executed_from_the_ir_of_the_same_code(
+def test_the_kernels_of_the_kernel_database_are_the_ones_executed(
     services, project, installed, gfx1102
 ):
     (case,) = smoke(
         services.testbeds, installed, [gfx1102], project.workloads(["numerics-conv"]), device="cpu"
     )
     assert (case.status, case.evidence) == ("pass", "executed")
-    assert 0 < case.compiles < len({use.name for use in case.kernels if use.how == "executed"})
+    # Only kernels whose options hold this shape are compiled.
+    assert case.compiles < len({use.name for use in case.kernels if use.how == "executed"})
 
 
 @pytest.mark.matrix
@@ -162,7 +151,7 @@ def test_miopen_6_4_is_executed_with_every_solver(services, project, debian_64):
     direct = Conv(name="direct", op="conv", input=(2, 8, 16, 16), filter=(8, 8, 3, 3), pad=(1, 1))
     workloads = [direct, *project.workloads(["numerics-lstm"])]
     cases = smoke(
-        services.testbeds, debian_64, [project.targets.named("gfx803")], workloads, device="cpu"
+        services.testbeds, debian_64, [project.targets.named("gfx900")], workloads, device="cpu"
     )
     check_executed(cases, ["ConvOclDirectFwd", "ConvOclBwdWrW53"])
 
@@ -182,11 +171,9 @@ def test_the_real_overflow_is_found_by_sampling(services, gfx1102, debian_64):
 def test_the_stack_is_executed(gfx):
     ran = rocsmith("smoke", "stack:rocm-7.2", "--gfx", gfx, "--device", "cpu", "--json")
     assert ran.status == 0, ran.stdout
-    others = {c["workload"]: c["reason"] for c in ran.json["cases"] if c["status"] != "pass"}
-    assert bool(others) == (gfx == "gfx90a")
-    assert all("Xdlops" in name and "llvm.amdgcn.mfma" in why for name, why in others.items())
+    assert {case["status"] for case in ran.json["cases"]} == {"pass"}
     executed = {case["workload"] for case in ran.json["cases"] if case["evidence"] == "executed"}
-    assert executed == {
+    assert executed >= {
         *(f"numerics-{op}{dtype}" for op in ("conv", "lstm") for dtype in ("", "-fp16")),
         *("kernels.conv2d", "kernels.lstm"),
     }

@@ -9,6 +9,7 @@ from pathlib import Path
 from rocsmith import process, progress
 from rocsmith.cache.results import ResultCache
 from rocsmith.errors import MachineError
+from rocsmith.formats import elf
 from rocsmith.formats.tree import Tree
 from rocsmith.hashing import digest, sha256
 from rocsmith.roots.sandboxes import Sandboxes
@@ -56,7 +57,8 @@ _INTERPRETERS = {
     for name, options in INSTRUCTION_SETS.items()
 }
 _LLVM = "llvm"
-"""The file of a prebuilt folder that has the paths of libLLVM and of LLVM's programs."""
+"""The file of a prebuilt folder that has the name of libLLVM and the folder of LLVM's programs."""
+_LLVM_PROGRAM = "llvm-dwarfdump"
 
 
 def built(cache: ResultCache, sandboxes: Sandboxes) -> Path:
@@ -80,9 +82,9 @@ def prebuilt_llvm() -> tuple[str, str] | None:
     if not ((folder := _prebuilt()) and (folder / _LLVM).exists()):
         return None
     library, programs = (folder / _LLVM).read_text().splitlines()
-    if not Path(library).exists():
+    if not Path(programs, _LLVM_PROGRAM).exists():
         raise MachineError(
-            f"rocsmith was prebuilt with {library}, which is not installed.",
+            f"rocsmith was prebuilt with the LLVM in {programs}, which is not installed.",
             fix="Install that LLVM, or run `rocsmith prebuild` again.",
         )
     return library, programs
@@ -135,9 +137,12 @@ def _hosts_llvm() -> tuple[Path, Path] | None:
     if done.status != 0 or "AMDGPU" not in done.output:
         raise MachineError(f"{config} knows of no AMDGPU target:\n{done.tail}", fix=fix)
     libraries, programs = map(Path, done.output.splitlines()[:2])
-    if not (found := [path for path in sorted(libraries.glob("libLLVM*.so*")) if path.exists()]):
-        raise MachineError(f"{libraries} has no libLLVM.", fix=fix)
-    return found[0].resolve(), programs
+    # The link libLLVM.so belongs to a development package, so take the name that a program needs.
+    program = programs / _LLVM_PROGRAM
+    needed = elf.dynamic(program).needed if program.exists() else ()
+    if not (soname := next((name for name in needed if name.startswith("libLLVM")), None)):
+        raise MachineError(f"{programs} has no {_LLVM_PROGRAM} that uses libLLVM.", fix=fix)
+    return libraries / soname if (libraries / soname).exists() else Path(soname), programs
 
 
 @functools.cache

@@ -43,8 +43,8 @@ Locate = Callable[[Kernel, Event], Site]
 
 
 def unmodelled(event: Event, site: Site) -> str:
-    lacks = UNMODELLED[event["event"]] or site.lacks
-    return f"{lacks} in `{site.instruction}`, which {shortened(site.kernel)} executes"
+    """Say what the interpreter lacks, to follow "does not model"."""
+    return f"{UNMODELLED[event['event']] or site.lacks} in `{site.instruction}`"
 
 
 def faults(event: Event, site: Site, buffers: Mapping[int, str]) -> Iterator[tuple[str, str]]:

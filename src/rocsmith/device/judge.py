@@ -220,7 +220,9 @@ class ProcessJudge:
         if not (self.locate and (kernel := self.kernels.get(event["kernel"]))):
             self._unmodelled({"what": "what a kernel of the HIP runtime does"})
         elif event["event"] in execution.UNMODELLED:
-            self._unmodelled({"what": execution.unmodelled(event, self.locate(kernel, event))})
+            site = self.locate(kernel, event)
+            what = self.trace.skipped[kernel.name] = execution.unmodelled(event, site)
+            self._unmodelled({"what": f"{what}, which {shortened(site.kernel)} executes"})
         elif event["event"] not in self.trace.wave_events:
             self.trace.wave_events.add(event["event"])
             for code, detail in execution.faults(event, self.locate(kernel, event), self.buffers):

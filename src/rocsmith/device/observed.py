@@ -63,6 +63,8 @@ class Trace:
     """By the kernel's name."""
     instructions: int = 0
     """How many the waves have executed. Each counts once for all of a wave's lanes."""
+    skipped: dict[str, str] = field(default_factory=dict)
+    """What is not modelled of each kernel at which the interpreter gave up."""
     still_executing: Kernel | None = None
     wave_events: set[str] = field(default_factory=set)
     """The kinds of fault that waves have shown."""

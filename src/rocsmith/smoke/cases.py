@@ -30,8 +30,12 @@ TIMEOUT_SECONDS = 600.0
 class KernelUse:
     name: str
     how: str
-    """On the CPU "executed", and otherwise "launched"."""
+    """On the CPU "executed", or "skipped" if it could not be. Otherwise "launched"."""
     launches: int
+    substitutions: tuple[str, ...] = ()
+    """What stood in for its intrinsics, in a stored report of kernels that ran from their IR."""
+    reason: str = ""
+    """Why it was skipped."""
 
 
 @dataclass(frozen=True)
@@ -155,7 +159,12 @@ def case_of(
 
 def executed(case: Case, seen: Trace) -> Case:
     """Add what the interpreter did to a case of the CPU level."""
-    uses = tuple(KernelUse(name, "executed", count) for name, count in seen.executions.items())
+    uses = tuple(
+        KernelUse(name, "skipped", count, reason=seen.skipped[name])
+        if name in seen.skipped
+        else KernelUse(name, "executed", count)
+        for name, count in seen.executions.items()
+    )
     case = replace(case, kernels=uses, instructions=seen.instructions)
     return replace(case, evidence="executed") if uses and case.status != "not-run" else case
 

@@ -73,3 +73,12 @@ const char *symbol_at(const Elf64_Ehdr *loaded, const void *address) {
             return table.names + each->st_name;
     return NULL;
 }
+
+size_t loaded_size_of(const Elf64_Ehdr *loaded) {
+    const Elf64_Phdr *segments = (const void *)((const char *)loaded + loaded->e_phoff);
+    size_t size = 0;
+    for (int i = 0; i < loaded->e_phnum; ++i)
+        if (segments[i].p_type == PT_LOAD)
+            size = MAX(size, segments[i].p_vaddr + segments[i].p_memsz);
+    return size;
+}

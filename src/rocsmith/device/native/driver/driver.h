@@ -168,6 +168,7 @@ typedef struct {
 bool is_code_object(const void *bytes);
 // A hash of the instructions and the constants. A file and its loaded image have the same.
 uint64_t machine_code_of(CodeObject code);
+size_t loaded_size_of(const Elf64_Ehdr *loaded);
 // Searches a loaded code object. Returns NULL if no symbol is there.
 const char *symbol_at(const Elf64_Ehdr *loaded, const void *address);
 

@@ -88,7 +88,7 @@ void start_executing(Queue *queue, const Kernel *kernel, const Dispatch *packet)
 }
 
 static void forget_content(const Range *range) {
-    if (range->requested && range->kind == DEVICE_MEMORY)
+    if (range->requested && range->kind == DEVICE_MEMORY && !is_code_object(range->start))
         madvise(range->start, range->size, MADV_DONTNEED);
 }
 

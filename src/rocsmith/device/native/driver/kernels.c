@@ -88,6 +88,7 @@ static Kernel *new_kernel(const Range *range, const char *descriptor) {
         strncmp(kernel->symbol, "__amd_rocclr_", strlen("__amd_rocclr_")) == 0;
     if (kernel->is_runtimes_own)
         return kernel;
+    narrow_range(kernel->image, loaded_size_of(kernel->image));
     read_metadata(kernel);
     if (!kernel->metadata)
         unmodelled("a code object with no metadata for %s", kernel->symbol);
