@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-enum { JUMPS_IN_A_TURN = 4096, BARRIERS_IN_A_TURN = 256, MOST_SPARE_GROUPS = 64 };
+enum { JUMPS_IN_A_TURN = 256, BARRIERS_IN_A_TURN = 16, MOST_SPARE_GROUPS = 64 };
 // A group may wait in a way that is not recognised, so one that is busy for long lets others run.
-enum { LONG_TURNS_BEFORE_PARKING = 256 };
+enum { LONG_TURNS_BEFORE_PARKING = 4096 };
 
 // The code that starts a wave finds these at LAUNCH_VALUES, and its lanes' ids in the first three
 // rows. It moves them to where the kernel's descriptor wants them. descriptors.py has this layout.

@@ -15,34 +15,39 @@ void forget_marks(Group *group) {
     group->has_marks = false;
 }
 
-// Marks at most eight bytes, and returns the bits that other waves' conflicting marks have there.
-INLINE uint64_t mark_bytes(uint8_t *lds, uint32_t size, uint64_t mark, bool writes) {
+typedef uint64_t Marks __attribute__((vector_size(WIDEST_ACCESS)));
+
+// Marks some bytes, and returns the marks there that the access conflicts with, its own among them.
+INLINE Marks mark_bytes(uint8_t *lds, uint32_t size, uint64_t mark, bool writes) {
     uint8_t *write_marks = lds + offsetof(Group, write_marks) - offsetof(Group, lds);
     uint8_t *read_marks = lds + offsetof(Group, read_marks) - offsetof(Group, lds);
-    uint64_t written = 0, read = 0;
+    if (size <= sizeof mark) {
+        uint64_t written = 0, read = 0;
+        memcpy(&written, write_marks, size);
+        memcpy(&read, read_marks, size);
+        memcpy(writes ? write_marks : read_marks, &(uint64_t){(writes ? written : read) | mark},
+               size);
+        return (Marks){writes ? written | read : written};
+    }
+    Marks written = {0}, read = {0};
     memcpy(&written, write_marks, size);
     memcpy(&read, read_marks, size);
-    const uint64_t marked = (writes ? written : read) | mark;
+    const Marks marked = (writes ? written : read) | mark;
     memcpy(writes ? write_marks : read_marks, &marked, size);
-    return (writes ? written | read : written) & ~mark;
+    return writes ? written | read : written;
 }
 
-// Returns the first lane that races, or LANES.
-INLINE uint32_t mark_lanes(Wave *wave, uint32_t lanes, uint32_t size, bool writes) {
+// Returns whether another wave's mark is in the way of any of the lanes.
+INLINE bool mark_lanes(Wave *wave, uint32_t lanes, uint32_t size, bool writes) {
     const uint64_t mark = MARKS[wave->index] * 0x0101010101010101;
-    EACH_LANE_IN (lanes) {
-        uint8_t *lds = (uint8_t *)wave->pointers[lane];
-        uint64_t others = mark_bytes(lds, size < 8 ? size : 8, mark, writes);
-        if (size > 8)
-            others |= mark_bytes(lds + 8, size - 8, mark, writes);
-        if (others)
-            return lane;
-    }
-    return LANES;
+    Marks seen = {0};
+    EACH_LANE_IN (lanes)
+        seen |= mark_bytes((uint8_t *)wave->pointers[lane], size, mark, writes);
+    return (seen[0] | seen[1]) & ~mark;
 }
 
 // Each size gets a loop of its own.
-INLINE uint32_t mark_by_size(Wave *wave, uint32_t lanes, uint32_t size, bool writes) {
+INLINE bool mark_by_size(Wave *wave, uint32_t lanes, uint32_t size, bool writes) {
     switch (size) {
     case 1:
         return mark_lanes(wave, lanes, 1, writes);
@@ -64,10 +69,11 @@ void look_for_race(Wave *wave, const Op *op, uint32_t lanes, uint32_t size, bool
     if (group->wave_count == 1 || LOAD(&group->grid->warnings) & LDS_RACE)
         return;
     group->has_marks = true;
-    const uint32_t lane =
-        writes ? mark_by_size(wave, lanes, size, true) : mark_by_size(wave, lanes, size, false);
-    if (lane < LANES) {
-        const uint64_t offset = (uint8_t *)wave->pointers[lane] - group->lds;
-        warn(wave, op, LDS_RACE, (Access){LDS, op->d + lane, offset, size, writes});
-    }
+    if (!(writes ? mark_by_size(wave, lanes, size, true) : mark_by_size(wave, lanes, size, false)))
+        return;
+    EACH_LANE_IN (lanes)
+        if (mark_by_size(wave, 1u << lane, size, writes)) {
+            const uint64_t offset = (uint8_t *)wave->pointers[lane] - group->lds;
+            warn(wave, op, LDS_RACE, (Access){LDS, op->d + lane, offset, size, writes});
+        }
 }

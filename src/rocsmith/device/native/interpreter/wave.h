@@ -8,7 +8,8 @@
 #include <string.h>
 
 #define INLINE static inline __attribute__((always_inline))
-#define EACH_LANE for (int lane = 0; lane < LANES; ++lane)
+// No lane of such a loop may read memory that another writes, and the compiler relies on that.
+#define EACH_LANE _Pragma("GCC ivdep") for (int lane = 0; lane < LANES; ++lane)
 #define EACH_LANE_IN(mask)                                                                         \
     for (uint32_t left = (mask), lane; left && (lane = __builtin_ctz(left), true); left &= left - 1)
 

@@ -73,6 +73,10 @@ INLINE const float *read_halves(const uint32_t *row, int shift, float *buffer) {
 INLINE const f16 *read_f16(const uint32_t *row, f16 *buffer) { return read_halves(row, 0, buffer); }
 
 // Writes the lanes in `mask`.
+#define WRITE_AS_THEY_ARE(Type)                                                                    \
+    INLINE void write_##Type(uint32_t *row, const Type *values, uint32_t mask) {                   \
+        write_lanes(row, (const uint32_t *)values, mask);                                          \
+    }
 #define WRITE_CONVERTED(Type, conversion)                                                          \
     INLINE void write_##Type(uint32_t *row, const Type *values, uint32_t mask) {                   \
         Row words;                                                                                 \
@@ -87,9 +91,9 @@ INLINE const f16 *read_f16(const uint32_t *row, f16 *buffer) { return read_halve
         write_lanes(rows + LANES, high, mask);                                                     \
     }
 
-WRITE_CONVERTED(u32, values[lane])
-WRITE_CONVERTED(i32, values[lane])
-WRITE_CONVERTED(f32, bits_of_float(values[lane]))
+WRITE_AS_THEY_ARE(u32)
+WRITE_AS_THEY_ARE(i32)
+WRITE_AS_THEY_ARE(f32)
 WRITE_CONVERTED(u16, (uint16_t)values[lane])
 WRITE_CONVERTED(i16, (uint16_t)values[lane])
 WRITE_CONVERTED(f16_bits, (uint16_t)values[lane])
