@@ -17,7 +17,7 @@ def lint(session: nox.Session) -> None:
     session.run("lint-imports", "--no-logo")
     native = [
         str(path)
-        for folder in ("src", "kernels", "recipes", "tests")
+        for folder in ("src", "benchmarks", "kernels", "recipes", "tests")
         for path in sorted(Path(folder).rglob("*"))
         if path.suffix in {".c", ".h", ".cpp", ".hip"}
     ]

@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import logs, releases, roots, workloads
+from benchmarks import interpreter, logs, releases, roots, workloads
 from rocsmith.errors import suggest
 from rocsmith.report import terminal
 
@@ -13,6 +13,9 @@ BENCHMARKS = {
     "smoke": workloads.smoke_test,
     "launches": workloads.many_launches,
     "first-use": workloads.first_use,
+    "sgemm": interpreter.sgemm,
+    "grid": interpreter.large_grid,
+    "numerics": interpreter.numerics,
     "no-change": releases.nothing_changed,
     "one-more": releases.one_more_target,
     "planning": releases.planning,

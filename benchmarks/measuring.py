@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from rocsmith.formats.archives import unpack_tar
 from rocsmith.services import Services
 from rocsmith.spec.project import DEFAULT_STACK, Project
 from tests.stacks import StackUnderTest
@@ -32,6 +33,12 @@ class Figure:
 def stack() -> StackUnderTest:
     project = Project.at(TOP)
     return StackUnderTest.load(Services.of(project), project, DEFAULT_STACK)
+
+
+def unpack_commit(commit: str, folder: Path) -> None:
+    archive = ["git", "archive", f"--output={folder / 'source.tar'}", commit]
+    subprocess.run(archive, cwd=TOP, check=True)
+    unpack_tar(folder / "source.tar", folder)
 
 
 def _start() -> float:

@@ -1,12 +1,10 @@
 import os
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measuring import TOP, Figure, python, stack, timed
+from benchmarks.measuring import TOP, Figure, python, stack, timed, unpack_commit
 from rocsmith.device import probe
 from rocsmith.device.testbed import Testbed
-from rocsmith.formats.archives import unpack_tar
 from rocsmith.spec.targets import target_names
 from tests.programs import building
 
@@ -24,9 +22,7 @@ def smoke_test() -> Iterator[Figure]:
     names = target_names(targets)
     with services.cache.scratch() as root, services.cache.scratch() as old:
         inputs.staged(targets, root)
-        archive = ["git", "archive", f"--output={old / 'source.tar'}", STAND_IN_RUNTIME]
-        subprocess.run(archive, cwd=TOP, check=True)
-        unpack_tar(old / "source.tar", old)
+        unpack_commit(STAND_IN_RUNTIME, old)
 
         def seconds(source: Path, gfx: list[str], *more: str) -> float:
             command = ("rocsmith", "smoke", root, "--gfx", ",".join(gfx), *more)

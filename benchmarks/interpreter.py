@@ -1,0 +1,81 @@
+"""The interpreter's speed and memory, with all its checks on."""
+
+import re
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.measuring import TOP, Figure, medians, python, stack, unpack_commit
+from rocsmith.smoke.programs import Program, run_program
+from tests.programs import building
+from tests.stacks import with_jobs
+from tests.support import LIBRARIES
+
+EXECUTED_FROM_IR = "4f0d7e9"
+"""The last commit that executed kernels' IR."""
+_HERE = Path(__file__).parent
+
+
+def _figures(services, subject, target, folder, *command) -> list[float]:
+    bed = services.testbeds.virtual(subject, target)
+    case = run_program(bed, Program(command, folder=folder), on_cpu=True)
+    assert case.status == "pass", case
+    return [float(word) for word in re.search(r"figures (.*)", case.log)[1].split()]
+
+
+def sgemm() -> Iterator[Figure]:
+    """Each figure is the median of three runs, in which one core and two take turns."""
+    inputs = stack().only(("rocblas",))
+    targets = inputs.targets("gfx1100,gfx906")
+    with inputs.services.cache.scratch() as root, inputs.services.cache.scratch() as folder:
+        subject = inputs.staged(targets, root)
+        gcc = inputs.services.sandboxes.tool("device").bind(root / "opt", "/opt")
+        gcc = gcc.bind(_HERE, "/src").bind(folder, "/out", writable=True)
+        linking = f"-L{LIBRARIES} -Wl,-rpath,{LIBRARIES} -l:librocblas.so.5 -l:libamdhip64.so.7"
+        options = f"-O2 -fno-tree-vectorize -D__HIP_PLATFORM_AMD__ {linking}".split()
+        gcc.run(["gcc", "/src/sgemm.c", *options, "-o/out/sgemm"]).check("gcc")
+        for target in targets:
+            runs = [
+                [
+                    _figures(with_jobs(inputs.services, jobs), subject, target, folder, *command)
+                    for jobs in (1, 2)
+                ]
+                for command in [("./sgemm", "1024")] * 3
+            ]
+            one, loop, two = (
+                statistics.median(run[cores][figure] for run in runs)
+                for cores, figure in ((0, 0), (0, 1), (1, 0))
+            )
+            yield Figure(f"{target} on one core", one, "a scalar C loop", loop)
+            yield Figure(f"{target} on one core", one, "on two", two)
+
+
+def large_grid() -> Iterator[Figure]:
+    """The megabytes are the program's peak, of which most is the HIP runtime's."""
+    inputs = stack().only(("hip",))
+    (target,) = inputs.targets(None)
+    script = f"{building.HIPCC} -O2 --offload-arch={target.name} /src/grid.hip -o grid"
+    folder = building.built(inputs, script, _HERE / "grid.hip")
+    with inputs.services.cache.scratch() as root:
+        subject = inputs.staged([target], root)
+        (few, few_kb), (many, many_kb) = (
+            _figures(inputs.services, subject, target, folder, "./grid", str(groups))
+            for groups in (10**4, 10**6)
+        )
+    baseline = f"a hundredth of them, in {int(few_kb) >> 10} MB,"
+    yield Figure("a million work-groups", many, baseline, few, int(many_kb) >> 10)
+
+
+def numerics() -> Iterator[Figure]:
+    """Each side runs its own list, with its stack built and its caches filled by a first run."""
+    with stack().services.cache.scratch() as old:
+        unpack_commit(EXECUTED_FROM_IR, old)
+
+        def seconds(source: Path) -> float:
+            command = ("rocsmith", "smoke", "stack:rocm-7.2", "--gfx", "gfx1102", "--device", "cpu")
+            return python(*command, cwd=source, env={"PYTHONPATH": str(source / "src")})[0]
+
+        sides = (lambda: seconds(TOP), lambda: seconds(old))
+        medians(1, *sides)
+        now, before = medians(3, *sides)
+    yield Figure("the list numerics", now, f"at {EXECUTED_FROM_IR}", before)
