@@ -6,7 +6,8 @@ suites:
   sid: {accept_expired: true}
   experimental:
     accept_expired: true
-    only_sources: [hipblaslt, miopen, rocblas, rocm-hipamd, rocm-llvm, rocminfo, rocr-runtime, rocrand, roctracer]
+    only_sources: [hipblaslt, miopen, rocblas, rocm-hipamd, rocm-llvm, rocm-smi-lib, rocminfo,
+                   rocr-runtime, rocrand, roctracer]
 
 roots:
   llama:
@@ -27,3 +28,17 @@ roots:
   hipblaslt:
     suites: [sid, experimental]
     packages: [coreutils, dash, libhipblaslt1, librocblas5]
+  # rocblas-test 7.2.4, without the package of its cases.
+  rocblas-tests:
+    suites: [sid, experimental]
+    packages: [coreutils, dash, libblas3, libgfortran5, libquadmath0, librocblas5, librocm-smi64-7]
+    without_depends: [librocblas5-tests]
+  # Those cases expand to 0.9 GB, which is over the limit for so small a package. It is not unpacked:
+  # the tests read their sample from it.
+  rocblas-cases:
+    suites: [experimental]
+    without_depends: [librocblas5-tests-data]
+  # Has a test that clang 21.1.4 miscompiled for gfx1100.
+  rocprim-tests:
+    suites: [sid]
+    packages: [coreutils, dash, librocprim-tests]
