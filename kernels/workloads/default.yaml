@@ -25,4 +25,4 @@ workloads:
     layers: 2
     dropout: 0.25
   - {name: conv-3d-small, op: conv, input: [2, 4, 8, 16, 16], filter: [8, 4, 3, 3, 3], find: [default]}
-  - {name: gemm, op: gemm, dtype: fp16, m: 256, n: 256, k: 64}
+  - {name: gemm, op: gemm, m: 256, n: 256, k: 64}

@@ -19,4 +19,5 @@ workloads:
   - {name: conv-1d, op: conv, input: [4, 16, 100], filter: [32, 16, 5], pad: [2]}
   - {name: batchnorm-nhwc, op: batchnorm, input: [8, 16, 14, 14], channels_last: true}
   - {name: gemm-fp32-batched, op: gemm, m: 128, n: 96, k: 64, batch: 4, transpose_a: true}
+  - {name: gemm-fp16, op: gemm, dtype: fp16, m: 256, n: 256, k: 64}
   - {name: gemm-bf16, op: gemm, dtype: bf16, m: 128, n: 96, k: 64, transpose_b: true}

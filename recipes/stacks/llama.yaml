@@ -15,5 +15,4 @@ release:
   default_targets: [gfx1201]
   unsupported_because: rocBLAS 7.2.4 has no code for it, and ggml multiplies matrices with that.
   workloads: [gemm]
-  executed: []
   image: llama

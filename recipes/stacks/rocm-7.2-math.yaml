@@ -16,5 +16,3 @@ release:
     hipfft: [hipfft]
     hiprand: [hiprand]
     rocminfo: [rocminfo]
-  # A release of rocm-7.2 checks MIOpen's numbers.
-  executed: []

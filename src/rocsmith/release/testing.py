@@ -100,9 +100,9 @@ def _test(
         subject = compiled.given_to(subject, target)
 
         def on_the_cpu() -> TestResults:
-            if not (tests.executed and subject.found_miopen):
+            if not (workloads := runnable(subject, tests.executed)):
                 return TestResults()
-            cases = smoke(testbeds, subject, [target], tests.executed, device="cpu")
+            cases = smoke(testbeds, subject, [target], workloads, device="cpu")
             return TestResults.asking("cpu", [target], cases)
 
         def the_rest() -> TestResults:

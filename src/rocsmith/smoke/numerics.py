@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocsmith.device import probe
+from rocsmith.device.kernels import shortened
 from rocsmith.device.observed import Saved
 from rocsmith.device.testbed import Testbed
 from rocsmith.findings import Finding, finding, ranked
@@ -15,15 +16,20 @@ from rocsmith.smoke.cases import Case, Comparison, judge
 from rocsmith.smoke.diagnosis import Run
 from rocsmith.smoke.problems import Problem
 from rocsmith.spec.targets import Target
-from rocsmith.spec.workloads import Conv, Workload
+from rocsmith.spec.workloads import Conv, Gemm, Workload
 
 _DATA = "/tmp/data"
+_BLAS_NAMES = {"rocblas": "rocBLAS", "hipblaslt": "hipBLASLt"}
+_KERNELS_SHOWN = 8
 _APPLIES = re.compile(r"\[SearchForAllSolutions\] ([\w<>-]+): Success")
 
 
 @dataclass(frozen=True)
 class Computation:
-    """A workload on a target: through MIOpen, or else by the code object `module`."""
+    """A workload on a target: through its library, or else by the code object `module`.
+
+    A GEMM goes through the first of its libraries.
+    """
 
     target: Target
     name: str
@@ -82,6 +88,7 @@ class Computation:
                 f"In the {saved.pass_} pass of {self.name}, {solver} gives {worst.actual:.9g} for "
                 f"{name}{list(worst.index)}, and {worst.expected:.9g} is expected, within "
                 f"{worst.tolerance:.2g}. {worst.wrong:,} of {expected.values.size:,} are wrong."
+                f"{_naming(saved.kernels)}"
             )
             found = finding("wrong-result", detail, target=self.target.name)
             share = round(min(worst.share, 1e30), 3)
@@ -90,6 +97,17 @@ class Computation:
     def _solver(self, saved: Saved, names: dict[int, str]) -> str:
         if self.module:
             return Path(self.module).name
+        if isinstance(self.workload, Gemm):
+            return _BLAS_NAMES[self.workload.through[0]]
         if saved.solver is None:
             return "MIOpen's LSTM"
         return names.get(saved.solver, f"solver {saved.solver}")
+
+
+def _naming(kernels: Sequence[str]) -> str:
+    """Return a sentence that names the kernels behind a result. Only the CPU level knows them."""
+    names = list(dict.fromkeys(map(shortened, kernels)))
+    if len(names) <= 1:
+        return f" The kernel {names[0]} computed it." if names else ""
+    more = f" and {len(names) - _KERNELS_SHOWN} more" if len(names) > _KERNELS_SHOWN else ""
+    return f" The kernels {', '.join(names[:_KERNELS_SHOWN])}{more} computed it."

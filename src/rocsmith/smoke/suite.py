@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain
 
 from rocsmith.device.testbed import Device, Testbed, Testbeds
 from rocsmith.roots.subject import Subject
-from rocsmith.smoke import cpu, hardware, self_test
+from rocsmith.smoke import cpu, gemm, hardware, self_test
 from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, find_modes, run_case
 from rocsmith.smoke.numerics import Computation
 from rocsmith.smoke.scheduling import run_each
+from rocsmith.smoke.workarounds import workaround_for
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Gemm, Workload
 
@@ -37,22 +37,42 @@ def smoke(
             zip(beds, testbeds.pool.map(self_test.start_failure, beds.values()), strict=True)
         )
 
-        def run(target: Target, workload: Workload) -> list[Case]:
+        workarounds = {
+            name: workaround_for(beds[name], failure)
+            for name, failure in failures.items()
+            if failure and device == "cpu"
+        }
+
+        def run(target: Target, workload: Workload) -> Case:
             bed = beds[str(target)]
             bed = bed if kernel_db else bed.without_kernel_db()
+            if workaround := workarounds.get(str(target)):
+                bed = bed.setting(workaround.variables)
+                return workaround.failing(_case(bed, workload, device, timeout))
             if failure := failures[str(target)]:
-                return [failure.case(workload.name, target)]
-            if not find_modes(subject, target, workload):
-                return [_not_run(workload, target, f"The subject has no {_library_of(workload)}.")]
-            if device == "virtual":
-                return [run_case(bed, workload, timeout)]
-            if isinstance(workload, Gemm):
-                return [_gemm_uncompared(bed, workload, timeout)]
-            job = Computation(target, workload.name, workload, timeout)
-            return [(cpu.execute if device == "cpu" else hardware.measure)(job, bed)]
+                return failure.case(workload.name, target)
+            return _case(bed, workload, device, timeout)
 
-        cases = chain.from_iterable(run_each(testbeds.pool, run, targets, workloads))
+        cases = run_each(testbeds.pool, run, targets, workloads)
     return tuple(cases if kernel_db else map(_with_no_kernel_db, cases))
+
+
+def _case(bed: Testbed, workload: Workload, device: Device, timeout: float) -> Case:
+    subject, target = bed.subject, bed.target
+
+    def compute(work: Workload) -> Case:
+        job = Computation(target, work.name, work, timeout)
+        return cpu.execute(job, bed) if device == "cpu" else hardware.measure(job, bed)
+
+    if not find_modes(subject, target, workload):
+        return _not_run(workload, target, f"The subject has no {_library_of(workload)}.")
+    if isinstance(workload, Gemm):
+        workload = gemm.narrowed(subject, target, workload)
+    if device == "virtual":
+        return run_case(bed, workload, timeout)
+    if isinstance(workload, Gemm):
+        return gemm.through_each_library(subject, target, workload, compute)
+    return compute(workload)
 
 
 def runnable(subject: Subject, workloads: Iterable[Workload]) -> tuple[Workload, ...]:
@@ -88,13 +108,6 @@ def _library_of(workload: Workload) -> str:
 
 def _not_run(workload: Workload, target: Target, reason: str) -> Case:
     return Case(workload.name, target.name, "not-run", device=str(target), reason=reason)
-
-
-def _gemm_uncompared(bed: Testbed, workload: Gemm, timeout: float) -> Case:
-    """Tensile's kernels are assembly, which the CPU cannot execute."""
-    if bed.virtual_gpu and (case := run_case(bed, workload, timeout)).status == "fail":
-        return case
-    return _not_run(workload, bed.target, "A GEMM is only launched, on the virtual GPU.")
 
 
 def _with_no_kernel_db(case: Case) -> Case:
