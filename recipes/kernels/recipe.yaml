@@ -11,8 +11,8 @@ build:
   per_target: true
   memory_gib: 0.5
   script: |
-    folder="$DESTDIR/usr/share/rocsmith/kernels/$GFX" ir="$DESTDIR/usr/share/rocsmith/ir"
-    mkdir -p "$folder" "$ir"
+    folder="$DESTDIR/usr/share/rocsmith/kernels/$GFX"
+    mkdir -p "$folder"
     compile_each() {
       # Generic targets need version 6 of the code object format.
       xargs -L1 -P"$JOBS" hipcc --genco --no-gpu-bundle-output -O3 -mcode-object-version=6
@@ -30,7 +30,6 @@ build:
         source="$source -Xclang -include-pch -Xclang '$BUILDDIR/$variant.pch'"
         if [ "$variant" = "$GFX" ]; then
           echo "$source -o '$folder/$kernel.hsaco'"
-          echo "$source -Xclang -fembed-bitcode=all -o '$ir/$kernel.hsaco'"
         else
           echo "$source -o '$folder/$kernel.$(echo "$variant" | tr : -).hsaco'"
         fi
@@ -44,14 +43,10 @@ build:
 files:
   target:
     - usr/share/rocsmith/kernels/{gfx}
-  test:
-    - usr/share/rocsmith/ir
 tests:
   conv2d:
     modules: share/rocsmith/kernels/{gfx}/conv2d*.hsaco
-    ir: share/rocsmith/ir
     workload: numerics-conv
   lstm:
     modules: share/rocsmith/kernels/{gfx}/lstm*.hsaco
-    ir: share/rocsmith/ir
     workload: numerics-lstm
