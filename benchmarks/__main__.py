@@ -14,6 +14,7 @@ BENCHMARKS = {
     "launches": workloads.many_launches,
     "first-use": workloads.first_use,
     "sgemm": interpreter.sgemm,
+    "decoding": interpreter.decoding,
     "grid": interpreter.large_grid,
     "numerics": interpreter.numerics,
     "no-change": releases.nothing_changed,

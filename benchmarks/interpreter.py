@@ -2,13 +2,21 @@
 
 import re
 import statistics
+import time
 from collections.abc import Iterator
 from pathlib import Path
+from unittest import mock
 
 from benchmarks.measuring import TOP, Figure, medians, python, stack, unpack_commit
+from rocsmith.device.interpreter import serving
+from rocsmith.lock import model
+from rocsmith.roots.subject import Subject
+from rocsmith.smoke.cases import Case
 from rocsmith.smoke.programs import Program, run_program
+from tests.interpreter.test_suites import ROCBLAS_TEST
 from tests.programs import building
 from tests.stacks import with_jobs
+from tests.suite_samples import rocblas_sample
 from tests.support import LIBRARIES
 
 EXECUTED_FROM_IR = "4f0d7e9"
@@ -16,11 +24,15 @@ EXECUTED_FROM_IR = "4f0d7e9"
 _HERE = Path(__file__).parent
 
 
-def _figures(services, subject, target, folder, *command) -> list[float]:
+def _passed(services, subject, target, folder, *command) -> Case:
     bed = services.testbeds.virtual(subject, target)
     case = run_program(bed, Program(command, folder=folder), on_cpu=True)
-    assert case.status == "pass", case
-    return [float(word) for word in re.search(r"figures (.*)", case.log)[1].split()]
+    assert case.status == "pass", (case.reason, case.findings)
+    return case
+
+
+def _figures(*run) -> list[float]:
+    return [float(word) for word in re.search(r"figures (.*)", _passed(*run).log)[1].split()]
 
 
 def sgemm() -> Iterator[Figure]:
@@ -79,3 +91,28 @@ def numerics() -> Iterator[Figure]:
         medians(1, *sides)
         now, before = medians(3, *sides)
     yield Figure("the list numerics", now, f"at {EXECUTED_FROM_IR}", before)
+
+
+def decoding() -> Iterator[Figure]:
+    """The time from accepting each request for code to having answered it, on one core."""
+    inputs, lock = stack(), model.read(TOP / "tests/tools/lockfiles/programs.lock")
+    services, (cases,) = with_jobs(inputs.services, 1), lock.packages_of("rocblas-cases")
+    services.store.fetch([cases])
+    environment = {"LD_LIBRARY_PATH": "/usr/lib/x86_64-linux-gnu/blas"}
+    subject = Subject("", services.roots.root(lock, "rocblas-tests"), environment=environment)
+    spent, answer = [], serving.answer
+
+    def timed_answer(*arguments):
+        began = time.perf_counter()
+        answer(*arguments)
+        spent.append(time.perf_counter() - began)
+
+    with services.cache.scratch() as folder, mock.patch.object(serving, "answer", timed_answer):
+        (folder / "sample.data").write_bytes(rocblas_sample(services.store.verified(cases), 600))
+        assert services.testbeds.interpreters.library.exists()
+        for target in inputs.targets("gfx1100,gfx906"):
+            spent.clear()
+            began = time.perf_counter()
+            _passed(services, subject, target, folder, ROCBLAS_TEST, "--data", "sample.data")
+            whole = time.perf_counter() - began
+            yield Figure(f"{target}, {len(spent)} requests", sum(spent), "the whole sample", whole)

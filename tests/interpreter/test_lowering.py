@@ -2,6 +2,7 @@
 
 import random
 import struct
+from dataclasses import replace
 
 import pytest
 
@@ -78,3 +79,14 @@ def test_a_kernel_has_only_the_registers_that_it_declares(interpreters, blocks, 
 )
 def test_every_family_s_spelling_leads_to_one_name(spellings):
     assert len(set(map(syntax.respelt, spellings.split()))) == 1
+
+
+def test_an_older_llvm_reads_the_v_cmpx_that_tensile_has(interpreters, inputs_64):
+    """Debian's ROCm 6.4 has LLVM 21."""
+    sandbox = inputs_64.sandbox("test")
+    (library, *_) = sandbox.tree.glob("/usr/lib/*/libLLVM.so.21*")
+    older = replace(interpreters.llvm, sandbox=sandbox.without_slot(), library=library)
+    code = struct.pack("<2I", 0xD0DA0020, 0x00020300)
+    for llvm in (interpreters.llvm, older):
+        with disassembling(llvm, family_of("gfx906", sramecc=True)) as disassembler:
+            assert next(disassembler.listing(code, 64)) == (8, "v_cmpx_eq_u32_e64 s[32:33], v0, v1")

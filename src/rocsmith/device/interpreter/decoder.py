@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from rocsmith.device.interpreter import descriptors, modes
 from rocsmith.device.interpreter.descriptors import Descriptor
 from rocsmith.device.interpreter.families import Family
-from rocsmith.device.interpreter.llvm import Disassembler
+from rocsmith.device.interpreter.llvm import Disassembler, Listing
 from rocsmith.device.interpreter.lowering import Lowered, Lowering
 from rocsmith.device.interpreter.micro_ops import OP_SIZE, Handler
 
@@ -28,7 +28,9 @@ class Decoder:
 
     handlers: Mapping[str, Handler]
     family: Family
-    _remembered: dict[tuple[int, int], dict[bytes, Lowered]] = field(default_factory=dict)
+    _remembered: dict[tuple[int, int], dict[bytes, tuple[int, bytes, Lowered]]] = field(
+        default_factory=dict
+    )
 
     def reply(self, request: bytes, disassembler: Disassembler) -> bytes:
         mode, content, code = REQUEST.unpack(request)
@@ -36,16 +38,10 @@ class Decoder:
         lowering = Lowering(self.handlers, self.family, descriptor.lanes, mode)
         if mode == modes.STARTING:
             descriptors.lower_start(out := lowering.emitter(), descriptor)
-            run = [(0, Lowered(out.ops()))]
+            body = _packed(0, Lowered(out.ops()))
         else:
-            run = [
-                *self._run(lowering, descriptor, code, disassembler),
-                (0, lowering.only("go_on")),
-            ]
-        body = b"".join(
-            _HEADER.pack(length, len(lowered.ops) // OP_SIZE) + lowered.ops
-            for length, lowered in run
-        )
+            run = b"".join(self._run(lowering, descriptor, code, disassembler))
+            body = run + _packed(0, lowering.only("go_on"))
         return struct.pack("<I", len(body)) + body
 
     def describe(
@@ -53,7 +49,7 @@ class Decoder:
     ) -> tuple[str, str]:
         """Return the text of the first instruction in `code`, and what is not modelled of it."""
         descriptor = Descriptor.parse(content)
-        length, text = disassembler.listing(code, descriptor.lanes)[0]
+        length, text = next(disassembler.listing(code, descriptor.lanes))
         if not length:
             return f".long {int.from_bytes(code[:4], 'little'):#010x}", ""
         lowering = Lowering(self.handlers, self.family, descriptor.lanes, mode)
@@ -62,39 +58,48 @@ class Decoder:
 
     def _run(
         self, lowering: Lowering, descriptor: Descriptor, code: bytes, disassembler: Disassembler
-    ) -> Iterator[tuple[int, Lowered]]:
+    ) -> Iterator[bytes]:
         known = self._remembered.setdefault((lowering.lanes, lowering.mode), {})
         if len(known) > _MOST_REMEMBERED:
             known.clear()
-        registers, at = descriptor.vector_registers(self.family), 0
-        texts: dict[int, tuple[int, str]] = {}
+        registers = vgprs, agprs = descriptor.vector_registers(self.family)
+        texts: Iterator[tuple[int, int, str]] = iter(())
+        at = 0
         while at <= _WINDOW - _LONGEST_INSTRUCTION:
             # No instruction's bytes are the start of another's.
-            for length in (4, 8, 12):
-                if lowered := known.get(code[at : at + length]):
-                    break
-            else:
-                if not texts.get(at, (0, ""))[0]:
-                    texts = _by_offset(disassembler.listing(code[at:], lowering.lanes), at)
-                length, text = texts[at]
+            found = (
+                known.get(code[at : at + 4])
+                or known.get(code[at : at + 8])
+                or known.get(code[at : at + 12])
+            )
+            if not found:
+                if not (listed := next((row for row in texts if row[0] == at and row[1]), None)):
+                    texts = _with_offsets(disassembler.listing(code[at:], lowering.lanes), at)
+                    listed = next(texts)
+                _, length, text = listed
                 if not length:
-                    yield 4, lowering.only("illegal")
+                    yield _packed(4, lowering.only("illegal"))
                     return
-                own = code[at : at + length]
-                lowered = known[own] = lowering.lower(text, own)
-            lowered = _within(lowered, registers, lowering)
-            yield length, lowered
+                lowered = lowering.lower(text, own := code[at : at + length])
+                found = known[own] = length, _packed(length, lowered), lowered
+            length, packed, lowered = found
+            if lowered.vgprs > vgprs or lowered.agprs > agprs:
+                lowered = _within(lowered, registers, lowering)
+                packed = _packed(length, lowered)
+            yield packed
             if lowered.ends_run:
                 return
             at += length
 
 
-def _by_offset(listing: list[tuple[int, str]], offset: int) -> dict[int, tuple[int, str]]:
-    texts = {}
+def _packed(length: int, lowered: Lowered) -> bytes:
+    return _HEADER.pack(length, len(lowered.ops) // OP_SIZE) + lowered.ops
+
+
+def _with_offsets(listing: Listing, offset: int) -> Iterator[tuple[int, int, str]]:
     for length, text in listing:
-        texts[offset] = length, text
+        yield offset, length, text
         offset += length
-    return texts
 
 
 def _within(lowered: Lowered, registers: tuple[int, int], lowering: Lowering) -> Lowered:

@@ -3,9 +3,11 @@
 import re
 import struct
 import subprocess
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from rocsmith.device.interpreter.families import Family
@@ -19,7 +21,7 @@ _LINE = re.compile(r"^Line info: file '(.*?)', line ([1-9]\d*)", re.MULTILINE)
 _CALL = re.compile(r'DW_AT_call_file\s\("(.*)"\)\s+DW_AT_call_line\s\(([1-9]\d*)\)')
 _CALLS_SHOWN = 2
 
-Listing = list[tuple[int, str]]
+Listing = Iterator[tuple[int, str]]
 """The length and the text of each instruction. The length is 0 for bytes that are none."""
 
 
@@ -54,34 +56,28 @@ class Disassembler:
     def __init__(self, llvm: Llvm, family: Family, running: ExitStack) -> None:
         self._llvm, self._family, self._running = llvm, family, running
         self._processes: dict[int, subprocess.Popen[bytes]] = {}
+        self._unread: Listing = iter(())
 
     def listing(self, code: bytes, lanes: int) -> Listing:
-        """Return the first instructions, up to one that never goes on to the next."""
-        found = self._ask(code, lanes)
-        if not found[0][0] and code[3] == _VOP3_COMPARISON and self._family.cmpx_has_result:
+        """Yield the first instructions, up to one that never goes on to the next."""
+        length, text = next(rest := self._ask(code, lanes))
+        if not length and code[3] == _VOP3_COMPARISON and self._family.cmpx_has_result:
             # Some versions of LLVM refuse a v_cmpx whose result is not EXEC. Tensile has those.
-            length, text = self._ask(bytes([_EXEC]) + code[1:8], lanes)[0]
-            return [(length, text.replace("exec", f"s[{code[0]}:{code[0] + 1}]", 1))]
-        return found
+            length, text = next(self._ask(bytes([_EXEC]) + code[1:8], lanes))
+            text = text.replace("exec", f"s[{code[0]}:{code[0] + 1}]", 1)
+        yield length, text
+        yield from rest
 
     def _ask(self, code: bytes, lanes: int) -> Listing:
         process = self._processes.get(lanes) or self._start(lanes)
+        deque(self._unread, maxlen=0)
         assert process.stdin
-        assert process.stdout
-        assert process.stderr
         with suppress(BrokenPipeError):
             process.stdin.write(struct.pack("<I", len(code)) + code)
             process.stdin.flush()
-        listing = []
-        while (line := process.stdout.readline()) != b"\n":
-            if not line:
-                raise MachineError(
-                    f"LLVM's disassembler was stopped. {process.stderr.read(2000).decode()}",
-                    fix="The machine may be short of memory.",
-                )
-            length, _, text = line.decode().partition(" ")
-            listing.append((int(length), text.strip()))
-        return listing
+        self._unread = _reply_of(process)
+        # Closing this one must leave the rest of the reply to be read.
+        return chain(self._unread)
 
     def _start(self, lanes: int) -> subprocess.Popen[bytes]:
         llvm, family = self._llvm, self._family
@@ -90,13 +86,26 @@ class Disassembler:
         sandbox = llvm.sandbox.bind(llvm.disassembler, f"{_TOOLS}/disassembler")
         command = [f"{_TOOLS}/disassembler", llvm.library, family.processor, ",".join(features)]
         self._processes[lanes] = self._running.enter_context(sandbox.started(command))
-        ends = (self._ask(struct.pack("<I", word), lanes)[0][1] for word in _END_OF_PROGRAM)
+        ends = (next(self._ask(struct.pack("<I", word), lanes))[1] for word in _END_OF_PROGRAM)
         if "s_endpgm" not in ends:
             raise MachineError(
                 f"{llvm.library} cannot disassemble code for {family.processor}.",
                 fix="Run `rocsmith prebuild` with a newer LLVM.",
             )
         return self._processes[lanes]
+
+
+def _reply_of(process: subprocess.Popen[bytes]) -> Listing:
+    assert process.stdout
+    assert process.stderr
+    while (line := process.stdout.readline()) != b"\n":
+        if not line:
+            raise MachineError(
+                f"LLVM's disassembler was stopped. {process.stderr.read(2000).decode()}",
+                fix="The machine may be short of memory.",
+            )
+        length, _, text = line.decode().partition(" ")
+        yield int(length), text.strip()
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rocsmith.device.interpreter import (
     control,
@@ -79,8 +80,7 @@ _KINDS: dict[str, _Lower] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Lowered:
+class Lowered(NamedTuple):
     ops: bytes
     ends_run: bool = True
     vgprs: int = 0

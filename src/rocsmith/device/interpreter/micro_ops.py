@@ -20,6 +20,7 @@ from rocsmith.formats import elf
 
 WIDE, NARROW, REAL = frozenset("qld"), frozenset("wh"), frozenset("hfd")
 ALL_LANES = scalar_place(registers.ALL_LANES)
+_EXEC = scalar_place(registers.EXEC)
 
 Place = int
 """An offset in the wave or, if negative, a constant."""
@@ -89,7 +90,8 @@ class Emitter:
         self, handlers: Mapping[str, Handler], family: Family, lanes: int, mode: int
     ) -> None:
         self.handlers, self.family, self.lanes, self.mode = handlers, family, lanes, mode
-        self.half = 0
+        self.half, self.exec = 0, _EXEC
+        """The half that ops are made for, and the place of its active lanes."""
         self.ends_run = False
         """Whether the next instruction is never reached in this mode by falling through."""
         self._early: list[bytes] = []
@@ -103,9 +105,9 @@ class Emitter:
 
     def halves(self) -> Iterator[int]:
         for half in range(self.lanes // LANES):
-            self.half = half
+            self.half, self.exec = half, _EXEC + 4 * half
             yield half
-        self.half = 0
+        self.half, self.exec = 0, _EXEC
 
     def handler(self, name: str) -> Handler:
         if name not in self.handlers:
@@ -144,19 +146,16 @@ class Emitter:
     def _op(
         self, name: str, result: Place, sources: Sequence[Place], imm: int, extra: int, mask: Place
     ) -> bytes:
-        values, kinds = [0, 0, 0], 0
-        for index, place in enumerate(sources):
-            if place < 0:
-                kinds |= (~place & 3) << 2 * index
-            values[index] = ~place >> 2 if place < 0 else place
+        values, kinds = [*sources, 0, 0, 0], 0
+        if min(values) < 0:
+            for index, place in enumerate(sources):
+                if place < 0:
+                    values[index], kinds = ~place >> 2, kinds | (~place & 3) << 2 * index
+        a, b, c = values[:3]
         number = self.handler(name).number
-        return _OP.pack(number, *values, imm & _BITS_64, kinds, result, mask, extra, 0)
+        return _OP.pack(number, a, b, c, imm & _BITS_64, kinds, result, mask, extra, 0)
 
     # Places
-
-    @property
-    def exec(self) -> Place:
-        return scalar_place(registers.EXEC + self.half)
 
     def temporary(self, rows: int = 2) -> Place:
         """Return rows of this half. The same rows of the other half are not given out."""

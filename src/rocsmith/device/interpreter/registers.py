@@ -50,4 +50,4 @@ def row_place(half: int, row: int) -> int:
 
 
 def vector_place(half: int, number: int) -> int:
-    return row_place(half, TEMPORARY_ROWS + number)
+    return 4 * _SCALARS + (half * _ROWS + TEMPORARY_ROWS + number) * ROW_BYTES

@@ -138,8 +138,12 @@ def _answer_all(listener: socket.socket, decoder: Decoder, disassembler: Disasse
             if error.errno == errno.EINVAL:  # The listener has been shut down.
                 return
             raise
-        # A program may be killed or stopped while it asks.
-        with connection, suppress(ConnectionError, TimeoutError):
-            connection.settimeout(_PATIENCE_SECONDS)
-            if len(request := connection.recv(REQUEST.size)) == REQUEST.size:
-                connection.sendall(decoder.reply(request, disassembler))
+        answer(connection, decoder, disassembler)
+
+
+def answer(connection: socket.socket, decoder: Decoder, disassembler: Disassembler) -> None:
+    # A program may be killed or stopped while it asks.
+    with connection, suppress(ConnectionError, TimeoutError):
+        connection.settimeout(_PATIENCE_SECONDS)
+        if len(request := connection.recv(REQUEST.size)) == REQUEST.size:
+            connection.sendall(decoder.reply(request, disassembler))

@@ -49,7 +49,7 @@ _NAMED = {
 }
 
 
-@dataclass
+@dataclass(slots=True)
 class Instruction:
     name: str
     """The mnemonic, in the spelling that handlers have."""
@@ -81,6 +81,8 @@ class Instruction:
 
 def parse(text: str, code: bytes) -> Instruction:
     mnemonic, _, rest = text.strip().partition(" ")
+    if rest and rest.count(" ") == rest.count(", ") and "(" not in rest:  # It has no modifier.
+        return Instruction(respelt(mnemonic), list(map(_operand, rest.split(", "))), {}, code)
     operands, modifiers, is_operand = [], {}, True
     for word, comma in _WORD.findall(rest):
         if is_operand:

@@ -13,7 +13,8 @@
 #include <string.h>
 
 // Zeros follow the code, so that no instruction is cut short.
-enum { MOST_CODE = 4096, PADDING = 32, LONGEST_TEXT = 512 };
+enum { MOST_CODE = 4096, PADDING = 32, LONGEST_TEXT = 512, REMEMBERED_BITS = 16 };
+static const uint64_t SCATTER = 0x9e3779b97f4a7c15;
 
 typedef void *Create(const char *triple, const char *processor, const char *features, void *, int,
                      void *, void *);
@@ -38,8 +39,35 @@ static size_t read_instruction(void *context, uint8_t *code, char text[LONGEST_T
     return sigsetjmp(crashed, 0) ? 0 : disassemble(context, code, PADDING, 0, text, LONGEST_TEXT);
 }
 
-static bool leaves(const char *text) {
-    return strstr(text, "s_branch") || strstr(text, "s_endpgm") || strstr(text, "s_setpc");
+// LLVM takes some microseconds for an instruction, and most occur again and again.
+typedef struct {
+    uint8_t code[PADDING];
+    size_t length;
+    char *line;
+    bool leaves;
+} Known;
+
+static const Known *instruction_at(void *context, uint8_t *code) {
+    static Known recent[1 << REMEMBERED_BITS];
+    uint64_t start;
+    memcpy(&start, code, sizeof start);
+    // An instruction is filed under its first 4 bytes if it has no more, and else under 8.
+    Known *narrow = &recent[(uint32_t)start * SCATTER >> (64 - REMEMBERED_BITS)];
+    Known *wide = &recent[start * SCATTER >> (64 - REMEMBERED_BITS)];
+    if (narrow->length && memcmp(narrow->code, code, narrow->length) == 0)
+        return narrow;
+    if (wide->length && memcmp(wide->code, code, wide->length) == 0)
+        return wide;
+    char text[LONGEST_TEXT] = "";
+    const size_t length = read_instruction(context, code, text);
+    Known *known = length == 4 ? narrow : wide;
+    free(known->line);
+    *known = (Known){.length = length};
+    memcpy(known->code, code, length);
+    known->leaves = strstr(text, "s_branch") || strstr(text, "s_endpgm") || strstr(text, "s_setpc");
+    if (asprintf(&known->line, "%zu %.*s\n", length, (int)strcspn(text, ";\n"), text) < 0)
+        abort();
+    return known;
 }
 
 int main(int count, char **arguments) {
@@ -56,18 +84,21 @@ int main(int count, char **arguments) {
     void *context =
         found(create("amdgcn-amd-amdhsa", arguments[2], arguments[3], NULL, 0, NULL, NULL));
 
+    setvbuf(stdout, malloc(1 << 16), _IOFBF, 1 << 16);
     sigaction(SIGSEGV, &(struct sigaction){.sa_handler = give_up, .sa_flags = SA_NODEFER}, NULL);
     uint8_t code[MOST_CODE + PADDING];
     for (uint32_t size; fread(&size, sizeof size, 1, stdin);) {
         if (size > MOST_CODE || !fread(code, size, 1, stdin))
             return 2;
         memset(code + size, 0, PADDING);
-        for (size_t at = 0, length = 1; at < size && length; at += length) {
-            char text[LONGEST_TEXT] = "";
-            length = read_instruction(context, code + at, text);
-            printf("%zu %.*s\n", length, (int)strcspn(text, ";\n"), text);
-            if (leaves(text))
+        for (size_t at = 0, lines = 1; at < size; ++lines) {
+            const Known *instruction = instruction_at(context, code + at);
+            fputs(instruction->line, stdout);
+            if (!instruction->length || instruction->leaves)
                 break;
+            at += instruction->length;
+            if (!(lines & (lines - 1))) // The first lines are lowered while the rest are read.
+                fflush(stdout);
         }
         putchar('\n');
         fflush(stdout);
