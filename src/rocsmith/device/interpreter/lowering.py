@@ -69,6 +69,7 @@ _KINDS: dict[str, _Lower] = {
     r"v_mov_b32": _lower_move,
     r"v_pk_mov_b32": packed.lower_pair_move,
     r"v_pk_": packed.lower_pair,
+    r"v_cvt_pk_f16_f32": packed.lower_pair_of_halves,
     r"v_(fma|mad)_mix": packed.lower_mix,
     r"v_dot\dc?_[fiu]32_": packed.lower_dot,
     r"v_": vector_alu.lower,

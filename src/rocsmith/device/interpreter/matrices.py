@@ -18,7 +18,7 @@ _NAME = re.compile(
 # As in matrices.c.
 _ELEMENTS = ("f32", "f64", "i32", "xf32", "f16", "bf16", "i8", "u8", "i4", "u4")
 _FP8 = 16
-_FLUSHES_DENORMALS, _NEGATES, _CLAMPS = 1, 2, 4
+_FLUSHES_DENORMALS, _NEGATES, _CLAMPS, _NEGATES_ADDEND = 1, 2, 4, 8
 _SHAPE = struct.Struct("8B")
 
 
@@ -108,9 +108,8 @@ def _shape(out: Emitter, instruction: Instruction, layout: _Layout, form: re.Mat
         for name in names
     ]
     negations = instruction.take_bits("neg")
-    if negations[2]:
-        raise NotModelledError("a negated addend")
     options = _NEGATES * (negations[0] ^ negations[1]) | _CLAMPS * instruction.take_flag("clamp")
+    options |= _NEGATES_ADDEND * negations[2]
     if out.family.matrices_flush_halves and form["a"].endswith("f16"):
         options |= _FLUSHES_DENORMALS
     depth, stride = int(form["depth"]), layout.columns * layout.blocks

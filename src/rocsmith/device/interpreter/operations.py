@@ -48,10 +48,9 @@ def operation_named(name: str, *, saturates: bool = False) -> Operation:
     is_legacy = name.endswith(("_legacy_f16", "_legacy_u16", "_legacy_i16"))
     handler = name.replace("_legacy", "") if is_legacy else name
     handler, accumulates = _ACCUMULATING.subn(lambda found: f"{found[1] or 'v_mad'}_", handler)
+    handler = _SAME_AS_UNSIGNED.sub(r"\g<0>_clamp" if saturates else r"\1_u\2", handler)
     return Operation(
-        (handler if saturates else _SAME_AS_UNSIGNED.sub(r"\1_u\2", handler))
-        .replace("subrev", "sub")
-        .replace("bf8", "fp8"),
+        handler.replace("subrev", "sub").replace("bf8", "fp8"),
         swaps_sources="subrev" in name,
         accumulates=bool(accumulates),
         is_legacy=is_legacy,
@@ -87,7 +86,7 @@ def compute(
         if scale != 1:
             raise NotModelledError("a scaled integer")
         # In a comparison, clamp only raises an exception.
-        handler = f"{handler}_clamp" if clamps and type_ != "m" else handler
+        handler = f"{handler.removesuffix('_clamp')}_clamp" if clamps and type_ != "m" else handler
         out.emit(handler, result, *sources, imm=imm, extra=extra, mask=mask)
         return
     if type_ == "h" and out.mode & modes.FP16_OVERFLOW:

@@ -47,6 +47,18 @@ def lower_pair_move(out: Emitter, instruction: Instruction) -> None:
             out.emit("v_mov_b32", out.result(result.plus(part)), source)
 
 
+def lower_pair_of_halves(out: Emitter, instruction: Instruction) -> None:
+    """v_cvt_pk_f16_f32 is two plain conversions, which obey the float modes."""
+    result, *operands = instruction.operands
+    for _ in out.halves():
+        low, high = parts = out.temporary(1), out.temporary(1)
+        for part, operand in zip(parts, operands, strict=True):
+            place = out.vector(operand, "f")
+            single = with_sign(out, place, "f", absolute=operand.abs, negated=operand.neg)
+            compute(out, "v_cvt_f16_f32", part, [single])
+        out.insert(out.result(result), high, HIGH_HALF, rest=low)
+
+
 def _sources(instruction: Instruction, *, accumulates: bool) -> list[Operand]:
     result, *operands = instruction.operands
     if accumulates and any(operand.kind == "real" for operand in operands):

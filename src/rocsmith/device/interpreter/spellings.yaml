@@ -18,10 +18,11 @@ respellings:
   ffbh_i32: cls_i32
   ff1_: ctz_
   flbit_i32_b: clz_i32_u
-  flbit_i32$: cls_i32
+  flbit_i32(_i64)?$: cls_i32\1
   cvt_flr: cvt_floor
   cvt_rpi: cvt_nearest
   pkrtz: pk_rtz
+  pknorm: pk_norm
   mul_legacy: mul_dx9_zero
   rcp_iflag: rcp
   (fma|mad)[am]k_: \1_

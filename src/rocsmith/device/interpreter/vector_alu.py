@@ -16,8 +16,9 @@ _FIELDS = {
     **{f"BYTE_{index}": range(8 * index, 8 * index + 8) for index in range(4)},
 }
 _VCC, _EXEC = Operand("scalar", registers.VCC), Operand("scalar", registers.EXEC)
-# On gfx9 these have only the VOP3 encoding, as have all that take three sources.
-_ONLY_VOP3 = ("v_add_i16", "v_sub_i16", "v_cvt_pk_")
+# On gfx9 these keep the other half of their register, as do all that take three sources.
+_KEEP_OTHER_HALF = ("v_add_i16", "v_sub_i16", "v_cvt_pk_")
+_WRITES_A_BYTE = "v_cvt_sr_fp8_f32"
 
 
 @dataclass
@@ -45,7 +46,7 @@ def lower(out: Emitter, instruction: Instruction, mask: Place | None = None) -> 
     if len(operands) != len(handler.sources):
         raise NotModelledError("this number of operands")
     sources = [_Source(*pair) for pair in zip(operands, handler.sources, strict=True)]
-    if instruction.modifiers or handler.result in NARROW:
+    if instruction.modifiers or handler.result in NARROW or operation.handler == _WRITES_A_BYTE:
         _select_fields(out, instruction, operation, result, sources)
     scale = instruction.take_number("mul", 1) / instruction.take_number("div", 1)
     movement = lanes.take_dpp(instruction) if instruction.modifiers else None
@@ -113,7 +114,7 @@ def _select_fields(
 ) -> None:
     """Take SDWA's selectors and op_sel."""
     modifiers, picks = instruction.modifiers, instruction.take_list("op_sel")
-    if operation.handler == "v_cvt_sr_fp8_f32":
+    if operation.handler == _WRITES_A_BYTE:
         byte = instruction.take_number("byte_sel", picks[2] + 2 * picks[3] if picks else 0)
         result.field, result.rest = _FIELDS[f"BYTE_{byte}"], "UNUSED_PRESERVE"
         return
@@ -148,8 +149,8 @@ def _select_source_fields(modifiers: dict[str, str], sources: list[_Source]) -> 
 def _keeps_other_half(out: Emitter, name: str, operation: Operation, source_count: int) -> bool:
     if out.family.narrow_results != "by-encoding":
         return out.family.narrow_results == "keep"
-    is_only_vop3 = source_count == 3 or name.startswith(_ONLY_VOP3)
-    return is_only_vop3 and not (operation.is_legacy or operation.accumulates)
+    keeps = source_count == 3 or name.startswith(_KEEP_OTHER_HALF)
+    return keeps and not operation.is_legacy
 
 
 def _modified(out: Emitter, source: _Source, place: Place) -> Place:

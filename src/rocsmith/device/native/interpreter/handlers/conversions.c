@@ -46,7 +46,6 @@ INLINE u32 byte_pair(i32 low, i32 high, i32 least, i32 most) {
 
 VECTOR2(v_pack_b32_f16, u32, f16_bits, f16_bits, pair_of(a, b))
 VECTOR2(v_cvt_pk_rtz_f16_f32, u32, f32, f32, pair_of(half_towards_zero(a), half_towards_zero(b)))
-VECTOR2(v_cvt_pk_f16_f32, u32, f32, f32, pair_of(bits_of_half(a), bits_of_half(b)))
 VECTOR2(v_cvt_pk_bf16_f32, u32, f32, f32, pair_of(to_bfloat(a), to_bfloat(b)))
 VECTOR1(v_cvt_f32_bf16, f32, u16, from_bfloat(a))
 BINARY(v_cvt_pk_u16_u32, u32, pair_of(LESSER(a, UINT16_MAX), LESSER(b, UINT16_MAX)))
@@ -56,6 +55,16 @@ VECTOR1(v_sat_pk_u8_i16, u16, i32, byte_pair((int16_t)a, a >> 16, 0, UINT8_MAX))
 VECTOR3(v_ashr_pk_i8_i32, u16, i32, i32, u32,
         byte_pair(a >> (c & 31), b >> (c & 31), INT8_MIN, INT8_MAX))
 VECTOR3(v_ashr_pk_u8_i32, u16, i32, i32, u32, byte_pair(a >> (c & 31), b >> (c & 31), 0, UINT8_MAX))
+
+// A number from -1 or 0 to 1 becomes a fraction of the largest integer.
+INLINE i32 normalised(float x, int least, double scale) {
+    return rint(SATURATED(x, least, 1) * scale);
+}
+
+VECTOR2(v_cvt_pk_norm_i16_f32, u32, f32, f32,
+        pair_of(normalised(a, -1, INT16_MAX), normalised(b, -1, INT16_MAX)))
+VECTOR2(v_cvt_pk_norm_u16_f32, u32, f32, f32,
+        pair_of(normalised(a, 0, UINT16_MAX), normalised(b, 0, UINT16_MAX)))
 
 // FP8
 

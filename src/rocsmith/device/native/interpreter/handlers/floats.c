@@ -37,6 +37,10 @@ INLINE float unless_nan(float a, float b, float c, float result) {
     TERNARY(v_med3_##Type, Type, median(a, b, c))                                                  \
     TERNARY(v_minmax_##Type, Type, greatest_float(least_float(a, b), c))                           \
     TERNARY(v_maxmin_##Type, Type, least_float(greatest_float(a, b), c))                           \
+    TERNARY(v_minimummaximum_##Type, Type,                                                         \
+            unless_nan(a, b, c, greatest_float(least_float(a, b), c)))                             \
+    TERNARY(v_maximumminimum_##Type, Type,                                                         \
+            unless_nan(a, b, c, least_float(greatest_float(a, b), c)))                             \
     TERNARY(v_minimum3_##Type, Type, unless_nan(a, b, c, least_float(least_float(a, b), c)))       \
     TERNARY(v_maximum3_##Type, Type, unless_nan(a, b, c, greatest_float(greatest_float(a, b), c)))
 

@@ -66,8 +66,23 @@ INLINE u32 distances(u32 a, u32 b, int bits) {
 }
 
 TERNARY(v_sad_u8, u32, distances(a, b, 8) + c)
+TERNARY(v_sad_hi_u8, u32, (distances(a, b, 8) << 16) + c)
 TERNARY(v_sad_u16, u32, distances(a, b, 16) + c)
 TERNARY(v_sad_u32, u32, distances(a, b, 32) + c)
+
+// Returns a mask of the bytes that are not zero.
+INLINE u32 used_bytes(u32 x) {
+    return ((((x & 0x7f7f7f7f) + 0x7f7f7f7f) | x) >> 7 & 0x01010101) * 255;
+}
+
+TERNARY(v_msad_u8, u32, distances(a & used_bytes(b), b, 8) + c)
+
+// Averages each pair of bytes. The low bit of the byte of `c` says whether to round up.
+INLINE u32 averages(u32 a, u32 b, u32 c) {
+    return (a & b) + ((a ^ b) >> 1 & 0x7f7f7f7f) + ((a ^ b) & c & 0x01010101);
+}
+
+TERNARY(v_lerp_u8, u32, averages(a, b, c))
 
 // Products
 

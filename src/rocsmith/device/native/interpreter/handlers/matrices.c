@@ -7,7 +7,7 @@
 #include "vectors.h"
 
 typedef enum { F32, F64, I32, XF32, F16, BF16, I8, U8, I4, U4, FP8 = 16 } Element;
-enum { FLUSHES_DENORMALS = 1, NEGATES = 2, CLAMPS = 4 };
+enum { FLUSHES_DENORMALS = 1, NEGATES = 2, CLAMPS = 4, NEGATES_ADDEND = 8 };
 
 // The op's `imm`. Its `extra` is the first of four rows, which have an entry for each run of each
 // register of the result: two rows with the first lane of its row of A, and two with that of B.
@@ -108,7 +108,8 @@ static void read_i32_operand(i32 *to, const Row *rows, int element, Element type
                                       shape.options & ~NEGATES);                                   \
             }                                                                                      \
             for (int i = 0; i < shape.results; ++i)                                                \
-                read_##Type##_operand(c[i] + first, c_rows, i, ELEMENT, 0);                        \
+                read_##Type##_operand(c[i] + first, c_rows, i, ELEMENT,                            \
+                                      shape.options & NEGATES_ADDEND ? NEGATES : 0);               \
         }                                                                                          \
         const uint32_t *starts = place(wave, op->extra);                                           \
         if (shape.columns == 4)                                                                    \

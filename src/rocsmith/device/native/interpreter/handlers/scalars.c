@@ -50,6 +50,8 @@ INLINE u64 field_of(u64 x, u32 where, u32 bits, bool is_signed) {
     SCALAR2(s_bfe_u##bits, U, U, u32, TESTED(field_of(a, b, bits, false)))                         \
     SCALAR2(s_bfe_i##bits, I, I, u32, TESTED(field_of(a, b, bits, true)))                          \
     SCALAR2(s_bfm_b##bits, U, u32, u32, ((1ull << a % bits) - 1) << b % bits)                      \
+    SCALAR1(s_bcnt0_i32_b##bits, u32, U, TESTED(bits - __builtin_popcountll(a)))                   \
+    SCALAR1(s_ff0_i32_b##bits, u32, U, ~a ? __builtin_ctzll(~a) : -1)                              \
     SCALAR1(s_bcnt1_i32_b##bits, u32, U, TESTED(__builtin_popcountll(a)))                          \
     SCALAR1(s_ctz_i32_b##bits, u32, U, a ? __builtin_ctzll(a) : -1)                                \
     SCALAR1(s_clz_i32_u##bits, u32, U, a ? __builtin_clzll(a) - (64 - bits) : -1)                  \
@@ -65,6 +67,7 @@ SCALAR2(s_cmp_i32, u32, i32, i32, SATISFIES(op->imm, a, b))
 SCALAR1(s_brev_b32, u32, u32, reversed_bits(a))
 SCALAR1(s_brev_b64, u64, u64, (u64)reversed_bits(a) << 32 | reversed_bits(a >> 32))
 SCALAR1(s_cls_i32, i32, i32, leading_zeros(a ^ a >> 31))
+SCALAR1(s_cls_i32_i64, i32, i64, a ^ a >> 63 ? __builtin_clzll(a ^ a >> 63) : -1)
 SCALAR1(s_sext_i32_i8, i32, i32, (int8_t)a)
 SCALAR1(s_sext_i32_i16, i32, i32, (int16_t)a)
 // Bit 0 of `imm` picks the high half of `a`, and bit 1 that of `b`.
