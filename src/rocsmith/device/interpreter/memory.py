@@ -13,6 +13,7 @@ _LOADS, _STORES, _IS_ATOMIC = 0, 0x100, 0x200  # As in addresses.c.
 _COHERENCE = ("glc", "dlc", "sc0", "sc1", "scc", "scope")
 """A load with one of these can see what another work-group has written."""
 _HINTS = ("slc", "nt", "nv", "th")
+_TRANSPOSING = "load_tr_b128"
 _TRANSFER = re.compile(
     r"(?P<verb>load|store)_(?P<lds>lds_)?(?P<pair>2addr_(?P<far>stride64_)?)?"
     r"(?P<d16>d16_(?P<high>hi_)?)?(?P<sign>[bui])(?P<bits>\d+)"
@@ -40,6 +41,8 @@ class _Access:
 @functools.cache
 def _access(name: str) -> _Access:
     """`name` is a mnemonic without its first word."""
+    if name == _TRANSPOSING:
+        return _Access(_LOADS, name, 16)
     if found := _TRANSFER.fullmatch(name):
         bits, loads = int(found["bits"]), found["verb"] == "load"
         sign = "b" if bits > 16 or not loads else found["sign"].replace("b", "u")
@@ -120,6 +123,8 @@ def lower_flat(out: Emitter, instruction: Instruction) -> None:
     """flat, global and scratch instructions."""
     segment, _, name = instruction.name.partition("_")
     access, operands = _access(name), list(instruction.operands)
+    if name == _TRANSPOSING and out.lanes > LANES:
+        raise NotModelledError("a wave of 64")
     is_coherent, returns = _take_cache_policy(instruction)
     offset, base = instruction.take_number("offset"), NULL if segment == "flat" else operands.pop()
     has_result = returns if access.kind == _IS_ATOMIC else access.kind == _LOADS

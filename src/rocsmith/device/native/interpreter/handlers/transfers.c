@@ -97,6 +97,20 @@ HANDLER(load_b128) {
     return op + 1;
 }
 
+// Each eight lanes load an 8 x 8 matrix of 16-bit values, a row each, and get a column each.
+HANDLER(load_tr_b128) {
+    uint32_t *rows = place(wave, op->d);
+    EACH_LANE_IN (active_lanes(wave, op)) {
+        const int first = lane & ~7, column = lane & 7;
+        for (int word = 0; word < 4; ++word) {
+            const uint32_t low = (&AT(Short, first + 2 * word))[column];
+            const uint32_t high = (&AT(Short, first + 2 * word + 1))[column];
+            rows[word * LANES + lane] = low | high << 16;
+        }
+    }
+    return op + 1;
+}
+
 HANDLER(store_b128) {
     const Row *rows = (const Row *)source(wave, op->a);
     EACH_LANE_IN (active_lanes(wave, op)) {
