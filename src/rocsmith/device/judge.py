@@ -11,7 +11,7 @@ from rocsmith.device.kernels import Kernel, shortened
 from rocsmith.device.launch_checks import pointer_faults, shape_faults, size_faults
 from rocsmith.device.observed import Compile, Saved, Trace
 from rocsmith.device.refusals import Explainer
-from rocsmith.findings import Finding, finding
+from rocsmith.findings import Finding, Severity, finding
 from rocsmith.formats.tree import Tree
 from rocsmith.knowledge import known
 from rocsmith.spec.targets import OVERRIDE, Target, overriding_name
@@ -89,10 +89,10 @@ class ProcessJudge:
         if found:
             self.trace.faults.setdefault((found.code, about), found)
 
-    def _fault(self, code: str, about: str, detail: str) -> None:
+    def _fault(self, code: str, about: str, detail: str, severity: Severity | None = None) -> None:
         if (code, about) not in self.trace.faults:
             text = f"{shortened(about)} {detail}."
-            self._add(finding(code, text, target=self.target.name), about)
+            self._add(finding(code, text, target=self.target.name, severity=severity), about)
 
     # The process and its runtime
 
@@ -207,11 +207,13 @@ class ProcessJudge:
         faults = [("launch-invalid", each) for each in shape_faults(self.target.processor, *shape)]
         if kernel.name in self.argument_bytes:
             faults += size_faults(kernel, self.argument_bytes.pop(kernel.name))
-        for code, detail in (
-            *faults,
-            *pointer_faults(kernel, event["arguments"], event["pointees"]),
-        ):
+        for code, detail in faults:
             self._fault(code, kernel.name, detail)
+        for code, detail in pointer_faults(kernel, event["arguments"], event["pointees"]):
+            # A kernel may ignore a stray pointer, as one of rocBLAS's does the host's handle. If
+            # it is executed in full, the interpreter sees whether it uses it.
+            is_watched = event["is_executed"] and code == "memory-access-fault"
+            self._fault(code, kernel.name, detail, "warning" if is_watched else None)
 
     # The interpreter
 

@@ -31,7 +31,8 @@ roots:
   # rocblas-test 7.2.4, without the package of its cases.
   rocblas-tests:
     suites: [sid, experimental]
-    packages: [coreutils, dash, libblas3, libgfortran5, libquadmath0, librocblas5, librocm-smi64-7]
+    packages: [coreutils, dash, diffutils, libblas3, libgfortran5, libquadmath0, librocblas5,
+               librocm-smi64-7]
     without_depends: [librocblas5-tests]
   # Those cases expand to 0.9 GB, which is over the limit for so small a package. It is not unpacked:
   # the tests read their sample from it.

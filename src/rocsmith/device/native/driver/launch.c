@@ -66,6 +66,7 @@ static void record(const Kernel *kernel, const Dispatch *packet) {
     event_number(&event, "lds", packet->lds);
     event_bytes(&event, "arguments", packet->arguments, kernel->argument_bytes);
     event_numbers(&event, "pointees", pointees, kernel->pointer_count);
+    event_number(&event, "is_executed", settings()->level == EXECUTE);
     event_end(&event);
 }
 

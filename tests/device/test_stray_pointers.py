@@ -1,0 +1,22 @@
+"""A pointer argument that is in no live allocation."""
+
+import msgpack
+import pytest
+
+from rocsmith.device.judge import ProcessJudge
+from rocsmith.device.observed import Trace
+from rocsmith.formats.tree import Tree
+
+POINTER = {".value_kind": "global_buffer", ".offset": 0, ".size": 8}
+METADATA = msgpack.packb({".name": "fill", ".args": [POINTER]}).hex()
+LAUNCH = {"items": [64, 1, 1], "group": [64, 1, 1], "lds": 0, "arguments": "", "pointees": [0]}
+
+
+@pytest.mark.parametrize(("is_executed", "severity"), [(False, "error"), (True, "warning")])
+def test_it_is_an_error_unless_the_interpreter_would_see_its_use(
+    gfx1102, tmp_path, is_executed, severity
+):
+    judge = ProcessJudge(trace := Trace(), gfx1102, Tree(tmp_path), None, None)
+    judge.see({"event": "kernel", "kernel": 0, "key": 1, "machine_code": 1, "metadata": METADATA})
+    judge.see({"event": "launch", "kernel": 0, "is_executed": is_executed} | LAUNCH)
+    assert trace.faults["memory-access-fault", "fill"].severity == severity
