@@ -32,3 +32,9 @@ exclusions:
     why: hipBLASLt needs matrix instructions, which this processor lacks. Frameworks then use rocBLAS.
   - targets: [gfx942]
     why: Debian's hipBLASLt 7.2.4 has no Tensile files for it.
+limits:
+  - workload: numerics-gemm-bf16-nt
+    finding: memory-access-fault
+    targets: [gfx1201]
+    executed: true
+    why: On gfx1201, a tail loop of hipBLASLt loads a whole tile of a matrix's last column, and so reads past its end.

@@ -4,6 +4,7 @@ import pytest
 
 from rocsmith.formats.tree import Tree, lay
 from rocsmith.lock import model
+from rocsmith.release.limits import declared
 from rocsmith.roots.subject import Subject
 from rocsmith.smoke.suite import smoke
 from rocsmith.spec.project import Project
@@ -131,9 +132,10 @@ def test_our_rocblas_is_right_on_each_target(compute, inputs, listed, scratch, g
 
 @pytest.mark.matrix
 @pytest.mark.parametrize("gfx", HIPBLASLT_TARGETS)
-def test_hipblaslt_is_right_on_each_of_its_targets(compute, both_libraries, listed, gfx):
-    cases = compute(both_libraries, gfx, *listed)
-    assert not_passed(cases) == {}
+def test_hipblaslt_is_right_on_each_of_its_targets(compute, both_libraries, project, listed, gfx):
+    limits = project.stack("rocm-7.2-math").limits
+    cases = [declared(case, limits) for case in compute(both_libraries, gfx, *listed)]
+    assert not_passed(case for case in cases if case.status != "limit") == {}
     assert libraries_of(cases[0]) == {"rocBLAS", "hipBLASLt"}
 
 
@@ -144,6 +146,14 @@ def test_hipblaslt_is_right_on_each_of_its_targets(compute, both_libraries, list
 def test_hipblaslt_computes_fp64_only_where_it_has_it(compute, both_libraries, gfx, libraries):
     (case,) = compute(both_libraries, gfx, small(dtype="fp64"))
     assert libraries_of(case) == libraries
+
+
+@pytest.mark.matrix
+def test_hipblaslts_transposing_loads_are_right_where_they_fit(compute, both_libraries):
+    gemm = small(dtype="bf16", transpose_b=True, m=32, n=32, through=["hipblaslt"])
+    (case,) = compute(both_libraries, "gfx1201", gemm)
+    assert not_passed([case]) == {}
+    assert "_MT32x16x64_" in case.kernels[0].name
 
 
 @pytest.mark.matrix

@@ -71,7 +71,7 @@ class ReleaseGraph:
         """The kernel databases of each target. Its xnack+ variant has one of its own."""
         spec = self.stack.spec
         tasks: dict[str, list[Task[StagedPart]]] = {name: [] for name in self._code_names}
-        limited = {each.workload for each in spec.limits}
+        limited = {limit.workload for limit in spec.limits if not limit.executed}
         workloads = [each for each in self.request.workloads if each.name not in limited]
         workloads = [each for each in workloads if not isinstance(each, Gemm)]
         wanted = workloads and not spec.release.extends

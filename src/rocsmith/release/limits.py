@@ -14,7 +14,7 @@ def declared(case: Case, limits: Iterable[Limit]) -> Case:
     A limit excuses only its own finding, and fails once the case passes.
     """
     errors = {each.code for each in case.findings if each.severity == "error"}
-    for limit in (each for each in limits if each.workload == case.workload):
+    for limit in (limit for limit in limits if _covers(limit, case)):
         if errors == {limit.finding}:
             notes = tuple(replace(each, severity="note") for each in case.findings)
             return replace(case, status="limit", reason=limit.why, findings=notes)
@@ -24,3 +24,9 @@ def declared(case: Case, limits: Iterable[Limit]) -> Case:
             )
             return replace(case, status="fail", findings=(outlived, *case.findings))
     return case
+
+
+def _covers(limit: Limit, case: Case) -> bool:
+    if limit.targets and case.target not in limit.targets:
+        return False
+    return limit.workload == case.workload and (case.evidence == "executed" or not limit.executed)

@@ -40,7 +40,7 @@ class TargetTests:
     executed: Sequence[Workload]
     limits: Sequence[Limit]
     limited: Sequence[Workload]
-    """The workloads that `limits` name."""
+    """The workloads that `limits` say fail on this target even when they are only launched."""
     own: Sequence[RecipeTest]
 
     @classmethod
@@ -54,8 +54,12 @@ class TargetTests:
         project, limits = stack.project, stack.spec.limits
         executed = project.workloads(stack.spec.release.executed)
         own = list(recipe_tests(stack, built, target))
-        named = (each.workload for each in limits if each.workload in project.named_workloads)
-        limited = project.workloads(named)
+        named = (
+            limit.workload
+            for limit in limits
+            if not limit.executed and target.name in (limit.targets or [target.name])
+        )
+        limited = project.workloads(name for name in named if name in project.named_workloads)
         return cls(target, project.targets, workloads, executed, limits, limited, own)
 
 
@@ -103,7 +107,8 @@ def _test(
             if not (workloads := runnable(subject, tests.executed)):
                 return TestResults()
             cases = smoke(testbeds, subject, [target], workloads, device="cpu")
-            return TestResults.asking("cpu", [target], cases)
+            judged = (declared(case, tests.limits) for case in cases)
+            return TestResults.asking("cpu", [target], judged)
 
         def the_rest() -> TestResults:
             cases = recipe_cases(testbeds, tests.own, subject, target, "cpu")

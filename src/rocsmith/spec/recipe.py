@@ -287,6 +287,10 @@ class Limit(Model):
     """A workload, or one of the recipe's own tests."""
     finding: FindingCode
     why: Line
+    targets: tuple[ProcessorName, ...] = ()
+    """The targets that fail, if not all do."""
+    executed: bool = False
+    """It shows only on the CPU level, in one of the stack's `executed` workloads."""
 
 
 class Exclusion(Model):
