@@ -14,6 +14,9 @@ inputs:
   base:
     description: What packages or a prefix are laid over.
     default: ""
+  device:
+    description: For smoke and run, auto, virtual, cpu or gpu. The default is auto.
+    default: ""
   run:
     description: For run and slim, a script that sh runs inside the subject.
     default: ""
@@ -61,6 +64,7 @@ runs:
         SUBJECT: ${{ inputs.subject }}
         GFX: ${{ inputs.gfx }}
         BASE: ${{ inputs.base }}
+        DEVICE: ${{ inputs.device }}
         SCRIPT: ${{ inputs.run }}
         OUT: ${{ inputs.out }}
         OPTIONS: ${{ inputs.options }}
@@ -75,6 +79,7 @@ runs:
         IFS=$'\n'
         # shellcheck disable=SC2206 # Each line is one word, and its wildcards are wanted.
         words+=($SUBJECT ${GFX:+"--gfx=$GFX"} ${BASE:+"--base=$BASE"} ${MIRROR:+"--mirror=$MIRROR"})
+        words+=(${DEVICE:+"--device=$DEVICE"})
         set -f
         # shellcheck disable=SC2206
         words+=($OPTIONS)

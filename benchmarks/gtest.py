@@ -33,7 +33,7 @@ def gpu_tests(bed: Testbed) -> list[str]:
 
 def outcome(bed: Testbed, logs: Path, name: str) -> str:
     program = Program((GTEST, f"--gtest_filter={name}"), name, timeout=TIMEOUT_SECONDS)
-    case = run_program(bed, program, on_cpu=True)
+    case = run_program(bed, program, "cpu")
     (logs / f"{program.title}.log").write_text(case.log)
     status, errors = case.status, [each for each in case.findings if each.severity == "error"]
     said = f"{errors[0].code}: {errors[0].message}" if errors else case.reason

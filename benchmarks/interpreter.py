@@ -10,8 +10,8 @@ from unittest import mock
 from benchmarks.measuring import TOP, Figure, medians, python, stack, unpack_commit
 from rocsmith.device.interpreter import serving
 from rocsmith.lock import model
+from rocsmith.results.cases import Case
 from rocsmith.roots.subject import Subject
-from rocsmith.smoke.cases import Case
 from rocsmith.smoke.programs import Program, run_program
 from tests.interpreter.test_suites import ROCBLAS_TEST
 from tests.programs import building
@@ -26,7 +26,7 @@ _HERE = Path(__file__).parent
 
 def _passed(services, subject, target, folder, *command) -> Case:
     bed = services.testbeds.virtual(subject, target)
-    case = run_program(bed, Program(command, folder=folder), on_cpu=True)
+    case = run_program(bed, Program(command, folder=folder), "cpu")
     assert case.status == "pass", (case.reason, case.findings)
     return case
 

@@ -30,9 +30,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     add(
         "--rocsmith-device",
-        choices=("virtual", "cpu", "gpu"),
-        default="virtual",
-        help="Default: virtual.",
+        choices=("auto", "virtual", "cpu", "gpu"),
+        default="auto",
+        help="Default: auto.",
     )
 
 

@@ -42,7 +42,7 @@ def run(services, inputs, installed, tmp_path_factory):
         command = ("sh", "-c", f"./features {scenes}")
         program = Program(command, folder=building.built(inputs, script, SOURCE), timeout=timeout)
         bed = testbeds.virtual(subject, inputs.project.targets.named(card or own_card))
-        return run_program(bed, program, on_cpu=True)
+        return run_program(bed, program, "cpu")
 
     return run
 

@@ -27,10 +27,10 @@ def scenes(inputs):
 def run(services, project, installed, scenes, tmp_path_factory):
     cache = tmp_path_factory.mktemp("compiled")
 
-    def run(*command, gfx="gfx1102", subject=installed, on_cpu=False, **options):
+    def run(*command, gfx="gfx1102", subject=installed, device="virtual", **options):
         (target,) = project.targets.parse(gfx)
         bed = services.testbeds.virtual(replace(subject, compiler_cache=cache), target)
-        return run_program(bed, Program(command, folder=scenes, **options), on_cpu=on_cpu)
+        return run_program(bed, Program(command, folder=scenes, **options), device)
 
     return run
 
@@ -149,14 +149,14 @@ def test_a_subject_needs_no_miopen(run, breakable):
     ],
 )
 def test_on_the_cpu_a_program_really_checks_its_results(run, statement, status, codes):
-    case = run("./scenes", "compute", statement, on_cpu=True)
+    case = run("./scenes", "compute", statement, device="cpu")
     assert (case.status, errors(case.findings)) == (status, codes), case.reason
     assert case.evidence == ("compiled" if status == "not-run" else "executed")
     assert [(each.by, each.source) for each in case.compiled] == [("libscenes.so", "own.hip")]
 
 
 def test_a_kernel_that_was_compiled_beforehand_computes_on_the_cpu(run):
-    case = run("./scenes", "wait_for_result", on_cpu=True)
+    case = run("./scenes", "wait_for_result", device="cpu")
     assert (case.status, case.evidence) == ("pass", "executed")
     assert [(use.name, use.how) for use in case.kernels] == [("mark", "executed")]
 
@@ -184,10 +184,10 @@ def test_a_disassembler_that_is_killed_is_the_machines_fault_and_is_not_remember
     threading.Thread(target=kill_llvm).start()
     try:
         with pytest.raises(MachineError, match="was stopped"):
-            run(*command, on_cpu=True)
+            run(*command, device="cpu")
     finally:
         ended.set()
-    assert run(*command, on_cpu=True).status == "pass"
+    assert run(*command, device="cpu").status == "pass"
 
 
 def test_the_command_line_keeps_only_what_goes_to_rocsmith_out(installed, scenes, tmp_path):
@@ -203,7 +203,7 @@ def test_the_command_line_keeps_only_what_goes_to_rocsmith_out(installed, scenes
     assert (out / "program-output/gfx1102/notes").read_text() == "mine\n$(x) --\n"
     checked = {each["library"].partition(".")[0]: each["checked"] for each in report["libraries"]}
     assert (checked["libscenes"], checked["libamdhip64"]) == ("launched", "loaded")
-    assert "output and timings mean nothing" in ran.stdout
+    assert "Evidence: executed" in ran.stdout
 
 
 @pytest.mark.parametrize(

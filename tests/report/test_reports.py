@@ -13,10 +13,12 @@ import yaml
 
 from rocsmith.errors import UsageError
 from rocsmith.findings import finding
-from rocsmith.release.results import Artifact, Result
 from rocsmith.report import terminal
 from rocsmith.report.folder import reporting
-from rocsmith.smoke.cases import Case
+from rocsmith.results.cases import Case
+from rocsmith.results.result import Result, TestResults
+from rocsmith.results.sections import Artifact
+from rocsmith.results.verdict import Observed
 from tests.support import TOP, check_report, rocsmith
 
 HOSTILE = "<script>x()</script> ]]> `|` @someone [a](b) \x1b\x00"
@@ -25,12 +27,15 @@ HOSTILE = "<script>x()</script> ]]> `|` @someone [a](b) \x1b\x00"
 def result(project, gfx, statuses, version, size):
     def case(workload, status):
         found = (finding("crashed", HOSTILE, target="gfx90a"),) * (status == "fail")
-        return Case(workload, "gfx90a", status, device="gfx90a", findings=found, log=HOSTILE)
+        observed = Observed(completed=status == "pass")
+        return Case(
+            workload, "gfx90a", observed, launches=1, device="gfx90a", findings=found, log=HOSTILE
+        )
 
     return Result(
         HOSTILE,
         project.targets.parse(gfx),
-        cases=tuple(case(*each) for each in statuses.items()),
+        tested=TestResults(tuple(case(*each) for each in statuses.items())),
         artifacts=(Artifact(f"demo_{version}-1_amd64.deb", "deb", "0" * 64, size),),
     )
 

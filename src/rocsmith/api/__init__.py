@@ -8,9 +8,10 @@ from rocsmith.errors import BuildError, MachineError, RocsmithError, UsageError
 from rocsmith.findings import Finding
 from rocsmith.progress import Listener
 from rocsmith.release.locking import LockUpdate
-from rocsmith.release.results import Artifact, Result
 from rocsmith.release.verifying import Verification
-from rocsmith.smoke.cases import Case
+from rocsmith.results.cases import Case
+from rocsmith.results.result import Result
+from rocsmith.results.sections import Artifact
 from rocsmith.spec.targets import Target
 from rocsmith.triage.reading import Triage
 

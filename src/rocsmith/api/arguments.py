@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import IO, get_args
 
 from rocsmith.check.subjects import SubjectRequest
-from rocsmith.device.testbed import Device
 from rocsmith.errors import UsageError, suggest
+from rocsmith.results.verdict import Device
 
 StrPath = str | os.PathLike[str]
 Names = str | Sequence[str]

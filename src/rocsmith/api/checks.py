@@ -28,12 +28,12 @@ from rocsmith.check.repro import write_repro
 from rocsmith.check.running import run_in_subject
 from rocsmith.check.slimming import slim_subject
 from rocsmith.device import binaries
-from rocsmith.device.testbed import Device
 from rocsmith.errors import UsageError
 from rocsmith.lock import model
 from rocsmith.mentions.files import workloads_in
-from rocsmith.release.results import Result
 from rocsmith.report.folder import prepare
+from rocsmith.results.result import Result
+from rocsmith.results.verdict import Device
 from rocsmith.smoke.cases import TIMEOUT_SECONDS
 from rocsmith.smoke.programs import Program
 from rocsmith.smoke.suite import default_workloads
@@ -64,7 +64,7 @@ class CheckCommands(Session):
         gfx: Names | None = None,
         env: Mapping[str, str] | None = None,
         workloads: Paths = (),
-        device: Device = "virtual",
+        device: Device = "auto",
         kernel_db: bool = True,
         timeout: float = TIMEOUT_SECONDS,
         out: StrPath | None = None,
@@ -92,7 +92,7 @@ class CheckCommands(Session):
         base: StrPath | None = None,
         gfx: Names | None = None,
         env: Mapping[str, str] | None = None,
-        device: Device = "virtual",
+        device: Device = "auto",
         timeout: float = TIMEOUT_SECONDS,
         no_launch: bool = False,
         cwd: StrPath = ".",

@@ -32,10 +32,11 @@ from rocsmith.release.locking import LockUpdate, relock
 from rocsmith.release.making import release_here
 from rocsmith.release.publishing import publish_packages
 from rocsmith.release.request import ReleaseRequest
-from rocsmith.release.results import Result
 from rocsmith.release.verifying import Verification
 from rocsmith.release.workers import release_on_workers
 from rocsmith.report.folder import prepare
+from rocsmith.results.result import Result, TestResults
+from rocsmith.results.sections import Built
 from rocsmith.ship import referrers, registry
 from rocsmith.ship.depends import UnresolvedError
 from rocsmith.spec.project import DEFAULT_STACK, copy_bundled
@@ -139,9 +140,8 @@ class Rocsmith(CheckCommands):
             locked = LockedStack.of(project, stack).only(words(recipes))
             targets = locked.targets(joined(gfx), to_release=False)
             built = Builder(services.cache, services.sandboxes, locked).build(targets)
-        return Result(
-            f"stack:{stack}", targets, builds=built, excluded=tuple(locked.exclusions(targets))
-        )
+        section = Built(builds=built, excluded=tuple(locked.exclusions(targets)))
+        return Result(f"stack:{stack}", targets, built=section)
 
     def shell(
         self,
@@ -204,7 +204,7 @@ class Rocsmith(CheckCommands):
                     found = (
                         replace(finding("library-unresolved", e), fix=error.fix) for e in lines
                     )
-                    failed = replace(failed, other_findings=tuple(found))
+                    failed = failed.joined(TestResults(findings=tuple(found)))
                     return folder.write(failed)
                 folder.write(failed)
                 raise

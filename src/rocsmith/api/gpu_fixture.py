@@ -10,8 +10,7 @@ from rocsmith.api.arguments import StrPath, joined
 from rocsmith.api.commands import Rocsmith
 from rocsmith.errors import RocsmithError, UsageError
 from rocsmith.miopen.log import without_chatter
-from rocsmith.release.results import Result
-from rocsmith.report import document
+from rocsmith.results.result import Result
 
 _LOG_LINES = 30
 
@@ -86,4 +85,4 @@ def _explained(result: Result, target: str) -> Iterator[str]:
         yield from (
             f"  {line[:300]}" for line in without_chatter(case.log).splitlines()[-_LOG_LINES:]
         )
-    yield from document.evidence(result)
+    yield from result.evidence

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from rocsmith.build.plan import PlannedBuild
 from rocsmith.release.conan_packages import ConanPackage
 from rocsmith.release.publishing import Repository
+from rocsmith.results.sections import PlannedBuild
 from rocsmith.ship.registry import Pushed
 from rocsmith.spec.targets import Target
 

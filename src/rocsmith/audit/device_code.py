@@ -4,7 +4,7 @@ import itertools
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from rocsmith.audit.survey import Bundles, DeviceCode, Survey
@@ -12,18 +12,12 @@ from rocsmith.findings import Finding, Severity, finding
 from rocsmith.formats import code_objects, offload
 from rocsmith.formats.code_objects import SPIRV, Code
 from rocsmith.formats.sections import DamagedFileError, mapping
+from rocsmith.results.sections import CardSupport
 from rocsmith.roots.contents import POINTER
 from rocsmith.roots.scope import Scope, some
 from rocsmith.roots.subject import Subject
 from rocsmith.roots.tensile import TensileFiles
 from rocsmith.spec.targets import Target, Targets
-
-
-@dataclass(frozen=True)
-class CardSupport:
-    target: str
-    stopped_by: tuple[str, ...]
-    """The libraries that have nothing for this target. Empty if every one has code for it."""
 
 
 def damage(damaged: Mapping[str, str]) -> Iterator[Finding]:

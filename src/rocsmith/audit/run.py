@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rocsmith.audit import device_code, linking, system
-from rocsmith.audit.device_code import CardSupport
 from rocsmith.audit.selection import Examined, examined
-from rocsmith.audit.survey import Coverage, Survey, survey
+from rocsmith.audit.survey import Survey, survey
 from rocsmith.errors import UsageError
 from rocsmith.findings import Finding, finding, ranked
 from rocsmith.miopen import compiler_checks, database_checks, model_checks
 from rocsmith.miopen.paths import database_folder
+from rocsmith.results.coverage import Coverage
+from rocsmith.results.sections import CardSupport
 from rocsmith.roots.scope import Scope
 from rocsmith.roots.subject import Subject
 from rocsmith.spec.targets import Target, Targets, advised

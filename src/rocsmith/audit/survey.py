@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Literal
 
 from rocsmith.audit.rules import RULES
 from rocsmith.audit.selection import python_package
@@ -14,28 +13,15 @@ from rocsmith.formats.code_objects import SPIRV, Code
 from rocsmith.formats.kpack import KpackReference
 from rocsmith.formats.sections import DamagedFileError, ElfImage, mapping
 from rocsmith.formats.tree import Tree
+from rocsmith.results.coverage import Checked, Coverage
 from rocsmith.roots.loader import Loaded
 from rocsmith.roots.scope import some
 from rocsmith.roots.subject import Subject
 from rocsmith.roots.tensile import TensileFiles
 from rocsmith.spec.targets import Targets
 
-Checked = Literal["read", "loaded", "launched"]
 Bundles = Sequence[frozenset[Code]]
 _BEFORE_TARGET = re.compile(r"(.*?)/[^/]*gfx[0-9][^/]*/")
-
-
-@dataclass(frozen=True)
-class Coverage:
-    library: str
-    targets: tuple[str, ...]
-    """The targets that all of the library's kernels are compiled for."""
-    partial: tuple[str, ...]
-    """The targets that only some of its kernels are compiled for."""
-    tensile: tuple[str, ...] | None
-    """The targets that the library has Tensile files for, or None if it does not use Tensile."""
-    path: str
-    checked: Checked = "read"
 
 
 @dataclass(frozen=True)

@@ -12,22 +12,12 @@ from rocsmith.cache.keys import fingerprint, key_of
 from rocsmith.cache.results import ResultCache, ResultKind
 from rocsmith.hashing import digest
 from rocsmith.lock.stack import LockedStack
+from rocsmith.results.sections import PlannedBuild
 from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.spec.stack_spec import StackSpec
 from rocsmith.spec.targets import Target
 
 _TARGET_SUFFIX = "_gfx"  # No recipe's name has an underscore.
-
-
-@dataclass(frozen=True)
-class PlannedBuild:
-    recipe: str
-    target: str | None
-    reference: str
-    """The Conan reference, with the recipe's revision and the package id."""
-    cached: bool
-    why: tuple[str, ...]
-    """What has changed, if the build is not cached."""
 
 
 @dataclass(frozen=True)

@@ -10,20 +10,15 @@ from rocsmith import progress
 from rocsmith.build import reasons
 from rocsmith.build.directory import BuildDirectory
 from rocsmith.build.inputs import BuildConditions
-from rocsmith.build.plan import BuildNode, PlannedBuild, build_nodes
+from rocsmith.build.plan import BuildNode, build_nodes
 from rocsmith.build.stage import stage
 from rocsmith.cache.results import ResultCache
 from rocsmith.execution.graph import Task, run_here
 from rocsmith.lock.stack import LockedStack
+from rocsmith.results.sections import FinishedBuild
 from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.spec.recipe import Build
 from rocsmith.spec.targets import Target
-
-
-@dataclass(frozen=True)
-class FinishedBuild(PlannedBuild):
-    folder: Path
-    """Has one folder for each part."""
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 from rocsmith import progress
 from rocsmith.build.tasks import Builder
 from rocsmith.check.search import smallest
-from rocsmith.device.testbed import Device
 from rocsmith.errors import UsageError, suggest
 from rocsmith.findings import Finding, ranked
 from rocsmith.lock.intermediate import IntermediateLocks, Moved
 from rocsmith.lock.model import Lock, Package
 from rocsmith.lock.stack import LockedStack
 from rocsmith.release.installing import extended, staged
+from rocsmith.results.cases import Case
+from rocsmith.results.verdict import Device
 from rocsmith.roots.subject import Subject
 from rocsmith.services import Services
-from rocsmith.smoke.cases import Case
 from rocsmith.smoke.suite import smoke
 from rocsmith.spec.project import Project
 from rocsmith.spec.stack_spec import StackSpec

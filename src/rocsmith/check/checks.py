@@ -9,7 +9,6 @@ from rocsmith import progress
 from rocsmith.check.declared import declared_targets
 from rocsmith.check.subjects import OpenSubject, SubjectRequest, opened
 from rocsmith.device import gpu
-from rocsmith.device.testbed import Device
 from rocsmith.errors import UsageError
 from rocsmith.mentions.files import workloads_in
 from rocsmith.miopen import kdb
@@ -17,7 +16,10 @@ from rocsmith.miopen.paths import database_folder
 from rocsmith.release.delivery import OutputFile, deliver
 from rocsmith.release.limits import declared
 from rocsmith.release.recipe_tests import recipe_cases, recipe_tests
-from rocsmith.release.results import CasesFailedError, Result, TestResults, used_by
+from rocsmith.release.usage import used_by
+from rocsmith.results.result import CasesFailedError, Result, TestResults
+from rocsmith.results.sections import Audited, Precompiled
+from rocsmith.results.verdict import Device
 from rocsmith.services import Services
 from rocsmith.smoke.precompile import precompile
 from rocsmith.smoke.programs import Program
@@ -47,13 +49,12 @@ def audit_subject(services: Services, project: Project, choice: SubjectRequest) 
         audit = found.audit
         with progress.step(f"Audit {choice.name}"):
             findings = (*audit.findings(found.targets), *declared_targets(audit, choice.words))
+        findings += tuple(audit.unclaimed() if choice.gfx is None else ())
         return Result(
             choice.name,
             found.targets,
-            other_findings=findings + tuple(audit.unclaimed() if choice.gfx is None else ()),
-            coverage=audit.coverage,
-            cards=audit.cards,
-            unjudged=tuple(found.subject.contents.unjudged),
+            tested=TestResults(findings=findings, coverage=audit.coverage),
+            audited=Audited(audit.cards, tuple(found.subject.contents.unjudged)),
         )
 
     return examine(services, project, choice, work, to_run=False)
@@ -83,15 +84,16 @@ def smoke_subject(
     choice = for_this_gpu(project, choice) if device == "gpu" else choice
 
     def work(found: OpenSubject) -> Result:
-        subject, targets, testbeds = found.subject, found.targets, services.testbeds
+        subject, targets, testbeds = found.watched, found.targets, services.testbeds
+        must_compute = device in {"cpu", "gpu"}
         if damage := found.audit.damage():
-            return Result(choice.name, targets, other_findings=damage)
+            return Result(choice.name, targets, tested=TestResults(findings=damage))
         found.audit.require_content()
         chosen = workloads if named else runnable(subject, workloads)
         if runnable(subject, chosen):
             options: dict[str, Any] = {"device": device, "kernel_db": kernel_db, "timeout": timeout}
             cases = smoke(testbeds, subject, targets, chosen, **options)
-        elif named or device != "virtual" or not subject.hip_runtime:
+        elif named or must_compute or not subject.hip_runtime:
             lacks = "has no libMIOpen or other library for these workloads"
             raise UsageError(
                 f"{subject.name} {lacks}.", fix="Name the root that has it with --base."
@@ -102,11 +104,11 @@ def smoke_subject(
         others = found.audit.database_findings(reported) if kernel_db else ()
         if found.stack:
             cases = tuple(declared(case, found.stack.spec.limits) for case in cases)
-            for target in targets if device != "virtual" and not named else ():
+            for target in targets if must_compute and not named else ():
                 tests = recipe_tests(found.stack, found.built, target)
                 cases += tuple(recipe_cases(services.testbeds, tests, subject, target, device))
         used = (*found.audit.coverage, *used_by(cases, subject.tree))
-        result = Result(choice.name, targets, chosen, other_findings=others, coverage=used)
+        result = Result(choice.name, targets, chosen, TestResults(findings=others, coverage=used))
         return result.joined(TestResults.asking(device, targets, cases))
 
     return examine(services, project, choice, work, to_run=True)
@@ -123,10 +125,18 @@ def precompile_subject(
 ) -> Result:
     """A target whose workloads fail gets no database. The others still do."""
     workloads = [each for each in workloads if not isinstance(each, Gemm)]  # They compile nothing.
+    if not (workloads or program):
+        raise UsageError(
+            "There is nothing to precompile: a GEMM compiles no kernel.",
+            fix="Name a workload for MIOpen, or a command.",
+        )
 
     def work(found: OpenSubject) -> Result:
         result = Result(
-            choice.name, found.targets, tuple(workloads), databases=database_folder(found.subject)
+            choice.name,
+            found.targets,
+            tuple(workloads),
+            precompiled=Precompiled(database_folder(found.subject)),
         )
         subject = found.subject
         reported = (subject.as_reported(project.targets, t) for t in found.targets)
@@ -140,7 +150,7 @@ def precompile_subject(
                     file = OutputFile.of(services.cache, "kdb", database)
                     deliver(services.cache, file, out)
                     result = replace(result, artifacts=(*result.artifacts, file.artifact))
-            result = replace(result, cases=(*result.cases, *cases))
+            result = result.joined(TestResults(cases))
         return result
 
     return examine(services, project, choice, work, to_run=True, needs_miopen=True)

@@ -9,14 +9,15 @@ from rocsmith import progress
 from rocsmith.check.subjects import OpenSubject
 from rocsmith.findings import Finding, finding
 from rocsmith.formats.sections import DamagedFileError
-from rocsmith.release.results import TestResults, used_by
+from rocsmith.release.usage import used_by
+from rocsmith.results.cases import Case
+from rocsmith.results.result import TestResults
 from rocsmith.roots import layered
 from rocsmith.roots.scope import some
 from rocsmith.roots.subject import Subject
 from rocsmith.services import Services
 from rocsmith.slim.machine_code import digests
 from rocsmith.slim.selection import NotUnderstoodError
-from rocsmith.smoke.cases import Case
 from rocsmith.smoke.programs import Program, run_program
 from rocsmith.smoke.suite import runnable, smoke
 from rocsmith.spec.targets import Target

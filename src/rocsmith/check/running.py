@@ -7,14 +7,15 @@ from pathlib import Path
 
 from rocsmith.check.checks import examine, for_this_gpu
 from rocsmith.check.subjects import OpenSubject, SubjectRequest
-from rocsmith.device.testbed import Device
 from rocsmith.formats.pasted import Pasted
 from rocsmith.formats.tree import Tree, remove
 from rocsmith.mentions.reading import Mentions
-from rocsmith.release.results import Result, TestResults, used_by
+from rocsmith.release.usage import used_by
+from rocsmith.results.cases import Case
+from rocsmith.results.result import Result, TestResults
+from rocsmith.results.verdict import Device
 from rocsmith.roots.working_folder import WORKING_FOLDER
 from rocsmith.services import Services
-from rocsmith.smoke.cases import Case
 from rocsmith.smoke.programs import Program, run_program
 from rocsmith.spec.project import Project
 from rocsmith.spec.targets import Target
@@ -36,13 +37,13 @@ def run_in_subject(
 
     def work(found: OpenSubject) -> Result:
         with services.cache.scratch() as compiled:
-            subject = replace(found.subject, compiler_cache=compiled)
+            subject = replace(found.watched, compiler_cache=compiled)
 
             def run(target: Target) -> Case:
                 remove(own := out / OUTPUT / str(target).replace(":", "-"))
                 own.mkdir(parents=True)
                 bed = services.testbeds.on(device, subject, target)
-                return run_program(bed, program, on_cpu=device == "cpu", out=own.resolve())
+                return run_program(bed, program, device, own.resolve())
 
             cases = tuple(services.pool.map(run, found.targets))
         mounts = {WORKING_FOLDER: program.folder} if program.folder else {}
@@ -51,8 +52,10 @@ def run_in_subject(
             choice.name,
             found.targets,
             given_to_miopen(cases),
-            other_findings=found.audit.damage() if found.subject.layers else (),
-            coverage=used_by(cases, files),
+            TestResults(
+                findings=found.audit.damage() if found.subject.layers else (),
+                coverage=used_by(cases, files),
+            ),
         )
         return result.joined(TestResults.asking(device, found.targets, cases))
 

@@ -14,7 +14,7 @@ from rocsmith.errors import UsageError
 from rocsmith.findings import finding
 from rocsmith.formats.archives import unpack_source, unpack_tar
 from rocsmith.formats.tree import is_folder, remove
-from rocsmith.release.results import Result, TestResults
+from rocsmith.results.result import Result, TestResults
 from rocsmith.roots import images
 from rocsmith.roots.packages import is_package
 from rocsmith.roots.scope import some
@@ -25,7 +25,7 @@ from rocsmith.slim import images as slim_images
 from rocsmith.slim.compressors import Compressors
 from rocsmith.slim.plan import Cuts, cuts_in
 from rocsmith.slim.selection import Selection
-from rocsmith.slim.sizes import Slimmed
+from rocsmith.slim.sizes import sizes_of
 from rocsmith.smoke.programs import Program
 from rocsmith.spec.project import Project
 
@@ -61,7 +61,7 @@ def slim_subject(
             selection = _selection(old)
             with progress.step(f"Slim {word}"):
                 cuts = cuts_in(source.files, selection, compressors, _folder(scratch, "cuts"))
-            sizes = Slimmed.of(cuts)
+            sizes = sizes_of(cuts)
             result = Result(choice.name, old.targets, slimmed=sizes)
             if not out:
                 return result

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from rocsmith import progress
 from rocsmith.audit.run import Audit
-from rocsmith.build.tasks import FinishedBuild
 from rocsmith.device.virtual import require_card
 from rocsmith.errors import UsageError
 from rocsmith.execution.graph import run_here
@@ -19,7 +18,8 @@ from rocsmith.lock.stack import LockedStack
 from rocsmith.release.graph import release_graph
 from rocsmith.release.installing import installed
 from rocsmith.release.request import ReleaseRequest
-from rocsmith.release.results import CasesFailedError, TestResults
+from rocsmith.results.result import CasesFailedError, TestResults
+from rocsmith.results.sections import FinishedBuild
 from rocsmith.roots import images, layered, packages
 from rocsmith.roots.installed import BaseRoot, base_tree
 from rocsmith.roots.subject import Subject
@@ -60,6 +60,11 @@ class OpenSubject:
     stack: LockedStack | None = None
     """Set if the subject is stack:NAME."""
     built: Sequence[FinishedBuild] = ()
+
+    @property
+    def watched(self) -> Subject:
+        """The subject, on which a case passes only if it uses more than the base."""
+        return replace(self.subject, is_watched=bool(self.subject.layers))
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from rocsmith.report import diagnosis
 @click.argument("bad_lock", type=click.Path(path_type=Path))
 @gfx_option
 @workload_option
-@device_option
+@device_option("virtual")
 @environment_option
 @click.option("--root", metavar="NAME", help="Test this root of the locks. Default: what ships.")
 def command(api: Rocsmith, env: tuple[str, ...], **options: Any) -> CommandOutput:

@@ -21,11 +21,13 @@ from rocsmith.report import document, terminal
 def command(api: Rocsmith, **options: Any) -> CommandOutput:
     """Build recipes and those they require, without testing or packaging them."""
     result = api.build(**options)
+    built = result.built
+    assert built
     rows = [
         (b.recipe, b.target or "", "cached" if b.cached else "built", str(b.folder))
-        for b in result.builds
+        for b in built.builds
     ]
-    rows += [(name, target, "excluded", why) for name, target, why in result.excluded]
+    rows += [(name, target, "excluded", why) for name, target, why in built.excluded]
     return CommandOutput(
         document.of_result(result),
         lambda: terminal.table(("Recipe", "Target", "Status", "Folder"), rows),

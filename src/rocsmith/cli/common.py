@@ -14,9 +14,9 @@ import click
 
 from rocsmith.api.commands import Rocsmith
 from rocsmith.errors import BuildError, MachineError, RocsmithError, UsageError
-from rocsmith.release.results import Result
 from rocsmith.report import document, terminal
 from rocsmith.report.steps import TerminalProgress
+from rocsmith.results.result import Result
 from rocsmith.spec.project import DEFAULT_STACK, Project
 
 F = TypeVar("F", bound=Callable[..., Any])

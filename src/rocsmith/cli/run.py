@@ -10,7 +10,7 @@ from rocsmith.cli.subjects import WithCommand, device_option, takes_subject, tim
 
 @command_named("run", WithCommand)
 @takes_subject
-@device_option
+@device_option("auto")
 @timeout_option
 @click.option("--no-launch", is_flag=True, help="The program is not expected to launch a kernel.")
 @click.option(

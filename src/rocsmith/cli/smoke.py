@@ -11,7 +11,7 @@ from rocsmith.cli.subjects import device_option, takes_subject, timeout_option
 @command_named("smoke")
 @takes_subject
 @workload_option
-@device_option
+@device_option("auto")
 @click.option("--no-kernel-db", is_flag=True, help="Hide precompiled kernels, so that all compile.")
 @timeout_option
 @click.option(

@@ -8,9 +8,9 @@ from typing import Any, get_args
 import click
 
 from rocsmith.api.commands import Rocsmith
-from rocsmith.cli.common import CommandOutput, gfx_option
-from rocsmith.device.testbed import Device
+from rocsmith.cli.common import CommandOutput, F, gfx_option
 from rocsmith.errors import UsageError
+from rocsmith.results.verdict import Device
 from rocsmith.smoke.cases import TIMEOUT_SECONDS
 
 _HELP = """
@@ -64,13 +64,16 @@ environment_option = click.option(
     metavar="NAME=VALUE",
     help="For the subject. Repeatable.",
 )
-device_option = click.option(
-    "--device",
-    type=click.Choice(get_args(Device)),
-    default="virtual",
-    show_default=True,
-    help="On cpu and gpu, kernels compute their results.",
-)
+
+
+def device_option(default: Device) -> Callable[[F], F]:
+    return click.option(
+        "--device",
+        type=click.Choice(get_args(Device)),
+        default=default,
+        show_default=True,
+        help="On cpu and gpu, kernels compute their results. auto is cpu where that is cheap.",
+    )
 
 
 def takes_subject(function: Callable[..., CommandOutput]) -> Callable[..., CommandOutput]:

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 from rocsmith.device import execution
 from rocsmith.device.kernels import Kernel, shortened
 from rocsmith.device.launch_checks import pointer_faults, shape_faults, size_faults
-from rocsmith.device.observed import Compile, Saved, Trace
+from rocsmith.device.observed import Saved, Trace
 from rocsmith.device.refusals import Explainer
 from rocsmith.findings import Finding, Severity, finding
 from rocsmith.formats.tree import Tree
 from rocsmith.knowledge import known
+from rocsmith.results.cases import Compile
 from rocsmith.spec.targets import OVERRIDE, Target, overriding_name
 
 Event = dict[str, Any]
@@ -115,6 +116,9 @@ class ProcessJudge:
             self.libraries.append(event["path"])
             self.trace.libraries[event["path"]] = None
 
+    def _used_subject(self, _event: Event) -> None:
+        self.trace.used_subject = True
+
     def _device(self, event: Event) -> None:
         self.trace.device = event["name"]
 
@@ -188,6 +192,8 @@ class ProcessJudge:
         error = (_ERRORS["invalid"] | _ERRORS["no_code"]).get(status, f"error {status}")
         given = "has {} work-items in groups of {}, and {:,} bytes of dynamic LDS".format(*shape)
         detail = next(shape_faults(self.target.processor, *shape), given)
+        if 0 in event["items"] and ("launch-invalid", name) not in self.trace.faults:
+            self.trace.from_zeros.add(("launch-invalid", name))
         self._fault("launch-invalid", name, f"{detail}. HIP refused it with {error}")
 
     def _kernel(self, event: Event) -> None:
@@ -216,6 +222,9 @@ class ProcessJudge:
             self._fault(code, kernel.name, detail, "warning" if is_watched else None)
 
     # The interpreter
+
+    def _over_budget(self, _event: Event) -> None:
+        self.trace.is_over_budget = True
 
     def _wave_went_wrong(self, event: Event) -> None:
         """A case shows one finding of each code, so only the first of each is looked into."""

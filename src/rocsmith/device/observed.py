@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from rocsmith.device.kernels import Kernel
 from rocsmith.device.refusals import Explainer
 from rocsmith.findings import Finding
+from rocsmith.results.cases import Compile
+from rocsmith.results.verdict import Level
 
 
 @dataclass(frozen=True)
@@ -20,17 +22,11 @@ class Saved:
     """The names of the kernels that were launched since its pass or its solver began."""
 
 
-@dataclass(frozen=True)
-class Compile:
-    """A kernel that was compiled at run time."""
-
-    by: str
-    """The file name of the library or program that asked for it."""
-    source: str
-
-
 @dataclass
 class Trace:
+    level: Level = "compiled"
+    used_subject: bool = True
+    """False if the subject was watched, and no process has loaded or opened any of its files."""
     launches: Counter[str] = field(default_factory=Counter)
     """By the kernel's name. The runtime's own copy and fill kernels do not count."""
     kernels: dict[int, Kernel] = field(default_factory=dict)
@@ -48,6 +44,8 @@ class Trace:
     """The target as the runtime names it."""
     faults: dict[tuple[str, str], Finding] = field(default_factory=dict)
     """The first of each code for each kernel or file."""
+    from_zeros: set[tuple[str, str]] = field(default_factory=set)
+    """The keys of the faults that would follow if a kernel's result were zero."""
     refusals: list[Finding] = field(default_factory=list)
     """Modules that did not load. That is normal when Tensile tries one variant after another."""
     died_launching: str = ""
@@ -65,6 +63,7 @@ class Trace:
     """How many the waves have executed. Each counts once for all of a wave's lanes."""
     skipped: dict[str, str] = field(default_factory=dict)
     """What is not modelled of each kernel at which the interpreter gave up."""
+    is_over_budget: bool = False
     still_executing: Kernel | None = None
     wave_events: set[str] = field(default_factory=set)
     """The kinds of fault that waves have shown."""

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from rocsmith.cache.results import ResultCache
 from rocsmith.device import binaries, gpu, trace, virtual
@@ -18,12 +18,12 @@ from rocsmith.errors import FREE_SPACE, MachineError
 from rocsmith.execution.pool import Pool
 from rocsmith.miopen.paths import database_folder
 from rocsmith.process import Finished, Output
+from rocsmith.results import verdict
+from rocsmith.results.verdict import Device
 from rocsmith.roots.sandbox import Sandbox
 from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.roots.subject import Subject
 from rocsmith.spec.targets import Target
-
-Device = Literal["virtual", "cpu", "gpu"]
 
 _COMPILED = "/tmp/compiled"
 _HOST_CPUS = Path("/sys/devices/system")
@@ -51,6 +51,12 @@ class Testbed:
     def executes(self) -> bool:
         """Whether the interpreter executes the kernels."""
         return bool(self.virtual_gpu and self.virtual_gpu.level != Level.RECORD)
+
+    @property
+    def level(self) -> verdict.Level:
+        if not self.virtual_gpu:
+            return "hardware"
+        return "executed" if self.executes else "compiled"
 
     def bind(self, host: Path, inside: str, *, writable: bool = False) -> "Testbed":
         return replace(self, sandbox=self.sandbox.bind(host, inside, writable=writable))
@@ -96,12 +102,18 @@ class Testbed:
                 done = sandbox.run(command, cwd=cwd, timeout=timeout, output=output)
             self._check_own_parts(done)
             served = self.subject.served.get(self.target.name)
-            return done, trace.read(scratch / "trace", self.target, sandbox.view, served, locate)
+            seen = Trace(self.level, used_subject=not self.subject.is_watched)
+            return done, trace.read(
+                scratch / "trace", seen, self.target, sandbox.view, served, locate
+            )
 
     def _with_folders(self, scratch: Path) -> Sandbox:
         for name in ("device", "trace"):
             (scratch / name).mkdir()
         virtual.write_device(scratch / "device", self.virtual_gpu, self.forced)
+        (scratch / "trace/effort").write_bytes(bytes(8))
+        if self.subject.is_watched:
+            (scratch / "device/own-files").write_bytes(self.subject.own_files)
         sandbox = self.sandbox.bind(scratch / "device", f"{TOP}/device")
         sandbox = sandbox.bind(scratch / "trace", f"{TOP}/trace", writable=True)
         if not self.virtual_gpu:

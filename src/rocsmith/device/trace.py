@@ -15,14 +15,18 @@ _COUNTS = struct.Struct("4Q")
 
 
 def read(
-    folder: Path, target: Target, files: Tree, served: str | None, locate: Locate | None
+    folder: Path,
+    trace: Trace,
+    target: Target,
+    files: Tree,
+    served: str | None,
+    locate: Locate | None,
 ) -> Trace:
-    """Judge each process. Memory use does not grow with the launches.
+    """Add what each process did to a trace. Memory use does not grow with the launches.
 
     `files` is the tree as the program saw it, and `served` the processor that the subject's runtime
     takes the target for. `locate` is needed if kernels were executed.
     """
-    trace = Trace()
     for events in filter(is_regular, sorted(folder.glob("*.events"))):
         judge = ProcessJudge(trace, target, files, served, locate)
         with events.open(encoding="utf-8", errors="replace") as lines:

@@ -3,8 +3,8 @@
 A sandbox or a reproduction has these folders below TOP:
 
     bin       the library, the probe and the self-test
-    device    `settings`, the card's part of /sys, and the interpreter's `decoder` and `cores`
-    trace     what each process did
+    device    `settings`, `own-files`, the card's part of /sys, `decoder` and `cores`
+    trace     what each process did, and the `effort` of them all
 
 On the CPU level it also has the file interpreter.so.
 """
@@ -40,6 +40,8 @@ class VirtualGpu:
     level: Level = Level.RECORD
     memory_gib: int | None = None
     """In place of the card's own."""
+    budget: int = 0
+    """The effort after which the interpreter gives up, or 0. interface.h says how it is counted."""
     waves_reversed: bool = False
     hides_sramecc: bool = False
     """Leave sramecc out of the name that HIP gives to MIOpen, for making a kernel database."""
@@ -57,6 +59,7 @@ class VirtualGpu:
             "simds": topology.simds(self.target),
             "memory": self.memory,
             "level": self.level,
+            "budget": self.budget,
             "waves_reversed": self.waves_reversed,
             "hides_sramecc": self.hides_sramecc,
         }

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Self
 
 from rocsmith.build import licences
-from rocsmith.build.tasks import FinishedBuild
 from rocsmith.cache.results import ResultCache
 from rocsmith.errors import BuildError
 from rocsmith.formats.licensing import joined_licence
@@ -24,6 +23,7 @@ from rocsmith.formats.tree import (
 from rocsmith.lock.components import Component, components
 from rocsmith.lock.stack import LockedStack
 from rocsmith.release.cmake_configs import forwarding_configs
+from rocsmith.results.sections import FinishedBuild
 from rocsmith.roots.unpacked import Roots
 from rocsmith.ship.bundle import Bundle
 from rocsmith.spec.fields import LIBRARIES

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from rocsmith.build.tasks import FinishedBuild
+from rocsmith.results.sections import FinishedBuild
 from rocsmith.spec.fields import LIBRARIES
 
 _NAME = re.compile(r"([\w.+-]+?)(?:Config|-config)(?:Version|-version)?\.cmake")

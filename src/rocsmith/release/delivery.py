@@ -8,7 +8,7 @@ from typing import Self
 from rocsmith.atomic import replacing
 from rocsmith.cache.results import ResultCache
 from rocsmith.hashing import sha256
-from rocsmith.release.results import Artifact
+from rocsmith.results.sections import Artifact
 
 _MEMOISED_BYTES = 1 << 24
 

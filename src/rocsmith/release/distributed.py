@@ -8,12 +8,12 @@ from pathlib import Path
 
 from debian import copyright as dep5
 
-from rocsmith.build.tasks import FinishedBuild
 from rocsmith.cache.results import ResultCache
 from rocsmith.formats.licensing import joined_licence
 from rocsmith.formats.tree import Tree, below, lay, remove
 from rocsmith.lock.components import components
 from rocsmith.lock.stack import LockedStack
+from rocsmith.results.sections import FinishedBuild
 from rocsmith.roots.installed import BaseRoot
 from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.ship import debug

@@ -18,14 +18,12 @@ def packages_for(stack: LockedStack, request: ReleaseRequest, toolbox: Lock) -> 
         *(r.build.root for r in recipes if r.build),
     }
     roots |= {"base", *([release.extends.root] if release.extends else [])} if recipes else set()
+    has_tests = any(recipe.tests for recipe in recipes) or any(image.tests for image in images)
     tools = {
         "sandbox": not shutil.which("bwrap"),
         "xz-utils": True,
-        "device": request.workloads
-        or any(each.tests for each in recipes)
-        or any(each.tests for each in images),
-        "llvm": (recipes and release.executed)
-        or any(test.modules for recipe in recipes for test in recipe.tests.values()),
+        "device": request.workloads or has_tests,
+        "llvm": (recipes and release.executed) or has_tests,
         "patch": any(each.source.patches for each in recipes),
         "packaging": {"rpm", "arch", "source"} & set(request.formats),
         "compressors": request.trim or any(each.trim for each in images),

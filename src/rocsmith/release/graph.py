@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from rocsmith.build.plan import BuildNode
-from rocsmith.build.tasks import Builder, FinishedBuild
+from rocsmith.build.tasks import Builder
 from rocsmith.cache.results import ResultCache
 from rocsmith.execution.graph import Task
 from rocsmith.lock.stack import LockedStack
@@ -28,10 +28,11 @@ from rocsmith.release.native_sources import native_sources
 from rocsmith.release.precompiling import CompilerCaches, kernel_database
 from rocsmith.release.records import records
 from rocsmith.release.request import ReleaseRequest
-from rocsmith.release.results import TestResults
 from rocsmith.release.snapshot import write_snapshot
 from rocsmith.release.source_packages import source_bundles
 from rocsmith.release.testing import TargetTests
+from rocsmith.results.result import TestResults
+from rocsmith.results.sections import FinishedBuild
 from rocsmith.roots.installed import BaseRoot
 from rocsmith.services import Services
 from rocsmith.ship.bundle import Bundle, PackageMetadata

@@ -14,10 +14,10 @@ from rocsmith.release.images import as_subject
 from rocsmith.release.limits import declared
 from rocsmith.release.recipe_tests import recipe_cases
 from rocsmith.release.request import ReleaseRequest
-from rocsmith.release.results import TestResults
 from rocsmith.release.testing import TargetTests, store_pass, stored_pass
+from rocsmith.results.cases import Case
+from rocsmith.results.result import TestResults
 from rocsmith.ship.oci import ImagePlan
-from rocsmith.smoke.cases import Case
 from rocsmith.smoke.programs import Program, run_program
 from rocsmith.smoke.suite import smoke
 from rocsmith.spec.project import Project
@@ -78,13 +78,13 @@ def _test(
 
 
 def _own_tests(bed: Testbed, plan: ImagePlan, kernels: Path) -> Iterator[Case]:
-    """An image's test runs on the virtual GPU, and need not launch a kernel."""
+    """An image's test need not launch a kernel."""
     target = bed.target
     code = bed.subject.served.get(target.name, target.name)
     bed = bed.bind(kernels, "/tmp/kernels").setting({"KERNELS": "/tmp/kernels", "GFX": code})
     for name, script in plan.image.tests.items():
         program = Program(("sh", "-euxc", script), f"{plan.name}.{name}", launches=False)
-        case = run_program(bed, program)
+        case = run_program(bed, program, "auto")
         if case.status == "fail":
             detail = f"Test {name} of the image {plan.name}:\n{Finished(1, case.log).tail}"
             causes = (each for each in case.findings if each.code != "crashed")

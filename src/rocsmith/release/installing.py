@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from rocsmith.build.tasks import FinishedBuild
 from rocsmith.cache.results import ResultCache
 from rocsmith.formats.tree import Tree, lay
 from rocsmith.lock.model import Package
 from rocsmith.lock.stack import LockedStack
 from rocsmith.release.bundles import staged_parts
+from rocsmith.results.sections import FinishedBuild
 from rocsmith.roots import layered, packages
 from rocsmith.roots.installed import BaseRoot, install_over, installed_tree
 from rocsmith.roots.sandboxes import Sandboxes

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from rocsmith.findings import finding
-from rocsmith.smoke.cases import Case
+from rocsmith.results.cases import Case
 from rocsmith.spec.recipe import Limit
 
 
@@ -17,12 +17,12 @@ def declared(case: Case, limits: Iterable[Limit]) -> Case:
     for limit in (limit for limit in limits if _covers(limit, case)):
         if errors == {limit.finding}:
             notes = tuple(replace(each, severity="note") for each in case.findings)
-            return replace(case, status="limit", reason=limit.why, findings=notes)
+            return replace(case, findings=notes).observing(limit=limit.why)
         if case.status == "pass":
             outlived = finding(
                 "limit-outlived", f"The workload is {case.workload}.", target=case.target
             )
-            return replace(case, status="fail", findings=(outlived, *case.findings))
+            return case.with_findings(outlived)
     return case
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from rocsmith.build import licences
 from rocsmith.build.repairs import omitted
-from rocsmith.build.tasks import FinishedBuild
 from rocsmith.cache.results import ResultCache
 from rocsmith.device import gpu
 from rocsmith.execution.graph import Outcomes, ordered, run_here
@@ -17,7 +16,8 @@ from rocsmith.release.delivery import OutputFile, deliver
 from rocsmith.release.downloads import packages_for
 from rocsmith.release.graph import ReleaseGraph, release_graph
 from rocsmith.release.request import ReleaseRequest
-from rocsmith.release.results import CasesFailedError, RecipeVersion, Result, TestResults
+from rocsmith.results.result import CasesFailedError, Result, TestResults
+from rocsmith.results.sections import Built, FinishedBuild, RecipeVersion
 from rocsmith.services import Services
 from rocsmith.spec.targets import Target
 
@@ -61,18 +61,20 @@ def finish(graph: ReleaseGraph, known: Outcomes | None = None) -> ReleaseFiles:
 
 def result_of(graph: ReleaseGraph, outcomes: Outcomes) -> Result:
     stack, request = graph.stack, graph.request
-    result = Result(f"stack:{stack.name}")
+    result = Result(f"stack:{stack.name}", built=Built())
     if built := tuple(outcomes.value(task) for _, task in graph.builds):
         recipes = stack.spec.recipes.values()
         result = replace(
             result,
             targets=request.targets,
             workloads=request.workloads,
-            repairs=tuple((recipe.name, each) for recipe in recipes for each in recipe.repairs),
-            limits=stack.spec.limits,
-            builds=built,
-            components=tuple(_versions(stack)),
-            other_findings=tuple(_omissions(stack, built, request.targets)),
+            built=Built(
+                builds=built,
+                components=tuple(_versions(stack)),
+                repairs=tuple((recipe.name, each) for recipe in recipes for each in recipe.repairs),
+                limits=stack.spec.limits,
+            ),
+            tested=TestResults(findings=tuple(_omissions(stack, built, request.targets))),
         )
     tests = [*graph.tests, *graph.image_tests]
     for task in ordered(tests):
@@ -85,8 +87,8 @@ def result_of(graph: ReleaseGraph, outcomes: Outcomes) -> Result:
 
 def _never_launched(result: Result) -> Iterator[Finding]:
     """A folder of code objects has no launcher to tell by."""
-    launched = {each.library for each in result.coverage if each.checked == "launched"}
-    for each in result.coverage if result.status == "pass" else ():
+    launched = {each.library for each in result.tested.coverage if each.checked == "launched"}
+    for each in result.tested.coverage if result.status == "pass" else ():
         has_code = (each.targets or each.partial) and not each.library.startswith("/")
         if has_code and each.library not in launched:
             yield finding("device-code-not-launched", f"It is {each.library}.")

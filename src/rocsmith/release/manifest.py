@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from rocsmith.cache.code import package_digest
 from rocsmith.errors import BuildError, UsageError
 from rocsmith.hashing import sha256
-from rocsmith.release.results import Artifact
+from rocsmith.results.sections import Artifact
 from rocsmith.spec.workloads import Workload
 
 NAME = "manifest.json"

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocsmith import progress
-from rocsmith.build.tasks import FinishedBuild
 from rocsmith.device.testbed import Testbeds
 from rocsmith.formats.tree import Tree, lay, make_folders
 from rocsmith.lock.stack import LockedStack
 from rocsmith.miopen.paths import DATABASES
 from rocsmith.release.bundles import StagedPart, check_links, staged_parts
 from rocsmith.release.installing import in_prefix
-from rocsmith.release.results import TestResults
+from rocsmith.results.result import TestResults
+from rocsmith.results.sections import FinishedBuild
 from rocsmith.roots.installed import BaseRoot, base_tree
 from rocsmith.roots.subject import Subject
 from rocsmith.ship.bundle import Bundle

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocsmith.build.tasks import FinishedBuild
-from rocsmith.device.testbed import Device, Testbeds
+from rocsmith.device.testbed import Testbeds
 from rocsmith.lock.stack import LockedStack
+from rocsmith.results.cases import Case
+from rocsmith.results.sections import FinishedBuild
+from rocsmith.results.verdict import Device
 from rocsmith.roots.subject import Subject
-from rocsmith.smoke.cases import Case
 from rocsmith.smoke.modules import run_modules
 from rocsmith.smoke.programs import Program, run_program
 from rocsmith.spec.fields import LIBRARIES
@@ -41,7 +42,8 @@ class CommandTest:
         }
         variables["LD_LIBRARY_PATH"] = f"{libraries}/{name}:{libraries}"
         bed = testbeds.on(device, subject, target).bind(self.files, _TESTS).setting(variables)
-        return [run_program(bed, Program(("sh", "-euc", self.script), self.name, self.launches))]
+        program = Program(("sh", "-euc", self.script), self.name, self.launches)
+        return [run_program(bed, program, device)]
 
 
 @dataclass(frozen=True)

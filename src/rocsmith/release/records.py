@@ -11,8 +11,8 @@ from rocsmith.release import inventory, manifest
 from rocsmith.release.bundles import StackBundles
 from rocsmith.release.delivery import OutputFile
 from rocsmith.release.request import ReleaseRequest
-from rocsmith.release.results import Artifact
 from rocsmith.release.snapshot import write_snapshot
+from rocsmith.results.sections import Artifact
 from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.ship import provenance, sbom
 from rocsmith.ship.oci import ImagePlan

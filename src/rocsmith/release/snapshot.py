@@ -16,7 +16,7 @@ from rocsmith.lock.model import Lock, lock_name
 from rocsmith.lock.stack import LockedStack
 from rocsmith.release.manifest import Manifest
 from rocsmith.release.request import ReleaseRequest
-from rocsmith.release.results import Artifact
+from rocsmith.results.sections import Artifact
 from rocsmith.services import Services
 from rocsmith.spec.document import Model
 from rocsmith.spec.project import Project

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from rocsmith.build import licences, sources
 from rocsmith.build.inputs import RecipeInputs
-from rocsmith.build.tasks import FinishedBuild
 from rocsmith.cache.results import ResultCache
 from rocsmith.formats.licensing import joined_licence
 from rocsmith.formats.tree import Tree
 from rocsmith.lock.stack import LockedStack
 from rocsmith.release.bundles import common_name
+from rocsmith.results.sections import FinishedBuild
 from rocsmith.roots.unpacked import Roots
 from rocsmith.ship import standalone
 from rocsmith.ship.formats import PACKAGE_FORMATS

@@ -10,7 +10,6 @@ from pydantic import TypeAdapter
 
 from rocsmith import progress
 from rocsmith.audit.run import Audit
-from rocsmith.build.tasks import FinishedBuild
 from rocsmith.device.testbed import Testbeds
 from rocsmith.findings import finding
 from rocsmith.lock.stack import LockedStack
@@ -18,9 +17,11 @@ from rocsmith.release.installing import Installation, installed
 from rocsmith.release.limits import declared
 from rocsmith.release.precompiling import CompilerCaches
 from rocsmith.release.recipe_tests import RecipeTest, recipe_cases, recipe_tests
-from rocsmith.release.results import TestResults, used_by
+from rocsmith.release.usage import used_by
+from rocsmith.results.cases import Case
+from rocsmith.results.result import TestResults
+from rocsmith.results.sections import FinishedBuild
 from rocsmith.roots.subject import Subject
-from rocsmith.smoke.cases import Case
 from rocsmith.smoke.suite import runnable, smoke
 from rocsmith.spec.recipe import Limit
 from rocsmith.spec.targets import Target, Targets
@@ -111,7 +112,7 @@ def _test(
             return TestResults.asking("cpu", [target], judged)
 
         def the_rest() -> TestResults:
-            cases = recipe_cases(testbeds, tests.own, subject, target, "cpu")
+            cases = recipe_cases(testbeds, tests.own, subject, target, "auto")
             own = TestResults(tuple(declared(case, tests.limits) for case in cases))
             return _audit_and_smoke(testbeds, subject, tests, precompiled=not what.extends) + own
 
@@ -156,4 +157,4 @@ def _compiled_nothing(case: Case) -> Case:
         return case
     detail = f"{case.workload} was precompiled, yet it compiled {case.compiles} kernels."
     stale = finding("kernel-db-stale", detail, target=case.target)
-    return replace(case, status="fail", findings=(stale, *case.findings))
+    return case.with_findings(stale)

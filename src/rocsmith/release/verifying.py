@@ -12,9 +12,9 @@ from rocsmith.formats.tree import differences
 from rocsmith.release import manifest
 from rocsmith.release.making import release_here
 from rocsmith.release.manifest import Manifest
-from rocsmith.release.results import Artifact
 from rocsmith.release.shards import RESULT
 from rocsmith.release.snapshot import restored, snapshot_in
+from rocsmith.results.sections import Artifact
 from rocsmith.roots import images, packages
 from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.services import Services

@@ -14,13 +14,13 @@ from rocsmith.atomic import PARTIAL, replacing
 from rocsmith.errors import RocsmithError, UsageError
 from rocsmith.formats.tree import is_regular, remove
 from rocsmith.release import manifest
-from rocsmith.release.results import Result
 from rocsmith.report import document, ownership
 from rocsmith.report.changes import Baseline, changes
 from rocsmith.report.junit import junit
 from rocsmith.report.markdown import markdown
 from rocsmith.report.ownership import RECORDS, REPORTS
 from rocsmith.report.page import page
+from rocsmith.results.result import Result
 
 REPORT = "report.json"
 PREVIOUS = "previous"

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from rich.filesize import decimal
 
 from rocsmith.findings import shared_advice
-from rocsmith.report.document import SIZE_HEADERS, UNTESTED, Report, by_code, size_rows
+from rocsmith.report.document import SIZE_HEADERS, Report, by_code, size_rows
+from rocsmith.results.result import UNTESTED
 
 _STATUSES = ("pass", "fail", "limit", "not-run")
 _MOST_LINES = 15

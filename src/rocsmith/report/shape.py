@@ -4,13 +4,10 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from rocsmith.audit.device_code import CardSupport
-from rocsmith.audit.survey import Coverage
-from rocsmith.build.plan import PlannedBuild
 from rocsmith.findings import Finding
-from rocsmith.release.results import Artifact, RecipeVersion
-from rocsmith.slim.sizes import Slimmed
-from rocsmith.smoke.cases import Case
+from rocsmith.results.cases import Case
+from rocsmith.results.coverage import Coverage
+from rocsmith.results.sections import Artifact, CardSupport, PlannedBuild, RecipeVersion, Slimmed
 from rocsmith.spec.recipe import Limit
 from rocsmith.spec.workloads import Workload
 

@@ -13,14 +13,14 @@ from rich.filesize import decimal
 from rich.table import Table
 from rich.text import Text
 
-from rocsmith.audit.device_code import CardSupport
-from rocsmith.audit.survey import Coverage
 from rocsmith.errors import RocsmithError
 from rocsmith.findings import catalogue, shared_advice
-from rocsmith.release.results import Result
 from rocsmith.report import document
+from rocsmith.results.cases import Case
+from rocsmith.results.coverage import Coverage
+from rocsmith.results.result import UNTESTED, Result
+from rocsmith.results.sections import Audited, Built
 from rocsmith.roots.scope import some
-from rocsmith.smoke.cases import Case
 
 _STYLES = {
     **dict.fromkeys(("pass", "ok"), "green"),
@@ -71,38 +71,39 @@ def error(failure: RocsmithError) -> None:
 
 
 def result(shown: Result) -> None:
-    out = shown.out
-    if shown.artifacts and shown.builds and not shown.cases:
-        line(f"{document.UNTESTED}\n")
+    out, built, coverage = shown.out, shown.built or Built(), shown.tested.coverage
+    if UNTESTED in shown.evidence:
+        line(f"{UNTESTED}\n")
     if shown.cases:
         _cases(shown.cases)
         _kernels(shown.cases)
-    if programs := [case for case in shown.cases if case.is_program and not shown.builds]:
+    if programs := [case for case in shown.cases if case.is_program and not built.builds]:
         _programs(shown, programs, out)
-    elif shown.coverage:
+    elif coverage:
         line()
         rows = (
             each
-            for each in shown.coverage
+            for each in coverage
             if each.targets or each.partial or each.tensile is not None or shown.cases
         )
         table(("Library", "Checked", "Has code for", "Has Tensile files for"), map(_coverage, rows))
-    _cards(shown.cards, shown.unjudged)
+    _cards(shown.audited or Audited())
     _reasons(shown)
     _findings(shown, out)
     _slimmed(shown)
-    if shown.builds:
-        built = sum(not each.cached for each in shown.builds)
-        line(f"\nRecipe builds: {built} new, {len(shown.builds) - built} from the cache.")
+    if built.builds:
+        new = sum(not build.cached for build in built.builds)
+        line(f"\nRecipe builds: {new} new, {len(built.builds) - new} from the cache.")
     if shown.artifacts and out:
         line()
         table(("Artifact", "Size"), ((out / a.path, decimal(a.size)) for a in shown.artifacts))
-        if shown.databases:
-            line(f"Install into {shown.databases}, and remove any other .kdb for the same target.")
+        if shown.precompiled:
+            folder = shown.precompiled.folder
+            line(f"Install into {folder}, and remove any other .kdb for the same target.")
     for heading, lines in (shown.changes or {}).items():
         line(f"\n{heading}: {'; '.join(lines)}")
     line(f"\n{shown.subject}: {_summary(shown)}.")
-    for sentence in document.evidence(shown):
+    for sentence in shown.evidence:
         line(sentence)
 
 
@@ -121,9 +122,9 @@ def _cases(cases: Sequence[Case]) -> None:
 
 def _programs(shown: Result, cases: Sequence[Case], out: Path | None) -> None:
     """Say what each program did. --json lists its kernels."""
-    if shown.coverage:
+    if shown.tested.coverage:
         line()
-        rows = ((each.path, each.checked, " ".join(each.targets)) for each in shown.coverage)
+        rows = ((each.path, each.checked, " ".join(each.targets)) for each in shown.tested.coverage)
         table(("Library", "Checked", "Has code for"), rows)
     for case in cases:
         ended = "no end" if case.exit_status is None else f"exit status {case.exit_status}"
@@ -149,7 +150,8 @@ def _slimmed(shown: Result) -> None:
     line(f"\nWrote {slimmed.out}." if slimmed.out else "\nNothing was written.")
 
 
-def _cards(cards: Sequence[CardSupport], unjudged: Sequence[str]) -> None:
+def _cards(audited: Audited) -> None:
+    cards, unjudged = audited.cards, audited.unjudged
     groups: dict[tuple[str, ...], list[str]] = {}
     for card in cards:
         groups.setdefault(card.stopped_by, []).append(card.target)
@@ -162,13 +164,14 @@ def _cards(cards: Sequence[CardSupport], unjudged: Sequence[str]) -> None:
 
 
 def _reasons(shown: Result) -> None:
+    limits = shown.built.limits if shown.built else ()
     alike: dict[tuple[str, str, str], list[str]] = {}
     for case in shown.cases:
-        if case.reason and not (case.status == "limit" and shown.limits):
+        if case.reason and not (case.status == "limit" and limits):
             alike.setdefault((case.device, case.status, case.reason), []).append(case.workload)
     for (device, status, reason), names in alike.items():
         line(f"\n{device}  {some(dict.fromkeys(names))}  {status}\n  {reason}")
-    for limit in shown.limits:
+    for limit in limits:
         line(Text.assemble("\n", styled("limit"), f"  {limit.workload}  {limit.finding}"))
         line(f"  {limit.why}")
 

@@ -80,7 +80,8 @@ def prefix_over(
     if (prefix / "bin").is_dir():
         path = f"{prefix}/bin:{base.environment.get('PATH', f'/usr/local/bin:{PATH}')}"
         base = replace(base, environment={**base.environment, "PATH": path})
-    return laid(name, base, tree, [(files / top, str(prefix / top)) for top in tops])
+    subject = laid(name, base, tree, [(files / top, str(prefix / top)) for top in tops])
+    return replace(subject, laid_prefix=str(prefix))
 
 
 def laid(name: str, base: Subject, tree: Tree, layers: Sequence[tuple[Path, str]]) -> Subject:

@@ -4,6 +4,8 @@ import functools
 import json
 import posixpath
 import re
+import stat
+import struct
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,7 +13,7 @@ from pathlib import Path
 
 from rocsmith.errors import UsageError
 from rocsmith.formats import elf
-from rocsmith.formats.tree import Tree
+from rocsmith.formats.tree import Tree, walk
 from rocsmith.roots.contents import LAYOUTS, Contents, is_rocm_library, scan
 from rocsmith.roots.loader import Loaded, Loader, is_sound_binary
 from rocsmith.spec.fields import LIBRARIES
@@ -39,6 +41,10 @@ class Subject:
     """A host folder for comgr's results. Only this subject's compiler may have filled it."""
     other_folders: tuple[str, ...] = ()
     """Library folders in places that layouts.yaml does not know. They are searched last."""
+    laid_prefix: str | None = None
+    """The place of a prefix that was laid over a base. `layers` has only its library folders."""
+    is_watched: bool = False
+    """Whether a case must use one of `own_files` to pass."""
 
     @functools.cached_property
     def contents(self) -> Contents:
@@ -46,6 +52,20 @@ class Subject:
         whole = LAYOUTS["host_folders"] if self.tree.top == Path("/") else ["/"]
         tops = self.layers or [(self.tree.host(each), each) for each in whole]
         return scan(self.tree, tops, all_own=bool(self.layers))
+
+    @functools.cached_property
+    def own_files(self) -> bytes:
+        """The sorted inode numbers and sizes of what was laid over the base, for own_files.c."""
+        prefix = self.laid_prefix
+        tops = [(self.tree.host(prefix), prefix)] if prefix else self.layers
+        found = set()
+        for top, place in tops:
+            for path in walk(top):
+                with suppress(OSError):
+                    status = self.tree.host(f"{place}/{path.relative_to(top)}").stat()
+                    if stat.S_ISREG(status.st_mode):
+                        found.add((status.st_ino, status.st_size))
+        return b"".join(struct.pack("<2Q", *file) for file in sorted(found))
 
     def is_own(self, path: str) -> bool:
         """Whether a file is the subject's, and not its base's."""

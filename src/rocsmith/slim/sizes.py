@@ -4,10 +4,8 @@ import posixpath
 import re
 import stat
 from collections import Counter
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Self
 
+from rocsmith.results.sections import KeptFiles, LibrarySize, Slimmed
 from rocsmith.slim.data_files import RULES
 from rocsmith.slim.plan import Cuts, identity
 from rocsmith.slim.selection import TARGET_NAME
@@ -15,64 +13,29 @@ from rocsmith.slim.selection import TARGET_NAME
 _OTHERS = "other files"
 
 
-@dataclass(frozen=True)
-class LibrarySize:
-    library: str
-    """A library with its data files, a program, or a folder of code objects."""
-    before: int
-    after: int
-
-
-@dataclass(frozen=True)
-class KeptFiles:
-    folder: str
-    names: tuple[str, ...]
-    why: str
-    """The end of a sentence that starts with one of the names."""
-
-
-@dataclass(frozen=True)
-class Slimmed:
-    """Sizes are in bytes, unpacked. A file with several names counts once."""
-
-    libraries: tuple[LibrarySize, ...]
-    kept: tuple[KeptFiles, ...]
-    """What slim does not understand."""
-    out: Path | None = None
-    """What was written. None after a dry run or a failed proof."""
-
-    @property
-    def before(self) -> int:
-        return sum(each.before for each in self.libraries)
-
-    @property
-    def after(self) -> int:
-        return sum(each.after for each in self.libraries)
-
-    @classmethod
-    def of(cls, cuts: Cuts) -> Self:
-        files = {path: each for path, each in cuts.entries.items() if stat.S_ISREG(each.st_mode)}
-        changed = {_owner(path) for path in (*cuts.removed, *cuts.rewritten) if path in files}
-        old, new = {}, {}
-        for path, entry in files.items():
-            row = owner if (owner := _owner(path)) in changed else _OTHERS
-            old[identity(entry)] = row, entry.st_size
-            if content := cuts.rewritten.get(path):
-                new[identity(content.stat())] = row, content.stat().st_size
-            elif path not in cuts.removed:
-                new[identity(entry)] = row, entry.st_size
-        before, after = Counter[str](), Counter[str]()
-        for sums, sizes in ((before, old), (after, new)):
-            for row, size in sizes.values():
-                sums[row] += size
-        names = sorted({*before, *after}, key=lambda row: (row == _OTHERS, -before[row], row))
-        groups: dict[tuple[str, str], list[str]] = {}
-        for path, why in cuts.kept.items():
-            groups.setdefault((posixpath.dirname(path), why), []).append(posixpath.basename(path))
-        return cls(
-            tuple(LibrarySize(name, before[name], after[name]) for name in names),
-            tuple(KeptFiles(at or ".", tuple(each), why) for (at, why), each in groups.items()),
-        )
+def sizes_of(cuts: Cuts) -> Slimmed:
+    files = {path: each for path, each in cuts.entries.items() if stat.S_ISREG(each.st_mode)}
+    changed = {_owner(path) for path in (*cuts.removed, *cuts.rewritten) if path in files}
+    old, new = {}, {}
+    for path, entry in files.items():
+        row = owner if (owner := _owner(path)) in changed else _OTHERS
+        old[identity(entry)] = row, entry.st_size
+        if content := cuts.rewritten.get(path):
+            new[identity(content.stat())] = row, content.stat().st_size
+        elif path not in cuts.removed:
+            new[identity(entry)] = row, entry.st_size
+    before, after = Counter[str](), Counter[str]()
+    for sums, sizes in ((before, old), (after, new)):
+        for row, size in sizes.values():
+            sums[row] += size
+    names = sorted({*before, *after}, key=lambda row: (row == _OTHERS, -before[row], row))
+    groups: dict[tuple[str, str], list[str]] = {}
+    for path, why in cuts.kept.items():
+        groups.setdefault((posixpath.dirname(path), why), []).append(posixpath.basename(path))
+    return Slimmed(
+        tuple(LibrarySize(name, before[name], after[name]) for name in names),
+        tuple(KeptFiles(at or ".", tuple(each), why) for (at, why), each in groups.items()),
+    )
 
 
 def _owner(path: str) -> str:

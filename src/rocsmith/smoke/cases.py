@@ -1,17 +1,17 @@
 """One workload on one target: running it, and saying how it went."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
 
 from rocsmith import progress
 from rocsmith.device import probe
-from rocsmith.device.observed import Compile, Trace
+from rocsmith.device.observed import Trace
 from rocsmith.device.testbed import Testbed
-from rocsmith.findings import Finding, errors_in, ranked
+from rocsmith.findings import Finding, ranked
 from rocsmith.hashing import digest
 from rocsmith.miopen import solvers
 from rocsmith.miopen.log import FIND_SETTINGS, LOGGING
+from rocsmith.results.cases import Case, KernelUse
+from rocsmith.results.verdict import Observed
 from rocsmith.roots.contents import is_rocm_library
 from rocsmith.roots.sandbox import HOME
 from rocsmith.roots.subject import Subject
@@ -20,72 +20,7 @@ from rocsmith.smoke.diagnosis import Run, diagnose, probe_symptom, too_large, un
 from rocsmith.spec.targets import OVERRIDE, Target, advised
 from rocsmith.spec.workloads import Conv, Gemm, Workload
 
-Status = Literal["pass", "fail", "limit", "not-run"]
-
-Evidence = Literal["compiled", "executed", "hardware"]
 TIMEOUT_SECONDS = 600.0
-
-
-@dataclass(frozen=True)
-class KernelUse:
-    name: str
-    how: str
-    """On the CPU "executed", or "skipped" if it could not be. Otherwise "launched"."""
-    launches: int
-    substitutions: tuple[str, ...] = ()
-    """What stood in for its intrinsics, in a stored report of kernels that ran from their IR."""
-    reason: str = ""
-    """Why it was skipped."""
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """One result of one solver, beside its reference."""
-
-    stage: str
-    """The pass, such as forward."""
-    solver: str
-    tensor: str
-    error: float
-    """The error of the worst element, as a multiple of its tolerance."""
-
-
-@dataclass(frozen=True)
-class Case:
-    workload: str
-    target: str
-    status: Status
-    evidence: Evidence = "compiled"
-    compiles: int = 0
-    launches: int = 0
-    device: str = ""
-    """The target with its features and compute units."""
-    kernel_db: bool = True
-    """False if the subject's kernel databases were hidden."""
-    reason: str = ""
-    """Why it was not run or only sampled, or why the failure is a known limit, or a note."""
-    sampled: bool = False
-    """True if only the memory accesses of some work-groups were checked, and no result."""
-    kernels: tuple[KernelUse, ...] = ()
-    comparisons: tuple[Comparison, ...] = ()
-    findings: tuple[Finding, ...] = ()
-    log: str = ""
-    is_program: bool = False
-    """False for a workload."""
-    exit_status: int | None = None
-    """A program's exit status: None if time ran out, or 128 plus the number of a signal."""
-    libraries: tuple[str, ...] = ()
-    """The paths of the ROCm libraries that were loaded, and of the `launchers`."""
-    launchers: tuple[str, ...] = ()
-    """The paths of the files that launched kernels."""
-    compiled: tuple[Compile, ...] = ()
-    """The kernels that a program compiled at run time."""
-    solvers: tuple[str, ...] = ()
-    """The solvers that MIOpen found to apply to the case's convolutions."""
-    machine_code: str = ""
-    """A digest of the names and the machine code of the kernels that were launched."""
-    instructions: int = 0
-    """How many instructions the interpreter executed. Each counts once for a whole wave."""
 
 
 def find_modes(subject: Subject, target: Target, workload: Workload) -> list[str]:
@@ -127,23 +62,30 @@ def judge(name: str, target: Target, runs: Sequence[Run]) -> Case:
 
 
 def case_of(
-    name: str, target: Target, runs: Sequence[Run], found: Iterable[Finding], not_run: str
+    name: str, target: Target, runs: Sequence[Run], found: Iterable[Finding], obstacle: str
 ) -> Case:
-    """Keep the first finding of each code. `not_run` says why the runs show nothing, if so."""
+    """Keep the first finding of each code. `obstacle` says why the runs show nothing, if so."""
     applied = solvers.applied(run.finished.output for run in runs)
     found = [*found, *solvers.slow(name, target.name, applied)]
     found = [advised(each, target.processor) for each in found]
     findings = ranked({each.code: each for each in reversed(ranked(found))}.values())
-    failed, launchers = bool(errors_in(findings)), {p for run in runs for p in run.trace.launchers}
+    launchers = {p for run in runs for p in run.trace.launchers}
     launched = {(each.name, each.key) for run in runs for each in run.trace.kernels.values()}
     return Case(
         name,
         target.name,
-        "fail" if failed else "not-run" if not_run else "pass",
+        Observed(
+            level=runs[0].trace.level,
+            completed=all(run.finished.status == 0 for run in runs),
+            used_subject=any(run.trace.used_subject for run in runs),
+            obstacle=obstacle,
+            notes=tuple(filter(None, [_other_name(target, runs)])),
+        ),
         compiles=sum(run.trace.compiles.total() for run in runs),
         launches=sum(run.trace.launches.total() for run in runs),
         device=str(target),
-        reason=("" if failed else not_run) or _other_name(target, runs),
+        instructions=runs[0].trace.instructions,
+        kernels=_executed(runs[0].trace),
         findings=findings,
         libraries=tuple(
             sorted(
@@ -157,16 +99,13 @@ def case_of(
     )
 
 
-def executed(case: Case, seen: Trace) -> Case:
-    """Add what the interpreter did to a case of the CPU level."""
-    uses = tuple(
+def _executed(seen: Trace) -> tuple[KernelUse, ...]:
+    return tuple(
         KernelUse(name, "skipped", count, reason=seen.skipped[name])
         if name in seen.skipped
         else KernelUse(name, "executed", count)
         for name, count in seen.executions.items()
     )
-    case = replace(case, kernels=uses, instructions=seen.instructions)
-    return replace(case, evidence="executed") if uses and case.status != "not-run" else case
 
 
 def _other_name(target: Target, runs: Sequence[Run]) -> str:

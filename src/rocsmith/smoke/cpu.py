@@ -6,13 +6,15 @@ from rocsmith import progress
 from rocsmith.device.testbed import Testbed
 from rocsmith.device.virtual import Level
 from rocsmith.findings import ranked
+from rocsmith.results.cases import Case
 from rocsmith.smoke import problems
-from rocsmith.smoke.cases import Case, executed
 from rocsmith.smoke.diagnosis import too_large
 from rocsmith.smoke.numerics import Computation
 
 MOST_PRODUCTS = 5e7
 """The most multiplications in a pass that is executed in full. A solver takes seconds for them."""
+BUDGET = 10**9
+"""How many instructions --device auto executes, which takes about ten seconds on one core."""
 _ROOMY_GIB = 256
 _SAMPLED = "so only memory accesses were checked, in the first and last work-groups of each launch."
 
@@ -42,7 +44,6 @@ def execute(job: Computation, bed: Testbed) -> Case:
             for found in case.findings
         )
         case = replace(case, findings=ranked(causes))
-    case = executed(case, run.trace)
     if case.evidence != "executed":
         return case
-    return replace(case, sampled=bool(unchecked), reason=" ".join([case.reason, *notes]).strip())
+    return replace(case, sampled=bool(unchecked)).noting(*notes)

@@ -46,6 +46,8 @@ def ending(done: Finished) -> str:
 
 def unmodelled(run: Run) -> str:
     """Return why the virtual GPU could not serve a run, if it could not."""
+    if run.trace.is_over_budget:
+        return "Its kernels have more instructions than are executed by default."
     what = run.trace.unmodelled
     return f"The virtual GPU does not model {what}." if what else ""
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from rocsmith import progress
 from rocsmith.device.testbed import Testbed
 from rocsmith.errors import MachineError
+from rocsmith.results.cases import Case
 from rocsmith.smoke import problems
-from rocsmith.smoke.cases import Case
 from rocsmith.smoke.diagnosis import Run
 from rocsmith.smoke.numerics import Computation
 from rocsmith.spec.targets import Target
@@ -23,11 +23,9 @@ def measure(job: Computation, bed: Testbed) -> Case:
     check_card(run, job.target)
     # Only the virtual GPU sees which pass a launch belongs to.
     case = job.case([replace(run, trace=replace(run.trace, passes={}))], compared, wrong)
-    if case.status == "pass" and unchecked:
-        return replace(
-            case, status="not-run", reason=f"The workload ran without a fault. {unchecked}."
-        )
-    return replace(case, evidence="hardware") if run.trace.device else case
+    if unchecked and not case.observed.obstacle:
+        return case.observing(obstacle=f"The workload ran without a fault. {unchecked}.")
+    return case
 
 
 def check_card(run: Run, target: Target) -> None:

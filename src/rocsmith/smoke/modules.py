@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from rocsmith.device.testbed import Device, Testbeds
+from rocsmith.device.testbed import Testbeds
 from rocsmith.errors import BuildError
 from rocsmith.formats import code_objects
+from rocsmith.results.cases import Case
+from rocsmith.results.verdict import Device
 from rocsmith.roots.subject import Subject
 from rocsmith.smoke import cpu, hardware, self_test
-from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, judge
+from rocsmith.smoke.cases import TIMEOUT_SECONDS, judge
 from rocsmith.smoke.numerics import Computation
 from rocsmith.spec.targets import Target, Targets
 from rocsmith.spec.workloads import Workload
@@ -44,7 +46,7 @@ def run_modules(
             yield failure.case(title, target)
         elif device == "gpu":
             yield hardware.measure(job, bed)
-        elif device == "cpu":
+        elif device in {"cpu", "auto"}:
             yield cpu.execute(job, bed)
         else:
             yield judge(title, target, [job.run(bed, "launching")])

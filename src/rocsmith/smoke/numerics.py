@@ -9,10 +9,11 @@ from rocsmith.device import probe
 from rocsmith.device.kernels import shortened
 from rocsmith.device.observed import Saved
 from rocsmith.device.testbed import Testbed
-from rocsmith.findings import Finding, finding, ranked
+from rocsmith.findings import Finding, finding
 from rocsmith.miopen.log import LOGGING
+from rocsmith.results.cases import Case, Comparison
 from rocsmith.smoke import tolerance
-from rocsmith.smoke.cases import Case, Comparison, judge
+from rocsmith.smoke.cases import judge
 from rocsmith.smoke.diagnosis import Run
 from rocsmith.smoke.problems import Problem
 from rocsmith.spec.targets import Target
@@ -63,15 +64,12 @@ class Computation:
     ) -> Case:
         case, log = judge(self.name, self.target, runs), runs[0].finished.output
         missed = set(_APPLIES.findall(log)) - set(runs[0].solvers.values())
-        if missed and case.status == "pass":
-            reason = f"MIOpen can pick {', '.join(sorted(missed))}, but did not offer to run it."
-            case = replace(case, status="not-run", reason=reason)
-        return replace(
-            case,
-            status="fail" if wrong else case.status,
-            findings=ranked([*case.findings, *wrong]),
-            comparisons=tuple(comparisons),
-        )
+        if missed and not case.observed.obstacle:
+            solvers = ", ".join(sorted(missed))
+            case = case.observing(
+                obstacle=f"MIOpen can pick {solvers}, but did not offer to run it."
+            )
+        return replace(case, comparisons=tuple(comparisons)).with_findings(*wrong)
 
     def _compare(
         self, run: Run, problem: Problem, data: Path

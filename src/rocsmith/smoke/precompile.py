@@ -9,9 +9,10 @@ from rocsmith.device.testbed import Testbeds
 from rocsmith.formats import elf
 from rocsmith.miopen import kdb
 from rocsmith.miopen.kdb_writer import USER_DB, write_kernel_db
+from rocsmith.results.cases import Case
 from rocsmith.roots.subject import Subject
 from rocsmith.smoke import self_test
-from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, run_case
+from rocsmith.smoke.cases import TIMEOUT_SECONDS, run_case
 from rocsmith.smoke.programs import Program, run_program
 from rocsmith.smoke.scheduling import run_each
 from rocsmith.spec.targets import Target

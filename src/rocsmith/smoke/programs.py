@@ -12,10 +12,13 @@ from rocsmith.device.testbed import Testbed
 from rocsmith.device.virtual import Level
 from rocsmith.errors import UsageError
 from rocsmith.findings import Finding, errors_in, finding, ranked
+from rocsmith.formats.tree import remove
+from rocsmith.results.cases import Case, KernelUse
+from rocsmith.results.verdict import Device
 from rocsmith.roots import working_folder
 from rocsmith.roots.sandbox import PATH
-from rocsmith.smoke import hardware, self_test
-from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, KernelUse, case_of, executed
+from rocsmith.smoke import cpu, hardware, self_test
+from rocsmith.smoke.cases import TIMEOUT_SECONDS, case_of
 from rocsmith.smoke.diagnosis import Run, diagnose, ending, unmodelled
 from rocsmith.smoke.output import BoundedOutput
 
@@ -47,16 +50,46 @@ class Program:
 
 
 def run_program(
-    bed: Testbed, program: Program, *, on_cpu: bool = False, out: Path | None = None
+    bed: Testbed, program: Program, device: Device = "virtual", out: Path | None = None
 ) -> Case:
-    """Run a program once. It finds the folder `out` as $ROCSMITH_OUT."""
-    cache, target = bed.cache, bed.target
-    with progress.step(f"{target} {program.title}"), ExitStack() as held:
+    """Run a program on the device's testbed. It finds the folder `out` as $ROCSMITH_OUT."""
+    with progress.step(f"{bed.target} {program.title}"):
+        failure = self_test.start_failure(bed)
+        if device == "auto":
+            return _as_far_as_is_cheap(bed, program, out, failure).observing(is_automatic=True)
+        bed = bed.with_gpu(level=Level.EXECUTE) if device == "cpu" else bed
+        return _judged(bed, program, _run(bed, program, out, failure), failure)
+
+
+def _as_far_as_is_cheap(
+    bed: Testbed, program: Program, out: Path | None, failure: self_test.StartFailure | None
+) -> Case:
+    executing = bed.with_gpu(level=Level.EXECUTE, budget=cpu.BUDGET)
+    first = _judged(executing, program, run := _run(executing, program, out, failure), failure)
+    gave_up = run.trace.is_over_budget or run.trace.skipped or _out_of_time(run)
+    if first.status == "fail" or not gave_up:
+        return first
+    for written in out.iterdir() if out else ():
+        remove(written)
+    case = _judged(bed, program, run := _run(bed, program, out, failure), failure)
+    case = case.noting(first.observed.obstacle, "So it ran again, and no kernel computed.")
+    excused = {run.trace.faults[key] for key in run.trace.from_zeros}
+    kept = [found for found in case.findings if found.code != "crashed" and found not in excused]
+    if case.status != "fail" or errors_in(kept) or not case.launches:
+        return case
+    said = ending(run.finished) if run.finished.status != 0 else "It launched an empty grid."
+    obstacle = f"{said} Results that were not computed could explain that. Use --device cpu."
+    return replace(case, findings=tuple(kept)).observing(obstacle=obstacle)
+
+
+def _run(
+    bed: Testbed, program: Program, out: Path | None, failure: self_test.StartFailure | None
+) -> Run:
+    with ExitStack() as held:
 
         def scratch() -> Path:
-            return held.enter_context(cache.scratch())
+            return held.enter_context(bed.cache.scratch())
 
-        failure = self_test.start_failure(bed)
         bed = _prepared(bed).bind(out or scratch(), OUT, writable=True)
         cwd = "/tmp"
         if program.folder:
@@ -64,8 +97,6 @@ def run_program(
             bed, cwd = replace(bed, sandbox=shown), working_folder.WORKING_FOLDER
         for host, inside in program.binds:
             bed = bed.bind(host, inside)
-        if on_cpu:
-            bed = bed.with_gpu(level=Level.EXECUTE)
         done, seen = bed.run(
             program.command, timeout=program.timeout, cwd=cwd, output=BoundedOutput()
         )
@@ -73,7 +104,7 @@ def run_program(
             raise _cannot_start(bed, program, done.output)
         tested = [bed.subject.hip_runtime] if bed.subject.hip_runtime and not failure else []
         self_test.check_runtimes(bed, seen, tested)
-        return _judged(bed, program, Run(f"{program.title} on {target}", done, seen), failure)
+    return Run(f"{program.title} on {bed.target}", done, seen)
 
 
 def _prepared(bed: Testbed) -> Testbed:
@@ -107,20 +138,20 @@ def _judged(
         found = [*failure.findings, *(each for each in found if each.code != "crashed")]
     if program.launches and not seen.launches and not unfinished:
         found += _launched_nothing(run, found, target.name)
+    if not bed.virtual_gpu:
+        hardware.check_card(run, target)
+    case = case_of(program.title, target, [run], found, unfinished)
+    launched = (KernelUse(name, "launched", count) for name, count in seen.launches.items())
     case = replace(
-        case_of(program.title, target, [run], found, unfinished),
+        case,
         is_program=True,
         exit_status=run.finished.status,
         compiled=tuple(seen.compiles),
-        kernels=tuple(KernelUse(name, "launched", count) for name, count in seen.launches.items()),
+        kernels=case.kernels or tuple(launched),
     )
-    if not bed.virtual_gpu:
-        hardware.check_card(run, target)
-        return replace(case, evidence="hardware")
-    if not bed.executes:
-        return case
-    # A program that is to launch nothing has passed at the level that was asked for.
-    return executed(replace(case, evidence="executed") if case.status == "pass" else case, seen)
+    # What a program uses before it has a GPU is only partly seen.
+    used_subject = seen.used_subject or not (program.launches or seen.runtimes)
+    return case.observing(needs_launch=program.launches, used_subject=used_subject)
 
 
 def _out_of_time(run: Run) -> str:

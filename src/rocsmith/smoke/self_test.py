@@ -14,7 +14,7 @@ from rocsmith.device.testbed import Testbed
 from rocsmith.device.virtual import Level
 from rocsmith.errors import MachineError
 from rocsmith.findings import Finding, errors_in, finding, in_log
-from rocsmith.smoke.cases import Case
+from rocsmith.results.cases import Case
 from rocsmith.smoke.diagnosis import ending
 from rocsmith.spec.targets import OVERRIDE, Target, overriding_name
 
@@ -30,9 +30,7 @@ class StartFailure:
     log: str
 
     def case(self, name: str, target: Target) -> Case:
-        return Case(
-            name, target.name, "fail", device=str(target), findings=self.findings, log=self.log
-        )
+        return Case(name, target.name, device=str(target), findings=self.findings, log=self.log)
 
 
 def start_failure(bed: Testbed, library: str | None = None) -> StartFailure | None:

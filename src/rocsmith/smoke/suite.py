@@ -3,15 +3,22 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from rocsmith.device.testbed import Device, Testbed, Testbeds
+from rocsmith.device.testbed import Testbed, Testbeds
+from rocsmith.results.cases import Case, joined
+from rocsmith.results.verdict import Device, Observed
 from rocsmith.roots.subject import Subject
-from rocsmith.smoke import cpu, gemm, hardware, self_test
-from rocsmith.smoke.cases import TIMEOUT_SECONDS, Case, find_modes, run_case
+from rocsmith.smoke import cpu, gemm, hardware, problems, self_test
+from rocsmith.smoke.cases import TIMEOUT_SECONDS, find_modes, run_case
 from rocsmith.smoke.numerics import Computation
 from rocsmith.smoke.scheduling import run_each
 from rocsmith.smoke.workarounds import workaround_for
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Gemm, Workload
+
+_ONLY_THE_RUNTIME = (
+    "Only the HIP runtime was started, and its copies and fills tested. The subject has no MIOpen, "
+    "rocBLAS or hipBLASLt. `rocsmith run` checks a program's own kernels."
+)
 
 
 def smoke(
@@ -40,7 +47,7 @@ def smoke(
         workarounds = {
             name: workaround_for(beds[name], failure)
             for name, failure in failures.items()
-            if failure and device == "cpu"
+            if failure and device in {"cpu", "auto"}
         }
 
         def run(target: Target, workload: Workload) -> Case:
@@ -59,20 +66,38 @@ def smoke(
 
 def _case(bed: Testbed, workload: Workload, device: Device, timeout: float) -> Case:
     subject, target = bed.subject, bed.target
-
-    def compute(work: Workload) -> Case:
-        job = Computation(target, work.name, work, timeout)
-        return cpu.execute(job, bed) if device == "cpu" else hardware.measure(job, bed)
-
     if not find_modes(subject, target, workload):
         return _not_run(workload, target, f"The subject has no {_library_of(workload)}.")
     if isinstance(workload, Gemm):
         workload = gemm.narrowed(subject, target, workload)
     if device == "virtual":
         return run_case(bed, workload, timeout)
+    if device == "auto":
+        return _as_far_as_is_cheap(bed, workload, timeout).observing(is_automatic=True)
+    return _computed(bed, workload, timeout)
+
+
+def _computed(bed: Testbed, workload: Workload, timeout: float) -> Case:
+    def compute(work: Workload) -> Case:
+        job = Computation(bed.target, work.name, work, timeout)
+        return cpu.execute(job, bed) if bed.virtual_gpu else hardware.measure(job, bed)
+
     if isinstance(workload, Gemm):
-        return gemm.through_each_library(subject, target, workload, compute)
+        return gemm.through_each_library(bed.subject, bed.target, workload, compute)
     return compute(workload)
+
+
+def _as_far_as_is_cheap(bed: Testbed, workload: Workload, timeout: float) -> Case:
+    """Only the virtual GPU tries each way of choosing a solver, so that run comes first."""
+    launched = run_case(bed, workload, timeout)
+    if launched.status != "pass":
+        return launched
+    if why := problems.no_reference(workload, cpu.MOST_PRODUCTS):
+        return launched.noting(f"{why}, so its kernels were only launched.")
+    computed = _computed(bed.with_gpu(budget=cpu.BUDGET), workload, timeout)
+    if computed.status == "not-run":
+        return launched.noting(computed.observed.obstacle, "So its kernels were only launched.")
+    return joined([launched, computed])
 
 
 def runnable(subject: Subject, workloads: Iterable[Workload]) -> tuple[Workload, ...]:
@@ -94,10 +119,13 @@ def runtime_case(bed: Testbed) -> Case:
     return Case(
         "hip-runtime",
         bed.target.name,
-        "pass",
+        Observed(
+            completed=True,
+            needs_launch=False,
+            used_subject=bed.subject.is_own(str(bed.subject.hip_runtime)),
+            notes=(_ONLY_THE_RUNTIME,),
+        ),
         device=str(bed.target),
-        reason="Only the HIP runtime was started, and its copies and fills tested. The subject "
-        "has no MIOpen, rocBLAS or hipBLASLt. `rocsmith run` checks a program's own kernels.",
         libraries=(str(bed.subject.hip_runtime),),
     )
 
@@ -107,7 +135,7 @@ def _library_of(workload: Workload) -> str:
 
 
 def _not_run(workload: Workload, target: Target, reason: str) -> Case:
-    return Case(workload.name, target.name, "not-run", device=str(target), reason=reason)
+    return Case(workload.name, target.name, Observed(obstacle=reason), device=str(target))
 
 
 def _with_no_kernel_db(case: Case) -> Case:
@@ -116,4 +144,4 @@ def _with_no_kernel_db(case: Case) -> Case:
 
 
 def default_workloads(device: Device) -> str:
-    return "default" if device == "virtual" else "numerics"
+    return "numerics" if device in {"cpu", "gpu"} else "default"

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from rocsmith.device.testbed import Testbed
 from rocsmith.knowledge import known
+from rocsmith.results.cases import Case
 from rocsmith.smoke import self_test
-from rocsmith.smoke.cases import Case
 from rocsmith.smoke.self_test import StartFailure
 
 _VARIABLES: dict[str, dict[str, str]] = known("smoke/workarounds.yaml")
@@ -21,14 +21,9 @@ class Workaround:
     def failing(self, case: Case) -> Case:
         """Add the failure to a case that ran with the variables. Its own findings come first."""
         settings = " ".join(f"{name}={value}" for name, value in self.variables.items())
-        return replace(
-            case,
-            status="fail",
-            reason=f"It ran with {settings}, without which the runtime does not start. "
-            f"{case.reason}".strip(),
-            findings=(*case.findings, *self.failure.findings),
-            log=self.failure.log + case.log,
-        )
+        case = case.noting(f"It ran with {settings}, without which the runtime does not start.")
+        findings = (*case.findings, *self.failure.findings)
+        return replace(case, findings=findings, log=self.failure.log + case.log)
 
 
 def workaround_for(bed: Testbed, failure: StartFailure) -> Workaround | None:

@@ -69,7 +69,7 @@ class Runner:
                     listed.write(launch_line(launch.kernel, *paths))
             command = ("./device_driver", f"{OUT}/launches")
             program = Program(command, folder=self.drivers, timeout=self.timeout)
-            case = run_program(self.bed, program, on_cpu=True, out=folder)
+            case = run_program(self.bed, program, "cpu", folder)
             outputs = [
                 np.fromfile(path, np.uint64).reshape(launch.kernel.output_shape)
                 for number, launch in enumerate(pending)

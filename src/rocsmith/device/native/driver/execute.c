@@ -12,6 +12,7 @@ enum { MOST_ITEMS = 1024, WAVES_OF_A_SIMD = 16, INSTRUCTION_BYTES = 32, FAULT_ST
 static typeof(rocsmith_start_grid) *start_grid;
 static typeof(rocsmith_advance_grid) *advance_grid;
 static const uint32_t *cores; // rocsmith changes this as other runs start and end.
+static uint64_t *effort;      // Of all the processes of the run.
 static bool paused;
 
 void rocsmith_pause(bool value) {
@@ -47,16 +48,23 @@ static void describe_instruction(Event *event, uint64_t address) {
 static const Driver DRIVER = {reachable, describe_address, describe_instruction, interrupt_by_wave,
                               TOP "/device/decoder"};
 
+static void *shared(const char *path, int flags, int protection) {
+    const int file = open(path, flags | O_CLOEXEC);
+    void *number = mmap(NULL, sizeof(uint64_t), protection, MAP_SHARED, file, 0);
+    if (number == MAP_FAILED)
+        cannot_write(path);
+    close(file);
+    return number;
+}
+
 static void open_interpreter(void) {
     void *library = dlopen(TOP "/interpreter.so", RTLD_NOW);
     if (!library)
         unmodelled("a process that cannot load the interpreter (%s)", dlerror());
     start_grid = dlsym(library, "rocsmith_start_grid");
     advance_grid = dlsym(library, "rocsmith_advance_grid");
-    const int file = open(TOP "/device/cores", O_RDONLY | O_CLOEXEC);
-    if ((cores = mmap(NULL, sizeof *cores, PROT_READ, MAP_SHARED, file, 0)) == MAP_FAILED)
-        cannot_write(TOP "/device/cores");
-    close(file);
+    cores = shared(TOP "/device/cores", O_RDONLY, PROT_READ);
+    effort = shared(TOP "/trace/effort", O_RDWR, PROT_READ | PROT_WRITE);
 }
 
 // The trace shows a launch with an empty or an oversized work-group to be invalid.
@@ -84,6 +92,7 @@ void start_executing(Queue *queue, const Kernel *kernel, const Dispatch *packet)
         .sampled = settings()->level == SAMPLE,
         .waves_reversed = settings()->waves_reversed,
         .instructions = &queue->counts->instructions,
+        .effort = effort,
     });
 }
 
@@ -94,6 +103,11 @@ static void forget_content(const Range *range) {
 
 bool go_on_executing(Queue *queue) {
     const Progress progress = advance_grid(queue->grid, LOAD(cores));
+    if (progress != STOPPED && settings()->budget && LOAD(effort) > settings()->budget) {
+        Event event = event_begin("over-budget");
+        event_end(&event);
+        _exit(FAULT_STATUS);
+    }
     queue->is_working = progress == WORKING;
     if (progress == WORKING || progress == WAITING)
         return false;

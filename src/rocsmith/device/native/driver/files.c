@@ -84,7 +84,12 @@ static const DeviceFile *device_named(const char *path) {
 static int open_file(const char *path, int flags, mode_t mode) {
     char moved[PATH_MAX];
     const DeviceFile *device = device_named(path);
-    return device ? open_device(device) : openat(AT_FDCWD, redirected(path, moved), flags, mode);
+    if (device)
+        return open_device(device);
+    const int file = openat(AT_FDCWD, redirected(path, moved), flags, mode);
+    if (file >= 0)
+        note_use(file, "");
+    return file;
 }
 
 EXPORT int open(const char *path, int flags, ...) {
@@ -103,7 +108,10 @@ EXPORT int open64(const char *path, int flags, ...) __attribute__((alias("open")
 
 EXPORT FILE *fopen(const char *path, const char *mode) {
     char moved[PATH_MAX];
-    return NEXT(fopen)(redirected(path, moved), mode);
+    FILE *file = NEXT(fopen)(redirected(path, moved), mode);
+    if (file)
+        note_use(fileno(file), "");
+    return file;
 }
 
 EXPORT FILE *fopen64(const char *path, const char *mode) { return fopen(path, mode); }

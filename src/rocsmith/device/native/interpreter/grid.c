@@ -119,6 +119,8 @@ static void run_groups(Grid *grid) {
     if (has_advanced)
         STORE(&grid->has_advanced, true);
     __atomic_fetch_add(grid->launch.instructions, worker.instructions, __ATOMIC_RELAXED);
+    const uint64_t effort = worker.instructions * (grid->lanes / LANES) + worker.matrix_effort;
+    __atomic_fetch_add(grid->launch.effort, effort, __ATOMIC_RELAXED);
     _mm_setcsr(arithmetic);
 }
 

@@ -47,6 +47,8 @@ typedef struct {
     bool sampled;           // Only the first and the last work-group of each dimension run.
     bool waves_reversed;
     uint64_t *instructions; // Counts those that the waves execute.
+    // Counts them by what they cost: twice in a wave of 64, and a matrix product as many.
+    uint64_t *effort;
 } Launch;
 
 typedef enum {

@@ -12,7 +12,7 @@ enum { MOST_WAVES_IN_A_GROUP = 32, MOST_LDS = 160 << 10, REMEMBERED_SPANS = 16 }
 typedef struct {
     Span spans[REMEMBERED_SPANS]; // The allocations that were used last.
     uint32_t spans_seen;
-    uint64_t instructions;
+    uint64_t instructions, matrix_effort;
 } Worker;
 
 // An instruction that has been decoded for one kernel and one mode.

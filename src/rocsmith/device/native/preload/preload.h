@@ -21,7 +21,7 @@ typedef enum {
 typedef struct {
     uint64_t is_virtual; // 0 on a real GPU, where only the observers work.
     uint64_t version, family, device_id, simds, memory;
-    uint64_t level, waves_reversed, hides_sramecc;
+    uint64_t level, budget, waves_reversed, hides_sramecc;
 } Settings;
 
 const Settings *settings(void);
@@ -47,6 +47,11 @@ void record_stray(const char *by, size_t size);
 __attribute__((format(printf, 1, 2))) _Noreturn void unmodelled(const char *format, ...);
 // Ends the process because one of rocsmith's own files cannot be written.
 _Noreturn void cannot_write(const char *path);
+
+// own_files.c
+
+// Records the first use of a file of the subject. With an empty path, `folder` is the file.
+void note_use(int folder, const char *path);
 
 // table.c
 

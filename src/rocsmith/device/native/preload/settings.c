@@ -35,6 +35,7 @@ static void load(void) {
     READ(simds);
     READ(memory);
     READ(level);
+    READ(budget);
     READ(waves_reversed);
     READ(hides_sramecc);
 }

@@ -109,6 +109,7 @@ static int record_library(struct dl_phdr_info *library, size_t size, void *unuse
     if (table_put(&libraries, hashed(0, name, strlen(name)), &libraries))
         return 0;
     char *path = real_path(name);
+    note_use(AT_FDCWD, path);
     Event event = event_begin("library");
     event_text(&event, "path", path);
     event_end(&event);

@@ -3,6 +3,7 @@
 // A lane holds some elements of a row of A, and as many of a column of B. The rest of that row and
 // column lie in lanes further on. In a register of the result, each run of `columns` lanes holds
 // one row of it.
+#include "../interpreter.h"
 #include "fp8.h"
 #include "vectors.h"
 
@@ -19,6 +20,12 @@ typedef struct {
 } Shape;
 
 enum { MOST_ELEMENTS = 32 };
+
+// An instruction's worth for each row that is read, and for every four of products.
+INLINE uint32_t effort_of(Shape shape, int lanes) {
+    const uint32_t rows_of_products = shape.results * shape.parts * shape.elements;
+    return (2 * shape.elements + 2 * shape.results + rows_of_products / 4) * (lanes / LANES);
+}
 
 static void read_f32_elements(float *to, const Row *rows, int element, Element type) {
     if (type == F16)
@@ -111,6 +118,7 @@ static void read_i32_operand(i32 *to, const Row *rows, int element, Element type
                 read_##Type##_operand(c[i] + first, c_rows, i, ELEMENT,                            \
                                       shape.options & NEGATES_ADDEND ? NEGATES : 0);               \
         }                                                                                          \
+        wave->group->worker->matrix_effort += effort_of(shape, lanes);                             \
         const uint32_t *starts = place(wave, op->extra);                                           \
         if (shape.columns == 4)                                                                    \
             multiply_##Type(shape, 4, lanes, starts, a, b, c);                                     \

@@ -1,0 +1,1 @@
+"""What a command has found, and the verdict that follows from it."""

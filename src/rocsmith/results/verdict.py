@@ -1,0 +1,142 @@
+"""The verdict. These pure functions are the only code that decides a status or claims evidence."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from rocsmith.findings import Finding, errors_in
+
+Device = Literal["auto", "virtual", "cpu", "gpu"]
+Level = Literal["compiled", "executed", "hardware"]
+Evidence = Literal["none", "compiled", "executed", "hardware"]
+Status = Literal["fail", "not-run", "limit", "pass"]
+"""From the worst to the best."""
+Asked = tuple[tuple[str, Level], ...]
+"""Cards, each with a level at which one of its cases must pass."""
+
+LEVEL_OF: dict[Device, Level] = {
+    "auto": "compiled",
+    "virtual": "compiled",
+    "cpu": "executed",
+    "gpu": "hardware",
+}
+"""The level that a device must reach. `auto` goes further where that is cheap."""
+
+_EVIDENCE: dict[Evidence, str] = {
+    "compiled": "The subject's own runtime loaded and launched kernels on a virtual GPU. "
+    "No GPU ran them, so no result was checked, and a program's output and timings mean nothing.",
+    "executed": "An interpreter ran the kernels' machine code on the CPU, with its memory accesses "
+    "checked. A workload's results were compared with NumPy, and a program checks its own. No GPU "
+    "ran anything, and the interpreter has not been compared with a card.",
+    "hardware": "The subject's runtime ran on a real GPU. A workload's results were compared with "
+    "NumPy, and a program checks its own.",
+}
+_HOW_TO_COMPUTE = "To compute the results and check them, use --device cpu."
+_NOTHING_LAUNCHED = "No kernel was launched, so this says nothing about any kernel."
+_ONLY_THE_BASE = (
+    "Nothing of the subject ran: every file that was used is its base's. `rocsmith audit` reads "
+    "the subject's files, and `rocsmith run` can start a program that uses them."
+)
+
+
+@dataclass(frozen=True)
+class Observed:
+    """How a case's run went. The defaults describe a run that never started."""
+
+    level: Level = "compiled"
+    """The level that it ran at."""
+    is_automatic: bool = False
+    """Whether --device auto chose the level."""
+    completed: bool = False
+    """Whether it ran to its end, and reported success itself."""
+    needs_launch: bool = True
+    used_subject: bool = True
+    """False if it is known to have used only files of the subject's base."""
+    obstacle: str = ""
+    """Why it shows nothing, through no fault of the subject."""
+    limit: str = ""
+    """Why its findings are a known limit, and no failure."""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    evidence: Evidence
+    reason: str
+
+
+def of_case(
+    observed: Observed, findings: Iterable[Finding], launches: int, instructions: int
+) -> Verdict:
+    status: Status
+    if errors_in(findings):
+        status, why = "fail", ""
+    elif observed.limit:
+        status, why = "limit", observed.limit
+    else:
+        why = _what_is_missing(observed, launches, instructions)
+        status = "not-run" if why else "pass"
+    evidence: Evidence = observed.level
+    if not launches:
+        evidence = "none"
+    elif observed.level == "executed" and (status == "not-run" or not instructions):
+        evidence = "compiled"
+    return Verdict(status, evidence, " ".join(filter(None, (why, *observed.notes))))
+
+
+def _what_is_missing(observed: Observed, launches: int, instructions: int) -> str:
+    """Say why a run with no error is no pass. The result is empty if it is one."""
+    if observed.obstacle:
+        return observed.obstacle
+    if not observed.completed:
+        return "It did not run to its end."
+    if observed.needs_launch and not launches:
+        return "It launched no kernel."
+    if observed.needs_launch and observed.level == "executed" and not instructions:
+        return "None of its kernels was executed."
+    return "" if observed.used_subject else _ONLY_THE_BASE
+
+
+class Judged(Protocol):
+    """What the verdict on a whole command needs of a case."""
+
+    @property
+    def device(self) -> str: ...
+    @property
+    def observed(self) -> Observed: ...
+    @property
+    def status(self) -> Status: ...
+    @property
+    def evidence(self) -> Evidence: ...
+
+
+def unreached(asked: Asked, cases: Sequence[Judged]) -> Asked:
+    """Return the levels that have no passing case. Every card that has a case needs one."""
+    passed = [case for case in cases if case.status in {"pass", "limit"}]
+    reached = {(case.device, at) for case in passed for at in ("compiled", case.observed.level)}
+    every: Asked = tuple((case.device, "compiled") for case in cases)
+    return tuple(pair for pair in dict.fromkeys(asked + every) if pair not in reached)
+
+
+def of_command(
+    findings: Iterable[Finding], asked: Asked, cases: Sequence[Judged], *, worked_on_files: bool
+) -> Literal["pass", "fail", "not-run"]:
+    """`worked_on_files` is the evidence of a command that may run nothing, such as an audit."""
+    if errors_in(findings):
+        return "fail"
+    return "pass" if (cases or worked_on_files) and not unreached(asked, cases) else "not-run"
+
+
+def sentences(asked: Asked, cases: Sequence[Judged], *, has_failed: bool) -> Iterator[str]:
+    """Yield a sentence for each kind of evidence that a case has, and for what is missing."""
+    kinds = {case.evidence for case in cases}
+    yield from (f"Evidence: {kind}. {text}" for kind, text in _EVIDENCE.items() if kind in kinds)
+    if kinds == {"none"}:
+        yield _NOTHING_LAUNCHED
+    if has_failed:
+        return
+    if missed := [f"{card} at the level {level}" for card, level in unreached(asked, cases)]:
+        yield f"This is not a pass: no case passed on {', or on '.join(missed)}."
+    elif kinds - {"none"} == {"compiled"}:
+        yield _HOW_TO_COMPUTE
