@@ -260,6 +260,7 @@ bool play(const char *scene) {
     SCENE(null, LAUNCH(writes_through, Pointer{}), ends());
     SCENE(host_memory, LAUNCH(writes_through, Pointer{seen}), ends());
     SCENE(unawaited, LAUNCH(churns, out, 100000), LAUNCH(writes_through, Pointer{out + 1}), true);
+    SCENE(long, LAUNCH(churns, out, 100000), ends());
     SCENE(endless, (churns<<<1, 1>>>(out, 1)), LAUNCH(relays, out + 1, out + 2), ends());
     exit(3);
 }

@@ -28,20 +28,27 @@ OTHERS = {
 BUILDS = [*QUICK, *(pytest.param(name, marks=pytest.mark.matrix) for name in OTHERS)]
 
 
+def built(inputs, build):
+    """Return a folder with the program `features`."""
+    processor, (_, options) = re.sub(r"-(wave64|unoptimised)", "", build), (QUICK | OTHERS)[build]
+    script = (
+        f"{building.HIPCC} -O2 -gline-tables-only --offload-arch={processor} {options} "
+        f"/src/{SOURCE.name} -o features"
+    )
+    return building.built(inputs, script, SOURCE)
+
+
 @pytest.fixture(scope="module")
 def run(services, inputs, installed, tmp_path_factory):
     subject = replace(installed, compiler_cache=tmp_path_factory.mktemp("compiled"))
 
     def run(scenes, build="gfx1102", *, testbeds=services.testbeds, card=None, timeout=60):
-        own_card, options = (QUICK | OTHERS)[build]
-        processor = re.sub(r"-(wave64|unoptimised)", "", build)
-        script = (
-            f"{building.HIPCC} -O2 -gline-tables-only --offload-arch={processor} {options} "
-            f"/src/{SOURCE.name} -o features"
+        program = Program(
+            ("sh", "-c", f"./features {scenes}"), folder=built(inputs, build), timeout=timeout
         )
-        command = ("sh", "-c", f"./features {scenes}")
-        program = Program(command, folder=building.built(inputs, script, SOURCE), timeout=timeout)
-        bed = testbeds.virtual(subject, inputs.project.targets.named(card or own_card))
+        bed = testbeds.virtual(
+            subject, inputs.project.targets.named(card or (QUICK | OTHERS)[build][0])
+        )
         return run_program(bed, program, "cpu")
 
     return run

@@ -63,12 +63,12 @@ _LLVM_PROGRAM = "llvm-dwarfdump"
 
 def built(cache: ResultCache, sandboxes: Sandboxes) -> Path:
     """Return the folder that has the library, the probe, the self-test and the disassembler."""
-    return _prebuilt() or cache.result("device", _compile, sandboxes, list(_OUTPUTS))
+    return prebuilt() or cache.result("device", _compile, sandboxes, list(_OUTPUTS))
 
 
 def interpreter(cache: ResultCache, sandboxes: Sandboxes, instruction_set: str) -> Path:
     name = f"interpreter-{instruction_set}.so"
-    return (_prebuilt() or cache.result("device", _compile, sandboxes, [name])) / name
+    return (prebuilt() or cache.result("device", _compile, sandboxes, [name])) / name
 
 
 def best_instruction_set() -> str:
@@ -79,7 +79,7 @@ def best_instruction_set() -> str:
 
 def prebuilt_llvm() -> tuple[str, str] | None:
     """Return libLLVM and the folder of LLVM's programs, if `prebuild` has found them."""
-    if not ((folder := _prebuilt()) and (folder / _LLVM).exists()):
+    if not ((folder := prebuilt()) and (folder / _LLVM).exists()):
         return None
     library, programs = (folder / _LLVM).read_text().splitlines()
     if not Path(programs, _LLVM_PROGRAM).exists():
@@ -90,7 +90,8 @@ def prebuilt_llvm() -> tuple[str, str] | None:
     return library, programs
 
 
-def _prebuilt() -> Path | None:
+def prebuilt() -> Path | None:
+    """Return the folder that `prebuild` has filled, if there is one."""
     named = os.environ.get("ROCSMITH_PREBUILT")
     if not (folder := Path(named).resolve() if named else _PREBUILT).exists() and not named:
         return None

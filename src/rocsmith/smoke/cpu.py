@@ -15,6 +15,7 @@ MOST_PRODUCTS = 5e7
 """The most multiplications in a pass that is executed in full. A solver takes seconds for them."""
 BUDGET = 10**9
 """How many instructions --device auto executes, which takes about ten seconds on one core."""
+ONLY_LAUNCHED = "So its kernels were only launched, and none computed."
 _ROOMY_GIB = 256
 _SAMPLED = "so only memory accesses were checked, in the first and last work-groups of each launch."
 

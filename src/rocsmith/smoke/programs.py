@@ -64,15 +64,23 @@ def run_program(
 def _as_far_as_is_cheap(
     bed: Testbed, program: Program, out: Path | None, failure: self_test.StartFailure | None
 ) -> Case:
-    executing = bed.with_gpu(level=Level.EXECUTE, budget=cpu.BUDGET)
-    first = _judged(executing, program, run := _run(executing, program, out, failure), failure)
-    gave_up = run.trace.is_over_budget or run.trace.skipped or _out_of_time(run)
-    if first.status == "fail" or not gave_up:
-        return first
-    for written in out.iterdir() if out else ():
-        remove(written)
-    case = _judged(bed, program, run := _run(bed, program, out, failure), failure)
-    case = case.noting(first.observed.obstacle, "So it ran again, and no kernel computed.")
+    if not (obstacle := bed.interpreters.obstacle):
+        executing = bed.with_gpu(level=Level.EXECUTE, budget=cpu.BUDGET)
+        run = _run(executing, program, out, failure)
+        case = _judged(executing, program, run, failure)
+        gave_up = run.trace.is_over_budget or run.trace.skipped or _out_of_time(run)
+        if case.status == "fail" or not gave_up:
+            return case
+        obstacle = case.observed.obstacle
+        for written in out.iterdir() if out else ():
+            remove(written)
+    run = _run(bed, program, out, failure)
+    case = _judged(bed, program, run, failure).noting(obstacle, cpu.ONLY_LAUNCHED)
+    return _excusing_uncomputed(case, run)
+
+
+def _excusing_uncomputed(case: Case, run: Run) -> Case:
+    """Turn a failure into not-run if results that no kernel has computed could explain it."""
     excused = {run.trace.faults[key] for key in run.trace.from_zeros}
     kept = [found for found in case.findings if found.code != "crashed" and found not in excused]
     if case.status != "fail" or errors_in(kept) or not case.launches:

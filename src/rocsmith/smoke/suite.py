@@ -93,10 +93,12 @@ def _as_far_as_is_cheap(bed: Testbed, workload: Workload, timeout: float) -> Cas
     if launched.status != "pass":
         return launched
     if why := problems.no_reference(workload, cpu.MOST_PRODUCTS):
-        return launched.noting(f"{why}, so its kernels were only launched.")
+        return launched.noting(f"{why}.", cpu.ONLY_LAUNCHED)
+    if obstacle := bed.interpreters.obstacle:
+        return launched.noting(obstacle, cpu.ONLY_LAUNCHED)
     computed = _computed(bed.with_gpu(budget=cpu.BUDGET), workload, timeout)
     if computed.status == "not-run":
-        return launched.noting(computed.observed.obstacle, "So its kernels were only launched.")
+        return launched.noting(computed.observed.obstacle, cpu.ONLY_LAUNCHED)
     return joined([launched, computed])
 
 

@@ -58,6 +58,16 @@ class Interpreters:
         # The program that waits for LLVM holds a job's slot, and lends it.
         return Llvm(sandbox.without_slot(), library, programs, program)
 
+    @property
+    def obstacle(self) -> str:
+        """Why kernels cannot be executed without a download that the user does not expect."""
+        store, locked = self.sandboxes.roots.store, self.sandboxes.roots.toolbox.root("llvm")
+        if binaries.prebuilt_llvm() or not (store.offline or binaries.prebuilt()):
+            return ""
+        if all(store.path(package).exists() for package in locked):
+            return ""
+        return "The interpreter has no LLVM here. `rocsmith fetch --stack toolbox` downloads one."
+
     def decoder(self, family: Family) -> Decoder:
         """Only the decoders that were used last are kept, as each remembers many instructions."""
         library = self.library
