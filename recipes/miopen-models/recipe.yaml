@@ -30,3 +30,21 @@ repairs:
     why: The kernel-tuning networks have LSTM layers, which the reader in libMIOpen has dropped.
     omit: [share/miopen/db/*.ktn.model]
     loses: Predicted tuning parameters for the assembly 1x1 and Composable Kernel solvers.
+
+# These are faults of the rocBLAS that this MIOpen links, which Debian installs and no recipe ships.
+limits:
+  - workload: numerics-gemm-fp32-tn
+    finding: wrong-result
+    targets: [gfx803]
+    executed: true
+    why: On gfx803, Debian's rocBLAS 6.4.4 multiplies fp32 matrices wrongly. Use the stack rocm-7.2.
+  - workload: numerics-conv
+    finding: wrong-result
+    targets: [gfx803]
+    executed: true
+    why: On gfx803, MIOpen's GEMM solvers in fp32 get wrong products from Debian's rocBLAS 6.4.4.
+  - workload: numerics-lstm
+    finding: wrong-result
+    targets: [gfx803]
+    executed: true
+    why: On gfx803, an LSTM in fp32 gets wrong products from Debian's rocBLAS 6.4.4.

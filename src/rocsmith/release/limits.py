@@ -27,6 +27,6 @@ def declared(case: Case, limits: Iterable[Limit]) -> Case:
 
 
 def _covers(limit: Limit, case: Case) -> bool:
-    if limit.targets and case.target not in limit.targets:
+    if not limit.holds_for(case.target):
         return False
     return limit.workload == case.workload and (case.evidence == "executed" or not limit.executed)

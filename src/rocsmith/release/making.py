@@ -69,7 +69,11 @@ def result_of(graph: ReleaseGraph, outcomes: Outcomes) -> Result:
             targets=request.targets,
             workloads=request.workloads,
             repairs=tuple((recipe.name, each) for recipe in recipes for each in recipe.repairs),
-            limits=stack.spec.limits,
+            limits=tuple(
+                limit
+                for limit in stack.spec.limits
+                if any(limit.holds_for(target.name) for target in request.targets)
+            ),
             builds=built,
             components=tuple(_versions(stack)),
             other_findings=tuple(_omissions(stack, built, request.targets)),

@@ -57,7 +57,7 @@ class TargetTests:
         named = (
             limit.workload
             for limit in limits
-            if not limit.executed and target.name in (limit.targets or [target.name])
+            if not limit.executed and limit.holds_for(target.name)
         )
         limited = project.workloads(name for name in named if name in project.named_workloads)
         return cls(target, project.targets, workloads, executed, limits, limited, own)

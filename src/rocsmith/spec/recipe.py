@@ -292,6 +292,9 @@ class Limit(Model):
     executed: bool = False
     """It shows only on the CPU level, in one of the stack's `executed` workloads."""
 
+    def holds_for(self, target: str) -> bool:
+        return not self.targets or target in self.targets
+
 
 class Exclusion(Model):
     """Targets that get nothing of their own from a recipe."""
