@@ -72,7 +72,11 @@ def result_of(graph: ReleaseGraph, outcomes: Outcomes) -> Result:
                 builds=built,
                 components=tuple(_versions(stack)),
                 repairs=tuple((recipe.name, each) for recipe in recipes for each in recipe.repairs),
-                limits=stack.spec.limits,
+                limits=tuple(
+                    limit
+                    for limit in stack.spec.limits
+                    if any(limit.holds_for(target.name) for target in request.targets)
+                ),
             ),
             tested=TestResults(findings=tuple(_omissions(stack, built, request.targets))),
         )
