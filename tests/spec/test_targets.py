@@ -23,6 +23,22 @@ from rocsmith.miopen import kdb
         ("AMD Radeon RX 7900 XT gfx906 rx6800", "gfx1100@84 gfx906 gfx1030@60"),
         ("Radeon VII, RX Vega 56, 6950 XT", "gfx906 gfx900@56 gfx1030@80"),
         ("gfx1030@54", "gfx1030@54"),
+        ("gfx1100/gfx1201", "gfx1100 gfx1201"),
+        ("gfx90a / gfx942 gfx1030", "gfx90a gfx942 gfx1030"),
+        ("MI210/RX 7600/10.3.0/", "gfx90a gfx1102 gfx1030"),
+        ("RX 7900 XT/XTX", "gfx1100@84 gfx1100"),
+        ("AMD Instinct MI250X / MI250", "gfx90a@110"),
+        ("AMD Instinct MI250X/MI100 gfx1102", "gfx90a@110 gfx908 gfx1102"),
+        ("Navi 31/Navi 33 [Radeon RX 7600/7600 XT]", "gfx1100 gfx1102"),
+        ("Navi 31 Fiji [Radeon R9 FURY / NANO Series]", "gfx1100 gfx803"),
+        ("Navi 31 gfx90a [gfx942]", "gfx1100 gfx90a gfx942"),
+        ("Aldebaran/MI200 [Instinct MI210], Vega 10 XL/XT [Radeon RX Vega 56/64]", "gfx90a gfx900"),
+        ("gfx90a, [AMD/ATI] Navi 21 GL-XL [Radeon PRO W6800]", "gfx90a gfx1030"),
+        (
+            "gfx90a 03:00.0 VGA compatible controller [0300]: Advanced Micro Devices, Inc. "
+            "[AMD/ATI] Navi 33 [Radeon RX 7600/7600 XT] [1002:7480] (rev cf)",
+            "gfx90a gfx1102",
+        ),
     ],
 )
 def test_spellings(project, text, meant):
@@ -38,12 +54,29 @@ def test_spellings(project, text, meant):
         ("gfx90a:xnack+:xnack-", "both on and off"),
         ("RX 7600 XL", 'Unknown target "XL"'),
         (" , ", "empty"),
+        ("gfx1100/gfx9999", 'Unknown target "gfx9999"'),
+        ("AMD Radeon RX 7600/nonsense", 'Unknown target "nonsense"'),
+        ("nonsense [AMD/ATI] Navi 33", 'Unknown target "nonsense'),
         ("gfx11-generic@32", "generic target"),
     ],
 )
 def test_what_is_no_target_is_refused(project, text, message):
     with pytest.raises(UsageError, match=message):
         project.targets.parse(text)
+
+
+@given(st.data())
+def test_no_part_of_a_list_is_ignored(project, data):
+    table = project.targets
+    spellings = {name: name for name in table.processors}
+    spellings |= {f"{chips[0]} [Radeon A/B]": name for name, chips in table.chips.items()}
+    spellings |= {f"[AMD/ATI] {chips[0]}": name for name, chips in table.chips.items()}
+    for name, processor in table.processors.items():
+        spellings |= {card.products[0]: name for card in processor.cards}
+    parts = data.draw(st.lists(st.sampled_from(sorted(spellings)), min_size=2, max_size=4))
+    separator = data.draw(st.sampled_from([",", ";", " ", "/", " / ", "\n"]))
+    parsed = table.parse(separator.join(parts))
+    assert {target.name for target in parsed} == {spellings[part] for part in parts}
 
 
 @given(st.data())

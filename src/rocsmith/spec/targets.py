@@ -22,6 +22,13 @@ _TARGET_ID = re.compile(
 )
 _BRAND_WORDS = re.compile(r"amd|radeon|rx|instinct|graphics|oam|\(tm\)|[\W_]")
 _LONGEST_PRODUCT = 6
+# What lspci prints around a chip: the slot, the class of device, the vendor and the revision.
+_AROUND_CHIP = re.compile(
+    r"(?:(?:[\da-f]+:)+[\da-f]+\.\d )?"
+    r"(?:(?:(?:VGA compatible|Display|3D) controller|Processing accelerators|\b[A-Za-z]+)"
+    r"(?: \[\w+\])?:\s+)?"
+    r"(?:Advanced Micro Devices,? Inc\.? )?\[AMD(?:/ATI)?\]|\(rev \w+\)"
+)
 OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
 
 
@@ -176,8 +183,7 @@ class Targets(Versioned):
         """Return the targets that a list names, in order and each once."""
         found: dict[str, Target] = {}
         for part in re.split(r"[,;\n]", re.sub(r"""["'\[\]]""", "", self._without_chips(text))):
-            # rocminfo names several products at once: "MI250X/MI250".
-            for target in self._words(part.partition("/")[0].split()):
+            for target in self._between_slashes(part):
                 found.setdefault(str(target), target)
         if not found:
             raise UsageError("The list of targets is empty.", fix="Name one, such as gfx1102.")
@@ -220,21 +226,47 @@ class Targets(Versioned):
         return min(among, key=distance)
 
     def _without_chips(self, text: str) -> str:
-        """Replace each card that is named as by lspci with its processor."""
-        text = re.sub(r"(?m)^.*\[AMD(/ATI)?\]|\(rev \w+\)", "", text)
-        chips = ((chip, name) for name, each in self.chips.items() for chip in each)
-        for chip, name in sorted(chips, key=lambda each: -len(each[0])):
-            listed = r"(?:(?: [\w/-]+){0,2}?[\w/]* \[[^\]]*\](?: \[\w+:\w+\])?)?"
-            text = re.sub(rf"(?i)\b{re.escape(chip)}(?:(?<!\d)\d)?\b{listed}", name, text)
-        return text
+        """Replace each card that is named as by lspci with its processor.
 
-    def _words(self, words: list[str]) -> Iterator[Target]:
-        products = {
+        lspci follows a chip with its variant, such as GL-XL, and its products in brackets.
+        """
+        names = {chip.lower(): name for name, chips in self.chips.items() for chip in chips}
+        text = _AROUND_CHIP.sub("", text)
+        if not names:
+            return text
+        chip = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        variant = rf"(?:/MI\d00\b| (?!{chip})[a-z]{{1,4}}(?:[/-][a-z]{{1,4}})*)"
+        products = r" \[(?![^\]]*gfx)[^\]]*\](?: \[\w+:\w+\])?"
+        card = rf"(?i)\b({chip})(?:(?<!\d)\d)?\b(?:{variant}{{0,2}}{products})?"
+        return re.sub(card, lambda found: names[found[1].lower()], text)
+
+    def _between_slashes(self, text: str) -> list[Target]:
+        """Return the targets of a list with slashes, in which "7900 XT/XTX" is two products.
+
+        rocminfo gives one card the names of several products, as in "AMD Instinct MI250X/MI250".
+        The first then stands for the others that have its processor.
+        """
+        targets: list[Target] = []
+        model = ""
+        for part in map(str.strip, text.split("/")):
+            is_suffix = part.isalpha() and _product_key(model + part) in self._products()
+            named = list(self._words((f"{model} {part}" if is_suffix else part).split()))
+            if text.lstrip().startswith("AMD ") and _product_key(part) in self._products():
+                named = [card for card in named if card.name not in target_names(targets)]
+            targets += named
+            model = next(iter(re.findall(r"\d+", part)[-1:]), model)
+        return targets
+
+    def _products(self) -> dict[str, Target]:
+        return {
             _product_key(product): replace(self.named(name), card=card)
             for name, processor in self.processors.items()
             for card in processor.cards
             for product in card.products
         }
+
+    def _words(self, words: list[str]) -> Iterator[Target]:
+        products = self._products()
         while words:
             lengths = range(min(len(words), _LONGEST_PRODUCT), 0, -1)
             keys = {length: _product_key("".join(words[:length])) for length in lengths}
