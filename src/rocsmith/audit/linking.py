@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from rocsmith.audit.plugins import Hosts, is_program
 from rocsmith.audit.rules import RULES
 from rocsmith.audit.selection import Closure, Examined, python_package
-from rocsmith.findings import Finding, finding
+from rocsmith.findings import Finding, Severity, finding
 from rocsmith.formats import elf
 from rocsmith.formats.sections import ElfImage, mapping
 from rocsmith.roots.contents import is_rocm_library
@@ -44,6 +45,7 @@ class _Linker:
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
         self._defined = functools.cache(lambda path: self._image(path).defined())
+        self._hosts = Hosts(subject, self._defined)
 
     def needs(self, library: Loaded, closure: Closure) -> Iterator[Finding]:
         for name, versions in library.dynamic.needed.items():
@@ -61,16 +63,22 @@ class _Linker:
         wanted = {
             name for name in self._image(library.path).undefined() if not _FROM_PYTHON.match(name)
         }
-        loaded = (each.path for each in closure.values() if each)
-        for path in itertools.chain(loaded, self._hosts(library)):
-            if not wanted:
-                return
-            wanted -= self._defined(path)
+        loaded = [binary.path for binary in closure.values() if binary]
+        is_in_wheel = python_package(library.path) is not None
+        preloaded = [binary.path for binary in self._in_wheels.values()] if is_in_wheel else []
+        for path in (*loaded, *preloaded):
+            if wanted:
+                wanted -= self._defined(path)
+        severity: Severity = "error"
+        if wanted and not (is_in_wheel or is_rocm_library(library.path) or is_program(loaded[0])):
+            wanted, severity = self._hosts.unresolved(library, wanted)
         if wanted:
             detail = (
                 f"{library.name} uses {some(sorted(wanted))}, which none of its libraries defines."
             )
-            yield finding("library-unresolved", detail)
+            if severity == "warning":
+                detail += " It seems to be a plugin. To check it, add the program that opens it."
+            yield finding("library-unresolved", detail, severity=severity)
 
     def opened(self, library: Loaded, closure: Closure) -> Iterator[Finding]:
         # dlopen also accepts the soname of a library that is loaded under another file name.
@@ -116,9 +124,3 @@ class _Linker:
     def _preloaded(self, library: Loaded, name: str) -> Loaded | None:
         """A Python package often loads its libraries by path before the modules that need them."""
         return self._in_wheels.get(name) if python_package(library.path) else None
-
-    def _hosts(self, library: Loaded) -> Iterator[str]:
-        if python_package(library.path):
-            yield from (each.path for each in self._in_wheels.values())
-        elif not is_rocm_library(library.path):
-            yield from (path for path in self._subject.contents.binaries if ".so" not in path)

@@ -18,7 +18,24 @@ optional_libraries: 'lib(roctx|roctracer|rocprof|rocm_smi|rocm-core|hipblaslt)'
 no_spirv: COMGR_DISABLE_SPIRV
 
 # These support only some targets by design, so a missing one is a warning.
-some_targets_only: [libhipblaslt, libhipsparselt, librccl, librocshmem, libMIOpenCK]
+some_targets_only: [libhipblaslt, libhipsparselt, librccl, librocshmem, libMIOpenCK,
+                    libomptarget, libcgpu, libmgpu]
+
+# A target in the name of a file or a folder: a processor, a family, a product or an architecture.
+target_label: >-
+  (?P<name>gfx\d+(?:[-_]\d+)?[-_]generic|gfx\d[0-9a-fx]{0,3}(?![0-9])|(?<![a-z0-9])(?:mi\d{2,3}[ax]?|navi\d[\dx]|[cr]dna\d)(?![a-z0-9]))(?:[-_](?:all|dgpu|igpu|dcgpu)(?![a-z]))?(?:[-_:.](?:xnack|sramecc)(?:[-_](?:on|off|plus|minus)|[+-])?)*
+# Prefixes for one target, each with the folder that has the usual build. This one is Fedora's.
+target_prefixes:
+  '/(lib64)/rocm/gfx\w+/lib/': '/\1/'
+# Code objects of which each target has a set of its own, with other names.
+sets_differ: '/TensileLibrary[^/]*$'
+
+# Folders of libraries that a program opens, and gives symbols to.
+plugin_folders: '/(plugins?|modules?)(/|$)|/lib(64|exec)?/(?!(.*/)?(lib|lib64|x86_64-linux-gnu)$).'
+# Where a base has such programs.
+program_folders: [/usr/bin, /usr/sbin, /usr/local/bin]
+# Symbols that come from ROCm or from the library's own kernels, and never from such a program.
+rocm_symbols: '^_*(hip|hsa_|amd_comgr_|miopen|nccl|roc(blas|fft|rand|solver|sparse))|__device_stub__'
 
 # The ROCm release in a library's file name. `add` is added to the major version.
 releases:

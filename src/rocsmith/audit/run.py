@@ -31,7 +31,7 @@ class Audit:
 
     @functools.cached_property
     def surveyed(self) -> Survey:
-        return survey(self.subject, self.table, self.binaries.libraries)
+        return survey(self.subject, self.table, self.binaries)
 
     @property
     def is_empty(self) -> bool:
@@ -62,8 +62,12 @@ class Audit:
     def default_targets(self) -> tuple[Target, ...]:
         """The cards whose own code every library has. If there is none, those closest to it."""
         cards = [each for each in self.cards if each.target not in self.subject.served]
-        fewest = min((len(each.stopped_by) for each in cards), default=0)
-        return tuple(self.table.named(e.target) for e in cards if len(e.stopped_by) == fewest)
+        lacks = {}
+        for card in cards:
+            libraries = device_code.stoppers(self.surveyed, self.table.named(card.target))
+            lacks[card.target] = (len(libraries), len(card.stopped_by))
+        fewest = min(lacks.values(), default=None)
+        return tuple(self.table.named(name) for name, count in lacks.items() if count == fewest)
 
     def findings(self, targets: Sequence[Target]) -> tuple[Finding, ...]:
         self.require_content()

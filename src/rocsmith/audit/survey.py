@@ -7,8 +7,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from rocsmith.audit.rules import RULES
-from rocsmith.audit.selection import python_package
-from rocsmith.formats import code_objects, elf, kpack, sections
+from rocsmith.audit.selection import Examined, python_package
+from rocsmith.audit.siblings import Place, above_labels
+from rocsmith.formats import code_objects, elf, kpack, static_archives
 from rocsmith.formats.code_objects import SPIRV, Code
 from rocsmith.formats.kpack import KpackReference
 from rocsmith.formats.sections import DamagedFileError, ElfImage, mapping
@@ -21,20 +22,22 @@ from rocsmith.roots.tensile import TensileFiles
 from rocsmith.spec.targets import Targets
 
 Bundles = Sequence[frozenset[Code]]
-_BEFORE_TARGET = re.compile(r"(.*?)/[^/]*gfx[0-9][^/]*/")
 
 
 @dataclass(frozen=True)
 class DeviceCode:
-    """One binary or static archive, or one folder of loose code objects."""
+    """One binary, static archive or loose code object, or one folder of those code objects."""
 
     name: str
     path: str
+    place: Place
     bundles: Bundles
     tensile: TensileFiles | None = None
     in_base: bool = False
     note: str = ""
     is_compressed: bool = False
+    kernels: Sequence["DeviceCode"] = ()
+    """A folder's code objects."""
 
     @property
     def coverage(self) -> Coverage:
@@ -52,13 +55,13 @@ class DeviceCode:
 class Survey:
     code: list[DeviceCode] = field(default_factory=list)
     damaged: dict[str, str] = field(default_factory=dict)
-    loose: list[str] = field(default_factory=list)
-    """The code objects that are not Tensile's."""
+    linked: list[set[str]] = field(default_factory=list)
+    """The files that are loaded with each binary that is named for no target."""
     compiles_spirv: bool = True
 
 
-def survey(subject: Subject, table: Targets, libraries: Sequence[Loaded]) -> Survey:
-    found = Survey(damaged=dict(subject.contents.damaged))
+def survey(subject: Subject, table: Targets, binaries: Examined) -> Survey:
+    found, prefix = Survey(damaged=dict(subject.contents.damaged)), subject.laid_prefix or ""
 
     @contextmanager
     def reading(path: str) -> Iterator[None]:
@@ -67,39 +70,51 @@ def survey(subject: Subject, table: Targets, libraries: Sequence[Loaded]) -> Sur
         except DamagedFileError as error:
             found.damaged[path] = error.message
 
-    for library in libraries:
+    found.linked = list(_linked(subject, binaries, prefix))
+    for library in binaries.libraries:
         with reading(library.path):
             found.code += _of_binary(subject, library, found.damaged)
     for path in subject.contents.archives:
         with suppress(DamagedFileError) if "/lib/gcc/" in path else reading(path):
-            members = sections.archive_members(mapping(subject.tree.host(path)))
-            if bundles := [bundle for each in members for bundle in code_objects.in_image(each)]:
-                found.code.append(DeviceCode(posixpath.basename(path), path, bundles))
+            if bundles := list(static_archives.bundles_in(mapping(subject.tree.host(path)))):
+                place = Place.of(path, prefix)
+                found.code.append(DeviceCode(posixpath.basename(path), path, place, bundles))
     tensile = {
         subject.tree.resolve(f) for each in found.code if each.tensile for f in each.tensile.folders
     }
-    groups: dict[str, set[Code]] = {}
+    groups: dict[str, list[DeviceCode]] = {}
     for path in (p for p in subject.contents.code_files if posixpath.dirname(p) not in tensile):
         with reading(path):
             codes = code_objects.in_file(subject.tree.host(path), table.by_elf_machine)
-            groups.setdefault(_group_of(path), set()).update(codes)
-            found.loose.append(path)
-    found.code += (
-        DeviceCode(top or "/", top, [frozenset(each)]) for top, each in groups.items() if each
-    )
+            if codes:
+                kernel = DeviceCode(path, path, Place.of(path, prefix), [codes])
+                groups.setdefault(_group_of(path, prefix), []).append(kernel)
+    found.code += (_of_folder(top, kernels) for top, kernels in groups.items())
     if any(code.name == SPIRV for each in found.code for bundle in each.bundles for code in bundle):
         found.compiles_spirv = _compiles_spirv(subject)
     return found
 
 
-def _group_of(path: str) -> str:
+def _linked(subject: Subject, binaries: Examined, prefix: str) -> Iterator[set[str]]:
+    for closure in binaries.closures:
+        paths = [subject.tree.resolve(binary.path) for binary in closure.values() if binary]
+        if not Place.of(paths[0], prefix).label:
+            yield set(paths)
+
+
+def _of_folder(top: str, kernels: Sequence[DeviceCode]) -> DeviceCode:
+    codes = frozenset(code for kernel in kernels for code in kernel.bundles[0])
+    return DeviceCode(top or "/", top, Place(top, None), [codes], kernels=kernels)
+
+
+def _group_of(path: str, prefix: str) -> str:
     """A program picks the code objects of its target, so they count as one library.
 
     One wheel may install several packages, such as NAME and NAME_meta.
     """
     if package := python_package(path):
         return re.sub(r"(?<=[^/_])[_.][^/]*$", "", package)
-    return before[1] if (before := _BEFORE_TARGET.match(path)) else posixpath.dirname(path)
+    return above_labels(posixpath.dirname(path), prefix)
 
 
 def _of_binary(subject: Subject, library: Loaded, damaged: dict[str, str]) -> Iterator[DeviceCode]:
@@ -110,7 +125,8 @@ def _of_binary(subject: Subject, library: Loaded, damaged: dict[str, str]) -> It
         bundles, note = _of_kpack(subject.tree, real, kpack.reference_in(image), damaged)
     if bundles or tensile:
         in_base, compressed = not subject.is_own(real), code_objects.is_compressed(image)
-        yield DeviceCode(library.name, real, bundles, tensile, in_base, note, compressed)
+        place = Place.of(real, subject.laid_prefix or "")
+        yield DeviceCode(library.name, real, place, bundles, tensile, in_base, note, compressed)
 
 
 def _of_kpack(

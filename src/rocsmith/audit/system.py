@@ -31,9 +31,13 @@ def pointers(subject: Subject, folders: Iterable[str]) -> Iterator[Finding]:
             yield finding("git-lfs-pointer", f"In {folder}: {some(names)}.")
 
 
+def profiles(tree: Tree) -> dict[str, str]:
+    """Return the text of each file that sets variables at login, by its path."""
+    return {path: tree.text(path) for pattern in _PROFILES for path in tree.glob(pattern)}
+
+
 def override(subject: Subject) -> Iterator[Finding]:
-    files = [path for pattern in _PROFILES for path in subject.tree.glob(pattern)]
-    places = {path: dict(assignments(subject.tree.text(path))) for path in files}
+    places = {path: dict(assignments(text)) for path, text in profiles(subject.tree).items()}
     for place, variables in {"Its environment": subject.environment, **places}.items():
         value = variables.get(OVERRIDE)
         computed = place in places and re.search(r"[$`]", value or "")

@@ -13,7 +13,7 @@ from pathlib import Path
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
-from rocsmith.formats import elf, offload
+from rocsmith.formats import elf, offload, offload_binaries
 from rocsmith.formats.sections import DamagedFileError, ElfImage, mapping
 from rocsmith.spec.targets import Target, target_id
 
@@ -51,10 +51,15 @@ def in_library(path: Path) -> list[frozenset[Code]]:
 
 
 def in_image(image: ElfImage) -> list[frozenset[Code]]:
-    """Like `in_library`. An object file from -fgpu-rdc has one section for each target."""
+    """Like `in_library`. An object file from -fgpu-rdc has one section for each target.
+
+    With the new offload driver, and with OpenMP, it has one section of offload binaries.
+    """
     fat = image.sections.get(".hip_fatbin")
     apart = (name for name in image.sections if name.startswith(offload.PLAIN.decode()))
-    bundles = _bundles(image.data, fat.start, fat.end) if fat else ()
+    bundles = list(in_bundles(image.data, fat.start, fat.end)) if fat else []
+    if images := image.sections.get(offload_binaries.SECTION):
+        bundles += in_offload_binaries(image.data, images.start, images.end)
     return [*bundles, *filter(None, [frozenset(filter(None, map(code_named, apart)))])]
 
 
@@ -74,7 +79,7 @@ def in_file(path: Path, processors: Mapping[int, str]) -> frozenset[Code]:
     """Read a code object or a bundle. `processors` maps ELF machine numbers to names."""
     data = mapping(path)
     if offload.EITHER.match(data):
-        return next(_bundles(data, 0, len(data)), frozenset())
+        return next(in_bundles(data, 0, len(data)), frozenset())
     if not (code := of_elf(data[:64], processors)):
         raise DamagedFileError("is not a code object")
     ElfImage(data)
@@ -115,8 +120,21 @@ def compiler_versions(data: bytes | memoryview) -> list[str]:
     return [match[1].decode() for match in sorted(found, key=re.Match.start)]
 
 
-def _bundles(data: mmap.mmap, start: int, end: int) -> Iterator[frozenset[Code]]:
-    """A bundle with only a host entry has lost its code to slimming, and lacks every target."""
+def in_offload_binaries(data: mmap.mmap | bytes, start: int, end: int) -> list[frozenset[Code]]:
+    """Return one set for each source file. A target that comes again starts the next file's."""
+    sources: list[set[Code]] = []
+    for code in filter(None, map(code_named, offload_binaries.architectures(data, start, end))):
+        if not sources or code in sources[-1]:
+            sources.append(set())
+        sources[-1].add(code)
+    return list(map(frozenset, sources))
+
+
+def in_bundles(data: mmap.mmap | bytes, start: int, end: int) -> Iterator[frozenset[Code]]:
+    """Yield the code of each offload bundle in a part of a file.
+
+    A bundle with only a host entry has lost its code to slimming, and lacks every target.
+    """
     while found := offload.EITHER.search(data, start, end):
         size, entries = offload.head_of(data, start := found.start())
         if start + size > end:
@@ -125,7 +143,8 @@ def _bundles(data: mmap.mmap, start: int, end: int) -> Iterator[frozenset[Code]]
         codes = frozenset(filter(None, (code_named(each.name) for each in entries if each.size)))
         if codes or (entries and all(each.name.startswith("host-") for each in entries)):
             yield codes
-        data.madvise(mmap.MADV_DONTNEED)  # A library can have gigabytes.
+        if isinstance(data, mmap.mmap):
+            data.madvise(mmap.MADV_DONTNEED)  # A library can have gigabytes.
 
 
 def code_named(entry: str) -> Code | None:

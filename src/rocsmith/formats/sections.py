@@ -104,16 +104,3 @@ class ElfImage:
     def _text(self, strings: Section, offset: int) -> str:
         start = strings.start + offset
         return self.data[start : self.data.find(b"\0", start)].decode(errors="replace")
-
-
-def archive_members(data: mmap.mmap) -> Iterator[ElfImage]:
-    """Yield the ELF members of a static archive."""
-    at = len(b"!<arch>\n")
-    while at < len(data):
-        size, start = data[at + 48 : at + 58].strip(), at + 60
-        if not size.isdigit() or (end := start + int(size)) > len(data):
-            raise DamagedFileError("is cut short")
-        if data[start : start + 5] == MAGIC + b"\2":
-            yield ElfImage(data, start, end)
-            data.madvise(mmap.MADV_DONTNEED)  # An archive can have gigabytes.
-        at = end + end % 2

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rocsmith.errors import UsageError
-from rocsmith.formats import code_objects, kpack, sections
+from rocsmith.formats import code_objects, kpack, sections, static_archives
 from rocsmith.formats.sections import DamagedFileError, ElfImage, mapping
 from rocsmith.formats.tree import Tree
 from rocsmith.knowledge import known
@@ -17,6 +17,7 @@ from rocsmith.roots.sandbox import PRIVATE
 
 LAYOUTS = known("roots/layouts.yaml")
 _NOT_LOADED = re.compile(LAYOUTS["not_loaded"])
+_HEADER = re.compile(LAYOUTS["headers"])
 _SHARED_OBJECT = re.compile(r"\.so(\.\d[\w.-]*)?(?<!\.debug)(?<!\.py)(?<!\.hmac)$")
 CODE_FILES = (".hsaco", ".co")
 _POINTERS = (b"version https://git-lfs", b"outs:\n- md5:")
@@ -86,7 +87,8 @@ def _entries(
     for entry in entries:
         path = f"{at}/{entry.name}"
         if not entry.is_dir(follow_symlinks=False):
-            yield path, entry
+            if not _HEADER.search(path):
+                yield path, entry
         elif not (_NOT_LOADED.search(path) or (not at and entry.name in PRIVATE)):
             # A package's /lib lies in /usr/lib of a root with a merged /usr.
             yield from _entries(
@@ -99,7 +101,7 @@ def _read(found: Contents, path: str, file: Path, *, named: bool) -> None:
         header = opened.read(64)
     if code_objects.is_code_file(header):
         found.code_files.append(path)
-    elif header.startswith(b"!<arch>\n") and path.endswith(".a"):
+    elif header.startswith(static_archives.MAGIC) and path.endswith(".a"):
         found.archives.append(path)
     elif header.startswith(sections.MAGIC) and (len(header) < 20 or header[18] == sections.X86_64):
         _read_binary(found, path, ElfImage(mapping(file)))
@@ -115,7 +117,7 @@ def _read_binary(found: Contents, path: str, image: ElfImage) -> None:
         found.unjudged.append(f"{path} has no section headers, so its device code was not read.")
     elif image.is_loadable:
         found.binaries[path] = image.needed()
-        if {".hip_fatbin", kpack.SECTION} & image.sections.keys():
+        if {".hip_fatbin", kpack.SECTION} & image.sections.keys() or code_objects.in_image(image):
             found.with_code.append(path)
 
 

@@ -17,8 +17,18 @@ library_folders: [lib/x86_64-linux-gnu, lib64, lib]
 # The file names of ROCm's shared libraries.
 libraries: '^lib(MIOpen|migraphx|rccl|amdhip|amd_comgr|hsa-runtime|hip|roc(?!ksdb|smith|\.|_))[\w-]*\.so(\.\d[\w.-]*)?(?<!\.debug)(?<!\.hmac)(?<!\.dvc)(?<!\.py)$'
 
-# Folders that hold nothing which a program loads: headers, manuals, caches and debug information.
-not_loaded: '/(include|share/(doc|man|locale)|lib(64)?/debug|\.(debug|cache|triton|git)|__pycache__)$'
+# Folders that hold nothing which a program loads. A cache is listed only if its owner makes its
+# content again for the card that it meets, or installs it elsewhere first: other folders of .cache
+# hold whole environments. Of uv's archives, only the environments have a folder named lib.
+not_loaded: >-
+  (?x) /(
+    share/(doc|man|locale) | usr/lib(64)?/debug | \.(debug|build-id|git|triton|ccache) | __pycache__
+    | \.cache/(comgr|miopen|s?ccache|triton|torch_extensions|vllm|go-build|pip|rocsmith)
+    | \.cache/pypoetry/(cache|artifacts)
+    | \.cache/uv/((wheels|sdists|builds|git|simple)-v\d+ | archive-v\d+/[^/]+/(?!lib(64)?$)[^/]+)
+  )$
+# These are not opened, to save time.
+headers: '/include/.*\.(h|hh|hpp|hxx|tcc|inc|def)$'
 # The folders of this machine that belong to the subject "/".
 host_folders: [/usr, /opt]
 # The libraries that load data files, each with a pattern for the paths of those files.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocsmith import progress
-from rocsmith.formats import code_objects, kpack, offload, sections
+from rocsmith.formats import code_objects, kpack, offload, sections, static_archives
 from rocsmith.formats.code_objects import Code, code_named
 from rocsmith.formats.offload import OffloadBundle
 from rocsmith.formats.sections import DamagedFileError, ElfImage, mapping
@@ -43,18 +43,11 @@ def codes_in(file: Path, selection: Selection) -> set[Code] | None:
     if header.startswith(b"KPAK"):
         names = (name for each in kpack.table_of(file).values() for name in each)
         return {code_named(name) or Code(name) for name in names}
-    if header.startswith(b"!<arch>\n"):
-        images = sections.archive_members(mapping(file))
-    elif header.startswith(sections.MAGIC + b"\2"):
-        images = iter([ElfImage(mapping(file))])
-    else:
-        return None
-    codes = set[Code]()
-    for image in images:
-        codes.update(*code_objects.in_image(image))
-        if image.sections.get(".llvm.offloading") and not codes:
-            raise NotUnderstoodError("has device code in .llvm.offloading")
-    return codes or None
+    if header.startswith(static_archives.MAGIC):
+        return set[Code]().union(*static_archives.bundles_in(mapping(file))) or None
+    if header.startswith(sections.MAGIC + b"\2"):
+        return set[Code]().union(*code_objects.in_library(file)) or None
+    return None
 
 
 @dataclass(frozen=True)
@@ -82,7 +75,7 @@ class CodeFiles:
 
     def _with_others(self, file: Path, codes: set[Code]) -> Fate:
         header = header_of(file)
-        if header.startswith(b"!<arch>"):
+        if header.startswith(static_archives.MAGIC):
             raise NotUnderstoodError("is a static archive")
         if header.startswith(sections.MAGIC) and not code_objects.is_code_file(header):
             image = ElfImage(mapping(file))
