@@ -16,6 +16,7 @@ from rocsmith.formats.tree import below, content_digest
 from rocsmith.slim import fat_binaries
 from rocsmith.slim.machine_code import digests
 from tests.faults.processes import started, until
+from tests.small import database
 from tests.support import check_report, errors, rocsmith
 
 EVERY_PROGRAM = ("sh", "-ec", "for each in app/bin/*; do $each; done")
@@ -108,7 +109,7 @@ def kpack(*targets):
 
 def test_data_files_go_by_their_content_and_their_indexes(app, built, slim, scratch):
     own, other = ((built / f"loose/{n}.hsaco").read_bytes() for n in ("gfx1102", "gfx90a"))
-    sqlite, part = b"SQLite format 3\0", msgpack.packb({})
+    sqlite, part = database("perf_db"), msgpack.packb({})
     stay = {
         "t/TensileLibrary_lazy_gfx1102.dat": index("gfx1102", "A_gfx1102", "Lent_gfx90a"),
         **dict.fromkeys(("t/A_gfx1102.dat", "t/Lent_gfx90a.dat", "t/A_fallback.dat"), part),

@@ -1,17 +1,17 @@
 """`slim`: a subject is cut down in a scratch folder, proved there, and then put in its place."""
 
-import functools
+import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocsmith import progress
-from rocsmith.audit import device_code
+from rocsmith.audit import device_code, system
 from rocsmith.check.proof import UNPROVEN, Trials, prove
 from rocsmith.check.subjects import OpenSubject, SubjectRequest, opened
 from rocsmith.errors import UsageError
-from rocsmith.findings import finding
+from rocsmith.findings import Finding, finding
 from rocsmith.formats.archives import unpack_source, unpack_tar
 from rocsmith.formats.tree import is_folder, remove
 from rocsmith.results.result import Result, TestResults
@@ -20,7 +20,7 @@ from rocsmith.roots.packages import is_package
 from rocsmith.roots.scope import some
 from rocsmith.roots.working_folder import WORKING_FOLDER
 from rocsmith.services import Services
-from rocsmith.slim import folders, wheels
+from rocsmith.slim import folders, overrides, wheels
 from rocsmith.slim import images as slim_images
 from rocsmith.slim.compressors import Compressors
 from rocsmith.slim.plan import Cuts, cuts_in
@@ -28,6 +28,7 @@ from rocsmith.slim.selection import Selection
 from rocsmith.slim.sizes import sizes_of
 from rocsmith.smoke.programs import Program
 from rocsmith.spec.project import Project
+from rocsmith.spec.targets import OVERRIDE, Target
 
 _KINDS = "slim takes one folder, wheel, image archive or docker:NAME."
 
@@ -36,8 +37,10 @@ _KINDS = "slim takes one folder, wheel, image archive or docker:NAME."
 class _Source:
     files: Path
     """The subject's files, unpacked."""
-    write: Callable[[Cuts, Selection, Path], None]
+    write: Callable[[Cuts, Selection, Path], folders.Losses | None]
     unpacked_image: Path | None = None
+    configuration: str = ""
+    """An image's, which has its entry point."""
 
 
 def slim_subject(
@@ -58,16 +61,19 @@ def slim_subject(
         source = _unpack(word, scratch, compressors)
         original = replace(choice, stand_in=source.unpacked_image)
         with opened(services, project, original, to_run=False) as old:
-            selection = _selection(old)
+            old.audit.require_content()
             with progress.step(f"Slim {word}"):
+                overriding = _overrides(old, source, choice, trials)
+                selection = _selection(old, overriding)
                 cuts = cuts_in(source.files, selection, compressors, _folder(scratch, "cuts"))
             sizes = sizes_of(cuts)
-            result = Result(choice.name, old.targets, slimmed=sizes)
+            notes = TestResults(findings=tuple(_notes(old, overriding, cuts)))
+            result = Result(choice.name, old.targets, slimmed=sizes).joined(notes)
             if not out:
                 return result
             staged = _folder(scratch, "staged") / out.name
             with progress.step(f"Write {out}"):
-                source.write(cuts, selection, staged)
+                losses = source.write(cuts, selection, staged) or {}
             tested = TestResults(findings=(finding(UNPROVEN, "The proof was left out."),))
             if trials:
                 stand_in = staged
@@ -86,7 +92,9 @@ def slim_subject(
             tested += TestResults(findings=(finding("device-code-trimmed", detail),))
         if (result := result.joined(tested)).status != "pass":
             return result
-        folders.put_in_place(staged, out)
+        lost = (*losses.items(), *folders.put_in_place(staged, out).items())
+    warnings = (finding("slim-copy-differs", f"{what}: {some(paths, 20)}.") for what, paths in lost)
+    result = result.joined(TestResults(findings=tuple(warnings)))
     return replace(result, slimmed=replace(sizes, out=out))
 
 
@@ -160,7 +168,8 @@ def _unpack(word: str, scratch: Path, compressors: Compressors) -> _Source:
         else:
             slim_images.write_root(archive, tars[0], compressors, out)
 
-    return _Source(image / "root", write, image)
+    configuration = json.loads(parts.config.read_bytes()).get("config") if parts else None
+    return _Source(image / "root", write, image, json.dumps(configuration, indent=0))
 
 
 def _slim_tags(name: str, tags: list[str]) -> list[str]:
@@ -169,18 +178,50 @@ def _slim_tags(name: str, tags: list[str]) -> list[str]:
     return [f"{each}-slim" for each in (named or tags)[:1]]
 
 
-def _selection(found: OpenSubject) -> Selection:
+def _overrides(
+    found: OpenSubject, source: _Source, choice: SubjectRequest, trials: Trials | None
+) -> dict[str, str]:
+    """Return each processor that the override may be set to, with a place that sets it."""
+    texts = system.profiles(found.subject.tree) if choice.base else {}
+    texts["The image's configuration"] = source.configuration
+    if trials and trials.program:
+        texts["The command"] = " ".join(trials.program.command)
+    places = {place: overrides.in_text(text) for place, text in texts.items()}
+    places |= dict(sorted(overrides.in_folder(source.files)))
+    known = found.audit.table.processors.keys()
+    return {name: place for place, names in places.items() for name in sorted(names & known)}
+
+
+def _selection(found: OpenSubject, overriding: Mapping[str, str]) -> Selection:
+    """Refuse a target that has no code, unless an override gives it that of a near relative."""
     audit = found.audit
-    audit.require_content()
-    reported = [found.subject.as_reported(audit.table, each) for each in found.targets]
-    stoppers = functools.partial(device_code.stoppers, audit.surveyed)
+    reported = [found.subject.as_reported(audit.table, target) for target in found.targets]
+    others = [audit.table.named(name) for name in overriding]
+
+    def stoppers(target: Target) -> tuple[str, ...]:
+        processor = target.processor
+        for other in others:
+            is_of_family = processor.generic and processor.generic == other.processor.generic
+            is_near = is_of_family or processor.runs_code_of == other.name
+            if is_near and not device_code.stoppers(audit.surveyed, other):
+                return ()
+        return device_code.stoppers(audit.surveyed, target)
+
     if lacks := [f"{t.name} in {some(names, 20)}" for t in reported if (names := stoppers(t))]:
-        has = " ".join(each.target for each in audit.cards if not each.stopped_by)
+        has = " ".join(card.target for card in audit.cards if not card.stopped_by)
         raise UsageError(
             f"{found.subject.name} has no code for {', or for '.join(lacks)}.",
             fix=f"Every library has code for: {has or 'no card'}.",
         )
-    return Selection.of(audit.table, [*found.targets, *reported])
+    return Selection.of(audit.table, [*found.targets, *reported, *others])
+
+
+def _notes(found: OpenSubject, overriding: Mapping[str, str], cuts: Cuts) -> Iterator[Finding]:
+    for name, place in overriding.items():
+        if all(target.name != name for target in found.targets):
+            yield finding("slim-override-kept", f"{place} may set {OVERRIDE} to that of {name}.")
+    for path in sorted(cuts.removed):
+        yield finding("slim-file-removed", path)
 
 
 def _shadowed(program: Program | None, old: Path, staged: Path, new: OpenSubject) -> Program | None:

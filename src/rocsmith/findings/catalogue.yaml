@@ -414,6 +414,21 @@ slim-unproven:
   cause: A part of the proof for the slimmed copy is missing.
   fix: give a COMMAND that passes under `rocsmith run` in the original, and --base if the subject has no HIP runtime.
 
+slim-copy-differs:
+  severity: warning
+  cause: This user or this file system could not copy everything as it was.
+  fix: if the result needs it, run slim as root, or slim a tar of the folder.
+
+slim-override-kept:
+  severity: note
+  cause: Another target's code stays, as an override may select it.
+  fix: to drop that code too, remove the override.
+
+slim-file-removed:
+  severity: note
+  cause: Only other targets use these files, so they go.
+  fix: if a program reads one on purpose, add its target to --gfx.
+
 device-code-trimmed:
   severity: note
   cause: Other targets' code was dropped from fat binaries. No GPU has loaded such a file.

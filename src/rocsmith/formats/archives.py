@@ -20,6 +20,7 @@ from debian.arfile import ArError, ArFile
 from rocsmith import process
 from rocsmith.compression import DAMAGE, XZ_MAGIC, decompressed
 from rocsmith.errors import UsageError
+from rocsmith.formats import sparse
 from rocsmith.formats.tree import Tree, is_folder, make_folders, remove
 
 BLOCK = 1 << 20
@@ -127,10 +128,23 @@ class Unpacker:
         if not is_folder(path := self.place(name)) and not path.is_symlink():
             make_folders(self.vacant(name))
 
-    def file(self, name: str, content: IO[bytes], mode: int, mtime: float) -> None:
+    def file(
+        self,
+        name: str,
+        content: IO[bytes],
+        mode: int,
+        mtime: float,
+        extents: sparse.Extents | None = None,
+    ) -> None:
         path = self.vacant(name)
         with path.open("xb") as file:
-            shutil.copyfileobj(content, file, _PIECE)
+            if extents is None:
+                shutil.copyfileobj(content, file, _PIECE)
+            else:
+                size = content.seek(0, os.SEEK_END)
+                if any(start + length > size for start, length in extents):
+                    raise tarfile.TarError(f'the sparse member "{name}" has data past its end')
+                sparse.write(content, extents, size, file)
         path.chmod(mode & 0o755 | 0o600)
         os.utime(path, (mtime, mtime))
 
@@ -151,7 +165,7 @@ class Unpacker:
         elif member.islnk():
             self.hard_link(member.name, member.linkname)
         elif member.isfile() and (content := tar.extractfile(member)):
-            self.file(member.name, content, member.mode, member.mtime)
+            self.file(member.name, content, member.mode, member.mtime, sparse.extents_of(member))
 
 
 @contextmanager

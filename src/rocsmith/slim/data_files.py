@@ -8,10 +8,11 @@ from pathlib import Path
 from rocsmith.knowledge import known
 from rocsmith.roots import tensile
 from rocsmith.slim.code_files import Fate, header_of
-from rocsmith.slim.selection import TARGET_NAME, Selection
+from rocsmith.slim.selection import Selection
 
 RULES = known("slim/rules.yaml")
 _ENDING = re.compile(r"\.(dat|dat\.zlib|co|hsaco)$")
+_SQLITE, _SCHEMA_BYTES = b"SQLite format 3\0", 1 << 16
 
 
 def of_tensile(
@@ -41,9 +42,29 @@ def of_other(path: str, file: Path, selection: Selection) -> Fate:
     for pattern, why in RULES["not_rewritten"].items():
         if re.search(pattern, name):
             return Fate(why_kept=why)
+    if is_in_others_folder(path, selection):
+        return Fate(removed=True)
     if not selection.names_others(path) or re.search(RULES["shared"], name):
         return Fate()
-    for ending, start in RULES["miopen"].items() if TARGET_NAME.match(name) else ():
-        if re.search(ending, name) and re.match(start.encode(), header_of(file)):
-            return Fate(removed=True)
+    if _is_miopens(path, file):
+        return Fate(removed=True)
     return Fate(why_kept="is named for another target, but is of no known kind")
+
+
+def is_in_others_folder(path: str, selection: Selection) -> bool:
+    """Whether a path is, or is in, a folder that a library reads only for other targets."""
+    folder = re.search(RULES["target_folders"], path)
+    return folder is not None and selection.names_others(folder[1])
+
+
+def _is_miopens(path: str, file: Path) -> bool:
+    (folder, name), sqlite = posixpath.split(path), RULES["miopen_sqlite"]
+    if re.search(sqlite["name"], name):
+        with file.open("rb") as opened:
+            head = opened.read(_SCHEMA_BYTES)
+        has_tables = re.search(sqlite["tables"].encode(), head)
+        return head.startswith(_SQLITE) and bool(has_tables or re.search(sqlite["folder"], folder))
+    return any(
+        re.search(pattern, name) and re.match(start.encode(), header_of(file))
+        for pattern, start in RULES["miopen"].items()
+    )

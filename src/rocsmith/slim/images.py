@@ -12,6 +12,7 @@ from pathlib import Path
 
 from rocsmith import progress
 from rocsmith.compression import suffix_of
+from rocsmith.formats import sparse
 from rocsmith.formats.archives import BLOCK, reading, tar_stream, unpack_image_layer
 from rocsmith.formats.sections import DamagedFileError
 from rocsmith.formats.tars import Tar
@@ -84,6 +85,9 @@ class Layers:
             for member in old:
                 placed = self._placed[number].get(member.offset)
                 if placed in dropped:
+                    continue
+                if placed and placed.held and member.issparse() and placed.inode not in touched:
+                    sparse.add_to_tar(new, _plain(member), placed.held, self._scratch)
                     continue
                 if not (placed and placed.held and placed.inode in touched):
                     new.addfile(_plain(member), old.extractfile(member) if member.isreg() else None)

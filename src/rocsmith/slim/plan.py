@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import stat
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -9,11 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocsmith.errors import UsageError
-from rocsmith.formats.tree import LinkLoopError, Tree, below
+from rocsmith.formats.tree import LinkLoopError, Tree
 from rocsmith.slim import data_files
 from rocsmith.slim.code_files import CodeFiles, Fate
 from rocsmith.slim.compressors import Compressors
 from rocsmith.slim.selection import Selection
+
+_PRIVATE = re.compile(data_files.RULES["private"])
 
 
 @dataclass(frozen=True)
@@ -28,16 +31,23 @@ class Cuts:
     """The new content of files. The names of one file share it."""
     kept: Mapping[str, str]
     """Files that are not understood, each with the reason."""
+    unreadable: frozenset[str] = frozenset()
+    """Root's private files and folders, which this user cannot copy."""
 
 
 def cuts_in(top: Path, selection: Selection, compressors: Compressors, scratch: Path) -> Cuts:
     """`scratch` holds the rewritten files."""
     try:
-        entries = {path: os.lstat(f"{top}/{path}") for path in below(top)}
+        entries, unreadable = _listed(top)
         links = dict(_links(top, entries))
         files = {path: top / path for path, each in entries.items() if stat.S_ISREG(each.st_mode)}
+        files = {path: file for path, file in files.items() if path not in unreadable}
         # A card may be served by another's files, under its own name.
-        lent = tuple(f"{end}/" for link, end in links.items() if selection.names_chosen(link))
+        lent = tuple(
+            f"{end}/"
+            for link, end in links.items()
+            if selection.names_chosen(link) or selection.names_chosen_family(link)
+        )
         fates = _fates(files, entries, lent, CodeFiles(selection, compressors, scratch))
     except PermissionError as error:
         raise UsageError(f"Cannot read {error.filename}: permission denied.") from None
@@ -47,7 +57,26 @@ def cuts_in(top: Path, selection: Selection, compressors: Compressors, scratch: 
     removed |= {link for link, end in links.items() if end in removed}
     rewritten = {path: fate.content for path, fate in fates.items() if fate.content}
     kept = {path: fate.why_kept for path, fate in sorted(fates.items()) if fate.why_kept}
-    return Cuts(top, entries, frozenset(removed), rewritten, kept)
+    return Cuts(top, entries, frozenset(removed), rewritten, kept, unreadable)
+
+
+def _listed(top: Path) -> tuple[dict[str, os.stat_result], frozenset[str]]:
+    """Return all that is in a folder, and those of root's private files that cannot be read."""
+    entries, unreadable = dict[str, os.stat_result](), set[str]()
+
+    def add(folder: str) -> None:
+        for entry in sorted(os.scandir(top / folder), key=lambda entry: entry.name):
+            path = posixpath.join(folder, entry.name)
+            entries[path] = entry.stat(follow_symlinks=False)
+            is_folder = entry.is_dir(follow_symlinks=False)
+            has_content = is_folder or entry.is_file(follow_symlinks=False)
+            if has_content and _PRIVATE.match(path) and not os.access(entry.path, os.R_OK):
+                unreadable.add(path)
+            elif is_folder:
+                add(path)
+
+    add("")
+    return entries, frozenset(unreadable)
 
 
 def identity(entry: os.stat_result) -> tuple[int, int]:
@@ -90,7 +119,11 @@ def _emptied(
     """Return the folders of other targets that have lost all they had."""
     emptied, occupied, touched = set[str](), set[str](), set[str]()
     for path in reversed(list(entries)):
-        if path in touched and path not in occupied and selection.names_others(path):
+        is_folder = stat.S_ISDIR(entries[path].st_mode)
+        is_spent = path in touched or (
+            is_folder and data_files.is_in_others_folder(path, selection)
+        )
+        if is_spent and path not in occupied and selection.names_others(path):
             emptied.add(path)
         (touched if path in removed or path in emptied else occupied).add(posixpath.dirname(path))
     return emptied

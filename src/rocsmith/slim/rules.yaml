@@ -1,11 +1,15 @@
 # What slim knows about data files. Patterns are regular expressions.
 
-# MIOpen finds these by the processor at the start of their names. Each pattern for a name's end
-# has one for the start of the content.
+# MIOpen's files. Each pattern for a name has one for the start of the content. A database's name
+# is the processor, perhaps with its count of compute units, and nothing else.
 miopen:
-  '\.(kdb|db)$': 'SQLite format 3\x00'
-  '\.(u?fdb|db)\.txt$': '\s*\Z|\d[\w.-]*='
-  '\.k?tn\.model$': '\s*\{'
+  '^gfx[0-9a-f]+(_xnack[0-9a-f]*)?(_\d+)?(\.(HIP|OpenCL))?\.(u?fdb|db)\.txt$': '\s*\Z|\d[\w.-]*='
+  '^gfx[0-9a-f]+(_\w+)?\.k?tn\.model$': '\s*\{'
+# An SQLite file of such a name is MIOpen's if it has one of its tables, or lies in its folder.
+miopen_sqlite:
+  name: '^gfx[0-9a-f]+(_xnack[0-9a-f]*)?(_\d+)?\.k?db$'
+  tables: '(?i)CREATE TABLE\W+(IF NOT EXISTS\W+)?(kern_db|perf_db)\b'
+  folder: '(?i)(^|/)miopen/db$'
 # MIOpen takes gfx908's model for every target that has none of its own.
 shared: '^gfx908(_metadata)?\.tn\.model$'
 
@@ -19,3 +23,17 @@ owners:
   /hipblaslt/: libhipblaslt
   /hipsparselt/: libhipsparselt
   /miopen/: libMIOpen
+
+# Folders that hold kernels for one processor, or for one family such as gfx110x, and nothing else.
+target_folders: '(?:^|/)aotriton\.images/amd-(gfx\w+)(?:/|$)'
+
+# Files that may tell of HSA_OVERRIDE_GFX_VERSION, but set nothing.
+prose: '(^|/)(share/(doc|man)/|METADATA$|README[^/]*$)|\.(md|rst|html|log|h|hpp)$'
+
+# What only root may read in any root. No program of a user needs it, so a user's copy goes without.
+private: >-
+  (?x) ^(
+    etc/(g?shadow-? | \.pwd\.lock | security/opasswd | credstore(\.encrypted)? | ssl/private)
+    | root | lost\+found | (dev|run|var/cache|var/log)/.+
+    | var/lib/(private | (apt|dpkg)/(.+/)?([Ll]ock(-frontend)? | partial))
+  )$

@@ -11,6 +11,9 @@ from rocsmith.spec.targets import Target, Targets
 
 # MIOpen's names go on with a count in hex: gfx90878 is gfx908 with 120 compute units.
 TARGET_NAME = re.compile(r"gfx\d+(?:-\d+)?-generic|gfx(?:1\d\d[0-9a-f]|[6-9]\d[0-9a-f])")
+# In the name of a family, x stands for any digit: gfx110x, gfx11xx, gfx94X.
+_FAMILY = re.compile(r"gfx(?:1\d[\dxX]|[6-9][\dxX])[xX]")
+_TARGET_OR_FAMILY = re.compile(f"{TARGET_NAME.pattern}|{_FAMILY.pattern}")
 
 
 class NotUnderstoodError(Exception):
@@ -35,6 +38,9 @@ class Selection:
 
     def drops(self, name: str) -> bool:
         """A generic target that is not known might serve a chosen one."""
+        if _FAMILY.fullmatch(name):
+            members = re.compile("gfx" + name[3:].lower().replace("x", "."))
+            return not any(map(members.fullmatch, self.chosen))
         if name in self.chosen or not TARGET_NAME.fullmatch(name):
             return False
         return not name.endswith("-generic") or name in self.processors.values()
@@ -46,12 +52,15 @@ class Selection:
     def names_chosen(self, path: str) -> bool:
         return any(name in self.chosen for name in _named_in(path))
 
+    def names_chosen_family(self, path: str) -> bool:
+        return any(_FAMILY.fullmatch(name) and not self.drops(name) for name in _named_in(path))
+
     def names_others(self, path: str) -> bool:
         return bool(names := _named_in(path)) and all(map(self.drops, names))
 
 
 def _named_in(path: str) -> list[str]:
-    """Return the targets in the last part of a path that has any."""
+    """Return the targets and families in the last part of a path that has any."""
     if "gfx" not in path:
         return []
-    return next(filter(None, map(TARGET_NAME.findall, reversed(path.split("/")))), [])
+    return next(filter(None, map(_TARGET_OR_FAMILY.findall, reversed(path.split("/")))), [])
