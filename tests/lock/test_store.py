@@ -1,3 +1,4 @@
+import base64
 import hashlib
 import threading
 import time
@@ -9,6 +10,7 @@ import pytest
 
 from rocsmith import progress
 from rocsmith.errors import MachineError, UsageError
+from rocsmith.lock.addresses import origin
 from rocsmith.lock.mirrors import Mirrors, host_mirrors
 from rocsmith.lock.model import File, Index
 from rocsmith.lock.store import ATTEMPTS, Store
@@ -115,11 +117,55 @@ def test_a_damaged_entry_is_replaced_or_named(server, store):
     assert store.verified(FILE, None).read_bytes() == CONTENT
 
 
-def test_an_error_does_not_show_the_mirrors_password(server, store):
-    mirrors = Mirrors(server.url.replace("//", "//me:secret@"), None)
-    with pytest.raises(MachineError, match="HTTP 404") as raised:
+@pytest.mark.parametrize(
+    "address",
+    [
+        "http://me:secret@{}",
+        "http://me:secret/secret@{}/debian",
+        "http://me:secret#secret@{}",
+        "http://me:12/secret@{}",
+        "http://me:secret?[secret]@secret@{}",
+        "http://secret@{}",
+        "http://{}/secret/debian",
+        "http://{}/debian?token=secret",
+    ],
+)
+def test_an_error_shows_only_the_mirrors_scheme_and_host(server, store, address):
+    mirrors = Mirrors.choose(address.format(server.url.removeprefix("http://")))
+    server.faults["/debian?token=secret/pool/a.deb"] = [lambda handler: handler.send_error(404)]
+    with pytest.raises(MachineError) as raised:
         replace(store, mirrors=mirrors).fetch([FILE], INDEXES)
+    assert raised.value.message == f"Cannot download pool/a.deb:\n  {server.url}: HTTP 404"
+
+
+def test_a_password_with_a_slash_reaches_the_mirror(server, store):
+    publish(server, PATH)
+    logins = []
+    server.faults[PATH] = [lambda handler: not logins.append(handler.headers["Authorization"])]
+    mirrors = Mirrors.choose(f"{server.url}/debian".replace("//", "//me:a/b#c@"))
+    replace(store, mirrors=mirrors).fetch([FILE], INDEXES)
+    assert logins == [f"Basic {base64.b64encode(b'me:a/b#c').decode()}"]
+
+
+def test_a_server_that_echoes_the_request_does_not_show_the_mirrors_token(server, store):
+    def echo(handler):
+        handler.wfile.write(handler.raw_requestline)
+
+    server.faults["/secret/pool/a.deb"] = [echo] * ATTEMPTS
+    with pytest.raises(MachineError, match="BadStatusLine") as raised:
+        replace(store, mirrors=Mirrors.choose(f"{server.url}/secret")).fetch([FILE], INDEXES)
     assert "secret" not in raised.value.message
+
+
+@pytest.mark.parametrize("address", ["me:secret@host.invalid", "ftp://host.invalid/secret"])
+def test_a_mirror_that_is_no_address_is_not_shown(address):
+    with pytest.raises(UsageError, match="neither") as raised:
+        Mirrors.choose(address)
+    assert "secret" not in raised.value.message
+
+
+def test_a_host_that_may_be_part_of_a_login_is_not_shown():
+    assert origin("https://secret/secret@host.invalid/debian") == "https://..."
 
 
 def test_the_hosts_debian_mirror_is_told_from_other_sources(tmp_path):

@@ -15,13 +15,18 @@ from rocsmith.cache.remotes import ENDING
 from rocsmith.errors import MachineError, UsageError
 from rocsmith.formats.tree import share
 from rocsmith.hashing import sha256
+from rocsmith.lock.addresses import origin
 from rocsmith.process import Finished
 
 _CONANFILE = f'from conan import ConanFile\n\nclass Result(ConanFile):\n    exports = "*{ENDING}"\n'
 _SETTINGS = "core:non_interactive=True\ncore.upload:retry_wait=1\n"
 _UNCOMPRESSED = "core.gzip:compresslevel=0\n"  # Results are compressed already.
 _ABSENT = re.compile(r"[Nn]ot found|No recipes found|corrupted")
-_REFUSED = re.compile(r"Permission denied|interactive mode disabled|Wrong user|Forbidden|40[13]")
+# What Conan says of the statuses 401 and 403, and of no other.
+_REFUSED = re.compile(
+    r"Permission denied for user|interactive mode disabled|Wrong (user or )?password"
+    r"|Authentication error in remote|Too many failed login|(?<!\S)40[13](: | Client Error)"
+)
 _LOGIN = "Set CONAN_LOGIN_USERNAME and CONAN_PASSWORD."
 
 
@@ -67,7 +72,7 @@ class ConanRemote:
             raise remote_failure(self.url, done)
         if done.status != 0 and not self._refusals:
             self._refusals.append(reference)
-            progress.note(f"{self.url} refuses uploads, so it is only read. {_LOGIN}")
+            progress.note(f"{origin(self.url)} refuses uploads, so it is only read. {_LOGIN}")
         self._has[reference] = done.status == 0
 
     def _listed(self, conan: Callable[..., Finished], reference: str) -> bool:
@@ -105,7 +110,10 @@ def conan_client(home: Path, url: str, settings: str) -> Callable[..., Finished]
 
 def remote_failure(url: str, done: Finished) -> MachineError:
     fix = _LOGIN if _REFUSED.search(done.output) else "Check the address, and that the server runs."
-    return MachineError(f"Cannot use the Conan remote {url}:\n{done.tail}", fix=fix)
+    said, path = done.tail, url.removeprefix(origin(url)).rstrip("/")
+    if path:  # It may hold a token.
+        said = said.replace(path, "/...")
+    return MachineError(f"Cannot use the Conan remote {origin(url)}:\n{said}", fix=fix)
 
 
 def _reference(kind: str, key: str) -> str:

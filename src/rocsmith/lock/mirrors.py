@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from debian.deb822 import Deb822
 
 from rocsmith.errors import UsageError
+from rocsmith.lock.addresses import with_login_quoted
 
 SNAPSHOT = "https://snapshot.debian.org/archive/debian"
 # The archive answers with its last snapshot before the time asked for, and takes one an hour or
@@ -20,8 +21,8 @@ SNAPSHOT_DELAYS = (timedelta(hours=3), timedelta(hours=24))
 
 @dataclass(frozen=True)
 class Mirrors:
-    mirror: str | None
-    snapshot: str | None
+    mirror: str | None = field(repr=False)
+    snapshot: str | None = field(repr=False)
 
     @classmethod
     def choose(cls, mirror: str | None, apt: Path = Path("/etc/apt")) -> "Mirrors":
@@ -42,12 +43,12 @@ class Mirrors:
 
 
 def _address(text: str) -> str:
-    if urlsplit(text).scheme in {"http", "https", "file"}:
-        return text.rstrip("/")
-    if Path(text).is_dir():
+    if re.match(r"(?i)\s*(https?|file):", text):
+        return with_login_quoted(text.strip()).rstrip("/")
+    if os.path.isdir(text):  # noqa: PTH112 (Its error would show the text, which may be a secret.)
         return Path(text).resolve().as_uri()
     raise UsageError(
-        f'The mirror "{text}" is neither an http, https or file address nor a folder.',
+        "The mirror is neither an http, https or file address nor a folder.",
         fix="Name the place that has dists/ and pool/ in it.",
     )
 
@@ -59,7 +60,7 @@ def host_mirrors(apt: Path) -> Iterator[str]:
             own = address.endswith("/debian") or "debian-archive" in keys
             plain = any(re.fullmatch(r"[a-z]+", suite) for suite in suites)
             if own and plain and "main" in components and address.startswith(("http", "file:")):
-                yield address
+                yield with_login_quoted(address)
 
 
 def _sources(apt: Path) -> Iterator[tuple[str, list[str], list[str], str]]:

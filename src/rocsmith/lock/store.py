@@ -1,7 +1,6 @@
 """Downloads, addressed by sha256. A file is verified before it enters and when it is used."""
 
 import os
-import re
 import shutil
 import tempfile
 import threading
@@ -11,7 +10,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import IO
-from urllib.parse import urlsplit
 
 from filelock import FileLock
 
@@ -20,6 +18,7 @@ from rocsmith.cancelling import on_interrupt, threads
 from rocsmith.errors import MachineError
 from rocsmith.hashing import sha256
 from rocsmith.lock import git
+from rocsmith.lock.addresses import origin, without_login
 from rocsmith.lock.mirrors import Mirrors
 from rocsmith.lock.model import File, Index, Upstream
 from rocsmith.lock.transfers import BLOCK, Client, UnavailableError
@@ -125,7 +124,7 @@ class Store:
     def obtain(self, url: str, commit: str | None, expected: str | None = None) -> Path:
         """Download an archive, or a commit as a tar of its files."""
         fix = "Check the network, and the source's address and hash in its recipe."
-        wanted = _Wanted(_shown(url), [url], expected, MAX_ARCHIVE_BYTES, fix)
+        wanted = _Wanted(without_login(url), [url], expected, MAX_ARCHIVE_BYTES, fix)
         self.require_network(wanted.name, wanted.sha256)
         with progress.step(f"Download {wanted.name}"):
             if commit is None:
@@ -168,7 +167,7 @@ class Store:
                 try:
                     return self._persist(url, wanted, partial, advance, stop)
                 except UnavailableError as error:
-                    reasons.append(f"\n  {_shown(url)}: {error}")
+                    reasons.append(f"\n  {origin(url)}: {error}")
         raise MachineError(
             f"Cannot download {wanted.name}:{''.join(reasons) or ' there is no mirror to ask.'}",
             fix=wanted.fix,
@@ -220,7 +219,7 @@ class Store:
                 if not error.is_throttled:
                     stop.wait(self.pause_seconds * 2 ** max(failures - 1, 0))
                 elif (seconds := self._client.seconds_to_wait(url)) > _NOTED_SECONDS:
-                    progress.note(f"{urlsplit(url).hostname} asks for a pause of {seconds:.0f} s.")
+                    progress.note(f"{origin(url)} asks for a pause of {seconds:.0f} s.")
 
     def _receive(
         self,
@@ -263,8 +262,3 @@ class Store:
                 if self.mirrors.snapshot and not self.mirrors.mirror:
                     progress.note(_NO_MIRROR)
         return self._clients[0]
-
-
-def _shown(url: str) -> str:
-    """Return an address without its password."""
-    return re.sub(r"//[^/]*@", "//", url)

@@ -14,6 +14,8 @@ from urllib.request import url2pathname
 import requests
 import urllib3
 
+from rocsmith.lock.addresses import origin
+
 BLOCK = 1 << 18
 SNAPSHOT_CONNECTIONS = 2
 LONGEST_WAIT_SECONDS = 600
@@ -46,7 +48,7 @@ class Client:
         self._session.headers.update({"User-Agent": AGENT, "Accept-Encoding": "identity"})
 
     def seconds_to_wait(self, url: str) -> float:
-        return max(self._quiet_until.get(urlsplit(url).netloc, 0) - time.monotonic(), 0)
+        return max(self._quiet_until.get(origin(url), 0) - time.monotonic(), 0)
 
     @contextmanager
     def get(self, url: str, start: int, stop: threading.Event) -> Iterator[Transfer]:
@@ -70,6 +72,8 @@ class Client:
                     yield self._transfer(url, reply, start)
             except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
                 raise UnavailableError(_root_cause(error), retry=True) from None
+            except ValueError:
+                raise UnavailableError("the address is not valid", retry=False) from None
 
     def _transfer(self, url: str, reply: requests.Response, start: int) -> Transfer:
         status = reply.status_code
@@ -85,7 +89,7 @@ class Client:
             if seconds > LONGEST_WAIT_SECONDS:
                 raise UnavailableError(f"HTTP {status}, for {seconds:.0f} s", retry=False)
             pause = max(seconds, self.seconds_to_wait(url))
-            self._quiet_until[urlsplit(url).netloc] = time.monotonic() + pause
+            self._quiet_until[origin(url)] = time.monotonic() + pause
             raise UnavailableError(f"HTTP {status}", retry=True, is_throttled=True)
         raise UnavailableError(f"HTTP {status}", retry=status >= 500 or status in {408, 429})
 
@@ -99,6 +103,9 @@ def _retry_after(value: str) -> float | None:
 
 
 def _root_cause(error: BaseException) -> str:
+    """Name the first error. Only the system's own text is shown, as others quote the address."""
     while inner := error.__cause__ or error.__context__:
         error = inner
-    return str(error) or type(error).__name__
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return str(error) if type(error) in {OSError, TimeoutError} else type(error).__name__
