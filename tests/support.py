@@ -19,6 +19,7 @@ from rocsmith.spec.project import Project
 
 TOP = Path(__file__).parents[1]
 REPORTS = {"junit.xml", "report.html", "report.json", "summary.md"}
+OWN_LIST = ".rocsmith-files.json"
 PREFIX = "/opt/rocsmith/rocm-7.2"
 LIBRARIES = f"{PREFIX}/lib/x86_64-linux-gnu"
 

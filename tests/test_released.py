@@ -12,7 +12,7 @@ import pytest
 from rocsmith.formats.archives import unpack_tar
 from rocsmith.lock import model
 from tests.demo import write_demo
-from tests.support import TOP, rocsmith
+from tests.support import OWN_LIST, REPORTS, TOP, rocsmith
 
 RELEASED, FIRST_FORMAT_1 = "e0012ef", "cb74972"
 FORMATS = ("--gfx", "gfx90a,gfx1102", "--format", "deb,rpm,arch")
@@ -121,6 +121,23 @@ def test_an_old_repository_takes_a_new_release_and_keeps_its_packages(stored, tm
     assert [len(each["added"]) for each in ran.json["repositories"]] == [4, 4, 4]
     index = (repo / "apt/dists/rocsmith/main/binary-amd64/Packages").read_text()
     assert [index.count(f"Version: 1.0~rc1-{revision}") for revision in (1, 2)] == [4, 4]
+
+
+@pytest.mark.parametrize("commit", [RELEASED, "4f0d7e9"])
+def test_an_old_output_folder_is_taken_over(stored, tmp_path, commit):
+    out, project = tmp_path / "out", shutil.copytree(stored.project, tmp_path / "project")
+    words = ("release", "--gfx=gfx90a", "--format=deb", "--out", out)
+    if commit == RELEASED:
+        shutil.copytree(stored.out, out)
+    else:
+        (tmp_path / "old").mkdir()
+        env = {"PYTHONPATH": checkout(commit, tmp_path / "old") / "src"}
+        assert rocsmith(*words, cwd=project, env=env).status == 0
+    (out / "mine.txt").write_text("mine")
+    ran = rocsmith(*words, "--json", cwd=write_demo(project, revision=2))
+    assert ran.status == 0, ran.stderr
+    made = {artifact["path"] for artifact in ran.json["artifacts"]}
+    assert {path.name for path in out.iterdir()} == {"mine.txt", OWN_LIST, *REPORTS, *made}
 
 
 def test_an_old_release_is_not_uploaded_to_conan_as_files_that_it_never_had(stored):

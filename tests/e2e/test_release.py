@@ -20,7 +20,17 @@ from rocsmith.roots.subject import Subject
 from rocsmith.spec.project import Project
 from tests.e2e import containers
 from tests.ship.bills import check_bill
-from tests.support import LIBRARIES, PREFIX, REPORTS, TOP, check_report, edit, rocsmith, set_release
+from tests.support import (
+    LIBRARIES,
+    OWN_LIST,
+    PREFIX,
+    REPORTS,
+    TOP,
+    check_report,
+    edit,
+    rocsmith,
+    set_release,
+)
 
 pytestmark = pytest.mark.downloads
 
@@ -209,7 +219,13 @@ def test_a_release_without_a_repair_fails_with_its_finding(
     options = ("--stack", stack, "--gfx", gfx, "--workload", workload, "--json")
     ran = rocsmith("release", *options, cwd=own_project)
     assert (ran.status, ran.codes[0], ran.json["artifacts"]) == (1, repair["cures"], [])
-    assert {path.name for path in out.iterdir()} == {"logs", "mine.txt", "previous", *REPORTS}
+    assert {path.name for path in out.iterdir()} == {
+        "logs",
+        "mine.txt",
+        "previous",
+        OWN_LIST,
+        *REPORTS,
+    }
     assert json.loads((out / "report.json").read_text()) == ran.json
 
 

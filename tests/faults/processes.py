@@ -1,7 +1,9 @@
 """Starting processes, and seeing what they leave."""
 
+import itertools
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -10,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rocsmith.hashing import sha256
+from tests.support import OWN_LIST
 
 LOGIN = {"CONAN_LOGIN_USERNAME": "builder", "CONAN_PASSWORD": "builder"}
 
@@ -25,6 +28,18 @@ def until(holds, seconds=120):
         assert time.monotonic() < deadline
         time.sleep(0.05)
     return value
+
+
+def die_at(step, folder, events=("os.rename", "os.remove", "os.mkdir", "os.rmdir")):
+    """Kill this process just before its `step`th change below a folder, counting from 0."""
+    steps = itertools.count()
+
+    def watch(event, arguments):
+        changes = event in events and str(arguments[event == "os.rename"]).startswith(str(folder))
+        if changes and next(steps) == step:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    sys.addaudithook(watch)
 
 
 def listens(port):
@@ -62,5 +77,5 @@ def sound_artifacts(out):
     """Those that the report lists, each of which is as listed, with nothing half-written beside."""
     listed = json.loads((out / "report.json").read_text())["artifacts"]
     assert all(sha256(out / each["path"]) == each["sha256"] for each in listed)
-    assert not list(out.rglob(".*"))
+    assert {path.name for path in out.rglob(".*")} <= {OWN_LIST}
     return listed

@@ -19,11 +19,12 @@ gpu.find = lambda: [gpu.Gpu("gfx1030", 0)]
 
 
 @pytest.fixture(scope="module")
-def real():
+def real(tmp_path_factory):
     options = ("--gfx", "gfx900,gfx1102,gfx1151")
-    ran = rocsmith("release", *options, "--json")
+    out = tmp_path_factory.mktemp("real")
+    ran = rocsmith("release", *options, "--out", out, "--json")
     assert ran.status == 0, ran.stderr
-    shutil.rmtree(TOP / "dist")
+    shutil.rmtree(out)
     return SimpleNamespace(
         project=TOP, formats=(), options=options, artifacts=ran.json["artifacts"]
     )

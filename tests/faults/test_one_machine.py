@@ -1,5 +1,6 @@
 """No fault may leave a wrong or partial artifact, or a process. Downloads are in tests/lock."""
 
+import json
 import random
 import shutil
 import signal
@@ -12,7 +13,16 @@ from rocsmith.hashing import sha256
 from rocsmith.lock import model
 from tests.demo import write_demo
 from tests.faults.processes import sound_artifacts, started, strays, until
-from tests.support import REPORTS, edit, rocsmith
+from tests.support import OWN_LIST, REPORTS, TOP, edit, rocsmith
+
+DIES_AT_A_PACKAGE = """\
+import sys
+sys.path.append(sys.argv[1])
+from rocsmith.cli import main
+from tests.faults.processes import die_at
+die_at(3, f"{sys.argv[2]}/rocsmith-", events=["os.rename"])
+main(sys.argv[3:])
+"""
 
 
 def releasing(small, home, out, project=None):
@@ -24,6 +34,22 @@ def finishes(small, home, out):
     with releasing(small, home, out) as child:
         assert child.wait() == 0
     assert sound_artifacts(out) == small.artifacts
+
+
+def test_a_release_that_is_killed_while_it_delivers_leaves_only_whole_artifacts(
+    small, services, scratch
+):
+    home, out = services.cache.home, scratch / "out"
+    hashes = {artifact["path"]: artifact["sha256"] for artifact in small.artifacts}
+    command = ("-c", DIES_AT_A_PACKAGE, TOP, out, "release", *small.options, "--out", out)
+    with started(*command, cwd=small.project) as child:
+        assert child.wait() == -signal.SIGKILL
+    delivered = {file.name: sha256(file) for file in out.iterdir() if file.name in hashes}
+    assert 0 < len(delivered) < len(hashes)
+    assert delivered.items() <= hashes.items()
+    assert "manifest.json" not in delivered
+    assert json.loads((out / "report.json").read_text())["status"] == "error"
+    finishes(small, home, out)
 
 
 @pytest.mark.parametrize("points", [1, pytest.param(20, marks=pytest.mark.matrix)])
@@ -61,7 +87,7 @@ def test_ctrl_c_ends_every_build_at_once(small, new_home, scratch, number):
         assert child.wait(30) == 130
     until(lambda: not strays(home), seconds=5)
     assert not list(home.glob("tmp/*"))
-    assert {path.name for path in (scratch / "out").iterdir()} == REPORTS
+    assert {path.name for path in (scratch / "out").iterdir()} == {OWN_LIST, *REPORTS}
 
 
 @pytest.mark.matrix
@@ -104,7 +130,7 @@ def test_a_corrupt_store_entry_is_never_used(small, services, new_home, scratch)
     there = {"cwd": small.project, "env": {"ROCSMITH_HOME": home}}
     ran = rocsmith("release", *small.options, "--offline", "--out", scratch / "out", **there)
     assert (ran.status, f"{package.path} is damaged in the store" in ran.stderr) == (3, True)
-    assert {path.name for path in (scratch / "out").iterdir()} == REPORTS
+    assert {path.name for path in (scratch / "out").iterdir()} == {OWN_LIST, *REPORTS}
     ran = rocsmith("release", *small.options, "--mirror", mirror, "--out", scratch / "out", **there)
     assert (ran.status, sound_artifacts(scratch / "out")) == (0, small.artifacts)
 

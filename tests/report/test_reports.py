@@ -14,12 +14,12 @@ import yaml
 from rocsmith.errors import UsageError
 from rocsmith.findings import finding
 from rocsmith.report import terminal
-from rocsmith.report.folder import reporting
+from rocsmith.report.folder import OutputFolder
 from rocsmith.results.cases import Case
 from rocsmith.results.result import Result, TestResults
 from rocsmith.results.sections import Artifact
 from rocsmith.results.verdict import Observed
-from tests.support import TOP, check_report, rocsmith
+from tests.support import REPORTS, TOP, check_report, rocsmith
 
 HOSTILE = "<script>x()</script> ]]> `|` @someone [a](b) \x1b\x00"
 
@@ -43,10 +43,10 @@ def result(project, gfx, statuses, version, size):
 @pytest.fixture
 def written(project, tmp_path):
     before = {"aa": "pass", "bb": "fail", "cc": "pass", "dd": "pass"}
-    with reporting(tmp_path, "before") as folder:
+    with OutputFolder.open(tmp_path, "before") as folder:
         folder.write(result(project, "gfx90a gfx906", before, "1.0", 1_000_000))
     after = {"aa": "fail", "bb": "pass", "cc": "not-run", "dd": "pass"}
-    with reporting(tmp_path, "after", tmp_path) as folder:
+    with OutputFolder.open(tmp_path, "after", baseline=tmp_path) as folder:
         folder.write(result(project, "gfx90a", after, "2.0", 1_500_000))
     return lambda name: (tmp_path / name).read_text()
 
@@ -68,7 +68,7 @@ def test_what_has_changed_since_the_baseline_is_told(written):
 def test_a_file_that_is_no_report_is_no_baseline(tmp_path):
     with (
         pytest.raises(UsageError, match="is not a report"),
-        reporting(tmp_path, "", TOP / "README.md"),
+        OutputFolder.open(tmp_path, "", baseline=TOP / "README.md"),
     ):
         pass
 
@@ -91,6 +91,15 @@ def test_the_page_needs_nothing_else_and_text_stays_text(written):
     assert links == {f"#{each['id']}" for _, each in seen if "id" in each}
     assert len(links) == 4
     assert written("summary.md").startswith("## `` <script>x()</script> ]]> `|` @someone")
+
+
+@pytest.mark.parametrize("name", sorted(REPORTS))
+def test_no_report_has_a_raw_control_character(written, name):
+    assert not re.search("[\x00\x1b]", written(name))
+
+
+def test_the_summary_spells_out_control_characters(written):
+    assert r"\x1b\x00" in written("summary.md")
 
 
 def test_the_examples_fit_their_schemas_with_the_plan_added(tmp_path):

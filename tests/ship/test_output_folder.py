@@ -7,10 +7,12 @@ import signal
 import pytest
 
 from rocsmith.formats.tree import content_digest
-from rocsmith.report.folder import reporting
+from rocsmith.report.folder import OutputFolder
+from rocsmith.results.result import Result
+from rocsmith.results.sections import Built
 from tests.demo import write_demo
 from tests.faults.processes import started, until
-from tests.support import REPORTS, check_report, edit, rocsmith
+from tests.support import OWN_LIST, REPORTS, check_report, edit, rocsmith
 
 pytestmark = pytest.mark.downloads
 
@@ -46,7 +48,7 @@ def test_an_old_pass_does_not_outlive_an_error_or_a_signal(installed, tmp_path):
     assert (rocsmith(*words, "gfx9", "--", "true").status, status(tmp_path / "o")) == (2, "error")
     shutil.copytree(passed, tmp_path / "o", dirs_exist_ok=True)
     with started("-m", "rocsmith", *words, "gfx1102", "--", "sleep", "600") as child:
-        until(lambda: ": error" in (tmp_path / "o/summary.md").read_text())
+        until(lambda: list(tmp_path.glob("o/.rocsmith-staging/*/program-output")))
         child.send_signal(signal.SIGTERM)
         assert child.wait() == 130
     assert status(tmp_path / "o") == "error"
@@ -90,7 +92,7 @@ def test_a_failed_release_sets_the_good_one_aside(folder):
     edit(recipe, "mkdir -p", "false; mkdir -p")
     for _ in range(2):
         assert (release(folder).status, status(dist)) == (1, "fail")
-        assert {each.name for each in dist.iterdir()} == {"previous", *REPORTS}
+        assert {each.name for each in dist.iterdir()} == {"previous", OWN_LIST, *REPORTS}
         assert (rocsmith("verify", dist).status, rocsmith("verify", dist / "previous").status) == (
             2,
             0,
@@ -101,17 +103,86 @@ def test_a_failed_release_sets_the_good_one_aside(folder):
 
 
 def test_a_second_release_to_one_folder_is_refused(folder):
-    with reporting(folder / "dist", "the first", is_release=True):
+    with OutputFolder.open(folder / "dist", "the first", is_release=True):
         ran = release(folder)
         assert "the first" in (folder / "dist/summary.md").read_text()
-    assert (ran.status, "Another release is writing" in ran.stderr) == (2, True)
+    assert (ran.status, "Another command is writing" in ran.stderr) == (2, True)
 
 
-def test_publish_removes_fragments_and_warns_of_lost_signatures(demo, key, tmp_path):
-    assert rocsmith("publish", demo.out, "--repo", tmp_path, "--sign", key.file).status == 0
-    (left := tmp_path / "dnf/packages/.partial-rocsmith-x").mkdir()
+def test_a_users_file_with_an_artifacts_name_stops_the_release_before_it_delivers(folder):
+    (dist := folder / "dist").mkdir()
+    (mine := dist / "rocsmith-rocm-7.2.cdx.json").write_text("mine")
+    ran = release(folder)
+    assert ran.status == 2
+    assert mine.name in ran.stderr
+    assert mine.read_text() == "mine"
+    assert not list(dist.glob("*.deb"))
+
+
+def test_precompile_keeps_a_users_database(installed, tmp_path):
+    (mine := tmp_path / "gfx1102.kdb").write_text("mine")
+    words = ("--gfx=gfx1102", "--workload=pooling-max", "--out", tmp_path)
+    assert rocsmith("precompile", installed.tree.top, *words).status == 2
+    assert mine.read_text() == "mine"
+
+
+def test_a_run_reads_an_earlier_runs_output_and_keeps_a_users_file(installed, tmp_path):
+    def run(script):
+        words = ("--gfx=gfx1102", "--no-launch", "--out=o", "--", "sh", "-ec", script)
+        return rocsmith("run", installed.tree.top, *words, cwd=tmp_path)
+
+    kept = tmp_path / "o/program-output/gfx1102"
+    assert run("cd $ROCSMITH_OUT; echo 1 >model; echo 2 >stale").status == 0
+    assert run("cp o/program-output/gfx1102/model $ROCSMITH_OUT/copy").status == 0
+    assert {file.name for file in kept.iterdir()} == {"model", "copy"}
+    (kept / "results.csv").write_text("mine")
+    assert run("true").status == 2
+    assert (kept / "results.csv").read_text() == "mine"
+
+
+def test_a_full_disk_takes_the_old_pass_away(tmp_path):
+    script = """
+        mount -t tmpfs -osize=256k none "$0"; cp -a "$0.passed/." "$0"
+        cat /dev/zero >"$0/filler" 2>/dev/null
+        unshare --map-user=1000 --map-group=1000 "$@"
+        cp -a "$0" "$0.after"
+    """
+    (out := tmp_path / "o").mkdir()
+    with OutputFolder.open(tmp_path / "o.passed", "earlier") as earlier:
+        assert earlier.write(Result("earlier", built=Built())).status == "pass"
+    before = ("unshare", "--map-root-user", "--mount", "sh", "-c", script, out)
+    rocsmith("audit", "nonexistent", "--out", out, before=before)
+    assert (tmp_path / "o.after/filler").exists()
+    assert not [file for file in tmp_path.glob("o.after/*") if b"earlier" in file.read_bytes()]
+
+
+@pytest.fixture(scope="module")
+def signed(demo, key, tmp_path_factory):
+    repo = tmp_path_factory.mktemp("signed")
+    assert rocsmith("publish", demo.out, "--repo", repo, "--sign", key.file).status == 0
+    return repo
+
+
+def test_publish_removes_fragments(demo, key, signed, tmp_path):
+    repo = shutil.copytree(signed, tmp_path / "repo")
+    (left := repo / "dnf/packages/.partial-rocsmith-x").mkdir()
     (left / "half.rpm").write_bytes(next(demo.out.glob("*.rpm")).read_bytes()[:-100])
-    later = demo.release("later", revision=7)
-    ran = rocsmith("publish", later, "--repo", tmp_path)
-    assert (ran.status, left.exists(), ran.stdout.count("warning: ")) == (0, False, 3)
-    assert "apt will refuse it" in ran.stdout
+    assert rocsmith("publish", demo.out, "--repo", repo, "--sign", key.file).status == 0
+    assert not left.exists()
+
+
+def test_a_signed_repository_takes_nothing_unsigned(demo, signed):
+    before = content_digest(signed)
+    ran = rocsmith("publish", demo.release("later", revision=7), "--repo", signed)
+    assert ran.status == 2
+    assert "--sign" in ran.stderr
+    assert content_digest(signed) == before
+
+
+@pytest.mark.parametrize("name", ["key.asc", "published.json", "dnf/repodata/repomd.xml"])
+def test_publish_never_replaces_a_users_file(demo, key, tmp_path, name):
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / name).write_text('{"mine": 1}')
+    before = content_digest(tmp_path)
+    assert rocsmith("publish", demo.out, "--repo", tmp_path, "--sign", key.file).status == 2
+    assert content_digest(tmp_path) == before

@@ -8,7 +8,7 @@ import pytest
 
 from rocsmith.hashing import sha256
 from tests.ship.bills import check_bill
-from tests.support import REPORTS, TOP, add_recipe, rocsmith, set_release
+from tests.support import OWN_LIST, REPORTS, TOP, add_recipe, rocsmith, set_release
 
 
 def test_the_records_cover_every_artifact_and_name_nothing_of_this_machine(demo, services):
@@ -17,7 +17,7 @@ def test_the_records_cover_every_artifact_and_name_nothing_of_this_machine(demo,
     )
     files = {path.name: sha256(path) for path in demo.out.iterdir() if path.is_file()}
     summed = {line.split()[1] for line in (demo.out / "SHA256SUMS").read_text().splitlines()}
-    assert files.keys() - summed == {"SHA256SUMS", "manifest.json", *REPORTS}
+    assert files.keys() - summed == {"SHA256SUMS", "manifest.json", OWN_LIST, *REPORTS}
 
     statement = json.loads(next(demo.out.glob("*.intoto.json")).read_bytes())
     subjects = {each["name"]: each["digest"]["sha256"] for each in statement["subject"]}

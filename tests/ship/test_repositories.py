@@ -101,10 +101,10 @@ def test_publishing_is_reproducible_and_never_replaces_a_version(demo, repos, tm
     assert (ran.status, '"revision"' in ran.stderr) == (2, True)
     assert list(differences(tmp_path / "one", tmp_path / "two")) == []
 
-    # Signatures stay for as long as they are true.
+    # What a signed repository has already needs no key.
     signed = shutil.copytree(repos.before, tmp_path / "signed")
     assert all(publish(demo.out, signed).values())
-    assert not any(publish(demo.out.with_name("second"), signed).values())
+    assert list(differences(repos.before, signed)) == []
 
 
 def test_a_damaged_release_or_an_unknown_key_publishes_nothing(demo, key, tmp_path):

@@ -1,6 +1,7 @@
 """The methods of Rocsmith that check a subject or find the cause of a failure."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -32,6 +33,7 @@ from rocsmith.errors import UsageError
 from rocsmith.lock import model
 from rocsmith.mentions.files import workloads_in
 from rocsmith.report.folder import prepare
+from rocsmith.report.takeover import REPORTS
 from rocsmith.results.result import Result
 from rocsmith.results.verdict import Device
 from rocsmith.smoke.cases import TIMEOUT_SECONDS
@@ -52,7 +54,7 @@ class CheckCommands(Session):
         out: StrPath | None = None,
     ) -> Result:
         """Find what will break in a ROCm build by reading its files."""
-        with self._reporting_to(out, subject) as (services, project, folder):
+        with self._reporting_to(out, subject, inputs=[base]) as (services, project, folder):
             request = subject_request(subject, base, gfx, env)
             return folder.write(audit_subject(services, project, request))
 
@@ -71,7 +73,8 @@ class CheckCommands(Session):
         baseline: StrPath | None = None,
     ) -> Result:
         """Run workloads through a subject's MIOpen. Reports are written only if `out` is given."""
-        with self._reporting_to(out, subject, baseline) as (services, project, folder):
+        reporting = self._reporting_to(out, subject, inputs=[base, workloads], baseline=baseline)
+        with reporting as (services, project, folder):
             request = subject_request(subject, base, gfx, env)
             result = smoke_subject(
                 services,
@@ -99,14 +102,12 @@ class CheckCommands(Session):
         out: StrPath | None = None,
     ) -> Result:
         """Run a program in a subject once for each target. It sees a throwaway copy of `cwd`."""
-        with (
-            self._reporting_to(out, subject) as (services, project, folder),
-            services.cache.scratch() as discarded,
-        ):
+        inputs = [base, _mentioned(command, cwd, env)]
+        with self._reporting_to(out, subject, inputs=inputs) as (services, project, folder):
             if not (program := _program(command, cwd, timeout, launches=not no_launch)):
                 raise UsageError("There is no command to run.", fix="Write it last, after --.")
             request = subject_request(subject, base, gfx, env)
-            where = (program, known_device(device), folder.path or discarded)
+            where = (program, known_device(device), folder.program_output)
             return folder.write(run_in_subject(services, project, request, *where))
 
     def slim(
@@ -127,7 +128,8 @@ class CheckCommands(Session):
         reports: StrPath | None = None,
     ) -> Result:
         """Cut a subject down to some targets. `out` is written only if the proof passes."""
-        with self._reporting_to(reports, subject) as (services, project, folder):
+        inputs = [base, workloads, _mentioned(command, cwd, env)]
+        with self._reporting_to(reports, subject, inputs=inputs) as (services, project, folder):
             request = subject_request(subject, base, gfx, env)
             program = _program(command, cwd, timeout, launches=not no_launch)
             if not (out or dry_run):
@@ -155,13 +157,14 @@ class CheckCommands(Session):
         out: StrPath,
     ) -> Result:
         """Make kernel databases in `out`, for workloads and for what `command` asks of MIOpen."""
-        with self._reporting_to(out, subject) as (services, project, folder):
+        inputs = [base, workloads, _mentioned(command, cwd, env)]
+        with self._writing_to(out, subject, inputs=inputs) as (services, project, folder):
             request = subject_request(subject, base, gfx, env)
             program = _program(command, cwd, timeout)
             chosen = project.workloads(
                 words(workloads) or ([] if program else ["default"]), workloads_in
             )
-            where = (chosen, Path(out), seconds(timeout), program)
+            where = (chosen, folder.add_database, seconds(timeout), program)
             return folder.write(precompile_subject(services, project, request, *where))
 
     def prebuild(self, folder: StrPath | None = None) -> Path:
@@ -209,6 +212,16 @@ class CheckCommands(Session):
             chosen = project.workloads(named, workloads_in)
             request = BisectRequest(good, bad, joined(gfx), chosen, device, root, variables(env))
             return bisect_locks(services, project, request)
+
+
+def _mentioned(
+    command: Sequence[StrPath], cwd: StrPath, env: Mapping[str, str] | None
+) -> list[Path]:
+    """Return the paths that a command may read: its words, and the words of a script among them."""
+    given = [*words(command), *map(str, (env or {}).values())]
+    parts = [part for word in given for part in re.split(r"""[\s"'=:;,<>|&()]+""", word)]
+    paths = (Path(cwd, word) for word in (*given, *parts) if word)
+    return [Path(cwd), *(path for path in paths if path.name not in REPORTS)]
 
 
 def _program(

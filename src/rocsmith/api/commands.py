@@ -179,12 +179,14 @@ class Rocsmith(CheckCommands):
         shard: bool = False,
     ) -> Result:
         """Build a stack, test its packages, and write the artifacts and reports into `out`."""
-        if scheduler and (shard or not self._remote):
-            raise UsageError(
-                "--scheduler needs --remote, for the workers' results, and no --shard."
-            )
-        writing = self._reporting_to(out, f"stack:{stack}", baseline, is_release=True)
+        writing = self._writing_to(
+            out, f"stack:{stack}", inputs=[workloads], baseline=baseline, is_release=True
+        )
         with writing as (services, project, folder), ExitStack() as held:
+            if scheduler and (shard or not self._remote):
+                raise UsageError(
+                    "--scheduler needs --remote, for the workers' results, and no --shard."
+                )
             locked = LockedStack.of(project, stack)
             asked = (joined(gfx), words(workloads), joined(formats), joined(images))
             request = ReleaseRequest.parse(locked, *asked, trim, joined(hardware))
@@ -208,17 +210,19 @@ class Rocsmith(CheckCommands):
                     return folder.write(failed)
                 folder.write(failed)
                 raise
-            return folder.write(made.delivered(services.cache, Path(out)))
+            return folder.write_release(services.cache, made.result, made.files)
 
     def merge(self, folders: Paths, *, out: StrPath, baseline: StrPath | None = None) -> Result:
         """Join the shards of a release, or releases for different targets, into one release."""
-        if not (parts := list(map(Path, words(folders)))):
-            raise UsageError("There is no shard to merge.")
+        parts = list(map(Path, words(folders)))
         if Path(out).resolve() in map(Path.resolve, parts):
             raise UsageError(f"{os.fspath(out)} is one of the shards.", fix="Choose another --out.")
-        with self._reporting_to(out, folders, baseline, is_release=True) as (services, _, folder):
-            result = shards.merge(services, parts).delivered(services.cache, Path(out))
-            return folder.write(result)
+        writing = self._writing_to(out, folders, baseline=baseline, is_release=True)
+        with writing as (services, _, folder):
+            if not parts:
+                raise UsageError("There is no shard to merge.")
+            made = shards.merge(services, parts)
+            return folder.write_release(services.cache, made.result, made.files)
 
     def verify(self, folder: StrPath, *, rebuild: bool = False) -> Verification:
         """Check a release against its manifest. With `rebuild`, also make it again and compare."""

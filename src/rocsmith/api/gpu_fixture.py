@@ -10,6 +10,7 @@ from rocsmith.api.arguments import StrPath, joined
 from rocsmith.api.commands import Rocsmith
 from rocsmith.errors import RocsmithError, UsageError
 from rocsmith.miopen.log import without_chatter
+from rocsmith.report.terminal import escaped
 from rocsmith.results.result import Result
 
 _LOG_LINES = 30
@@ -72,7 +73,7 @@ class GpuFixture:
                 f"{error.message}\n{error.fix}".strip(), pytrace=False
             ) from None
         if result.status != "pass":
-            pytest.fail("\n".join(_explained(result, self.target)), pytrace=False)
+            pytest.fail(escaped("\n".join(_explained(result, self.target))), pytrace=False)
         return result
 
 

@@ -3,7 +3,7 @@
 import errno
 import functools
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from rocsmith.cache import cleaning
 from rocsmith.cache.home import default_home
 from rocsmith.errors import FREE_SPACE, MachineError, UsageError
 from rocsmith.progress import Advance, Listener, listening
-from rocsmith.report.folder import ReportFolder, reporting
+from rocsmith.report.folder import DefaultFolder, NoFolder, OutputFolder
 from rocsmith.services import Services
 from rocsmith.spec.project import Project
 
@@ -79,18 +79,40 @@ class Session:
                 yield services, project
 
     @contextmanager
+    def _writing_to(
+        self,
+        out: StrPath,
+        subject: Paths,
+        *,
+        inputs: Iterable[Paths | None] = (),
+        baseline: StrPath | None = None,
+        is_release: bool = False,
+    ) -> Iterator[tuple[Services, Project, OutputFolder]]:
+        """Open the output folder before anything else can fail. `inputs` may name files in it."""
+        named = (word for given in (subject, *inputs) if given for word in words(given))
+        opening = OutputFolder.open(
+            out if isinstance(out, DefaultFolder) else Path(out),
+            " ".join(words(subject)) or "nothing",
+            inputs=map(Path, named),
+            baseline=optional_path(baseline),
+            is_release=is_release,
+        )
+        with self._reporting(), opening as folder, self._working() as (services, project):
+            yield services, project, folder
+
+    @contextmanager
     def _reporting_to(
         self,
         out: StrPath | None,
         subject: Paths,
-        baseline: StrPath | None = None,
         *,
-        is_release: bool = False,
-    ) -> Iterator[tuple[Services, Project, ReportFolder]]:
-        where = (optional_path(out), " ".join(words(subject)) or "nothing", optional_path(baseline))
-        with (
-            self._reporting(),
-            reporting(*where, is_release=is_release) as folder,
-            self._working() as (services, project),
-        ):
-            yield services, project, folder
+        inputs: Iterable[Paths | None] = (),
+        baseline: StrPath | None = None,
+    ) -> Iterator[tuple[Services, Project, OutputFolder | NoFolder]]:
+        """Like `_writing_to`, for a command that also works with no output folder."""
+        if out is not None:
+            with self._writing_to(out, subject, inputs=inputs, baseline=baseline) as opened:
+                yield opened
+        else:
+            with self._working() as (services, project):
+                yield services, project, NoFolder(services.cache, optional_path(baseline))

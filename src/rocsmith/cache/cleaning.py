@@ -31,7 +31,8 @@ def using(cache: ResultCache) -> Iterator[None]:
 def clean(cache: ResultCache, store: Store, needed: Collection[str] | None) -> int:
     """Empty the cache, and return the bytes freed. With `needed`, remove other downloads too."""
     doomed = [cache.top / kind for kind in (*get_args(ResultKind), *_OTHER_FOLDERS)]
-    doomed += (cache.home / name for name in ("last-run", "last-smoke"))
+    reports = cache.home.glob("last-*")
+    doomed += (path for path in reports if re.fullmatch(r"last-(run|smoke)(-\d+)?", path.name))
     if needed is not None:
         stored = (p for p in store.folder.glob("*") if re.fullmatch(r"[0-9a-f]{64}", p.name))
         doomed += (path for path in stored if path.name not in needed)

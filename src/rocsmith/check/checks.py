@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from rocsmith import progress
+from rocsmith.cache.results import ResultCache
 from rocsmith.check.declared import declared_targets
 from rocsmith.check.subjects import OpenSubject, SubjectRequest, opened
 from rocsmith.device import gpu
@@ -13,7 +13,7 @@ from rocsmith.errors import UsageError
 from rocsmith.mentions.files import workloads_in
 from rocsmith.miopen import kdb
 from rocsmith.miopen.paths import database_folder
-from rocsmith.release.delivery import OutputFile, deliver
+from rocsmith.release.delivery import OutputFile
 from rocsmith.release.limits import declared
 from rocsmith.release.recipe_tests import recipe_cases, recipe_tests
 from rocsmith.release.usage import used_by
@@ -119,7 +119,7 @@ def precompile_subject(
     project: Project,
     choice: SubjectRequest,
     workloads: Sequence[Workload],
-    out: Path,
+    deliver: Callable[[ResultCache, OutputFile], None],
     timeout: float,
     program: Program | None = None,
 ) -> Result:
@@ -148,7 +148,7 @@ def precompile_subject(
                 )
                 for database in made.iterdir():
                     file = OutputFile.of(services.cache, "kdb", database)
-                    deliver(services.cache, file, out)
+                    deliver(services.cache, file)
                     result = replace(result, artifacts=(*result.artifacts, file.artifact))
             result = result.joined(TestResults(cases))
         return result

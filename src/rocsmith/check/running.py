@@ -1,14 +1,15 @@
 """`run`: a program in a subject that the user names, once for each target."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 
 from rocsmith.check.checks import examine, for_this_gpu
 from rocsmith.check.subjects import OpenSubject, SubjectRequest
 from rocsmith.formats.pasted import Pasted
-from rocsmith.formats.tree import Tree, remove
+from rocsmith.formats.tree import Tree
 from rocsmith.mentions.reading import Mentions
 from rocsmith.release.usage import used_by
 from rocsmith.results.cases import Case
@@ -25,25 +26,30 @@ OUTPUT = "program-output"
 """The folder below --out that has each target's $ROCSMITH_OUT."""
 
 
+def output_name(target: str) -> str:
+    return f"{OUTPUT}/{target.replace(':', '-')}"
+
+
 def run_in_subject(
     services: Services,
     project: Project,
     choice: SubjectRequest,
     program: Program,
     device: Device,
-    out: Path,
+    output: Callable[[Sequence[str]], AbstractContextManager[Sequence[Path]]],
 ) -> Result:
+    """`output` gives an empty folder for each name below --out, and keeps what is put there."""
     choice = for_this_gpu(project, choice) if device == "gpu" else choice
 
     def work(found: OpenSubject) -> Result:
-        with services.cache.scratch() as compiled:
+        names = [output_name(str(target)) for target in found.targets]
+        with services.cache.scratch() as compiled, output(names) as folders:
+            folder_of = dict(zip(found.targets, folders, strict=True))
             subject = replace(found.watched, compiler_cache=compiled)
 
             def run(target: Target) -> Case:
-                remove(own := out / OUTPUT / str(target).replace(":", "-"))
-                own.mkdir(parents=True)
                 bed = services.testbeds.on(device, subject, target)
-                return run_program(bed, program, device, own.resolve())
+                return run_program(bed, program, device, folder_of[target])
 
             cases = tuple(services.pool.map(run, found.targets))
         mounts = {WORKING_FOLDER: program.folder} if program.folder else {}

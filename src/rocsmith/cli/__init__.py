@@ -7,6 +7,7 @@ import sys
 import click
 
 from rocsmith.cli.common import shared_options
+from rocsmith.cli.rejections import Commands
 
 _COMMANDS = """
     audit bisect build clean completion doctor fetch init lock merge plan prebuild precompile
@@ -15,6 +16,7 @@ _COMMANDS = """
 
 
 @click.group(
+    cls=Commands,
     commands=[importlib.import_module(f"{__name__}.{n}").command for n in _COMMANDS.split()],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

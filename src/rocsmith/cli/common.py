@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import click
 
 from rocsmith.api.commands import Rocsmith
+from rocsmith.cli.rejections import reporting_rejection
 from rocsmith.errors import BuildError, MachineError, RocsmithError, UsageError
 from rocsmith.report import document, terminal
 from rocsmith.report.steps import TerminalProgress
@@ -129,7 +130,13 @@ def command_named(
                 options.pop("json", False),
                 TerminalProgress(verbose=options.pop("verbose", False)),
             )
-            outcome = _attempt(lambda: function(Rocsmith(progress=shown, **options), **arguments))
+
+            def work() -> CommandOutput:
+                with reporting_rejection():
+                    api = Rocsmith(progress=shown, **options)
+                return function(api, **arguments)
+
+            outcome = _attempt(work)
             _print(outcome, as_json=as_json)
             sys.exit(outcome.exit_code)
 

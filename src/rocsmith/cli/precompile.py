@@ -1,10 +1,10 @@
-from pathlib import Path
 from typing import Any
 
 import click
 
 from rocsmith.api.commands import Rocsmith
 from rocsmith.cli.common import CommandOutput, command_named, workload_option
+from rocsmith.cli.rejections import ReportsOption
 from rocsmith.cli.subjects import WithCommand, takes_subject, timeout_option
 
 
@@ -12,7 +12,7 @@ from rocsmith.cli.subjects import WithCommand, takes_subject, timeout_option
 @takes_subject
 @workload_option
 @timeout_option
-@click.option("--out", type=click.Path(path_type=Path), required=True, help="For the databases.")
+@click.option("--out", cls=ReportsOption, required=True, help="For the databases.")
 def command(api: Rocsmith, **options: Any) -> CommandOutput:
     """Make kernel databases with a subject's own MIOpen and compiler.
 

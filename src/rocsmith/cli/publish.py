@@ -27,8 +27,6 @@ def command(api: Rocsmith, **options: Any) -> CommandOutput:
             (r.kind, r.path, len(r.added), "yes" if r.signed else "no") for r in done.repositories
         ]:
             terminal.table(("Repository", "Folder", "New files", "Signed"), rows)
-        for unsigned in (each for each in done.repositories if each.warning):
-            terminal.line(f"warning: {unsigned.path} {unsigned.warning}")
         for each in done.images:
             terminal.line(f"{each.reference}@{each.digest}")
         if packages := [(each.reference, " ".join(each.targets)) for each in done.conan]:

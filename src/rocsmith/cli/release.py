@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Any
 
 import click
@@ -13,6 +12,7 @@ from rocsmith.cli.common import (
     stack_option,
     workload_option,
 )
+from rocsmith.cli.rejections import ReportsOption
 from rocsmith.ship.formats import DEFAULT_FORMATS, FORMATS
 
 
@@ -31,7 +31,7 @@ from rocsmith.ship.formats import DEFAULT_FORMATS, FORMATS
 )
 @click.option("--trim", is_flag=True, help="Drop other targets' code from the images' libraries.")
 @click.option("--hardware", metavar="LIST", help="Targets that must be tested on a real GPU.")
-@click.option("--out", type=click.Path(path_type=Path), default="dist", show_default=True)
+@click.option("--out", cls=ReportsOption, default="dist", show_default=True)
 @baseline_option
 @remote_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run the tasks on this Dask cluster.")

@@ -5,7 +5,11 @@ import click
 
 from rocsmith.api.commands import Rocsmith
 from rocsmith.cli.common import CommandOutput, command_named
+from rocsmith.cli.rejections import ReportsOption
 from rocsmith.cli.subjects import WithCommand, device_option, takes_subject, timeout_option
+from rocsmith.report.folder import DefaultFolder
+
+_DEFAULT = "last-run"
 
 
 @command_named("run", WithCommand)
@@ -15,7 +19,8 @@ from rocsmith.cli.subjects import WithCommand, device_option, takes_subject, tim
 @click.option("--no-launch", is_flag=True, help="The program is not expected to launch a kernel.")
 @click.option(
     "--out",
-    type=click.Path(path_type=Path),
+    cls=ReportsOption,
+    in_home=_DEFAULT,
     help="For the reports, the logs and $ROCSMITH_OUT. Default: last-run in ROCSMITH_HOME.",
 )
 def command(api: Rocsmith, out: Path | None, **options: Any) -> CommandOutput:
@@ -24,4 +29,4 @@ def command(api: Rocsmith, out: Path | None, **options: Any) -> CommandOutput:
     COMMAND sees the current folder, but what it writes there is thrown away. What it writes to
     $ROCSMITH_OUT is kept.
     """
-    return CommandOutput.of(api.run(out=out or api.home / "last-run", **options))
+    return CommandOutput.of(api.run(out=out or DefaultFolder(api.home / _DEFAULT), **options))

@@ -5,7 +5,11 @@ import click
 
 from rocsmith.api.commands import Rocsmith
 from rocsmith.cli.common import CommandOutput, command_named, gfx_option, workload_option
+from rocsmith.cli.rejections import ReportsOption
 from rocsmith.cli.subjects import WithCommand, environment_option, parse_variables, timeout_option
+from rocsmith.report.folder import DefaultFolder
+
+_DEFAULT = "last-run"
 
 
 @command_named("slim", WithCommand)
@@ -25,7 +29,8 @@ from rocsmith.cli.subjects import WithCommand, environment_option, parse_variabl
 @click.option("--no-proof", is_flag=True, help="Write the result without testing it.")
 @click.option(
     "--reports",
-    type=click.Path(path_type=Path),
+    cls=ReportsOption,
+    in_home=_DEFAULT,
     help="For the reports and the logs of the proof. Default: last-run in ROCSMITH_HOME.",
 )
 def command(
@@ -37,5 +42,5 @@ def command(
     workloads, and COMMAND if there is one, must launch the same kernels in the result as in the
     original. If they do not, nothing is written.
     """
-    reports = None if options["dry_run"] else reports or api.home / "last-run"
-    return CommandOutput.of(api.slim(env=parse_variables(env), reports=reports, **options))
+    folder = None if options["dry_run"] else reports or DefaultFolder(api.home / _DEFAULT)
+    return CommandOutput.of(api.slim(env=parse_variables(env), reports=folder, **options))

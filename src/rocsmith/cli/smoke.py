@@ -5,7 +5,11 @@ import click
 
 from rocsmith.api.commands import Rocsmith
 from rocsmith.cli.common import CommandOutput, baseline_option, command_named, workload_option
+from rocsmith.cli.rejections import ReportsOption
 from rocsmith.cli.subjects import device_option, takes_subject, timeout_option
+from rocsmith.report.folder import DefaultFolder
+
+_DEFAULT = "last-smoke"
 
 
 @command_named("smoke")
@@ -16,11 +20,12 @@ from rocsmith.cli.subjects import device_option, takes_subject, timeout_option
 @timeout_option
 @click.option(
     "--out",
-    type=click.Path(path_type=Path),
+    cls=ReportsOption,
+    in_home=_DEFAULT,
     help="For the reports and the logs. Default: last-smoke in ROCSMITH_HOME.",
 )
 @baseline_option
 def command(api: Rocsmith, no_kernel_db: bool, out: Path | None, **options: Any) -> CommandOutput:
     """Run workloads through a subject's MIOpen and BLAS on a virtual GPU, the CPU or a GPU."""
-    out = out or api.home / "last-smoke"
-    return CommandOutput.of(api.smoke(kernel_db=not no_kernel_db, out=out, **options))
+    folder = out or DefaultFolder(api.home / _DEFAULT)
+    return CommandOutput.of(api.smoke(kernel_db=not no_kernel_db, out=folder, **options))

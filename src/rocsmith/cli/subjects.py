@@ -9,6 +9,7 @@ import click
 
 from rocsmith.api.commands import Rocsmith
 from rocsmith.cli.common import CommandOutput, F, gfx_option
+from rocsmith.cli.rejections import reporting_rejection
 from rocsmith.errors import UsageError
 from rocsmith.results.verdict import Device
 from rocsmith.smoke.cases import TIMEOUT_SECONDS
@@ -52,9 +53,10 @@ timeout_option = click.option(
 
 
 def parse_variables(settings: tuple[str, ...]) -> dict[str, str]:
-    for setting in settings:
-        if not re.match(r"[A-Za-z_]\w*=", setting):
-            raise UsageError(f'--env takes NAME=VALUE, not "{setting}".')
+    with reporting_rejection():
+        for setting in settings:
+            if not re.match(r"[A-Za-z_]\w*=", setting):
+                raise UsageError(f'--env takes NAME=VALUE, not "{setting}".')
     return dict(setting.partition("=")[::2] for setting in settings)
 
 

@@ -1,12 +1,11 @@
-"""Copying artifacts from the cache to the output folder, without rereading unchanged files."""
+"""An artifact on its way to the output folder. An unchanged file is not read again."""
 
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from rocsmith.atomic import replacing
 from rocsmith.cache.results import ResultCache
+from rocsmith.formats.tree import is_regular
 from rocsmith.hashing import sha256
 from rocsmith.results.sections import Artifact
 
@@ -22,12 +21,9 @@ class OutputFile:
     def of(cls, cache: ResultCache, kind: str, path: Path) -> Self:
         return cls(Artifact(path.name, kind, _hash(cache, path), path.stat().st_size), path)
 
-
-def deliver(cache: ResultCache, file: OutputFile, out: Path) -> None:
-    path = out / file.artifact.path
-    if not (path.is_file() and _hash(cache, path) == file.artifact.sha256):
-        with replacing(path) as partial:
-            shutil.copyfile(file.path, partial)
+    def is_at(self, cache: ResultCache, path: Path) -> bool:
+        """Return whether `path` has this file's content already."""
+        return is_regular(path) and _hash(cache, path) == self.artifact.sha256
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from rocsmith.build import licences
 from rocsmith.build.repairs import omitted
-from rocsmith.cache.results import ResultCache
 from rocsmith.device import gpu
 from rocsmith.execution.graph import Outcomes, ordered, run_here
 from rocsmith.findings import Finding, finding
 from rocsmith.lock.components import components
 from rocsmith.lock.stack import LockedStack
-from rocsmith.release.delivery import OutputFile, deliver
+from rocsmith.release.delivery import OutputFile
 from rocsmith.release.downloads import packages_for
 from rocsmith.release.graph import ReleaseGraph, release_graph
 from rocsmith.release.request import ReleaseRequest
@@ -27,11 +25,6 @@ class ReleaseFiles:
     result: Result
     files: Sequence[OutputFile] = ()
     """Empty if a test failed."""
-
-    def delivered(self, cache: ResultCache, out: Path) -> Result:
-        for file in self.files:
-            deliver(cache, file, out)
-        return replace(self.result, artifacts=tuple(file.artifact for file in self.files))
 
 
 def release_here(

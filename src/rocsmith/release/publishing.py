@@ -1,7 +1,7 @@
 """Adding a release to package repositories, and signing them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,11 +20,12 @@ from rocsmith.release.manifest import Manifest
 from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.ship import repositories
 from rocsmith.ship.formats import PACKAGE_FORMATS
+from rocsmith.ship.repositories import RepositoryKind
 from rocsmith.ship.signing import signer
 
 PUBLIC_KEY = "key.asc"
 _LEDGER = "published.json"
-_UNSIGNED = "was signed, and no longer is. {} until you publish again with --sign."
+_PUBLIC_KEY_START = b"-----BEGIN PGP PUBLIC KEY BLOCK-----"
 
 
 class _Ledger(BaseModel):
@@ -34,6 +35,8 @@ class _Ledger(BaseModel):
     epoch: int = 0
     """The date of the latest release. apt ignores an index that is older than the one it has."""
     files: dict[str, str] = Field(default_factory=dict)
+    lacks_signatures: bool = False
+    """True while a signed repository is being changed, and after that was cut short."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,8 @@ class Repository:
     path: str
     added: tuple[str, ...]
     signed: bool
-    warning: str | None = None
+    warning: None = None
+    """Always None. Programs that read the JSON may expect the key."""
 
 
 def publish_packages(
@@ -66,7 +70,7 @@ def publish_packages(
     guard = FileLock(cache.top / "repositories" / digest(str(repo.resolve())))
     with signer(key) if key else nullcontext() as signing, guard:
         ledger = _read(repo / _LEDGER)
-        _remove_fragments(repo, kinds)
+        _refuse_others_files(repo, kinds, will_sign=bool(key))
         for artifact in (each for listed in offered.values() for each in listed):
             if ledger.files.setdefault(artifact.path, artifact.sha256) != artifact.sha256:
                 raise UsageError(
@@ -74,28 +78,71 @@ def publish_packages(
                     fix="Raise the stack's \"revision\", or for a .orig tarball the recipe's "
                     '"version", and release again.',
                 )
-        ledger.epoch = max(ledger.epoch, manifest.epoch or sandboxes.roots.toolbox.epoch)
-        with replacing(repo / _LEDGER) as partial:
-            partial.write_text(ledger.model_dump_json(indent=1) + "\n")
-        done = []
-        for name, kind in kinds.items():
-            folder = (repo / name).resolve()
-            new = tuple(a.path for a in offered[name] if not (folder / kind.pool / a.path).exists())
-            if not (new or folder.is_dir()):
-                continue
-            was_signed = repositories.is_signed(kind, folder)
-            with progress.step(f"Write the {name} repository"):
-                repositories.add(kind, folder, [release / path for path in new])
-                if signing:
-                    repositories.sign_packages(cache, sandboxes, kind, folder, signing)
-                repositories.write_index(cache, sandboxes, kind, folder, ledger.epoch)
-                if signing:
-                    repositories.sign_index(kind, folder, signing)
-                    signing.export(repo / PUBLIC_KEY)
-            is_signed = repositories.is_signed(kind, folder)
-            warning = _UNSIGNED.format(kind.refusal) if was_signed and not is_signed else None
-            done.append(Repository(name, str(repo / name), new, is_signed, warning))
-    return done
+        new = {
+            name: tuple(
+                artifact.path
+                for artifact in offered[name]
+                if not (repo / name / kind.pool / artifact.path).exists()
+            )
+            for name, kind in kinds.items()
+        }
+        kinds = {name: kind for name, kind in kinds.items() if new[name] or (repo / name).is_dir()}
+        was_signed = ledger.lacks_signatures or any(
+            repositories.has_signature(kind, repo / name) for name, kind in kinds.items()
+        )
+        if was_signed and not signing and (ledger.lacks_signatures or any(new.values())):
+            raise UsageError(
+                f"{repo} is signed, and its clients would refuse it without its signatures.",
+                fix="Give --sign KEY, or choose another --repo.",
+            )
+        if signing or not was_signed:
+            _remove_fragments(repo, kinds)
+            ledger.epoch = max(ledger.epoch, manifest.epoch or sandboxes.roots.toolbox.epoch)
+            _write(repo, ledger, lacks_signatures=was_signed)
+            for name, kind in kinds.items():
+                folder = (repo / name).resolve()
+                with progress.step(f"Write the {name} repository"):
+                    repositories.add(kind, folder, [release / path for path in new[name]])
+                    if signing:
+                        repositories.sign_packages(cache, sandboxes, kind, folder, signing)
+                    repositories.write_index(cache, sandboxes, kind, folder, ledger.epoch)
+                    if signing:
+                        repositories.sign_index(kind, folder, signing)
+                        signing.export(repo / PUBLIC_KEY)
+            _write(repo, ledger, lacks_signatures=False)
+        return [
+            Repository(name, str(repo / name), new[name], repositories.is_signed(kind, repo / name))
+            for name, kind in kinds.items()
+        ]
+
+
+def _refuse_others_files(
+    repo: Path, kinds: Mapping[str, RepositoryKind], *, will_sign: bool
+) -> None:
+    """Refuse to replace an index or a key that rocsmith did not write."""
+    is_ours, key = (repo / _LEDGER).exists(), repo / PUBLIC_KEY
+    others = [
+        name
+        for name, kind in kinds.items()
+        if not is_ours and repositories.has_index(kind, repo / name)
+    ]
+    if (
+        will_sign
+        and key.exists()
+        and not (is_ours and key.read_bytes().startswith(_PUBLIC_KEY_START))
+    ):
+        others.append(PUBLIC_KEY)
+    if others:
+        raise UsageError(
+            f"{repo} has {' and '.join(others)}, which rocsmith did not write and would replace.",
+            fix="Move it away, or choose another --repo.",
+        )
+
+
+def _write(repo: Path, ledger: _Ledger, *, lacks_signatures: bool) -> None:
+    ledger.lacks_signatures = lacks_signatures
+    with replacing(repo / _LEDGER) as partial:
+        partial.write_text(ledger.model_dump_json(indent=1) + "\n")
 
 
 def _remove_fragments(repo: Path, kinds: Iterable[str]) -> None:
@@ -108,7 +155,12 @@ def _remove_fragments(repo: Path, kinds: Iterable[str]) -> None:
 
 
 def _read(path: Path) -> _Ledger:
+    if not path.exists():
+        return _Ledger()
     try:
-        return _Ledger.model_validate_json(path.read_bytes()) if path.exists() else _Ledger()
+        ledger = _Ledger.model_validate_json(path.read_bytes())
     except ValidationError as error:
         raise UsageError(f"{path} is damaged, or is from a later rocsmith: {error}") from None
+    if not {"format", "files"} <= ledger.model_fields_set:
+        raise UsageError(f"rocsmith did not write {path}.", fix="Choose another --repo.")
+    return ledger

@@ -1,9 +1,9 @@
 """A result as JSON."""
 
+import itertools
 import json
-from collections.abc import Mapping
-from dataclasses import asdict, fields
-from itertools import groupby
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, fields
 from operator import itemgetter
 from typing import Any
 
@@ -25,7 +25,29 @@ def dumps(content: Mapping[str, Any]) -> str:
     return json.dumps({"schema": SCHEMA, **content}, indent=1) + "\n"
 
 
-def log_name(case: Case) -> str:
+@dataclass(frozen=True)
+class _WithMovedLogs(Result):
+    moved_logs: Mapping[str, str] = field(default_factory=dict)
+
+
+def with_logs_moved(result: Result, is_taken: Callable[[str], bool]) -> Result:
+    """Move each log whose usual name is taken to the folder logs-2, or to a later one."""
+    moved = {}
+    for name in filter(is_taken, map(_usual_log_name, result.cases)):
+        others = (name.replace("logs", f"logs-{number}", 1) for number in itertools.count(2))
+        moved[name] = next(itertools.filterfalse(is_taken, others))
+    if not moved:
+        return result
+    values = {part.name: getattr(result, part.name) for part in fields(Result)}
+    return _WithMovedLogs(**values, moved_logs=moved)
+
+
+def log_name(result: Result, case: Case) -> str:
+    name = _usual_log_name(case)
+    return result.moved_logs.get(name, name) if isinstance(result, _WithMovedLogs) else name
+
+
+def _usual_log_name(case: Case) -> str:
     device = case.device.replace(":", "-")
     observed = case.observed
     level = "" if observed.is_automatic or observed.level == "compiled" else f".{observed.level}"
@@ -41,7 +63,10 @@ def title_of(case: Report) -> str:
 
 
 def by_code(report: Report) -> list[list[Report]]:
-    return [list(group) for _, group in groupby(report["findings"], itemgetter("severity", "code"))]
+    return [
+        list(group)
+        for _, group in itertools.groupby(report["findings"], itemgetter("severity", "code"))
+    ]
 
 
 def of_target(target: Target) -> dict[str, Any]:
@@ -56,7 +81,7 @@ def of_target(target: Target) -> dict[str, Any]:
 
 
 def of_build(build: PlannedBuild) -> dict[str, Any]:
-    return {field.name: getattr(build, field.name) for field in fields(PlannedBuild)}
+    return {part.name: getattr(build, part.name) for part in fields(PlannedBuild)}
 
 
 def of_result(result: Result) -> dict[str, Any]:
@@ -66,7 +91,7 @@ def of_result(result: Result) -> dict[str, Any]:
         "status": result.status,
         "evidence": result.evidence,
         "findings": [asdict(each) for each in result.findings],
-        "cases": [asdict(case) | {"log": log_name(case)} for case in result.cases],
+        "cases": [asdict(case) | {"log": log_name(result, case)} for case in result.cases],
         "workloads": [each.model_dump(mode="json") for each in result.workloads],
         "targets": [of_target(target) for target in result.targets],
         "builds": [of_build(each) for each in built.builds],

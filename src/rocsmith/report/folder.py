@@ -1,184 +1,313 @@
 """The output folder. Its reports are always those of the last command that was given it."""
 
+import errno
 import fcntl
+import itertools
 import os
+import shutil
+import stat
 import tempfile
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from rocsmith import progress
-from rocsmith.atomic import PARTIAL, replacing
+from rocsmith.atomic import PARTIAL
+from rocsmith.cache.results import ResultCache
 from rocsmith.errors import RocsmithError, UsageError
-from rocsmith.formats.tree import is_regular, remove
+from rocsmith.formats.tree import below, is_folder, remove
 from rocsmith.release import manifest
-from rocsmith.report import document, ownership
+from rocsmith.release.delivery import OutputFile
+from rocsmith.report import document, takeover
 from rocsmith.report.changes import Baseline, changes
 from rocsmith.report.junit import junit
 from rocsmith.report.markdown import markdown
-from rocsmith.report.ownership import RECORDS, REPORTS
+from rocsmith.report.ownership import Entry, Kind, OwnFiles, content_of
 from rocsmith.report.page import page
+from rocsmith.report.takeover import PREVIOUS, RECORDS, REPORT, REPORTS
 from rocsmith.results.result import Result
 
-REPORT = "report.json"
-PREVIOUS = "previous"
-"""The folder that a release moves to when a later one fails."""
 _LINES_KEPT, _LONGEST_LINE = 80, 500
 _UNFINISHED = "The command did not finish."
 
 
-def prepare(out: Path) -> None:
-    """Make the output folder, so that an unusable one is refused before any work."""
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out).close()
-    except OSError as error:
-        cause = "It is not a folder" if out.is_file() else error.strerror
-        raise UsageError(f"Cannot write to {out}: {cause}.", fix="Choose another --out.") from None
+@dataclass(frozen=True)
+class DefaultFolder:
+    """A folder that the user did not name. While it is in use, NAME-2 stands in, and so on."""
+
+    path: Path
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
 
-@dataclass
-class ReportFolder:
-    path: Path | None
-    """With None, nothing is written."""
-    baseline: Baseline | None
-    written: Result | None = None
+class OutputFolder:
+    """Holds a folder for one command, and is the only one to write there."""
+
+    def __init__(self, path: Path, subject: str, inputs: Iterable[Path], *, is_release: bool):
+        self.path = path
+        self._subject, self._is_release = subject, is_release
+        self._files = OwnFiles(path, inputs)
+        self._baseline: Baseline | None = None
+        self._has_result = False
+
+    @classmethod
+    @contextmanager
+    def open(
+        cls,
+        out: Path | DefaultFolder,
+        subject: str,
+        *,
+        inputs: Iterable[Path] = (),
+        baseline: Path | None = None,
+        is_release: bool = False,
+    ) -> Iterator[Self]:
+        """Lock a folder. Until the block writes its result, the reports say "error".
+
+        A release replaces the release that is there if it passes, and otherwise moves that one to
+        PREVIOUS.
+        """
+        with _locked(out) as path:
+            folder = cls(path, subject, inputs, is_release=is_release)
+            try:
+                folder._begin(baseline, is_default=isinstance(out, DefaultFolder))
+                yield folder
+            except BaseException as error:
+                folder._stopped(error.message if isinstance(error, RocsmithError) else _UNFINISHED)
+                raise
+            finally:
+                with suppress(OSError):  # The list on the disk is true already, only longer.
+                    folder._files.tidy()
 
     def write(self, result: Result) -> Result:
-        if self.baseline:
-            result = replace(result, changes=changes(self.baseline, document.of_result(result)))
-        if self.path:
-            logs = {document.log_name(case): case.log for case in result.cases}
-            _write_reports(self.path, document.of_result(result), logs)
-        self.written = replace(result, out=self.path)
-        return self.written
+        """Write a result that has no files but its logs."""
+        with self._files.staging() as staged:
+            return self._write(result, {}, staged)
 
+    def write_release(
+        self, cache: ResultCache, result: Result, files: Sequence[OutputFile]
+    ) -> Result:
+        """Write a release. The earlier one stays whole until every file has been copied."""
+        result = replace(result, artifacts=tuple(file.artifact for file in files))
+        with self._files.staging() as staged:
+            return self._write(result, self._copies(cache, files, Kind.ARTIFACT, staged), staged)
 
-@contextmanager
-def reporting(
-    out: Path | None, subject: str, baseline: Path | None = None, *, is_release: bool = False
-) -> Iterator[ReportFolder]:
-    """Until the block writes its result, the reports say "error". So they do after a kill.
+    def add_database(self, cache: ResultCache, file: OutputFile) -> None:
+        with self._files.staging() as staged:
+            self._files.put(self._copies(cache, [file], Kind.DATABASE, staged))
 
-    A release has the folder to itself. It replaces the release that is there if it passes, and
-    otherwise moves that one to PREVIOUS.
-    """
-    if not out:
-        yield ReportFolder(None, Baseline.read(baseline) if baseline else None)
-        return
-    is_new = not out.exists()
-    prepare(out)
-    with ExitStack() as held:
-        if is_release:
-            held.enter_context(_alone_in(out))
-        ownership.require_own(out, *REPORTS, *(RECORDS if is_release else ()))
+    @contextmanager
+    def program_output(self, names: Sequence[str]) -> Iterator[list[Path]]:
+        """Yield an empty folder for each name. What it has at the end replaces the earlier run's.
+
+        The programs never write to the folders of these names, so they cannot harm a file there.
+        """
+        files = self._files
+        for name in names:
+            if is_folder(self.path / name):
+                there = (f"{name}/{path}" for path in below(self.path / name, folders=False))
+                files.require_free(path for path in there if not files.is_input(path))
+            else:
+                files.require_free([name])
+        with files.staging() as staged:
+            for name in names:
+                (staged / name).mkdir(parents=True)
+            try:
+                yield [(staged / name).resolve() for name in names]
+            except BaseException:
+                # A run that stops keeps what it has written, and removes nothing.
+                with suppress(OSError, UsageError):
+                    files.put(dict(_written_by_programs(staged, names)))
+                raise
+            tops = tuple(f"{name}/" for name in names)
+            files.remove([old for old in files.named(Kind.PROGRAM_OUTPUT) if old.startswith(tops)])
+            files.put(dict(_written_by_programs(staged, names)))
+
+    def _begin(self, baseline: Path | None, *, is_default: bool) -> None:
+        files = self._files
+        if not files.has_list or (not files.own(REPORT) and takeover.has_report(self.path)):
+            files.adopt(takeover.files_in(self.path, is_default=is_default))
+            for left in (*self.path.glob(f"{PARTIAL}*"), *self.path.glob(f"logs/*/{PARTIAL}*")):
+                if files.own(REPORT) and not files.is_input(str(left.relative_to(self.path))):
+                    remove(left)
         # The baseline may be the report that is about to be replaced.
-        folder = ReportFolder(out, None)
-        try:
-            folder.baseline = Baseline.read(baseline) if baseline else None
-        except UsageError as error:
-            _write_error(out, subject, error.message)
-            raise
-        if is_release:
-            earlier = {name: (out / name).read_bytes() for name in REPORTS if (out / name).exists()}
-            held.callback(_settle_release, folder, _release_in(out), earlier)
-        try:
-            _write_error(out, subject, _UNFINISHED)
-            yield folder
-        except KeyboardInterrupt:
-            # It may have come between two of the reports.
-            if not folder.written:
-                _write_error(out, subject, _UNFINISHED)
-            raise
-        except RocsmithError as error:
-            with suppress(OSError):
-                _stopped(folder, subject, error, is_new=is_new)
-            raise
+        self._baseline = Baseline.read(baseline) if baseline else None
+        with _unwritable_is_refused(self.path):
+            self._retire_reports()
+            files.tidy()
+            files.require_free((*REPORTS, *(RECORDS if self._is_release else ())))
+            self._write_reports(_error(self._subject, _UNFINISHED), {}, Kind.REPORT)
+
+    def _retire_reports(self) -> None:
+        """Take the earlier reports away, which works on a full disk too. A release's are kept."""
+        entries = filter(None, map(self._files.own, REPORTS))
+        of_release = [entry.name for entry in entries if entry.kind is Kind.RELEASE_REPORT]
+        with suppress(OSError, UsageError):
+            self._files.save()
+            self._files.move(of_release, PREVIOUS, Kind.PREVIOUS)
+        self._files.remove(REPORTS)
+
+    def _stopped(self, message: str) -> None:
+        """Say why the command has no result. A folder that is only the user's is left as it is."""
+        if self._has_result:
+            return
+        with suppress(OSError, UsageError):
+            self._retire_reports()
+            names = (*REPORTS, *(RECORDS if self._is_release else ()))
+            if self._files.has_list or not any(map(self._files.obstacle, names)):
+                self._set_release_aside()
+                self._write_reports(_error(self._subject, message), {}, Kind.REPORT, spare=True)
+
+    def _copies(
+        self, cache: ResultCache, files: Sequence[OutputFile], kind: Kind, staged: Path
+    ) -> dict[Entry, Path]:
+        """Copy the files that the folder does not have yet into `staged`."""
+        copies = {}
+        for file in files:
+            name = file.artifact.path
+            if not file.is_at(cache, self.path / name):
+                shutil.copyfile(file.path, staged / name)
+                copies[Entry(name, kind, file.artifact.sha256)] = staged / name
+        return copies
+
+    def _write(self, result: Result, copies: Mapping[Entry, Path], staged: Path) -> Result:
+        files = self._files
+        result = document.with_logs_moved(replace(result, out=self.path), files.is_input)
+        if self._baseline:
+            result = replace(result, changes=changes(self._baseline, document.of_result(result)))
+        logs = {document.log_name(result, case): case.log for case in result.cases}
+        is_released = self._is_release and bool(result.artifacts)
+        log_kind = Kind.RELEASE_LOG if is_released else Kind.LOG
+        files.put({**_staged(logs, log_kind, staged), **copies})
+        stale = files.named(Kind.LOG, *([Kind.RELEASE_LOG] if self._is_release else []))
+        if is_released:
+            stale += files.named(Kind.ARTIFACT, Kind.PREVIOUS)
+        files.remove(set(stale) - logs.keys() - {artifact.path for artifact in result.artifacts})
+        if not is_released:
+            self._set_release_aside()
+        report_kind = Kind.RELEASE_REPORT if is_released else Kind.REPORT
+        self._write_reports(document.of_result(result), logs, report_kind)
+        self._has_result = True
+        return result
+
+    def _set_release_aside(self) -> None:
+        if not (self._is_release and self._files.own(manifest.NAME)):
+            return
+        # The manifest comes last, so that the next release goes on after a kill.
+        names = sorted(self._files.named(Kind.ARTIFACT), key=lambda name: name == manifest.NAME)
+        with suppress(OSError, UsageError):  # The user has something of that name.
+            self._files.move(names, PREVIOUS, Kind.PREVIOUS)
+            progress.note(f"The earlier release is now in {self.path / PREVIOUS}.")
+
+    def _write_reports(
+        self, report: document.Report, logs: Mapping[str, str], kind: Kind, *, spare: bool = False
+    ) -> None:
+        """With `spare`, a report whose name is taken is left out."""
+        endings = {name: _ending(log) for name, log in logs.items()}
+        texts = {
+            "junit.xml": junit(report, endings),
+            "summary.md": markdown(report),
+            "report.html": page(report, endings),
+            REPORT: document.dumps(report),
+        }
+        if spare:
+            texts = {name: text for name, text in texts.items() if not self._files.obstacle(name)}
+        with self._files.staging() as staged:
+            self._files.put(_staged(texts, kind, staged))
 
 
-def _stopped(folder: ReportFolder, subject: str, error: RocsmithError, *, is_new: bool) -> None:
-    """A mistyped command leaves no new folder behind."""
-    assert folder.path
-    if is_new and isinstance(error, UsageError):
-        for name in REPORTS:
-            (folder.path / name).unlink()
-        folder.path.rmdir()
-    elif not folder.written:
-        _write_error(folder.path, subject, error.message)
+class NoFolder:
+    """Stands in for an OutputFolder when the caller wants no files."""
+
+    def __init__(self, cache: ResultCache, baseline: Path | None) -> None:
+        self._cache, self._baseline = cache, Baseline.read(baseline) if baseline else None
+
+    def write(self, result: Result) -> Result:
+        if not self._baseline:
+            return result
+        return replace(result, changes=changes(self._baseline, document.of_result(result)))
+
+    @contextmanager
+    def program_output(self, names: Sequence[str]) -> Iterator[list[Path]]:
+        with ExitStack() as held:
+            yield [held.enter_context(self._cache.scratch()) for _ in names]
+
+
+def prepare(folder: Path) -> None:
+    """Make a folder, so that an unusable one is refused before any work."""
+    with _unwritable_is_refused(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
 
 
 @contextmanager
-def _alone_in(out: Path) -> Iterator[None]:
-    descriptor = os.open(out, os.O_RDONLY)
+def _unwritable_is_refused(folder: Path) -> Iterator[None]:
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            fix = "Let it finish, or choose another --out."
-            raise UsageError(f"Another release is writing to {out}.", fix=fix) from None
-        except OSError:
-            progress.note(f"{out} cannot be locked, so no other release may use it meanwhile.")
         yield
-    finally:
-        os.close(descriptor)
+    except OSError as error:
+        if error.errno in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}:
+            raise
+        cause = "It is not a folder" if os.path.isfile(folder) else error.strerror  # noqa: PTH113
+        message = f"Cannot write to {folder}: {cause}."
+        raise UsageError(message, fix="Choose another --out.") from None
 
 
-def _release_in(folder: Path) -> list[Path]:
-    """The manifest comes last, so that it outlives a kill."""
-    files = ownership.listed(record := folder / manifest.NAME, "artifacts", "path")
-    return [*files, record] if ownership.is_own(record) else []
+@contextmanager
+def _locked(out: Path | DefaultFolder) -> Iterator[Path]:
+    """Make a folder, and yield its path while no other command has it."""
+    for number in itertools.count(1):
+        path = Path(out) if number == 1 else Path(f"{os.fspath(out)}-{number}")
+        with _unwritable_is_refused(path):
+            path.mkdir(parents=True, exist_ok=True)
+            descriptor = os.open(path, os.O_RDONLY)
+        try:
+            if _lock(descriptor, path):
+                if number > 1:
+                    progress.note(f"{os.fspath(out)} is in use, so the reports go to {path}.")
+                yield path
+                return
+        finally:
+            os.close(descriptor)
+        if not isinstance(out, DefaultFolder):
+            fix = "Let it finish, or choose another --out."
+            raise UsageError(f"Another command is writing to {path}.", fix=fix)
 
 
-def _settle_release(folder: ReportFolder, old: list[Path], reports: Mapping[str, bytes]) -> None:
-    assert folder.path
-    out, previous = folder.path, folder.path / PREVIOUS
-    made = {out / each.path for each in folder.written.artifacts} if folder.written else set()
-    if not (made or old):
-        return
-    own = (previous / name for name in REPORTS if ownership.is_own(previous / name))
-    for file in (*own, *_release_in(previous)):
-        file.unlink()
-    if made:
-        for file in (each for each in old if each not in made):
-            file.unlink(missing_ok=True)
-        with suppress(OSError):
-            previous.rmdir()
-        return
-    with suppress(OSError, UsageError):  # The user has something of that name.
-        ownership.require_own(previous, *REPORTS, *RECORDS)
-        previous.mkdir(exist_ok=True)
-        for file in old:
-            file.rename(previous / file.name)
-        for name, data in reports.items():
-            (previous / name).write_bytes(data)
-        progress.note(f"The earlier release is now in {previous}.")
+def _lock(descriptor: int, path: Path) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    except OSError:
+        progress.note(f"{path} cannot be locked, so no other command may use it meanwhile.")
+    return True
 
 
-def _write_error(out: Path, subject: str, message: str) -> None:
-    report = document.of_result(Result(subject, error=message))
-    _write_reports(out, report | {"status": "error"}, {})
-
-
-def _write_reports(out: Path, report: document.Report, logs: Mapping[str, str]) -> None:
-    for file in ownership.listed(out / REPORT, "cases", "log"):
-        file.unlink(missing_ok=True)
-    endings = {name: _ending(log) for name, log in logs.items()}
-    texts = {**logs, "junit.xml": junit(report, endings), "summary.md": markdown(report)}
-    texts |= {"report.html": page(report, endings), REPORT: document.dumps(report)}
+def _staged(texts: Mapping[str, str], kind: Kind, folder: Path) -> dict[Entry, Path]:
+    files = {}
     for name, text in texts.items():
-        _write(out / name, text.encode(errors="backslashreplace"))
-    for left in (*out.glob(f"{PARTIAL}*"), *out.glob(f"logs/*/{PARTIAL}*")):
-        remove(left)
+        (file := folder / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text.encode(errors="backslashreplace"))
+        files[Entry(name, kind, content_of(file))] = file
+    return files
 
 
-def _write(path: Path, data: bytes) -> None:
-    """Replacing a file makes ext4 wait for the disk, so the old one goes first."""
-    with replacing(path) as partial:
-        partial.write_bytes(data)
-        if is_regular(path):
-            path.unlink(missing_ok=True)
+def _written_by_programs(staged: Path, names: Iterable[str]) -> Iterator[tuple[Entry, Path]]:
+    """Yield some paths and all below them, parents first. Each is made readable to its owner."""
+    for name in names:
+        path = staged / name
+        if not path.is_symlink():
+            path.chmod(path.stat().st_mode | (stat.S_IRWXU if path.is_dir() else stat.S_IRUSR))
+        yield Entry(name, Kind.PROGRAM_OUTPUT, content_of(path)), path
+        if is_folder(path):
+            yield from _written_by_programs(staged, [f"{name}/{c.name}" for c in path.iterdir()])
+
+
+def _error(subject: str, message: str) -> document.Report:
+    return document.of_result(Result(subject, error=message)) | {"status": "error"}
 
 
 def _ending(log: str) -> str:

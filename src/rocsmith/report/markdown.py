@@ -8,6 +8,7 @@ from rich.filesize import decimal
 
 from rocsmith.findings import shared_advice
 from rocsmith.report.document import SIZE_HEADERS, Report, by_code, size_rows
+from rocsmith.report.terminal import escaped
 from rocsmith.results.result import UNTESTED
 
 _STATUSES = ("pass", "fail", "limit", "not-run")
@@ -16,7 +17,7 @@ _LONGEST = 400
 
 
 def markdown(report: Report) -> str:
-    return "\n\n".join(_blocks(report)) + "\n"
+    return escaped("\n\n".join(_blocks(report))) + "\n"
 
 
 def _code(text: object) -> str:

@@ -1,47 +1,213 @@
-"""Telling rocsmith's files in an output folder from the user's own, by their content."""
+"""The list of the files that rocsmith wrote in an output folder, and every change to them.
+
+A file is rocsmith's only while it has the content that is listed. It is listed before it appears,
+so the list is true after a kill at any moment.
+"""
 
 import json
-import re
-from pathlib import Path
-from typing import Any
+import os
+import shutil
+import tempfile
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path, PurePosixPath
 
 from rocsmith.errors import UsageError
+from rocsmith.formats.tree import is_folder, remove
+from rocsmith.hashing import sha256
+from rocsmith.roots.scope import some
 
-REPORTS = {
-    "report.json": rb'\{\s*"schema": \d+,\s*"subject"',
-    "junit.xml": rb'<\?xml [^\n]*\n<testsuites name="rocsmith ',
-    "summary.md": rb"## `[^\n]*`: (pass|fail|not-run|error)\n",
-    "report.html": rb"<!doctype html>(?s:.*)<title>[^\n]*: (pass|fail|not-run|error)</title>",
-}
-RECORDS = {
-    "manifest.json": rb'\{\s*"format": \d+,\s*"rocsmith"',
-    "SHA256SUMS": rb"(?s:.*)\w{64}  rocsmith-\S+\.recipes\.tar\n",
-}
-_START_BYTES = 1 << 18
+LIST = ".rocsmith-files.json"
+STAGING = ".rocsmith-staging"
+"""The folder in which files are made before they get their names. A killed command leaves it."""
+_FOLDER = "folder"
 
 
-def is_own(file: Path) -> bool:
-    if file.is_symlink() or not file.is_file():
-        return False
-    with file.open("rb") as opened:
-        return bool(re.match((REPORTS | RECORDS)[file.name], opened.read(_START_BYTES)))
+class Kind(StrEnum):
+    REPORT = "report"
+    LOG = "log"
+    PROGRAM_OUTPUT = "program-output"
+    DATABASE = "database"
+    ARTIFACT = "artifact"
+    RELEASE_REPORT = "release-report"
+    RELEASE_LOG = "release-log"
+    PREVIOUS = "previous"
 
 
-def require_own(folder: Path, *names: str) -> None:
-    there = (name for name in names if (folder / name).exists() or (folder / name).is_symlink())
-    if others := [name for name in there if not is_own(folder / name)]:
-        raise UsageError(
-            f"{folder} has {' and '.join(others)}, which rocsmith did not write and would replace.",
-            fix="Choose another --out.",
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    """The path below the output folder."""
+    kind: Kind
+    content: str
+    """What `content_of` gives."""
+
+
+def content_of(path: Path) -> str:
+    """Return a file's sha256, or a description of anything that is no regular file."""
+    if path.is_symlink():
+        return f"link to {path.readlink()}"
+    if path.is_dir():
+        return _FOLDER
+    return sha256(path) if path.is_file() else "special file"
+
+
+class OwnFiles:
+    def __init__(self, top: Path, inputs: Iterable[Path] = ()) -> None:
+        """`inputs` are the files and folders that the command reads. None of them is changed."""
+        self.top = top
+        real = Path(os.path.realpath(top))
+        named = {Path(os.path.realpath(path)) for path in inputs if os.path.lexists(path)}
+        self._inputs = [path.relative_to(real) for path in named if real in path.parents]
+        self._entries: dict[str, dict[str, Entry]] = {}
+        self._saved: str | None = None
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            text = (top / LIST).read_text()
+            rows = json.loads(text)["files"]
+            self.adopt([Entry(row["name"], Kind(row["kind"]), row["content"]) for row in rows])
+            self._saved = text
+
+    @property
+    def has_list(self) -> bool:
+        return self._saved is not None
+
+    def adopt(self, entries: Iterable[Entry]) -> None:
+        """List files that are in the folder already."""
+        for entry in entries:
+            path = PurePosixPath(entry.name)
+            is_below = path.parts and not path.is_absolute() and ".." not in path.parts
+            if is_below and os.path.lexists(self.top / path):
+                self._list(entry)
+
+    def named(self, *kinds: Kind) -> list[str]:
+        """Return the names that are listed with one of the kinds, whatever they hold now."""
+        return [
+            name
+            for name, versions in self._entries.items()
+            if any(entry.kind in kinds for entry in versions.values())
+        ]
+
+    def own(self, name: str) -> Entry | None:
+        """Return a file's entry, if the file is as rocsmith wrote it."""
+        path = self.top / name
+        if name not in self._entries or self._blocked(name) or not os.path.lexists(path):
+            return None
+        try:
+            return self._entries[name].get(content_of(path))
+        except PermissionError:
+            return None
+
+    def is_input(self, name: str) -> bool:
+        return any(Path(name).is_relative_to(path) for path in self._inputs)
+
+    def obstacle(self, name: str) -> str | None:
+        """Return the file that would be lost if `name` were written, or that is in its way."""
+        if blocked := self._blocked(name):
+            return blocked
+        if not os.path.lexists(self.top / name):
+            return None
+        return name if self.is_input(name) or not self.own(name) else None
+
+    def require_free(self, names: Iterable[str]) -> None:
+        obstacles = list(dict.fromkeys(filter(None, map(self.obstacle, names))))
+        if inputs := [name for name in obstacles if self.is_input(name)]:
+            message = f"The command would replace its own input {some(inputs)} in {self.top}."
+            raise UsageError(message, fix="Choose another --out.")
+        if obstacles:
+            raise UsageError(
+                f"{self.top} has {some(obstacles)}, which rocsmith did not write, or which has "
+                "changed since. The command would replace it.",
+                fix="Move it away, or choose another --out.",
+            )
+
+    @contextmanager
+    def staging(self) -> Iterator[Path]:
+        """Yield an empty folder on the file system of the output folder."""
+        (self.top / STAGING).mkdir(exist_ok=True)
+        folder = Path(tempfile.mkdtemp(dir=self.top / STAGING))
+        try:
+            yield folder
+        finally:
+            remove(folder)
+
+    def put(self, sources: Mapping[Entry, Path]) -> None:
+        """Move files to their names, in order. If any name is taken, none is moved."""
+        self.require_free(
+            entry.name
+            for entry in sources
+            if not (entry.content == _FOLDER and is_folder(self.top / entry.name))
+        )
+        for entry in sources:
+            self._list(entry)
+        self.save()
+        for entry, source in sources.items():
+            path = self.top / entry.name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if entry.content == _FOLDER:
+                path.mkdir(exist_ok=True)
+            else:
+                path.unlink(missing_ok=True)  # Replacing a file makes ext4 wait for the disk.
+                shutil.move(source, path)
+            self._entries[entry.name] = {entry.content: entry}
+
+    def move(self, names: Iterable[str], folder: str, kind: Kind) -> None:
+        """Move those of the files that are rocsmith's, and no inputs, into a subfolder."""
+        entries = [self.own(name) for name in names if not self.is_input(name)]
+        self.put(
+            {
+                Entry(f"{folder}/{entry.name}", kind, entry.content): self.top / entry.name
+                for entry in entries
+                if entry
+            }
         )
 
+    def remove(self, names: Collection[str]) -> None:
+        """Remove those of the files that are rocsmith's, and no inputs, with emptied folders."""
+        for name in sorted(names, reverse=True):
+            if self.is_input(name) or not self.own(name):
+                continue
+            path = self.top / name
+            if not is_folder(path):
+                path.unlink()
+            emptied = [path] if is_folder(path) else []
+            emptied += [self.top / parent for parent in Path(name).parents[:-1]]
+            with suppress(OSError):  # The first folder that has something else stays.
+                for folder in emptied:
+                    folder.rmdir()
 
-def listed(file: Path, kind: str, key: str) -> list[Path]:
-    """Return the files that a report or a manifest lists, and that are in its folder."""
-    try:
-        content: Any = json.loads(file.read_bytes()) if is_own(file) else {kind: []}
-        paths = [file.parent / each[key] for each in content[kind]]
-    except (OSError, ValueError, LookupError, TypeError):
-        return []
-    top = file.parent.resolve()
-    return [each for each in paths if each.parent.resolve().is_relative_to(top) and each.is_file()]
+    def save(self) -> None:
+        rows = [
+            {"name": entry.name, "kind": entry.kind, "content": entry.content}
+            for _, versions in sorted(self._entries.items())
+            for entry in versions.values()
+        ]
+        text = json.dumps({"format": 1, "files": rows}, indent=1) + "\n"
+        if text != self._saved and (rows or self.has_list):
+            with self.staging() as folder:
+                (folder / LIST).write_text(text)
+                (folder / LIST).replace(self.top / LIST)
+            self._saved = text
+
+    def tidy(self) -> None:
+        """Forget the files that are gone, and remove what was staged."""
+        self._entries = {
+            name: versions
+            for name, versions in self._entries.items()
+            if os.path.lexists(self.top / name)
+        }
+        try:
+            self.save()
+        finally:
+            remove(self.top / STAGING)
+
+    def _list(self, entry: Entry) -> None:
+        self._entries.setdefault(entry.name, {})[entry.content] = entry
+
+    def _blocked(self, name: str) -> str | None:
+        """Return a file or a link that stands where one of the name's folders must be."""
+        for parent in reversed(Path(name).parents[:-1]):
+            if os.path.lexists(self.top / parent) and not is_folder(self.top / parent):
+                return str(parent)
+        return None

@@ -133,7 +133,7 @@ def _programs(shown: Result, cases: Sequence[Case], out: Path | None) -> None:
         line(f"\n{case.device}  {case.workload}: {ended}")
         line(f"  Kernels launched: {len(case.kernels)}. Sources compiled: {sources}.")
         if out:
-            line(f"  Output: {out / document.log_name(case)}")
+            line(f"  Output: {out / document.log_name(shown, case)}")
     if shown.workloads and len(cases) == len(shown.cases):
         line(f"\nWorkloads given to MIOpen: {some(each.name for each in shown.workloads)}.")
 
@@ -243,4 +243,4 @@ def _findings(shown: Result, out: Path | None) -> None:
         for text in shared_advice(code, (each.fix for each in findings)):
             line(f"  {text}")
         if cases and out:
-            line(f"  Log: {out / document.log_name(cases[0])}")
+            line(f"  Log: {out / document.log_name(shown, cases[0])}")

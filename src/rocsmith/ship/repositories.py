@@ -27,8 +27,6 @@ class RepositoryKind:
     name: str
     names: str
     """A pattern for the names of its files."""
-    refusal: str
-    """What a client that checks signatures does with no signed index."""
     pool: str
     """The folder for its packages."""
     index: Callable[[Sandbox, Path, int], None]
@@ -80,7 +78,6 @@ _BINARY, _ARMOURED = ("--detach-sign", "--no-armor"), ("--detach-sign", "--armor
 APT = RepositoryKind(
     "apt",
     r"\.(deb|dsc|debian\.tar\.xz|orig(-[\w-]+)?\.tar\.\w+)$",
-    'apt will refuse it as "no longer signed"',
     "pool",
     _index_apt,
     {
@@ -91,7 +88,6 @@ APT = RepositoryKind(
 DNF = RepositoryKind(
     "dnf",
     r"\.rpm$",
-    "dnf will fail to verify repomd.xml",
     "packages",
     _index_dnf,
     {"repodata/repomd.xml.asc": ("repodata/repomd.xml", *_ARMOURED)},
@@ -99,7 +95,6 @@ DNF = RepositoryKind(
 PACMAN = RepositoryKind(
     "pacman",
     r"\.pkg\.tar\.zst$",
-    "pacman will report a missing required signature",
     ".",
     _index_pacman,
     {f"{NAME}.{kind}.sig": (f"{NAME}.{kind}", *_BINARY) for kind in ("db", "files")},
@@ -149,6 +144,14 @@ def write_index(
 def sign_index(kind: RepositoryKind, folder: Path, signer: Signer) -> None:
     for signature, (index, *style) in kind.signatures.items():
         signer.sign(folder / index, folder / signature, *style)
+
+
+def has_index(kind: RepositoryKind, folder: Path) -> bool:
+    return any((folder / index).exists() for index, *_ in kind.signatures.values())
+
+
+def has_signature(kind: RepositoryKind, folder: Path) -> bool:
+    return any((folder / signature).exists() for signature in kind.signatures)
 
 
 def is_signed(kind: RepositoryKind, folder: Path) -> bool:
