@@ -13,6 +13,7 @@ _SCENES = f"""
         -lhiprtc -lhsa-runtime64 -o libscenes.so
     clang-22 /src/scenes.c -Wl,-rpath,'$ORIGIN' -o scenes
 """
+_CALLS = f"{HIPCC} -O1 -Wno-unused-value --offload-arch=gfx1102 /src/calls.hip -o calls"
 
 
 def built(inputs, script, *sources):
@@ -30,3 +31,8 @@ def built(inputs, script, *sources):
 def scenes(inputs):
     """Return a folder with the program `scenes`, which has code for gfx1102 and gfx90a."""
     return built(inputs, _SCENES, *sorted(_HERE.glob("scenes.*")))
+
+
+def calls(inputs):
+    """Return a folder with the program `calls`, which has code for gfx1102."""
+    return built(inputs, _CALLS, _HERE / "calls.hip")

@@ -7,18 +7,18 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from rocsmith.device import execution
+from rocsmith.device.calls import ERRORS, Call, error_name
 from rocsmith.device.kernels import Kernel, shortened
 from rocsmith.device.launch_checks import pointer_faults, shape_faults, size_faults
 from rocsmith.device.observed import Saved, Trace
 from rocsmith.device.refusals import Explainer
 from rocsmith.findings import Finding, Severity, finding
 from rocsmith.formats.tree import Tree
-from rocsmith.knowledge import known
 from rocsmith.results.cases import Compile
+from rocsmith.roots.contents import is_rocm_library
 from rocsmith.spec.targets import OVERRIDE, Target, overriding_name
 
 Event = dict[str, Any]
-_ERRORS: dict[str, dict[int, str]] = known("device/hip_errors.yaml")
 _SOURCE = re.compile(r"[\w.+-]+\.(?:cl|cpp|hip|s)\b")
 
 
@@ -29,6 +29,15 @@ class Counts(NamedTuple):
     executions: int
     instructions: int
     unfinished: int
+
+
+class Refusal(NamedTuple):
+    """A refusal that is a fault unless the program tries again and succeeds."""
+
+    found: Finding
+    about: str
+    what_happened: str
+    has_empty_grid: bool = False
 
 
 class ProcessJudge:
@@ -53,6 +62,8 @@ class ProcessJudge:
         self.open_calls: set[int] = set()
         self.argument_bytes: dict[str, int] = {}
         self.loading: Event | None = None
+        self.unanswered: dict[object, Refusal] = {}
+        """By what a second attempt would have in common with the first."""
         self.buffers: dict[int, str] = {}
         self.current_pass = ""
         self.solver: int | None = None
@@ -76,6 +87,8 @@ class ProcessJudge:
                 trace.executions[kernel.name] += count.executions
                 trace.instructions += count.instructions
                 trace.still_executing = kernel if count.unfinished else trace.still_executing
+        for refusal in self.unanswered.values():
+            self._add_refusal(refusal)
         if self.variables is not None:
             trace.runtimes[tuple(self.libraries)] = self.variables
             trace.explainer = self.explainer
@@ -87,8 +100,12 @@ class ProcessJudge:
             self._add(self._unfit_module(self.loading), self.loading["file"])
 
     def _add(self, found: Finding | None, about: str) -> None:
-        if found:
-            self.trace.faults.setdefault((found.code, about), found)
+        """Keep the first finding of a code about one thing, unless an error follows a warning."""
+        if not found:
+            return
+        kept = self.trace.faults.setdefault((found.code, about), found)
+        if found.severity == "error" and kept.severity != "error":
+            self.trace.faults[found.code, about] = found
 
     def _fault(self, code: str, about: str, detail: str, severity: Severity | None = None) -> None:
         if (code, about) not in self.trace.faults:
@@ -137,10 +154,47 @@ class ProcessJudge:
     def _out_of_memory(self, event: Event) -> None:
         self.trace.out_of_memory = event["size"]
 
-    def _stray(self, event: Event) -> None:
-        detail = f"of {event['size']:,} bytes does not lie in one live allocation"
-        detail = detail if event["size"] else "was given no live allocation"
-        self._fault("memory-access-fault", event["by"], detail)
+    def _mapping_refused(self, _event: Event) -> None:
+        self.trace.lacked_addresses = True
+
+    def _child_crashed(self, event: Event) -> None:
+        self.trace.child_signal = self.trace.child_signal or event["signal"]
+
+    # Any call of HIP
+
+    def _calls_unwatched(self, event: Event) -> None:
+        self._fault("refusals-unseen", event["file"], "has no dispatch table that rocsmith knows")
+
+    def _stray_arguments(self, event: Event) -> None:
+        call = Call(event["slot"], event["arguments"])
+        self._add(call.with_strays(event["strays"], self.target.name), call.name)
+
+    def _refused(self, event: Event) -> None:
+        call = Call(event["slot"], event["arguments"])
+        if not (found := call.refused(event["status"], event["file"], self.target.name)):
+            return
+        about = call.name
+        if self.loading and call.attempt and (unfit := self._unfit_module(self.loading)):
+            found, about = unfit, self.loading["file"]
+        if not call.attempt or is_rocm_library(event["file"]):
+            self._add(found, about)
+        else:
+            what_happened = f"{call.name} returned {error_name(event['status'])}"
+            self.unanswered.setdefault(call.attempt, Refusal(found, about, what_happened))
+
+    def _accepted(self, event: Event) -> None:
+        self._succeeded(Call(event["slot"], event["arguments"]).attempt)
+
+    def _succeeded(self, attempt: object) -> None:
+        if refusal := self.unanswered.pop(attempt, None):
+            detail = f"{refusal.what_happened}."
+            self._add(finding("refusal-handled", detail, target=self.target.name), refusal.about)
+
+    def _add_refusal(self, refusal: Refusal) -> None:
+        key = refusal.found.code, refusal.about
+        if refusal.has_empty_grid and key not in self.trace.faults:
+            self.trace.from_zeros.add(key)
+        self._add(refusal.found, refusal.about)
 
     # Loading code
 
@@ -168,33 +222,34 @@ class ProcessJudge:
             self.argument_bytes[event["name"]] = event["argument_bytes"]
 
     def _returned(self, event: Event) -> None:
-        """Few callers check what <<<...>>> returns, so a refusal is a fault even if they go on."""
-        number, status = event["function"], event["status"]
+        """A refused launch is a fault, unless the program notices and the kernel runs later."""
+        number, error = event["function"], error_name(event["status"])
         if not (call := self.calls.get(number)):
             return  # The process was forked after the first call.
         self.open_calls.discard(number)
         file = call["file"]
-        if not status:
+        if not event["status"]:
             self.trace.launchers.add(file)
-        elif status in _ERRORS["other_cause"]:
+            if not event["was_ignored"] and not is_rocm_library(file):
+                self._succeeded(number)
+        elif error in ERRORS["other_cause"] or error == "hipErrorInvalidDevice":
             return
-        elif call["is_stub"] and status in _ERRORS["no_code"]:
+        elif call["is_stub"] and error in ERRORS["no_code"]:
             if not any(about == file for _, about in self.trace.faults):
                 found = self.explainer.fat_binary(file)
-                self._add(found or self.explainer.refused(file, _ERRORS["no_code"][status]), file)
+                self._add(found or self.explainer.refused(file, error), file)
         elif not call["name"] and not call["is_stub"] and self.trace.refusals:
             self._add(self.trace.refusals[-1], file)  # The function is of a module that failed.
         else:
-            self._refused_launch(self._called(number), event)
+            self.unanswered.setdefault(number, self._refused_launch(self._called(number), event))
 
-    def _refused_launch(self, name: str, event: Event) -> None:
-        status, shape = event["status"], (event["items"], event["group"], event["lds"])
-        error = (_ERRORS["invalid"] | _ERRORS["no_code"]).get(status, f"error {status}")
+    def _refused_launch(self, name: str, event: Event) -> Refusal:
+        error, shape = error_name(event["status"]), (event["items"], event["group"], event["lds"])
         given = "has {} work-items in groups of {}, and {:,} bytes of dynamic LDS".format(*shape)
         detail = next(shape_faults(self.target.processor, *shape), given)
-        if 0 in event["items"] and ("launch-invalid", name) not in self.trace.faults:
-            self.trace.from_zeros.add(("launch-invalid", name))
-        self._fault("launch-invalid", name, f"{detail}. HIP refused it with {error}")
+        what_happened = f"{shortened(name)} {detail}. HIP refused it with {error}"
+        found = finding("launch-invalid", f"{what_happened}.", target=self.target.name)
+        return Refusal(found, name, what_happened, has_empty_grid=0 in event["items"])
 
     def _kernel(self, event: Event) -> None:
         kernels, key = self.trace.kernels, event["key"]

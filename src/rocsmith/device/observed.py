@@ -55,6 +55,10 @@ class Trace:
     """What a process asked of the virtual GPU that it cannot do."""
     out_of_memory: int | None = None
     """The size of the last allocation that the device could not hold."""
+    lacked_addresses: bool = False
+    """Whether the host refused the addresses for a buffer that the card could hold."""
+    child_signal: int | None = None
+    """The signal of the first crash that a process's parent has learnt of."""
 
     # Only the interpreter fills these.
     executions: Counter[str] = field(default_factory=Counter)

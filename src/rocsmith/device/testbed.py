@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rocsmith.cache.results import ResultCache
-from rocsmith.device import binaries, gpu, trace, virtual
+from rocsmith.device import binaries, gpu, limits, trace, virtual
 from rocsmith.device.interpreter.families import family_of
 from rocsmith.device.interpreter.serving import Interpreters
 from rocsmith.device.observed import Trace
@@ -86,6 +86,8 @@ class Testbed:
         cwd: str = "/",
         output: Output | None = None,
     ) -> tuple[Finished, Trace]:
+        if self.virtual_gpu:
+            limits.check_file_size()
         with self.cache.scratch() as scratch:
             sandbox, locate = self._with_folders(scratch), None
             with ExitStack() as during:
@@ -103,9 +105,10 @@ class Testbed:
             self._check_own_parts(done)
             served = self.subject.served.get(self.target.name)
             seen = Trace(self.level, used_subject=not self.subject.is_watched)
-            return done, trace.read(
-                scratch / "trace", seen, self.target, sandbox.view, served, locate
-            )
+            trace.read(scratch / "trace", seen, self.target, sandbox.view, served, locate)
+        if seen.lacked_addresses and (done.status != 0 or seen.unmodelled):
+            limits.blame_address_limit("The virtual GPU ran out of addresses.")
+        return done, seen
 
     def _with_folders(self, scratch: Path) -> Sandbox:
         for name in ("device", "trace"):

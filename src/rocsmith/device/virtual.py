@@ -23,7 +23,7 @@ TOP = "/.rocsmith"  # Also in preload.h.
 BINARIES = f"{TOP}/bin"
 PRELOAD_LIST = "/etc/ld.so.preload"
 DEVICE_FILES = ("/dev/kfd", "/dev/dri/renderD128")
-_PAGE = 4096
+_GUARD_PAGES = 16  # As GUARD in driver.h.
 
 
 class Level(IntEnum):
@@ -58,6 +58,9 @@ class VirtualGpu:
             "device_id": topology.DEVICE_ID,
             "simds": topology.simds(self.target),
             "memory": self.memory,
+            # For a kernel that is executed, the gap between buffers is so wide that a wrapped
+            # 32-bit index still lands nearest to its own.
+            "gap": 2 << 20 if self.level == Level.RECORD else 32 << 30,
             "level": self.level,
             "budget": self.budget,
             "waves_reversed": self.waves_reversed,
@@ -65,13 +68,8 @@ class VirtualGpu:
         }
 
     def variables(self) -> dict[str, str]:
-        """Return ROCr's switches that give each allocation a buffer of its own, far from others.
-
-        For a kernel that is executed, the gap is so wide that a wrapped 32-bit index still lands
-        nearest to its own buffer.
-        """
-        gap = 2 << 20 if self.level == Level.RECORD else 32 << 30
-        apart = {"HSA_DISABLE_FRAGMENT_ALLOCATOR": "1", "HSA_SVM_GUARD_PAGES": str(gap // _PAGE)}
+        """Return ROCr's switches that give each allocation a buffer of its own, with a gap."""
+        apart = {"HSA_DISABLE_FRAGMENT_ALLOCATOR": "1", "HSA_SVM_GUARD_PAGES": str(_GUARD_PAGES)}
         return apart | ({"HSA_XNACK": "1"} if self.target.xnack else {})
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from string import Template
 from typing import Literal, TypeVar
 
-from rocsmith.findings.signatures import sightings
+from rocsmith.findings.signatures import Condition, sightings
 from rocsmith.knowledge import known
 
 Severity = Literal["error", "warning", "note"]
@@ -93,7 +93,9 @@ def errors_in(findings: Iterable[Finding]) -> set[str]:
     return {each.code for each in findings if each.severity == "error"}
 
 
-def in_log(log: str, *, target: str | None = None) -> tuple[Finding, ...]:
+def in_log(
+    log: str, *, target: str | None = None, only: Condition | None = None
+) -> tuple[Finding, ...]:
     """Return one finding for each kind whose signature is in a log, quoting that line."""
-    seen = sightings(log.encode(errors="replace")).items()
+    seen = sightings(log.encode(errors="replace"), only).items()
     return ranked(finding(code, f"The log says: {at.line}", target=target) for code, at in seen)

@@ -280,6 +280,17 @@ no-applicable-solver:
   fix: keep the naive and GEMM solvers on for $target, and give Find the workspace that it asks for.
   user: unset any MIOPEN_DEBUG_ and MIOPEN_FIND_ variable, remove ~/.config/miopen, and update MIOpen. PyTorch does without MIOpen if torch.backends.cudnn.enabled is False.
 
+call-refused:
+  severity: error
+  cause: HIP refused a call, so what the program asked for was not done.
+  fix: correct the call's arguments, and check the status of every call. AMD_LOG_LEVEL=3 prints each.
+  user: report it to the authors of $component, and do not trust its results.
+
+command-not-found:
+  severity: error
+  cause: A command is missing.
+  fix: add the package that has it, or correct its name or the PATH.
+
 cuda-build-on-rocm:
   severity: error
   cause: A CUDA build of a package is in use with an AMD GPU.
@@ -307,6 +318,16 @@ limit-outlived:
   severity: error
   cause: A workload that a recipe declares as a limit no longer fails.
   fix: remove the limit from the recipe.
+
+child-crashed:
+  severity: warning
+  cause: A process that the program started crashed, and the program reported success all the same.
+  fix: make the program check how its children end. Nothing is needed if a test crashes on purpose.
+
+refusals-unseen:
+  severity: warning
+  cause: Of the calls that this HIP runtime refuses, only launches are seen.
+  fix: check the status of every call in the program, or use HIP 6.4 or later.
 
 gpu-not-found:
   severity: warning
@@ -393,6 +414,11 @@ served-by-other-code:
   cause: The card has no code of its own, and the runtime takes it for a compatible processor.
   fix: nothing is needed.
   user: nothing is needed. To turn this off, set HSA_OVERRIDE_GFX_VERSION to the card's own version.
+
+refusal-handled:
+  severity: note
+  cause: HIP refused a launch or a module, and a later attempt succeeded.
+  fix: nothing is needed if the program tries one after another on purpose.
 
 harmless-message:
   severity: note

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +25,8 @@ class Signature:
     unless: str | None = None
     needs: str | None = None
     doubted_by: str | None = None
+    ambiguous: bool = False
+    said_by: str | None = None
     quote: tuple[str, ...] = ()
 
 
@@ -38,6 +40,10 @@ class Sighting:
     """The line that has the signature."""
 
 
+Condition = Callable[[Signature, str], bool]
+"""Whether a line that matches a signature counts."""
+
+
 class Signatures:
     def __init__(self, *tables: Mapping[str, Sequence[Mapping[str, Any]]]) -> None:
         self._all = [each for table in tables for each in _listed(table)]
@@ -47,7 +53,11 @@ class Signatures:
         self._filter.Compile()
 
     def first_matches(
-        self, log: bytes, start: int = 0, skip: Container[Signature] = ()
+        self,
+        log: bytes,
+        start: int = 0,
+        skip: Container[Signature] = (),
+        only: Condition | None = None,
     ) -> Iterator[Sighting]:
         """Yield the first line that each signature matches."""
         for index in sorted(self._filter.Match(log) or ()):
@@ -55,7 +65,9 @@ class Signatures:
                 continue
             for match in itertools.islice(self._filter.re(index).finditer(log, start), _MOST_TRIES):
                 line = _line_at(log, match.start())
-                if not (signature.unless and re.search(signature.unless, line)):
+                if signature.unless and re.search(signature.unless, line):
+                    continue
+                if not only or only(signature, line):
                     offset = _most_telling(log, match.start(), signature.quote)
                     yield Sighting(signature, offset, _line_at(log, offset), line)
                     break
@@ -73,9 +85,27 @@ def _fault_signatures() -> Signatures:
     return Signatures(faults())
 
 
-def sightings(log: bytes) -> dict[str, Sighting]:
+@functools.cache
+def _speakers() -> Sequence[re.Pattern[str]]:
+    return [re.compile(pattern) for pattern in known("findings/speakers.yaml")]
+
+
+def said_by_rocm(loaded: Collection[str]) -> Condition:
+    """Return the condition that a line is a ROCm component's. `loaded` has the run's libraries."""
+
+    def holds(signature: Signature, line: str) -> bool:
+        if not (signature.ambiguous or signature.needs):
+            return True
+        if signature.said_by and any(signature.said_by in path for path in loaded):
+            return True
+        return any(speaker.search(line) for speaker in _speakers())
+
+    return holds
+
+
+def sightings(log: bytes, only: Condition | None = None) -> dict[str, Sighting]:
     """Return where each kind of finding first shows in the output of a run."""
-    seen = _fault_signatures().first_matches(log)
+    seen = _fault_signatures().first_matches(log, only=only)
     return {each.signature.code: each for each in sorted(seen, key=lambda each: -each.offset)}
 
 

@@ -5,6 +5,9 @@
 # unless:     a line that also matches this shows something else
 # needs:      for triage, a context that the log must show too. triage/signatures.yaml has them.
 # doubted_by: for triage, a context that makes the finding a warning
+# ambiguous:  a program may print this itself, and go on. So may it any line that has `needs`. Such a
+#             line explains a failure, but overturns a pass only if speakers.yaml shows it to be ROCm's.
+# said_by:    a file which, if it was loaded, shows the same
 # quote:      the patterns of a more telling line nearby, the best first
 
 library-unresolved:
@@ -15,6 +18,7 @@ library-unresolved:
       - '(?:amdhip64|MIOpen|rocblas|hiprtc|amd_comgr)[\w.-]*\.dll.{0,80}(?:not found|could not be found|dependencies)'
       - 'lib(?:amdhip|MIOpen|roc|hip|hsa|amd_comgr)[\w.-]* => not found'
     unless: &optional '__(?:oclc|ockl|ocml)_|lib(?:cud|cub|cuf|cur|cus|cupti|nv|nccl|jpeg|png|torch_cuda|c10_cuda)|image Python extension|dlerror|dlopen|[Ff]ailed to load|[Cc]ould not load'
+    ambiguous: true
   - any:
       - 'cannot open shared object file'
       - 'version `[\w.]+'' not found \(required by'
@@ -26,20 +30,24 @@ library-unresolved:
 executable-stack:
   - any:
       - 'cannot enable executable stack'
+    ambiguous: true
 
 llvm-duplicate-in-process:
   - any:
       - 'Option ''[^'']*'' registered more than once'
       - 'inconsistency in registered CommandLine options'
       - 'Option ''[^'']*'' already exists!'
+    ambiguous: true
 
 dlopen-name-missing:
   - any:
       - '(?i)hip runtime failed to load'
       - 'HIPRTC error log empty'
       - 'library not found for device gfx'
+  - any:
       - '(?:[Cc]ould not|[Ff]ailed to|[Uu]nable to|[Cc]annot) (?:load|dlopen|open)(?: dynamic| shared)?(?: library)?:? \W?\S*lib(?:amdhip|hip|MIOpen|roc|amd_comgr|hsa|rccl)[\w-]*\.so'
       - 'dlopen\b.{0,100}lib(?:amdhip|hip|MIOpen|roc|amd_comgr|hsa|rccl)[\w.-]*: cannot open'
+    ambiguous: true
 
 git-lfs-pointer:
   - any:
@@ -60,6 +68,7 @@ kfd-permission:
       - 'is not (?:a )?member of \W?(?:render|video)\W? group'
       - '/dev/dri/renderD\d+.{0,40}Permission denied'
       - 'Permission denied.{0,10}/dev/kfd'
+    ambiguous: true
 
 runtime-start-failed:
   - any:
@@ -98,6 +107,7 @@ system-db-unreadable:
 kernel-source-missing:
   - any:
       - 'Failed to load kernel source: \S+'
+    ambiguous: true
 
 jit-compiler-missing:
   - any:
@@ -215,6 +225,8 @@ code-object-missing-for-target:
   - any:
       - 'hipErrorNoBinaryForGpu'
       - '(?i)HIP error: invalid device function|hipErrorInvalidDeviceFunction'
+    ambiguous: true
+  - any:
       - 'Unable to find code object for all current devices'
       - 'No compatible code objects found'
       - 'No device code available for function'
@@ -232,8 +244,9 @@ memory-access-fault:
   - any:
       - 'Memory access fault by GPU'
       - 'HSA_STATUS_ERROR_MEMORY_(?:APERTURE_VIOLATION|FAULT)'
-      - 'hipErrorIllegalAddress'
       - 'amdgpu.{0,60}(?:retry page fault|\] page fault|VM_L2_PROTECTION_FAULT|GPU fault detected)'
+  - any: ['hipErrorIllegalAddress']
+    ambiguous: true
   - any: ['an illegal memory access was encountered']
     needs: amd
 
@@ -243,6 +256,7 @@ wrong-result:
       - '\b(?:Forward|Backwards?) [\w ]+ FAILED\b'
       - '(?:CTC \w+|(?:hidden|cell) state|ReduceTensor\(\)[a-z ]*) FAILED\b'
     needs: miopen
+    said_by: libMIOpen
 
 no-applicable-solver:
   - any:

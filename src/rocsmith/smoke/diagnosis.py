@@ -1,6 +1,7 @@
 """From a run's trace, output and exit status to its findings."""
 
 import functools
+import re
 import signal
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,11 +10,20 @@ from rocsmith.device import virtual
 from rocsmith.device.observed import Trace
 from rocsmith.device.refusals import MISSING
 from rocsmith.findings import Finding, catalogue, errors_in, finding, in_log
+from rocsmith.findings.signatures import Condition, said_by_rocm
 from rocsmith.miopen.log import logged_error, solvers_in, without_chatter
 from rocsmith.process import Finished
 from rocsmith.spec.targets import Target
 
 _CRASHES = {128 + signal.SIGSEGV, 128 + signal.SIGBUS}
+# As dash, bash, env, make and timeout say it.
+_NO_COMMAND = re.compile(
+    r"(?:: \d+: (\S+): not found|(\S+): command not found"
+    r"|^(?:env: |g?make(?:\[\d+\])?: |\S*sh: (?:line \d+: )?|\w+: failed to run command )"
+    r"\W??([\w./+-]+)\W?: No such file or directory)$",
+    re.MULTILINE,
+)
+_LAST_LINES = 3
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,12 @@ def ending(done: Finished) -> str:
     return f"The process ended with status {done.status}.{said}"
 
 
+def missing_command(done: Finished) -> str:
+    """Return the command whose absence the output ends with, if it does."""
+    found = _NO_COMMAND.search("\n".join(done.output[-4000:].splitlines()[-_LAST_LINES:]))
+    return "".join(found.groups("")) if found else ""
+
+
 def unmodelled(run: Run) -> str:
     """Return why the virtual GPU could not serve a run, if it could not."""
     if run.trace.is_over_budget:
@@ -61,16 +77,28 @@ def too_large(run: Run, target: Target) -> str:
 
 
 def diagnose(
-    run: Run, target: Target, symptom: Finding | None, *, computed: bool = False
+    run: Run,
+    target: Target,
+    symptom: Finding | None,
+    *,
+    computed: bool = False,
+    seems_sound: bool = False,
 ) -> list[Finding]:
     """`symptom` shows that the run went wrong. It is reported only if no cause is found.
 
     Unless every kernel has `computed`, a program's complaint of a wrong result means nothing.
+    If a program `seems_sound`, its output counts only once a ROCm component has reported an error.
     """
-    ignored = {"harmless-message", *(() if computed else ["wrong-result"])}
-    logged = [e for e in in_log(run.log, target=target.name) if e.code not in ignored]
-    found = [*run.trace.faults.values(), *map(_with_an_empty_home, logged)]
-    found += _failed_compiles(run, target)
+    compiles = list(_failed_compiles(run, target))
+    logged = _logged(run, target, computed=computed)
+    if seems_sound and not compiles and not logged_error(run.log) and errors_in(logged):
+        of_rocm = _logged(run, target, said_by_rocm(run.trace.libraries), computed=computed)
+        if not errors_in(of_rocm):
+            logged = [found for found in logged if found.severity != "error"]
+    found = [*run.trace.faults.values(), *map(_with_an_empty_home, logged), *compiles]
+    if run.finished.status == 0 and (number := run.trace.child_signal):
+        detail = f"It died of a signal: {signal.strsignal(number)}."
+        found.append(finding("child-crashed", detail, target=target.name))
     named_files = any(code in {MISSING, "target-id-mismatch"} for code, _ in run.trace.faults)
     crashed = run.finished.status in _CRASHES and not errors_in(found)
     if run.trace.explainer and not named_files and (crashed or MISSING in errors_in(logged)):
@@ -82,6 +110,14 @@ def diagnose(
     # jit-failed only says that there is no better name for it.
     named = errors_in(found) - {"jit-failed"}
     return [each for each in found if not (named and each.code == "jit-failed")]
+
+
+def _logged(
+    run: Run, target: Target, only: Condition | None = None, *, computed: bool
+) -> list[Finding]:
+    ignored = {"harmless-message", *(() if computed else ["wrong-result"])}
+    shown = in_log(run.log, target=target.name, only=only)
+    return [found for found in shown if found.code not in ignored]
 
 
 def probe_symptom(run: Run, target: Target) -> Finding | None:

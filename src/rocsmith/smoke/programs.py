@@ -19,7 +19,7 @@ from rocsmith.roots import working_folder
 from rocsmith.roots.sandbox import PATH
 from rocsmith.smoke import cpu, hardware, self_test
 from rocsmith.smoke.cases import TIMEOUT_SECONDS, case_of
-from rocsmith.smoke.diagnosis import Run, diagnose, ending, unmodelled
+from rocsmith.smoke.diagnosis import Run, diagnose, ending, missing_command, unmodelled
 from rocsmith.smoke.output import BoundedOutput
 
 OUT = "/tmp/out"
@@ -141,10 +141,12 @@ def _judged(
     target, seen = bed.target, run.trace
     unfinished = unmodelled(run) or _out_of_time(run)
     computed = not bed.virtual_gpu or (bed.executes and not unfinished)
-    found = diagnose(run, target, None if unfinished else _symptom(bed, run), computed=computed)
+    symptom = None if unfinished else _symptom(bed, run)
+    is_idle = program.launches and not seen.launches and not unfinished
+    found = diagnose(run, target, symptom, computed=computed, seems_sound=not (symptom or is_idle))
     if failure and not seen.launches and (program.launches or seen.runtimes):
         found = [*failure.findings, *(each for each in found if each.code != "crashed")]
-    if program.launches and not seen.launches and not unfinished:
+    if is_idle:
         found += _launched_nothing(run, found, target.name)
     if not bed.virtual_gpu:
         hardware.check_card(run, target)
@@ -172,6 +174,8 @@ def _symptom(bed: Testbed, run: Run) -> Finding | None:
     status, seen, name = run.finished.status, run.trace, bed.target.name
     if status == 0:
         return None
+    if status is not None and (missing := _missing_command(run, name)):
+        return missing
     detail = ending(run.finished)
     if status is not None and seen.out_of_memory:
         detail = f"The card had no room for {seen.out_of_memory:,} bytes. {detail}"
@@ -189,11 +193,19 @@ def _symptom(bed: Testbed, run: Run) -> Finding | None:
     return finding("crashed", detail, target=name)
 
 
+def _missing_command(run: Run, target: str) -> Finding | None:
+    if not (command := missing_command(run.finished)):
+        return None
+    return finding("command-not-found", f'The subject has no "{command}".', target=target)
+
+
 def _launched_nothing(run: Run, found: Sequence[Finding], target: str) -> Sequence[Finding]:
     """A program that failed for a known cause before its first launch needs no second finding."""
     if run.finished.status != 0 and errors_in(found) - {"crashed"}:
         return []
     seen = run.trace
+    if not seen.runtimes and (missing := _missing_command(run, target)):
+        return [missing]
     if seen.runtimes and seen.device:
         detail = f"The program found the {seen.device}, but launched no kernel."
     elif seen.runtimes:

@@ -8,7 +8,7 @@ import posixpath
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from rocsmith.device import probe
+from rocsmith.device import limits, probe
 from rocsmith.device.observed import Trace
 from rocsmith.device.testbed import Testbed
 from rocsmith.device.virtual import Level
@@ -51,12 +51,14 @@ def start_failure(bed: Testbed, library: str | None = None) -> StartFailure | No
     if seen.finished:
         return None
     if seen.started or seen.unmodelled:
+        limits.blame_address_limit("The virtual GPU's self-test failed.")
         raise _unsupported(bed, ending(done))
     found = [each for each in in_log(done.output, target=target.name) if each.severity == "error"]
     if OVERRIDE in variables and not overriding_name(variables[OVERRIDE]):
         detail = f'It is "{variables[OVERRIDE]}".'
         found.insert(0, finding("gfx-override-invalid", detail, target=target.name))
     if not errors_in(found):
+        limits.blame_address_limit("The HIP runtime did not start.")
         found.append(finding("runtime-start-failed", ending(done), target=target.name))
     return StartFailure(tuple(found), f"== starting the runtime on {target}\n{done.output}")
 

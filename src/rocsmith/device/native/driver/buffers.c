@@ -10,18 +10,22 @@
 #include <unistd.h>
 
 enum { POISON_BLOCK = 8 << 20, READ_WRITE = PROT_READ | PROT_WRITE };
+enum { ZEROS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
+// Linux allows a process 65,530 mappings by default, so beyond this many buffers they are joined.
+enum { MOST_UNJOINED = 16000, LARGEST_FILLED_WITH_POISON = 64 << 10 };
 
 typedef struct {
     char *start; // NULL for a buffer that hipMemMap gives its addresses.
     size_t size;
     uint64_t offset; // In the memory file, or 0 for the host's own pages.
+    size_t joint;    // The bytes after it that are mapped only to join it to the next buffer.
     uint32_t next_free;
     bool live, is_device_memory, was_mapped;
 } Buffer;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Buffer *buffers; // By handle. 0 is no handle.
-static uint32_t count = 1, first_free;
+static uint32_t count = 1, first_free, live;
 static uint64_t next_offset = 1 << 20, used;
 
 static Buffer *buffer_with(uint32_t handle) {
@@ -38,6 +42,8 @@ static uint32_t new_handle(void) {
 }
 
 uint64_t free_memory(void) { return settings()->memory - LOAD(&used); }
+
+uint32_t live_buffers(void) { return LOAD(&live); }
 
 int allocate_buffer(struct kfd_ioctl_alloc_memory_of_gpu_args *request) {
     const uint32_t flags = request->flags;
@@ -57,6 +63,7 @@ int allocate_buffer(struct kfd_ioctl_alloc_memory_of_gpu_args *request) {
     }
     const uint32_t handle = new_handle();
     buffers[handle] = buffer;
+    ++live;
     request->handle = (uint64_t)GPU_ID << 32 | handle;
     return 0;
 }
@@ -82,10 +89,30 @@ static bool map_poison(char *start, size_t size) {
 
 // Reading an untouched page of a memfd would allocate it, and reading an anonymous one does not.
 static bool map_zeros(char *start, size_t size) {
-    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE;
-    if (mmap(start, size, READ_WRITE, flags, -1, 0) == MAP_FAILED)
+    if (mmap(start, size, READ_WRITE, ZEROS | MAP_FIXED, -1, 0) == MAP_FAILED)
         return false;
     madvise(start, size, MADV_NOHUGEPAGE); // A strided write must not take 2 MB for each element.
+    return true;
+}
+
+// The kernel makes one mapping of neighbours that are alike, so this maps the gap up to the next
+// buffer too. The gap is in no range, and an access to it is still a fault.
+static bool map_joined(Buffer *buffer) {
+    char *end = buffer->start + buffer->size;
+    const Range next = first_range_in(end, 4 * GUARD);
+    if (next.start > end &&
+        mmap(end, next.start - end, PROT_NONE, ZEROS | MAP_FIXED_NOREPLACE, -1, 0) != MAP_FAILED)
+        buffer->joint = next.start - end;
+    return map_zeros(buffer->start, buffer->size + buffer->joint);
+}
+
+static bool map_device_memory(Buffer *buffer, bool poisoned) {
+    if (live <= MOST_UNJOINED || (poisoned && buffer->size > LARGEST_FILLED_WITH_POISON))
+        return (poisoned ? map_poison : map_zeros)(buffer->start, buffer->size);
+    if (!map_joined(buffer))
+        return false;
+    if (poisoned)
+        memset(buffer->start, POISON, buffer->size);
     return true;
 }
 
@@ -96,8 +123,7 @@ int map_buffer(uint32_t handle) {
         return buffer ? 0 : EINVAL;
     buffer->was_mapped = true;
     const bool poisoned = settings()->level == EXECUTE;
-    if (buffer->is_device_memory &&
-        !(poisoned ? map_poison : map_zeros)(buffer->start, buffer->size))
+    if (buffer->is_device_memory && !map_device_memory(buffer, poisoned))
         unmodelled("more device memory than this machine lets a process map");
     // The runtime maps what the host may not touch as PROT_NONE, and the GPU is the host here.
     if (buffer->offset)
@@ -131,12 +157,15 @@ int free_buffer(uint32_t handle) {
         return EINVAL;
     if (buffer->start && buffer->was_mapped)
         remove_ranges(buffer->start, buffer->size);
+    if (buffer->joint)
+        munmap(buffer->start + buffer->size, buffer->joint);
     if (buffer->offset)
         fallocate(memory_file(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, buffer->offset,
                   buffer->size);
     used -= buffer->is_device_memory ? buffer->size : 0;
     *buffer = (Buffer){.next_free = first_free};
     first_free = handle;
+    --live;
     return 0;
 }
 

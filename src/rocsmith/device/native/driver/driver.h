@@ -12,6 +12,7 @@
 #define REQUEST(name) _IOC_NR(name)
 
 enum { GPU_ID = 4242, PAGE = 4096 }; // GPU_ID is also in topology.py.
+enum { GUARD = 16 * PAGE };          // The least gap between buffers. Also in virtual.py.
 // Offsets in /dev/kfd.
 enum { DOORBELLS = 1 << 16, REGISTERS = 1 << 17, KFD_FILE_SIZE = 1 << 18 };
 
@@ -40,6 +41,7 @@ static inline bool satisfies(int64_t value, Condition condition, int64_t wanted)
 
 // The file behind the render node. Device memory lies in it.
 int memory_file(void);
+bool is_device_open(void);
 
 // kfd.c and drm.c. Each returns 0 or an errno.
 
@@ -64,6 +66,7 @@ int export_buffer(uint32_t handle, uint32_t *file);
 int map_buffer_at(uint32_t handle, uint64_t offset, char *start, size_t size);
 uint64_t offset_of_buffer(uint32_t handle);
 uint64_t free_memory(void);
+uint32_t live_buffers(void);
 
 // ranges.c: the addresses that the GPU can reach.
 
@@ -85,6 +88,8 @@ void add_range(Range range);
 void remove_ranges(const char *start, size_t size);
 // Returns the range that has the address among its pages, or one whose start is NULL.
 Range range_at(const void *address);
+// Returns the lowest range that has any of some addresses, or one whose start is NULL.
+Range first_range_in(const char *start, size_t size);
 // Returns the range that ends or starts nearest to an address.
 Range nearest_range(const char *address);
 void narrow_range(const void *start, size_t requested);

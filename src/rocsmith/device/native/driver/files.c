@@ -29,6 +29,8 @@ static pid_t owner;
 
 int memory_file(void) { return render.descriptor; }
 
+bool is_device_open(void) { return LOAD(&owner); }
+
 static void create(DeviceFile *file) {
     file->descriptor = memfd_create(file->path, MFD_CLOEXEC);
     if (file->descriptor < 0 || ftruncate(file->descriptor, file->size) ||
@@ -83,6 +85,8 @@ static const DeviceFile *device_named(const char *path) {
 
 static int open_file(const char *path, int flags, mode_t mode) {
     char moved[PATH_MAX];
+    if (path && strcmp(path, kfd.path) == 0)
+        watch_hip_calls();
     const DeviceFile *device = device_named(path);
     if (device)
         return open_device(device);

@@ -1,58 +1,63 @@
-// The addresses that the GPU can reach, in order and with no overlaps.
+// The addresses that the GPU can reach, in a tree of ranges that do not overlap.
 #include "driver.h"
 
-#include <string.h>
+#include <search.h>
 #include <sys/param.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static Range *ranges;
-static size_t count;
+static void *tree;
 static uint64_t serials;
 
-// The index of the first range that ends above an address.
-static size_t first_past(const char *address) {
-    size_t low = 0, high = count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (ranges[middle].start + ranges[middle].size > address)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+static char *end_of(const Range *range) { return range->start + range->size; }
+
+// Ranges that overlap are equal.
+static int compare(const void *one, const void *other) {
+    const Range *a = one, *b = other;
+    const uintptr_t a_start = (uintptr_t)a->start, b_start = (uintptr_t)b->start;
+    return a_start < b_start ? -(b_start - a_start >= a->size) : a_start - b_start >= b->size;
 }
 
-static void insert(size_t index, Range range) {
-    ranges = allocated(reallocarray(ranges, roundup(count + 1, 1024), sizeof *ranges));
-    memmove(ranges + index + 1, ranges + index, (count++ - index) * sizeof *ranges);
-    ranges[index] = range;
+static Range *any_in(const char *start, size_t size) {
+    Range **found = size ? tfind(&(Range){(char *)start, size}, &tree, compare) : NULL;
+    return found ? *found : NULL;
 }
 
-// The parts of host pages that stick out stay. Returns the index that the gap has.
-static size_t clear(char *start, size_t size) {
-    size_t index = first_past(start);
+static Range *first_in(const char *start, size_t size) {
+    Range *first = any_in(start, size), *lower;
+    while (first && first->start > start && (lower = any_in(start, first->start - start)))
+        first = lower;
+    return first;
+}
+
+static void insert(Range range) {
+    Range *kept = allocated(malloc(sizeof *kept));
+    *kept = range;
+    allocated(tsearch(kept, &tree, compare));
+}
+
+// The parts of host pages that stick out stay.
+static void clear(char *start, size_t size) {
     char *const end = start + size;
-    while (index < count && ranges[index].start < end) {
-        const Range old = ranges[index];
-        memmove(ranges + index, ranges + index + 1, (--count - index) * sizeof *ranges);
-        if (old.kind == HOST_PAGES && old.start < start)
-            insert(index++, (Range){old.start, start - old.start, HOST_PAGES});
-        if (old.kind == HOST_PAGES && old.start + old.size > end)
-            insert(index, (Range){end, old.start + old.size - end, HOST_PAGES});
+    for (Range *old; (old = any_in(start, size)); free(old)) {
+        tdelete(old, &tree, compare);
+        if (old->kind == HOST_PAGES && old->start < start)
+            insert((Range){old->start, start - old->start, HOST_PAGES});
+        if (old->kind == HOST_PAGES && end_of(old) > end)
+            insert((Range){end, end_of(old) - end, HOST_PAGES});
     }
-    return index;
 }
 
 // Host pages join their neighbours, and never replace a buffer.
 static bool widen(Range *pages) {
-    char *end = pages->start + pages->size;
-    for (size_t i = first_past(pages->start - 1); i < count && ranges[i].start <= end; ++i)
-        if (ranges[i].kind == HOST_PAGES) {
-            pages->start = MIN(pages->start, ranges[i].start);
-            end = MAX(end, ranges[i].start + ranges[i].size);
-        } else if (ranges[i].start < end && ranges[i].start + ranges[i].size > pages->start) {
+    char *end = end_of(pages);
+    const Range *other;
+    for (char *at = pages->start; at < end && (other = first_in(at, end - at)); at = end_of(other))
+        if (other->kind != HOST_PAGES)
             return false;
-        }
+    if ((other = any_in(pages->start - 1, 1)) && other->kind == HOST_PAGES)
+        pages->start = other->start;
+    if ((other = any_in(end, 1)) && other->kind == HOST_PAGES)
+        end = end_of(other);
     pages->size = end - pages->start;
     return true;
 }
@@ -60,8 +65,10 @@ static bool widen(Range *pages) {
 void add_range(Range range) {
     LOCK(lock);
     range.serial = ++serials;
-    if (range.kind != HOST_PAGES || widen(&range))
-        insert(clear(range.start, range.size), range);
+    if (range.size && (range.kind != HOST_PAGES || widen(&range))) {
+        clear(range.start, range.size);
+        insert(range);
+    }
 }
 
 void remove_ranges(const char *start, size_t size) {
@@ -69,39 +76,46 @@ void remove_ranges(const char *start, size_t size) {
     clear((char *)start, size);
 }
 
-static Range *find(const char *address) {
-    const size_t index = first_past(address);
-    return index < count && ranges[index].start <= address ? &ranges[index] : NULL;
+Range first_range_in(const char *start, size_t size) {
+    LOCK(lock);
+    const Range *found = first_in(start, size);
+    return found ? *found : (Range){0};
 }
 
-Range range_at(const void *address) {
-    LOCK(lock);
-    const Range *found = find(address);
-    return found ? *found : (Range){0};
+Range range_at(const void *address) { return first_range_in(address, 1); }
+
+static const Range *last_below(const char *address) {
+    const Range *last = any_in(NULL, (size_t)address), *higher;
+    while (last && end_of(last) < address &&
+           (higher = any_in(end_of(last), address - end_of(last))))
+        last = higher;
+    return last;
 }
 
 Range nearest_range(const char *address) {
     LOCK(lock);
-    const size_t index = first_past(address);
-    const Range below = index ? ranges[index - 1] : (Range){0};
-    if (index == count)
-        return below;
-    const bool is_nearer_below =
-        address - (below.start + below.size) < ranges[index].start - address;
-    return is_nearer_below ? below : ranges[index];
+    const Range *below = last_below(address), *above = first_in(address, ~(size_t)address);
+    if (below &&
+        (!above || (above->start > address && address - end_of(below) < above->start - address)))
+        return *below;
+    return above ? *above : (Range){0};
 }
 
 // A block that a pool carves up is larger than the request, and stays as it is.
 void narrow_range(const void *start, size_t requested) {
     LOCK(lock);
-    Range *found = find(start);
+    Range *found = any_in(start, 1);
     if (found && found->start == start && found->kind != HOST_PAGES &&
         found->size == roundup(requested, PAGE))
         found->requested = requested;
 }
 
+static void visit_node(const void *node, VISIT order, void *visit) {
+    if (order == postorder || order == leaf)
+        ((void (*)(const Range *))visit)(*(Range *const *)node);
+}
+
 void each_range(void (*visit)(const Range *)) {
     LOCK(lock);
-    for (size_t i = 0; i < count; ++i)
-        visit(&ranges[i]);
+    twalk_r(tree, visit_node, visit);
 }

@@ -107,5 +107,5 @@ EXPORT FILE *popen(const char *line, const char *mode) {
 EXPORT int system(const char *line) {
     if (runs_a_compiler(line))
         record_command(CALLER, line);
-    return NEXT(system)(line);
+    return line ? noting_crash(NEXT(system)(line)) : NEXT(system)(line);
 }

@@ -9,6 +9,8 @@ typedef struct {
     char *name;
     uint32_t number;
     bool called;
+    hipError_t refusal; // What its last launch returned.
+    bool was_ignored;   // Whether the program has ever gone on without asking for a refusal.
     size_t argument_bytes;
 } Function;
 
@@ -23,6 +25,19 @@ typedef struct {
 } Call;
 
 static Table functions;
+// <<<...>>> drops the status of its launch, so the program learns of a refusal only if it asks.
+static __thread bool drops_status;
+static __thread Function *refused_unnoticed;
+
+hipError_t __hipPopCallConfiguration(dim3 *groups, dim3 *group, size_t *lds, hipStream_t *stream) {
+    drops_status = true;
+    return NEXT(__hipPopCallConfiguration)(groups, group, lds, stream);
+}
+
+void note_status_returned(hipError_t status) {
+    if (refused_unnoticed && refused_unnoticed->refusal == status)
+        refused_unnoticed = NULL;
+}
 
 static Function *new_function(const void *handle, const char *name) {
     Function *function = allocated(calloc(1, sizeof *function));
@@ -51,6 +66,9 @@ static size_t size_in(void **extra) {
 // The first call loads the code. If the process dies there, the trace shows whose code it was.
 static void begin(Call *call) {
     Function *function = call->function = function_of(call);
+    if (refused_unnoticed)
+        refused_unnoticed->was_ignored = true;
+    is_in_observed_launch = true;
     const size_t bytes = size_in(call->extra);
     call->is_first = !function->called || bytes != function->argument_bytes;
     if (!call->is_first)
@@ -72,11 +90,16 @@ static void begin(Call *call) {
 }
 
 static hipError_t end(const Call *call, hipError_t status) {
-    static Table refusals;
-    const uint64_t refusal = (uint64_t)call->function->number << 32 | status;
-    if (call->is_first || (status != hipSuccess && !table_put(&refusals, refusal, &refusals))) {
+    Function *function = call->function;
+    is_in_observed_launch = false;
+    refused_unnoticed = drops_status && status != hipSuccess ? function : NULL;
+    drops_status = false;
+    const bool has_changed = status != function->refusal;
+    function->refusal = status;
+    if (call->is_first || has_changed) {
         Event event = event_begin("returned");
-        event_number(&event, "function", call->function->number);
+        event_number(&event, "function", function->number);
+        event_number(&event, "was_ignored", function->was_ignored);
         event_number(&event, "status", status);
         event_numbers(&event, "items", call->items, 3);
         event_numbers(&event, "group", call->group, 3);
@@ -84,7 +107,7 @@ static hipError_t end(const Call *call, hipError_t status) {
         event_end(&event);
     }
     if (!settings()->is_virtual && status == hipSuccess)
-        count_launch(call->function->number);
+        count_launch(function->number);
     advance_queues();
     return status;
 }

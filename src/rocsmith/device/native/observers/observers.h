@@ -1,7 +1,7 @@
 // Observers stand before functions of the subject's libraries. Each calls the real function with
 // the same arguments and returns its result, unless its comment says otherwise. They add what the
 // driver cannot see: calls that the runtime refuses, exact sizes, and who asked for a compile.
-// A program that finds HIP's functions with dlsym passes them by, and only the driver sees it.
+// A program that finds HIP's functions with dlsym passes by all but those of hip_calls.c.
 #pragma once
 
 #include "../driver/driver.h"
@@ -9,6 +9,21 @@
 #pragma GCC visibility push(default)
 #include <hip/hip_runtime_api.h>
 #pragma GCC visibility pop
+
+// children.c
+
+// Records a crash if a status of `wait` shows one, and returns the status.
+int noting_crash(int status);
+
+// hip_calls.c
+
+// Set during a launch whose outcome hip_launches.c records, with the kernel's name and shape.
+extern __thread bool is_in_observed_launch;
+
+// hip_launches.c
+
+// Notes that HIP has returned an error to this thread, as hipGetLastError does after a launch.
+void note_status_returned(hipError_t status);
 
 // hip_modules.c
 

@@ -20,7 +20,7 @@ typedef enum {
 // The fields are those of VirtualGpu.settings in virtual.py.
 typedef struct {
     uint64_t is_virtual; // 0 on a real GPU, where only the observers work.
-    uint64_t version, family, device_id, simds, memory;
+    uint64_t version, family, device_id, simds, memory, gap;
     uint64_t level, budget, waves_reversed, hides_sramecc;
 } Settings;
 
@@ -41,12 +41,16 @@ void count_launch(uint32_t kernel_number);
 void record_libraries(void);
 // The path of the program or library that holds an address. The caller frees it.
 char *file_at(const void *address);
-// Records an access outside any allocation that no kernel made.
-void record_stray(const char *by, size_t size);
+bool is_hip_runtime(const char *path);
 // Ends the process over something that the virtual GPU does not model.
 __attribute__((format(printf, 1, 2))) _Noreturn void unmodelled(const char *format, ...);
 // Ends the process because one of rocsmith's own files cannot be written.
 _Noreturn void cannot_write(const char *path);
+
+// observers/hip_calls.c
+
+// Starts to record the calls that HIP refuses, if HIP is loaded and that has not begun.
+void watch_hip_calls(void);
 
 // own_files.c
 

@@ -34,6 +34,7 @@ static void load(void) {
     READ(device_id);
     READ(simds);
     READ(memory);
+    READ(gap);
     READ(level);
     READ(budget);
     READ(waves_reversed);

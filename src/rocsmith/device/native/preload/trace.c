@@ -119,21 +119,16 @@ static int record_library(struct dl_phdr_info *library, size_t size, void *unuse
 
 void record_libraries(void) { dl_iterate_phdr(record_library, NULL); }
 
+bool is_hip_runtime(const char *path) { return strstr(path, "libamdhip64") != NULL; }
+
 static int is_runtime(struct dl_phdr_info *library, size_t size, void *unused) {
-    return strstr(library->dlpi_name, "libamdhip64") != NULL;
+    return is_hip_runtime(library->dlpi_name);
 }
 
 // A shell script starts many processes that have nothing to do with the GPU.
 __attribute__((destructor)) static void record_last_libraries(void) {
     if (dl_iterate_phdr(is_runtime, NULL))
         record_libraries();
-}
-
-void record_stray(const char *by, size_t size) {
-    Event event = event_begin("stray");
-    event_text(&event, "by", by);
-    event_number(&event, "size", size);
-    event_end(&event);
 }
 
 void unmodelled(const char *format, ...) {
