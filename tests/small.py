@@ -30,8 +30,10 @@ def offload_binary(version, *targets):
 
 
 def gcc(out, source, *options):
+    """Link a file that needs no C library, and so is only to be read."""
     out.parent.mkdir(parents=True, exist_ok=True)
-    command = ["gcc", "-fPIC", "-xc", "-", "-xnone", "-Wl,--no-as-needed", *options, "-o", out]
+    command = ["gcc", "-fPIC", "-nostdlib", "-xc", "-", "-xnone", "-Wl,--no-as-needed,-e0"]
+    command += [*options, "-o", out]
     subprocess.run(command, input=source, text=True, check=True)
     return out
 

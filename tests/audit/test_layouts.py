@@ -2,7 +2,8 @@
 
 import pytest
 
-from rocsmith import Rocsmith
+from rocsmith.check.checks import audit_subject
+from rocsmith.check.subjects import SubjectRequest
 from tests.small import bundle, gcc, library, offload_binary, plant
 
 MISSING = "code-object-missing-for-target"
@@ -14,14 +15,22 @@ def libraries(tmp_path_factory):
     return {gfx: library(folder / gfx, gfx).read_bytes() for gfx in ("gfx90a", "gfx1102")}
 
 
-@pytest.fixture
-def audit(services, tmp_path, libraries):
-    """Audit files that are each given as their target, over this machine."""
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    top = plant(tmp_path_factory.mktemp("base"), {"lib64/ld-linux-x86-64.so.2": b""})
+    gcc(top / "usr/bin/shell", "int shell_api() {} int main() {}", "-rdynamic")
+    return top
 
-    def audit(files, subject=".", gfx="gfx1102", **options):
+
+@pytest.fixture
+def audit(services, project, tmp_path, libraries, base):
+    """Audit files that are each given as their target."""
+
+    def audit(files, subject=".", gfx="gfx1102"):
         for path, target in files.items():
             plant(tmp_path, {path: bundle(target) if path.endswith(".co") else libraries[target]})
-        return Rocsmith().audit(tmp_path / subject, gfx=gfx, **options)
+        request = SubjectRequest([str(tmp_path / subject)], str(base), gfx)
+        return audit_subject(services, project, request)
 
     return audit
 
@@ -67,10 +76,7 @@ def test_a_sibling_serves_the_target(audit, other, own):
 
 
 def test_a_sibling_does_not_serve_a_program_that_is_linked_to_the_other(audit, tmp_path):
-    assert audit({"libk_gfx90a.so": "gfx90a", "libk_gfx1102.so": "gfx1102"}).status == "pass"
-    (tmp_path / "lib").mkdir()
-    for file in list(tmp_path.glob("*.so")):
-        file.rename(tmp_path / "lib" / file.name)
+    assert audit({"lib/libk_gfx90a.so": "gfx90a", "lib/libk_gfx1102.so": "gfx1102"}).findings == ()
     linking = (f"-L{tmp_path}/lib", "-Wl,-rpath,$ORIGIN", "-lk_gfx90a")
     gcc(tmp_path / "lib/app", "int main() {}", *linking)
     assert verdicts(audit({})) == {("error", MISSING)}
@@ -164,7 +170,7 @@ def test_a_plugin_is_judged_by_the_program_beside_it(audit, tmp_path, defined, e
 
 
 def test_a_plugin_is_served_by_a_program_of_the_base(audit, tmp_path):
-    plugin(tmp_path / "usr/lib/libbuiltin.so", "find_variable")  # bash exports it.
+    plugin(tmp_path / "usr/lib/libbuiltin.so", "shell_api")
     assert audit({}).findings == ()
 
 

@@ -8,6 +8,8 @@ import tarfile
 import pytest
 
 from rocsmith import Rocsmith, UsageError
+from rocsmith.check.slimming import slim_subject
+from rocsmith.check.subjects import SubjectRequest
 from rocsmith.formats import code_objects
 from rocsmith.formats.tree import below
 from tests.slim.layers import image_archive, layer
@@ -33,8 +35,13 @@ def out(tmp_path):
     return tmp_path / "out"
 
 
-def slim(subject, out, gfx="gfx1102", **options):
-    return Rocsmith().slim(subject, gfx=gfx, out=out, **{"no_proof": True} | options)
+@pytest.fixture
+def slim(services, project):
+    def slim(subject, out, gfx="gfx1102"):
+        request = SubjectRequest([str(subject)], gfx=gfx)
+        return slim_subject(services, project, request, out, trials=None)
+
+    return slim
 
 
 def targets(file):
@@ -83,7 +90,7 @@ def test_any_other_file_that_cannot_be_read_is_refused(root, out):
 
 
 @as_root
-def test_root_keeps_devices_and_setuid_files(root, out):
+def test_root_keeps_devices_and_setuid_files(slim, root, out):
     os.mknod(root / "dev/null", stat.S_IFCHR | 0o666, os.makedev(1, 3))
     os.chown(plant(root, {"su": b""}) / "su", 12, 34)
     (root / "su").chmod(0o6755)
@@ -102,14 +109,14 @@ def holes(root):
     return (root / "lastlog").read_bytes()
 
 
-def test_a_sparse_file_stays_sparse(root, out, holes):
+def test_a_sparse_file_stays_sparse(slim, root, out, holes):
     slim(root, out)
     assert (out / "lastlog").read_bytes() == holes
     assert (out / "lastlog").stat().st_blocks * 512 < 1 << 20
 
 
 @pytest.mark.parametrize("form", ["gnu", "posix"])
-def test_a_sparse_file_stays_sparse_in_a_tar(root, out, holes, tmp_path, form):
+def test_a_sparse_file_stays_sparse_in_a_tar(slim, root, out, holes, tmp_path, form):
     subprocess.run(["tar", "-SH", form, "-cf", tmp_path / "in.tar", "-C", root, "."], check=True)
     slim(tmp_path / "in.tar", out)
     assert out.stat().st_size < 1 << 20
@@ -129,26 +136,26 @@ def test_a_sparse_file_stays_sparse_in_a_tar(root, out, holes, tmp_path, form):
         ("srv/app.py", f'os.environ["{OVERRIDE}"] = "11.0.0"'),
     ],
 )
-def test_the_code_that_an_override_selects_stays(root, out, path, text):
+def test_the_code_that_an_override_selects_stays(slim, root, out, path, text):
     (note,) = said(slim(plant(root, {path: text.encode()}), out), "slim-override-kept")
     assert targets(out / "usr/k.co") == {"gfx1100", "gfx1102"}
     assert path in note
 
 
-def test_an_override_in_an_images_entry_point_counts(root, out, tmp_path):
+def test_an_override_in_an_images_entry_point_counts(slim, root, out, tmp_path):
     layers = [layer({"usr/k.co": (root / "usr/k.co").read_bytes()})]
     image_archive(tmp_path / "in.tar", layers, "a:1", Cmd=["env", f"{OVERRIDE}=11.0.0", "app"])
     slim(tmp_path / "in.tar", out)
     assert b"amdhsa--gfx1100" in out.read_bytes()
 
 
-def test_an_override_that_is_only_mentioned_keeps_nothing(root, out):
+def test_an_override_that_is_only_mentioned_keeps_nothing(slim, root, out):
     line = f"export {OVERRIDE}=11.0.0".encode()
     slim(plant(root, {"etc/profile": b"# " + line, "srv/README.md": line}), out)
     assert targets(out / "usr/k.co") == {"gfx1102"}
 
 
-def test_a_target_with_no_code_is_accepted_only_if_an_override_serves_it(root, out):
+def test_a_target_with_no_code_is_accepted_only_if_an_override_serves_it(slim, root, out):
     plant(root, {"etc/profile": f"export {OVERRIDE}=11.0.0".encode()})
     with pytest.raises(UsageError, match="no code for gfx942"):
         slim(root, out, "gfx942")
@@ -156,7 +163,7 @@ def test_a_target_with_no_code_is_accepted_only_if_an_override_serves_it(root, o
     assert targets(out / "usr/k.co") == {"gfx1100"}
 
 
-def test_a_users_database_stays_and_every_file_that_goes_is_listed(root, out):
+def test_a_users_database_stays_and_every_file_that_goes_is_listed(slim, root, out):
     stay = {
         "data/gfx90a-benchmarks.db": database("runs"),
         "data/gfx90a.db": database("runs"),
@@ -174,15 +181,15 @@ def test_a_users_database_stays_and_every_file_that_goes_is_listed(root, out):
     assert {note.split()[-1] for note in said(result, "slim-file-removed")} == set(go)
 
 
-def test_a_dry_run_lists_the_files_that_would_go(root, out):
-    result = slim(plant(root, {"usr/k_gfx90a.co": bundle("gfx90a")}), out, dry_run=True)
+def test_a_dry_run_lists_the_files_that_would_go(slim, root):
+    result = slim(plant(root, {"usr/k_gfx90a.co": bundle("gfx90a")}), out=None)
     assert [note.split()[-1] for note in said(result, "slim-file-removed")] == ["usr/k_gfx90a.co"]
 
 
 @pytest.mark.parametrize(
     ("gfx", "staying"), [("gfx1102", {"gfx110x", "gfx11xx"}), ("gfx90a", {"gfx90a"})]
 )
-def test_aotritons_folders_for_other_targets_go(root, out, gfx, staying):
+def test_aotritons_folders_for_other_targets_go(slim, root, out, gfx, staying):
     for arch in ("gfx90a", "gfx942", "gfx110x", "gfx115x", "gfx11xx", "gfx120x"):
         plant(root, {f"{IMAGES}/amd-{arch}/flash/attn_fwd/FONLY___{arch}.aks2": b"AKS2"})
         (root / f"{IMAGES}/amd-{arch}/empty").mkdir()
@@ -191,14 +198,14 @@ def test_aotritons_folders_for_other_targets_go(root, out, gfx, staying):
     assert len(list((out / IMAGES).rglob("*.aks2"))) == len(staying)
 
 
-def test_a_folder_that_the_chosen_family_links_to_stays(root, out):
+def test_a_folder_that_the_chosen_family_links_to_stays(slim, root, out):
     plant(root, {f"{IMAGES}/amd-gfx115x/flash/k.aks2": b"AKS2"})
     (root / IMAGES / "amd-gfx110x").symlink_to("amd-gfx115x")
     slim(root, out)
     assert (out / IMAGES / "amd-gfx110x/flash/k.aks2").exists()
 
 
-def test_an_unknown_file_of_another_family_is_kept_and_listed(root, out):
+def test_an_unknown_file_of_another_family_is_kept_and_listed(slim, root, out):
     result = slim(plant(root, {"usr/tuning_gfx120X.csv": b"", "usr/tuning_gfx110X.csv": b""}), out)
     assert [kept.names for kept in result.slimmed.kept] == [("tuning_gfx120X.csv",)]
 
@@ -206,5 +213,5 @@ def test_an_unknown_file_of_another_family_is_kept_and_listed(root, out):
 def test_sibling_libraries_are_slimmed_and_proved(services, tmp_path, out):
     for gfx in ("gfx90a", "gfx1102"):
         library(tmp_path / f"app/lib/libk_{gfx}.so", gfx)
-    assert slim(tmp_path / "app", out, no_proof=False).status == "pass"
+    assert Rocsmith().slim(tmp_path / "app", gfx="gfx1102", out=out).status == "pass"
     assert code_objects.in_library(out / "lib/libk_gfx90a.so") == [frozenset()]
