@@ -1,5 +1,6 @@
 """Running kernels on the interpreter, as `rocsmith run --device cpu` runs any program."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,10 +57,13 @@ class Runner:
 
     def run(self, pending):
         """Return the case of one process, and the outputs of the launches that it finished."""
+        runs = Counter()
         with self.bed.cache.scratch() as folder:
             with (folder / "launches").open("w") as listed:
                 for number, launch in enumerate(pending):
-                    code = folder / f"{launch.code_object.parent.name}.co"
+                    # A kernel that runs again is loaded again, so that it is decoded again.
+                    code = folder / f"{launch.code_object.parent.name}-{runs[launch.kernel]}.co"
+                    runs[launch.kernel] += 1
                     if not code.exists():
                         code.hardlink_to(launch.code_object)
                     launch.kernel.inputs.tofile(folder / f"{number}.in")
