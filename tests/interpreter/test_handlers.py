@@ -21,8 +21,9 @@ MACHINES = (
     Machine("gfx950", 64),
     Machine("gfx803", 64),
 )
-# Nearly every handler is missed by its simplest launch. Jumps and modes need the most complex.
-TRIES = (slice(0, 1), slice(-4, None), slice(1, 12))
+# Nearly every handler is missed by its simplest launch. A jump needs a complex one, and the mode
+# needs one with denormals, which a sample of all the others has.
+TRIES = (slice(0, 1), slice(-4, None), slice(1, 12), slice(12, None, 50))
 # A kernel takes well under a second. Without one of its handlers, it may never end.
 PATIENCE_SECONDS = 15
 
