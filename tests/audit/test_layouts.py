@@ -75,6 +75,13 @@ def test_a_sibling_serves_the_target(audit, other, own):
     assert audit({other: "gfx90a", own: "gfx1102"}).findings == ()
 
 
+@pytest.mark.parametrize("path", ["bin/app", "plugins/libk.so", "share/app/attention.co"])
+@pytest.mark.parametrize(("gfx", "found"), [("gfx90a", {("error", MISSING)}), ("gfx1102", set())])
+def test_a_prefix_is_read_outside_its_library_folders(audit, path, gfx, found):
+    files = {"app/lib/libown.so": "gfx1102", f"app/{path}": gfx}
+    assert verdicts(audit(files, "app")) == found
+
+
 def test_a_sibling_does_not_serve_a_program_that_is_linked_to_the_other(audit, tmp_path):
     assert audit({"lib/libk_gfx90a.so": "gfx90a", "lib/libk_gfx1102.so": "gfx1102"}).findings == ()
     linking = (f"-L{tmp_path}/lib", "-Wl,-rpath,$ORIGIN", "-lk_gfx90a")

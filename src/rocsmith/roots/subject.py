@@ -6,7 +6,7 @@ import posixpath
 import re
 import stat
 import struct
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -46,20 +46,23 @@ class Subject:
     is_watched: bool = False
     """Whether a case must use one of `own_files` to pass."""
 
+    @property
+    def _laid(self) -> Sequence[tuple[Path, str]]:
+        prefix = self.laid_prefix
+        return [(self.tree.host(prefix), prefix)] if prefix else self.layers
+
     @functools.cached_property
     def contents(self) -> Contents:
         """What the subject itself holds. Its base is not searched."""
         whole = LAYOUTS["host_folders"] if self.tree.top == Path("/") else ["/"]
-        tops = self.layers or [(self.tree.host(each), each) for each in whole]
+        tops = self._laid or [(self.tree.host(each), each) for each in whole]
         return scan(self.tree, tops, all_own=bool(self.layers))
 
     @functools.cached_property
     def own_files(self) -> bytes:
         """The sorted inode numbers and sizes of what was laid over the base, for own_files.c."""
-        prefix = self.laid_prefix
-        tops = [(self.tree.host(prefix), prefix)] if prefix else self.layers
         found = set()
-        for top, place in tops:
+        for top, place in self._laid:
             for path in walk(top):
                 with suppress(OSError):
                     status = self.tree.host(f"{place}/{path.relative_to(top)}").stat()
