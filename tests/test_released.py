@@ -12,6 +12,7 @@ import pytest
 from rocsmith.formats.archives import unpack_tar
 from rocsmith.lock import model
 from tests.demo import write_demo
+from tests.report.commands import QuickCommands
 from tests.support import OWN_LIST, REPORTS, TOP, rocsmith
 
 RELEASED, FIRST_FORMAT_1 = "e0012ef", "cb74972"
@@ -24,6 +25,21 @@ print(json.dumps({
     name: {flag: each.is_flag for each in command.params for flag in each.opts if flag[0] == "-"}
     for name, command in commands.items()
 }))
+"""
+WRITE_FOLDER = """
+from pathlib import Path
+from rocsmith.release.manifest import Manifest
+from rocsmith.hashing import sha256
+from rocsmith.report.folder import Result, reporting
+from rocsmith.smoke.cases import Case
+with reporting(out := Path("out"), "old") as folder:
+    (out / "program-output/gfx1102").mkdir(parents=True)
+    (out / "program-output/gfx1102/old.csv").write_text("old")
+    (out / "old.deb").write_text("old")
+    deb = {"path": "old.deb", "format": "deb", "sha256": sha256(out / "old.deb"), "size": 3}
+    (out / "manifest.json").write_text(Manifest(artifacts=[deb]).text())
+    case = Case("old", "gfx1102", "pass", device="gfx1102", is_program=True)
+    folder.write(Result("old", cases=(case,)))
 """
 
 
@@ -123,16 +139,23 @@ def test_an_old_repository_takes_a_new_release_and_keeps_its_packages(stored, tm
     assert [index.count(f"Version: 1.0~rc1-{revision}") for revision in (1, 2)] == [4, 4]
 
 
-@pytest.mark.parametrize("commit", [RELEASED, "4f0d7e9"])
-def test_an_old_output_folder_is_taken_over(stored, tmp_path, commit):
-    out, project = tmp_path / "out", shutil.copytree(stored.project, tmp_path / "project")
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+def test_a_folder_of_the_version_that_first_kept_program_output_is_taken_over(
+    tmp_path, project, monkeypatch
+):
+    (tmp_path / "old").mkdir()
+    python(
+        WRITE_FOLDER, {"PYTHONPATH": str(checkout("4f0d7e9", tmp_path / "old") / "src")}, tmp_path
+    )
+    quick = QuickCommands(tmp_path, project, monkeypatch)
+    assert quick("run", "new") == 0
+    assert quick("merge", "new") == 0
+    assert not list(quick.out.rglob("old*"))
+
+
+def test_an_old_output_folder_is_taken_over(stored, tmp_path):
+    out, project = (shutil.copytree(p, tmp_path / p.name) for p in (stored.out, stored.project))
     words = ("release", "--gfx=gfx90a", "--format=deb", "--out", out)
-    if commit == RELEASED:
-        shutil.copytree(stored.out, out)
-    else:
-        (tmp_path / "old").mkdir()
-        env = {"PYTHONPATH": checkout(commit, tmp_path / "old") / "src"}
-        assert rocsmith(*words, cwd=project, env=env).status == 0
     (out / "mine.txt").write_text("mine")
     ran = rocsmith(*words, "--json", cwd=write_demo(project, revision=2))
     assert ran.status == 0, ran.stderr
