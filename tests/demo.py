@@ -53,7 +53,7 @@ def write_demo(folder, **keys):
             touch $GFX.left-out"""
         build = {"root": "tools", "per_target": True, "script": script, "needs": {"deb": []}}
         files = {"target": [{"match": "usr/share/user/{gfx}*", "exclude": ["*.left-out"]}]}
-        add_recipe(folder, "user", requires=["demo"], build=build, files=files)
+        add_recipe(folder, "user", license="Zlib", requires=["demo"], build=build, files=files)
     keys = {
         "version": "1.0~rc1",
         "revision": 1,

@@ -4,7 +4,13 @@ version: "7.2.4"
 license: MIT
 source:
   debian: [libmiopen-dev, libmiopen-tests-data, libmiopen1]
-  files: [recipes/miopen/gfx1010.h]
+  files:
+    - recipes/miopen/gfx1010.h
+    - recipes/miopen/rnn/calls.c
+    - recipes/miopen/rnn/counts.c
+    - recipes/miopen/rnn/problem.c
+    - recipes/miopen/rnn/rnn.h
+    - recipes/miopen/rnn/split.c
 requires: [hip, rocblas, system-libraries]
 
 files:
@@ -53,10 +59,26 @@ repairs:
     omit: [share/miopen/db/*.ktn.model]
     loses: Predicted tuning parameters for the assembly 1x1 and Composable Kernel solvers.
 
+  - cures: index-overflow
+    why: MIOpen counts an RNN's buffers in 32 bits. When that wraps, it clears part of one and goes on.
+    shown_by: [lstm-huge-batch]
+    wrap:
+      library: lib/x86_64-linux-gnu/libMIOpen.so.1
+      functions:
+        - miopenRNNBackwardData
+        - miopenRNNBackwardSeqData
+        - miopenRNNBackwardWeights
+        - miopenRNNBackwardWeightsSeqTensor
+        - miopenRNNForward
+        - miopenRNNForwardInference
+        - miopenRNNForwardTraining
+      sources:
+        - recipes/miopen/rnn/calls.c
+        - recipes/miopen/rnn/counts.c
+        - recipes/miopen/rnn/problem.c
+        - recipes/miopen/rnn/split.c
+
 limits:
-  - workload: lstm-long-batch
+  - workload: lstm-long-batch-training
     finding: index-overflow
-    why: MIOpen 3.5.1 counts the workspace in 32 bits, and refuses a count that turns negative.
-  - workload: lstm-long-batch-wide
-    finding: index-overflow
-    why: The same count wraps to a positive number, so MIOpen clears part of the workspace and goes on.
+    why: Training an RNN with a buffer of 2^31 elements is refused, with the largest batch that fits.

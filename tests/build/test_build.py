@@ -118,3 +118,41 @@ def test_defaults_are_text_and_stay_out_of_the_environment(build, inputs):
     sandbox = sandbox.setting({"P": program, "MINE": "mine", "FLAGS": "-second"})
     output = sandbox.run(["sh", "-c", script], cwd="/tmp").output
     assert output == f"{odd}|/moved/a:/moved/b|mine|-first -second|(nil)"
+
+
+WRAPPER = """
+mkdir -p $DESTDIR/usr/lib/x86_64-linux-gnu && cd $DESTDIR/usr/lib/x86_64-linux-gnu
+echo 'int answer(void) { return 41; }' | gcc -shared -fPIC -xc - -Wl,-soname,libone.so -o libone.so
+echo 'int answer(void); int main() { return answer(); }' | gcc -xc - -L. -lone -o program
+cat >$DESTDIR/wrapper.c <<END
+#include <dlfcn.h>
+int answer(void) { return ((int (*)(void))dlsym(RTLD_NEXT, "answer"))() + 1; }
+END
+"""
+
+
+def wrapping(**keys):
+    wrap = {
+        "library": "lib/x86_64-linux-gnu/libone.so",
+        "functions": ["answer"],
+        "sources": ["wrapper.c"],
+    }
+    return recipe("one", WRAPPER, repairs=[{"cures": "crashed", "why": "x", "wrap": wrap | keys}])
+
+
+def test_a_wrapper_takes_the_place_of_a_function_and_reaches_the_original(build, inputs):
+    (built,) = build(wrapping())
+    sandbox = inputs.sandbox("tools").bind(built.folder / "common", "/stack")
+    assert sandbox.run(["/stack/lib/x86_64-linux-gnu/program"]).status == 42
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"functions": ["answer", "gone"]}, r"wraps gone, which libone\.so lacks"),
+        ({"library": "lib/libtwo.so"}, r"has no library lib/libtwo\.so"),
+    ],
+)
+def test_a_wrapper_of_something_that_is_not_there_stops_the_build(build, keys, message):
+    with pytest.raises(BuildError, match=message):
+        build(wrapping(**keys))

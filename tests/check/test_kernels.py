@@ -1,4 +1,4 @@
-"""Kernel databases, the user's kernel cache, and declared limits."""
+"""Kernel databases, the user's kernel cache, and faults of single targets."""
 
 import shutil
 from dataclasses import replace
@@ -7,10 +7,8 @@ import pytest
 
 from rocsmith.device import probe
 from rocsmith.formats.tree import lay
-from rocsmith.release.limits import declared
 from rocsmith.roots.sandbox import HOME
 from rocsmith.smoke.suite import smoke
-from rocsmith.spec.recipe import Limit
 from rocsmith.spec.workloads import Lstm
 from tests.support import errors, rocsmith
 
@@ -62,26 +60,6 @@ def test_after_an_upgrade_the_users_old_kernels_are_not_used(inputs, project, gf
 
     first = compiles(old)
     assert (first > 0, compiles(old), compiles(new)) == (True, 0, first)
-
-
-def test_long_lstms_overflow_loudly_and_silently_and_a_limit_excuses_only_that(
-    inputs, project, scratch
-):
-    (target,) = project.targets.parse("gfx90a")
-    subject = staged(inputs, target, scratch)
-    fits, loud, silent = smoke(
-        inputs.services.testbeds, subject, [target], project.workloads(["large"])
-    )
-    assert fits.status == "pass"
-    assert errors(loud.findings) == errors(silent.findings) == {"index-overflow"}
-    assert "Lengths must be > 0" in loud.findings[0].message
-    assert "MIOpen Error" not in silent.log
-
-    assert [declared(case, inputs.spec.limits).status for case in (loud, silent)] == ["limit"] * 2
-    other = Limit(workload=loud.workload, finding="crashed", why="Another fault.")
-    assert declared(loud, [other]).status == "fail"
-    gone = Limit(workload=fits.workload, finding="index-overflow", why="Cured since.")
-    assert errors(declared(fits, [gone]).findings) == {"limit-outlived"}
 
 
 def test_gfx1010s_lstm_is_right_with_its_repair_and_wrong_with_the_known_workaround(

@@ -16,6 +16,8 @@ import yaml
 
 from rocsmith.formats.tree import Tree
 from rocsmith.hashing import sha256
+from rocsmith.roots import images
+from rocsmith.roots.installed import install_over
 from rocsmith.roots.subject import Subject
 from rocsmith.spec.project import Project
 from tests.e2e import containers
@@ -240,7 +242,28 @@ def test_the_release_audits_cleanly_as_packages_and_as_an_image(release):
 
 def test_the_release_lists_its_limits(release):
     assert {each["finding"] for each in release.report["limits"]} == {"index-overflow"}
-    assert "limit  lstm-long-batch  index-overflow" in release.ran.stdout
+    assert "limit  lstm-long-batch-training  index-overflow" in release.ran.stdout
+
+
+def test_the_release_runs_the_workload_that_shows_a_repair(release):
+    statuses = {case["workload"]: case["status"] for case in release.report["cases"]}
+    assert statuses["lstm-huge-batch"] == "pass"
+
+
+def test_apt_installs_the_development_package_in_the_runtime_image(release, services, scratch):
+    image = images.from_archive(services.cache, release.image)
+    (deb,) = release.out.glob("*-dev_*.deb")
+    install_over(scratch, services.sandboxes, image.tree, [deb])
+    assert Tree(scratch).exists(f"{PREFIX}/include/miopen/miopen.h")
+
+
+def test_dpkg_knows_the_files_of_the_stack_in_the_image(release, services):
+    image = images.from_archive(services.cache, release.image)
+    sandbox = services.sandboxes.sandbox(image.tree)
+    owner = sandbox.run(["dpkg", "--search", "gfx1102.kdb"]).check("dpkg")
+    assert owner.startswith("rocsmith-rocm-7.2-gfx1102: ")
+    assert sandbox.run(["dpkg", "--verify", "rocsmith-rocm-7.2-gfx1102"]).check("dpkg") == ""
+    assert sandbox.run(["dpkg", "--audit"]).check("dpkg") == ""
 
 
 @pytest.mark.parametrize("source", [TOP, f"git+{TOP.as_uri()}"], ids=["wheel", "git"])

@@ -55,6 +55,16 @@ def test_users_text_stays_text_in_every_format(demo, services):
         assert demo.odd in ask(services, demo.out, query)
 
 
+def test_the_stacks_source_rpm_rebuilds_the_releases_targets(demo, services):
+    spec = ask(services, demo.out, "bsdtar -xOf rocsmith-rocm-7.2-1*.src.rpm '*.spec'")
+    assert "rocsmith release --stack rocm-7.2 --gfx gfx1102,gfx90a --format rpm" in spec
+
+
+def test_the_stacks_source_rpm_has_the_licences_of_its_recipes(demo, services):
+    query = "rpm -qp --qf '%{LICENSE}' rocsmith-rocm-7.2-1*.src.rpm 2>/dev/null"
+    assert ask(services, demo.out, query) == "MIT AND Zlib"
+
+
 @pytest.mark.parametrize("name", ["other", "demo"])
 def test_source_and_binary_packages_agree_with_each_other(services, tmp_path, name):
     """A stack may have the name of one of its recipes."""

@@ -85,7 +85,8 @@ def _label(component: Component) -> str:
 
 
 def _without_notes(recipe: Recipe) -> Recipe:
-    repairs = (each.model_copy(update={"why": "", "loses": None}) for each in recipe.repairs)
+    notes: dict[str, Any] = {"why": "", "loses": None, "shown_by": ()}
+    repairs = (repair.model_copy(update=notes) for repair in recipe.repairs)
     unused: dict[str, Any] = {"memory_gib": 2.0, "needs": {}, "dated": False}
     return recipe.model_copy(
         update={"summary": None, "limits": (), "exclusions": (), "tests": {}, "distribution": None}

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from rocsmith.build.companions import WORK, compile_companion, patch
 from rocsmith.cache.results import ResultCache
 from rocsmith.errors import BuildError
 from rocsmith.formats import elf
@@ -27,7 +28,7 @@ def relocate(tools: Sandbox, part: Path, target: str | None) -> None:
             steps = (os.path.relpath(folder, path.parent) for folder in folders)
             origin = ":".join("$ORIGIN" if each == "." else f"$ORIGIN/{each}" for each in steps)
             # RPATH, unlike RUNPATH, wins over another ROCm on LD_LIBRARY_PATH.
-            _patch(tools, path, "--force-rpath", "--set-rpath", origin)
+            patch(tools, path, "--force-rpath", "--set-rpath", origin)
 
 
 def attach_defaults(
@@ -48,15 +49,8 @@ def attach_defaults(
         (scratch / "settings.h").write_text("".join(_settings(recipe, served, build_id)))
         (scratch / "renames").write_text(f"getenv {getenv}\n")
         shutil.copyfile(_DEFAULTS_SOURCE, scratch / "defaults.c")
-        tools.bind(scratch, "/scratch", writable=True).run(
-            [
-                *("gcc", "-O2", "-Wall", "-Werror", "-fPIC", "-shared", "-s", "defaults.c"),
-                *(f"-DGETENV={getenv}", f'-DLIBRARIES="/{LIBRARIES}"', f"-Wl,-soname,{soname}"),
-                *("-Wl,-z,nodelete,-z,now", "-o", soname),
-            ],
-            cwd="/scratch",
-        ).check(f"Compiling the defaults of {recipe.name}")
-        shutil.move(scratch / soname, common / LIBRARIES / soname)
+        arguments = ["defaults.c", f"-DGETENV={getenv}", f'-DLIBRARIES="/{LIBRARIES}"']
+        compile_companion(tools, scratch, arguments, common / LIBRARIES / soname)
         _list_defaults(recipe, recipe.defaults, served, common / DEFAULTS / f"{recipe.name}.json")
         for library in recipe.defaults.libraries:
             path = Tree(common).host(library)
@@ -65,15 +59,14 @@ def attach_defaults(
                     f"The recipe {recipe.name} has no library {library} in its common part.",
                     fix='"defaults.libraries" takes paths below the prefix.',
                 )
-            # patchelf 0.18 does not do all of these soundly in one call.
-            _patch(tools, path, "--add-needed", soname)
+            patch(tools, path, "--add-needed", soname)
             if (
                 served
                 or recipe.defaults.environment
                 or any(each.environment for each in recipe.repairs)
             ):
-                _patch(tools, path, "--clear-symbol-version", "getenv")
-                _patch(tools, path, "--rename-dynamic-symbols", "/scratch/renames", work=scratch)
+                patch(tools, path, "--clear-symbol-version", "getenv")
+                patch(tools, path, "--rename-dynamic-symbols", f"{WORK}/renames", work=scratch)
 
 
 def _list_defaults(
@@ -113,14 +106,3 @@ def _settings(recipe: Recipe, served: Mapping[str, str], build_id: str) -> Itera
 
 def _c_string(text: str) -> str:
     return '"' + "".join(f"\\{byte:03o}" for byte in text.encode()) + '"'
-
-
-def _patch(tools: Sandbox, path: Path, *arguments: str, work: Path | None = None) -> None:
-    """Patch into a new file, as the old one is shared with the unpacked package."""
-    sandbox = tools.bind(path.parent, "/files", writable=True)
-    patched = path.with_name(f"{path.name}.patched")
-    (sandbox.bind(work, "/scratch") if work else sandbox).run(
-        ["patchelf", *arguments, "--output", f"./{patched.name}", f"./{path.name}"], cwd="/files"
-    ).check(f"Patching {path.name}")
-    shutil.copymode(path, patched)
-    patched.replace(path)

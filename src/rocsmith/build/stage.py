@@ -10,7 +10,9 @@ from typing import get_args
 
 from rocsmith.build import licences, repairs, sources
 from rocsmith.build.directory import BuildDirectory
+from rocsmith.build.hip_check import add_hip_check, load_hip_check
 from rocsmith.build.relocate import attach_defaults, relocate
+from rocsmith.build.wrappers import wrap_libraries
 from rocsmith.errors import BuildError
 from rocsmith.formats.tree import Tree, below, is_folder, is_regular, lay, make_folders, share, walk
 from rocsmith.spec.recipe import Part, Recipe, Selection
@@ -32,9 +34,11 @@ def stage(
         directory.run()
         lay(directory.installed, directory.found)
     picked = _pick(directory, folder)
-    repairs.apply(cache, tools.bind(directory.required, "/required"), recipe, target, folder)
+    with_required = tools.bind(directory.required, "/required")
+    repairs.apply(cache, with_required, recipe, target, folder)
     unpacked = sources.unpacked(cache, directory.sandboxes.roots, inputs)
     if not target:
+        wrap_libraries(cache, with_required, recipe, directory.found, folder / "common")
         licences.add(recipe, unpacked, directory.found, folder / "common")
     debs = {each.name: Tree(files) for each, files in unpacked.items() if each.kind == "deb"}
     owners = {
@@ -45,7 +49,10 @@ def stage(
     }
     (folder / _OWNERS).write_text(json.dumps(owners, sort_keys=True))
     if inputs.relocated:
+        add_hip_check(cache, tools, inputs.prefix, folder / "common")
+        available = [folder / "common", directory.required]
         for part in ("common", "development", "target"):
+            load_hip_check(tools, inputs.prefix, folder / part, available)
             relocate(tools, folder / part, target if part == "target" else None)
     if not target:
         attach_defaults(cache, tools, recipe, inputs.served, build_id, folder / "common")

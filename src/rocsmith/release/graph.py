@@ -29,7 +29,7 @@ from rocsmith.release.precompiling import CompilerCaches, kernel_database
 from rocsmith.release.records import records
 from rocsmith.release.request import ReleaseRequest
 from rocsmith.release.snapshot import write_snapshot
-from rocsmith.release.source_packages import source_bundles
+from rocsmith.release.source_packages import source_bundles, stack_source
 from rocsmith.release.testing import TargetTests
 from rocsmith.results.result import TestResults
 from rocsmith.results.sections import FinishedBuild
@@ -38,7 +38,7 @@ from rocsmith.services import Services
 from rocsmith.ship.bundle import Bundle, PackageMetadata
 from rocsmith.ship.formats import PACKAGE_FORMATS, Packager
 from rocsmith.ship.oci import ImagePlan, write_image
-from rocsmith.ship.rpm import StackSource, rpmlint_filters
+from rocsmith.ship.rpm import rpmlint_filters
 from rocsmith.spec.targets import Target, one_of_each, target_names
 from rocsmith.spec.workloads import Gemm
 
@@ -250,7 +250,7 @@ class ReleaseGraph:
         yield Task("pack native sources", packager.pack_native_sources, (native,), self.tests, True)
         if "rpm" in self.request.formats and "" in stack.spec.packages:
             recipes = write_snapshot(cache, stack, self.services.toolbox)
-            own = [StackSource(common_name(stack), stack.name, recipes)]
+            own = [stack_source(stack, self.request.targets, recipes)]
             yield Task("pack recipes", packager.pack_recipes, (own,), self.tests)
 
 

@@ -12,6 +12,7 @@ from rocsmith.formats.tree import Tree, lay, remove
 from rocsmith.hashing import digest
 from rocsmith.lock.stack import LockedStack
 from rocsmith.release.bundles import StackBundles
+from rocsmith.release.dpkg_records import with_dpkg_records
 from rocsmith.release.image_layers import file_layer, wheel_layer
 from rocsmith.release.request import ReleaseRequest
 from rocsmith.release.system_layer import TOOLCHAIN, system_layer
@@ -38,7 +39,7 @@ def plan_image(
 ) -> ImagePlan:
     """The targets' layers come last, so that images for different targets share the others."""
     image, spec = stack.spec.images[name], stack.spec
-    shared, own, tag = [], [], version("rocsmith")
+    shared, own, packages, tag = [], [], [], version("rocsmith")
     labels = {
         "org.opencontainers.image.title": f"rocsmith {name}",
         "org.opencontainers.image.version": tag,
@@ -49,7 +50,9 @@ def plan_image(
     if image.parts and packaged:
         shared = [*packaged.shared, *(packaged.development if "development" in image.parts else ())]
         targets = names if "target" in image.parts or trim else []
-        own = [each for each in packaged.targets if "target" in image.parts and each.has_files]
+        of_targets = packaged.targets if "target" in image.parts else ()
+        own = [bundle for bundle in of_targets if bundle.has_files]
+        packages = [*shared, *of_targets]
         tag = _tag(spec.stack.name, targets) + "-trimmed" * trim
         labels |= {
             "org.opencontainers.image.version": f"{spec.release.version}-{spec.release.revision}",
@@ -70,7 +73,10 @@ def plan_image(
         trimmer = Trimmer.of(cache, sandboxes, stack.project.targets, codes)
         trees, tar = [trimmer.tree(each.tree) for each in shared], trimmer.tar(tar)
         shared = [replace(b, tree=t, key=t.name) for b, t in zip(shared, trees, strict=True)]
-    return ImagePlan(name, image.model_copy(update=changes), tag, base, tar, [*shared, *own])
+    layers = [*shared, *own]
+    if packages:
+        layers[-1] = with_dpkg_records(cache, sandboxes, stack, root, packages, layers)
+    return ImagePlan(name, image.model_copy(update=changes), tag, base, tar, layers)
 
 
 def _environment(

@@ -14,6 +14,7 @@ from rocsmith.results.sections import FinishedBuild
 from rocsmith.roots.unpacked import Roots
 from rocsmith.ship import standalone
 from rocsmith.ship.formats import PACKAGE_FORMATS
+from rocsmith.ship.rpm import StackSource
 from rocsmith.ship.source import SourceBundle
 from rocsmith.spec import script
 from rocsmith.spec.recipe import Recipe
@@ -35,6 +36,19 @@ def source_bundles(
             own = [served[each] for each in sorted(served)]
             found.append(_bundle(cache, roots, stack, built, recipe, own))
     return found
+
+
+def stack_source(stack: LockedStack, targets: Sequence[Target], snapshot: Path) -> StackSource:
+    """Return what the source rpm of a release for some targets holds."""
+    spec = stack.spec
+    own = (recipes for key, recipes in spec.packages.items() if key not in spec.distributed)
+    return StackSource(
+        name=common_name(stack),
+        stack=stack.name,
+        recipes=snapshot,
+        targets=tuple(sorted(map(str, targets))),
+        license=joined_licence(spec.recipes[name].license for names in own for name in names),
+    )
 
 
 def _bundle(

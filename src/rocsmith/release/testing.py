@@ -42,6 +42,8 @@ class TargetTests:
     limits: Sequence[Limit]
     limited: Sequence[Workload]
     """The workloads that `limits` say fail on this target even when they are only launched."""
+    repaired: Sequence[Workload]
+    """The workloads that fail without one of the repairs."""
     own: Sequence[RecipeTest]
 
     @classmethod
@@ -61,7 +63,9 @@ class TargetTests:
             if not limit.executed and limit.holds_for(target.name)
         )
         limited = project.workloads(name for name in named if name in project.named_workloads)
-        return cls(target, project.targets, workloads, executed, limits, limited, own)
+        repairs = (repair for recipe in stack.spec.recipes.values() for repair in recipe.repairs)
+        repaired = project.workloads(name for repair in repairs for name in repair.shown_by)
+        return cls(target, project.targets, workloads, executed, limits, limited, repaired, own)
 
 
 def store_pass(folder: Path, tested: TestResults) -> None:
@@ -143,8 +147,8 @@ def _audit_and_smoke(
     # Precompiled kernels would hide a broken compiler.
     with progress.step(f"Test {target} with no kernel database"):
         cases += smoke(testbeds, subject, [target], workloads, kernel_db=False)
-    # A limit that is too large for this card is listed all the same, but makes no case.
-    more = [workload for workload in tests.limited if workload not in workloads]
+    # One that is too large for this card makes no case. A limit is listed all the same.
+    more = [workload for workload in (*tests.limited, *tests.repaired) if workload not in workloads]
     cases += (case for case in smoke(testbeds, subject, [target], more) if case.status != "not-run")
     judged = (declared(case, tests.limits) for case in cases)
     return TestResults.asking("virtual", [target] if workloads else [], judged) + TestResults(

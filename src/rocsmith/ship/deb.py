@@ -3,7 +3,7 @@
 import hashlib
 import re
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from email.utils import format_datetime
 from pathlib import Path
@@ -37,7 +37,6 @@ def write_deb(
 ) -> None:
     version = f"{release.version}-{release.revision}"
     name = f"{bundle.name}_{version}_amd64.deb"
-    fields = _fields(release, bundle, version)
     log = f"/usr/share/doc/{bundle.name}/changelog.Debian"
     shape, is_debug = bundle.shape, bundle.name.endswith(DEBUG)
     texts = {
@@ -49,7 +48,7 @@ def write_deb(
     if overrides := release.overrides.get("lintian"):
         texts[f"/usr/share/lintian/overrides/{bundle.name}"] = lintian_overrides(overrides)
 
-    system = debian_depends(needs_of(bundle), base_tree(cache, sandboxes, base))
+    fields = control_fields(release, bundle, base_tree(cache, sandboxes, base))
     with progress.step(f"Pack {name}"), cache.scratch() as scratch:
         bundle.copy(tree := scratch / "tree", texts, base.epoch, library_mode=0o644)
         sandbox = sandboxes.tools(base.tools).bind(tree, "/tree", writable=True)
@@ -57,7 +56,7 @@ def write_deb(
         if is_debug and shape:
             remove(documents := tree / "usr/share/doc" / bundle.name)
             documents.symlink_to(bundle.name.removesuffix(DEBUG))
-        _write_control(tree, fields, system, _shlibs(bundle, release.version) if shape else "")
+        _write_control(tree, control_files(release, bundle, fields, tree))
         command = ["dpkg-deb", "--root-owner-group", *(_XZ if shape else _ZSTD), "--build", "/tree"]
         sandbox.bind(folder, "/out", writable=True).setting(
             {"SOURCE_DATE_EPOCH": str(base.epoch), "TMPDIR": "/out"}
@@ -87,15 +86,17 @@ def _built_using(components: Iterable[Component]) -> str:
     return ", ".join(sorted({f"{c.source} (= {c.source_version})" for c in components if c.source}))
 
 
-def _fields(release: PackageMetadata, bundle: Bundle, version: str) -> dict[str, str]:
+def control_fields(release: PackageMetadata, bundle: Bundle, base: Tree) -> dict[str, str]:
+    """Return a package's control fields. The packages of `base` give the system's libraries."""
+    system = debian_depends(needs_of(bundle), base)
     related = bundle.relations("deb", release, lambda name, way, other: f"{name} ({way} {other})")
     fields = {
         "Package": bundle.name,
         "Source": "",
-        "Version": version,
+        "Version": f"{release.version}-{release.revision}",
         "Architecture": "amd64",
         "Maintainer": release.maintainer,
-        "Depends": ", ".join([*related, *bundle.depends]),
+        "Depends": ", ".join([*related, *bundle.depends, *system]),
         "Provides": ", ".join(bundle.provides),
         "Built-Using": _built_using(bundle.components),
         "Section": "science",
@@ -118,17 +119,24 @@ def _shlibs(bundle: Bundle, version: str) -> str:
     return "".join(f"{each[1]} {each[2]} {bundle.name} (>= {version})\n" for each in parts)
 
 
-def _write_control(tree: Path, fields: dict[str, str], system: Sequence[str], shlibs: str) -> None:
+def control_files(
+    release: PackageMetadata, bundle: Bundle, fields: Mapping[str, str], tree: Path
+) -> dict[str, str]:
+    """Return the control files, by name, of a bundle whose files are those in `tree`."""
     files = [path for path in walk(tree) if is_regular(path)]
     kib = sum(-(-path.stat().st_size // 1024) for path in files)
-    depends = ", ".join(filter(None, (fields["Depends"], *system)))
     texts = {
-        "control": paragraph({**fields, "Depends": depends, "Installed-Size": str(kib)}),
+        "control": paragraph({**fields, "Installed-Size": str(kib)}),
         "md5sums": "".join(f"{_md5(path)}  {path.relative_to(tree)}\n" for path in files),
     }
-    texts |= {"shlibs": shlibs} if shlibs else {}
+    if bundle.shape and (shlibs := _shlibs(bundle, release.version)):
+        texts["shlibs"] = shlibs
     if Tree(tree).glob(f"/usr/{LIBRARIES}/*.so.*"):
         texts["triggers"] = "activate-noawait ldconfig\n"
+    return texts
+
+
+def _write_control(tree: Path, texts: Mapping[str, str]) -> None:
     make_folders(tree / "DEBIAN")
     for name, text in texts.items():
         (tree / "DEBIAN" / name).write_text(text, encoding="utf-8")

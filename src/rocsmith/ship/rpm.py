@@ -1,6 +1,7 @@
 """A bundle as an .rpm, made by the locked rpmbuild."""
 
 import re
+import shlex
 import shutil
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
@@ -162,6 +163,9 @@ class StackSource:
     name: str
     stack: str
     recipes: Path
+    targets: tuple[str, ...]
+    license: str
+    """That of all that the rpms hold, as an SPDX expression."""
 
 
 def write_stack_source(
@@ -174,11 +178,12 @@ def write_stack_source(
 ) -> None:
     tags = [*source_tags(source.name, release), ("Summary", f"The recipes of {source.name}")]
     tags += [
-        ("License", "MIT"),
+        ("License", source.license),
         ("Group", "Development/Libraries"),
         ("Source0", source.recipes.name),
     ]
-    command = f"rocsmith release --stack {source.stack} --format rpm --out %{{_rpmdir}}"
+    options = shlex.join(["--stack", source.stack, "--gfx", ",".join(source.targets)])
+    command = f"rocsmith release {text(options)} --format rpm --out %{{_rpmdir}}"
     steps = f"%prep\n%setup -q -c\n\n%build\n{command}\n"
     spec = preamble(
         [*tags, ("BuildRequires", "rocsmith")], "rocsmith makes the packages from these."

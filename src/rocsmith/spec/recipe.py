@@ -225,6 +225,16 @@ class Migration(Model):
     """A program of a required recipe that loads models and checks their test vectors."""
 
 
+class Wrapper(Model):
+    """C functions that take the place of a library's, in any program that links or opens it."""
+
+    library: RelativePath
+    """A library of the common part, as a path below the prefix."""
+    functions: tuple[Variable, ...] = Field(min_length=1)
+    sources: tuple[RelativePath, ...] = Field(min_length=1)
+    """C files in the recipe's sources. They reach an original by dlsym(RTLD_NEXT)."""
+
+
 _PATH = matching(r"^/[!-~]+$", "an absolute path in ASCII")
 
 
@@ -233,6 +243,8 @@ class Repair(Model):
 
     cures: FindingCode
     why: Line
+    shown_by: tuple[Name, ...] = ()
+    """Workloads that fail without the repair. A release runs them, if the card can hold them."""
     environment: Environment = Field(default_factory=dict)
     """Variables to add to the recipe's `defaults.environment`."""
     prepend: Environment = Field(default_factory=dict)
@@ -257,16 +269,17 @@ class Repair(Model):
     """Symbols to bind to the version that the stack's older glibc has, in every binary."""
     paths: dict[Annotated[str, _PATH], Annotated[str, _PATH]] = Field(default_factory=dict)
     """Paths that are built into binaries, each with one to take its place that is no longer."""
+    wrap: Wrapper | None = None
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
-        edits = self.migrate or self.lower_glibc or self.paths
+        edits = self.migrate or self.lower_glibc or self.paths or self.wrap
         shared = self.prepend or self.files or self.links or edits
         for old in (old for old, new in self.paths.items() if len(new) > len(old)):
             raise invalid("the new path is longer than the old one.", "paths", old)
         if not (self.environment or self.omit or self.omit_tensile or shared):
             keys = '"environment", "prepend", "files", "links", "omit", "omit_tensile", "migrate", '
-            keys += '"lower_glibc" or "paths"'
+            keys += '"lower_glibc", "paths" or "wrap"'
             raise invalid(f"this repair changes nothing. Give {keys}.")
         if self.targets and shared:
             raise invalid(

@@ -150,6 +150,8 @@ class StackReader:
                 self._check(
                     document, "target", self._project.targets.processors, key, index, "targets"
                 )
+        for index in range(len(recipe.repairs)):
+            self._check(document, "workload", workloads, "repairs", index, "shown_by")
         for index in range(len(recipe.limits)):
             self._check(
                 document, "workload", [*workloads, *recipe.tests], "limits", index, "workload"

@@ -1,0 +1,34 @@
+"""Small libraries of rocsmith's that a staged library is made to load."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from rocsmith.roots.sandbox import Sandbox
+
+WORK = "/scratch"
+"""Where the sandbox shows a step's scratch folder."""
+
+
+def compile_companion(tools: Sandbox, work: Path, arguments: Sequence[str], library: Path) -> None:
+    """Compile C in the folder `work` into a library, whose name is its soname."""
+    command = [
+        *("gcc", "-O2", "-Wall", "-Werror", "-fPIC", "-shared", "-s", *arguments),
+        *(f"-Wl,-soname,{library.name}", "-Wl,-z,nodelete,-z,now", "-o", library.name),
+    ]
+    tools.bind(work, WORK, writable=True).run(command, cwd=WORK).check(f"Compiling {library.name}")
+    shutil.move(work / library.name, library)
+
+
+def patch(tools: Sandbox, path: Path, *arguments: str, work: Path | None = None) -> None:
+    """Run patchelf into a new file, as the old one is shared with the unpacked package.
+
+    Make one change in a call: patchelf 0.18 does not combine all of them soundly.
+    """
+    sandbox = tools.bind(path.parent, "/files", writable=True)
+    patched = path.with_name(f"{path.name}.patched")
+    (sandbox.bind(work, WORK) if work else sandbox).run(
+        ["patchelf", *arguments, "--output", f"./{patched.name}", f"./{path.name}"], cwd="/files"
+    ).check(f"Patching {path.name}")
+    shutil.copymode(path, patched)
+    patched.replace(path)
