@@ -8,6 +8,7 @@ from rocsmith import process
 from rocsmith.errors import MachineError, UsageError
 from rocsmith.formats.tars import write_tar
 from rocsmith.formats.tree import remove, walk
+from rocsmith.lock.addresses import without_login
 
 # What a user's configuration could otherwise change in the files.
 _PLAIN = (
@@ -43,7 +44,7 @@ def export(url: str, commit: str, tar: Path) -> None:
     if git("fetch", "-q", "--depth=1", "origin", commit).status != 0:
         fetch("fetch", "-q", "--tags", "origin")
     if git("checkout", "-q", "--detach", commit).status != 0:
-        raise UsageError(f"{url} has no commit {commit}.")
+        raise UsageError(f"{without_login(url)} has no commit {commit}.")
     fetch("submodule", "-q", "update", "--init", "--recursive")
     for path in [path for path in walk(work) if path.name == ".git"]:
         remove(path)
