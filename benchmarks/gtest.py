@@ -11,11 +11,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.measuring import TOP, stack
+from rocsmith.check.programs import Program, run_program
 from rocsmith.device.testbed import Testbed
 from rocsmith.lock import model
 from rocsmith.report import terminal
-from rocsmith.roots.subject import Subject
-from rocsmith.smoke.programs import Program, run_program
+from rocsmith.subjects.subject import Subject
 
 GTEST = "/usr/libexec/rocm/libmiopen1-tests/miopen_gtest"
 SEED, SAMPLE, TIMEOUT_SECONDS, TARGET = 0, 100, 60, "gfx1102"

@@ -8,11 +8,11 @@ from pathlib import Path
 from unittest import mock
 
 from benchmarks.measuring import TOP, Figure, medians, python, stack, unpack_commit
+from rocsmith.check.programs import Program, run_program
 from rocsmith.device.interpreter import serving
 from rocsmith.lock import model
 from rocsmith.results.cases import Case
-from rocsmith.roots.subject import Subject
-from rocsmith.smoke.programs import Program, run_program
+from rocsmith.subjects.subject import Subject
 from tests.interpreter.test_suites import ROCBLAS_TEST
 from tests.programs import building
 from tests.stacks import with_jobs
@@ -38,7 +38,7 @@ def _figures(*run) -> list[float]:
 def sgemm() -> Iterator[Figure]:
     """Each figure is the median of three runs, in which one core and two take turns."""
     inputs = stack().only(("rocblas",))
-    targets = inputs.targets("gfx1100,gfx906")
+    targets = inputs.chosen("gfx1100,gfx906")
     with inputs.services.cache.scratch() as root, inputs.services.cache.scratch() as folder:
         subject = inputs.staged(targets, root)
         gcc = inputs.services.sandboxes.tool("device").bind(root / "opt", "/opt")
@@ -65,7 +65,7 @@ def sgemm() -> Iterator[Figure]:
 def large_grid() -> Iterator[Figure]:
     """The megabytes are the program's peak, of which most is the HIP runtime's."""
     inputs = stack().only(("hip",))
-    (target,) = inputs.targets(None)
+    (target,) = inputs.chosen()
     script = f"{building.HIPCC} -O2 --offload-arch={target.name} /src/grid.hip -o grid"
     folder = building.built(inputs, script, _HERE / "grid.hip")
     with inputs.services.cache.scratch() as root:
@@ -110,7 +110,7 @@ def decoding() -> Iterator[Figure]:
     with services.cache.scratch() as folder, mock.patch.object(serving, "answer", timed_answer):
         (folder / "sample.data").write_bytes(rocblas_sample(services.store.verified(cases), 600))
         assert services.testbeds.interpreters.library.exists()
-        for target in inputs.targets("gfx1100,gfx906"):
+        for target in inputs.chosen("gfx1100,gfx906"):
             spent.clear()
             began = time.perf_counter()
             _passed(services, subject, target, folder, ROCBLAS_TEST, "--data", "sample.data")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from debian.deb822 import Packages
 
 from benchmarks.measuring import TOP, Figure, medians, python, stack, timed
-from rocsmith.cache.results import ResultCache
+from rocsmith.engine.cache import ResultCache
 from rocsmith.formats.tree import lay, remove, share
 from rocsmith.lock import model
 from tests.stacks import base_root

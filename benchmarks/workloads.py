@@ -18,7 +18,7 @@ def smoke_test() -> Iterator[Figure]:
     A machine's speed drifts over minutes, so the two sides take turns, on half of the targets each.
     """
     inputs = stack().only(("miopen",))
-    services, targets = inputs.services, inputs.targets(os.environ.get("GFX", "all"))
+    services, targets = inputs.services, inputs.chosen(os.environ.get("GFX", "all"))
     names = target_names(targets)
     with services.cache.scratch() as root, services.cache.scratch() as old:
         inputs.staged(targets, root)
@@ -40,7 +40,7 @@ def smoke_test() -> Iterator[Figure]:
 def many_launches() -> Iterator[Figure]:
     """Every launch has other arguments, so each is recorded and judged."""
     inputs = stack()
-    targets, scenes = inputs.targets(None), building.scenes(inputs)
+    targets, scenes = inputs.chosen(), building.scenes(inputs)
     with inputs.services.cache.scratch() as root:
         inputs.staged(targets, root)
         command = ("rocsmith", "run", root, "--gfx", targets[0], "--", "./scenes", "launch")
@@ -53,7 +53,7 @@ def many_launches() -> Iterator[Figure]:
 def first_use() -> Iterator[Figure]:
     """Each workload once, in a new process with an empty home."""
     inputs = stack()
-    targets, workloads = inputs.targets(None), inputs.project.workloads(["default"])
+    targets, workloads = inputs.chosen(), inputs.project.workloads(["default"])
     with inputs.installed(targets, workloads) as subject:
 
         def seconds(bed: Testbed) -> float:

@@ -10,13 +10,13 @@ import docker
 import pytest
 from hypothesis import settings
 
-from rocsmith.cache.home import in_use
+from rocsmith.engine.home import in_use
 from rocsmith.formats.tree import Tree, lay
 from rocsmith.lock import model
-from rocsmith.release.installing import extended
-from rocsmith.roots.subject import Subject
 from rocsmith.services import Services
 from rocsmith.spec.project import Project, copy_bundled
+from rocsmith.subjects.layered import extended
+from rocsmith.subjects.subject import Subject
 from tests.stacks import StackUnderTest
 from tests.support import TOP, set_release
 

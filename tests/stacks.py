@@ -5,17 +5,19 @@ from dataclasses import dataclass, replace
 
 from rocsmith.build.plan import build_nodes
 from rocsmith.build.tasks import Builder
-from rocsmith.execution.graph import run_here
-from rocsmith.execution.pool import Pool
+from rocsmith.check.examining import Examiner
+from rocsmith.engine.pool import Pool
+from rocsmith.engine.tasks import run_here
 from rocsmith.lock.stack import LockedStack
+from rocsmith.packaging.bundle import PackageMetadata
+from rocsmith.packaging.formats import Packager
 from rocsmith.release import installing
+from rocsmith.release.as_subject import StackSubjects
 from rocsmith.release.graph import release_graph
 from rocsmith.release.request import ReleaseRequest
-from rocsmith.roots.installed import BaseRoot, base_tree, install
 from rocsmith.services import Services
-from rocsmith.ship.bundle import PackageMetadata
-from rocsmith.ship.formats import Packager
 from rocsmith.spec.targets import target_names
+from rocsmith.subjects.installed import BaseRoot, base_tree, install
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,9 @@ class StackUnderTest(LockedStack):
         sandbox = self.services.sandboxes.tools(self.lock.packages_of(root))
         return sandbox.setting({"SOURCE_DATE_EPOCH": str(self.lock.epoch)})
 
+    def chosen(self, gfx=None):
+        return self.targets(self.project.targets.choice(gfx))
+
     def plan(self, targets):
         cache = self.services.cache
         nodes = build_nodes(cache, self.services.sandboxes, self, self._parsed(targets))
@@ -58,7 +63,7 @@ class StackUnderTest(LockedStack):
 
     def deb(self, bundle):
         about = (self.base, PackageMetadata.of(self.spec.release))
-        (file,) = Packager(self.services.cache, self.services.sandboxes, *about).pack(
+        (file,) = Packager(self.services.cache, self.services.sandboxes.using(), *about).pack(
             "deb", [bundle]
         )
         return file
@@ -85,6 +90,10 @@ class StackUnderTest(LockedStack):
 
 def base_root(services, lock, name="base"):
     return base_tree(services.cache, services.sandboxes, BaseRoot.of(lock, name))
+
+
+def examiner(services, project):
+    return Examiner(services, project, StackSubjects(services))
 
 
 def with_jobs(services, jobs):

@@ -9,20 +9,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from rocsmith.cache.conan_remote import ConanRemote
-from rocsmith.cache.home import default_home
-from rocsmith.cache.remotes import RemoteCache
-from rocsmith.cache.results import ResultCache
 from rocsmith.device.interpreter.serving import Interpreters
 from rocsmith.device.testbed import Testbeds
-from rocsmith.execution.pool import Pool
+from rocsmith.engine.cache import ResultCache
+from rocsmith.engine.conan_remote import ConanRemote
+from rocsmith.engine.home import default_home
+from rocsmith.engine.pool import Pool
+from rocsmith.engine.remotes import RemoteCache
 from rocsmith.lock import model
 from rocsmith.lock.mirrors import Mirrors
 from rocsmith.lock.model import Lock
 from rocsmith.lock.store import Store
-from rocsmith.roots.sandboxes import Sandboxes
-from rocsmith.roots.unpacked import Roots
 from rocsmith.spec.project import BUNDLED, Project
+from rocsmith.subjects.roots import Roots
+from rocsmith.subjects.sandboxes import Sandboxes
 
 
 @dataclass(frozen=True)

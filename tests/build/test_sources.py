@@ -11,8 +11,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from rocsmith.engine.memory import available_memory
 from rocsmith.errors import BuildError, MachineError, UsageError
-from rocsmith.execution.memory import available_memory
 from rocsmith.lock import drift, model
 from rocsmith.release.locking import relock
 from rocsmith.spec.project import Project

@@ -7,7 +7,7 @@ import pytest
 
 from rocsmith.build import repairs
 from rocsmith.errors import BuildError
-from rocsmith.roots.tensile import read_index
+from rocsmith.libraries.tensile import read_index
 from rocsmith.spec.recipe import Recipe
 
 INDEX = "TensileLibrary_lazy_gfx803.dat"

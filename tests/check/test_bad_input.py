@@ -9,7 +9,7 @@ import pytest
 
 from rocsmith import Rocsmith
 from rocsmith.errors import UsageError
-from rocsmith.mentions.files import workloads_in
+from rocsmith.libraries.workload_files import workloads_in
 from rocsmith.spec.recipe import Recipe
 from tests.support import deb, rocsmith, tar
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from rocsmith.check.workloads.suite import smoke
 from rocsmith.device import probe
 from rocsmith.formats.tree import lay
-from rocsmith.roots.sandbox import HOME
-from rocsmith.smoke.suite import smoke
 from rocsmith.spec.workloads import Lstm
+from rocsmith.subjects.sandbox import HOME
 from tests.support import errors, rocsmith
 
 

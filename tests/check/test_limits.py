@@ -2,9 +2,9 @@
 
 import pytest
 
+from rocsmith.check.limits import declared
+from rocsmith.check.workloads.cases import Case
 from rocsmith.findings import finding
-from rocsmith.release.limits import declared
-from rocsmith.smoke.cases import Case
 from rocsmith.spec.recipe import Limit
 
 LIMIT = Limit(

@@ -9,8 +9,8 @@ import pytest
 import zstandard
 
 from rocsmith.formats.tree import Tree, lay, walk
-from rocsmith.roots import images
-from rocsmith.roots.contents import is_rocm_library
+from rocsmith.subjects import images
+from rocsmith.subjects.contents import is_rocm_library
 from tests.stacks import base_root
 from tests.support import LIBRARIES, PREFIX, deb, remove, rocsmith, tar
 

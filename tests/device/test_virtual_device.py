@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from rocsmith.check import self_test
 from rocsmith.device import binaries
 from rocsmith.formats import elf
-from rocsmith.smoke import self_test
 from tests.support import compile_against
 
 CODE = {

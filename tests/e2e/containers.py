@@ -1,9 +1,9 @@
 """Running programs in a real container."""
 
+from rocsmith.check.diagnosis import Run
+from rocsmith.check.workloads.cases import judge
 from rocsmith.device import binaries, probe, trace, virtual
 from rocsmith.process import Finished
-from rocsmith.smoke.cases import judge
-from rocsmith.smoke.diagnosis import Run
 
 
 def run(engine, image, command, **options):

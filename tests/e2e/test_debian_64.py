@@ -8,16 +8,16 @@ from dataclasses import replace
 
 import pytest
 
-from rocsmith.audit.run import Audit
+from rocsmith.check.audit.audit import Audit
+from rocsmith.check.kernel_databases import precompile
+from rocsmith.check.workloads.suite import smoke
 from rocsmith.errors import BuildError
 from rocsmith.formats.tree import Tree, lay
-from rocsmith.miopen.migrate import migrate, proof
-from rocsmith.miopen.models import Network
-from rocsmith.miopen.paths import database_folder
-from rocsmith.roots import layered
-from rocsmith.smoke.precompile import precompile
-from rocsmith.smoke.suite import smoke
+from rocsmith.libraries.miopen.migrate import migrate, proof
+from rocsmith.libraries.miopen.models import Network
+from rocsmith.libraries.miopen.paths import database_folder
 from rocsmith.spec.workloads import Conv
+from rocsmith.subjects import layered
 from tests.support import errors, remove, rocsmith
 
 CONV = "{name: conv, op: conv, input: [32, 4, 32, 32], filter: [32, 4, 3, 3], passes: [forward]}"

@@ -14,14 +14,14 @@ import docker
 import pytest
 from packageurl import PackageURL
 
+from rocsmith.check.workloads.suite import smoke
 from rocsmith.formats.tree import is_regular, lay, walk
-from rocsmith.roots import images
-from rocsmith.roots.installed import base_archive
-from rocsmith.ship.referrers import ARTIFACT_TYPES
+from rocsmith.packaging.images.referrers import ARTIFACT_TYPES
 from rocsmith.slim.fat_binaries import FatBinary
-from rocsmith.smoke.suite import smoke
+from rocsmith.subjects import images
+from rocsmith.subjects.installed import base_archive
 from tests.e2e import containers
-from tests.ship.bills import check_bill
+from tests.packaging.bills import check_bill
 from tests.support import LIBRARIES, TOP, edit, rocsmith, set_release
 
 pytestmark = pytest.mark.matrix

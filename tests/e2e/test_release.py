@@ -16,12 +16,12 @@ import yaml
 
 from rocsmith.formats.tree import Tree
 from rocsmith.hashing import sha256
-from rocsmith.roots import images
-from rocsmith.roots.installed import install_over
-from rocsmith.roots.subject import Subject
 from rocsmith.spec.project import Project
+from rocsmith.subjects import images
+from rocsmith.subjects.installed import install_over
+from rocsmith.subjects.subject import Subject
 from tests.e2e import containers
-from tests.ship.bills import check_bill
+from tests.packaging.bills import check_bill
 from tests.support import (
     LIBRARIES,
     OWN_LIST,

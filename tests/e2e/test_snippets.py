@@ -11,8 +11,8 @@ import pytest
 
 from rocsmith.findings import catalogue
 from rocsmith.formats.tree import Tree, lay
-from rocsmith.roots.subject import Subject
-from rocsmith.ship.deb import changelog
+from rocsmith.packaging.deb import changelog
+from rocsmith.subjects.subject import Subject
 from tests.stacks import base_root
 from tests.support import PREFIX, TOP, own, remove
 

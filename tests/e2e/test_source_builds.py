@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import pytest
 
+from rocsmith.check.programs import Program, run_program
+from rocsmith.check.recipe_tests import recipe_cases, recipe_tests
+from rocsmith.check.workloads.modules import run_modules
 from rocsmith.formats import code_objects
 from rocsmith.formats.tree import lay
 from rocsmith.hashing import sha256
-from rocsmith.release.recipe_tests import recipe_cases, recipe_tests
-from rocsmith.roots import layered
-from rocsmith.smoke.modules import run_modules
-from rocsmith.smoke.programs import Program, run_program
 from rocsmith.spec.recipe import Launch
+from rocsmith.subjects import layered
 from tests.stacks import StackUnderTest
 from tests.support import PREFIX, TOP, edit, errors, rocsmith, tar
 
@@ -25,7 +25,7 @@ def test_xnack_and_generic_kernels_run_on_the_devices_that_they_are_for(
     inputs, installed, project, scratch
 ):
     only, table = inputs.only(("kernels",)), project.targets
-    for built in only.build(only.targets("gfx90a:xnack+ gfx11-generic", to_release=False)):
+    for built in only.build(only.project.targets.parse("gfx90a:xnack+ gfx11-generic")):
         lay(built.folder / "target", scratch / "files", PREFIX)
     (scratch / "root").mkdir()
     subject = layered.over("", installed, [scratch / "files"], scratch / "root")

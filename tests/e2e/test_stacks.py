@@ -8,13 +8,13 @@ import time
 import pytest
 import yaml
 
+from rocsmith.check.recipe_tests import recipe_cases, recipe_tests
 from rocsmith.device import probe
 from rocsmith.formats.tree import Tree, lay
-from rocsmith.release.recipe_tests import recipe_cases, recipe_tests
-from rocsmith.roots.subject import Subject
 from rocsmith.slim import folders
 from rocsmith.slim.trees import Trimmer
 from rocsmith.spec.project import Project
+from rocsmith.subjects.subject import Subject
 from tests.e2e.test_images import loaded
 from tests.stacks import StackUnderTest
 from tests.support import LIBRARIES, PREFIX, TOP, remove, rocsmith, set_release

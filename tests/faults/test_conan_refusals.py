@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from rocsmith.cache.conan_remote import ConanRemote
+from rocsmith.engine.conan_remote import ConanRemote
 from rocsmith.errors import MachineError
 
 KEY = "a401b403"

@@ -11,7 +11,7 @@ RUN = """\
 import sys
 from pathlib import Path
 from rocsmith.formats.tree import Tree
-from rocsmith.roots.sandbox import Sandbox
+from rocsmith.subjects.sandbox import Sandbox
 
 scratch, top, *bubblewrap = sys.argv[1:]
 sandbox = Sandbox(tuple(bubblewrap), Tree(Path(top)))

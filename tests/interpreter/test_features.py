@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from rocsmith.check.programs import Program, run_program
 from rocsmith.device import binaries
 from rocsmith.device.interpreter.serving import Interpreters
-from rocsmith.smoke.programs import Program, run_program
 from tests.programs import building
 from tests.stacks import with_jobs
 from tests.support import errors

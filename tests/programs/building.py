@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rocsmith.cache.keys import fingerprint
+from rocsmith.engine.keys import fingerprint
 from rocsmith.hashing import digest, sha256
 from tests.support import LIBRARIES
 

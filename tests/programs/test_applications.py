@@ -7,7 +7,7 @@ import pytest
 
 from rocsmith.formats.tree import Tree, lay
 from rocsmith.lock import model
-from rocsmith.roots.subject import Subject
+from rocsmith.subjects.subject import Subject
 from tests.support import TOP, own, rocsmith
 
 pytestmark = pytest.mark.matrix

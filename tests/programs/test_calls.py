@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
+from rocsmith.check.programs import Program, run_program
 from rocsmith.device import calls
-from rocsmith.smoke.programs import Program, run_program
 from tests.programs import building
 from tests.support import errors
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy
 import pytest
 
+from rocsmith.check.limits import declared
+from rocsmith.check.programs import Program, run_program
+from rocsmith.check.workloads.suite import smoke
 from rocsmith.formats.tree import Tree, lay
-from rocsmith.release.limits import declared
-from rocsmith.smoke.programs import Program, run_program
-from rocsmith.smoke.suite import smoke
 from rocsmith.spec.recipe import Limit
 from rocsmith.spec.workloads import Lstm
 from tests.support import LIBRARIES, TOP, compile_against, errors

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from rocsmith.check.programs import Program, run_program
 from rocsmith.formats import code_objects
-from rocsmith.miopen import kdb
-from rocsmith.miopen.paths import database_folder
-from rocsmith.smoke.programs import Program, run_program
+from rocsmith.libraries.miopen import kdb
+from rocsmith.libraries.miopen.paths import database_folder
 from tests.support import LIBRARIES, compile_against, errors, rocsmith
 
 SHAPES = "for type in fp32 fp16; do for shape in '1 1' '3 1' '3 2' '5 1'; do"

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from rocsmith.check.program_output import BoundedOutput
+from rocsmith.check.programs import Program, run_program
 from rocsmith.errors import MachineError
-from rocsmith.roots import working_folder
-from rocsmith.smoke.output import BoundedOutput
-from rocsmith.smoke.programs import Program, run_program
+from rocsmith.subjects import working_folder
 from tests.programs import building
 from tests.support import LIBRARIES, errors, own, remove, rocsmith
 

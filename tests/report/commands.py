@@ -4,20 +4,20 @@ import os
 import sys
 import traceback
 from contextlib import contextmanager
-from pathlib import Path
 from types import SimpleNamespace
 
 from rocsmith.api import checks, commands, session
-from rocsmith.cache.results import ResultCache
 from rocsmith.cli import main
+from rocsmith.engine.cache import ResultCache
 from rocsmith.errors import BuildError
 from rocsmith.findings import finding
-from rocsmith.release.delivery import OutputFile
 from rocsmith.release.making import ReleaseFiles
 from rocsmith.report import page
 from rocsmith.results.cases import Case
+from rocsmith.results.delivery import OutputFile
 from rocsmith.results.result import Result, TestResults
 from rocsmith.results.verdict import Observed
+from rocsmith.subjects import names
 from tests.faults.processes import die_at
 
 LOG = "logs/gfx1102/gemm.log"
@@ -44,6 +44,7 @@ class QuickCommands:
         monkeypatch.setenv("ROCSMITH_HOME", str(self.cache.home))
         monkeypatch.chdir(top)
         monkeypatch.setattr(session.Session, "_working", working)
+        monkeypatch.setattr(names, "_kind_of", lambda _word: "folder")
         monkeypatch.setattr(checks, "audit_subject", self._audit)
         monkeypatch.setattr(checks, "smoke_subject", self._smoke)
         monkeypatch.setattr(checks, "run_in_subject", self._run)
@@ -87,15 +88,13 @@ class QuickCommands:
     def _file(self, kind, file_name, name):
         return OutputFile.of(self.cache, kind, self.cache.text_file(file_name, name))
 
-    def _audit(self, _services, _project, request):
+    def _audit(self, _examiner, request):
         return self._result(request.name, "other")
 
-    def _smoke(self, _services, _project, request, workloads, **_options):
-        for workload in workloads:
-            Path(workload).read_bytes()
+    def _smoke(self, _examiner, request, _workloads, **_options):
         return self._result(request.name)
 
-    def _run(self, _services, _project, request, _program, _device, output):
+    def _run(self, _examiner, request, _program, device, output):
         with output([OUTPUT]) as (folder,):
             assert not list(folder.iterdir())
             (folder / "results.csv").write_text(request.name)
@@ -103,11 +102,11 @@ class QuickCommands:
             (folder / request.name / "link").symlink_to(self.out)
             return self._result(request.name, "true")
 
-    def _precompile(self, _services, _project, request, _workloads, deliver, *_others):
+    def _precompile(self, _examiner, request, deliver, **_options):
         deliver(self.cache, self._file("kdb", "gfx1102.kdb", request.name))
         return self._result(request.name)
 
     def _merge(self, _services, folders):
         result = self._result(name := str(folders[0]))
-        names = (f"{name}.deb", *ARTIFACTS) if result.status == "pass" else ()
-        return ReleaseFiles(result, [self._file("deb", file_name, name) for file_name in names])
+        files = (f"{name}.deb", *ARTIFACTS) if result.status == "pass" else ()
+        return ReleaseFiles(result, [self._file("deb", file_name, name) for file_name in files])

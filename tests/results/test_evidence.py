@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from rocsmith import Rocsmith, UsageError
-from rocsmith.smoke import cpu
-from rocsmith.smoke.programs import Program, run_program
+from rocsmith.check.programs import Program, run_program
+from rocsmith.check.workloads import cpu
 from tests.interpreter.test_features import built
 from tests.support import LIBRARIES, TOP, errors, remove
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from rocsmith import Rocsmith
-from rocsmith.cache.keys import fingerprint
+from rocsmith.engine.keys import fingerprint
 from rocsmith.hashing import digest, sha256
 from tests.support import LIBRARIES
 

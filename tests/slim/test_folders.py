@@ -10,9 +10,9 @@ import msgpack
 import pytest
 
 from rocsmith import Rocsmith, UsageError
-from rocsmith.check import slimming
 from rocsmith.formats import code_objects, offload
 from rocsmith.formats.tree import below, content_digest
+from rocsmith.slim import command as slimming
 from rocsmith.slim import fat_binaries
 from rocsmith.slim.machine_code import digests
 from tests.faults.processes import started, until

@@ -9,7 +9,7 @@ import pytest
 
 from rocsmith.formats import code_objects, elf
 from rocsmith.lock import model
-from rocsmith.roots.subject import Subject
+from rocsmith.subjects.subject import Subject
 from tests.e2e import containers
 from tests.e2e.test_images import loaded
 from tests.programs.test_applications import BENCH, MAKE_MODEL

@@ -8,12 +8,13 @@ import tarfile
 import pytest
 
 from rocsmith import Rocsmith, UsageError
-from rocsmith.check.slimming import slim_subject
-from rocsmith.check.subjects import SubjectRequest
+from rocsmith.api.arguments import subject_request
 from rocsmith.formats import code_objects
 from rocsmith.formats.tree import below
+from rocsmith.slim.command import slim_subject
 from tests.slim.layers import image_archive, layer
 from tests.small import bundle, database, library, plant
+from tests.stacks import examiner
 from tests.support import rocsmith
 
 OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
@@ -38,8 +39,8 @@ def out(tmp_path):
 @pytest.fixture
 def slim(services, project):
     def slim(subject, out, gfx="gfx1102"):
-        request = SubjectRequest([str(subject)], gfx=gfx)
-        return slim_subject(services, project, request, out, trials=None)
+        request = subject_request(project, subject, None, gfx, None)
+        return slim_subject(examiner(services, project), request, out, trials=None)
 
     return slim
 

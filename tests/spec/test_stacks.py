@@ -90,7 +90,7 @@ def test_targets_says_which_stacks_have_each_card():
 )
 def test_a_refused_card_gets_the_reason_and_what_to_do(project, name, gfx, said):
     with pytest.raises(UsageError) as refusal:
-        LockedStack.of(project, name).targets(gfx)
+        LockedStack.of(project, name).targets(project.targets.choice(gfx))
     assert re.search(said, f"{refusal.value.message} {refusal.value.fix}")
 
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rocsmith.errors import UsageError
-from rocsmith.miopen import kdb
+from rocsmith.libraries.miopen import kdb
 
 
 @pytest.mark.parametrize(

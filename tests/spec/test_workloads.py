@@ -1,7 +1,7 @@
 import pytest
 
 from rocsmith.errors import UsageError
-from rocsmith.mentions.files import workloads_in
+from rocsmith.libraries.workload_files import workloads_in
 
 CONV = "name: mine, op: conv, input: [2, 8, 17, 17]"
 LSTM = "name: mine, op: lstm, steps: 2, batch: 2, input_size: 4, hidden: 4"

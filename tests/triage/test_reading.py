@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rocsmith.formats import pasted
-from rocsmith.mentions.files import workloads_in
+from rocsmith.libraries.workload_files import workloads_in
 from rocsmith.triage.reading import triage
 from tests.support import rocsmith
 

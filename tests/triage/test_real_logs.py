@@ -9,12 +9,12 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from rocsmith.check.workloads.suite import smoke
 from rocsmith.device import probe
+from rocsmith.libraries.workload_files import workloads_in
 from rocsmith.lock import model
-from rocsmith.mentions.files import workloads_in
-from rocsmith.roots.subject import Subject
-from rocsmith.smoke.suite import smoke
 from rocsmith.spec.workloads import BatchNorm, Conv, Gemm, Lstm, Pooling
+from rocsmith.subjects.subject import Subject
 from rocsmith.triage.reading import triage
 from tests.e2e import containers
 from tests.support import LIBRARIES, PREFIX, TOP, remove, rocsmith

@@ -1,12 +1,13 @@
 """The Python API: the class Rocsmith, its results and its errors."""
 
 from rocsmith.api.commands import Rocsmith
-from rocsmith.api.results import Downloads, Plan, ProjectFiles, Publication
-from rocsmith.check.bisecting import Bisection
+from rocsmith.api.results import Downloads, Plan, ProjectFiles
+from rocsmith.check.bisect import Bisection
 from rocsmith.check.doctor import MachineCheck
 from rocsmith.errors import BuildError, MachineError, RocsmithError, UsageError
 from rocsmith.findings import Finding
 from rocsmith.progress import Listener
+from rocsmith.release.destinations import Publication
 from rocsmith.release.locking import LockUpdate
 from rocsmith.release.verifying import Verification
 from rocsmith.results.cases import Case

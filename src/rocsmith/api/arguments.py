@@ -9,9 +9,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, get_args
 
-from rocsmith.check.subjects import SubjectRequest
+from rocsmith.check.examining import SubjectRequest
 from rocsmith.errors import UsageError, suggest
+from rocsmith.libraries.workload_files import workloads_in
 from rocsmith.results.verdict import Device
+from rocsmith.spec.project import Project
+from rocsmith.spec.targets import TargetChoice
+from rocsmith.spec.workloads import Workload
+from rocsmith.subjects.names import SubjectName
 
 StrPath = str | os.PathLike[str]
 Names = str | Sequence[str]
@@ -20,8 +25,8 @@ Paths = StrPath | Sequence[StrPath]
 
 
 def words(given: Paths) -> tuple[str, ...]:
-    listed = [given] if isinstance(given, str | os.PathLike) else given
-    return tuple(os.fspath(each) for each in listed)
+    paths = [given] if isinstance(given, str | os.PathLike) else given
+    return tuple(os.fspath(path) for path in paths)
 
 
 def joined(names: Names | None) -> str | None:
@@ -39,12 +44,37 @@ def variables(env: Mapping[str, str] | None) -> dict[str, str]:
     return dict(env or {})
 
 
+def listed(names: Names) -> list[str]:
+    """Split a list of formats or images, in any case. A blank list stays, to be refused."""
+    text = names if isinstance(names, str) else ",".join(names)
+    return text.lower().replace(",", " ").split() or [text]
+
+
+def target_choice(project: Project, gfx: Names | None) -> TargetChoice:
+    return project.targets.choice(joined(gfx))
+
+
+def chosen_workloads(project: Project, workloads: Paths) -> tuple[Workload, ...]:
+    return project.workloads(words(workloads), workloads_in)
+
+
+def base_name(base: StrPath | None) -> SubjectName | None:
+    return SubjectName.parse(words(base)) if base else None
+
+
 def subject_request(
-    subject: Paths, base: StrPath | None, gfx: Names | None, env: Mapping[str, str] | None
+    project: Project,
+    subject: Paths,
+    base: StrPath | None,
+    gfx: Names | None,
+    env: Mapping[str, str] | None,
 ) -> SubjectRequest:
-    if not (named := words(subject)) or "" in named:
-        raise UsageError("No subject is named.")
-    return SubjectRequest(named, os.fspath(base) if base else None, joined(gfx), variables(env))
+    return SubjectRequest(
+        targets=target_choice(project, gfx),
+        subject=SubjectName.parse(words(subject)),
+        base=base_name(base),
+        environment=variables(env),
+    )
 
 
 def known_device(device: Device) -> Device:

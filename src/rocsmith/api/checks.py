@@ -11,6 +11,8 @@ from rocsmith.api.arguments import (
     Names,
     Paths,
     StrPath,
+    base_name,
+    chosen_workloads,
     command_words,
     joined,
     known_device,
@@ -18,29 +20,36 @@ from rocsmith.api.arguments import (
     optional_path,
     seconds,
     subject_request,
+    target_choice,
     variables,
     words,
 )
 from rocsmith.api.session import Session
-from rocsmith.check.bisecting import Bisection, BisectRequest, bisect_locks
-from rocsmith.check.checks import audit_subject, precompile_subject, smoke_subject
-from rocsmith.check.proof import Trials
-from rocsmith.check.repro import write_repro
-from rocsmith.check.running import run_in_subject
-from rocsmith.check.slimming import slim_subject
+from rocsmith.check.audit.command import audit_subject
+from rocsmith.check.bisect import Bisection, BisectRequest, bisect_locks
+from rocsmith.check.examining import Examiner
+from rocsmith.check.precompile import precompile_subject
+from rocsmith.check.programs import Program
+from rocsmith.check.run import run_in_subject
+from rocsmith.check.smoke import smoke_subject
+from rocsmith.check.workloads.cases import TIMEOUT_SECONDS
+from rocsmith.check.workloads.suite import default_workloads
 from rocsmith.device import binaries
 from rocsmith.errors import UsageError
 from rocsmith.lock import model
-from rocsmith.mentions.files import workloads_in
+from rocsmith.release.as_subject import StackSubjects
 from rocsmith.report.folder import prepare
 from rocsmith.report.takeover import REPORTS
 from rocsmith.results.result import Result
 from rocsmith.results.verdict import Device
-from rocsmith.smoke.cases import TIMEOUT_SECONDS
-from rocsmith.smoke.programs import Program
-from rocsmith.smoke.suite import default_workloads
+from rocsmith.services import Services
+from rocsmith.slim.command import slim_subject
+from rocsmith.slim.proof import Trials
+from rocsmith.spec.project import Project
+from rocsmith.spec.targets import Target
 from rocsmith.triage import reading
 from rocsmith.triage.reading import Triage
+from rocsmith.triage.repro import write_repro
 
 
 class CheckCommands(Session):
@@ -55,8 +64,8 @@ class CheckCommands(Session):
     ) -> Result:
         """Find what will break in a ROCm build by reading its files."""
         with self._reporting_to(out, subject, inputs=[base]) as (services, project, folder):
-            request = subject_request(subject, base, gfx, env)
-            return folder.write(audit_subject(services, project, request))
+            request = subject_request(project, subject, base, gfx, env)
+            return folder.write(audit_subject(_examiner(services, project), request))
 
     def smoke(
         self,
@@ -75,12 +84,11 @@ class CheckCommands(Session):
         """Run workloads through a subject's MIOpen. Reports are written only if `out` is given."""
         reporting = self._reporting_to(out, subject, inputs=[base, workloads], baseline=baseline)
         with reporting as (services, project, folder):
-            request = subject_request(subject, base, gfx, env)
+            request = subject_request(project, subject, base, gfx, env)
             result = smoke_subject(
-                services,
-                project,
+                _examiner(services, project),
                 request,
-                words(workloads),
+                chosen_workloads(project, workloads),
                 device=known_device(device),
                 kernel_db=kernel_db,
                 timeout=seconds(timeout),
@@ -106,9 +114,15 @@ class CheckCommands(Session):
         with self._reporting_to(out, subject, inputs=inputs) as (services, project, folder):
             if not (program := _program(command, cwd, timeout, launches=not no_launch)):
                 raise UsageError("There is no command to run.", fix="Write it last, after --.")
-            request = subject_request(subject, base, gfx, env)
-            where = (program, known_device(device), folder.program_output)
-            return folder.write(run_in_subject(services, project, request, *where))
+            request = subject_request(project, subject, base, gfx, env)
+            result = run_in_subject(
+                _examiner(services, project),
+                request,
+                program,
+                device=known_device(device),
+                output=folder.program_output,
+            )
+            return folder.write(result)
 
     def slim(
         self,
@@ -130,7 +144,7 @@ class CheckCommands(Session):
         """Cut a subject down to some targets. `out` is written only if the proof passes."""
         inputs = [base, workloads, _mentioned(command, cwd, env)]
         with self._reporting_to(reports, subject, inputs=inputs) as (services, project, folder):
-            request = subject_request(subject, base, gfx, env)
+            request = subject_request(project, subject, base, gfx, env)
             program = _program(command, cwd, timeout, launches=not no_launch)
             if not (out or dry_run):
                 fix = "Give --out, or --dry-run."
@@ -138,10 +152,15 @@ class CheckCommands(Session):
             if no_proof and (program or workloads):
                 message = "A command and workloads are for the proof, which --no-proof omits."
                 raise UsageError(message)
-            chosen = project.workloads(words(workloads) or ["default"], workloads_in)
+            chosen = chosen_workloads(project, workloads or "default")
             trials = Trials(chosen, bool(workloads), program, seconds(timeout))
-            where = (None if dry_run else optional_path(out), None if no_proof else trials)
-            return folder.write(slim_subject(services, project, request, *where))
+            result = slim_subject(
+                _examiner(services, project),
+                request,
+                out=None if dry_run else optional_path(out),
+                trials=None if no_proof else trials,
+            )
+            return folder.write(result)
 
     def precompile(
         self,
@@ -159,13 +178,17 @@ class CheckCommands(Session):
         """Make kernel databases in `out`, for workloads and for what `command` asks of MIOpen."""
         inputs = [base, workloads, _mentioned(command, cwd, env)]
         with self._writing_to(out, subject, inputs=inputs) as (services, project, folder):
-            request = subject_request(subject, base, gfx, env)
+            request = subject_request(project, subject, base, gfx, env)
             program = _program(command, cwd, timeout)
-            chosen = project.workloads(
-                words(workloads) or ([] if program else ["default"]), workloads_in
+            result = precompile_subject(
+                _examiner(services, project),
+                request,
+                workloads=chosen_workloads(project, workloads or (() if program else "default")),
+                deliver=folder.add_database,
+                timeout=seconds(timeout),
+                program=program,
             )
-            where = (chosen, folder.add_database, seconds(timeout), program)
-            return folder.write(precompile_subject(services, project, request, *where))
+            return folder.write(result)
 
     def prebuild(self, folder: StrPath | None = None) -> Path:
         """Build the virtual GPU with this machine's compiler, and return the folder that has it."""
@@ -188,10 +211,15 @@ class CheckCommands(Session):
         if not repro:
             return found
         prepare(folder := Path(repro))
-        workloads = sorted(found.workloads, key=lambda each: each != found.running)
-        where = (joined(gfx) or found.target, os.fspath(base) if base else None)
         with self._working() as (services, project):
-            notes = write_repro(services, project, folder, workloads, *where)
+            notes = write_repro(
+                _examiner(services, project),
+                folder,
+                workloads=sorted(found.workloads, key=lambda workload: workload != found.running),
+                chosen=_one_target(project, gfx),
+                logged=found.target,
+                base=base_name(base),
+            )
         return replace(found, notes=(*found.notes, *notes), repro=folder)
 
     def bisect(
@@ -207,11 +235,28 @@ class CheckCommands(Session):
     ) -> Bisection:
         """Find the changed packages that turn a workload from pass to fail."""
         with self._working() as (services, project):
-            good, bad = model.read(Path(good_lock)), model.read(Path(bad_lock))
-            named = words(workloads) or [default_workloads(known_device(device))]
-            chosen = project.workloads(named, workloads_in)
-            request = BisectRequest(good, bad, joined(gfx), chosen, device, root, variables(env))
-            return bisect_locks(services, project, request)
+            request = BisectRequest(
+                good=model.read(Path(good_lock)),
+                bad=model.read(Path(bad_lock)),
+                targets=project.targets.parse(text) if (text := joined(gfx)) else (),
+                device=known_device(device),
+                workloads=chosen_workloads(project, workloads or default_workloads(device)),
+                root=root,
+                environment=variables(env),
+            )
+            return bisect_locks(_examiner(services, project), request)
+
+
+def _examiner(services: Services, project: Project) -> Examiner:
+    return Examiner(services, project, StackSubjects(services))
+
+
+def _one_target(project: Project, gfx: Names | None) -> Target | None:
+    if not gfx:
+        return None
+    if len(named := target_choice(project, gfx).named) != 1:
+        raise UsageError("A reproduction is for one target.", fix="Name one with --gfx.")
+    return named[0]
 
 
 def _mentioned(

@@ -10,35 +10,37 @@ from rocsmith.api.arguments import (
     Names,
     Paths,
     StrPath,
+    chosen_workloads,
     command_words,
     joined,
+    listed,
     optional_path,
+    target_choice,
     words,
 )
 from rocsmith.api.checks import CheckCommands
-from rocsmith.api.results import Downloads, Plan, ProjectFiles, Publication
+from rocsmith.api.results import Downloads, Plan, ProjectFiles
 from rocsmith.build import shell
 from rocsmith.build.plan import build_nodes
 from rocsmith.build.tasks import Builder
-from rocsmith.cache import cleaning
 from rocsmith.check.doctor import MachineCheck, examine_machine
+from rocsmith.engine import cleaning
 from rocsmith.errors import BuildError, UsageError
 from rocsmith.findings import finding
 from rocsmith.lock import export, model
 from rocsmith.lock.stack import LockedStack
-from rocsmith.release import manifest, shards, verifying
-from rocsmith.release.conan_packages import publish_to_conan
+from rocsmith.packaging.depends import UnresolvedError
+from rocsmith.packaging.formats import DEFAULT_FORMATS
+from rocsmith.release import shards, verifying
+from rocsmith.release.destinations import Publication, publish
 from rocsmith.release.locking import LockUpdate, relock
 from rocsmith.release.making import release_here
-from rocsmith.release.publishing import publish_packages
 from rocsmith.release.request import ReleaseRequest
 from rocsmith.release.verifying import Verification
 from rocsmith.release.workers import release_on_workers
 from rocsmith.report.folder import prepare
 from rocsmith.results.result import Result, TestResults
 from rocsmith.results.sections import Built
-from rocsmith.ship import referrers, registry
-from rocsmith.ship.depends import UnresolvedError
 from rocsmith.spec.project import DEFAULT_STACK, copy_bundled
 from rocsmith.spec.targets import Target, target_names
 
@@ -120,7 +122,7 @@ class Rocsmith(CheckCommands):
         """Say which recipes would be built, and why. Nothing is downloaded or built."""
         with self._working() as (services, project):
             locked = LockedStack.of(project, stack).only(words(recipes))
-            targets = locked.targets(joined(gfx), to_release=False)
+            targets = locked.targets(target_choice(project, gfx), to_release=False)
             nodes = build_nodes(services.cache, services.sandboxes, locked, targets)
             builds = tuple(node.planned(services.cache, stack) for node in nodes)
         return Plan(targets, builds, tuple(locked.exclusions(targets)))
@@ -129,7 +131,8 @@ class Rocsmith(CheckCommands):
         self, *, stack: str = DEFAULT_STACK, gfx: Names | None = None
     ) -> tuple[tuple[Target, ...], ...]:
         """Return the targets of each shard of a release. A target's variants stay together."""
-        targets = LockedStack.of(self._project(), stack).targets(joined(gfx))
+        project = self._project()
+        targets = LockedStack.of(project, stack).targets(target_choice(project, gfx))
         return tuple(tuple(t for t in targets if t.name == name) for name in target_names(targets))
 
     def build(
@@ -138,7 +141,7 @@ class Rocsmith(CheckCommands):
         """Build recipes and those they require, without testing or packaging them."""
         with self._working() as (services, project):
             locked = LockedStack.of(project, stack).only(words(recipes))
-            targets = locked.targets(joined(gfx), to_release=False)
+            targets = locked.targets(target_choice(project, gfx), to_release=False)
             built = Builder(services.cache, services.sandboxes, locked).build(targets)
         section = Built(builds=built, excluded=tuple(locked.exclusions(targets)))
         return Result(f"stack:{stack}", targets, built=section)
@@ -161,7 +164,9 @@ class Rocsmith(CheckCommands):
                     services.cache, services.sandboxes, project, command_words(command)
                 )
             builder = Builder(services.cache, services.sandboxes, LockedStack.of(project, stack))
-            return shell.enter_new(builder, recipe, joined(gfx), command_words(command))
+            return shell.enter_new(
+                builder, recipe, target_choice(project, gfx), command_words(command)
+            )
 
     def release(
         self,
@@ -188,8 +193,15 @@ class Rocsmith(CheckCommands):
                     "--scheduler needs --remote, for the workers' results, and no --shard."
                 )
             locked = LockedStack.of(project, stack)
-            asked = (joined(gfx), words(workloads), joined(formats), joined(images))
-            request = ReleaseRequest.parse(locked, *asked, trim, joined(hardware))
+            request = ReleaseRequest.of(
+                locked,
+                target_choice(project, gfx),
+                workloads=chosen_workloads(project, workloads),
+                formats=DEFAULT_FORMATS if formats is None else listed(formats),
+                images=None if images is None else listed(images),
+                trim=trim,
+                hardware=target_choice(project, hardware),
+            )
             try:
                 if shard:
                     made = held.enter_context(shards.shard(services, locked, request))
@@ -240,20 +252,9 @@ class Rocsmith(CheckCommands):
     ) -> Publication:
         """Add a release to package repositories, push its images, or upload it to Conan."""
         with self._working() as (services, _):
-            listed = manifest.read_sound(release := Path(folder))
-            archives = [release / each.path for each in listed.artifacts if each.format == "oci"]
-            names = registry.references(push, archives) if push is not None else {}
-            uploaded = [] if conan is None else publish_to_conan(services, release, listed, conan)
-            repositories = []
-            if repo or sign or (push is None and conan is None):
-                where = (release, listed, Path(repo or release / "repo"))
-                repositories = publish_packages(services.cache, services.sandboxes, *where, sign)
-            kinds = referrers.ARTIFACT_TYPES
-            attached = {
-                kinds[a.format]: release / a.path for a in listed.artifacts if a.format in kinds
-            }
-            pushed = [registry.push(archive, name, attached) for archive, name in names.items()]
-        return Publication(tuple(repositories), tuple(pushed), tuple(uploaded))
+            return publish(
+                services, Path(folder), repo=optional_path(repo), sign=sign, push=push, conan=conan
+            )
 
     def doctor(self) -> tuple[MachineCheck, ...]:
         """Check that this machine can run rocsmith."""

@@ -2,10 +2,7 @@
 
 from dataclasses import dataclass
 
-from rocsmith.release.conan_packages import ConanPackage
-from rocsmith.release.publishing import Repository
 from rocsmith.results.sections import PlannedBuild
-from rocsmith.ship.registry import Pushed
 from rocsmith.spec.targets import Target
 
 
@@ -29,10 +26,3 @@ class ProjectFiles:
     written: tuple[str, ...]
     kept: tuple[str, ...]
     """The files that were there already."""
-
-
-@dataclass(frozen=True)
-class Publication:
-    repositories: tuple[Repository, ...]
-    images: tuple[Pushed, ...]
-    conan: tuple[ConanPackage, ...]

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rocsmith.api.arguments import Paths, StrPath, optional_path, words
-from rocsmith.cache import cleaning
-from rocsmith.cache.home import default_home
+from rocsmith.engine import cleaning
+from rocsmith.engine.home import default_home
 from rocsmith.errors import FREE_SPACE, MachineError, UsageError
 from rocsmith.progress import Advance, Listener, listening
 from rocsmith.report.folder import DefaultFolder, NoFolder, OutputFolder

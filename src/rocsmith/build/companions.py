@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from rocsmith.roots.sandbox import Sandbox
+from rocsmith.subjects.sandbox import Sandbox
 
 WORK = "/scratch"
 """Where the sandbox shows a step's scratch folder."""

@@ -12,14 +12,14 @@ from filelock import FileLock
 from rocsmith import progress
 from rocsmith.build import sources
 from rocsmith.build.inputs import BuildConditions, BuildTarget, RecipeInputs
-from rocsmith.cache.results import ResultCache
+from rocsmith.engine.cache import ResultCache
 from rocsmith.errors import BuildError, UsageError
 from rocsmith.formats.tree import Tree, lay, make_folders, remove
-from rocsmith.roots.sandbox import Sandbox
-from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.spec import script
 from rocsmith.spec.fields import LIBRARIES
 from rocsmith.spec.recipe import Build, Recipe
+from rocsmith.subjects.sandbox import Sandbox
+from rocsmith.subjects.sandboxes import Sandboxes
 
 _SCRIPT = "/tmp/build.sh"
 _ABOUT = "build.json"

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rocsmith.build.companions import compile_companion, patch
-from rocsmith.cache.results import ResultCache
+from rocsmith.engine.cache import ResultCache
 from rocsmith.formats import elf
 from rocsmith.formats.tree import is_regular, walk
 from rocsmith.hashing import digest
-from rocsmith.roots.sandbox import Sandbox
 from rocsmith.spec.fields import LIBRARIES
+from rocsmith.subjects.sandbox import Sandbox
 
 _SOURCE = Path(__file__).with_name("hip_check.c")
 _RUNTIME = "libamdhip64.so"

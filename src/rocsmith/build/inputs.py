@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from rocsmith.cache.keys import HashedPath
+from rocsmith.engine.keys import HashedPath
 from rocsmith.lock.components import Component, components
 from rocsmith.lock.model import Package, Upstream
 from rocsmith.lock.stack import LockedStack
-from rocsmith.roots.sandbox import Sandbox
-from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.spec.recipe import Recipe
 from rocsmith.spec.targets import Target
+from rocsmith.subjects.sandbox import Sandbox
+from rocsmith.subjects.sandboxes import Sandboxes
 
 
 @dataclass(frozen=True)

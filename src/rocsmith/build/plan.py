@@ -8,14 +8,14 @@ from typing import Any
 from rocsmith.build import conan_graph, reasons
 from rocsmith.build.inputs import BuildTarget, RecipeInputs
 from rocsmith.build.stage import stage
-from rocsmith.cache.keys import fingerprint, key_of
-from rocsmith.cache.results import ResultCache, ResultKind
+from rocsmith.engine.cache import ResultCache, ResultKind
+from rocsmith.engine.keys import fingerprint, key_of
 from rocsmith.hashing import digest
 from rocsmith.lock.stack import LockedStack
 from rocsmith.results.sections import PlannedBuild
-from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.spec.stack_spec import StackSpec
 from rocsmith.spec.targets import Target
+from rocsmith.subjects.sandboxes import Sandboxes
 
 _TARGET_SUFFIX = "_gfx"  # No recipe's name has an underscore.
 
@@ -55,7 +55,7 @@ def build_nodes(
     """Return each package once, after those it requires. Nothing is downloaded or built."""
     spec, builds = stack.spec, {e.name: BuildTarget.of(e) for e in stack.code_targets(targets)}
     inputs = {name: RecipeInputs.of(stack, name) for name in spec.recipes}
-    builder = key_of(stage, [sandboxes], cache.top)
+    builder = key_of(stage, [sandboxes.using("patch")], cache.top)
     own = {name: fingerprint(each) | {"builder": builder} for name, each in inputs.items()}
     keys = {name: digest(each) for name, each in own.items()}
     packages = [each for name in spec.recipes for each in _packages(spec, name, keys[name])]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rocsmith.atomic import replacing
-from rocsmith.cache.results import ResultCache
+from rocsmith.engine.cache import ResultCache
 
 _BY_NAME = {
     "files": "{}",

@@ -8,14 +8,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from rocsmith.build.companions import WORK, compile_companion, patch
-from rocsmith.cache.results import ResultCache
+from rocsmith.engine.cache import ResultCache
 from rocsmith.errors import BuildError
 from rocsmith.formats import elf
 from rocsmith.formats.tree import Tree, is_regular, make_folders, walk
-from rocsmith.roots.sandbox import Sandbox
 from rocsmith.spec.fields import LIBRARIES
 from rocsmith.spec.recipe import DEFAULTS, Defaults, Recipe
 from rocsmith.spec.targets import OVERRIDE, override_for
+from rocsmith.subjects.sandbox import Sandbox
 
 _DEFAULTS_SOURCE = Path(__file__).with_name("defaults.c")
 

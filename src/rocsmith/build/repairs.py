@@ -6,13 +6,13 @@ from pathlib import Path
 
 from rocsmith.build.binary_repairs import lower_glibc, replace_path
 from rocsmith.build.tensile_repairs import omit_parts
-from rocsmith.cache.results import ResultCache
+from rocsmith.engine.cache import ResultCache
 from rocsmith.errors import BuildError
 from rocsmith.formats import elf
 from rocsmith.formats.tree import Tree, is_regular, make_folders, walk
-from rocsmith.miopen.migrate import migrate
-from rocsmith.roots.sandbox import Sandbox
+from rocsmith.libraries.miopen.migrate import migrate
 from rocsmith.spec.recipe import Recipe, Repair
+from rocsmith.subjects.sandbox import Sandbox
 
 _OMITTED = "omitted.json"
 

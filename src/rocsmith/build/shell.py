@@ -8,12 +8,12 @@ from pathlib import Path
 from rocsmith.build.directory import BuildDirectory, last_failure
 from rocsmith.build.inputs import BuildTarget, RecipeInputs
 from rocsmith.build.tasks import Builder
-from rocsmith.cache.results import ResultCache
+from rocsmith.engine.cache import ResultCache
 from rocsmith.errors import UsageError
 from rocsmith.lock.stack import LockedStack
-from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.spec.project import Project
-from rocsmith.spec.targets import one_of_each
+from rocsmith.spec.targets import TargetChoice, one_of_each
+from rocsmith.subjects.sandboxes import Sandboxes
 
 
 def enter_failed(
@@ -25,11 +25,11 @@ def enter_failed(
         return directory.enter(command)
 
 
-def enter_new(builder: Builder, recipe: str, gfx: str | None, command: Sequence[str]) -> int:
+def enter_new(builder: Builder, recipe: str, choice: TargetChoice, command: Sequence[str]) -> int:
     """The recipes that this one requires are built first."""
     stack = builder.stack.only([recipe])
-    own, targets = stack.spec.recipes[recipe], one_of_each(stack.targets(gfx, to_release=False))
-    if gfx and len(targets) > 1:
+    own, targets = stack.spec.recipes[recipe], one_of_each(stack.targets(choice, to_release=False))
+    if not choice.is_default and len(targets) > 1:
         raise UsageError("A sandbox is for one target.")
     if own.build is None:
         raise UsageError(f"The recipe {recipe} has no build, so it has no sandbox.")

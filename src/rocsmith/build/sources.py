@@ -5,18 +5,18 @@ import shutil
 from pathlib import Path
 
 from rocsmith.build.inputs import RecipeInputs
-from rocsmith.cache.keys import HashedPath
-from rocsmith.cache.results import ResultCache
+from rocsmith.engine.cache import ResultCache
+from rocsmith.engine.keys import HashedPath
 from rocsmith.errors import BuildError
 from rocsmith.formats.archives import unpack_source
 from rocsmith.formats.tree import Tree, is_folder, lay, make_folders, remove, walk
 from rocsmith.lock.components import Component
 from rocsmith.lock.model import Upstream
 from rocsmith.lock.store import Store
-from rocsmith.roots.sandboxes import Sandboxes
-from rocsmith.roots.unpacked import Roots
 from rocsmith.spec.recipe import Patch
 from rocsmith.spec.script import PATCH
+from rocsmith.subjects.roots import Roots
+from rocsmith.subjects.sandboxes import Sandboxes
 
 
 def unpacked(cache: ResultCache, roots: Roots, inputs: RecipeInputs) -> dict[Component, Path]:

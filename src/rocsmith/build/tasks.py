@@ -12,13 +12,14 @@ from rocsmith.build.directory import BuildDirectory
 from rocsmith.build.inputs import BuildConditions
 from rocsmith.build.plan import BuildNode, build_nodes
 from rocsmith.build.stage import stage
-from rocsmith.cache.results import ResultCache
-from rocsmith.execution.graph import Task, run_here
+from rocsmith.engine.cache import ResultCache
+from rocsmith.engine.tasks import Task, outputs, run_here, task
+from rocsmith.lock.model import Package
 from rocsmith.lock.stack import LockedStack
 from rocsmith.results.sections import FinishedBuild
-from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.spec.recipe import Build
 from rocsmith.spec.targets import Target
+from rocsmith.subjects.sandboxes import Sandboxes
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,14 @@ class Builder:
         for node in nodes:
             name = " ".join(filter(None, ("build", node.recipe, node.target_name)))
             required = [tasks[each] for each in node.requires]
-            arguments = (node, required, compiling[depths[node.reference]] or 1)
-            tasks[node.reference] = Task(name, self._build, arguments, shared=True)
+            tasks[node.reference] = task(
+                name, self._build, shared=True, downloads=self._downloads(node)
+            )(node=node, required=outputs(required), peers=compiling[depths[node.reference]] or 1)
         return [(node, tasks[node.reference]) for node in nodes]
 
     def build(self, targets: Sequence[Target]) -> tuple[FinishedBuild, ...]:
         """Build what the cache lacks. Builds that finish are kept, even if another fails."""
-        tasks = [task for _, task in self.tasks(targets)]
+        tasks = [build for _, build in self.tasks(targets)]
         return tuple(map(run_here(tasks, self.sandboxes.pool.jobs).value, tasks))
 
     @contextmanager
@@ -57,6 +59,12 @@ class Builder:
             return
         with self.sandboxes.pool.compile_jobs(build.memory_gib, peers) as jobs:
             yield BuildConditions(jobs, 0 if build.dated else self.delay)
+
+    def _downloads(self, node: BuildNode) -> list[Package]:
+        inputs = node.inputs
+        tools = self.sandboxes.using("patch") if inputs.recipe.source.patches else self.sandboxes
+        in_roots = (package for root in inputs.roots.values() for package in root)
+        return [*tools.downloads, *inputs.packages, *in_roots]
 
     def _compile(self, node: BuildNode) -> Build | None:
         """Return the build that a package runs. Many packages only pick files."""

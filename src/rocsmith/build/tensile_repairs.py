@@ -11,7 +11,7 @@ from typing import Any
 import msgpack
 
 from rocsmith.errors import BuildError
-from rocsmith.roots import tensile
+from rocsmith.libraries import tensile
 
 
 def omit_parts(folder: Path, pattern: str) -> list[str]:

@@ -9,14 +9,14 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from rocsmith.build.companions import compile_companion, patch
-from rocsmith.cache.results import ResultCache
+from rocsmith.engine.cache import ResultCache
 from rocsmith.errors import BuildError
 from rocsmith.formats import elf, symbol_versions
 from rocsmith.formats.sections import ElfImage, mapping
 from rocsmith.formats.tree import Tree
-from rocsmith.roots.sandbox import Sandbox
 from rocsmith.spec.fields import LIBRARIES
 from rocsmith.spec.recipe import Recipe, Wrapper
+from rocsmith.subjects.sandbox import Sandbox
 
 _ENTRY = struct.Struct("<qQ")
 _NEEDED, _FILTER = 1, 0x7FFFFFFF

@@ -1,1 +1,1 @@
-"""Subjects, and the commands that check them: audit, smoke, run, reproductions and bisect."""
+"""The commands that check a subject: audit, smoke, run, precompile and bisect."""

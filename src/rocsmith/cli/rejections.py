@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from rocsmith.cache.home import default_home
+from rocsmith.engine.home import default_home
 from rocsmith.errors import RocsmithError, UsageError
 from rocsmith.report.folder import OutputFolder
 from rocsmith.report.takeover import has_report

@@ -13,7 +13,7 @@ from rocsmith.cli.common import (
     workload_option,
 )
 from rocsmith.cli.rejections import ReportsOption
-from rocsmith.ship.formats import DEFAULT_FORMATS, FORMATS
+from rocsmith.packaging.formats import DEFAULT_FORMATS, FORMATS
 
 
 @command_named("release")

@@ -8,11 +8,11 @@ from typing import Any, get_args
 import click
 
 from rocsmith.api.commands import Rocsmith
+from rocsmith.check.workloads.cases import TIMEOUT_SECONDS
 from rocsmith.cli.common import CommandOutput, F, gfx_option
 from rocsmith.cli.rejections import reporting_rejection
 from rocsmith.errors import UsageError
 from rocsmith.results.verdict import Device
-from rocsmith.smoke.cases import TIMEOUT_SECONDS
 
 _HELP = """
 

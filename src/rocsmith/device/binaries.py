@@ -7,12 +7,12 @@ import shutil
 from pathlib import Path
 
 from rocsmith import process, progress
-from rocsmith.cache.results import ResultCache
+from rocsmith.engine.cache import ResultCache
 from rocsmith.errors import MachineError
 from rocsmith.formats import elf
 from rocsmith.formats.tree import Tree
 from rocsmith.hashing import digest, sha256
-from rocsmith.roots.sandboxes import Sandboxes
+from rocsmith.subjects.sandboxes import Sandboxes
 
 LIBRARY, DISASSEMBLER = "librocsmith-gpu.so", "disassembler"
 _SOURCES = Path(__file__).with_name("native")
@@ -63,12 +63,13 @@ _LLVM_PROGRAM = "llvm-dwarfdump"
 
 def built(cache: ResultCache, sandboxes: Sandboxes) -> Path:
     """Return the folder that has the library, the probe, the self-test and the disassembler."""
-    return prebuilt() or cache.result("device", _compile, sandboxes, list(_OUTPUTS))
+    return prebuilt() or cache.result("device", _compile, sandboxes.using("device"), list(_OUTPUTS))
 
 
 def interpreter(cache: ResultCache, sandboxes: Sandboxes, instruction_set: str) -> Path:
     name = f"interpreter-{instruction_set}.so"
-    return (prebuilt() or cache.result("device", _compile, sandboxes, [name])) / name
+    folder = prebuilt() or cache.result("device", _compile, sandboxes.using("device"), [name])
+    return folder / name
 
 
 def best_instruction_set() -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from rocsmith.findings import Finding, Severity, finding
 from rocsmith.knowledge import known
-from rocsmith.roots.contents import is_rocm_library
+from rocsmith.subjects.contents import is_rocm_library
 
 ERRORS: Mapping[str, Any] = known("device/hip_errors.yaml")
 MEMORY_FAULT = "memory-access-fault"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rocsmith.errors import MachineError
 from rocsmith.findings import catalogue
-from rocsmith.roots.sandbox import Sandbox
+from rocsmith.subjects.sandbox import Sandbox
 
 _NODES = "sys/class/kfd/kfd/topology/nodes"
 

@@ -15,8 +15,8 @@ from rocsmith.device.refusals import Explainer
 from rocsmith.findings import Finding, Severity, finding
 from rocsmith.formats.tree import Tree
 from rocsmith.results.cases import Compile
-from rocsmith.roots.contents import is_rocm_library
 from rocsmith.spec.targets import OVERRIDE, Target, overriding_name
+from rocsmith.subjects.contents import is_rocm_library
 
 Event = dict[str, Any]
 _SOURCE = re.compile(r"[\w.+-]+\.(?:cl|cpp|hip|s)\b")

@@ -1,8 +1,8 @@
 """Command lines of the probe, the program that runs a workload or the self-test."""
 
 from rocsmith.device.virtual import BINARIES
-from rocsmith.roots.subject import Subject
 from rocsmith.spec.workloads import Gemm, Workload
+from rocsmith.subjects.subject import Subject
 
 
 def workload_command(subject: Subject, workload: Workload, find: str = "default") -> list[str]:

@@ -8,22 +8,22 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from rocsmith.cache.results import ResultCache
 from rocsmith.device import binaries, gpu, limits, trace, virtual
 from rocsmith.device.interpreter.families import family_of
 from rocsmith.device.interpreter.serving import Interpreters
 from rocsmith.device.observed import Trace
 from rocsmith.device.virtual import TOP, Level, VirtualGpu
+from rocsmith.engine.cache import ResultCache
+from rocsmith.engine.pool import Pool
 from rocsmith.errors import FREE_SPACE, MachineError
-from rocsmith.execution.pool import Pool
-from rocsmith.miopen.paths import database_folder
+from rocsmith.libraries.miopen.paths import database_folder
 from rocsmith.process import Finished, Output
 from rocsmith.results import verdict
 from rocsmith.results.verdict import Device
-from rocsmith.roots.sandbox import Sandbox
-from rocsmith.roots.sandboxes import Sandboxes
-from rocsmith.roots.subject import Subject
 from rocsmith.spec.targets import Target
+from rocsmith.subjects.sandbox import Sandbox
+from rocsmith.subjects.sandboxes import Sandboxes
+from rocsmith.subjects.subject import Subject
 
 _COMPILED = "/tmp/compiled"
 _HOST_CPUS = Path("/sys/devices/system")
@@ -92,6 +92,7 @@ class Testbed:
             sandbox, locate = self._with_folders(scratch), None
             with ExitStack() as during:
                 if self.executes:
+                    self.sandboxes.require("llvm")
                     family = family_of(
                         self.target.name, sramecc=bool(self.target.as_sold().sramecc)
                     )
@@ -150,6 +151,10 @@ class Testbeds:
     sandboxes: Sandboxes
     pool: Pool
     interpreters: Interpreters
+
+    def using(self, *tool_names: str) -> "Testbeds":
+        """Return a copy for cached work. "device" builds the virtual GPU, and "llvm" executes."""
+        return replace(self, sandboxes=self.sandboxes.using(*tool_names))
 
     def virtual(self, subject: Subject, target: Target) -> Testbed:
         virtual.require_card(target)

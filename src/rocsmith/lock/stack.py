@@ -10,7 +10,7 @@ from rocsmith.lock import drift
 from rocsmith.lock.model import Lock
 from rocsmith.spec.project import Project
 from rocsmith.spec.stack_spec import StackSpec
-from rocsmith.spec.targets import OVERRIDE, Target, override_for, target_names
+from rocsmith.spec.targets import OVERRIDE, Target, TargetChoice, override_for, target_names
 
 
 @dataclass(frozen=True)
@@ -37,17 +37,15 @@ class LockedStack:
         """Keep some recipes and those they require, or all recipes if none is named."""
         return replace(self, spec=self.spec.only(recipes)) if recipes else self
 
-    def targets(self, text: str | None, *, to_release: bool = True) -> tuple[Target, ...]:
-        """Parse a list of targets, and refuse one that the stack cannot serve.
+    def targets(self, choice: TargetChoice, *, to_release: bool = True) -> tuple[Target, ...]:
+        """Return the chosen targets, and refuse one that the stack cannot serve.
 
         Recipes that compile all of their device code can be built for any target, if not released.
         """
         recipes = self.spec.recipes.values()
         free = not to_release and all(each.per_target for each in recipes if "target" in each.files)
-        release, table = self.spec.release, self.project.targets
-        if text is None or text.strip().lower() == "all":
-            text = " ".join(self.spec.targets if text else release.default_targets)
-        targets = table.parse(text)
+        listed = self.spec.targets if choice.is_all else self.spec.release.default_targets
+        targets = choice.named or self.project.targets.parse(" ".join(listed))
         for target in targets:
             if target.name not in self.spec.targets and not free:
                 raise self._refusal(target)

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rocsmith import progress
-from rocsmith.cache.conan_remote import check_address, conan_client, remote_failure
+from rocsmith.engine.conan_remote import check_address, conan_client, remote_failure
+from rocsmith.engine.tasks import run_here
 from rocsmith.errors import BuildError, UsageError
-from rocsmith.execution.graph import run_here
 from rocsmith.formats.tree import Tree, is_regular, lay, make_folders
 from rocsmith.lock.stack import LockedStack
+from rocsmith.packaging.stack_packages import StackBundles, StagedPart, staged_parts
 from rocsmith.process import Finished
 from rocsmith.release import manifest
-from rocsmith.release.bundles import StackBundles, StagedPart, staged_parts
 from rocsmith.release.graph import release_graph
 from rocsmith.release.making import result_of
 from rocsmith.release.manifest import Manifest

@@ -9,38 +9,39 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from rocsmith.build.plan import BuildNode
 from rocsmith.build.tasks import Builder
-from rocsmith.cache.results import ResultCache
-from rocsmith.execution.graph import Task
+from rocsmith.device.testbed import Testbeds
+from rocsmith.engine.cache import ResultCache
+from rocsmith.engine.tasks import Task, outputs, task
+from rocsmith.libraries.miopen import kdb
 from rocsmith.lock.stack import LockedStack
-from rocsmith.miopen import kdb
-from rocsmith.release import bundles, testing
-from rocsmith.release.bundles import StackBundles, StagedPart, common_name
-from rocsmith.release.delivery import OutputFile
-from rocsmith.release.distributed import distributed_bundles
+from rocsmith.packaging import stack_packages
+from rocsmith.packaging.bundle import Bundle, PackageMetadata
+from rocsmith.packaging.distribution_packages import distributed_bundles
+from rocsmith.packaging.formats import PACKAGE_FORMATS, Packager
+from rocsmith.packaging.images.oci import ImagePlan, write_image
+from rocsmith.packaging.native_sources import native_sources
+from rocsmith.packaging.rpm import rpmlint_filters
+from rocsmith.packaging.source_packages import source_bundles, stack_source
+from rocsmith.packaging.stack_packages import StackBundles, StagedPart, common_name
+from rocsmith.release import testing
 from rocsmith.release.image_tests import check_image
 from rocsmith.release.images import plan_image
 from rocsmith.release.installing import Installation
-from rocsmith.release.native_sources import native_sources
 from rocsmith.release.precompiling import CompilerCaches, kernel_database
 from rocsmith.release.records import records
 from rocsmith.release.request import ReleaseRequest
 from rocsmith.release.snapshot import write_snapshot
-from rocsmith.release.source_packages import source_bundles, stack_source
 from rocsmith.release.testing import TargetTests
+from rocsmith.results.delivery import OutputFile
 from rocsmith.results.result import TestResults
 from rocsmith.results.sections import FinishedBuild
-from rocsmith.roots.installed import BaseRoot
 from rocsmith.services import Services
-from rocsmith.ship.bundle import Bundle, PackageMetadata
-from rocsmith.ship.formats import PACKAGE_FORMATS, Packager
-from rocsmith.ship.oci import ImagePlan, write_image
-from rocsmith.ship.rpm import rpmlint_filters
 from rocsmith.spec.targets import Target, one_of_each, target_names
 from rocsmith.spec.workloads import Gemm
+from rocsmith.subjects.installed import BaseRoot
 
 _Files = list[OutputFile]
 
@@ -63,9 +64,13 @@ class ReleaseGraph:
 
     @functools.cached_property
     def common(self) -> Task[dict[str, Bundle]]:
-        services = (self.services.cache, self.services.roots)
-        values = (self.stack, self._shared_builds, self._distributed)
-        return Task("bundle common", bundles.common, (*services, *values))
+        return task("bundle common", stack_packages.common)(
+            cache=self.services.cache,
+            roots=self.services.roots,
+            stack=self.stack,
+            built=outputs(self._shared_builds),
+            distributed=self._distributed.output,
+        )
 
     @functools.cached_property
     def databases(self) -> dict[str, list[Task[StagedPart]]]:
@@ -73,81 +78,128 @@ class ReleaseGraph:
         spec = self.stack.spec
         tasks: dict[str, list[Task[StagedPart]]] = {name: [] for name in self._code_names}
         limited = {limit.workload for limit in spec.limits if not limit.executed}
-        workloads = [each for each in self.request.workloads if each.name not in limited]
-        workloads = [each for each in workloads if not isinstance(each, Gemm)]
-        wanted = workloads and not spec.release.extends
-        for target in kdb.distinct(self.stack.code_targets(self.request.targets)) if wanted else ():
-            services = (self.services.testbeds, self.compiled)
-            values = (self.stack, self._builds_for(target.name), self.common, target, workloads)
-            name = f"precompile {target}"
-            tasks[target.name].append(
-                Task(name, kernel_database, (*services, *values), shared=True)
+        workloads = [
+            workload
+            for workload in self.request.workloads
+            if workload.name not in limited and not isinstance(workload, Gemm)
+        ]
+        if not workloads or spec.release.extends:
+            return tasks
+        testbeds = self.services.testbeds.using("device")
+        downloads = (*testbeds.sandboxes.downloads, *self._base.downloads)
+        for target in kdb.distinct(self.stack.code_targets(self.request.targets)):
+            database = task(
+                f"precompile {target}", kernel_database, shared=True, downloads=downloads
+            )(
+                testbeds=testbeds,
+                compiled=self.compiled,
+                stack=self.stack,
+                built=outputs(self._builds_for(target.name)),
+                shared=self.common.output,
+                target=target,
+                workloads=workloads,
             )
+            tasks[target.name].append(database)
         return tasks
 
     @functools.cached_property
     def packaged(self) -> Task[StackBundles]:
-        built, own = [task for _, task in self.builds], list(self._target_bundles.values())
-        return Task("bundles", StackBundles.of, (built, self.common, self._development, own))
+        return task("bundles", StackBundles.of)(
+            built=[build.output for _, build in self.builds],
+            shared=self.common.output,
+            development=self._development.output,
+            targets=outputs(self._target_bundles.values()),
+        )
 
     def installation(self, names: Sequence[str]) -> Task[Installation]:
         """Return the task that says how to install the packages of some targets."""
-        served = self.stack.spec.served
-        debs = [self._debs[n] for n in dict.fromkeys([*(served.get(n, n) for n in names), *names])]
-        values = (self.stack, self._debs["common"], debs)
-        return Task(f"installation {' '.join(names)}", Installation.of, values)
+        served, extends = self.stack.spec.served, self.stack.spec.release.extends
+        needed = dict.fromkeys([*(served.get(name, name) for name in names), *names])
+        downloads = self.stack.lock.packages_of(extends.root) if extends else ()
+        return task(f"installation {' '.join(names)}", Installation.of, downloads=downloads)(
+            stack=self.stack,
+            common=self._debs["common"].output,
+            debs=[self._debs[name].output for name in needed],
+        )
 
     @functools.cached_property
     def tests(self) -> list[Task[TestResults]]:
         """The tests of the installed packages: with no GPU, and then with one."""
-        testbeds, request = self.services.testbeds, self.request
-        targets = request.targets if self._has_packages else ()
-        tasks: list[Task[TestResults]] = []
-        for target in targets:
-            values = (testbeds, self.compiled, *self._test_values(target))
-            tasks.append(Task(f"test {target}", testing.without_a_gpu, values, shared=True))
-        for target in (each for each in one_of_each(targets) if each.name in self.gpus):
-            name, earlier = target.name, [tasks[targets.index(target)]]
-            real = (testbeds, *self._test_values(target), name in request.hardware)
-            tasks.append(Task(f"hardware {name}", testing.on_hardware, real, earlier, True, name))
-        return tasks
+        spec = self.stack.spec
+        has_own_tests = any(recipe.tests for recipe in spec.recipes.values())
+        executes = bool(spec.release.executed) or has_own_tests
+        testbeds = self._testbeds(executes=executes)
+        downloads = testbeds.sandboxes.downloads if executes or self.request.workloads else ()
+        targets = self.request.targets if self._has_packages else ()
+        virtual = {
+            target: task(f"test {target}", testing.without_a_gpu, shared=True, downloads=downloads)(
+                testbeds=testbeds,
+                compiled=self.compiled,
+                what=self.installation([target.name]).output,
+                tests=self._planned_tests[target].output,
+            )
+            for target in targets
+        }
+        real = [
+            task(
+                f"hardware {target.name}",
+                testing.on_hardware,
+                after=[virtual[target]],
+                shared=True,
+                gpu=target.name,
+            )(
+                testbeds=testbeds,
+                what=self.installation([target.name]).output,
+                tests=self._planned_tests[target].output,
+                required=target.name in self.request.hardware,
+            )
+            for target in one_of_each(targets)
+            if target.name in self.gpus
+        ]
+        return [*virtual.values(), *real]
 
     @functools.cached_property
-    def image_plans(self) -> list[Task[ImagePlan]]:
-        services = (self.services.cache, self.services.sandboxes)
-        values = (self.stack, self.packaged if self._has_packages else None, self.request)
-        return [
-            Task(f"plan image {name}", plan_image, (*services, *values, name), self.tests)
-            for name in self.request.images
-        ]
+    def image_plans(self) -> dict[str, Task[ImagePlan]]:
+        return {name: self._image_plan(name) for name in self.request.images}
 
     @functools.cached_property
     def image_tests(self) -> list[Task[TestResults]]:
-        first = (self.services.testbeds, self.stack.project)
-        own = list(self._planned_tests.values())
-        return [
-            Task(f"test image {name}", check_image, (*first, plan, self.request, own))
-            for name, plan in zip(self.request.images, self.image_plans, strict=True)
-        ]
+        return [self._image_test(name) for name in self.request.images]
 
     @functools.cached_property
     def files(self) -> Task[_Files]:
         """Every artifact. The task has no value unless all tests have passed."""
-        services = (self.services.cache, self.services.sandboxes)
+        cache, sandboxes = self.services.cache, self.services.sandboxes.using()
         packages = list(self._packages())
         images = [
-            Task(f"write image {name}", write_image, (*services, plan), self.image_tests)
-            for name, plan in zip(self.request.images, self.image_plans, strict=True)
+            task(f"write image {name}", write_image, after=self.image_tests)(
+                cache=cache, sandboxes=sandboxes, plan=plan.output
+            )
+            for name, plan in self.image_plans.items()
         ]
-        kinds, made = [kind for kind, _ in packages], [task for _, task in packages]
-        listed = Task("list files", _output_files, (self.services.cache, kinds, made, images))
-        packaged = self.packaged if self._has_packages else None
-        values = (self.stack, self.request, packaged, self.image_plans, listed)
-        return Task("records", records, (*services, *values), [*self.tests, *self.image_tests])
+        listed = task("list files", _output_files)(
+            cache=cache,
+            kinds=[kind for kind, _ in packages],
+            packages=[files.output for _, files in packages],
+            images=outputs(images),
+        )
+        return task("records", records, after=[*self.tests, *self.image_tests])(
+            cache=cache,
+            sandboxes=sandboxes,
+            stack=self.stack,
+            request=self.request,
+            packaged=self.packaged.output if self._has_packages else None,
+            plans=outputs(self.image_plans.values()),
+            files=listed.output,
+        )
 
     @property
     def _has_packages(self) -> bool:
         return self.request.needs_the_stack(self.stack.spec)
+
+    @functools.cached_property
+    def _base(self) -> BaseRoot:
+        return BaseRoot.of(self.stack.lock)
 
     @property
     def _code_names(self) -> list[str]:
@@ -155,107 +207,176 @@ class ReleaseGraph:
 
     @property
     def _shared_builds(self) -> list[Task[FinishedBuild]]:
-        """A build per target stages shared files too, such as headers."""
+        """The builds that stage shared files. A build per target does too, such as headers."""
         return [
-            task for node, task in self.builds if node.inputs.recipe.per_target or not node.target
+            build for node, build in self.builds if node.inputs.recipe.per_target or not node.target
         ]
 
     def _builds_for(self, target: str) -> list[Task[FinishedBuild]]:
         names = {None, self.stack.spec.served.get(target, target)}
-        return [task for node, task in self.builds if node.target_name in names]
+        return [build for node, build in self.builds if node.target_name in names]
 
-    def _test_values(self, target: Target) -> tuple[Task[Installation], Task[TargetTests]]:
-        return self.installation([target.name]), self._planned_tests[str(target)]
+    def _testbeds(self, *, executes: bool) -> Testbeds:
+        testbeds = self.services.testbeds
+        return testbeds.using("device", "llvm") if executes else testbeds.using("device")
 
     @functools.cached_property
-    def _planned_tests(self) -> dict[str, Task[TargetTests]]:
-        def task(target: Target) -> Task[TargetTests]:
-            values = (self.stack, self._builds_for(target.name), target, self.request.workloads)
-            return Task(f"plan tests {target}", TargetTests.of, values)
+    def _planned_tests(self) -> dict[Target, Task[TargetTests]]:
+        return {
+            target: task(f"plan tests {target}", TargetTests.of)(
+                stack=self.stack,
+                built=outputs(self._builds_for(target.name)),
+                target=target,
+                workloads=self.request.workloads,
+            )
+            for target in self.request.targets
+            if self._has_packages
+        }
 
-        return {str(each): task(each) for each in self.request.targets if self._has_packages}
+    def _image_plan(self, name: str) -> Task[ImagePlan]:
+        spec, sandboxes = self.stack.spec, self.services.sandboxes
+        is_trimmed = self.request.trim or spec.images[name].trim
+        tools = sandboxes.using("compressors") if is_trimmed else sandboxes.using()
+        base = BaseRoot.of(self.stack.lock, spec.image_root(name))
+        downloads = (*tools.downloads, *base.downloads)
+        return task(f"plan image {name}", plan_image, after=self.tests, downloads=downloads)(
+            cache=self.services.cache,
+            sandboxes=tools,
+            stack=self.stack,
+            packaged=self.packaged.output if self._has_packages else None,
+            request=self.request,
+            name=name,
+        )
+
+    def _image_test(self, name: str) -> Task[TestResults]:
+        has_own_tests = bool(self.stack.spec.images[name].tests)
+        testbeds = self._testbeds(executes=has_own_tests)
+        downloads = testbeds.sandboxes.downloads if has_own_tests else ()
+        return task(f"test image {name}", check_image, downloads=downloads)(
+            testbeds=testbeds,
+            project=self.stack.project,
+            plan=self.image_plans[name].output,
+            request=self.request,
+            planned=outputs(self._planned_tests.values()),
+        )
 
     @functools.cached_property
     def _distributed(self) -> Task[dict[str, dict[str, Bundle]]]:
-        values = (self.services.cache, self.services.sandboxes, self.stack, self._shared_builds)
-        return Task("bundle for the distribution", distributed_bundles, values)
+        return task("bundle for the distribution", distributed_bundles)(
+            cache=self.services.cache,
+            sandboxes=self.services.sandboxes.using(),
+            stack=self.stack,
+            built=outputs(self._shared_builds),
+        )
 
     @functools.cached_property
     def _shared(self) -> Task[list[Bundle]]:
-        return Task("list common", _listed, (self.common,))
+        return task("list common", _listed)(shared=self.common.output)
 
     @functools.cached_property
     def _development(self) -> Task[list[Bundle]]:
-        return Task(
-            "bundle development",
-            bundles.development,
-            (self.services.cache, self.stack, self._shared_builds, self.common, self._distributed),
+        return task("bundle development", stack_packages.development)(
+            cache=self.services.cache,
+            stack=self.stack,
+            built=outputs(self._shared_builds),
+            shared=self.common.output,
+            distributed=self._distributed.output,
         )
 
     @functools.cached_property
     def _target_bundles(self) -> dict[str, Task[list[Bundle]]]:
-        def task(name: str) -> Task[list[Bundle]]:
-            values = (self.stack, self._builds_for(name), self.common, name, self.databases[name])
-            return Task(f"bundle {name}", bundles.for_target, (self.services.cache, *values))
-
-        tasks = {name: task(name) for name in self._code_names}
-        for name in sorted(self.stack.spec.served.keys() & target_names(self.request.targets)):
-            code = self.stack.spec.served[name]
-            values = (self.services.cache, name, code, tasks[code])
-            tasks[name] = Task(f"bundle {name}", bundles.for_served, values)
+        tasks = {
+            name: task(f"bundle {name}", stack_packages.for_target)(
+                cache=self.services.cache,
+                stack=self.stack,
+                built=outputs(self._builds_for(name)),
+                shared=self.common.output,
+                target=name,
+                databases=outputs(self.databases[name]),
+            )
+            for name in self._code_names
+        }
+        served = self.stack.spec.served
+        for name in sorted(served.keys() & target_names(self.request.targets)):
+            tasks[name] = task(f"bundle {name}", stack_packages.for_served)(
+                self.services.cache, name, served[name], tasks[served[name]].output
+            )
         return tasks
 
-    @functools.cached_property
-    def _packager(self) -> Packager:
-        about = (BaseRoot.of(self.stack.lock), PackageMetadata.of(self.stack.spec.release))
-        return Packager(self.services.cache, self.services.sandboxes, *about)
+    def _packager(self, kind: str) -> Packager:
+        sandboxes = self.services.sandboxes
+        return Packager(
+            cache=self.services.cache,
+            sandboxes=sandboxes.using() if kind == "deb" else sandboxes.using("packaging"),
+            base=self._base,
+            metadata=PackageMetadata.of(self.stack.spec.release),
+        )
 
     def _pack(self, kind: str, after: Sequence[Task[object]]) -> dict[str, Task[list[Path]]]:
+        packager = self._packager(kind)
+        downloads = (*packager.sandboxes.downloads, *self._base.downloads)
         parts = {"common": self._shared, "development": self._development, **self._target_bundles}
         return {
-            name: Task(f"pack {kind} {name}", self._packager.pack, (kind, part), after, shared=True)
+            name: task(
+                f"pack {kind} {name}", packager.pack, after=after, shared=True, downloads=downloads
+            )(kind=kind, bundles=part.output)
             for name, part in parts.items()
         }
 
     @functools.cached_property
     def _debs(self) -> dict[str, Task[list[Path]]]:
         """The tests install the .debs, so these are made first, whatever formats are asked for."""
-        return self._pack("deb", ())
+        return self._pack("deb", after=())
 
     def _packages(self) -> Iterator[tuple[str, Task[list[Path]]]]:
-        services, formats = self.services, self.request.formats if self._has_packages else ()
-        for kind in (each for each in PACKAGE_FORMATS if each in formats):
-            tasks = self._debs if kind == "deb" else self._pack(kind, self.tests)
-            yield from ((kind, task) for task in tasks.values())
+        formats = self.request.formats if self._has_packages else ()
+        for kind in PACKAGE_FORMATS:
+            if kind in formats:
+                tasks = self._debs if kind == "deb" else self._pack(kind, after=self.tests)
+                yield from ((kind, files) for files in tasks.values())
         if "source" in formats:
-            yield from (("source", task) for task in self._sources())
+            yield from (("source", files) for files in self._sources())
         overrides = self.stack.spec.release.overrides.get("rpmlint")
         if overrides and {"rpm", "source"} & set(formats):
-            name, text = f"{common_name(self.stack)}.rpmlintrc", rpmlint_filters(overrides)
-            yield (
-                "rpmlintrc",
-                Task("rpmlint filters", lambda: [services.cache.text_file(name, text)]),
+            filters = task("rpmlint filters", _text_files)(
+                cache=self.services.cache,
+                name=f"{common_name(self.stack)}.rpmlintrc",
+                text=rpmlint_filters(overrides),
             )
+            yield "rpmlintrc", filters
 
     def _sources(self) -> Iterator[Task[list[Path]]]:
-        stack, packager, cache = self.stack, self._packager, self.services.cache
-        built = [task for node, task in self.builds if not node.target]
-        first, targets = (
-            (cache, self.services.roots, stack),
-            stack.code_targets(self.request.targets),
+        stack, cache, roots = self.stack, self.services.cache, self.services.roots
+        packager = self._packager("source")
+        sources = task("bundle sources", source_bundles, downloads=packager.sandboxes.downloads)(
+            cache=cache,
+            roots=roots,
+            stack=stack,
+            built=[build.output for node, build in self.builds if not node.target],
+            targets=stack.code_targets(self.request.targets),
         )
-        sources = Task("bundle sources", source_bundles, (*first, built, targets))
-        yield Task("pack sources", packager.pack_sources, (sources,), self.tests, True)
-        native = Task("bundle native sources", native_sources, (*first, self._distributed))
-        yield Task("pack native sources", packager.pack_native_sources, (native,), self.tests, True)
+        yield task("pack sources", packager.pack_sources, after=self.tests, shared=True)(
+            bundles=sources.output
+        )
+        native = task("bundle native sources", native_sources)(
+            cache=cache, roots=roots, stack=stack, distributed=self._distributed.output
+        )
+        yield task(
+            "pack native sources", packager.pack_native_sources, after=self.tests, shared=True
+        )(sources=native.output)
         if "rpm" in self.request.formats and "" in stack.spec.packages:
             recipes = write_snapshot(cache, stack, self.services.toolbox)
-            own = [stack_source(stack, self.request.targets, recipes)]
-            yield Task("pack recipes", packager.pack_recipes, (own,), self.tests)
+            yield task("pack recipes", packager.pack_recipes, after=self.tests)(
+                sources=[stack_source(stack, self.request.targets, recipes)]
+            )
 
 
 def _listed(shared: Mapping[str, Bundle]) -> list[Bundle]:
     return list(shared.values())
+
+
+def _text_files(cache: ResultCache, name: str, text: str) -> list[Path]:
+    return [cache.text_file(name, text)]
 
 
 def _output_files(
@@ -270,7 +391,12 @@ def _output_files(
 
 @contextmanager
 def release_graph(
-    services: Services, stack: LockedStack, request: ReleaseRequest, **options: Any
+    services: Services,
+    stack: LockedStack,
+    request: ReleaseRequest,
+    *,
+    gpus: Collection[str] = (),
+    delay: int = 0,
 ) -> Iterator[ReleaseGraph]:
     with services.cache.scratch() as compiled:
-        yield ReleaseGraph(services, stack, request, CompilerCaches(compiled), **options)
+        yield ReleaseGraph(services, stack, request, CompilerCaches(compiled), gpus, delay)

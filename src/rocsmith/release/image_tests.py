@@ -5,21 +5,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from rocsmith import progress
-from rocsmith.audit.run import Audit
-from rocsmith.cache.keys import HashedPath
+from rocsmith.check.audit.audit import Audit
+from rocsmith.check.limits import declared
+from rocsmith.check.programs import Program, run_program
+from rocsmith.check.recipe_tests import recipe_cases
+from rocsmith.check.workloads.suite import smoke
 from rocsmith.device.testbed import Testbed, Testbeds
+from rocsmith.engine.keys import HashedPath
 from rocsmith.findings import Finding, finding, ranked
+from rocsmith.packaging.images.oci import ImagePlan
 from rocsmith.process import Finished
 from rocsmith.release.images import as_subject
-from rocsmith.release.limits import declared
-from rocsmith.release.recipe_tests import recipe_cases
 from rocsmith.release.request import ReleaseRequest
 from rocsmith.release.testing import TargetTests, store_pass, stored_pass
 from rocsmith.results.cases import Case
 from rocsmith.results.result import TestResults
-from rocsmith.ship.oci import ImagePlan
-from rocsmith.smoke.programs import Program, run_program
-from rocsmith.smoke.suite import smoke
 from rocsmith.spec.project import Project
 from rocsmith.spec.targets import Target, one_of_each
 from rocsmith.spec.workloads import Workload

@@ -6,25 +6,25 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import PurePosixPath
 
-from rocsmith.cache.results import ResultCache
+from rocsmith.engine.cache import ResultCache
 from rocsmith.formats.archives import unpack_tar
 from rocsmith.formats.tree import Tree, lay, remove
 from rocsmith.hashing import digest
 from rocsmith.lock.stack import LockedStack
-from rocsmith.release.bundles import StackBundles
-from rocsmith.release.dpkg_records import with_dpkg_records
-from rocsmith.release.image_layers import file_layer, wheel_layer
+from rocsmith.packaging.bundle import Bundle
+from rocsmith.packaging.images.dpkg_records import with_dpkg_records
+from rocsmith.packaging.images.layers import file_layer, wheel_layer
+from rocsmith.packaging.images.oci import ImagePlan
+from rocsmith.packaging.images.system_layer import TOOLCHAIN, system_layer
+from rocsmith.packaging.stack_packages import StackBundles
 from rocsmith.release.request import ReleaseRequest
-from rocsmith.release.system_layer import TOOLCHAIN, system_layer
-from rocsmith.roots.installed import BaseRoot, base_archive, base_tree
-from rocsmith.roots.sandbox import PATH
-from rocsmith.roots.sandboxes import Sandboxes
-from rocsmith.roots.subject import Subject
-from rocsmith.ship.bundle import Bundle
-from rocsmith.ship.oci import ImagePlan
 from rocsmith.slim.trees import Trimmer
 from rocsmith.spec.stack import Image
 from rocsmith.spec.targets import target_names
+from rocsmith.subjects.installed import BaseRoot, base_archive, base_tree
+from rocsmith.subjects.sandbox import PATH
+from rocsmith.subjects.sandboxes import Sandboxes
+from rocsmith.subjects.subject import Subject
 
 _TARGETS_IN_A_TAG = 4
 

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from rocsmith.cache.results import ResultCache
+from rocsmith.engine.cache import ResultCache
 from rocsmith.formats.tree import Tree, lay
 from rocsmith.lock.model import Package
 from rocsmith.lock.stack import LockedStack
-from rocsmith.release.bundles import staged_parts
+from rocsmith.packaging.stack_packages import staged_parts
 from rocsmith.results.sections import FinishedBuild
-from rocsmith.roots import layered, packages
-from rocsmith.roots.installed import BaseRoot, install_over, installed_tree
-from rocsmith.roots.sandboxes import Sandboxes
-from rocsmith.roots.subject import Subject
 from rocsmith.spec.fields import LIBRARIES
 from rocsmith.spec.stack import Extends
+from rocsmith.subjects import layered, packages
+from rocsmith.subjects.installed import BaseRoot, install_over, installed_tree
+from rocsmith.subjects.sandboxes import Sandboxes
+from rocsmith.subjects.subject import Subject
 
 
 @dataclass(frozen=True)
@@ -69,19 +69,10 @@ def installed(cache: ResultCache, sandboxes: Sandboxes, what: Installation) -> I
                 packages.unpack(cache, sandboxes, each) for each in (*what.common, *what.debs)
             ]
             under = sandboxes.roots.tree(what.extended)
-            yield extended(what.name, under, what.extends, layers, merged)
+            yield layered.extended(what.name, under, what.extends, layers, merged)
         else:
             subject = in_prefix(what.name, root, what.prefix)
             yield replace(subject, other_folders=layered.rocm_folders(subject))
-
-
-def extended(
-    name: str, root: Tree, extends: Extends, layers: Sequence[Path], folder: Path
-) -> Subject:
-    """Join the distribution's MIOpen, its workarounds and some layers in an empty folder."""
-    return layered.over(
-        name, Subject(name, root, (), extends.environment), layers, folder, extends.links
-    )
 
 
 def staged(folder: Path, base: Tree, prefix: str, built: Sequence[FinishedBuild]) -> Subject:

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocsmith.atomic import replacing
-from rocsmith.cache.results import ResultCache
+from rocsmith.engine.cache import ResultCache
 from rocsmith.errors import UsageError, suggest
 from rocsmith.lock import drift, model, wheels
 from rocsmith.lock.model import Lock
 from rocsmith.lock.resolve import STATE, Apt, resolve
 from rocsmith.lock.sources import pin_upstreams
-from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.spec.project import Project
 from rocsmith.spec.stack_spec import StackSpec
+from rocsmith.subjects.sandboxes import Sandboxes
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 from rocsmith.build import licences
 from rocsmith.build.repairs import omitted
 from rocsmith.device import gpu
-from rocsmith.execution.graph import Outcomes, ordered, run_here
+from rocsmith.engine.tasks import Outcomes, downloads_of, ordered, run_here
 from rocsmith.findings import Finding, finding
 from rocsmith.lock.components import components
 from rocsmith.lock.stack import LockedStack
-from rocsmith.release.delivery import OutputFile
-from rocsmith.release.downloads import packages_for
 from rocsmith.release.graph import ReleaseGraph, release_graph
 from rocsmith.release.request import ReleaseRequest
+from rocsmith.results.delivery import OutputFile
 from rocsmith.results.result import CasesFailedError, Result, TestResults
 from rocsmith.results.sections import Built, FinishedBuild, RecipeVersion
 from rocsmith.services import Services
@@ -30,11 +29,10 @@ class ReleaseFiles:
 def release_here(
     services: Services, stack: LockedStack, request: ReleaseRequest, delay: int = 0
 ) -> ReleaseFiles:
-    gpus = own_gpus(request)
-    # What a remote cache has built needs none of its downloads.
-    if not (services.cache.remotes or services.store.offline):
-        services.store.fetch(packages_for(stack, request, services.toolbox))
-    with release_graph(services, stack, request, gpus=gpus, delay=delay) as graph:
+    with release_graph(services, stack, request, gpus=own_gpus(request), delay=delay) as graph:
+        # Fetch everything in one step, unless a remote cache may make most of it unnecessary.
+        if not (services.cache.remotes or services.store.offline):
+            services.store.fetch(downloads_of([graph.files]))
         return finish(graph)
 
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from rocsmith.cache.code import package_digest
+from rocsmith.engine.code import package_digest
 from rocsmith.errors import BuildError, UsageError
 from rocsmith.hashing import sha256
 from rocsmith.results.sections import Artifact

@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocsmith import progress
+from rocsmith.check.kernel_databases import precompile
 from rocsmith.device.testbed import Testbeds
 from rocsmith.formats.tree import Tree, lay, make_folders
+from rocsmith.libraries.miopen.paths import DATABASES
 from rocsmith.lock.stack import LockedStack
-from rocsmith.miopen.paths import DATABASES
-from rocsmith.release.bundles import StagedPart, check_links, staged_parts
+from rocsmith.packaging.bundle import Bundle
+from rocsmith.packaging.stack_packages import StagedPart, check_links, staged_parts
 from rocsmith.release.installing import in_prefix
 from rocsmith.results.result import TestResults
 from rocsmith.results.sections import FinishedBuild
-from rocsmith.roots.installed import BaseRoot, base_tree
-from rocsmith.roots.subject import Subject
-from rocsmith.ship.bundle import Bundle
-from rocsmith.smoke.precompile import precompile
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
+from rocsmith.subjects.installed import BaseRoot, base_tree
+from rocsmith.subjects.subject import Subject
 
 
 @dataclass(frozen=True)
@@ -46,14 +46,17 @@ def kernel_database(
 ) -> StagedPart:
     """Raises CasesFailedError if a workload fails."""
     parts = staged_parts(built, "target", target.name)
-    files = (
-        BaseRoot.of(stack.lock),
-        [e.tree for e in shared.values()],
-        stack.spec.release.prefix,
-        parts,
-    )
     folder = testbeds.cache.result(
-        "kernels", _precompile, testbeds, compiled, *files, target, workloads
+        "kernels",
+        _precompile,
+        testbeds=testbeds,
+        compiled=compiled,
+        base=BaseRoot.of(stack.lock),
+        shared=[bundle.tree for bundle in shared.values()],
+        prefix=stack.spec.release.prefix,
+        parts=parts,
+        target=target,
+        workloads=workloads,
     )
     return StagedPart("the kernel database", folder)
 

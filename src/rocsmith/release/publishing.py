@@ -12,16 +12,16 @@ from pydantic import BaseModel, Field, ValidationError
 
 from rocsmith import progress
 from rocsmith.atomic import PARTIAL, replacing
-from rocsmith.cache.results import ResultCache
+from rocsmith.engine.cache import ResultCache
 from rocsmith.errors import UsageError
 from rocsmith.formats.tree import remove
 from rocsmith.hashing import digest
+from rocsmith.packaging import repositories
+from rocsmith.packaging.formats import PACKAGE_FORMATS
+from rocsmith.packaging.repositories import RepositoryKind
+from rocsmith.packaging.signing import signer
 from rocsmith.release.manifest import Manifest
-from rocsmith.roots.sandboxes import Sandboxes
-from rocsmith.ship import repositories
-from rocsmith.ship.formats import PACKAGE_FORMATS
-from rocsmith.ship.repositories import RepositoryKind
-from rocsmith.ship.signing import signer
+from rocsmith.subjects.sandboxes import Sandboxes
 
 PUBLIC_KEY = "key.asc"
 _LEDGER = "published.json"

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rocsmith.cache.results import ResultCache
+from rocsmith.engine.cache import ResultCache
 from rocsmith.lock.stack import LockedStack
-from rocsmith.release import inventory, manifest
-from rocsmith.release.bundles import StackBundles
-from rocsmith.release.delivery import OutputFile
+from rocsmith.packaging import inventory, provenance, sbom
+from rocsmith.packaging.images.oci import ImagePlan
+from rocsmith.packaging.stack_packages import StackBundles
+from rocsmith.release import manifest
 from rocsmith.release.request import ReleaseRequest
 from rocsmith.release.snapshot import write_snapshot
+from rocsmith.results.delivery import OutputFile
 from rocsmith.results.sections import Artifact
-from rocsmith.roots.sandboxes import Sandboxes
-from rocsmith.ship import provenance, sbom
-from rocsmith.ship.oci import ImagePlan
+from rocsmith.subjects.sandboxes import Sandboxes
 
 
 def records(

@@ -4,12 +4,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from rocsmith.errors import UsageError, suggest
+from rocsmith.libraries.workload_files import workloads_in
 from rocsmith.lock.stack import LockedStack
-from rocsmith.mentions.files import workloads_in
-from rocsmith.ship.formats import DEFAULT_FORMATS, FORMATS
+from rocsmith.packaging.formats import DEFAULT_FORMATS, FORMATS
 from rocsmith.spec.stack_spec import StackSpec
-from rocsmith.spec.targets import Target, target_names
+from rocsmith.spec.targets import Target, TargetChoice, target_names
 from rocsmith.spec.workloads import Workload
+
+_DEFAULT = TargetChoice()
 
 
 @dataclass(frozen=True)
@@ -23,53 +25,57 @@ class ReleaseRequest:
     """The targets that must be tested on a real GPU."""
 
     @classmethod
-    def parse(
+    def of(
         cls,
         stack: LockedStack,
-        gfx: str | None = None,
-        workloads: Sequence[str] = (),
-        formats: str | None = None,
-        images: str | None = None,
+        targets: TargetChoice = _DEFAULT,
+        *,
+        workloads: Sequence[Workload] = (),
+        formats: Sequence[str] = DEFAULT_FORMATS,
+        images: Sequence[str] | None = None,
         trim: bool = False,
-        hardware: str | None = None,
+        hardware: TargetChoice = _DEFAULT,
     ) -> "ReleaseRequest":
+        """Check what is asked against a stack, and fill in the stack's defaults."""
         spec, name = stack.spec, stack.name
-        wanted = DEFAULT_FORMATS if formats is None else _listed("format", formats, FORMATS)
-        chosen = (spec.release.image,) if spec.release.image and "oci" in wanted else ()
-        if (wanted == ("oci",) or trim or images) and not spec.images:
+        formats = _known("format", formats, FORMATS)
+        if (formats == ("oci",) or trim or images) and not spec.images:
             raise UsageError(f"The stack {name} has no image.", fix='Name one in "release.image".')
-        if (trim or images) and "oci" not in wanted:
+        if (trim or images) and "oci" not in formats:
             raise UsageError(
                 "--image and --trim are for the format oci.", fix="Add it to --format."
             )
-        if wanted == ("source",) and not any(r.stands_alone for r in spec.recipes.values()):
+        if formats == ("source",) and not any(r.stands_alone for r in spec.recipes.values()):
             raise UsageError(f"The stack {name} has no recipe that is built from source alone.")
-        targets = stack.targets(gfx)
-        real = target_names(stack.targets(hardware)) if hardware not in {None, "all"} else []
-        if others := [each for each in real if each not in target_names(targets)]:
+        if images is None:
+            images = [spec.release.image] if spec.release.image and "oci" in formats else []
+        chosen = stack.targets(targets)
+        real = target_names(stack.targets(hardware)) if hardware.named else []
+        if others := [target for target in real if target not in target_names(chosen)]:
             raise UsageError(f"--hardware names {others[0]}, which is not in the release.")
         return cls(
-            targets,
-            stack.project.workloads(workloads or spec.release.workloads, workloads_in),
-            wanted,
-            chosen if images is None else _listed("image", images, spec.images),
-            trim,
-            tuple(target_names(targets) if hardware == "all" else real),
+            targets=chosen,
+            workloads=tuple(workloads)
+            or stack.project.workloads(spec.release.workloads, workloads_in),
+            formats=formats,
+            images=_known("image", images, spec.images),
+            trim=trim,
+            hardware=tuple(target_names(chosen) if hardware.is_all else real),
         )
 
     def only(self, named: Collection[str]) -> "ReleaseRequest":
         """Keep only the targets with some names."""
-        return replace(self, targets=tuple(each for each in self.targets if each.name in named))
+        return replace(self, targets=tuple(t for t in self.targets if t.name in named))
 
     def needs_the_stack(self, spec: StackSpec) -> bool:
         only_images = self.formats == ("oci",) and bool(self.images)
         return not only_images or any(spec.images[name].parts for name in self.images)
 
 
-def _listed(kind: str, text: str, known: Collection[str]) -> tuple[str, ...]:
-    words = text.lower().replace(",", " ").split()
-    for word in words or [text]:
+def _known(kind: str, words: Sequence[str], known: Collection[str]) -> tuple[str, ...]:
+    """Refuse an unknown word. Return the others in the order of `known`, each once."""
+    for word in words:
         if word not in known:
             fix = 'A stack lists its images in "release.images".' if kind == "image" else ""
             raise UsageError(f'Unknown {kind} "{word}". {suggest(word, known)}', fix=fix)
-    return tuple(each for each in known if each in words)
+    return tuple(word for word in known if word in words)

@@ -4,20 +4,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from rocsmith.cache.remotes import ShardFiles
+from rocsmith.engine.remotes import ShardFiles
+from rocsmith.engine.tasks import run_here
 from rocsmith.errors import BuildError, UsageError
-from rocsmith.execution.graph import run_here
 from rocsmith.lock.stack import LockedStack
+from rocsmith.packaging.formats import PACKAGE_FORMATS
 from rocsmith.release import manifest
-from rocsmith.release.delivery import OutputFile
 from rocsmith.release.graph import release_graph
 from rocsmith.release.making import ReleaseFiles, own_gpus, release_here, result_of
 from rocsmith.release.manifest import Manifest
 from rocsmith.release.records import described
 from rocsmith.release.request import ReleaseRequest
 from rocsmith.release.snapshot import restored, snapshot_in, write_snapshot
+from rocsmith.results.delivery import OutputFile
 from rocsmith.services import Services
-from rocsmith.ship.formats import PACKAGE_FORMATS
 
 RESULT = "result"
 _SHARED = ("rocsmith", "stack", "lock", "workloads", "formats", "images", "trim")

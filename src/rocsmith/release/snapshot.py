@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from rocsmith.cache.keys import HashedPath
-from rocsmith.cache.results import ResultCache
+from rocsmith.engine.cache import ResultCache
+from rocsmith.engine.keys import HashedPath
 from rocsmith.errors import UsageError
 from rocsmith.formats.archives import unpack_tar
 from rocsmith.formats.tars import Tar
@@ -72,9 +72,8 @@ def restored(
         unpack_tar(snapshot, folder)
         toolbox = model.read(folder / lock_name("toolbox")).with_roots_of(services.toolbox)
         stack = LockedStack.of(Project(folder), listed.stack)
-        request = ReleaseRequest.parse(
-            stack, ",".join(listed.targets), formats=",".join(listed.formats)
-        )
+        targets = stack.project.targets.choice(",".join(listed.targets))
+        request = ReleaseRequest.of(stack, targets, formats=listed.formats)
         request = replace(
             request, workloads=listed.workloads, images=listed.images, trim=listed.trim
         )

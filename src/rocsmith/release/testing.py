@@ -9,23 +9,23 @@ from typing import Self
 from pydantic import TypeAdapter
 
 from rocsmith import progress
-from rocsmith.audit.run import Audit
+from rocsmith.check.audit.audit import Audit
+from rocsmith.check.limits import declared
+from rocsmith.check.recipe_tests import RecipeTest, recipe_cases, recipe_tests
+from rocsmith.check.usage import used_by
+from rocsmith.check.workloads.suite import runnable, smoke
 from rocsmith.device.testbed import Testbeds
 from rocsmith.findings import finding
 from rocsmith.lock.stack import LockedStack
 from rocsmith.release.installing import Installation, installed
-from rocsmith.release.limits import declared
 from rocsmith.release.precompiling import CompilerCaches
-from rocsmith.release.recipe_tests import RecipeTest, recipe_cases, recipe_tests
-from rocsmith.release.usage import used_by
 from rocsmith.results.cases import Case
 from rocsmith.results.result import TestResults
 from rocsmith.results.sections import FinishedBuild
-from rocsmith.roots.subject import Subject
-from rocsmith.smoke.suite import runnable, smoke
 from rocsmith.spec.recipe import Limit
 from rocsmith.spec.targets import Target, Targets
 from rocsmith.spec.workloads import Workload
+from rocsmith.subjects.subject import Subject
 
 _STORED = TypeAdapter(TestResults)
 _FILE = "tested.json"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from rocsmith.cache.results import ResultCache
+from rocsmith.engine.cache import ResultCache
 from rocsmith.errors import BuildError, UsageError
 from rocsmith.formats.archives import unpack_source
 from rocsmith.formats.tree import differences
@@ -15,9 +15,9 @@ from rocsmith.release.manifest import Manifest
 from rocsmith.release.shards import RESULT
 from rocsmith.release.snapshot import restored, snapshot_in
 from rocsmith.results.sections import Artifact
-from rocsmith.roots import images, packages
-from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.services import Services
+from rocsmith.subjects import images, packages
+from rocsmith.subjects.sandboxes import Sandboxes
 
 # Another year, month, day, hour, minute and second.
 _DELAY = 400 * 86400 + 3723

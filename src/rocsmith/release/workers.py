@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from rocsmith.cache.cleaning import using
-from rocsmith.cache.results import ResultCache
 from rocsmith.device import gpu
+from rocsmith.engine import cluster
+from rocsmith.engine.cache import ResultCache
+from rocsmith.engine.cleaning import using
+from rocsmith.engine.cluster import Cluster
+from rocsmith.engine.tasks import Task
 from rocsmith.errors import MachineError
-from rocsmith.execution import cluster
-from rocsmith.execution.cluster import Cluster
-from rocsmith.execution.graph import Task
 from rocsmith.lock.stack import LockedStack
 from rocsmith.release import manifest
 from rocsmith.release.graph import release_graph

@@ -9,7 +9,7 @@ from typing import Any
 
 from rich.text import Text
 
-from rocsmith.check.bisecting import Bisection
+from rocsmith.check.bisect import Bisection
 from rocsmith.findings import catalogue
 from rocsmith.lock import holds
 from rocsmith.lock.model import Package

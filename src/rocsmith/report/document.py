@@ -9,7 +9,7 @@ from typing import Any
 
 from rich.filesize import decimal
 
-from rocsmith.miopen import kdb
+from rocsmith.libraries.miopen import kdb
 from rocsmith.results.cases import Case
 from rocsmith.results.result import Result
 from rocsmith.results.sections import Audited, Built, PlannedBuild, Slimmed

@@ -16,11 +16,10 @@ from typing import Self
 
 from rocsmith import progress
 from rocsmith.atomic import PARTIAL
-from rocsmith.cache.results import ResultCache
+from rocsmith.engine.cache import ResultCache
 from rocsmith.errors import RocsmithError, UsageError
 from rocsmith.formats.tree import below, is_folder, remove
 from rocsmith.release import manifest
-from rocsmith.release.delivery import OutputFile
 from rocsmith.report import document, takeover
 from rocsmith.report.changes import Baseline, changes
 from rocsmith.report.junit import junit
@@ -28,6 +27,7 @@ from rocsmith.report.markdown import markdown
 from rocsmith.report.ownership import Entry, Kind, OwnFiles, content_of
 from rocsmith.report.page import page
 from rocsmith.report.takeover import PREVIOUS, RECORDS, REPORT, REPORTS
+from rocsmith.results.delivery import OutputFile
 from rocsmith.results.result import Result
 
 _LINES_KEPT, _LONGEST_LINE = 80, 500

@@ -17,7 +17,7 @@ from pathlib import Path, PurePosixPath
 from rocsmith.errors import UsageError
 from rocsmith.formats.tree import is_folder, remove
 from rocsmith.hashing import sha256
-from rocsmith.roots.scope import some
+from rocsmith.subjects.scope import some
 
 LIST = ".rocsmith-files.json"
 STAGING = ".rocsmith-staging"

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rocsmith.check.running import OUTPUT, output_name
+from rocsmith.check.run import OUTPUT, output_name
 from rocsmith.formats.tree import below, is_folder, is_regular
 from rocsmith.release import manifest
 from rocsmith.report.ownership import Entry, Kind, content_of

@@ -20,7 +20,7 @@ from rocsmith.results.cases import Case
 from rocsmith.results.coverage import Coverage
 from rocsmith.results.result import UNTESTED, Result
 from rocsmith.results.sections import Audited, Built
-from rocsmith.roots.scope import some
+from rocsmith.subjects.scope import some
 
 _STYLES = {
     **dict.fromkeys(("pass", "ok"), "green"),

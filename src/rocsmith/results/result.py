@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from rocsmith.execution.graph import TaskFailedError
+from rocsmith.engine.tasks import TaskFailedError
 from rocsmith.findings import Finding, errors_in, ranked
 from rocsmith.results import verdict
 from rocsmith.results.cases import Case

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocsmith import process
-from rocsmith.roots.unpacked import Roots
+from rocsmith.subjects.roots import Roots
 
 _FILES_AT_ONCE = 32
 _OPTIONS = {

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from rocsmith.knowledge import known
-from rocsmith.roots import tensile
+from rocsmith.libraries import tensile
 from rocsmith.slim.code_files import Fate, header_of
 from rocsmith.slim.selection import Selection
 

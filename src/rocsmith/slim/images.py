@@ -17,12 +17,12 @@ from rocsmith.formats.archives import BLOCK, reading, tar_stream, unpack_image_l
 from rocsmith.formats.sections import DamagedFileError
 from rocsmith.formats.tars import Tar
 from rocsmith.hashing import sha256
-from rocsmith.roots.images import ImageParts
-from rocsmith.ship.oci import write_archive
+from rocsmith.packaging.images.oci import write_archive
 from rocsmith.slim import code_files, data_files
 from rocsmith.slim.compressors import Compressors
 from rocsmith.slim.plan import Cuts
 from rocsmith.slim.selection import NotUnderstoodError, Selection
+from rocsmith.subjects.images import ImageParts
 
 
 @dataclass(frozen=True)

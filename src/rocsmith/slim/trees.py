@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocsmith.cache.results import ResultCache
+from rocsmith.engine.cache import ResultCache
 from rocsmith.errors import BuildError
 from rocsmith.formats.tree import share
-from rocsmith.roots.sandboxes import Sandboxes
 from rocsmith.slim import folders
 from rocsmith.slim.compressors import Compressors
 from rocsmith.slim.images import Layers
@@ -15,6 +14,7 @@ from rocsmith.slim.machine_code import digests
 from rocsmith.slim.plan import Cuts, cuts_in
 from rocsmith.slim.selection import Selection
 from rocsmith.spec.targets import Target, Targets
+from rocsmith.subjects.sandboxes import Sandboxes
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Trimmer:
         cls, cache: ResultCache, sandboxes: Sandboxes, table: Targets, names: Sequence[str]
     ) -> "Trimmer":
         targets = [table.named(name) for name in sorted(names)]
-        return cls(cache, sandboxes, Selection.of(table, targets), targets)
+        return cls(cache, sandboxes.using("compressors"), Selection.of(table, targets), targets)
 
     def tree(self, tree: Path) -> Path:
         return self.cache.result("trees", _slim_tree, self, tree)

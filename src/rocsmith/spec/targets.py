@@ -147,6 +147,18 @@ class Target:
         return (self, *(replace(self, card=card) for card in others.values()))
 
 
+@dataclass(frozen=True)
+class TargetChoice:
+    """What --gfx asks for: the targets that it names, all targets, or else the default ones."""
+
+    named: tuple[Target, ...] = ()
+    is_all: bool = False
+
+    @property
+    def is_default(self) -> bool:
+        return not (self.named or self.is_all)
+
+
 class Targets(Versioned):
     """kernels/targets.yaml."""
 
@@ -178,6 +190,12 @@ class Targets(Versioned):
     @property
     def by_elf_machine(self) -> dict[int, str]:
         return {processor.elf_machine: name for name, processor in self.processors.items()}
+
+    def choice(self, text: str | None) -> TargetChoice:
+        """Parse the value of --gfx, which may be missing or "all"."""
+        if text is None or text.strip().lower() == "all":
+            return TargetChoice(is_all=text is not None)
+        return TargetChoice(self.parse(text))
 
     def parse(self, text: str) -> tuple[Target, ...]:
         """Return the targets that a list names, in order and each once."""

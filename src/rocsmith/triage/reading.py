@@ -10,7 +10,7 @@ import re2
 
 from rocsmith.findings import Finding, catalogue, ranked
 from rocsmith.formats.pasted import Pasted, Window
-from rocsmith.mentions.reading import MOST, Mention, Mentions
+from rocsmith.libraries.mentions import MOST, Mention, Mentions
 from rocsmith.spec.targets import Targets, advised
 from rocsmith.spec.workloads import Workload
 from rocsmith.triage.causes import CauseFinder, Clue, faults_in

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rocsmith.cache.keys import fingerprint
+from rocsmith.engine.keys import fingerprint
 from rocsmith.hashing import digest, sha256
 from tests.interpreter.oracles.machines import RDNA
 from tests.stacks import StackUnderTest

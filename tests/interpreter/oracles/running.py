@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from rocsmith.check.programs import OUT, Program, run_program
 from rocsmith.device.testbed import Testbed
-from rocsmith.smoke.programs import OUT, Program, run_program
 from tests.interpreter.oracles.building import Expected, launch_line
 from tests.interpreter.oracles.comparing import mismatches
 from tests.interpreter.oracles.model import Kernel

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from rocsmith.device.interpreter.families import Family
 from rocsmith.errors import MachineError
-from rocsmith.roots.sandbox import Sandbox
+from rocsmith.subjects.sandbox import Sandbox
 
 _TOOLS, _CODE_OBJECT = "/tmp/tools", "/tmp/code-object"
 _END_OF_PROGRAM = (0xBF810000, 0xBFB00000)  # s_endpgm, up to gfx10 and from gfx11 on

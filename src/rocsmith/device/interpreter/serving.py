@@ -11,7 +11,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rocsmith.cache.results import ResultCache
 from rocsmith.cancelling import threads
 from rocsmith.device import binaries
 from rocsmith.device.execution import Event, Site
@@ -20,8 +19,9 @@ from rocsmith.device.interpreter.families import Family
 from rocsmith.device.interpreter.llvm import Disassembler, Llvm, disassembling
 from rocsmith.device.interpreter.micro_ops import handlers_in
 from rocsmith.device.kernels import Kernel
+from rocsmith.engine.cache import ResultCache
 from rocsmith.formats.tree import Tree, is_regular
-from rocsmith.roots.sandboxes import Sandboxes
+from rocsmith.subjects.sandboxes import Sandboxes
 
 _PATIENCE_SECONDS = 10
 _MOST_DECODERS = 4

@@ -1,1 +1,0 @@
-"""Results that can be made again: their keys, the local cache, remote caches and eviction."""

@@ -1,0 +1,218 @@
+"""Running any program on a testbed: for `run`, `precompile`, and recipe and image tests."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rocsmith import progress
+from rocsmith.check import self_test
+from rocsmith.check.diagnosis import Run, diagnose, ending, missing_command, unmodelled
+from rocsmith.check.program_output import BoundedOutput
+from rocsmith.check.workloads import cpu, hardware
+from rocsmith.check.workloads.cases import TIMEOUT_SECONDS, case_of
+from rocsmith.device.testbed import Testbed
+from rocsmith.device.virtual import Level
+from rocsmith.errors import UsageError
+from rocsmith.findings import Finding, errors_in, finding, ranked
+from rocsmith.formats.tree import remove
+from rocsmith.results.cases import Case, KernelUse
+from rocsmith.results.verdict import Device
+from rocsmith.subjects import working_folder
+from rocsmith.subjects.sandbox import PATH
+
+OUT = "/tmp/out"
+_WAITS = (
+    " No kernel computes on the virtual GPU, so a program that waits for a kernel's result waits "
+    "for ever. That may be why."
+)
+
+
+@dataclass(frozen=True)
+class Program:
+    command: tuple[str, ...]
+    name: str = ""
+    """The name of the program's case. The default is the command's name."""
+    launches: bool = True
+    """Whether the program must launch a kernel."""
+    folder: Path | None = None
+    """The user's folder, which the program sees as its working folder."""
+    timeout: float = TIMEOUT_SECONDS
+    binds: tuple[tuple[Path, str], ...] = ()
+    """Host folders, each with the path at which it hides another."""
+
+    @property
+    def title(self) -> str:
+        """The case's name, which is also that of its log file."""
+        name = self.name or posixpath.basename(self.command[0])
+        return re.sub(r"^\.+$|[^\w.+-]", "_", name)[:100] or "program"
+
+
+def run_program(
+    bed: Testbed, program: Program, device: Device = "virtual", out: Path | None = None
+) -> Case:
+    """Run a program on the device's testbed. It finds the folder `out` as $ROCSMITH_OUT."""
+    with progress.step(f"{bed.target} {program.title}"):
+        failure = self_test.start_failure(bed)
+        if device == "auto":
+            return _as_far_as_is_cheap(bed, program, out, failure).observing(is_automatic=True)
+        bed = bed.with_gpu(level=Level.EXECUTE) if device == "cpu" else bed
+        return _judged(bed, program, _run(bed, program, out, failure), failure)
+
+
+def _as_far_as_is_cheap(
+    bed: Testbed, program: Program, out: Path | None, failure: self_test.StartFailure | None
+) -> Case:
+    if not (obstacle := bed.interpreters.obstacle):
+        executing = bed.with_gpu(level=Level.EXECUTE, budget=cpu.BUDGET)
+        run = _run(executing, program, out, failure)
+        case = _judged(executing, program, run, failure)
+        gave_up = run.trace.is_over_budget or run.trace.skipped or _out_of_time(run)
+        if case.status == "fail" or not gave_up:
+            return case
+        obstacle = case.observed.obstacle
+        for written in out.iterdir() if out else ():
+            remove(written)
+    run = _run(bed, program, out, failure)
+    case = _judged(bed, program, run, failure).noting(obstacle, cpu.ONLY_LAUNCHED)
+    return _excusing_uncomputed(case, run)
+
+
+def _excusing_uncomputed(case: Case, run: Run) -> Case:
+    """Turn a failure into not-run if results that no kernel has computed could explain it."""
+    excused = {run.trace.faults[key] for key in run.trace.from_zeros}
+    kept = [found for found in case.findings if found.code != "crashed" and found not in excused]
+    if case.status != "fail" or errors_in(kept) or not case.launches:
+        return case
+    said = ending(run.finished) if run.finished.status != 0 else "It launched an empty grid."
+    obstacle = f"{said} Results that were not computed could explain that. Use --device cpu."
+    return replace(case, findings=tuple(kept)).observing(obstacle=obstacle)
+
+
+def _run(
+    bed: Testbed, program: Program, out: Path | None, failure: self_test.StartFailure | None
+) -> Run:
+    with ExitStack() as held:
+
+        def scratch() -> Path:
+            return held.enter_context(bed.cache.scratch())
+
+        bed = _prepared(bed).bind(out or scratch(), OUT, writable=True)
+        cwd = "/tmp"
+        if program.folder:
+            shown = working_folder.shown(bed.sandbox, program.folder, scratch())
+            bed, cwd = replace(bed, sandbox=shown), working_folder.WORKING_FOLDER
+        for host, inside in program.binds:
+            bed = bed.bind(host, inside)
+        done, seen = bed.run(
+            program.command, timeout=program.timeout, cwd=cwd, output=BoundedOutput()
+        )
+        if done.status == 1 and done.output.startswith("bwrap: execvp"):
+            raise _cannot_start(bed, program, done.output)
+        tested = [bed.subject.hip_runtime] if bed.subject.hip_runtime and not failure else []
+        self_test.check_runtimes(bed, seen, tested)
+    return Run(f"{program.title} on {bed.target}", done, seen)
+
+
+def _prepared(bed: Testbed) -> Testbed:
+    """Give the program a PATH, and have MIOpen log each workload as a MIOpenDriver command."""
+    prefixes = (re.sub(r"/lib(64|/x86_64-linux-gnu)?$", "", f) for f in bed.subject.own_folders)
+    own = [f"{each}/bin" for each in dict.fromkeys(prefixes) if each not in {"/usr", "/usr/local"}]
+    path = ":".join([*own, "/usr/local/sbin", "/usr/local/bin", PATH])
+    bed = bed.setting({"PATH": bed.sandbox.environment.get("PATH", path), "ROCSMITH_OUT": OUT})
+    # At this level MIOpen names the solvers that apply.
+    bed = bed.setting({"MIOPEN_LOG_LEVEL": bed.sandbox.environment.get("MIOPEN_LOG_LEVEL", "5")})
+    return bed.forcing({"MIOPEN_ENABLE_LOGGING_CMD": "1"})
+
+
+def _cannot_start(bed: Testbed, program: Program, output: str) -> UsageError:
+    cause = output.strip().rpartition(": ")[2]
+    return UsageError(
+        f'Cannot run "{program.command[0]}" in {bed.subject.name}: {cause}.',
+        fix=f"The subject's PATH is {bed.sandbox.environment['PATH']}. Write ./NAME for a program "
+        "in the current folder. A script needs its interpreter in the subject.",
+    )
+
+
+def _judged(
+    bed: Testbed, program: Program, run: Run, failure: self_test.StartFailure | None
+) -> Case:
+    target, seen = bed.target, run.trace
+    unfinished = unmodelled(run) or _out_of_time(run)
+    computed = not bed.virtual_gpu or (bed.executes and not unfinished)
+    symptom = None if unfinished else _symptom(bed, run)
+    is_idle = program.launches and not seen.launches and not unfinished
+    found = diagnose(run, target, symptom, computed=computed, seems_sound=not (symptom or is_idle))
+    if failure and not seen.launches and (program.launches or seen.runtimes):
+        found = [*failure.findings, *(each for each in found if each.code != "crashed")]
+    if is_idle:
+        found += _launched_nothing(run, found, target.name)
+    if not bed.virtual_gpu:
+        hardware.check_card(run, target)
+    case = case_of(program.title, target, [run], found, unfinished)
+    launched = (KernelUse(name, "launched", count) for name, count in seen.launches.items())
+    case = replace(
+        case,
+        is_program=True,
+        exit_status=run.finished.status,
+        compiled=tuple(seen.compiles),
+        kernels=case.kernels or tuple(launched),
+    )
+    # What a program uses before it has a GPU is only partly seen.
+    used_subject = seen.used_subject or not (program.launches or seen.runtimes)
+    return case.observing(needs_launch=program.launches, used_subject=used_subject)
+
+
+def _out_of_time(run: Run) -> str:
+    if run.finished.status is None and (kernel := run.trace.still_executing):
+        return f"Time ran out while the CPU executed {kernel.name[:100]}."
+    return ""
+
+
+def _symptom(bed: Testbed, run: Run) -> Finding | None:
+    status, seen, name = run.finished.status, run.trace, bed.target.name
+    if status == 0:
+        return None
+    if status is not None and (missing := _missing_command(run, name)):
+        return missing
+    detail = ending(run.finished)
+    if status is not None and seen.out_of_memory:
+        detail = f"The card had no room for {seen.out_of_memory:,} bytes. {detail}"
+        return finding("out-of-memory", detail, target=name)
+    computes = bed.executes or not bed.virtual_gpu
+    if status is None and not computes:
+        detail += _WAITS
+    elif seen.died_launching:
+        detail += (
+            f" It was launching its first kernel of {seen.died_launching}. HIP 7.2 crashes there "
+            "if that file has no code for the target."
+        )
+    elif seen.launches and not computes:
+        detail += " No kernel computes on the virtual GPU, so a check of results fails."
+    return finding("crashed", detail, target=name)
+
+
+def _missing_command(run: Run, target: str) -> Finding | None:
+    if not (command := missing_command(run.finished)):
+        return None
+    return finding("command-not-found", f'The subject has no "{command}".', target=target)
+
+
+def _launched_nothing(run: Run, found: Sequence[Finding], target: str) -> Sequence[Finding]:
+    """A program that failed for a known cause before its first launch needs no second finding."""
+    if run.finished.status != 0 and errors_in(found) - {"crashed"}:
+        return []
+    seen = run.trace
+    if not seen.runtimes and (missing := _missing_command(run, target)):
+        return [missing]
+    if seen.runtimes and seen.device:
+        detail = f"The program found the {seen.device}, but launched no kernel."
+    elif seen.runtimes:
+        detail = "The program started the HIP runtime, but used no device."
+    elif any("libamdhip64" in path for path in seen.libraries):
+        detail = "The program loaded the HIP runtime, but launched no kernel."
+    else:
+        detail = "The program never started the HIP runtime."
+    return ranked([finding("gpu-backend-not-loaded", detail, target=target)])

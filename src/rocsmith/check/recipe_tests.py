@@ -1,0 +1,104 @@
+"""The tests that recipes have of their own."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocsmith.check.programs import Program, run_program
+from rocsmith.check.workloads.modules import run_modules
+from rocsmith.device.testbed import Testbeds
+from rocsmith.lock.stack import LockedStack
+from rocsmith.results.cases import Case
+from rocsmith.results.sections import FinishedBuild
+from rocsmith.results.verdict import Device
+from rocsmith.spec.fields import LIBRARIES
+from rocsmith.spec.targets import Target, Targets
+from rocsmith.spec.workloads import Workload
+from rocsmith.subjects.subject import Subject
+
+_TESTS = "/tmp/tests"
+
+
+@dataclass(frozen=True)
+class CommandTest:
+    """A shell command that must launch a kernel."""
+
+    name: str
+    files: Path
+    prefix: str
+    script: str
+    launches: bool
+
+    def cases(
+        self, testbeds: Testbeds, subject: Subject, target: Target, device: Device
+    ) -> list[Case]:
+        name = subject.served.get(target.name, target.name)
+        libraries = f"{self.prefix}/{LIBRARIES}"
+        variables = {
+            "TESTS": _TESTS,
+            "PREFIX": self.prefix,
+            "LIBDIR": LIBRARIES,
+            "GFX": name,
+        }
+        variables["LD_LIBRARY_PATH"] = f"{libraries}/{name}:{libraries}"
+        bed = testbeds.on(device, subject, target).bind(self.files, _TESTS).setting(variables)
+        program = Program(("sh", "-euc", self.script), self.name, self.launches)
+        return [run_program(bed, program, device)]
+
+
+@dataclass(frozen=True)
+class ModuleTest:
+    """Code objects that have the interface of rocsmith's own kernels, and compute a workload."""
+
+    name: str
+    pattern: str
+    workload: Workload
+    table: Targets
+
+    def cases(
+        self, testbeds: Testbeds, subject: Subject, target: Target, device: Device
+    ) -> list[Case]:
+        cases = run_modules(
+            testbeds,
+            subject,
+            target,
+            self.name,
+            self.pattern,
+            workload=self.workload,
+            table=self.table,
+            device=device,
+        )
+        return list(cases)
+
+
+RecipeTest = CommandTest | ModuleTest
+
+
+def recipe_tests(
+    stack: LockedStack, built: Sequence[FinishedBuild], target: Target
+) -> Iterator[RecipeTest]:
+    prefix, table = stack.spec.release.prefix, stack.project.targets
+    (target,) = stack.code_targets([target])
+    for build in built:
+        recipe, files = stack.spec.recipes[build.recipe], build.folder / "test"
+        has_tests = build.target == (target.name if recipe.per_target else None)
+        if not has_tests or stack.spec.exclusion(recipe.name, target.name):
+            continue
+        for title, test in recipe.tests.items():
+            name = f"{recipe.name}.{title}"
+            if test.run:
+                yield CommandTest(name, files, prefix, test.run, test.launches)
+                continue
+            pattern = f"{prefix}/{str(test.modules).replace('{gfx}', target.name)}"
+            for workload in stack.project.workloads([str(test.workload)]):
+                yield ModuleTest(name, pattern, workload, table)
+
+
+def recipe_cases(
+    testbeds: Testbeds,
+    tests: Iterable[RecipeTest],
+    subject: Subject,
+    target: Target,
+    device: Device,
+) -> list[Case]:
+    return [case for test in tests for case in test.cases(testbeds, subject, target, device)]

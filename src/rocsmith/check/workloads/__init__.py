@@ -1,0 +1,1 @@
+"""Running workloads on a subject, and comparing their results with NumPy's."""

@@ -1,0 +1,1 @@
+"""The cache of results, and the runners of task graphs."""

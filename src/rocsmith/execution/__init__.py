@@ -1,1 +1,0 @@
-"""Running work: a pool of threads, a graph of tasks, and runners for that graph."""

@@ -1,0 +1,1 @@
+"""What rocsmith knows about MIOpen, rocBLAS and hipBLASLt."""

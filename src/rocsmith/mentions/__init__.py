@@ -1,1 +1,0 @@
-"""The workloads that a text mentions, in any library's words."""

@@ -1,0 +1,1 @@
+"""Staged files to packages, source packages, repositories and images."""

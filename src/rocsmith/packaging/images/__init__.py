@@ -1,0 +1,1 @@
+"""Container images: their layers, their archive, and pushing them."""

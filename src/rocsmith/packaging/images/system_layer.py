@@ -1,0 +1,84 @@
+"""The layer that makes an image a base to build on: the loader's path, and apt's sources."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from rocsmith.engine.cache import ResultCache
+from rocsmith.formats.tree import Tree, lay, make_folders
+from rocsmith.lock.mirrors import SNAPSHOT, SNAPSHOT_DELAYS
+from rocsmith.lock.stack import LockedStack
+from rocsmith.packaging.bundle import Bundle
+from rocsmith.packaging.deb import paragraph
+from rocsmith.spec.fields import LIBRARIES
+from rocsmith.subjects.sandboxes import Sandboxes
+
+TOOLCHAIN = "/etc/rocsmith/targets.cmake"
+_TOOLCHAIN = """\
+# CMake builds for the image's targets, unless a project or its command line names others.
+string(REPLACE "," ";" rocsmith_targets "$ENV{HCC_AMDGPU_TARGET}")
+if(NOT DEFINED AMDGPU_TARGETS AND NOT DEFINED GPU_TARGETS AND NOT DEFINED CMAKE_HIP_ARCHITECTURES)
+  set(GPU_TARGETS "${rocsmith_targets}" CACHE STRING "")
+  set(CMAKE_HIP_ARCHITECTURES "${rocsmith_targets}" CACHE STRING "")
+endif()
+"""
+# It is read last, so that the system's own zlib and the like win over the vendored ones.
+_LOADER = "/etc/ld.so.conf.d/zz-rocsmith.conf"
+_CACHE = "/etc/ld.so.cache"
+
+
+def system_layer(
+    cache: ResultCache,
+    sandboxes: Sandboxes,
+    stack: LockedStack,
+    name: str,
+    base: Tree,
+    under: Sequence[Bundle],
+) -> Bundle:
+    image = stack.spec.images[name]
+    texts = {"/etc/apt/sources.list.d/debian.sources": _sources(stack, name)}
+    if image.parts:
+        texts[_LOADER] = f"{stack.spec.release.prefix}/{LIBRARIES}\n"
+    if "development" in image.parts:
+        texts[TOOLCHAIN] = _TOOLCHAIN
+    trees = [base.top, *(each.tree for each in under)]
+    tree = cache.result("trees", _write, cache, sandboxes.using(), texts, trees)
+    return Bundle(f"{name}-system", "", "", tree, tree.name)
+
+
+def _sources(stack: LockedStack, name: str) -> str:
+    """The base has no certificates, and apt checks signatures, so the archive is named by http."""
+    mirror, stanzas = stack.spec.images[name].apt_mirror, []
+    for suite in stack.spec.roots[stack.spec.image_root(name)].suites:
+        index = stack.lock.suites[suite]
+        dated = f"{SNAPSHOT}/{index.moment + SNAPSHOT_DELAYS[0]:%Y%m%dT%H%M%SZ}"
+        is_checked = mirror and not index.settings.accept_expired
+        fields = {
+            "Types": "deb",
+            "URIs": mirror or dated.replace("https:", "http:"),
+            "Suites": suite,
+            "Components": "main",
+            "Signed-By": "/usr/share/keyrings/debian-archive-keyring.gpg",
+            "Check-Valid-Until": None if is_checked else "no",
+        }
+        stanzas += [] if index.settings.keyring else [paragraph(fields)]
+    return "\n".join(stanzas)
+
+
+def _write(
+    folder: Path,
+    cache: ResultCache,
+    sandboxes: Sandboxes,
+    texts: Mapping[str, str],
+    under: Sequence[Path],
+) -> None:
+    layer = Tree(folder)
+    for path, text in texts.items():
+        make_folders(layer.host(path).parent)
+        layer.host(path).write_text(text, encoding="utf-8")
+    with cache.scratch() as root, cache.scratch() as made:
+        for tree in (*under, folder):
+            lay(tree, root)
+        sandbox = sandboxes.sandbox(Tree(root)).bind(made, "/tmp/out", writable=True)
+        sandbox.run(["ldconfig", "-X", "-C", "/tmp/out/cache"]).check("The image's ldconfig")
+        (made / "cache").chmod(0o644)
+        (made / "cache").rename(layer.host(_CACHE))

@@ -1,1 +1,0 @@
-"""The sandbox, roots made from locked packages, and subjects."""

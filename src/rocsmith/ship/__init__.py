@@ -1,1 +1,0 @@
-"""Staged trees to packages and images."""

@@ -1,0 +1,129 @@
+"""The proof that a slimmed subject does for its targets what the original did."""
+
+import filecmp
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+from rocsmith import progress
+from rocsmith.check.examining import OpenSubject
+from rocsmith.check.programs import Program, run_program
+from rocsmith.check.usage import used_by
+from rocsmith.check.workloads.suite import runnable, smoke
+from rocsmith.findings import Finding, finding
+from rocsmith.formats.sections import DamagedFileError
+from rocsmith.results.cases import Case
+from rocsmith.results.result import TestResults
+from rocsmith.services import Services
+from rocsmith.slim.machine_code import digests
+from rocsmith.slim.selection import NotUnderstoodError
+from rocsmith.spec.targets import Target
+from rocsmith.spec.workloads import Workload
+from rocsmith.subjects import layered
+from rocsmith.subjects.scope import some
+from rocsmith.subjects.subject import Subject
+
+CHANGED, UNPROVEN = "slim-changed-behaviour", "slim-unproven"
+
+
+@dataclass(frozen=True)
+class Trials:
+    """What runs in both subjects."""
+
+    workloads: Sequence[Workload]
+    are_named: bool
+    """Whether the user chose the workloads. Then, like the program, they must pass."""
+    program: Program | None
+    timeout: float
+
+
+def prove(
+    services: Services, old: OpenSubject, new: OpenSubject, trials: Trials, program: Program | None
+) -> TestResults:
+    """`program` is that of the trials, as the slimmed subject must see it."""
+    with progress.step("Compare the audits and the device code"):
+        known = set(old.audit.findings(old.targets))
+        found = [
+            finding(CHANGED, f"The audit now finds {each.code}: {each.message}", target=each.target)
+            for each in new.audit.findings(old.targets)
+            if each not in known
+        ]
+        found += _lost_code(services, old, new.subject)
+    if found:
+        return TestResults(findings=tuple(found), coverage=new.audit.coverage)
+    cards = [each for each in old.targets if each.card]
+    before = _run(services, old.subject, cards, trials)
+    after = _run(services, new.subject, cards, replace(trials, program=program))
+    shown = []
+    for first, second in zip(before, after, strict=True):
+        if first.status != "pass":
+            found.append(_fails_anyway(first, is_required=first.is_program or trials.are_named))
+        if change := _difference(first, second):
+            found.append(finding(CHANGED, f"{first.workload} {change}.", target=first.target))
+        if change or first.status == "pass" or first.is_program or trials.are_named:
+            shown.append(second)
+    launched = {each.device for each in shown if each.launches}
+    for target in (each for each in old.targets if str(each) not in launched):
+        detail = f"No kernel was launched on {target}, so only files were compared."
+        found.append(finding(UNPROVEN, detail, target=target.name))
+    coverage = (*new.audit.coverage, *used_by(shown, new.subject.tree))
+    return TestResults(tuple(shown), tuple(found), coverage=coverage)
+
+
+def _lost_code(services: Services, old: OpenSubject, new: Subject) -> Iterator[Finding]:
+    table, contents = old.audit.table, old.subject.contents
+    reported = (old.subject.as_reported(table, each) for each in old.targets)
+    wanted = ([*old.targets, *reported], table.by_elf_machine)
+
+    def is_lost(path: str) -> bool:
+        first, second = old.subject.tree.host(path), new.tree.host(path)
+        if second.is_file() and filecmp.cmp(first, second, shallow=False):
+            return False
+        try:
+            return digests(first, *wanted) != (digests(second, *wanted) if second.exists() else [])
+        except (DamagedFileError, NotUnderstoodError):
+            return True
+
+    paths = [*contents.with_code, *contents.code_files]
+    if lost := [
+        p for p, gone in zip(paths, services.pool.map(is_lost, paths), strict=True) if gone
+    ]:
+        yield finding(CHANGED, f"The code for the chosen targets differs in {some(lost)}.")
+
+
+def _run(
+    services: Services, subject: Subject, cards: Sequence[Target], trials: Trials
+) -> list[Case]:
+    """Each subject has a compiler cache of its own, so that each must compile by itself."""
+    workloads = trials.workloads if trials.are_named else runnable(subject, trials.workloads)
+    if not cards or not (workloads or trials.program):
+        return []
+    with ExitStack() as held:
+        loader, compiled = (held.enter_context(services.cache.scratch()) for _ in range(2))
+        subject = layered.with_loader_cache(services.sandboxes, subject, loader)
+        subject, testbeds = replace(subject, compiler_cache=compiled), services.testbeds
+        cases = list(smoke(testbeds, subject, cards, workloads, timeout=trials.timeout))
+        if program := trials.program:
+            beds = [testbeds.virtual(subject, each) for each in cards]
+            cases += services.pool.map(lambda bed: run_program(bed, program), beds)
+    return cases
+
+
+def _fails_anyway(case: Case, *, is_required: bool) -> Finding:
+    why = case.findings[0].code if case.status == "fail" else case.reason.rstrip(".")
+    detail = f"{case.workload} does not pass in the original either ({why})."
+    return finding(UNPROVEN, detail, target=case.target, severity="error" if is_required else None)
+
+
+def _difference(old: Case, new: Case) -> str:
+    if (old.status, old.exit_status) != (new.status, new.exit_status):
+        return f"had the status {old.status}, and now has {new.status}"
+    if more := {each.code for each in new.findings} - {each.code for each in old.findings}:
+        return f"now has the finding {min(more)}"
+    if odd := sorted({each.name for each in old.kernels} ^ {each.name for each in new.kernels}):
+        return f"launches {some([name[:100] for name in odd])} in only one of the two"
+    if old.machine_code != new.machine_code:
+        return "launches other kernels, or other machine code"
+    if new.compiles > old.compiles:
+        return f"compiled {old.compiles} kernels, and now compiles {new.compiles}"
+    return ""

@@ -1,1 +1,0 @@
-"""Running workloads on a subject, and precompiling their kernels."""

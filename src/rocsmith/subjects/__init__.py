@@ -1,0 +1,1 @@
+"""Subjects, roots made from locked packages, and the sandbox."""

@@ -1,0 +1,97 @@
+"""Roots made of unpacked packages. That is enough to run programs, so no package script is run."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rocsmith import progress
+from rocsmith.engine.cache import ResultCache
+from rocsmith.engine.pool import Pool
+from rocsmith.errors import MachineError
+from rocsmith.formats import archives
+from rocsmith.formats.archives import unpack_tar
+from rocsmith.formats.tree import Tree, lay, make_folders
+from rocsmith.hashing import digest
+from rocsmith.lock.model import Lock, Package
+from rocsmith.lock.store import Store
+from rocsmith.spec.fields import LIBRARIES
+
+_LARGE_BYTES = 1 << 22
+_MERGED = ("bin", "sbin", "lib", "lib64")
+XZ_ROOT = "xz-utils"
+
+
+@dataclass(frozen=True)
+class Roots:
+    store: Store
+    cache: ResultCache
+    pool: Pool
+    toolbox: Lock
+    """The lock of rocsmith's own tools."""
+    _downloading: threading.Lock = field(default_factory=threading.Lock, init=False)
+
+    def key_material(self) -> None:
+        """A root depends on its packages alone."""
+
+    def tool_digest(self, name: str) -> str:
+        """Return a digest of the packages in a root of the toolbox."""
+        return digest([package.sha256 for package in self.toolbox.root(name)])
+
+    def root(self, lock: Lock, name: str) -> Tree:
+        return self.tree(lock.packages_of(name))
+
+    def tree(self, packages: Sequence[Package]) -> Tree:
+        """Return a root of packages that have their dates. It shares files with other roots."""
+        return Tree(self.cache.result("roots", _join, self, packages))
+
+    def unpacked(self, packages: Sequence[Package]) -> list[Path]:
+        """Return a folder with the files of each package. A package is unpacked only once."""
+
+        def unpack(package: Package) -> Path:
+            return self.cache.result("debs", _unpack, self, package)
+
+        def is_missing(package: Package) -> bool:
+            return not self.cache.has_result("debs", _unpack, self, package)
+
+        if missing := sorted(filter(is_missing, packages), key=lambda each: -each.size):
+            with self._downloading:
+                self.store.fetch(missing)
+            if missing[0].size > _LARGE_BYTES:
+                with suppress(MachineError):
+                    self.store.fetch(self.toolbox.packages_of(XZ_ROOT))
+            with progress.step(f"Unpack {len(missing)} packages"):
+                self.pool.map(unpack, missing)
+        return list(map(unpack, packages))
+
+    def unpack_deb(self, deb: Path, folder: Path) -> None:
+        """Unpack a package file, with the locked xz if the file is large.
+
+        An export from an earlier rocsmith has no xz, and must still work offline.
+        """
+        stored = all(self.store.path(each).exists() for each in self.toolbox.root(XZ_ROOT))
+        xz: tuple[str, ...] = ()
+        if stored and deb.stat().st_size > _LARGE_BYTES:
+            xz = (*self.command(XZ_ROOT, "xz"), f"--threads={self.pool.jobs}")
+        archives.unpack_deb(deb, folder, xz)
+
+    def command(self, root: str, program: str) -> tuple[str, ...]:
+        """Return the words that run a toolbox program with no sandbox, through its own loader."""
+        top = self.root(self.toolbox, root).top
+        libraries = top / "usr" / LIBRARIES
+        words = (libraries / "ld-linux-x86-64.so.2", "--library-path", libraries)
+        return *map(str, words), str(top / "usr/bin" / program)
+
+
+def _unpack(folder: Path, roots: Roots, package: Package) -> None:
+    unpack = unpack_tar if package.is_tarball else roots.unpack_deb
+    unpack(roots.store.verified(package), folder)
+
+
+def _join(folder: Path, roots: Roots, packages: Sequence[Package]) -> None:
+    for link in _MERGED:
+        make_folders(folder / "usr" / link)
+        (folder / link).symlink_to(f"usr/{link}")
+    for layer in roots.unpacked(packages):
+        lay(layer, folder)

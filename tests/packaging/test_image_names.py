@@ -1,0 +1,19 @@
+import pytest
+
+from rocsmith.packaging.images.oci import full_name
+
+
+@pytest.mark.parametrize(
+    ("given", "full"),
+    [
+        ("rocsmith/runtime:7.2", "docker.io/rocsmith/runtime:7.2"),
+        ("mine:1.0", "docker.io/library/mine:1.0"),
+        ("docker.io/mine:1", "docker.io/library/mine:1"),
+        ("docker.io/team/mine:1", "docker.io/team/mine:1"),
+        ("localhost/mine:1", "localhost/mine:1"),
+        ("build:5000/mine:1", "build:5000/mine:1"),
+        ("images.example.org/team/mine:1", "images.example.org/team/mine:1"),
+    ],
+)
+def test_an_image_is_named_as_containerd_looks_it_up(given, full):
+    assert full_name(given) == full
