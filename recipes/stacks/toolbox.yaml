@@ -38,6 +38,14 @@ roots:
     essential: true
     packages: [apt-utils, createrepo-c, dpkg-dev, fakeroot, libarchive-tools, makepkg, mawk,
                pacman-package-manager, rpm, zstd]
+  # Works out a package's dependencies with dpkg-shlibdeps.
+  shlibdeps:
+    suites: [trixie]
+    packages: [binutils, dpkg-dev]
+  # Pushes images and their referrers to a registry.
+  oras:
+    suites: [trixie]
+    packages: [oras]
   # Builds the virtual GPU and the probe, and writes kernel databases.
   device:
     suites: [trixie]
