@@ -52,8 +52,8 @@ class Bundle:
     description: str
     tree: Path
     """The files as they are installed, from "/"."""
-    key: str
-    """A digest of everything that the files were made from."""
+    key: str = ""
+    """A digest of the files' content, if other bundles require this exact build."""
     requires: "Bundle | None" = None
     """The bundle whose exact build this one was made for."""
     license: str = "LicenseRef-none"

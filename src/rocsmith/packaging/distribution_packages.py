@@ -77,7 +77,6 @@ def _bundle(about: DistributionPackage, tree: Path, shape: DistributionShape) ->
         about.summary,
         about.description,
         tree,
-        tree.name,
         notice=shape.copyright,
         shape=own,
     )

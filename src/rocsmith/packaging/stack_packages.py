@@ -111,13 +111,15 @@ def common(
     for key, recipes in _own_packages(stack).items():
         name, own = "-".join(filter(None, (common_name(stack), key))), _of(built, recipes)
         extra = _common_licences(roots.root(stack.lock, "base"), name, own)
-        tree = cache.result("trees", _join, release.prefix, staged_parts(own, "common"), extra)
+        parts = staged_parts(own, "common")
+        joined = cache.result("trees", _join_and_hash, release.prefix, parts, extra)
+        tree, content = joined / "files", (joined / "digest").read_text()
         description = f"The files that every gfx target shares, under {release.prefix}."
         if _having(stack, stack.spec.closure(recipes), "target"):
             description += f" Install {name}-TARGET, which brings this package, for each GPU."
         summary = f"{key} for {common_name(stack)}" if key else release.summary
         made[key] = Bundle(
-            *(name, summary, description, tree, tree.name, made.get("")),
+            *(name, summary, description, tree, content, made.get("")),
             *_about(stack, name, own, recipes),
             also_requires=tuple(made[each] for each in _needed(stack, key) if each),
             depends=() if key else release.depends,
@@ -150,7 +152,7 @@ def development(
         tree = cache.result("trees", _join, release.prefix, staged_parts(own, "development"), extra)
         name, summary = f"{shared[key].name}-dev", f"{shared[key].summary} - development"
         made[key] = Bundle(
-            *(name, summary, description, tree, tree.name, shared.get("")),
+            *(name, summary, description, tree, "", shared.get("")),
             *_about(stack, shared[key].name, own, recipes),
             also_requires=_beside(stack, key, shared, made),
         )
@@ -175,7 +177,7 @@ def for_target(
         description = f"Device code, tuning data and precompiled kernels for {target}."
         recipes = [each.recipe for each in own if each.target == target] or every
         bundle = Bundle(
-            *(name, summary, description, tree, tree.name, shared.get("")),
+            *(name, summary, description, tree, "", shared.get("")),
             *_about(stack, shared[key].name, own, recipes),
             also_requires=_beside(stack, key, shared, made),
         )
@@ -309,6 +311,14 @@ def _join(folder: Path, prefix: str, parts: Sequence[StagedPart], extra: Mapping
         file.unlink(missing_ok=True)
         file.write_text(text, encoding="utf-8")
         file.chmod(0o644)
+
+
+def _join_and_hash(
+    folder: Path, prefix: str, parts: Sequence[StagedPart], extra: Mapping[str, str]
+) -> None:
+    """Join the parts in files/, and write their digest. One cache entry keeps the two in step."""
+    _join(folder / "files", prefix, parts, extra)
+    (folder / "digest").write_text(content_digest(folder / "files"))
 
 
 def _activation(prefix: str) -> str:

@@ -72,7 +72,7 @@ def plan_image(
     if trim:
         trimmer = Trimmer.of(cache, sandboxes, stack.project.targets, codes)
         trees, tar = [trimmer.tree(each.tree) for each in shared], trimmer.tar(tar)
-        shared = [replace(b, tree=t, key=t.name) for b, t in zip(shared, trees, strict=True)]
+        shared = [replace(b, tree=t) for b, t in zip(shared, trees, strict=True)]
     layers = [*shared, *own]
     if packages:
         layers[-1] = with_dpkg_records(cache, sandboxes, stack, root, packages, layers)

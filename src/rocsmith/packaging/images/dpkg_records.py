@@ -46,7 +46,7 @@ def with_dpkg_records(
         for package in packages
     ]
     tree = cache.result("trees", _join, layers[-1].tree, root.top, records)
-    return replace(layers[-1], tree=tree, key=tree.name)
+    return replace(layers[-1], tree=tree)
 
 
 def _record(

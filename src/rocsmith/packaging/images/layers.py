@@ -28,7 +28,7 @@ def site_packages(pinned: Wheels) -> str:
 
 def wheel_layer(cache: ResultCache, store: Store, stack: LockedStack, name: str) -> Bundle:
     tree = cache.result("trees", _install_wheels, store, stack.lock.wheels[name])
-    return Bundle(f"{name}-wheels", "", "", tree, tree.name)
+    return Bundle(f"{name}-wheels", "", "", tree)
 
 
 def file_layer(cache: ResultCache, base: Tree, stack: LockedStack, name: str) -> Bundle:
@@ -47,7 +47,7 @@ def file_layer(cache: ResultCache, base: Tree, stack: LockedStack, name: str) ->
             files[real(place / PurePosixPath(file).relative_to(top))] = project.path(file)
     hashed = {place: HashedPath.of(source) for place, source in files.items()}
     tree = cache.result("trees", _copy, hashed, links)
-    return Bundle(f"{name}-files", "", "", tree, tree.name)
+    return Bundle(f"{name}-files", "", "", tree)
 
 
 def _install_wheels(folder: Path, store: Store, pinned: Wheels) -> None:

@@ -42,7 +42,7 @@ def system_layer(
         texts[TOOLCHAIN] = _TOOLCHAIN
     trees = [base.top, *(each.tree for each in under)]
     tree = cache.result("trees", _write, cache, sandboxes.using(), texts, trees)
-    return Bundle(f"{name}-system", "", "", tree, tree.name)
+    return Bundle(f"{name}-system", "", "", tree)
 
 
 def _sources(stack: LockedStack, name: str) -> str:
