@@ -3,13 +3,18 @@
 import pytest
 
 from rocsmith.check.limits import declared
-from rocsmith.check.workloads.cases import Case
 from rocsmith.findings import finding
+from rocsmith.results.cases import Case
+from rocsmith.results.verdict import Observed
 from rocsmith.spec.recipe import Limit
 
 LIMIT = Limit(
     workload="gemm", finding="memory-access-fault", why="x", targets=["gfx1201"], executed=True
 )
+
+
+def passing(target, level):
+    return Case("gemm", target, Observed(level, completed=True), launches=1, instructions=1)
 
 
 @pytest.mark.parametrize(
@@ -21,7 +26,7 @@ LIMIT = Limit(
     ],
 )
 def test_a_failure_is_excused_only_on_the_limits_targets_and_level(target, evidence, status):
-    failed = Case("gemm", target, "fail", evidence, findings=(finding(LIMIT.finding, ""),))
+    failed = passing(target, evidence).with_findings(finding(LIMIT.finding, ""))
     assert declared(failed, [LIMIT]).status == status
 
 
@@ -34,4 +39,4 @@ def test_a_failure_is_excused_only_on_the_limits_targets_and_level(target, evide
     ],
 )
 def test_a_pass_outlives_the_limit_only_on_its_targets_and_level(target, evidence, status):
-    assert declared(Case("gemm", target, "pass", evidence), [LIMIT]).status == status
+    assert declared(passing(target, evidence), [LIMIT]).status == status

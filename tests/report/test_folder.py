@@ -116,9 +116,11 @@ def test_nothing_is_written_through_a_link(quick, tmp_path):
 @pytest.mark.parametrize("is_named", [True, False])
 def test_a_log_that_is_an_input_is_read_and_kept(quick, is_named):
     out = quick.out if is_named else quick.cache.home / "last-smoke"
-    quick("smoke", "first", out=is_named)
+    # A case's log is the subject's name.
+    first = "MIOpenDriver conv -n 1 -c 3 -H 8 -W 8 -k 4 -y 3 -x 3"
+    quick("smoke", first, out=is_named)
     assert quick("smoke", "second", "--workload", out / LOG, out=is_named) == 0
-    assert (out / LOG).read_text() == "first"
+    assert (out / LOG).read_text() == first
     assert (out / report(out)["cases"][0]["log"]).read_text() == "second"
 
 
