@@ -74,7 +74,7 @@ def test_two_instances_work_at_once_and_after_an_interrupt(interrupt, services, 
     assert ["Build quick" in each for each in steps.values()] == [True, False]
 
     edit(stuck / "recipes/user/recipe.yaml", "sleep 60", "true")
-    built = one.build().builds
+    built = one.build().built.builds
     assert [(each.recipe, each.target) for each in built if not each.cached][-1] == (
         "user",
         "gfx1102",

@@ -72,7 +72,7 @@ def test_the_api_example(python, packaged, tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.startswith("fail\n")
     assert "jit-cxx-headers-missing" in done.stdout
-    assert done.stdout.endswith("pass conv-3x3 compiled\n")
+    assert done.stdout.endswith("pass conv-3x3 executed\n")
 
 
 def test_the_pytest_example_runs_for_each_target_and_shows_findings(

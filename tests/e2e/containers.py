@@ -29,7 +29,7 @@ def run_on_virtual_gpu(
         for name in ("device", "trace"):
             (folder / name).mkdir()
             (folder / name).chmod(0o777)
-        virtual.write_device(folder / "device", virtual.VirtualGpu(target), {}, {})
+        virtual.write_device(folder / "device", virtual.VirtualGpu(target), {})
         listed = services.cache.text_file("ld.so.preload", virtual.preload_list(subject.tree))
         done = run(
             engine,

@@ -69,7 +69,9 @@ def test_a_release_has_three_packages_an_image_and_a_true_report(release, projec
         assert min(hidden["launches"], shipped["launches"]) > 0
         assert (hidden["compiles"] > 0) == (workload.op != "gemm")
         assert (release.out / hidden["log"]).stat().st_size > 0
-        assert workload.name in release.ran.stdout
+    for evidence in ("compiled", "executed"):
+        passes = sum(case["evidence"] == evidence for case in release.report["cases"])
+        assert re.search(rf"gfx1102 +{evidence} +{passes}\b", release.ran.stdout)
     assert "No GPU ran them" in release.ran.stdout
     assert {"ConvDirectNaiveConvFwd", "GemmFwdRest"} <= {*cases["conv-3x3", True]["solvers"]}
     assert "warning  only-fallback-solvers" in release.ran.stdout

@@ -33,7 +33,7 @@ def test_xnack_and_generic_kernels_run_on_the_devices_that_they_are_for(
     def run(gfx, pattern):
         (target,), (workload,) = table.parse(gfx), project.workloads(["numerics-conv"])
         where = (inputs.services.testbeds, subject, target, "kernels", f"{KERNELS}/{pattern}")
-        cases = run_modules(*where, workload=workload, table=table, twins={}, device="virtual")
+        cases = run_modules(*where, workload=workload, table=table, device="virtual")
         return {case.workload: errors(case.findings) or case.launches for case in cases}
 
     variants = ("", ".gfx90a-xnack+", ".gfx90a-xnack-")
