@@ -16,7 +16,7 @@ from rocsmith.engine.cache import ResultCache
 from rocsmith.engine.tasks import Task, outputs, run_here, task
 from rocsmith.lock.model import Package
 from rocsmith.lock.stack import LockedStack
-from rocsmith.results.sections import FinishedBuild
+from rocsmith.results.sections import FinishedBuild, PlannedBuild
 from rocsmith.spec.recipe import Build
 from rocsmith.spec.targets import Target
 from rocsmith.subjects.sandboxes import Sandboxes
@@ -29,6 +29,11 @@ class Builder:
     stack: LockedStack
     delay: int = 0
     """See BuildConditions."""
+
+    def plan(self, targets: Sequence[Target]) -> list[PlannedBuild]:
+        """Say what `build` would do, with no download and no build."""
+        nodes = build_nodes(self.cache, self.sandboxes, self.stack, targets)
+        return [node.planned(self.cache, self.stack.name) for node in nodes]
 
     def tasks(self, targets: Sequence[Target]) -> list[tuple[BuildNode, Task[FinishedBuild]]]:
         nodes = build_nodes(self.cache, self.sandboxes, self.stack, targets)

@@ -1,9 +1,12 @@
 """The parts of a result that only some commands have."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from rocsmith.spec.recipe import Limit, Repair
+
+Compiles = Literal["no", "maybe", "yes"]
 
 
 @dataclass(frozen=True)
@@ -37,16 +40,21 @@ class PlannedBuild:
     recipe: str
     target: str | None
     reference: str
-    """The Conan reference, with the recipe's revision and the package id."""
+    """NAME/VERSION#DIGEST of the build's inputs, followed by :DIGEST for a target's build."""
     cached: bool
     why: tuple[str, ...]
     """What has changed, if the build is not cached."""
+    compiles: Compiles = field(default="no", kw_only=True)
+    """Whether the recipe's script runs. If it does not, a build that is not cached only stages.
+
+    A plan says "maybe" if that depends on whether a requirement is staged with other files.
+    """
 
 
 @dataclass(frozen=True)
 class FinishedBuild(PlannedBuild):
     folder: Path
-    """Has one folder for each part."""
+    """The staged files, in one folder for each part."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +72,7 @@ class Built:
     builds: tuple[FinishedBuild, ...] = ()
     components: tuple[RecipeVersion, ...] = ()
     repairs: tuple[tuple[str, Repair], ...] = ()
-    """Each repair, after the name of its recipe."""
+    """(recipe name, repair) pairs."""
     limits: tuple[Limit, ...] = ()
     excluded: tuple[tuple[str, str, str], ...] = ()
     """From `build`: (recipe, target, reason) for each recipe that was not built for a target."""
@@ -91,23 +99,23 @@ class KeptFiles:
     folder: str
     names: tuple[str, ...]
     why: str
-    """The end of a sentence that starts with one of the names."""
+    """Why they are kept, worded to follow a file's name."""
 
 
 @dataclass(frozen=True)
 class Slimmed:
-    """Sizes are in bytes, unpacked. A file with several names counts once."""
+    """From `slim`. Sizes are in bytes, unpacked. A file with several names counts once."""
 
     libraries: tuple[LibrarySize, ...]
     kept: tuple[KeptFiles, ...]
-    """What slim does not understand."""
+    """The files that were left as they are, because slim does not know their format."""
     out: Path | None = None
     """What was written. None after a dry run or a failed proof."""
 
     @property
     def before(self) -> int:
-        return sum(each.before for each in self.libraries)
+        return sum(library.before for library in self.libraries)
 
     @property
     def after(self) -> int:
-        return sum(each.after for each in self.libraries)
+        return sum(library.after for library in self.libraries)
