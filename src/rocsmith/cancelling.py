@@ -1,4 +1,4 @@
-"""Passing an interrupt on. Only the main thread gets a signal, but every thread runs programs."""
+"""Passing an interrupt on to worker threads, as only the main thread receives the signal."""
 
 import contextvars
 from collections.abc import Callable, Iterator
@@ -30,7 +30,7 @@ def check_interrupt() -> None:
 
 @contextmanager
 def on_interrupt(end: Callable[[], None]) -> Iterator[None]:
-    """Have an interrupt during the block call `end`, from the thread that received it."""
+    """Call `end` if the block is interrupted. It runs in the thread that got the signal."""
     scope = _scope.get() or _CancelScope()
     scope.endings.add(end)
     try:
@@ -42,7 +42,7 @@ def on_interrupt(end: Callable[[], None]) -> Iterator[None]:
 
 
 class ContextThreads(ThreadPoolExecutor):
-    """Runs each call in a copy of the submitter's context, which has its listener and scope."""
+    """A thread pool whose calls inherit the submitter's progress listener and cancel scope."""
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         def unless_interrupted() -> Any:

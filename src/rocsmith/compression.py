@@ -1,4 +1,4 @@
-"""Reading a stream whatever it was compressed with."""
+"""Detecting how a stream is compressed, and decompressing it."""
 
 import bz2
 import gzip
@@ -15,7 +15,7 @@ DAMAGE = (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error, zstandard.Zstd
 
 
 def decompressed(file: IO[bytes]) -> IO[bytes]:
-    """Return the content from the current position. A stream that cannot seek needs `peek`."""
+    """Return a decompressing reader from the current position. `file` must seek or have `peek`."""
     if hasattr(file, "peek"):
         magic = file.peek(6)
     else:

@@ -44,6 +44,7 @@ class Complaints:
 
     @contextmanager
     def gathering(self) -> Iterator[None]:
+        """Record a UsageError that the block raises, and carry on after the block."""
         try:
             yield
         except UsageError as error:
@@ -54,13 +55,13 @@ class Complaints:
 
     def raise_any(self) -> None:
         if self._errors:
-            messages = dict.fromkeys(each.message for each in self._errors)
-            fixes = dict.fromkeys(each.fix for each in self._errors if each.fix)
+            messages = dict.fromkeys(error.message for error in self._errors)
+            fixes = dict.fromkeys(error.fix for error in self._errors if error.fix)
             raise UsageError("\n".join(messages), fix=" ".join(fixes))
 
 
 def suggest(wrong: str, known: Iterable[str]) -> str:
-    """Return a sentence that suggests the known name closest to a misspelt one."""
+    """Return a sentence that suggests the closest known name, or else lists the names."""
     names = {name.lower(): name for name in sorted(known)}
     if close := get_close_matches(wrong.lower(), names, n=1):
         return f'Did you mean "{names[close[0]]}"?'

@@ -1,4 +1,4 @@
-"""The YAML files that lie beside rocsmith's modules. They are trusted, unlike a project's."""
+"""Loading the YAML data files that are part of rocsmith. They are trusted, so not validated."""
 
 from pathlib import Path
 from typing import Any

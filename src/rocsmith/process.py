@@ -1,4 +1,4 @@
-"""The one way to run a program: silent on success, replayed on failure."""
+"""Running programs. Their output is captured, and its end is shown if they fail."""
 
 import io
 import math
@@ -19,7 +19,8 @@ from rocsmith.errors import FREE_SPACE, BuildError, MachineError
 REPLAYED_LINES = 25
 SHELL_VARIABLES = ("OLDPWD", "PWD", "SHLVL", "_")
 """What the shell of `_TETHER` may add to a program's environment."""
-# Its input is a pipe that only this process can write to. When that closes, the whole group ends.
+# A wrapper that kills its process group when its stdin closes. That is a pipe which only this
+# process can write to, so the group cannot outlive us.
 _TETHER = """
     exec 3<&0 </dev/null
     { read -r line <&3; kill -s KILL 0; } >/dev/null 2>&1 &
@@ -123,7 +124,7 @@ def attach(command: Sequence[str]) -> int:
 
 @contextmanager
 def started(command: Sequence[str]) -> Iterator[subprocess.Popen[bytes]]:
-    """Run a program for the time of the block, with a pipe to each of its three streams."""
+    """Keep a program running during the block, with pipes to its stdin, stdout and stderr."""
     pipe = subprocess.PIPE
     child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env={})
     with child, _ending(child.kill):

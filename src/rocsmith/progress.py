@@ -15,17 +15,17 @@ class Listener:
 
     @contextmanager
     def step(self, title: str, total_bytes: int | None) -> Iterator[Advance]:
-        """Wrap one piece of work, which calls the yielded function with each count of bytes."""
+        """Wrap one piece of work. It reports the bytes it has done to the yielded function."""
         yield lambda _count: None
 
     def note(self, text: str) -> None:
-        """Take a message for the user."""
+        """Receive a message for the user."""
 
     def count(self, done: int, total: int) -> None:
-        """Take the number of a long run's tasks that have finished."""
+        """Receive how many of a long run's tasks have finished."""
 
     def output(self, title: str, line: str) -> None:
-        """Take one line of a build's log, as soon as the build prints it."""
+        """Receive one line of a build's log, as soon as the build prints it."""
 
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
@@ -34,6 +34,7 @@ _counted = ContextVar("counted", default=False)
 
 @contextmanager
 def listening(listener: Listener | None) -> Iterator[None]:
+    """Send the progress of the block to a listener."""
     token = _listener.set(listener)
     try:
         yield

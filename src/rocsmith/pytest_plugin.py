@@ -47,7 +47,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 @pytest.fixture
 def rocsmith_gpu(request: pytest.FixtureRequest) -> GpuFixture:
-    """One target of --rocsmith-gfx, with the methods audit, smoke and run."""
+    """Provide one target of --rocsmith-gfx, with the methods audit, smoke and run."""
     if not request.config.option.rocsmith_subject:
         pytest.skip("Nothing was run: give --rocsmith-subject and --rocsmith-gfx.")
     from rocsmith.api.gpu_fixture import GpuFixture

@@ -1,4 +1,4 @@
-"""The services that work is done with, put together for a command's entry point.
+"""The store, cache, pool and other services, put together for a command's entry point.
 
 Code below this layer takes only the one or two services that it uses.
 """
@@ -43,17 +43,17 @@ class Services:
         offline: bool = False,
         jobs: int | None = None,
     ) -> Self:
-        """Options that are left out come from the environment."""
+        """Make the services for a project. Options that are left out come from the environment."""
         home, name = home or default_home(), model.lock_name("toolbox")
         mirrors = Mirrors.choose(mirror or os.environ.get("ROCSMITH_MIRROR"))
         toolbox = model.read(BUNDLED / name)
         if project.path(name) != BUNDLED / name:
             toolbox = model.read(project.path(name)).with_roots_of(toolbox)
         return cls(
-            Store(home / "store", mirrors, offline=offline),
-            ResultCache(home, (ConanRemote(remote, home / "tmp"),) if remote else ()),
-            Pool(jobs or len(os.sched_getaffinity(0))),
-            toolbox,
+            store=Store(home / "store", mirrors, offline=offline),
+            cache=ResultCache(home, (ConanRemote(remote, home / "tmp"),) if remote else ()),
+            pool=Pool(jobs or len(os.sched_getaffinity(0))),
+            toolbox=toolbox,
         )
 
     @functools.cached_property

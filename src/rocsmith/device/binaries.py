@@ -25,7 +25,7 @@ _FLAGS = (
     *("-std=gnu11", "-O1", "-fPIC", "-fvisibility=hidden"),
     *("-fno-strict-aliasing", "-D_GNU_SOURCE", "-D__HIP_PLATFORM_AMD__"),
 )
-# The preloaded library needs libc alone, so it brings into a process nothing that a subject lacks.
+# The preloaded library links only libc, so that it loads in any subject's processes.
 _SELF_CONTAINED = ("-static-libgcc", "-l:libmsgpack-c.a", "-Wl,--exclude-libs,ALL,-z,defs,-z,now")
 _OUTPUTS = {
     LIBRARY: (
@@ -47,7 +47,7 @@ INSTRUCTION_SETS = {
 """The interpreter is built once for each of these. They give the same results."""
 _LEVEL_3 = frozenset(("avx2", "bmi1", "bmi2", "f16c", "fma", "abm", "movbe"))
 _LEVEL_4 = _LEVEL_3 | {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"}
-# Arithmetic must round as it is written, and the handlers' loops must be vectorised.
+# Floating point must not be contracted into FMAs, and the handlers' loops must be vectorised.
 _ARITHMETIC = ("-O3", "-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math")
 _INTERPRETERS = {
     f"interpreter-{name}.so": (
@@ -57,7 +57,7 @@ _INTERPRETERS = {
     for name, options in INSTRUCTION_SETS.items()
 }
 _LLVM = "llvm"
-"""The file of a prebuilt folder that has the name of libLLVM and the folder of LLVM's programs."""
+"""A file in a prebuilt folder, whose two lines name libLLVM and the folder of LLVM's programs."""
 _LLVM_PROGRAM = "llvm-dwarfdump"
 
 
@@ -67,6 +67,7 @@ def built(cache: ResultCache, sandboxes: Sandboxes) -> Path:
 
 
 def interpreter(cache: ResultCache, sandboxes: Sandboxes, instruction_set: str) -> Path:
+    """Return the interpreter's shared library for one of INSTRUCTION_SETS."""
     name = f"interpreter-{instruction_set}.so"
     folder = prebuilt() or cache.result("device", _compile, sandboxes.using("device"), [name])
     return folder / name
@@ -105,7 +106,7 @@ def prebuilt() -> Path | None:
 
 
 def prebuild(folder: Path | None) -> Path:
-    """Build with the host's compiler and headers, and with a distribution's usual variables."""
+    """Build into a folder with the host's compiler, obeying CC, CPPFLAGS, CFLAGS and LDFLAGS."""
     out = (folder or _PREBUILT).resolve()
     compiler, *flags = (shlex.split(os.environ.get(name, "")) for name in _VARIABLES)
     compiler = compiler or ["cc"]
@@ -118,8 +119,8 @@ def prebuild(folder: Path | None) -> Path:
         (out / _LLVM).write_text("".join(f"{path}\n" for path in llvm))
     with progress.step("Build the virtual GPU"):
         for name in _OUTPUTS | _INTERPRETERS:
-            # The library defines open and its kin, which the C library's headers must leave alone.
-            own = [*(word for each in flags for word in each), "-U_FORTIFY_SOURCE", "-fno-lto"]
+            # The library defines open() and the like, so fortified headers must not redefine them.
+            own = [*(word for words in flags for word in words), "-U_FORTIFY_SOURCE", "-fno-lto"]
             done = process.run([*compiler, *own, *_arguments(name, str(_SOURCES), str(out))])
             if done.status != 0:
                 raise MachineError(f"Compiling the virtual GPU failed:\n{done.tail}", fix=_NEEDS)
@@ -128,7 +129,7 @@ def prebuild(folder: Path | None) -> Path:
 
 
 def _hosts_llvm() -> tuple[Path, Path] | None:
-    """Ask llvm-config, or the one that LLVM_CONFIG names. Without it, the locked LLVM is used."""
+    """Return the host's libLLVM and folder of programs, or None if it has no llvm-config."""
     named = os.environ.get("LLVM_CONFIG")
     if not (config := shutil.which(named or "llvm-config")) and not named:
         return None
@@ -139,7 +140,7 @@ def _hosts_llvm() -> tuple[Path, Path] | None:
     if done.status != 0 or "AMDGPU" not in done.output:
         raise MachineError(f"{config} knows of no AMDGPU target:\n{done.tail}", fix=fix)
     libraries, programs = map(Path, done.output.splitlines()[:2])
-    # The link libLLVM.so belongs to a development package, so take the name that a program needs.
+    # libLLVM.so is only in the development package, so use the soname that LLVM's programs link.
     program = programs / _LLVM_PROGRAM
     needed = elf.dynamic(program).needed if program.exists() else ()
     if not (soname := next((name for name in needed if name.startswith("libLLVM")), None)):
@@ -154,7 +155,7 @@ def _sources_digest() -> str:
 
 def _arguments(name: str, sources: str, out: str) -> list[str]:
     patterns, options = (_OUTPUTS | _INTERPRETERS)[name]
-    paths = (path for each in patterns for path in sorted(_SOURCES.glob(each)))
+    paths = (path for pattern in patterns for path in sorted(_SOURCES.glob(pattern)))
     files = [f"{sources}/{path.relative_to(_SOURCES)}" for path in paths]
     return [*_FLAGS, *files, *options, "-o", f"{out}/{name}"]
 

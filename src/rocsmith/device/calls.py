@@ -1,4 +1,4 @@
-"""The calls that HIP refuses: which are faults, and which a sound program meets and handles."""
+"""Deciding whether a HIP call that returned an error is a fault, or normal for a sound program."""
 
 import functools
 import re
@@ -16,7 +16,7 @@ MEMORY_FAULT = "memory-access-fault"
 
 @dataclass(frozen=True)
 class Rule:
-    """hip_calls.yaml explains the fields."""
+    """What an error from some HIP functions means. hip_calls.yaml explains the fields."""
 
     names: str
     severity: Severity | None = None
@@ -53,7 +53,7 @@ class Call:
 
     slot: int
     arguments: Sequence[int]
-    """The first six that are integers or pointers. Those that the function lacks mean nothing."""
+    """The first six integer or pointer arguments. Any beyond the function's own are garbage."""
 
     @property
     def name(self) -> str:
@@ -66,13 +66,13 @@ class Call:
 
     @property
     def attempt(self) -> tuple[object, ...] | None:
-        """What a later call has in common with this one if it tries again, where one may."""
+        """The key that a retry of this call would share, or None if a retry does not excuse it."""
         if (same := self.rule.retried_with) is None:
             return None
         return (self.rule.names, *(self.arguments[index] for index in same))
 
     def refused(self, status: int, caller: str, target: str) -> Finding | None:
-        """Return the finding for a refusal, unless it is harmless. `caller` is a file."""
+        """Return the finding for an error, or None if it is harmless. `caller` is a file's path."""
         rule, error = self.rule, error_name(status)
         if not rule.severity or error in ERRORS["other_cause"] or self._has_nothing_to_do():
             return None
@@ -87,7 +87,10 @@ class Call:
         return finding(code, detail, target=target, severity=severity)
 
     def with_strays(self, strays: Sequence[int], target: str) -> Finding | None:
-        """`strays` numbers the arguments that point to freed memory, or past a buffer's end."""
+        """Return a finding if the call uses one of the stray pointers among its arguments.
+
+        `strays` has the indexes of those that point to freed memory, or past a buffer's end.
+        """
         if self._has_nothing_to_do() or set(strays).isdisjoint(self.rule.pointers):
             return None
         detail = f"{self._described()} was given a pointer that is in no live allocation."

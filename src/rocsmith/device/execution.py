@@ -1,4 +1,4 @@
-"""Findings from what the interpreter says of a wave that went wrong."""
+"""Turning the interpreter's reports of faulting waves into findings."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -17,10 +17,10 @@ CODES = {
 }
 """The finding's code for each event."""
 UNMODELLED = {"unmodelled-instruction": "", "unmodelled-resource": "a buffer with a stride"}
-"""The events that make a case not-run, with what is lacking unless the instruction shows it."""
+"""The events that make a case not-run, with the missing feature. "" means that the Site has it."""
 
 _WIDEST_GAP = 16 << 30
-"""An address that is further from every allocation than this belongs to none of them."""
+"""A stray address is attributed to an allocation only if it is within this many bytes of it."""
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ class Site:
     """The instruction that an event is about."""
 
     kernel: str
-    """Demangled."""
+    """The kernel's demangled name."""
     instruction: str
     source_line: str
     lacks: str
-    """What the interpreter does not model of it, if anything."""
+    """The feature of the instruction that the interpreter does not model, if any."""
 
     def __str__(self) -> str:
         line = f"{self.source_line}: " if self.source_line else ""
@@ -43,12 +43,12 @@ Locate = Callable[[Kernel, Event], Site]
 
 
 def unmodelled(event: Event, site: Site) -> str:
-    """Say what the interpreter lacks, to follow "does not model"."""
+    """Return the words that complete "The interpreter does not model ..."."""
     return f"{UNMODELLED[event['event']] or site.lacks} in `{site.instruction}`"
 
 
 def faults(event: Event, site: Site, buffers: Mapping[int, str]) -> Iterator[tuple[str, str]]:
-    """Yield the code and the detail of each finding. `buffers` has names by start address."""
+    """Yield (code, detail) for each finding of an event. `buffers` maps addresses to names."""
     kind, kernel = event["event"], shortened(site.kernel)
     where = f"in work-item {event['item']} of work-group {event['group']}, {site}"
     if "space" not in event:

@@ -22,12 +22,13 @@ class Gpu:
     """The GPU's number for ROCR_VISIBLE_DEVICES."""
 
     def show_in(self, sandbox: Sandbox) -> Sandbox:
+        """Return a sandbox that can use this GPU, and no other."""
         sandbox = sandbox.with_devices("/dev/kfd", "/dev/dri").bind(Path("/sys"), "/sys")
         return sandbox.setting({"ROCR_VISIBLE_DEVICES": str(self.index)})
 
 
 def find(top: Path = Path("/")) -> list[Gpu]:
-    """Return the GPUs that this user can use. With none, the error says what is missing."""
+    """Return the GPUs that this user can use, or raise an error that says why there are none."""
     if not (top / "dev/kfd").exists():
         if (top / "sys/module/amdgpu").exists():
             fix = "In a container, pass --device /dev/kfd --device /dev/dri."
@@ -35,11 +36,11 @@ def find(top: Path = Path("/")) -> list[Gpu]:
         fix = "Install an AMD GPU, and run `modprobe amdgpu`."
         raise _no_gpu("/dev/kfd is missing, and the amdgpu driver is not loaded", fix)
     _require_access(top, "dev/kfd")
-    nodes = [each for each in _nodes(top) if each.get("gfx_target_version")]
+    nodes = [node for node in _nodes(top) if node.get("gfx_target_version")]
     if not nodes:
         raise _no_gpu("The amdgpu driver lists none", "`dmesg | grep -i amdgpu` may say why.")
     # A container may be given some of the GPUs, and the runtime numbers only those.
-    files = [f"dev/dri/renderD{each.get('drm_render_minor')}" for each in nodes]
+    files = [f"dev/dri/renderD{node.get('drm_render_minor')}" for node in nodes]
     usable = [node for node, file in zip(nodes, files, strict=True) if _may_open(top / file)]
     if not usable:
         _require_access(top, files[0])
@@ -47,9 +48,9 @@ def find(top: Path = Path("/")) -> list[Gpu]:
 
 
 def with_target(gpus: list[Gpu], name: str) -> Gpu:
-    if gpu := next((each for each in gpus if each.name == name), None):
+    if gpu := next((card for card in gpus if card.name == name), None):
         return gpu
-    has = ", ".join(dict.fromkeys(each.name for each in gpus))
+    has = ", ".join(dict.fromkeys(card.name for card in gpus))
     raise MachineError(f"This machine has no {name}. It has {has}.", fix="Use --device cpu for it.")
 
 
@@ -66,7 +67,7 @@ def _require_access(top: Path, file: str) -> None:
         raise _no_gpu(f"/{file} is missing", "In a container, pass --device /dev/dri.")
     if not _may_open(top / file):
         number = (top / file).stat().st_gid
-        group = next((each.gr_name for each in grp.getgrall() if each.gr_gid == number), number)
+        group = next((entry.gr_name for entry in grp.getgrall() if entry.gr_gid == number), number)
         cause = f"kfd-permission: this user cannot open /{file}, which has the group {group}"
         raise _no_gpu(cause, catalogue()["kfd-permission"].advice())
 
@@ -75,7 +76,7 @@ def _nodes(top: Path) -> Iterator[dict[str, int]]:
     for file in sorted((top / _NODES).glob("*/properties"), key=lambda p: int(p.parent.name)):
         try:
             yield {key: int(value) for key, value in re.findall(r"(\w+) (\d+)", file.read_text())}
-        except PermissionError:  # A control group hides this one.
+        except PermissionError:  # The cgroup's device filter hides this node.
             continue
 
 

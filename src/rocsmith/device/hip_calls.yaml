@@ -1,14 +1,14 @@
 # What it means when HIP refuses a call. The first rule that matches the function's name holds.
 #
 # names:        a regular expression that is searched for in the name
-# severity:     that of a refusal. With none, sound programs meet the refusal and handle it.
+# severity:     the finding's severity. Left out if sound programs get this error and handle it.
 # in_rocm:      whether it counts when one of ROCm's own libraries made the call
 # code:         the finding, if it is not call-refused
 # pointers:     the arguments that point to the memory, counted from 0
 # size:         the argument that has the number of bytes
-# retried_with: the refusal was handled if a later call succeeds, with these arguments the same
+# retried_with: the error counts as handled if a later call succeeds with the same values here
 
-# Questions, and the functions that return no status.
+# Queries, and the functions that return no status.
 - names: 'Get|Query|Peek|Occupancy|ElapsedTime|IsCapturing|CanAccess|Choose|Capability|TotalMem|Find|Name|Enumerate|ChannelDesc|^hipInit'
 # Hints and settings, which a device may lack. A graph that cannot be updated is made again.
 - names: 'Advise|Prefetch|AttachMem|Set(?:Attribute|Limit|CacheConfig|SharedMemConfig|DeviceFlags)|CtxSetFlags|PeerAccess|Profiler|Trim|GraphExecUpdate'
@@ -45,5 +45,5 @@
 - {names: 'Destroy|Unload|Unregister|Release|FreeArray|SetDevice$', severity: warning}
 
 - {names: '^hip', severity: error}
-# A function that is newer than hip_functions.yaml may be a question.
+# A function that is newer than hip_functions.yaml may be a harmless query.
 - {names: '', severity: warning}

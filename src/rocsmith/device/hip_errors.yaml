@@ -1,14 +1,14 @@
 # The values of hipError_t.
 
-# For a launch, the runtime found no code that it could load.
+# Errors of a launch which mean that the runtime found no code that it could load.
 no_code: [hipErrorInvalidSymbol, hipErrorInvalidDeviceFunction, hipErrorInvalidImage,
   hipErrorNoBinaryForGpu, hipErrorInvalidKernelFile, hipErrorSharedObjectInitFailed, hipErrorNotFound]
 
-# The call is not to blame.
+# Errors that something other than the call itself has caused.
 other_cause: [hipErrorOutOfMemory, hipErrorNotInitialized, hipErrorDeinitialized,
   hipErrorInsufficientDriver, hipErrorNoDevice]
 
-# For a copy, a fill or a free, the memory is not what the call says.
+# Errors of a copy, a fill or a free which mean a bad pointer or size.
 bad_memory: [hipErrorInvalidValue, hipErrorInvalidDevicePointer]
 
 names:

@@ -23,7 +23,7 @@ _SOURCE = re.compile(r"[\w.+-]+\.(?:cl|cpp|hip|s)\b")
 
 
 class Counts(NamedTuple):
-    """What a process has counted of one kernel. preload.h has the same structure."""
+    """One process's counters for one kernel. The layout must match preload.h."""
 
     launches: int
     executions: int
@@ -41,7 +41,7 @@ class Refusal(NamedTuple):
 
 
 class ProcessJudge:
-    """Adds to a Trace. The method `_NAME` takes the event NAME."""
+    """Adds one process's events to a Trace. The event NAME is handled by the method `_NAME`."""
 
     def __init__(
         self,
@@ -51,7 +51,7 @@ class ProcessJudge:
         code: str | None,
         locate: execution.Locate | None,
     ) -> None:
-        """`code` is the processor that the subject's runtime takes the target for."""
+        """`code` names the processor whose code the subject's runtime loads for this target."""
         self.trace, self.target, self.locate = trace, target, locate
         device = replace(target.as_sold(), name=code or target.name)
         self.explainer = Explainer(files, target, device)
@@ -63,7 +63,7 @@ class ProcessJudge:
         self.argument_bytes: dict[str, int] = {}
         self.loading: Event | None = None
         self.unanswered: dict[object, Refusal] = {}
-        """By what a second attempt would have in common with the first."""
+        """The refusals that no retry has made good, by `Call.attempt` or the launch's function."""
         self.buffers: dict[int, str] = {}
         self.current_pass = ""
         self.solver: int | None = None
@@ -77,7 +77,10 @@ class ProcessJudge:
             getattr(self, f"_{event['event'].replace('-', '_')}")(event)
 
     def finish(self, counts: Iterable[Counts]) -> None:
-        """On a real GPU, launches are counted by the function that was called."""
+        """Add the process's counters to the trace, and the faults that only its end shows.
+
+        On a real GPU no kernel is seen, so a launch is named by the function that was called.
+        """
         trace = self.trace
         for number, count in enumerate(counts):
             kernel = self.kernels.get(number)
@@ -93,14 +96,15 @@ class ProcessJudge:
             trace.runtimes[tuple(self.libraries)] = self.variables
             trace.explainer = self.explainer
         # HIP 7.2 crashes, where it should refuse, when a file has no code for the device.
-        for call in (self.calls[each] for each in self.open_calls if self.calls[each]["is_stub"]):
+        unfinished = (self.calls[function] for function in self.open_calls)
+        for call in (call for call in unfinished if call["is_stub"]):
             trace.died_launching = call["file"]
             self._add(self.explainer.fat_binary(call["file"]), call["file"])
         if self.loading:
             self._add(self._unfit_module(self.loading), self.loading["file"])
 
     def _add(self, found: Finding | None, about: str) -> None:
-        """Keep the first finding of a code about one thing, unless an error follows a warning."""
+        """Record the first finding of a code about a thing. An error replaces a warning."""
         if not found:
             return
         kept = self.trace.faults.setdefault((found.code, about), found)
@@ -222,7 +226,7 @@ class ProcessJudge:
             self.argument_bytes[event["name"]] = event["argument_bytes"]
 
     def _returned(self, event: Event) -> None:
-        """A refused launch is a fault, unless the program notices and the kernel runs later."""
+        """Judge a launch's status. A refusal is a fault, unless it is noticed and retried."""
         number, error = event["function"], error_name(event["status"])
         if not (call := self.calls.get(number)):
             return  # The process was forked after the first call.
@@ -239,14 +243,16 @@ class ProcessJudge:
                 found = self.explainer.fat_binary(file)
                 self._add(found or self.explainer.refused(file, error), file)
         elif not call["name"] and not call["is_stub"] and self.trace.refusals:
-            self._add(self.trace.refusals[-1], file)  # The function is of a module that failed.
+            # The function belongs to a module that failed to load.
+            self._add(self.trace.refusals[-1], file)
         else:
             self.unanswered.setdefault(number, self._refused_launch(self._called(number), event))
 
     def _refused_launch(self, name: str, event: Event) -> Refusal:
-        error, shape = error_name(event["status"]), (event["items"], event["group"], event["lds"])
-        given = "has {} work-items in groups of {}, and {:,} bytes of dynamic LDS".format(*shape)
-        detail = next(shape_faults(self.target.processor, *shape), given)
+        error = error_name(event["status"])
+        items, group, lds = event["items"], event["group"], event["lds"]
+        given = f"has {items} work-items in groups of {group}, and {lds:,} bytes of dynamic LDS"
+        detail = next(shape_faults(self.target.processor, items, group, lds), given)
         what_happened = f"{shortened(name)} {detail}. HIP refused it with {error}"
         found = finding("launch-invalid", f"{what_happened}.", target=self.target.name)
         return Refusal(found, name, what_happened, has_empty_grid=0 in event["items"])
@@ -264,15 +270,21 @@ class ProcessJudge:
         if self.current_pass:
             self.trace.passes[self.current_pass] = True
             self.launched[kernel.name] = None
-        shape = event["items"], event["group"], event["lds"], kernel.max_group_size
-        faults = [("launch-invalid", each) for each in shape_faults(self.target.processor, *shape)]
+        details = shape_faults(
+            self.target.processor,
+            items=event["items"],
+            group=event["group"],
+            lds=event["lds"],
+            max_group_size=kernel.max_group_size,
+        )
+        faults = [("launch-invalid", detail) for detail in details]
         if kernel.name in self.argument_bytes:
             faults += size_faults(kernel, self.argument_bytes.pop(kernel.name))
         for code, detail in faults:
             self._fault(code, kernel.name, detail)
         for code, detail in pointer_faults(kernel, event["arguments"], event["pointees"]):
-            # A kernel may ignore a stray pointer, as one of rocBLAS's does the host's handle. If
-            # it is executed in full, the interpreter sees whether it uses it.
+            # A kernel may never use a stray pointer: one of rocBLAS's is passed a host handle. If
+            # it is executed in full, the interpreter will catch any use, so only warn here.
             is_watched = event["is_executed"] and code == "memory-access-fault"
             self._fault(code, kernel.name, detail, "warning" if is_watched else None)
 
@@ -282,7 +294,7 @@ class ProcessJudge:
         self.trace.is_over_budget = True
 
     def _wave_went_wrong(self, event: Event) -> None:
-        """A case shows one finding of each code, so only the first of each is looked into."""
+        """Record a wave's fault. A case shows one of each kind, so only the first is located."""
         if not (self.locate and (kernel := self.kernels.get(event["kernel"]))):
             self._unmodelled({"what": "what a kernel of the HIP runtime does"})
         elif event["event"] in execution.UNMODELLED:
@@ -313,7 +325,11 @@ class ProcessJudge:
 
     def _result(self, event: Event) -> None:
         saved = Saved(
-            event["name"], event["file"], self.current_pass, self.solver, tuple(self.launched)
+            name=event["name"],
+            file=event["file"],
+            pass_=self.current_pass,
+            solver=self.solver,
+            kernels=tuple(self.launched),
         )
         self.trace.saved.append(saved)
 

@@ -12,7 +12,7 @@ _LONGEST_NAME = 100
 class Kernel:
     name: str
     key: int
-    """Names the kernel with its machine code."""
+    """Identifies the kernel by its name and its machine code together."""
     machine_code: int
     """A hash of its code object's instructions and constants."""
     max_group_size: int
@@ -25,19 +25,29 @@ class Kernel:
     @classmethod
     def parse(cls, key: int, machine_code: int, packed: bytes) -> "Kernel":
         metadata = msgpack.unpackb(packed)
-        given = [a for a in metadata.get(".args", ()) if not a[".value_kind"].startswith("hidden")]
+        given = [
+            argument
+            for argument in metadata.get(".args", ())
+            if not argument[".value_kind"].startswith("hidden")
+        ]
         return cls(
-            metadata[".name"],
-            key,
-            machine_code,
-            metadata.get(".max_flat_workgroup_size") or MAX_GROUP_SIZE,
-            max((a[".offset"] + a[".size"] for a in given), default=0),
-            tuple(a[".offset"] for a in given if a[".value_kind"] == "global_buffer"),
-            tuple(
+            name=metadata[".name"],
+            key=key,
+            machine_code=machine_code,
+            max_group_size=metadata.get(".max_flat_workgroup_size") or MAX_GROUP_SIZE,
+            argument_bytes=max(
+                (argument[".offset"] + argument[".size"] for argument in given), default=0
+            ),
+            pointers=tuple(
+                argument[".offset"]
+                for argument in given
+                if argument[".value_kind"] == "global_buffer"
+            ),
+            words=tuple(
                 at
-                for a in given
-                if a[".value_kind"] == "by_value" and a[".size"] != 8
-                for at in range(a[".offset"], a[".offset"] + a[".size"] - 3, 4)
+                for argument in given
+                if argument[".value_kind"] == "by_value" and argument[".size"] != 8
+                for at in range(argument[".offset"], argument[".offset"] + argument[".size"] - 3, 4)
             ),
         )
 

@@ -1,4 +1,4 @@
-"""Whether a launch is legal, told from its shape and its arguments."""
+"""Checking that a launch is legal, from its shape and its arguments."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -19,6 +19,7 @@ def shape_faults(
     lds: int,
     max_group_size: int = MAX_GROUP_SIZE,
 ) -> Iterator[str]:
+    """Yield a description of each limit that a launch's grid, work-group or LDS breaks."""
     if 0 in items or 0 in group:
         yield f"has an empty grid: {items} work-items in groups of {group}"
         return
@@ -45,7 +46,10 @@ def size_faults(kernel: Kernel, given: int) -> Iterator[tuple[str, str]]:
 def pointer_faults(
     kernel: Kernel, arguments: str, pointees: Sequence[int]
 ) -> Iterator[tuple[str, str]]:
-    """`arguments` is in hex. `pointees` has the size of the buffer that each pointer starts."""
+    """Yield (code, detail) for each stray pointer, and each length that has wrapped at 2^32.
+
+    `arguments` is in hex. `pointees` has, for each pointer, the size of the buffer that it starts.
+    """
     for offset, size in zip(kernel.pointers, pointees, strict=True):
         if size == _STRAY:
             detail = f"got a pointer at argument offset {offset} that is in no live allocation"
@@ -56,7 +60,7 @@ def pointer_faults(
 
 
 def _wrapped_counts(kernel: Kernel, arguments: bytes, size: int) -> Iterator[str]:
-    """A kernel that is told a buffer's length modulo 2^32 succeeds on a part of it."""
+    """Find arguments that hold a buffer's length modulo 2^32. The kernel would skip the rest."""
     for count in (size // element for element in _ELEMENT_SIZES if size // element > WRAP):
         told = count % WRAP
         words = (int.from_bytes(arguments[at : at + 4], "little") for at in kernel.words)

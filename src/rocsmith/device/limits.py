@@ -1,4 +1,4 @@
-"""The limits of this process, as `ulimit` sets them, that the virtual GPU cannot work under."""
+"""Detecting `ulimit` settings under which the virtual GPU cannot work."""
 
 import resource
 

@@ -33,7 +33,7 @@ class Trace:
     """The kernels that reached the virtual GPU, by their keys."""
     compiles: Counter[Compile] = field(default_factory=Counter)
     failed_compiles: dict[Compile, str] = field(default_factory=dict)
-    """With the compiler's messages."""
+    """The compiler's messages for each compile that failed."""
     libraries: dict[str, None] = field(default_factory=dict)
     """The path of each program and library in a process that had HIP, in the order of loading."""
     launchers: set[str] = field(default_factory=set)
@@ -43,9 +43,9 @@ class Trace:
     device: str = ""
     """The target as the runtime names it."""
     faults: dict[tuple[str, str], Finding] = field(default_factory=dict)
-    """The first of each code for each kernel or file."""
+    """The first finding for each (code, kernel or file)."""
     from_zeros: set[tuple[str, str]] = field(default_factory=set)
-    """The keys of the faults that would follow if a kernel's result were zero."""
+    """The keys of the `faults` that an uncomputed result, which reads as zero, could explain."""
     refusals: list[Finding] = field(default_factory=list)
     """Modules that did not load. That is normal when Tensile tries one variant after another."""
     died_launching: str = ""
@@ -58,15 +58,15 @@ class Trace:
     lacked_addresses: bool = False
     """Whether the host refused the addresses for a buffer that the card could hold."""
     child_signal: int | None = None
-    """The signal of the first crash that a process's parent has learnt of."""
+    """The signal of the first child process that was seen to crash."""
 
     # Only the interpreter fills these.
     executions: Counter[str] = field(default_factory=Counter)
     """By the kernel's name."""
     instructions: int = 0
-    """How many the waves have executed. Each counts once for all of a wave's lanes."""
+    """How many instructions were executed. Each counts once for a whole wave."""
     skipped: dict[str, str] = field(default_factory=dict)
-    """What is not modelled of each kernel at which the interpreter gave up."""
+    """The unmodelled feature that stopped each kernel, by the kernel's name."""
     is_over_budget: bool = False
     still_executing: Kernel | None = None
     wave_events: set[str] = field(default_factory=set)

@@ -16,6 +16,8 @@ MISSING = "code-object-missing-for-target"
 
 @dataclass(frozen=True)
 class Explainer:
+    """Explains a refusal by comparing the targets in a file with the device."""
+
     files: Tree
     """The files as the program saw them."""
     target: Target
@@ -23,7 +25,7 @@ class Explainer:
     """The target as the runtime reports it, which HSA_OVERRIDE_GFX_VERSION can change."""
 
     def fat_binary(self, path: str) -> Finding | None:
-        """Return what a program or library lacks, if reading it shows that."""
+        """Return a finding if a program or library has no code that runs on the device."""
         with suppress(OSError, BuildError):
             if elf.is_host_binary(host := self.files.host(path)):
                 return self._unfit(path, code_objects.in_library(host))
@@ -33,7 +35,7 @@ class Explainer:
         return filter(None, map(self.fat_binary, paths))
 
     def module(self, path: str, header: bytes) -> Finding | None:
-        """The same for a code object or a bundle: in a file, or else in memory."""
+        """Like `fat_binary`, for a code object or bundle. With no path, judge its ELF header."""
         names = {self.target.processor.elf_machine: self.target.name}
         if self.target.generic and self.target.processor.generic:
             names[self.target.generic.elf_machine] = self.target.processor.generic
@@ -50,14 +52,14 @@ class Explainer:
         return None
 
     def refused(self, path: str, error: str) -> Finding:
-        """For a refusal that reading the file does not explain."""
+        """Return the finding for a refusal that reading the file does not explain."""
         return self._found(
             MISSING, f"On {self.device.id}, HIP refuses the code of {path}: {error}."
         )
 
     def _unfit(self, path: str, bundles: Sequence[Collection[Code]]) -> Finding | None:
         device = self.device
-        unfit = [each for each in bundles if not any(code.runs_on(device) for code in each)]
+        unfit = [bundle for bundle in bundles if not any(code.runs_on(device) for code in bundle)]
         if not unfit:
             return None
         has = {code for bundle in unfit for code in bundle}
@@ -66,7 +68,9 @@ class Explainer:
             return self._found("target-id-mismatch", detail)
         count = len({code.name for code in has})
         others = "1 target" if count == 1 else f"{count} targets"
-        part = f" in {len(unfit)} of its {len(bundles)} bundles" * (len(unfit) < len(bundles))
+        part = (
+            f" in {len(unfit)} of its {len(bundles)} bundles" if len(unfit) < len(bundles) else ""
+        )
         detail = f"{path} has code for {others}{part}, but not for {device.name}."
         return self._found(MISSING, detail)
 

@@ -7,13 +7,13 @@ from rocsmith.knowledge import known
 from rocsmith.spec.targets import Target
 
 DEVICE_ID = 0x7FFF
-"""No real card has it. Below gfx11, the runtime would trust a known PCI id over the target."""
+"""A PCI id that no card has. Below gfx11, the runtime would trust a known id over the target."""
 _GPU_ID = 4242  # Also in driver.h.
 _HOST_BYTES = 64 << 30
 _TOPOLOGY = "devices/virtual/kfd/kfd/topology"
 _DOORBELL_TYPE_2, _SRAMECC = 0x2000, 0x400_0000
 _SHARED_VIRTUAL_MEMORY = 0x800_0000
-"""Without it, pinned host memory would get a second address on the GPU."""
+"""A capability bit. Without it, pinned host memory would get a second address on the GPU."""
 
 
 @functools.cache
@@ -28,6 +28,7 @@ def version(target: Target) -> int:
 
 
 def family(target: Target) -> int:
+    """Return the driver's AMDGPU_FAMILY_* number for a target."""
     families: dict[int, int] = _facts()["families"]
     return families.get(version(target) // 10_000, families[max(families)])
 

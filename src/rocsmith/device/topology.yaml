@@ -1,4 +1,4 @@
-# What the kernel driver says of a card beyond kernels/targets.yaml.
+# The facts that the kernel driver reports about a card, besides those in kernels/targets.yaml.
 
 # AMDGPU_FAMILY_* by the processor's major version. Later processors get the last.
 families: {8: 130, 9: 141, 10: 143, 11: 145, 12: 152}

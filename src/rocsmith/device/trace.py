@@ -24,11 +24,11 @@ def read(
 ) -> Trace:
     """Add what each process did to a trace. Memory use does not grow with the launches.
 
-    `files` is the tree as the program saw it, and `served` the processor that the subject's runtime
-    takes the target for. `locate` is needed if kernels were executed.
+    `files` is the tree as the program saw it. `served` names the processor whose code the runtime
+    loads for this target. `locate` is needed if kernels were executed.
     """
     for events in filter(is_regular, sorted(folder.glob("*.events"))):
-        judge = ProcessJudge(trace, target, files, served, locate)
+        judge = ProcessJudge(trace, target, files, code=served, locate=locate)
         with events.open(encoding="utf-8", errors="replace") as lines:
             for line in lines:
                 if line.endswith("\n"):  # A process that is killed can leave half a line.

@@ -39,9 +39,9 @@ class VirtualGpu:
     target: Target
     level: Level = Level.RECORD
     memory_gib: int | None = None
-    """In place of the card's own."""
+    """Overrides the size of the card's memory."""
     budget: int = 0
-    """The effort after which the interpreter gives up, or 0. interface.h says how it is counted."""
+    """The effort, as interface.h counts it, after which the interpreter gives up, or 0."""
     waves_reversed: bool = False
     hides_sramecc: bool = False
     """Leave sramecc out of the name that HIP gives to MIOpen, for making a kernel database."""
@@ -51,6 +51,7 @@ class VirtualGpu:
         return (self.memory_gib or require_card(self.target).memory_gib) << 30
 
     def settings(self) -> dict[str, int]:
+        """Return the settings that the preloaded library reads."""
         return {
             "is_virtual": True,
             "version": topology.version(self.target),
@@ -58,8 +59,8 @@ class VirtualGpu:
             "device_id": topology.DEVICE_ID,
             "simds": topology.simds(self.target),
             "memory": self.memory,
-            # For a kernel that is executed, the gap between buffers is so wide that a wrapped
-            # 32-bit index still lands nearest to its own.
+            # When kernels are executed, buffers lie so far apart that an access with a wrapped
+            # 32-bit index is still nearest to the buffer that it was meant for.
             "gap": 2 << 20 if self.level == Level.RECORD else 32 << 30,
             "level": self.level,
             "budget": self.budget,
@@ -74,6 +75,7 @@ class VirtualGpu:
 
 
 def require_card(target: Target) -> Card:
+    """Return a target's card, or raise UsageError if the virtual GPU cannot model one."""
     if target.processor.audit_only:
         raise UsageError(
             f"The virtual GPU has no model of {target.name}.", fix="`audit` can judge it."

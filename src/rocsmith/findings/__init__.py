@@ -15,7 +15,7 @@ ANY_CARD = (
     "use a build that has code for your card. To learn whether an override helps, give "
     "`rocsmith triage` the log with the output of rocminfo."
 )
-"""What stands for $override until the card is known."""
+"""The text for $override in advice, while the reader's card is unknown."""
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ class FindingKind:
     user: str | None = None
 
     def advice(self, component: str | None = None, target: str | None = None) -> str:
-        """Return one line for each reader."""
+        """Return the advice: a line for builders and, if the entry has one, a line for users."""
         names = {"component": component or "the software", "target": target or "the card's target"}
         fix, user = (
-            Template(each).substitute(names, override=ANY_CARD)
-            for each in (self.fix, self.user or "")
+            Template(text).substitute(names, override=ANY_CARD)
+            for text in (self.fix, self.user or "")
         )
         if not user:
             return fix[0].upper() + fix[1:]
@@ -62,7 +62,13 @@ def finding(
     """Make a finding of a catalogued kind. `detail` says what was seen."""
     kind = catalogue()[code]
     fix = kind.advice(target=target)
-    return Finding(code, severity or kind.severity, f"{kind.cause} {detail}", fix, target)
+    return Finding(
+        code=code,
+        severity=severity or kind.severity,
+        message=f"{kind.cause} {detail}",
+        fix=fix,
+        target=target,
+    )
 
 
 def shared_advice(code: str, fixes: Iterable[str]) -> list[str]:
@@ -90,7 +96,8 @@ def ranked(findings: Iterable[F]) -> tuple[F, ...]:
 
 
 def errors_in(findings: Iterable[Finding]) -> set[str]:
-    return {each.code for each in findings if each.severity == "error"}
+    """Return the codes of the findings that are errors."""
+    return {found.code for found in findings if found.severity == "error"}
 
 
 def in_log(

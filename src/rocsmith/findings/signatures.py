@@ -1,4 +1,4 @@
-"""The lines of a log that match a signature. The time is linear in the log's size."""
+"""Finding the lines of a log that match a signature, in time linear in the log's size."""
 
 import functools
 import itertools
@@ -32,6 +32,8 @@ class Signature:
 
 @dataclass(frozen=True)
 class Sighting:
+    """The place where a signature matched in a log."""
+
     signature: Signature
     offset: int
     line: str
@@ -45,11 +47,13 @@ Condition = Callable[[Signature, str], bool]
 
 
 class Signatures:
+    """A set of signatures that are searched for in one pass."""
+
     def __init__(self, *tables: Mapping[str, Sequence[Mapping[str, Any]]]) -> None:
-        self._all = [each for table in tables for each in _listed(table)]
+        self._all = [signature for table in tables for signature in _listed(table)]
         self._filter = re2.Filter()
-        for each in self._all:
-            self._filter.Add(each.pattern.encode())
+        for signature in self._all:
+            self._filter.Add(signature.pattern.encode())
         self._filter.Compile()
 
     def first_matches(
@@ -91,7 +95,10 @@ def _speakers() -> Sequence[re.Pattern[str]]:
 
 
 def said_by_rocm(loaded: Collection[str]) -> Condition:
-    """Return the condition that a line is a ROCm component's. `loaded` has the run's libraries."""
+    """Return a condition that accepts an ambiguous line only if a ROCm component printed it.
+
+    `loaded` has the paths of the run's libraries.
+    """
 
     def holds(signature: Signature, line: str) -> bool:
         if not (signature.ambiguous or signature.needs):
@@ -106,7 +113,10 @@ def said_by_rocm(loaded: Collection[str]) -> Condition:
 def sightings(log: bytes, only: Condition | None = None) -> dict[str, Sighting]:
     """Return where each kind of finding first shows in the output of a run."""
     seen = _fault_signatures().first_matches(log, only=only)
-    return {each.signature.code: each for each in sorted(seen, key=lambda each: -each.offset)}
+    return {
+        sighting.signature.code: sighting
+        for sighting in sorted(seen, key=lambda sighting: -sighting.offset)
+    }
 
 
 def _listed(table: Mapping[str, Sequence[Mapping[str, Any]]]) -> Iterator[Signature]:
@@ -118,9 +128,10 @@ def _listed(table: Mapping[str, Sequence[Mapping[str, Any]]]) -> Iterator[Signat
 
 
 def _most_telling(log: bytes, offset: int, patterns: Sequence[str]) -> int:
-    around = (max(offset - _NEARBY, 0), offset + _NEARBY)
-    found = (re.compile(each.encode()).search(log, *around) for each in patterns)
-    return next((each.start() + 1 for each in found if each), offset)
+    """Return the offset of the line to quote: the first of `patterns` nearby, or else `offset`."""
+    start, end = max(offset - _NEARBY, 0), offset + _NEARBY
+    found = (re.compile(pattern.encode()).search(log, start, end) for pattern in patterns)
+    return next((match.start() + 1 for match in found if match), offset)
 
 
 def _line_at(log: bytes, offset: int) -> str:

@@ -5,10 +5,10 @@
 # unless:     a line that also matches this shows something else
 # needs:      for triage, a context that the log must show too. triage/signatures.yaml has them.
 # doubted_by: for triage, a context that makes the finding a warning
-# ambiguous:  a program may print this itself, and go on. So may it any line that has `needs`. Such a
-#             line explains a failure, but overturns a pass only if speakers.yaml shows it to be ROCm's.
-# said_by:    a file which, if it was loaded, shows the same
-# quote:      the patterns of a more telling line nearby, the best first
+# ambiguous:  a healthy program may print this too. `needs` implies it. Such a line explains a
+#             failure, but fails a run only if it also matches speakers.yaml, and so is ROCm's.
+# said_by:    a library's name. If the run loaded it, an ambiguous line counts as ROCm's.
+# quote:      patterns for a more useful line nearby to quote in its place, the best first
 
 library-unresolved:
   - any:

@@ -25,7 +25,7 @@ from rocsmith.formats.tree import Tree, is_folder, make_folders, remove
 
 BLOCK = 1 << 20
 _PIECE = 120 << 10
-"""The size of one copy. malloc maps anything larger afresh, which is slow."""
+"""The buffer size for copying. malloc uses a new mmap for anything larger, which is slow."""
 MAX_MEMBERS = 1_000_000
 FREE_BYTES, MAX_RATIO = 256 << 20, 200
 """An archive may expand to FREE_BYTES plus MAX_RATIO times its own size."""
@@ -34,7 +34,7 @@ _DAMAGE = (
     *(*DAMAGE, tarfile.TarError, ArError, zipfile.BadZipFile),
     *(RuntimeError, ValueError, OverflowError, struct.error),
 )
-# What a member's name or offset can cause. bz2's errors have no number.
+# The errnos that a bad member name or offset can cause. bz2's errors have no errno.
 _ERRNOS_OF_DAMAGE = {None, errno.EEXIST, errno.EINVAL, errno.ENAMETOOLONG, errno.ENOTDIR}
 
 
@@ -51,7 +51,7 @@ def _too_large() -> tarfile.TarError:
 class _Member(tarfile.TarInfo):
     @classmethod
     def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
-        """tarfile reads a long name or an extended header into memory, whatever its size."""
+        """Parse a header. Refuse a damaged one, and a huge one that tarfile would read whole."""
         # tarfile takes a missing or damaged header for the end. A whole tar ends with zeros.
         try:
             member = super().frombuf(buf, encoding, errors)
@@ -65,7 +65,7 @@ class _Member(tarfile.TarInfo):
 
 
 class _Forward:
-    """A stream that seeks by reading. tarfile's mode for streams copies each byte twice more."""
+    """Lets a stream seek forward by reading. tarfile's own stream mode makes two more copies."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream, self._position = stream, 0
@@ -101,7 +101,7 @@ class Unpacker:
         self._members = MAX_MEMBERS
 
     def count(self, size: int) -> None:
-        """Refuse a member by the size that it declares, before any of it is written."""
+        """Count a member against the limits by its declared size, before any of it is written."""
         self._bytes, self._members = self._bytes - size, self._members - 1
         if self._bytes < 0:
             raise _too_large()
@@ -118,6 +118,7 @@ class Unpacker:
         return folder / leaf
 
     def vacant(self, name: str) -> Path:
+        """Like `place`, but remove whatever is at that path."""
         path = self.place(name)
         if path == self.tree.top:
             raise tarfile.TarError(f'the member "{name}" would replace the folder itself')
@@ -156,7 +157,7 @@ class Unpacker:
             os.link(source, self.vacant(name), follow_symlinks=False)
 
     def tar_member(self, tar: tarfile.TarFile, member: tarfile.TarInfo) -> None:
-        """Devices and pipes are left out: the sandbox has its own /dev."""
+        """Unpack one member. Devices and pipes are skipped, as the sandbox has its own /dev."""
         self.count(member.size)
         if member.isdir():
             self.folder(member.name)
@@ -165,7 +166,8 @@ class Unpacker:
         elif member.islnk():
             self.hard_link(member.name, member.linkname)
         elif member.isfile() and (content := tar.extractfile(member)):
-            self.file(member.name, content, member.mode, member.mtime, sparse.extents_of(member))
+            extents = sparse.extents_of(member)
+            self.file(member.name, content, mode=member.mode, mtime=member.mtime, extents=extents)
 
 
 @contextmanager
@@ -190,7 +192,7 @@ def unpack_image_layer(
 ) -> None:
     """Unpack an image layer over the lower layers. A whiteout removes only their files.
 
-    `landed` is told of each member but the whiteouts, with its place.
+    `landed` is called with each member that is no whiteout, and its path on the host.
     """
     unpacker = Unpacker(folder, path)
     own: set[Path] = set()
@@ -233,14 +235,14 @@ def unpack_wheel(path: Path, folder: Path) -> None:
 def _unzip(path: Path, folder: Path, dropping: str = "^$") -> None:
     unpacker = Unpacker(folder, path)
     with reading(path) as file, zipfile.ZipFile(file) as archive:
-        for member in (each for each in archive.infolist() if not each.is_dir()):
+        for member in (info for info in archive.infolist() if not info.is_dir()):
             name, mode = re.sub(dropping, "", member.filename), member.external_attr >> 16
             unpacker.count(member.file_size)
             with archive.open(member) as content:
                 if stat.S_ISLNK(mode):
                     unpacker.vacant(name).symlink_to(os.fsdecode(content.read(BLOCK)))
                 else:
-                    unpacker.file(name, content, mode | 0o644, 0)
+                    unpacker.file(name, content, mode=mode | 0o644, mtime=0)
 
 
 def unpack_deb(path: Path, folder: Path, xz: Sequence[str] = ()) -> None:
@@ -255,7 +257,7 @@ def unpack_deb(path: Path, folder: Path, xz: Sequence[str] = ()) -> None:
 
 @contextmanager
 def _through_xz(xz: Sequence[str], data: IO[bytes]) -> Iterator[IO[bytes]]:
-    """Damage after the tar's last file must be an error too, so xz always runs to its end."""
+    """Yield the output of xz. It always runs to its end, so that damage after the tar is seen."""
     with process.piped([*xz, "--decompress", "--stdout"], data) as child:
         assert child.stdout
         assert child.stderr
@@ -267,6 +269,7 @@ def _through_xz(xz: Sequence[str], data: IO[bytes]) -> Iterator[IO[bytes]]:
 
 
 def deb_control(path: Path) -> bytes:
+    """Return the control file of a .deb."""
     with reading(path) as file, tar_stream(_deb_member(file, "control.tar")) as tar:
         for member in tar:
             if member.name.removeprefix("./") == "control" and (content := tar.extractfile(member)):
@@ -279,12 +282,13 @@ def _deb_member(file: IO[bytes], name: str) -> IO[bytes]:
         members = ArFile(fileobj=cast("BinaryIO", file)).getmembers()
     except (OSError, ValueError) as error:
         raise ArError(error) from None
-    if member := next((each for each in members if each.name.startswith(name)), None):
+    if member := next((entry for entry in members if entry.name.startswith(name)), None):
         return cast("IO[bytes]", member)
     raise ArError(f"it has no {name}")
 
 
 def tar_stream(file: IO[bytes]) -> tarfile.TarFile:
+    """Open a tar, compressed or not, for reading its members in order."""
     return tarfile.TarFile(fileobj=cast("IO[bytes]", _Forward(decompressed(file))), tarinfo=_Member)
 
 

@@ -17,7 +17,7 @@ from rocsmith.formats import elf, offload, offload_binaries
 from rocsmith.formats.sections import DamagedFileError, ElfImage, mapping
 from rocsmith.spec.targets import Target, target_id
 
-# One pattern for both would have no fixed start, and be six times slower in a large library.
+# Two patterns, as one with both would have no literal prefix and be six times slower.
 _VERSIONS = [re.compile(name + rb" (\d+\.\d+\.\d+)") for name in (b"LLD", b"clang version")]
 
 SPIRV = "amdgcnspirv"
@@ -64,7 +64,7 @@ def in_image(image: ElfImage) -> list[frozenset[Code]]:
 
 
 def is_compressed(image: ElfImage) -> bool:
-    """Whether a binary's first bundle is compressed. One compiler flag decides that for all."""
+    """Whether a binary's bundles are compressed. One flag sets all, so only the first is read."""
     fat = image.sections.get(".hip_fatbin")
     first = fat and offload.EITHER.search(image.data, fat.start, fat.end)
     return bool(first and first[0].startswith(offload.COMPRESSED))
@@ -87,11 +87,12 @@ def in_file(path: Path, processors: Mapping[int, str]) -> frozenset[Code]:
 
 
 def of_elf(header: bytes, processors: Mapping[int, str]) -> Code | None:
+    """Return the target in an ELF header, or None if the file is no AMDGPU code object."""
     if len(header) < 64 or header[:4] != b"\x7fELF" or header[18] != _AMDGPU:
         return None
     flags = int.from_bytes(header[48:52], "little")
     name = processors.get(flags & 0xFF, f"machine {flags & 0xFF:#x}")
-    if header[8] < 2:  # Before code object v4, features were not told apart from "any".
+    if header[8] < 2:  # Before code object v4, a feature's "off" and "any" had the same bits.
         return Code(name)
     return Code(name, _FEATURES.get(flags >> 10 & 3), _FEATURES.get(flags >> 8 & 3))
 
@@ -121,7 +122,7 @@ def compiler_versions(data: bytes | memoryview) -> list[str]:
 
 
 def in_offload_binaries(data: mmap.mmap | bytes, start: int, end: int) -> list[frozenset[Code]]:
-    """Return one set for each source file. A target that comes again starts the next file's."""
+    """Return one set of code objects for each source file. A repeated target starts a new set."""
     sources: list[set[Code]] = []
     for code in filter(None, map(code_named, offload_binaries.architectures(data, start, end))):
         if not sources or code in sources[-1]:
@@ -140,8 +141,8 @@ def in_bundles(data: mmap.mmap | bytes, start: int, end: int) -> Iterator[frozen
         if start + size > end:
             raise DamagedFileError("has an offload bundle that is cut short")
         start += max(size, len(offload.PLAIN))
-        codes = frozenset(filter(None, (code_named(each.name) for each in entries if each.size)))
-        if codes or (entries and all(each.name.startswith("host-") for each in entries)):
+        codes = frozenset(filter(None, (code_named(entry.name) for entry in entries if entry.size)))
+        if codes or (entries and all(entry.name.startswith("host-") for entry in entries)):
             yield codes
         if isinstance(data, mmap.mmap):
             data.madvise(mmap.MADV_DONTNEED)  # A library can have gigabytes.

@@ -49,6 +49,7 @@ def opened(path: Path) -> Iterator[ELFFile]:
 
 
 def dynamic(path: Path) -> Dynamic:
+    """Read a file's dynamic section, symbol versions and stack flags."""
     needed: dict[str, frozenset[str]] = {}
     texts: dict[str, str] = {}
     with opened(path) as elf:
@@ -65,7 +66,14 @@ def dynamic(path: Path) -> Dynamic:
         # A file that says nothing about its stack gets an executable one.
         executable = all(stack["p_flags"] & 1 for stack in elf.iter_segments("PT_GNU_STACK"))
     search = tuple(filter(None, texts.get("runpath", texts.get("rpath", "")).split(":")))
-    return Dynamic(texts.get("soname"), needed, defined, search, "runpath" not in texts, executable)
+    return Dynamic(
+        soname=texts.get("soname"),
+        needed=needed,
+        versions=defined,
+        search_path=search,
+        is_rpath="runpath" not in texts,
+        executable_stack=executable,
+    )
 
 
 def extent(path: Path, section: str) -> tuple[int, int]:
@@ -82,7 +90,7 @@ def content(path: Path, section: str) -> bytes:
 
 
 def mapped(path: Path, section: str) -> memoryview:
-    """Map a section into memory. Copying LLVM's constants takes longer than searching them."""
+    """Map a section into memory. For libLLVM, a copy would take longer than the search in it."""
     start, end = extent(path, section)
     with path.open("rb") as file:
         return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[start:end]
@@ -99,6 +107,8 @@ def _defined_versions(elf: ELFFile) -> dict[int, str]:
     section = elf.get_section_by_name(".gnu.version_d")
     if not isinstance(section, GNUVerDefSection):
         return {}
-    versions = {each["vd_ndx"]: next(names).name for each, names in section.iter_versions()}
+    versions = {
+        definition["vd_ndx"]: next(names).name for definition, names in section.iter_versions()
+    }
     versions.pop(1, None)  # The first entry names the file itself.
     return versions

@@ -1,4 +1,4 @@
-"""kpack, in which AMD's current builds keep device code beside the library that it belongs to.
+"""kpack archives, in which AMD's current builds keep a library's device code outside the library.
 
 The library's section .rocm_kpack_ref names its entry and where to look. An archive is "KPAK", a
 version, and the offset of a MessagePack table that is keyed by ENTRY#BUNDLE and then by target.
@@ -27,12 +27,13 @@ class KpackReference:
 
 
 def reference_in(library: ElfImage) -> KpackReference:
+    """Read where a library looks for its device code."""
     try:
         (unpacker := msgpack.Unpacker()).feed(library.content(SECTION))
         data = unpacker.unpack()
         # A .kpm file lists the archives that lie beside it.
-        paths = (re.sub(r"[^/]*\.kpm$", "*.kpack", each) for each in data["kpack_search_paths"])
-        patterns = tuple(each.replace("@GFXARCH@", "*") for each in paths)
+        paths = (re.sub(r"[^/]*\.kpm$", "*.kpack", path) for path in data["kpack_search_paths"])
+        patterns = tuple(path.replace("@GFXARCH@", "*") for path in paths)
         count = len(library.content(".hipFatBinSegment")) // _WRAPPER_BYTES
         return KpackReference(str(data["kernel_name"]), patterns, max(count, 1))
     except (ValueError, LookupError, TypeError, msgpack.UnpackException):

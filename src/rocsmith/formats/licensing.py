@@ -12,8 +12,8 @@ logging.getLogger(dep5.__name__).addHandler(logging.NullHandler())
 
 
 def joined_licence(expressions: Iterable[str]) -> str:
-    """Return the expression that requires all of some others, with each term once."""
-    return " AND ".join(sorted({term for each in expressions for term in _terms(each)}))
+    """Join SPDX expressions with AND, keeping each term once."""
+    return " AND ".join(sorted({term for expression in expressions for term in _terms(expression)}))
 
 
 def _terms(expression: str) -> Iterator[str]:
@@ -33,7 +33,11 @@ def main_licence(copyright_file: str) -> str:
     """Return the licence of "Files: *", or nothing if the file is not machine-readable."""
     try:
         parsed = dep5.Copyright(copyright_file.splitlines(keepends=True), strict=False)
-        found = (each.license for each in parsed.all_files_paragraphs() if "*" in each.files)
-        return next((cast("dep5.License", each).synopsis for each in found if each), "")
+        found = (
+            paragraph.license
+            for paragraph in parsed.all_files_paragraphs()
+            if "*" in paragraph.files
+        )
+        return next((cast("dep5.License", licence).synopsis for licence in found if licence), "")
     except (dep5.Error, ValueError):
         return ""

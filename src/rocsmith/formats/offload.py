@@ -26,7 +26,7 @@ _ENTRY = struct.Struct("<QQQ")
 _MOST_ENTRIES, _LONGEST_NAME = 4096, 1024
 _BLOCK = 120 << 10
 _TABLE, _HEAD = 1 << 14, 1 << 18
-"""Room for a table of contents, and for the first block of a compressed bundle."""
+"""The bytes to read for a table of contents, and for the first block of a compressed bundle."""
 
 
 @dataclass(frozen=True)
@@ -46,14 +46,14 @@ class Compression:
         return 16 + _SIZES[self.version].size
 
     def header(self, compressed: int, plain: int, md5: bytes) -> bytes:
-        """Version 1 does not state its own size."""
-        sizes = (self.header_size + compressed, plain)[self.version == 1 :]
+        """Return the header of a compressed bundle. Version 1 has no field for its total size."""
+        sizes = (plain,) if self.version == 1 else (self.header_size + compressed, plain)
         start = COMPRESSED + struct.pack("<HH", self.version, self.method)
         return start + _SIZES[self.version].pack(*sizes) + md5[:8]
 
 
 class Span(io.RawIOBase):
-    """A part of an open file, read with no mapping, so that its size costs no memory."""
+    """A byte range of an open file, as a stream. It uses pread, so its size costs no memory."""
 
     def __init__(self, file: IO[bytes], start: int, end: int) -> None:
         self._descriptor, self._at, self._end = file.fileno(), start, end
@@ -66,7 +66,7 @@ class Span(io.RawIOBase):
 
 
 def blocks(stream: IO[bytes] | Span, size: int) -> Iterator[bytes]:
-    """Yield exactly `size` bytes."""
+    """Yield the next `size` bytes of a stream in blocks, or raise if it ends early."""
     while size:
         if not (block := stream.read(min(size, _BLOCK))):
             raise DamagedFileError("has an offload bundle that is cut short")
@@ -86,7 +86,7 @@ class OffloadBundle:
 
     @classmethod
     def at(cls, file: IO[bytes], start: int, limit: int) -> Self:
-        """The bundle ends before `limit`. If it does not state its size, it reaches that far."""
+        """Open the bundle at `start`. One that does not state its size extends to `limit`."""
         head = Span(file, start, limit).read(_HEAD)
         if not EITHER.match(head):
             raise DamagedFileError("has device code that is not an offload bundle")
@@ -94,12 +94,12 @@ class OffloadBundle:
         compression, size = _compression_of(head), size or limit - start
         if start + size > limit:
             raise DamagedFileError("has an offload bundle that is cut short")
-        return cls(file, start, size, compression, entries)
+        return cls(file, start=start, size=size, compression=compression, entries=entries)
 
     def contents(self, wanted: list[BundleEntry]) -> Iterator[tuple[BundleEntry, Iterator[bytes]]]:
-        """Yield entries in the order of their places. Read each to its end before the next."""
+        """Yield (entry, its blocks) in file order. Read each entry to its end before the next."""
         stream, at = None, 0
-        for entry in sorted(wanted, key=lambda each: each.offset):
+        for entry in sorted(wanted, key=lambda entry: entry.offset):
             if not self.compression:
                 span = Span(self.file, self.start + entry.offset, self.start + self.size)
                 yield entry, blocks(span, entry.size)
@@ -119,7 +119,9 @@ def head_of(data: mmap.mmap | bytes, start: int) -> tuple[int, tuple[BundleEntry
     with _reading():
         if not (compression := _compression_of(data[start : start + 8])):
             entries = _entries_in(io.BytesIO(data[start : start + _TABLE]))
-            return max([len(table_of(entries)), *(e.offset + e.size for e in entries)]), entries
+            return max(
+                [len(table_of(entries)), *(entry.offset + entry.size for entry in entries)]
+            ), entries
         stated = _SIZES[compression.version].unpack_from(data, start + 8)
         size = stated[0] if compression.version > 1 else 0
         head = io.BytesIO(data[start : start + min(size or _HEAD, _HEAD)])
@@ -145,7 +147,11 @@ def _entries_in(stream: IO[bytes]) -> tuple[BundleEntry, ...]:
 
 
 def table_of(entries: tuple[BundleEntry, ...]) -> bytes:
-    rows = (_ENTRY.pack(e.offset, e.size, len(e.name)) + e.name.encode("latin-1") for e in entries)
+    """Return the bytes that a plain bundle starts with: its magic and table of contents."""
+    rows = (
+        _ENTRY.pack(entry.offset, entry.size, len(entry.name)) + entry.name.encode("latin-1")
+        for entry in entries
+    )
     return PLAIN + struct.pack("<Q", len(entries)) + b"".join(rows)
 
 

@@ -1,4 +1,4 @@
-"""Text as people paste it, cleaned and cut into windows, so that any size takes the same memory."""
+"""Reading pasted text: cleaned of markup, and cut into windows so that memory use is bounded."""
 
 import codecs
 import re
@@ -10,7 +10,7 @@ from rocsmith.compression import DAMAGE, decompressed
 
 _BLOCK = 1 << 20
 _MARGIN = 1 << 13
-# As a terminal gets them, and as they look once ESC has been lost or spelt out.
+# Colour codes: first as a terminal gets them, then with their ESC lost or written out as text.
 _COLOUR = re.compile(r"\x1b(?:\[[\d;?]{0,40}[A-Za-z]|\(B)")
 _SPELT_COLOUR = re.compile(r"\[\d{0,3}(?:;\d{1,3}){0,9}[mK]")
 _SPELT_ESCAPES = ("^[[", "\\033[", "\\x1b[", "\\u001b[", "\\e[", "\u241b[", "\ufffd[", "ESC[")
@@ -53,6 +53,8 @@ class Window:
 
 
 class Pasted:
+    """A log in any usual encoding or compression. Reading `windows` sets its attributes."""
+
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self.is_blank = True
@@ -61,7 +63,7 @@ class Pasted:
         """Why the rest of a compressed file could not be read."""
 
     def windows(self) -> Iterator[Window]:
-        # Each line starts with a line break, the first one too.
+        # Every line is preceded by a line break, the first one too.
         before, line, waiting = "", 0, ""
         for block in self._cleaned():
             waiting += block
@@ -81,7 +83,7 @@ class Pasted:
             )
             self.is_blank &= block.isspace() or not block
             text = (rest + block).replace("\r\n", "\n")
-            # A cut must not split what cleaning looks for.
+            # Cut at white space, so that no escape or entity is split between two blocks.
             cut = next((at for c in "\n " if (at := text.rfind(c, -_MARGIN)) >= 0), len(text) - 1)
             text, rest = text[:cut], text[cut:]
             yield _clean(text, is_json=is_json)
@@ -100,7 +102,7 @@ class Pasted:
             yield text.replace("\0", "")
 
     def _blocks(self) -> Iterator[bytes]:
-        # What came before damage is kept, so the pieces are small.
+        # Read in small pieces, so that little is lost before a damaged part.
         stream, block = decompressed(self._file), bytearray()
         read = getattr(stream, "read1", stream.read)
         try:

@@ -33,10 +33,11 @@ class Section:
 
     @property
     def end(self) -> int:
-        return self.start + self.size * self.has_bytes
+        return self.start + self.size if self.has_bytes else self.start
 
 
 def mapping(path: Path) -> mmap.mmap:
+    """Map a whole file into memory, read-only."""
     with path.open("rb") as file:
         if not os.fstat(file.fileno()).st_size:
             raise DamagedFileError("is empty")
@@ -57,7 +58,8 @@ class ElfImage:
             count, names = count or first[3], first[4] if names == 0xFFFF else names
             rows = [_SECTION.unpack_from(data, start + table + 64 * at) for at in range(count)]
             self._listed = [
-                Section(start + r[2], r[3], r[4], r[1] not in {0, _NOBITS}) for r in rows
+                Section(start + offset, size, link, has_bytes=kind not in {0, _NOBITS})
+                for _, kind, offset, size, link in rows
             ]
             self.sections = {
                 self._text(self._listed[names], row[0]): section
@@ -65,7 +67,7 @@ class ElfImage:
             }
         except (struct.error, IndexError, OverflowError):
             raise DamagedFileError("is cut short") from None
-        if any(each.has_bytes and each.end > end for each in self._listed):
+        if any(section.has_bytes and section.end > end for section in self._listed):
             raise DamagedFileError("is cut short")
 
     def content(self, name: str) -> bytes:

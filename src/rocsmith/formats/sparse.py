@@ -40,7 +40,7 @@ def extents_of(member: tarfile.TarInfo) -> Extents | None:
 
 
 def add_to_tar(tar: tarfile.TarFile, member: tarfile.TarInfo, file: Path, scratch: Path) -> None:
-    """Add a member that was sparse in another tar, in GNU's format 1.0. tarfile only reads that."""
+    """Copy a sparse member into a tar, in GNU's sparse format 1.0. tarfile cannot write that."""
     extents = [*(extents_of(member) or ()), (member.size, 0)]
     numbers = (len(extents), *(number for extent in extents for number in extent))
     table = "".join(f"{number}\n" for number in numbers).encode()

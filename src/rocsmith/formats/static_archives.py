@@ -37,7 +37,7 @@ def _members(data: mmap.mmap) -> Iterator[tuple[int, int]]:
 
 
 def _in_bitcode(module: bytes) -> Iterator[frozenset[Code]]:
-    """Find the device code in an object from -flto. It is a string that may start at any bit."""
+    """Find the device code in an object from -flto, where it may start at any bit offset."""
     has_bundle, has_images = b"hip_fatbin" in module, offload_binaries.SECTION.encode() in module
     if not (has_bundle or has_images):
         return

@@ -22,9 +22,9 @@ class VersionNeed:
     version: str
     index: int
     at: int
-    """The place of its entry in the file."""
+    """The file offset of its entry in .gnu.version_r."""
     symbols: Mapping[str, int]
-    """The symbols that have it, each with the place of its index in the file."""
+    """The symbols that need this version, each with the file offset of its .gnu.version entry."""
 
 
 def needs_in(path: Path) -> list[VersionNeed]:
@@ -39,7 +39,15 @@ def needs_in(path: Path) -> list[VersionNeed]:
         for _ in range(count):
             _, _, index, name, following = _NEEDED_VERSION.unpack_from(image.data, entry)
             own = {symbol: place for symbol, version, place in symbols if version == index}
-            found.append(VersionNeed(_text(strings, file), _text(strings, name), index, entry, own))
+            found.append(
+                VersionNeed(
+                    library=_text(strings, file),
+                    version=_text(strings, name),
+                    index=index,
+                    at=entry,
+                    symbols=own,
+                )
+            )
             entry += following
         at += step
     return found
@@ -57,11 +65,16 @@ def default_versions(library: Path) -> dict[str, str]:
 
 
 def replace_need(path: Path, need: VersionNeed, versions: Mapping[str, str]) -> None:
-    """Give each symbol of a need another version, in place. The need becomes one of those."""
-    others = {each.version: each.index for each in needs_in(path) if each.library == need.library}
+    """Rebind each symbol of a need to its version in `versions`, by editing the file in place.
+
+    The need's entry is reused for one of the new versions. The file must already need the others.
+    """
+    others = {
+        other.version: other.index for other in needs_in(path) if other.library == need.library
+    }
     wanted = sorted({versions[symbol] for symbol in need.symbols}, key=lambda v: (v in others, v))
     name = ElfImage(mapping(path)).content(".dynstr").find(f"{wanted[0]}\0".encode())
-    if name < 0 or any(each not in others for each in wanted[1:]):
+    if name < 0 or any(version not in others for version in wanted[1:]):
         raise BuildError(f"{path.name} has no room to ask for {' and '.join(wanted)}.")
     with path.open("r+b") as file:
         file.seek(need.at)
@@ -72,7 +85,7 @@ def replace_need(path: Path, need: VersionNeed, versions: Mapping[str, str]) -> 
 
 
 def _symbols(image: ElfImage) -> Iterator[tuple[str, int, int]]:
-    """Yield each dynamic symbol with its version's index, and the place of that index."""
+    """Yield (name, version index, file offset of that index) for each dynamic symbol."""
     strings, indexes = image.content(".dynstr"), image.sections[".gnu.version"]
     for number, (name,) in enumerate(struct.iter_unpack("<I20x", image.content(".dynsym"))):
         place = indexes.start + number * _INDEX.size

@@ -21,7 +21,10 @@ class LinkLoopError(BuildError):
 
 @dataclass(frozen=True)
 class Tree:
-    """A folder taken as "/", with other folders mounted in it. Inside paths are strings."""
+    """A folder taken as "/", with other folders mounted in it.
+
+    A path inside the tree is a str, and a path on the host is a Path.
+    """
 
     top: Path
     mounts: Mapping[str, Path] = field(default_factory=dict)
@@ -31,11 +34,11 @@ class Tree:
         return self.entry(self.resolve(path))
 
     def entry(self, path: str) -> Path:
-        """Return the host path of a path that has no links among its folders."""
+        """Like `host`, but follow no link. None of the path's parents may be a link."""
         return Path(self._entry(path))
 
     def _entry(self, path: str) -> str:
-        # With strings, as this runs for every step of every path, and pathlib is slow.
+        # This uses strings, as it runs for every component of every path and pathlib is slow.
         point = path
         while self.mounts and point not in {"", "/"}:
             if point in self.mounts:
@@ -140,6 +143,7 @@ def is_regular(path: Path) -> bool:
 
 
 def remove(path: Path) -> None:
+    """Remove a file, a link or a whole folder, if it exists."""
     if is_folder(path):
         try:
             shutil.rmtree(path)
@@ -198,6 +202,7 @@ def lay(layer: Path, onto: Path, at: str = "/") -> None:
 
 
 def content_digest(top: Path) -> str:
+    """Return a hash of a folder's names, contents, link targets and execute bits."""
     return digest({path: _content(top / path) for path in below(top)})
 
 

@@ -1,4 +1,4 @@
-"""Addresses that may hold a secret, as their login or anywhere after their host."""
+"""Handling URLs that may hold a secret, in their login or anywhere after their host."""
 
 import re
 from urllib.parse import quote
@@ -9,7 +9,7 @@ _SURE_HOST = re.compile(r"(localhost|[\w-]+(\.[\w-]+)+|\[[\da-fA-F:.]+\])(:\d+)?
 
 
 def with_login_quoted(url: str) -> str:
-    """Percent-encode an address's login, which users paste with "/", "#" or "?" in it."""
+    """Percent-encode a URL's login, which users may paste with a raw "/", "#" or "?" in it."""
     scheme, login, place = _split(url)
     return f"{scheme}{quote(login, safe='%:', errors='replace')}@{place}" if login else url
 

@@ -12,12 +12,14 @@ _RELEASES = {"bookworm": "12", "trixie": "13", "forky": "14", "duke": "15", "exp
 
 
 def release_of(suite: str) -> str:
-    """Return a suite as scanners name it."""
+    """Return the name that vulnerability scanners have for a suite, such as 13 for trixie."""
     return _RELEASES.get(suite.partition("-")[0], suite)
 
 
 @dataclass(frozen=True)
 class Component:
+    """One pinned input of a recipe: a Debian package, an archive, a commit or a wheel."""
+
     recipe: str
     kind: Literal["deb", "debian-source", "archive", "git", "wheel"]
     name: str
@@ -35,21 +37,28 @@ class Component:
     def purl(self) -> str:
         if self.source:
             arch = self.location.rpartition("_")[2][:-4] if self.kind == "deb" else "source"
-            upstream = self.source + f"@{self.source_version}" * (
-                self.source_version != self.version
-            )
+            upstream = self.source
+            if self.source_version != self.version:
+                upstream += f"@{self.source_version}"
             about = {
                 "arch": arch,
                 "distro": f"debian-{release_of(self.suite)}",
                 "upstream": upstream,
             }
-            return str(PackageURL("deb", "debian", self.name, self.version, about))
-        if self.kind == "wheel":
-            return str(PackageURL("pypi", None, self.name, self.version))
-        return str(
-            PackageURL(
-                "generic", None, self.name, self.version, {"checksum": f"sha256:{self.sha256}"}
+            return str(
+                PackageURL(
+                    type="deb",
+                    namespace="debian",
+                    name=self.name,
+                    version=self.version,
+                    qualifiers=about,
+                )
             )
+        if self.kind == "wheel":
+            return str(PackageURL(type="pypi", name=self.name, version=self.version))
+        about = {"checksum": f"sha256:{self.sha256}"}
+        return str(
+            PackageURL(type="generic", name=self.name, version=self.version, qualifiers=about)
         )
 
     @property
@@ -61,25 +70,33 @@ class Component:
 
 def of_package(recipe: str, package: Package) -> Component:
     kind: Literal["deb", "debian-source"] = "debian-source" if package.is_tarball else "deb"
-    named = (package.name, package.version, package.sha256, package.path)
     return Component(
-        recipe, kind, *named, package.source, package.source_version, suite=package.suite
+        recipe=recipe,
+        kind=kind,
+        name=package.name,
+        version=package.version,
+        sha256=package.sha256,
+        location=package.path,
+        source=package.source,
+        source_version=package.source_version,
+        suite=package.suite,
     )
 
 
 def components(lock: Lock, recipe: Recipe) -> list[Component]:
-    found = [of_package(recipe.name, each) for each in lock.sources(recipe.name)]
-    for each in recipe.source.upstreams:
-        pinned = lock.upstreams.get(f"{recipe.name}/{each.name}")
-        file = (each.file if isinstance(each, Archive) else None) or ""
+    """Return the inputs of a recipe, as the lock pins them."""
+    found = [of_package(recipe.name, package) for package in lock.sources(recipe.name)]
+    for upstream in recipe.source.upstreams:
+        pinned = lock.upstreams.get(f"{recipe.name}/{upstream.name}")
+        file = (upstream.file if isinstance(upstream, Archive) else None) or ""
         found.append(
             Component(
-                recipe.name,
-                "archive" if isinstance(each, Archive) else "git",
-                each.name,
-                each.version or recipe.version,
-                pinned.sha256 if pinned else lock.files[file],
-                public(pinned.url) if pinned else file,
+                recipe=recipe.name,
+                kind="archive" if isinstance(upstream, Archive) else "git",
+                name=upstream.name,
+                version=upstream.version or recipe.version,
+                sha256=pinned.sha256 if pinned else lock.files[file],
+                location=public(pinned.url) if pinned else file,
                 commit=(pinned and pinned.commit) or "",
             )
         )

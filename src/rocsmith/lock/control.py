@@ -1,4 +1,4 @@
-"""What a package says of itself, and which relations a set of packages breaks."""
+"""Reading a .deb's control file, and finding unmet relations in a set of packages."""
 
 import operator
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,25 +23,26 @@ def control(deb: Path) -> Packages:
 
 
 def broken(installed: Sequence[Packages]) -> Iterator[tuple[str, str, set[str]]]:
-    """Yield each package with an unmet relation, with that relation and the names in it."""
+    """Yield (package, relation, names involved) for each unmet dependency and each conflict."""
     offers: dict[str, list[tuple[str, str | None]]] = {}
-    for each in installed:
-        offers.setdefault(each["Package"], []).append((each["Package"], each["Version"]))
-        for (provided,) in each.relations["provides"] or ():
+    for package in installed:
+        offers.setdefault(package["Package"], []).append((package["Package"], package["Version"]))
+        for (provided,) in package.relations["provides"] or ():
             version = provided["version"][1] if provided["version"] else None
-            offers.setdefault(provided["name"], []).append((each["Package"], version))
-    for each in installed:
+            offers.setdefault(provided["name"], []).append((package["Package"], version))
+    for package in installed:
         for field in ("pre-depends", "depends", "breaks", "conflicts"):
-            for choices in each.relations[field] or ():
-                met = {name for one in choices for name in _meeting(one, offers)}
-                if (met - {each["Package"]}) if field in {"breaks", "conflicts"} else not met:
-                    names = met | {one["name"] for one in choices}
-                    yield each["Package"], f"{field} {PkgRelation.str([choices])}", names
+            for choices in package.relations[field] or ():
+                met = {name for choice in choices for name in _meeting(choice, offers)}
+                if (met - {package["Package"]}) if field in {"breaks", "conflicts"} else not met:
+                    names = met | {choice["name"] for choice in choices}
+                    yield package["Package"], f"{field} {PkgRelation.str([choices])}", names
 
 
 def _meeting(
     wanted: "PkgRelation.ParsedRelation", offers: Mapping[str, list[tuple[str, str | None]]]
 ) -> Iterator[str]:
+    """Yield the names of the packages that satisfy a relation."""
     for name, version in offers.get(wanted["name"], ()):
         limit = wanted["version"]
         compare = _COMPARE.get(limit[0] if limit else "", operator.eq)

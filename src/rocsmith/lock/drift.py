@@ -1,4 +1,4 @@
-"""What a stack's YAML asks of its lock, and how a lock differs from that or from another."""
+"""What a stack's YAML needs pinned, and how a lock differs from that or from another lock."""
 
 import re
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ from rocsmith.spec.stack_spec import StackSpec
 
 
 def recipe_requests(spec: StackSpec) -> dict[str, RecipeRequest]:
+    """Return what each recipe takes from Debian, by the recipe's name."""
     return {
         name: RecipeRequest(
             suites=spec.release.suites,
@@ -27,11 +28,12 @@ def recipe_requests(spec: StackSpec) -> dict[str, RecipeRequest]:
 
 
 def upstream_requests(spec: StackSpec) -> dict[str, Archive | Git]:
+    """Return the archives and commits to download, by RECIPE/NAME."""
     return {
-        f"{name}/{each.name}": each
+        f"{name}/{upstream.name}": upstream
         for name, recipe in sorted(spec.recipes.items())
-        for each in recipe.source.upstreams
-        if each.url
+        for upstream in recipe.source.upstreams
+        if upstream.url
     }
 
 
@@ -47,16 +49,18 @@ def pins(pinned: Upstream | None, asked: Archive | Git) -> bool:
 def project_files(project: Project, spec: StackSpec) -> dict[str, str]:
     """Return the sha256 of each project file that a stack reads."""
     names = {file for recipe in spec.recipes.values() for file in recipe.source.project_files}
-    for own in filter(None, (each.distribution for each in spec.recipes.values())):
+    for own in filter(None, (recipe.distribution for recipe in spec.recipes.values())):
         names.update(own.project_files.values())
     for image in spec.images.values():
         named = filter(None, (*image.files.values(), image.python))
-        names |= {file for each in named for file in project.files_at(each)}
+        names |= {file for entry in named for file in project.files_at(entry)}
     names |= {suite.keyring for suite in spec.stack.suites.values() if suite.keyring}
     if absent := [name for name in sorted(names) if not project.path(name).is_file()]:
         raise UsageError(f"The stack {spec.stack.name} names {absent[0]}, which is not there.")
     hashes = {name: sha256(project.path(name)) for name in sorted(names)}
-    for archive in (each for recipe in spec.recipes.values() for each in recipe.source.archives):
+    for archive in (
+        archive for recipe in spec.recipes.values() for archive in recipe.source.archives
+    ):
         if archive.file and archive.sha256 not in {None, hashes[archive.file]}:
             found = f"{archive.file} has the sha256 {hashes[archive.file]}"
             raise UsageError(f"{found}, but its recipe says {archive.sha256}.")
@@ -78,16 +82,16 @@ def current(project: Project, spec: StackSpec) -> Lock:
 
 
 def require_true_versions(spec: StackSpec, lock: Lock) -> None:
-    """A recipe that stands for one source package of Debian's must have that one's version."""
+    """Refuse a recipe whose version differs from that of the Debian source that it packages."""
     complaints = Complaints()
     for name, recipe in spec.recipes.items():
         pinned = lock.sources(name)
-        own = [each for each in pinned if name in {each.source, each.name}]
-        is_alone = len({each.source for each in pinned}) == 1 and not recipe.source.upstreams
-        # A version such as "1.0" may be that of the recipe itself.
+        own = [package for package in pinned if name in {package.source, package.name}]
+        is_alone = len({package.source for package in pinned}) == 1 and not recipe.source.upstreams
+        # A short version such as "1.0" may be the recipe's own, and is not compared.
         if is_alone and recipe.version.count(".") > 1:
             own = list(pinned)
-        versions = {re.sub(r"^\d+:|-[^-]*$", "", each.source_version) for each in own}
+        versions = {re.sub(r"^\d+:|-[^-]*$", "", package.source_version) for package in own}
         if own and not any(re.match(rf"{re.escape(recipe.version)}(?!\d)", v) for v in versions):
             has = f"{own[0].source} {own[0].source_version} of {own[0].suite}"
             message = f'The recipe {name} has the version "{recipe.version}", but takes {has}.'
@@ -99,8 +103,13 @@ def require_true_versions(spec: StackSpec, lock: Lock) -> None:
 
 
 def debian_drift(spec: StackSpec, lock: Lock) -> Iterator[str]:
+    """Describe how the suites, holds and packages in the YAML differ from the lock's."""
     yield from _changes("suite", {n: i.settings for n, i in lock.suites.items()}, spec.stack.suites)
-    yield from _changes("hold", *({e.path: e for e in h} for h in (lock.hold, spec.stack.hold)))
+    yield from _changes(
+        "hold",
+        {hold.path: hold for hold in lock.hold},
+        {hold.path: hold for hold in spec.stack.hold},
+    )
     yield from _changes("root", {n: r.request for n, r in lock.roots.items()}, spec.roots)
     locked = {name: resolved.request for name, resolved in lock.recipes.items()}
     yield from _changes("recipe", locked, recipe_requests(spec))

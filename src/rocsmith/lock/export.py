@@ -1,4 +1,4 @@
-"""All that some locks need: in the store, and in one archive that outlives the mirror."""
+"""Fetching all that some locks pin, and exporting it as one archive that outlives the mirror."""
 
 import json
 import re
@@ -30,10 +30,10 @@ def fetch(store: Store, locks: Iterable[Lock]) -> list[Path]:
                 store.verified(file, lock.suites[file.suite].moment)
         for pinned in lock.upstreams.values():
             store.upstream(pinned)
-        for each in lock.wheels.values():
-            wheels.fetch(each, store)
+        for wheel_set in lock.wheels.values():
+            wheels.fetch(wheel_set, store)
         hashes |= lock.hashes()
-    return [store.folder / each for each in sorted(hashes)]
+    return [store.folder / hashed for hashed in sorted(hashes)]
 
 
 def write(files: Collection[Path], stack: str, archive: Path) -> None:
@@ -75,7 +75,7 @@ def load(store: Store, archive: Path) -> tuple[str, list[Path]]:
         raise UsageError(
             f"{archive} has {len(lost)} damaged or missing files, such as {lost[0]}.", fix=fix
         )
-    return stack, [store.folder / each for each in sorted(listed)]
+    return stack, [store.folder / hashed for hashed in sorted(listed)]
 
 
 def _contents(tar: tarfile.TarFile, archive: Path) -> tuple[str, set[str]]:

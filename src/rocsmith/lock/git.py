@@ -1,4 +1,4 @@
-"""A git commit as a tar. The host's git fetches it, as that has the user's keys and proxies."""
+"""Exporting a commit as a tar. It uses the host's git, which has the user's keys and proxies."""
 
 import os
 import shutil
@@ -10,7 +10,7 @@ from rocsmith.formats.tars import write_tar
 from rocsmith.formats.tree import remove, walk
 from rocsmith.lock.addresses import without_login
 
-# What a user's configuration could otherwise change in the files.
+# These override the settings by which a user's configuration could change the exported files.
 _PLAIN = (
     *("core.autocrlf=false", "core.eol=lf", "core.symlinks=true", "core.hooksPath=/dev/null"),
     *("core.attributesFile=/dev/null", "filter.lfs.smudge=", "filter.lfs.process="),
@@ -23,12 +23,17 @@ def export(url: str, commit: str, tar: Path) -> None:
     if not shutil.which("git"):
         raise MachineError("A recipe takes a git commit, and git is not installed.")
     (work := tar.with_name("work")).mkdir()
-    # These would point at the repository of a hook that rocsmith runs in.
+    # When rocsmith runs in a git hook, these would point git at the hook's repository.
     inherited = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
     environment = {name: value for name, value in os.environ.items() if name not in inherited}
 
     def git(*arguments: str) -> process.Finished:
-        command = ["git", "-C", str(work), *(w for each in _PLAIN for w in ("-c", each))]
+        command = [
+            "git",
+            "-C",
+            str(work),
+            *(word for setting in _PLAIN for word in ("-c", setting)),
+        ]
         return process.run(
             [*command, *arguments], environment=environment | {"GIT_TERMINAL_PROMPT": "0"}
         )

@@ -12,7 +12,7 @@ FOLDER = "held"
 
 
 def offer(holds: Sequence[Hold], store: Store, mirror: Path) -> Iterator[str]:
-    """Write an index of them beside each suite's own, and give the pins that make apt take them."""
+    """Add the held packages to an index beside each suite's, and yield an apt pin for each."""
     for hold in holds:
         stanza = control.control(store.verified(File(**hold.model_dump()), None))
         stanza.update({"Filename": hold.path, "Size": str(hold.size), "SHA256": hold.sha256})

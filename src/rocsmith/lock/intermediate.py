@@ -1,4 +1,4 @@
-"""Locks between two others, in which some source packages have moved from one to the other."""
+"""Locks for bisecting: a good lock with some source packages taken from a bad one."""
 
 import functools
 from collections.abc import Collection, Sequence
@@ -10,10 +10,11 @@ from rocsmith.lock.model import Lock, Package, Resolved
 from rocsmith.lock.store import Store
 
 Moved = frozenset[str]
+"""The names of the source packages that are taken from the bad lock."""
 
 
 class IntermediateLocks:
-    """Only changes to the packages of `roots` and `recipes` count, as the subject has no others."""
+    """Mixes two locks. Only the named `roots` and `recipes` count, as they make up the subject."""
 
     def __init__(
         self, store: Store, good: Lock, bad: Lock, roots: Sequence[str], recipes: Sequence[str]
@@ -34,7 +35,7 @@ class IntermediateLocks:
     def fetch(self) -> None:
         for side, lock in enumerate((self.good, self.bad)):
             pairs = (*self._roots.values(), *self._recipes.values())
-            self._store.fetch((each for pair in pairs for each in pair[side]), lock.suites)
+            self._store.fetch((package for pair in pairs for package in pair[side]), lock.suites)
 
     def packages(self, source: str) -> tuple[list[Package], list[Package]]:
         """Return a source's packages in the good lock, and its packages in the bad lock."""
@@ -46,10 +47,11 @@ class IntermediateLocks:
         return old, new
 
     def lock(self, moved: Moved) -> Lock:
+        """Return the good lock, with the packages of the `moved` sources from the bad one."""
         packages: dict[str, Package] = {}
 
         def entry(old: Resolved, sides: tuple[Sequence[Package], Sequence[Package]]) -> Resolved:
-            mixed = {each.sha256: each for each in _mixed(sides, moved)}
+            mixed = {package.sha256: package for package in _mixed(sides, moved)}
             packages.update(mixed)
             return old.model_copy(
                 update={"packages": tuple(sorted(mixed, key=lambda k: mixed[k].label))}
@@ -64,7 +66,7 @@ class IntermediateLocks:
         )
 
     def installable(self, asked: Collection[str]) -> Moved:
-        """Return some source packages together with all that must move with them."""
+        """Return some source packages, with the others that their dependencies force to move."""
         moved = frozenset(asked)
         while more := self._must_follow(moved):
             self.skipped.add(frozenset(asked))
@@ -75,13 +77,13 @@ class IntermediateLocks:
         # The recipes' packages ship in one tree.
         old, new = ([p for pair in self._recipes.values() for p in pair[side]] for side in (0, 1))
         for sides in (*self._roots.values(), (old, new)):
-            sources = {each.name: each.source for side in sides for each in side}
+            sources = {package.name: package.source for side in sides for package in side}
             for name, relation, others in self._broken(tuple(_mixed(sides, moved))):
                 own = tuple(sides[sources[name] in moved])
                 # A lock can leave a relation open on purpose, with "without_depends".
-                if (name, relation) not in {each[:2] for each in self._broken(own)}:
-                    involved = {sources.get(each) for each in (name, *others)}
-                    # What provides a virtual name is not told by that name.
+                if (name, relation) not in {problem[:2] for problem in self._broken(own)}:
+                    involved = {sources.get(involved_name) for involved_name in (name, *others)}
+                    # A virtual package's name does not say who provides it, so then move all.
                     return (self.changed - moved) & involved or self.changed - moved
         return frozenset()
 

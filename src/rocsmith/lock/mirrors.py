@@ -1,4 +1,4 @@
-"""Where Debian's files come from, in order."""
+"""The Debian mirrors to download from, in the order in which they are tried."""
 
 import os
 import re
@@ -14,8 +14,9 @@ from rocsmith.errors import UsageError
 from rocsmith.lock.addresses import with_login_quoted
 
 SNAPSHOT = "https://snapshot.debian.org/archive/debian"
-# The archive answers with its last snapshot before the time asked for, and takes one an hour or
-# two after an index is dated. The next index comes six hours later. Point releases are slower.
+# How long after an index's date to ask the snapshot archive for it. The archive serves its last
+# snapshot before the time asked for. It takes one an hour or two after an index is dated, and the
+# next index comes six hours later. Point releases take longer to appear.
 SNAPSHOT_DELAYS = (timedelta(hours=3), timedelta(hours=24))
 
 
@@ -80,7 +81,7 @@ def _sources(apt: Path) -> Iterator[tuple[str, list[str], list[str], str]]:
 
 
 def _expand(uri: str) -> list[str]:
-    """Debian's cloud images name a file that lists the mirrors."""
+    """Return the mirrors that a URI stands for. Debian's cloud images use a mirror+file: list."""
     listed = _lines(Path(urlsplit(uri).path)) if uri.startswith("mirror+file:") else [uri]
     return [line.split()[0].rstrip("/") for line in listed if line.strip()]
 

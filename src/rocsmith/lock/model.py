@@ -23,7 +23,7 @@ class File(Model):
     size: int = Field(ge=0)
     sha256: Sha256
     date: Date | None = None
-    """When the archive had it, if it is held past the date of its suite."""
+    """A date at which the archive had the file, if that is not the date of its suite."""
 
 
 class Package(File):
@@ -42,7 +42,7 @@ class Package(File):
         return f"src:{self.name}" if self.is_tarball else self.name
 
     def key_material(self) -> object:
-        """Where and when a package was downloaded changes no result."""
+        """Key on the name and the hash alone, as where it was downloaded changes no result."""
         return self.label, self.sha256
 
 
@@ -120,28 +120,33 @@ class Lock(Versioned):
         return tuple(self.packages[key] for key in self.roots[name].packages)
 
     def sources(self, recipe: str) -> tuple[Package, ...]:
+        """Return the Debian packages and source tarballs that a recipe takes."""
         resolved = self.recipes.get(recipe)
         return tuple(self.packages[key] for key in resolved.packages) if resolved else ()
 
     def dated(self, packages: Iterable[Package]) -> tuple[Package, ...]:
         """Give packages the date of their suite, so that they download without the lock."""
         return tuple(
-            each.model_copy(update={"date": each.date or self.suites[each.suite].date})
-            for each in packages
+            package.model_copy(update={"date": package.date or self.suites[package.suite].date})
+            for package in packages
         )
 
     def packages_of(self, root: str) -> tuple[Package, ...]:
+        """Like `root`, with each package dated."""
         return self.dated(self.root(root))
 
     def downloads(self) -> list[File]:
-        indexes = [(each.release, each.packages, each.sources) for each in self.suites.values()]
+        """Return every file from Debian: the indexes and the packages."""
+        indexes = [(index.release, index.packages, index.sources) for index in self.suites.values()]
         return [*(file for files in indexes for file in files if file), *self.packages.values()]
 
     def hashes(self) -> set[str]:
         """Return the sha256 of every file that the store needs for this lock."""
-        wheels = (hashed for each in self.wheels.values() for hashed in each.files.values())
-        return {*(each.sha256 for each in self.downloads()), *wheels} | {
-            each.sha256 for each in self.upstreams.values()
+        wheels = (
+            hashed for wheel_set in self.wheels.values() for hashed in wheel_set.files.values()
+        )
+        return {*(file.sha256 for file in self.downloads()), *wheels} | {
+            upstream.sha256 for upstream in self.upstreams.values()
         }
 
     @property
@@ -149,10 +154,7 @@ class Lock(Versioned):
         return hashlib.sha256(self.text().encode()).hexdigest()
 
     def with_roots_of(self, other: "Lock") -> "Lock":
-        """Add the roots that only another lock has.
-
-        A project's copy of the toolbox may be older.
-        """
+        """Add the roots that only another lock has, as a project's toolbox may be an older one."""
         added = {name: root for name, root in other.roots.items() if name not in self.roots}
         packages = {key: other.packages[key] for root in added.values() for key in root.packages}
         return self.model_copy(

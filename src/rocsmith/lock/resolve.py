@@ -79,12 +79,14 @@ def resolve(
             _verify(project, indexes[name], store, apt, fresh=name not in kept)
 
     packages: dict[str, Package] = {}
-    dates = {each.sha256: each.date for each in spec.stack.hold}
+    dates = {hold.sha256: hold.date for hold in spec.stack.hold}
     tarballs = Tarballs(store, indexes)
 
     def keys(found: Iterable[Package]) -> tuple[str, ...]:
-        dated = (each.model_copy(update={"date": dates.get(each.sha256)}) for each in found)
-        by_key = {f"{each.label}={each.version}": each for each in dated}
+        dated = (
+            package.model_copy(update={"date": dates.get(package.sha256)}) for package in found
+        )
+        by_key = {f"{package.label}={package.version}": package for package in dated}
         packages.update(by_key | packages)
         return tuple(sorted(by_key))
 
@@ -112,7 +114,7 @@ def resolve(
 
 
 def offer_today(project: Project, suites: Sequence[str], store: Store, apt: Apt) -> int:
-    """Give apt the verified indexes that the mirror has today, and return their latest date.
+    """Give apt the mirror's current indexes, verified, and return the latest one's timestamp.
 
     An expired index is accepted, as nothing is locked from it.
     """
@@ -122,14 +124,14 @@ def offer_today(project: Project, suites: Sequence[str], store: Store, apt: Apt)
     for index in indexes:
         with progress.step(f"Verify the index of {index.release.suite}"):
             _verify(project, index, store, apt, fresh=True)
-    return int(max(each.moment for each in indexes).timestamp())
+    return int(max(index.moment for index in indexes).timestamp())
 
 
 def needed_for(suites: Sequence[str], names: list[str], apt: Apt) -> list[Package]:
-    """Return the packages of the suites that installing some names or .deb files takes."""
+    """Return the packages that apt would download to install some names or .deb files."""
     # Without this, apt takes from experimental only what is asked for by name and version.
-    loose = ["--solver=3.0", "--no-strict-pinning"] * (len(suites) > 1)
-    return _ask("packages", suites, "install", [*loose, *names], apt)
+    loose = ["--solver=3.0", "--no-strict-pinning"] if len(suites) > 1 else []
+    return _ask("packages", suites, verb="install", names=[*loose, *names], apt=apt)
 
 
 def _prepare(apt: Apt) -> None:
@@ -168,7 +170,7 @@ def _verify(project: Project, index: Index, store: Store, apt: Apt, *, fresh: bo
     options = f"signed-by={keys} check-valid-until={expiry} target=Packages"
     source = f"deb [{options}] copy:{STATE}/mirror/{name} {name} main\n"
     if (apt.state / "mirror" / name / holds.FOLDER).exists():
-        # The stack has each one's sha256, which is what a signature would vouch for.
+        # Held packages need no signature, as the stack pins each by its sha256.
         source += f"deb [trusted=yes] copy:{STATE}/mirror/{name} {holds.FOLDER}/\n"
     (apt.state / f"{name}.list").write_text(source)
     done = apt([name], "apt-get", "-q", "update", "--error-on=any")
@@ -181,7 +183,7 @@ def _verify(project: Project, index: Index, store: Store, apt: Apt, *, fresh: bo
 
 
 def _preferences(suites: Mapping[str, Suite]) -> str:
-    """Pin by source package. A default release would pull in the suite's glibc as well."""
+    """Return apt's pins for "only_sources". A default release would pull in its glibc too."""
     pins = [
         f"Package: {packages}\nPin: release {name}\nPin-Priority: {priority}\n"
         for name, suite in suites.items()
@@ -197,17 +199,17 @@ def _preferences(suites: Mapping[str, Suite]) -> str:
 def _packages(what: str, request: Request, apt: Apt) -> list[Package]:
     found = []
     if wanted := [*request.packages, *(["?essential"] if request.essential else [])]:
-        found += _ask(what, request.suites, "install", wanted, apt)
+        found += _ask(what, request.suites, verb="install", names=wanted, apt=apt)
     alone: dict[tuple[str, ...], list[str]] = {}
     for name, _, suite in (package.partition("/") for package in request.without_depends):
         alone.setdefault((suite,) if suite else request.suites, []).append(name)
     for suites, names in alone.items():
-        found += _ask(what, suites, "download", names, apt)
+        found += _ask(what, suites, verb="download", names=names, apt=apt)
     return found
 
 
 def _hidden(suites: Sequence[str], complaint: str, apt: Apt) -> str:
-    """Return a line for each package of apt's complaint that is only in suites which hide it."""
+    """Return a line for each package in apt's error that a suite's "only_sources" hides."""
     lines = []
     for name in sorted(set(_UNAVAILABLE.findall(complaint))):
         if "Candidate: (none)" not in apt(suites, "apt-cache", "policy", name).output:
@@ -222,6 +224,7 @@ def _hidden(suites: Sequence[str], complaint: str, apt: Apt) -> str:
 
 
 def _ask(what: str, suites: Sequence[str], verb: str, names: list[str], apt: Apt) -> list[Package]:
+    """Return the packages that `apt-get VERB NAMES` would download. `what` is for errors."""
     done = apt(suites, "apt-get", "-q", "--yes", "--print-uris", verb, *names)
     if done.status != 0 and (hidden := _hidden(suites, done.output, apt)):
         raise UsageError(

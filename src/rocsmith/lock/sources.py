@@ -55,11 +55,11 @@ class Tarballs:
         for name, _, suite in (source.partition("/") for source in request.sources):
             suites = [suite] if suite else [s for s in request.suites if self._offers(s, name)]
             found = [(s, Sources(text)) for s in suites for text in self._read(s).get(name, ())]
-            found = [each for each in found if each[1].get("Extra-Source-Only") != "yes"]
+            found = [(s, stanza) for s, stanza in found if stanza.get("Extra-Source-Only") != "yes"]
             if not found:
                 hint = suggest(name, (known for s in suites for known in self._read(s)))
                 raise UsageError(f'{" or ".join(suites)} has no source package "{name}". {hint}')
-            yield _upstream(*max(found, key=lambda each: Version(each[1]["Version"])))
+            yield _upstream(*max(found, key=lambda candidate: Version(candidate[1]["Version"])))
 
     def _offers(self, suite: str, name: str) -> bool:
         return name in (self.indexes[suite].settings.only_sources or [name])

@@ -43,7 +43,9 @@ class LockedStack:
         Recipes that compile all of their device code can be built for any target, if not released.
         """
         recipes = self.spec.recipes.values()
-        free = not to_release and all(each.per_target for each in recipes if "target" in each.files)
+        free = not to_release and all(
+            recipe.per_target for recipe in recipes if "target" in recipe.files
+        )
         listed = self.spec.targets if choice.is_all else self.spec.release.default_targets
         targets = choice.named or self.project.targets.parse(" ".join(listed))
         for target in targets:
@@ -52,15 +54,18 @@ class LockedStack:
         return targets
 
     def code_targets(self, targets: Sequence[Target]) -> list[Target]:
-        """Return the targets to build for. Each has the cards of those that it serves too."""
+        """Return the targets to compile for. Each also lists the cards of the targets it serves."""
         table, served = self.project.targets, self.spec.served
 
         def with_served_cards(target: Target) -> Target:
             others = (table.processors[name] for name in served if served[name] == target.name)
-            cards = (*target.processor.cards, *(card for each in others for card in each.cards))
+            cards = (
+                *target.processor.cards,
+                *(card for processor in others for card in processor.cards),
+            )
             return replace(target, processor=target.processor.model_copy(update={"cards": cards}))
 
-        return [with_served_cards(table.as_reported(each, {}, served)) for each in targets]
+        return [with_served_cards(table.as_reported(target, {}, served)) for target in targets]
 
     def _refusal(self, target: Target) -> UsageError:
         release, processor = self.spec.release, target.processor

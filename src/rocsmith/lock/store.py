@@ -56,7 +56,7 @@ class Store:
     _starting: threading.Lock = field(default_factory=threading.Lock, init=False, compare=False)
 
     def key_material(self) -> None:
-        """A download is the same from every mirror."""
+        """Add nothing to cache keys: a download is the same from every mirror."""
 
     def path(self, file: File | Upstream) -> Path:
         return self.folder / file.sha256
@@ -93,9 +93,11 @@ class Store:
         )
 
     def has(self, hashed: str) -> bool:
+        """Return whether the store has an undamaged file with this sha256."""
         return (self.folder / hashed).exists() and sha256(self.folder / hashed) == hashed
 
     def add(self, content: IO[bytes]) -> Path:
+        """Copy a stream into the store, and return its path."""
         with self._partial() as partial:
             with partial.open("wb") as file:
                 shutil.copyfileobj(content, file, BLOCK)
@@ -111,7 +113,9 @@ class Store:
 
     def latest(self, suite: str, path: str) -> File:
         """Download a small file whose hash is not known yet."""
-        wanted = _Wanted(path, self.mirrors.urls(path, None), None, MAX_UNPINNED_BYTES)
+        wanted = _Wanted(
+            path, self.mirrors.urls(path, None), sha256=None, most_bytes=MAX_UNPINNED_BYTES
+        )
         stored = self._download(wanted)
         return File(suite=suite, path=path, size=stored.stat().st_size, sha256=stored.name)
 
@@ -124,7 +128,9 @@ class Store:
     def obtain(self, url: str, commit: str | None, expected: str | None = None) -> Path:
         """Download an archive, or a commit as a tar of its files."""
         fix = "Check the network, and the source's address and hash in its recipe."
-        wanted = _Wanted(without_login(url), [url], expected, MAX_ARCHIVE_BYTES, fix)
+        wanted = _Wanted(
+            without_login(url), [url], sha256=expected, most_bytes=MAX_ARCHIVE_BYTES, fix=fix
+        )
         self.require_network(wanted.name, wanted.sha256)
         with progress.step(f"Download {wanted.name}"):
             if commit is None:
@@ -175,7 +181,7 @@ class Store:
 
     @contextmanager
     def _unfinished(self, wanted: _Wanted) -> Iterator[Path]:
-        """What has arrived of a pinned file is kept, for the next run to go on from."""
+        """Yield the file to download into. With a known hash it is kept, for resuming."""
         if not wanted.sha256:
             with self._partial() as partial:
                 partial.touch()
@@ -199,7 +205,11 @@ class Store:
         advance: progress.Advance,
         stop: threading.Event,
     ) -> Path:
-        """An attempt does not count if it got further, or if the server asked for a pause."""
+        """Download from one URL, with retries.
+
+        An attempt does not count as a failure if it got further, or if the server asked for a
+        pause.
+        """
         failures = pauses = furthest = 0
         while True:
             try:

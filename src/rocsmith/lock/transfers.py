@@ -1,4 +1,4 @@
-"""HTTP as a polite client speaks it: few connections, ranges, and the pauses that are asked for."""
+"""An HTTP client that limits its connections, resumes by ranges, and obeys Retry-After."""
 
 import threading
 import time
@@ -38,7 +38,7 @@ class Transfer:
 
 
 class Client:
-    """Shared by all threads, so that each obeys a pause that one of them was asked for."""
+    """An HTTP client for all threads, so that all obey a pause that one was asked for."""
 
     def __init__(self, snapshot: str | None, stall_seconds: float) -> None:
         self._snapshot, self._stall_seconds = snapshot, stall_seconds
@@ -52,6 +52,7 @@ class Client:
 
     @contextmanager
     def get(self, url: str, start: int, stop: threading.Event) -> Iterator[Transfer]:
+        """Yield a transfer of a URL from the offset `start`, after any pause that is due."""
         if url.startswith("file:"):
             if not (path := Path(url2pathname(urlsplit(url).path))).is_file():
                 raise UnavailableError("no such file", retry=False)
@@ -103,7 +104,7 @@ def _retry_after(value: str) -> float | None:
 
 
 def _root_cause(error: BaseException) -> str:
-    """Name the first error. Only the system's own text is shown, as others quote the address."""
+    """Describe the innermost error. Only the system's text is shown: others may quote a secret."""
     while inner := error.__cause__ or error.__context__:
         error = inner
     if isinstance(error, OSError) and error.strerror:

@@ -22,11 +22,12 @@ _AT_FAULT = re.compile(
 def pin(
     project: Project, spec: StackSpec, lock: Lock, kept: Lock | None, store: Store
 ) -> dict[str, Wheels]:
+    """Return each image's wheels. Those of `kept` stay if its requirements and Python do."""
     pinned = {}
     for name, image in sorted(spec.images.items()):
         if image.python:
             (package,) = (
-                each for each in lock.root(spec.image_root(name)) if each.name == "python3"
+                package for package in lock.root(spec.image_root(name)) if package.name == "python3"
             )
             python, hashed = ".".join(package.version.split(".")[:2]), lock.files[image.python]
             old = kept.wheels.get(name) if kept else None
@@ -55,7 +56,7 @@ def _download(requirements: bytes, python: str, store: Store) -> dict[str, str]:
         (listed := Path(folder, "requirements.txt")).write_bytes(requirements)
         command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-input", "--no-deps"]
         command += ["--require-hashes", "--only-binary=:all:", f"--python-version={python}"]
-        command += [f"--platform={each}_x86_64" for each in _PLATFORMS]
+        command += [f"--platform={platform}_x86_64" for platform in _PLATFORMS]
         done = process.run([*command, "--dest", folder, "--requirement", str(listed)])
         if done.status != 0:
             error = UsageError if _AT_FAULT.search(done.output) else MachineError

@@ -27,14 +27,14 @@ class KernelUse:
     """On the CPU "executed", or "skipped" if it could not be. Otherwise "launched"."""
     launches: int
     substitutions: tuple[str, ...] = ()
-    """What stood in for its intrinsics, in a stored report of kernels that ran from their IR."""
+    """The intrinsics that were replaced. Only stored reports of kernels run from IR have any."""
     reason: str = ""
     """Why it was skipped."""
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """One result of one solver, beside its reference."""
+    """How far one solver's result is from its reference."""
 
     stage: str
     """The pass, such as forward."""
@@ -46,7 +46,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Case:
-    """What was observed. `status`, `evidence` and `reason` follow from that, and cannot be set."""
+    """What was observed in a run. `status`, `evidence` and `reason` are derived from that."""
 
     workload: str
     target: str
@@ -90,10 +90,11 @@ class Case:
             object.__setattr__(self, name, value)
 
     def observing(self, **changes: Any) -> Self:
-        """Change fields of `observed`."""
+        """Return a copy with some fields of `observed` changed."""
         return replace(self, observed=replace(self.observed, **changes))
 
     def noting(self, *notes: str) -> Self:
+        """Return a copy with notes added. Empty ones are skipped."""
         return self.observing(notes=(*self.observed.notes, *filter(None, notes)))
 
     def with_findings(self, *more: Finding) -> Self:
@@ -103,7 +104,7 @@ class Case:
 def joined(cases: Sequence[Case]) -> Case:
     """Return one case for several runs of a workload, each of which must pass.
 
-    It has the last one's level. They compile the same kernels, so those count once.
+    It has the level of the last run. The runs compile the same kernels, so those count once.
     """
     if len(cases) == 1:
         return cases[0]

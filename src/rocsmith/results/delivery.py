@@ -1,4 +1,4 @@
-"""An artifact on its way to the output folder. An unchanged file is not read again."""
+"""An artifact on its way to the output folder. The hashes of large files are cached."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -32,7 +32,7 @@ class TestResults:
     def asking(
         cls, device: Device, targets: Iterable[Target], cases: Iterable[Case]
     ) -> "TestResults":
-        """Require at least one of the cases to pass on each target, at the device's level."""
+        """Return results that need a passing case on each target, at the device's level."""
         return cls(tuple(cases), (), tuple((str(target), LEVEL_OF[device]) for target in targets))
 
     def __add__(self, other: "TestResults") -> "TestResults":
@@ -48,7 +48,7 @@ class TestResults:
         return ranked([*self.findings, *(found for case in self.cases for found in case.findings)])
 
     def passed(self) -> "TestResults":
-        """Raise CasesFailedError unless these tests, of which there may be none, have passed."""
+        """Return self, or raise CasesFailedError if a test did not pass. No tests is a pass."""
         status = verdict.of_command(self.all_findings, self.asked, self.cases, worked_on_files=True)
         if status != "pass":
             raise CasesFailedError(self)
@@ -100,7 +100,7 @@ class Result:
 
     @property
     def status(self) -> Literal["pass", "fail", "not-run"]:
-        """It is "not-run" if nothing was checked, or a card has no pass at a level asked for."""
+        """The verdict: "not-run" if nothing was checked, or a card lacks a required pass."""
         if self.error:
             return "fail"
         return verdict.of_command(

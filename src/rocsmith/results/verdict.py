@@ -12,7 +12,7 @@ Evidence = Literal["none", "compiled", "executed", "hardware"]
 Status = Literal["fail", "not-run", "limit", "pass"]
 """From the worst to the best."""
 Asked = tuple[tuple[str, Level], ...]
-"""Cards, each with a level at which one of its cases must pass."""
+"""(card, level) pairs. A command passes only if each has a passing case."""
 
 LEVEL_OF: dict[Device, Level] = {
     "auto": "compiled",
@@ -53,7 +53,7 @@ class Observed:
     used_subject: bool = True
     """False if it is known to have used only files of the subject's base."""
     obstacle: str = ""
-    """Why it shows nothing, through no fault of the subject."""
+    """Why the run proves nothing, if the subject is not to blame for that."""
     limit: str = ""
     """Why its findings are a known limit, and no failure."""
     notes: tuple[str, ...] = ()
@@ -69,6 +69,7 @@ class Verdict:
 def of_case(
     observed: Observed, findings: Iterable[Finding], launches: int, instructions: int
 ) -> Verdict:
+    """Derive a case's status, evidence and reason from what was observed."""
     status: Status
     if errors_in(findings):
         status, why = "fail", ""
@@ -86,7 +87,7 @@ def of_case(
 
 
 def _what_is_missing(observed: Observed, launches: int, instructions: int) -> str:
-    """Say why a run with no error is no pass. The result is empty if it is one."""
+    """Return why a run with no error is still not a pass, or "" if it is one."""
     if observed.obstacle:
         return observed.obstacle
     if not observed.completed:
@@ -112,7 +113,7 @@ class Judged(Protocol):
 
 
 def unreached(asked: Asked, cases: Sequence[Judged]) -> Asked:
-    """Return the levels that have no passing case. Every card that has a case needs one."""
+    """Return the (card, level) pairs with no passing case. Any card with a case needs a pass."""
     passed = [case for case in cases if case.status in {"pass", "limit"}]
     reached = {(case.device, at) for case in passed for at in ("compiled", case.observed.level)}
     every: Asked = tuple((case.device, "compiled") for case in cases)
@@ -122,7 +123,7 @@ def unreached(asked: Asked, cases: Sequence[Judged]) -> Asked:
 def of_command(
     findings: Iterable[Finding], asked: Asked, cases: Sequence[Judged], *, worked_on_files: bool
 ) -> Literal["pass", "fail", "not-run"]:
-    """`worked_on_files` is the evidence of a command that may run nothing, such as an audit."""
+    """Derive a command's status. With `worked_on_files`, as for an audit, it needs no case."""
     if errors_in(findings):
         return "fail"
     return "pass" if (cases or worked_on_files) and not unreached(asked, cases) else "not-run"

@@ -14,26 +14,26 @@ from rocsmith.spec.recipe import Recipe
 @dataclass(frozen=True)
 class ChangelogEntry:
     version: str
-    """With its revision."""
+    """The version, including its Debian revision."""
     author: str
     epoch: int
     changes: tuple[str, ...]
 
 
 def read_changelog(path: Path, recipe: Recipe) -> tuple[str, tuple[ChangelogEntry, ...]]:
-    """Return the text and its entries. The first must be of the recipe's source and version."""
+    """Return the text and its entries. The first must match the recipe's source and version."""
     assert recipe.distribution
     try:
         text = path.read_text(encoding="utf-8")
         blocks = list(Changelog(text, strict=True))
         entries = tuple(
             ChangelogEntry(
-                str(each.version),
-                str(each.author),
-                int(parsedate_to_datetime(str(each.date)).timestamp()),
-                tuple(filter(None, map(str.strip, each.changes()))),
+                version=str(block.version),
+                author=str(block.author),
+                epoch=int(parsedate_to_datetime(str(block.date)).timestamp()),
+                changes=tuple(filter(None, map(str.strip, block.changes()))),
             )
-            for each in blocks
+            for block in blocks
         )
     except (ChangelogParseError, ValueError) as error:
         raise UsageError(f"{path} is not a Debian changelog: {error}") from None

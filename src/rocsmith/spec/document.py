@@ -27,7 +27,7 @@ _PATTERN_WORDS: dict[str, str] = {}
 
 
 def matching(pattern: str, words: str) -> Any:
-    """A constraint on text. An error says that it "should be" `words`, and not the pattern."""
+    """Return a constraint on text, whose error says "should be `words`" and not the pattern."""
     _PATTERN_WORDS[pattern] = words
     return Field(pattern=pattern)
 
@@ -93,7 +93,7 @@ class Document(Generic[M]):
 def load(
     path: Path, model: type[M], complete: Callable[[Document[Any]], object] | None = None
 ) -> Document[M]:
-    """`complete` may add to the file's data before that is checked."""
+    """Read and validate a YAML file. `complete` may add to its data before the validation."""
     reader = _NodeReader(path)
     data = reader.read()
     data = complete(Document[Any](path, data, reader.keys)) if complete else data
@@ -121,7 +121,7 @@ def _at(path: Path, node: yaml.Node | yaml.Mark, message: str) -> str:
 
 
 def _hint(text: str) -> str:
-    """Name the usual reasons why pasted text is not YAML."""
+    """Return advice for the usual reasons why pasted text is not YAML, or ""."""
     hints = {
         r"^```": "Remove the lines with ``` from around it.",
         r"^ *\t": "Indent with spaces, not tabs.",
@@ -144,7 +144,7 @@ def _nearest(nodes: Mapping[Location, yaml.Node], location: Location) -> yaml.No
 
 
 class _FastComposer(yaml.composer.Composer, CParser, yaml.resolver.BaseResolver):
-    """libyaml's parser. Its own composer would overflow the stack on a file that is nested deep."""
+    """libyaml's parser with Python's composer, as libyaml's overflows the stack on deep nesting."""
 
     def __init__(self, data: bytes) -> None:
         CParser.__init__(self, data)
@@ -165,7 +165,7 @@ def _composed(path: Path) -> yaml.Node | None:
 
 
 class _NodeReader:
-    """Builds plain data from YAML's nodes, which PyYAML would do without positions or limits."""
+    """Builds plain data from YAML's nodes. Unlike PyYAML, it keeps positions and limits sizes."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -240,6 +240,7 @@ class _NodeReader:
         return text
 
     def explain(self, error: ErrorDetails) -> tuple[yaml.Node, str]:
+        """Return the node that a validation error is about, and a message in plain words."""
         context: dict[str, Any] = error.get("ctx", {})
         kind, value = error["type"], error["input"]
         below = (*context.get("below", ()), context.get("discriminator", "").strip("'"))

@@ -1,4 +1,4 @@
-"""A stack that builds on another, resolved into one that stands alone."""
+"""Merging a stack with the one that it is `based_on`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +9,7 @@ _NOT_INHERITED = ("images", "name", "packages", "recipes")
 
 
 def merged(base: Stack, own: Mapping[str, Any]) -> dict[str, Any]:
-    """`own` is the file's data, which has not been checked yet."""
+    """Return a stack's data, completed from its base. `own` has not been validated yet."""
     under = base.model_dump(mode="json", exclude_unset=True, exclude={"name", "based_on"})
     data = under | dict(own)
     for key in ("suites", "roots"):
@@ -21,7 +21,7 @@ def merged(base: Stack, own: Mapping[str, Any]) -> dict[str, Any]:
             if isinstance(more := suite.get("only_sources"), list):
                 data["suites"][name]["only_sources"] = [*base.suites[name].only_sources, *more]
     if base.release and isinstance(release := own.get("release", {}), dict):
-        kept = {key: each for key, each in under["release"].items() if key not in _NOT_INHERITED}
+        kept = {key: value for key, value in under["release"].items() if key not in _NOT_INHERITED}
         data["release"] = kept | release
         if data["release"]["prefix"] == base.release.prefix:
             data["release"] |= _additions(base, str(own.get("name")), release)
@@ -29,13 +29,18 @@ def merged(base: Stack, own: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _additions(base: Stack, name: str, release: Mapping[str, Any]) -> dict[str, Any]:
-    """In one prefix, the base's files must stay in the base's packages."""
+    """Return the release keys for a stack that shares its base's prefix.
+
+    The base's files must stay in the base's packages, so new recipes get a package of their own.
+    """
     assert base.release
     recipes, packages = release.get("recipes", []), release.get("packages", {})
     if not (isinstance(recipes, list) and isinstance(packages, dict)):
         return {}
-    placed = [recipe for each in packages.values() if isinstance(each, list) for recipe in each]
-    added = [each for each in recipes if each not in (*base.release.recipes, *placed)]
+    placed = [
+        recipe for members in packages.values() if isinstance(members, list) for recipe in members
+    ]
+    added = [recipe for recipe in recipes if recipe not in (*base.release.recipes, *placed)]
     return {
         "name": release.get("name") or base.release.name or base.name,
         "recipes": list(base.release.recipes),

@@ -1,4 +1,4 @@
-"""Where the YAML lives."""
+"""A project: the folder of recipes, stacks, locks, workloads and images."""
 
 import functools
 import os
@@ -24,17 +24,18 @@ BUNDLED = PACKAGE / "data" if (PACKAGE / "data").is_dir() else PACKAGE.parents[1
 
 @dataclass(frozen=True)
 class Project:
-    """A folder of recipes. A file that it lacks is taken from those that rocsmith carries."""
+    """A folder of recipes. A file that it lacks is taken from those bundled with rocsmith."""
 
     folder: Path
 
     @classmethod
     def at(cls, folder: Path) -> "Project":
-        """Return the project that encloses a folder, or else the one that rocsmith carries."""
+        """Return the project that encloses a folder, or else the bundled one."""
         above = (folder, *folder.parents)
         return cls(next((f for f in above if os.path.isdir(f / "recipes/stacks")), BUNDLED))  # noqa: PTH112
 
     def path(self, relative: str) -> Path:
+        """Return the path of a project file, or of the bundled one if the project lacks it."""
         own, bundled = self.folder / relative, BUNDLED / relative
         return bundled if bundled.exists() and not own.exists() else own
 
@@ -62,7 +63,7 @@ class Project:
     def workloads(
         self, choices: Iterable[str], read: Callable[[Path], Iterable[Workload]] | None = None
     ) -> tuple[Workload, ...]:
-        """Return the workloads that some names stand for, each once. `read` allows files too."""
+        """Return the named workloads, each once. With `read`, a choice may be a file too."""
         chosen: dict[str, Workload] = {}
         for choice in choices:
             if choice in self.named_workloads:
@@ -84,6 +85,7 @@ class Project:
 
     @functools.cached_property
     def named_workloads(self) -> Mapping[str, tuple[Workload, ...]]:
+        """The workloads that each name stands for: the name of a list, or of one workload."""
         documents = self.workload_lists
         named = {name: document.value.workloads for name, document in documents.items()}
         for document in documents.values():
@@ -94,12 +96,13 @@ class Project:
         return named
 
     def files_like(self, pattern: str) -> dict[str, Path]:
+        """Return the files that match a glob, by name. The project's replace the bundled ones."""
         paths = (path for top in (BUNDLED, self.folder) for path in sorted(top.glob(pattern)))
         return {(p.parent.name if p.name == "recipe.yaml" else p.stem): p for p in paths}
 
 
 def copy_bundled(folder: Path) -> tuple[list[str], list[str]]:
-    """Start a project. Returns the files that were written, and those that were there."""
+    """Copy the bundled files into a new project. Return those written, and those kept."""
     written, kept = [], []
     for source in (path for name in FOLDERS for path in sorted((BUNDLED / name).rglob("*"))):
         relative = source.relative_to(BUNDLED)

@@ -91,7 +91,7 @@ class Patch(Model):
 
 
 def _or_just(key: str, model: type[Model]) -> BeforeValidator:
-    """Let a text stand for a mapping that has only one key."""
+    """Accept a plain string as short for the mapping {key: string}."""
     return BeforeValidator(
         lambda value: {key: value} if isinstance(value, str) else value,
         json_schema_input_type=model | str,
@@ -119,7 +119,7 @@ class Source(Model):
     def folders(self) -> list[str]:
         """The names that sources are unpacked as."""
         tarballs = (package.partition("/")[0] for package in self.debian_sources)
-        return [*tarballs, *(each.name for each in self.upstreams)]
+        return [*tarballs, *(upstream.name for upstream in self.upstreams)]
 
     @property
     def main_folder(self) -> str:
@@ -127,8 +127,8 @@ class Source(Model):
 
     @property
     def project_files(self) -> list[str]:
-        archives = (each.file for each in self.archives if each.file)
-        return [*self.files, *archives, *(each.file for each in self.patches)]
+        archives = (archive.file for archive in self.archives if archive.file)
+        return [*self.files, *archives, *(patch.file for patch in self.patches)]
 
     @model_validator(mode="after")
     def _folders_differ(self) -> Self:
@@ -175,7 +175,7 @@ class Build(Model):
     memory_gib: float = Field(2, gt=0)
     """The memory that one compile job needs, in GiB."""
     dated: bool = False
-    """The files hold $SOURCE_DATE_EPOCH on purpose, so `verify --rebuild` does not move it."""
+    """The output contains $SOURCE_DATE_EPOCH on purpose, so `verify --rebuild` keeps that date."""
     needs: ByFormat = Field(default_factory=dict)
     """The build dependencies of the source packages. For deb, the default is the root's."""
 
@@ -197,23 +197,23 @@ class Selection(Model):
     """A glob. A folder is taken whole. In the target part, {gfx} is the target's name."""
     exclude: tuple[Pattern, ...] = ()
     under: RelativePath | None = None
-    """Keep the whole path instead, below this folder of the prefix."""
+    """A folder of the prefix to put the files in. They then keep their whole path."""
     optional: bool = False
-    """Matching nothing is no error."""
+    """Whether the glob may match nothing."""
 
 
 Selections = tuple[Annotated[Selection, _or_just("match", Selection)], ...]
 
 
 class Defaults(Model):
-    """Settings that hold in any process that loads the libraries, with nothing to export."""
+    """Environment defaults that are built into libraries, so that users need to export nothing."""
 
     libraries: tuple[RelativePath, ...] = Field(min_length=1)
     """The staged libraries that carry the settings, as paths below the prefix."""
     environment: Environment = Field(default_factory=dict)
     """What those libraries see for variables that the user has not set."""
     prepend: Environment = Field(default_factory=dict)
-    """Words put before the user's value, in the environment of the whole process."""
+    """Words to put before the user's value of a variable, for the whole process."""
 
 
 class Migration(Model):
@@ -257,7 +257,7 @@ class Repair(Model):
     Each is the index's folder below the prefix, then a glob for the parts' names.
     """
     loses: Line | None = None
-    """What users go without, because of `omit` or `omit_tensile`."""
+    """What users lose because of `omit` or `omit_tensile`."""
     targets: tuple[ProcessorName, ...] = ()
     """Limits `environment`, `omit` and `omit_tensile` to these targets."""
     files: Selections = ()
@@ -268,7 +268,7 @@ class Repair(Model):
     lower_glibc: tuple[Variable, ...] = ()
     """Symbols to bind to the version that the stack's older glibc has, in every binary."""
     paths: dict[Annotated[str, _PATH], Annotated[str, _PATH]] = Field(default_factory=dict)
-    """Paths that are built into binaries, each with one to take its place that is no longer."""
+    """Maps paths that are built into binaries to their replacements, which must not be longer."""
     wrap: Wrapper | None = None
 
     @model_validator(mode="after")
@@ -294,7 +294,7 @@ class Repair(Model):
 
 
 class Limit(Model):
-    """A known failure that has no workaround. The release fails once the workload passes."""
+    """A known failure with no workaround. If the workload starts to pass, the release fails."""
 
     workload: Name
     """A workload, or one of the recipe's own tests."""
@@ -303,14 +303,14 @@ class Limit(Model):
     targets: tuple[ProcessorName, ...] = ()
     """The targets that fail, if not all do."""
     executed: bool = False
-    """It shows only on the CPU level, in one of the stack's `executed` workloads."""
+    """The failure shows only on the CPU level, in one of the stack's `executed` workloads."""
 
     def holds_for(self, target: str) -> bool:
         return not self.targets or target in self.targets
 
 
 class Exclusion(Model):
-    """Targets that get nothing of their own from a recipe."""
+    """Targets for which the recipe builds and ships no target files."""
 
     targets: tuple[ProcessorName, ...] = Field(min_length=1)
     why: Line
@@ -322,7 +322,7 @@ class Launch(Model):
     run: str | None = None
     """Run by `sh -eu`. $TESTS has the recipe's `files.test`."""
     launches: bool = True
-    """False for a `run` that only asks about the GPU."""
+    """Whether the test must launch a kernel. False for a `run` that only queries the GPU."""
     modules: Pattern | None = None
     """A glob below the prefix for code objects with the interface of rocsmith's own kernels."""
     workload: Name | None = None
@@ -346,7 +346,7 @@ class DistributionPackage(Model):
 
 
 class Distribution(Model):
-    """Packages as a distribution names and shapes them. They are made when the prefix is /usr."""
+    """Packages that follow a distribution's conventions. They are made when the prefix is /usr."""
 
     source: Name
     """The name of the source package."""
@@ -402,12 +402,9 @@ class Recipe(Versioned):
 
     @property
     def has_hsa_runtime(self) -> bool:
-        """Whether its defaults reach ROCr, which decides what a card is taken for."""
-        return (
-            any("libhsa-runtime64" in each for each in self.defaults.libraries)
-            if self.defaults
-            else False
-        )
+        """Whether its defaults apply to ROCr, which decides which target a card is treated as."""
+        libraries = self.defaults.libraries if self.defaults else ()
+        return any("libhsa-runtime64" in library for library in libraries)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

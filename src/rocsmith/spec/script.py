@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from rocsmith.spec.recipe import Recipe
 
-# What is required comes before the system's folders in every search.
+# The files of required recipes come before the system's in every search path.
 SEARCH = """\
 export CMAKE_PREFIX_PATH="$REQUIRED:$REQUIRED/$LIBDIR${GFX:+:$REQUIRED/$LIBDIR/$GFX}"
 export PKG_CONFIG_PATH="$REQUIRED/$LIBDIR/pkgconfig:$REQUIRED/share/pkgconfig"

@@ -43,9 +43,9 @@ class Request(Model):
     essential: bool = False
     """Include the packages that Debian marks as essential."""
     packages: tuple[Name, ...] = ()
-    """Taken with their Depends."""
+    """Packages to install with their dependencies."""
     without_depends: tuple[DebianPackage, ...] = ()
-    """Taken alone. NAME/SUITE picks the suite."""
+    """Packages to take without their dependencies. NAME/SUITE picks the suite."""
 
 
 class RecipeRequest(Request):
@@ -69,7 +69,7 @@ class Release(Model):
     """What a stack's packages are called, and what they hold."""
 
     name: Name | None = None
-    """What the packages' names have after "rocsmith-". The default is the stack's name."""
+    """The part of the packages' names after "rocsmith-". The default is the stack's name."""
     version: Version
     revision: Count = 1
     summary: Line
@@ -108,7 +108,7 @@ class Stack(Versioned):
 
     name: Name
     based_on: Name | None = None
-    """A stack to take the suites, roots and release from, where this one says nothing else."""
+    """A stack to inherit suites, roots and the release from. This one's keys override its."""
     suites: dict[Name, Suite] = Field(default_factory=dict)
     roots: dict[Name, Request] = Field(default_factory=dict)
     release: Release | None = None
@@ -120,7 +120,7 @@ class Stack(Versioned):
             self._check_suites(root.suites, "roots", name, "suites")
             named = tuple(package.partition("/")[2] for package in root.without_depends)
             self._check_suites(named, "roots", name, "without_depends")
-        self._check_suites(tuple(each.suite for each in self.hold), "hold")
+        self._check_suites(tuple(hold.suite for hold in self.hold), "hold")
         if self.release:
             self._check_suites(self.release.suites, "release", "suites")
             for needed in ("base", "tools"):
@@ -157,7 +157,7 @@ class Image(Versioned):
     python: RelativePath | None = None
     """A requirements file with every version and hash. It needs python3 among `packages`."""
     rocsmith: bool = False
-    """Add the rocsmith that makes the image. `python` must have what that requires."""
+    """Install this rocsmith in the image. `python` must list its dependencies."""
     files: dict[AbsolutePath, RelativePath] = Field(default_factory=dict)
     """Maps paths in the image to files or folders of the project."""
     links: dict[AbsolutePath, Line] = Field(default_factory=dict)

@@ -1,4 +1,7 @@
-"""Reading a stack, with the checks that reach from one file to another. All errors come at once."""
+"""Reading a stack with its recipes and images, and checking the references between the files.
+
+All errors are reported at once.
+"""
 
 from collections.abc import Collection, Mapping
 from graphlib import CycleError, TopologicalSorter
@@ -33,19 +36,21 @@ class StackReader:
         if release.extends:
             self._check(document, "root", stack.roots, "release", "extends", "root")
         documents, images = self._recipes(document, release), self._images(document, release)
-        recipes = {name: self._with_project_paths(each) for name, each in documents.items()}
+        recipes = {
+            name: self._with_project_paths(recipe_file) for name, recipe_file in documents.items()
+        }
         self._complaints.raise_any()
         ordered = {name: recipes[name] for name in _build_order(documents)}
         spec = StackSpec(stack, ordered, images, self._served(document, release, recipes))
         self._check(document, "target", spec.targets, "release", "default_targets")
         self._check_packages(document, spec)
-        for each in spec.distributed:
-            self._check_distributed(documents[each], spec)
+        for recipe_name in spec.distributed:
+            self._check_distributed(documents[recipe_name], spec)
         self._complaints.raise_any()
         return spec
 
     def _file(self, name: str, *above: str) -> Document[Stack]:
-        """Read a stack with what it takes from its base. `above` are those that build on it."""
+        """Read a stack, merged with its base. `above` names the stacks that are based on it."""
         stacks = self._project.stacks
         if name not in stacks:
             raise UsageError(f'Unknown stack "{name}". {suggest(name, stacks)}')
@@ -68,8 +73,11 @@ class StackReader:
     def _served(
         self, stack: Document[Stack], release: Release, recipes: Mapping[str, Recipe]
     ) -> dict[str, str]:
-        """A target is served only while the stack has its code, and a runtime of its own."""
-        served, has_runtime = {}, any(each.has_hsa_runtime for each in recipes.values())
+        """Map each served target to the one whose code it runs.
+
+        That needs the other target to be supported, and the stack to ship its own HSA runtime.
+        """
+        served, has_runtime = {}, any(recipe.has_hsa_runtime for recipe in recipes.values())
         for index, name in enumerate(release.served_targets):
             processor = self._project.targets.processors[name]
             if why := processor.runs_no_other_code:
@@ -84,7 +92,7 @@ class StackReader:
         files, images = self._project.files_like("containers/*.yaml"), {}
         for key in ("image", "images"):
             self._check(stack, "image", files, "release", key)
-        for name in (each for each in (release.image, *release.images) if each and each in files):
+        for name in (name for name in (release.image, *release.images) if name and name in files):
             with self._complaints.gathering():
                 document = load(files[name], Image)
                 images[name] = image = document.value
@@ -102,7 +110,10 @@ class StackReader:
         self._check(stack, "recipe", files, "release", "recipes")
         for package in release.packages:
             self._check(stack, "recipe", files, "release", "packages", package)
-        waiting = [*release.recipes, *(r for each in release.packages.values() for r in each)]
+        waiting = [
+            *release.recipes,
+            *(name for members in release.packages.values() for name in members),
+        ]
         unread = set(files)
         while waiting:
             if (name := waiting.pop(0)) in unread:
@@ -115,7 +126,7 @@ class StackReader:
         return documents
 
     def _with_project_paths(self, document: Document[Recipe]) -> Recipe:
-        """A file may be named from the recipe's folder, or from the project's."""
+        """Resolve the recipe's file names, which are relative to its folder or to the project."""
         recipe, found = document.value, {}
 
         def located(file: str, *place: str | int) -> str:
@@ -126,10 +137,10 @@ class StackReader:
 
         for key in ("patches", "archives"):
             found[key] = tuple(
-                each.model_copy(update={"file": located(each.file, "source", key, index)})
-                if each.file
-                else each
-                for index, each in enumerate(getattr(recipe.source, key))
+                source.model_copy(update={"file": located(source.file, "source", key, index)})
+                if source.file
+                else source
+                for index, source in enumerate(getattr(recipe.source, key))
             )
         changes: dict[str, Model] = {"source": recipe.source.model_copy(update=found)}
         if own := recipe.distribution:
@@ -177,20 +188,17 @@ class StackReader:
     def _check_packages(self, document: Document[Stack], spec: StackSpec) -> None:
         earlier: set[str] = set()
         for name, recipes in spec.packages.items():
-            place, clashes = (
-                ("release", "packages", name),
-                f"-{name}".endswith("-dev") or "gfx" in name,
-            )
+            clashes = f"-{name}".endswith("-dev") or "gfx" in name
             earlier.update(recipes)
             if name in spec.release.packages and (clashes or name in spec.distributed):
-                self._refuse(
-                    document, f'"{name}" would clash with the name of another package.', *place
-                )
+                message = f'"{name}" would clash with the name of another package.'
             elif not recipes:
-                self._refuse(document, "another package has these recipes already.", *place)
-            elif later := [each for each in spec.closure(recipes) if each not in earlier]:
+                message = "another package has these recipes already."
+            elif later := [needed for needed in spec.closure(recipes) if needed not in earlier]:
                 message = f"this needs {later[0]}, so that must be in an earlier package."
-                self._refuse(document, message, *place)
+            else:
+                continue
+            self._refuse(document, message, "release", "packages", name)
 
     def _check_distributed(self, document: Document[Recipe], spec: StackSpec) -> None:
         recipe = spec.recipes[document.value.name]
@@ -207,7 +215,7 @@ class StackReader:
     def _check(
         self, document: Document[Any], kind: str, known: Collection[str], *location: str | int
     ) -> None:
-        """Refuse the name, or each of the names, at a location unless it is known."""
+        """Report each name at a location in the document that is not in `known`."""
         value: Any = document.value
         for step in location:
             value = getattr(value, str(step)) if isinstance(value, Model) else value[step]

@@ -24,21 +24,21 @@ class StackSpec:
 
     @property
     def distributed(self) -> dict[str, Distribution]:
-        """The recipes that have their distribution's own packages, as they do only under /usr."""
+        """The `distribution` of each recipe that has one. It applies only to the prefix /usr."""
         recipes = self.recipes.values() if self.release.prefix == "/usr" else ()
-        return {each.name: each.distribution for each in recipes if each.distribution}
+        return {recipe.name: recipe.distribution for recipe in recipes if recipe.distribution}
 
     @property
     def packages(self) -> dict[str, list[str]]:
-        """The recipes of each package, after those it needs. The stack's own has the key "".
+        """Maps each package to its recipes, in build order. The main package has the key "".
 
-        A recipe that is not named for a package goes with the first that requires it.
+        A recipe that no package lists goes into the first package that requires it.
         """
         own = {name: (name,) for name in self.distributed}
         listed = {**own, "": self.release.recipes, **self.release.packages}
         owners = {r: name for name in (*self.release.packages, *own) for r in listed[name]}
         for name, recipes in listed.items():
-            for recipe in self.closure(each for each in recipes if each in self.recipes):
+            for recipe in self.closure(member for member in recipes if member in self.recipes):
                 owners.setdefault(recipe, name)
         packages = {name: [r for r in self.recipes if owners[r] == name] for name in listed}
         return {name: recipes for name, recipes in packages.items() if recipes or name}
@@ -47,7 +47,7 @@ class StackSpec:
         """Return the targets of a recipe that has one build for all of them."""
         build = self.recipes[name].build
         targets = self.release.supported_targets if build and build.all_targets else ()
-        return tuple(each for each in targets if not self.exclusion(name, each))
+        return tuple(target for target in targets if not self.exclusion(name, target))
 
     @property
     def roots(self) -> dict[str, Request]:
@@ -63,6 +63,7 @@ class StackSpec:
         return roots
 
     def image_root(self, name: str) -> str:
+        """Return the name of the root that an image starts from."""
         return f"image-{name}" if self.images[name].packages or self.images[name].suites else "base"
 
     @property
@@ -73,7 +74,7 @@ class StackSpec:
 
     @property
     def limits(self) -> tuple[Limit, ...]:
-        """A limit of a recipe's test has the name of that test's case."""
+        """The known limits of all recipes. A recipe's test is named RECIPE.TEST, like its case."""
         return tuple(
             limit.model_copy(update={"workload": f"{recipe.name}.{limit.workload}"})
             if limit.workload in recipe.tests
@@ -86,12 +87,12 @@ class StackSpec:
         """Return why a recipe is not built for a target. A build per target inherits exclusions."""
         recipe, target = self.recipes[name], self.served.get(target, target)
         for other in self.closure([name]) if recipe.per_target else [name]:
-            for each in self.recipes[other].exclusions:
-                if target in each.targets:
+            for exclusion in self.recipes[other].exclusions:
+                if target in exclusion.targets:
                     return (
-                        each.why
+                        exclusion.why
                         if other == name
-                        else f"Its dependency {other} is excluded: {each.why}"
+                        else f"Its dependency {other} is excluded: {exclusion.why}"
                     )
         return None
 

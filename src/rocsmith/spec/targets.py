@@ -44,7 +44,7 @@ def override_for(name: str) -> str:
 
 
 def advised(found: F, processor: "Processor | None") -> F:
-    """Say in a finding's advice whether another target's code runs on its target."""
+    """Complete a finding's advice with whether an override would help on its target."""
     if not found.target:
         return found
     if processor and (other := processor.runs_code_of):
@@ -89,7 +89,7 @@ class Processor(Model):
     max_groups_z: Count | None = None
     """The same in z."""
     audit_only: bool = False
-    """A real processor that has no cards here, so nothing can run on it."""
+    """A real processor with no cards listed here, which can be audited but not run on."""
     cards: tuple[Card, ...] = ()
     """The cards that have this processor.
 
@@ -99,7 +99,7 @@ class Processor(Model):
 
 @dataclass(frozen=True)
 class Target:
-    """A processor with its features and compute units. A feature that is None is left open."""
+    """A processor with its features and compute units. A feature that is None is unspecified."""
 
     name: str
     processor: Processor
@@ -126,7 +126,7 @@ class Target:
         return self.id if usual else f"{self.id}@{self.compute_units}"
 
     def as_sold(self) -> "Target":
-        """Return the target with every open feature at its usual setting, as on a real card."""
+        """Return the target with each unspecified feature at a real card's default."""
         has = self.processor.features
         return replace(
             self,
@@ -170,12 +170,12 @@ class Targets(Versioned):
     @model_validator(mode="after")
     def _references_hold(self) -> Self:
         places: dict[tuple[str, ...], Iterable[str | None]] = {
-            ("processors", name, "generic"): [each.generic]
-            for name, each in self.processors.items()
+            ("processors", name, "generic"): [processor.generic]
+            for name, processor in self.processors.items()
         }
         places |= {
-            ("processors", name, "runs_code_of"): [each.runs_code_of]
-            for name, each in self.processors.items()
+            ("processors", name, "runs_code_of"): [processor.runs_code_of]
+            for name, processor in self.processors.items()
         }
         places |= {("families", name): members for name, members in self.families.items()}
         places |= {("chips", name): [name] for name in self.chips}
@@ -212,14 +212,14 @@ class Targets(Versioned):
             raise self._unknown(name)
         processor = self.processors[name]
         generic = self.processors.get(processor.generic or "")
-        return Target(name, processor, generic, next(iter(processor.cards), None))
+        return Target(name, processor, generic=generic, card=next(iter(processor.cards), None))
 
     def as_reported(
         self, target: Target, environment: Mapping[str, str], served: Mapping[str, str]
     ) -> Target:
-        """Return the target that the runtime takes a card for.
+        """Return the target that the runtime treats a card as.
 
-        OVERRIDE can change that. So can a runtime that has `served` some cards by others' code.
+        It differs if OVERRIDE is set, or if `served` maps the card to another target's code.
         """
         name = overriding_name(environment.get(OVERRIDE, "")) or served.get(target.name)
         if name is None or name == target.name or name not in self.processors:
@@ -229,8 +229,11 @@ class Targets(Versioned):
         return replace(other, card=target.card, xnack=xnack)
 
     def covered_by(self, generic: Target) -> list[Target]:
+        """Return the targets that run a generic target's code."""
         return [
-            self.named(n) for n, each in self.processors.items() if each.generic == generic.name
+            self.named(n)
+            for n, processor in self.processors.items()
+            if processor.generic == generic.name
         ]
 
     def nearest(self, target: Target, among: Iterable[str]) -> str:
@@ -316,6 +319,7 @@ class Targets(Versioned):
 
 
 def _refine(target: Target, features: str, units: str | None) -> Target:
+    """Apply the features and the compute units of a target id, such as :xnack+ and @60."""
     settings: dict[str, bool] = {}
     for feature, sign in re.findall(r"([a-z]+)([+-])", features):
         if feature not in target.processor.features:
@@ -327,7 +331,7 @@ def _refine(target: Target, features: str, units: str | None) -> Target:
     if units and not card:
         raise UsageError(f"{target.name} is a generic target, which has no compute units.")
     if units and card:
-        sold = (each for each in target.processor.cards if each.compute_units == int(units))
+        sold = (other for other in target.processor.cards if other.compute_units == int(units))
         card = next(sold, card.model_copy(update={"compute_units": int(units)}))
     return replace(target, card=card, sramecc=settings.get("sramecc"), xnack=settings.get("xnack"))
 
@@ -346,4 +350,4 @@ def target_names(targets: Iterable[Target]) -> list[str]:
 
 def one_of_each(targets: Iterable[Target]) -> list[Target]:
     """Return one target of each name."""
-    return list({each.name: each for each in targets}.values())
+    return list({target.name: target for target in targets}.values())

@@ -20,7 +20,7 @@ class _Workload(Model):
     @field_validator("passes")
     @classmethod
     def _in_running_order(cls, passes: tuple[Pass, ...]) -> tuple[Pass, ...]:
-        return tuple(each for each in ALL_PASSES if each in passes)
+        return tuple(name for name in ALL_PASSES if name in passes)
 
 
 class Conv(_Workload):
@@ -46,7 +46,7 @@ class Conv(_Workload):
     @model_validator(mode="before")
     @classmethod
     def _as_2d(cls, data: Any) -> Any:
-        """MIOpen has no 1-D convolution, so frameworks give it a height of 1."""
+        """Turn a 1-D convolution into a 2-D one of height 1, as frameworks do for MIOpen."""
         if not (isinstance(data, dict) and isinstance(data.get("input"), list | tuple)):
             return data
         lengths = {"input": 3, "filter": 3, "output": 3, "pad": 1, "stride": 1, "dilation": 1}
@@ -190,6 +190,7 @@ class Gemm(_Workload):
 
 
 def _settle_passes(workload: _Workload, forward_only: str | None) -> None:
+    """Limit a workload to the forward pass, if `forward_only` names a reason to."""
     if forward_only and "passes" not in workload.model_fields_set:
         object.__setattr__(workload, "passes", ("forward",))
     if forward_only and workload.passes != ("forward",):

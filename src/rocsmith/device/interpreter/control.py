@@ -29,7 +29,7 @@ def lower_conditional_branch(out: Emitter, instruction: Instruction) -> None:
 
 
 def lower_call(out: Emitter, instruction: Instruction) -> None:
-    """s_getpc reads the next instruction's address, s_setpc jumps, and the others do both."""
+    """Lower s_getpc (read the next address), s_setpc (jump), and s_swappc and s_call (both)."""
     name, operands = instruction.name, instruction.operands
     target = out.scalar_temporary()
     if name in {"s_setpc_b64", "s_swappc_b64"}:
@@ -54,7 +54,7 @@ def lower_illegal(out: Emitter, _instruction: Instruction) -> None:
 
 
 def lower_trap(out: Emitter, instruction: Instruction) -> None:
-    """With no debugger, the runtime's handler returns from a debug trap."""
+    """Lower s_trap. A debug trap does nothing, as on a card with no debugger attached."""
     if instruction.word & 0xFF != _DEBUG_TRAP:
         out.emit("trap")
         out.ends_run = True
@@ -66,7 +66,7 @@ def lower_halt(out: Emitter, instruction: Instruction) -> None:
 
 
 def lower_barrier(out: Emitter, instruction: Instruction) -> None:
-    """gfx12 signals and then waits. Here a wave arrives when it waits."""
+    """Lower a barrier. gfx12 splits it into signal and wait, and here only the wait acts."""
     if any(operand.number & 0xFFFF != 0xFFFF for operand in instruction.operands):
         raise NotModelledError("a barrier other than the work-group's")
     if instruction.name != "s_barrier_signal":
@@ -86,7 +86,7 @@ def lower_sleep(out: Emitter, _instruction: Instruction) -> None:
 
 
 def lower_fence(out: Emitter, instruction: Instruction) -> None:
-    instruction.modifiers.clear()  # They name the scope.
+    instruction.modifiers.clear()  # They only name the scope, which makes no difference here.
     out.emit("fence")
 
 
@@ -115,7 +115,7 @@ def lower_message(out: Emitter, instruction: Instruction) -> None:
 
 _MODE, _MEMORY_BASES, _CYCLES, _CYCLES_HIGH = 1, 15, 29, 30
 _LOCATION = {4, 20, 23, 24}
-"""These say where a wave runs. All waves are on the first compute unit here."""
+"""The registers that say where a wave runs. They read as 0, the first compute unit."""
 _FLAT_SCRATCH, _SCHEDULING = {20, 21}, 26
 
 
@@ -176,6 +176,7 @@ def _set_mode(out: Emitter, value: Place, field: int) -> None:
 
 
 def _keeping_scc(out: Emitter, handler: str, result: Place, *sources: Place) -> None:
+    """Emit a scalar op, and undo its effect on SCC."""
     scc = scalar_place(registers.SCC)
     saved = out.emit("s_mov_b32", out.scalar_temporary(), scc)
     out.emit(handler, result, *sources)

@@ -1,8 +1,8 @@
-"""Answering the interpreter's requests for code.
+"""Answering the interpreter's requests to decode machine code into micro-ops.
 
-A request has a wave's mode, its kernel's descriptor, and the bytes from where the wave has got to.
-The reply has its own size, and then the instructions that follow one another from there: for each,
-its length, the number of its micro-ops, and those.
+A request holds a wave's mode, its kernel's descriptor, and the bytes at its program counter. A
+reply holds its own size and then a run of consecutive instructions. Each of those is its length,
+its number of micro-ops, and the micro-ops.
 """
 
 import struct
@@ -24,7 +24,7 @@ _MOST_REMEMBERED = 200_000
 
 @dataclass(frozen=True)
 class Decoder:
-    """Most instructions occur in many kernels, so each is lowered once and remembered."""
+    """Decodes one family's code. Lowered instructions are cached, as most occur many times."""
 
     handlers: Mapping[str, Handler]
     family: Family
@@ -47,7 +47,7 @@ class Decoder:
     def describe(
         self, mode: int, content: bytes, code: bytes, disassembler: Disassembler
     ) -> tuple[str, str]:
-        """Return the text of the first instruction in `code`, and what is not modelled of it."""
+        """Return the text of the first instruction in `code`, and its unmodelled feature if any."""
         descriptor = Descriptor.parse(content)
         length, text = next(disassembler.listing(code, descriptor.lanes))
         if not length:
@@ -59,6 +59,7 @@ class Decoder:
     def _run(
         self, lowering: Lowering, descriptor: Descriptor, code: bytes, disassembler: Disassembler
     ) -> Iterator[bytes]:
+        """Yield packed instructions up to one that ends the run, or to the end of the window."""
         known = self._remembered.setdefault((lowering.lanes, lowering.mode), {})
         if len(known) > _MOST_REMEMBERED:
             known.clear()
@@ -66,7 +67,7 @@ class Decoder:
         texts: Iterator[tuple[int, int, str]] = iter(())
         at = 0
         while at <= _WINDOW - _LONGEST_INSTRUCTION:
-            # No instruction's bytes are the start of another's.
+            # No encoding is a prefix of another, so the first hit is the right one.
             found = (
                 known.get(code[at : at + 4])
                 or known.get(code[at : at + 8])
@@ -103,6 +104,7 @@ def _with_offsets(listing: Listing, offset: int) -> Iterator[tuple[int, int, str
 
 
 def _within(lowered: Lowered, registers: tuple[int, int], lowering: Lowering) -> Lowered:
+    """Return the ops, or a `not_modelled` op if they use more than (VGPRs, AGPRs) registers."""
     if lowered.vgprs <= registers[0] and lowered.agprs <= registers[1]:
         return lowered
     return lowering.only("not_modelled", "a register beyond those that the kernel declares")

@@ -1,4 +1,4 @@
-"""A kernel descriptor, and the micro-ops that give a new wave the registers that it asks for."""
+"""A kernel descriptor, and the micro-ops that set up a new wave's registers from it."""
 
 import struct
 from dataclasses import dataclass
@@ -19,9 +19,9 @@ SIZE = 64
 _FIELDS = struct.Struct("<16xq20x3I2H4x")
 _WAVE32 = 1 << 10
 _PRELOAD_HEADER = 256
-"""Code for firmware that cannot preload arguments comes first, and is skipped."""
+"""The bytes to skip at the entry: a prologue for firmware that cannot preload arguments."""
 _ADDS_LANE = 1 << 23
-"""The bit of a buffer resource's last word by which addresses.c knows the stack."""
+"""A bit in the last word of a buffer resource. addresses.c recognises the stack by it."""
 
 # The scalars of LaunchValues in groups.c.
 _PACKET, _QUEUE, _ARGUMENTS, _PACKET_INDEX, _GROUP_X, _GROUP_Y, _GROUP_Z, _STACK, _WAVE, _WAVES = (
@@ -39,7 +39,7 @@ _USER_SGPRS = (
 
 @dataclass(frozen=True)
 class Descriptor:
-    """LLVM's AMDGPUUsage describes the fields."""
+    """The fields of a kernel descriptor, which LLVM's AMDGPUUsage document describes."""
 
     entry: int
     rsrc3: int
@@ -67,6 +67,7 @@ class Descriptor:
         return total, total if family.accumulators == "separate" else 0
 
     def mode(self, family: Family) -> int:
+        """Return the mode that a wave starts in."""
         flags = {26: modes.FP16_OVERFLOW}
         if family.has_ieee_mode:
             flags |= {21: modes.DX10_CLAMP, 23: modes.IEEE}
@@ -75,7 +76,7 @@ class Descriptor:
 
 
 def lower_start(out: Emitter, descriptor: Descriptor) -> None:
-    """The ops run as if they stood at the descriptor's address."""
+    """Emit the ops that start a wave. The final jump is relative to the descriptor's address."""
     _give_user_scalars(out, descriptor)
     _give_system_scalars(out, descriptor)
     _give_vectors(out, descriptor)
@@ -112,11 +113,12 @@ def _give_system_scalars(out: Emitter, descriptor: Descriptor) -> None:
 
 
 def _joined(out: Emitter, low: Place, high: Place, shift: int) -> Place:
+    """Emit `low + (high << shift)`, and return its place."""
     return out.emit("s_lshl_add_u32", out.scalar_temporary(), high, low, imm=shift)
 
 
 def _give_vectors(out: Emitter, descriptor: Descriptor) -> None:
-    """The first three temporary rows have each lane's ids."""
+    """Poison the vector registers, then copy the work-item ids from temporary rows 0 to 2."""
     vgprs, agprs = descriptor.vector_registers(out.family)
     for half in out.halves():
         out.emit("poison_rows", vector_place(half, 0), imm=vgprs)

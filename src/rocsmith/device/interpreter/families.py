@@ -11,14 +11,14 @@ from rocsmith.knowledge import known
 class Family:
     processor: str
     sramecc: bool
-    """With ECC on its registers, a load of 16 bits clears the register's other half."""
+    """Whether SRAM ECC is on, in which case a 16-bit load clears the register's other half."""
     has_wave32: bool = False
     narrow_results: Literal["clear", "by-encoding", "keep"] = "keep"
     """What a 16-bit result does to its register's other half. On gfx9 only VOP3 opcodes keep it."""
     names_register_halves: bool = False
     """An operand can be v0.l or v0.h."""
     accumulators: Literal["none", "separate", "shared"] = "none"
-    """Whether there are AGPRs, and whether they come out of the kernel's vector registers."""
+    """Whether there are AGPRs, and whether they share one register file with the VGPRs."""
     packs_item_ids: bool = False
     """A wave starts with all three ids of a work-item in v0."""
     group_ids_in_ttmps: bool = False
@@ -31,12 +31,12 @@ class Family:
     cmpx_has_result: bool = True
     """v_cmpx names a result, which it writes as well as EXEC."""
     permute_lanes: int = 64
-    """How far ds_permute and ds_bpermute reach in a wave of 64."""
+    """How many lanes ds_permute and ds_bpermute can address in a wave of 64."""
     fp8: Literal["fnuz", "ocp"] = "ocp"
     matrices_flush_halves: bool = False
     """MFMA flushes denormal inputs of 16 bits, whatever the mode."""
     wmma_repeats_inputs: bool = False
-    """Every 16 lanes hold all of A and B."""
+    """WMMA expects a full copy of the matrices A and B in each group of 16 lanes."""
 
 
 @functools.cache

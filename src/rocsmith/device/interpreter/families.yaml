@@ -1,5 +1,5 @@
-# What the lowering must know of a processor. families.py describes each key. A processor takes the
-# facts of every prefix of its name, in this order. Which instructions it has is LLVM's knowledge.
+# How processors differ, for the lowering. families.py describes each key. A processor takes the
+# facts of every entry that is a prefix of its name, in this order. LLVM knows its instructions.
 
 gfx8:
   narrow_results: clear

@@ -1,4 +1,4 @@
-"""Lowering what moves values between lanes, or between registers that M0 picks."""
+"""Lowering the instructions that move values between lanes, or index registers by M0."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +12,8 @@ READS_INACTIVE, _ZEROES_INVALID = 1, 2  # As in lanes.c.
 _NO_LANE = 255
 _EVERY_LANE = (1 << 64) - 1
 
-# For each control of DPP, the lane that a lane reads, given the control's value. A row is 16 lanes.
+# For each DPP control, a function from (lane, the control's value) to the source lane. A DPP row is
+# 16 lanes.
 _DPP: dict[str, Callable[[int, int], int]] = {
     "row_shl": lambda lane, by: lane + by if lane % 16 + by < 16 else _NO_LANE,
     "row_shr": lambda lane, by: lane - by if lane % 16 >= by else _NO_LANE,
@@ -41,6 +42,7 @@ class Movement:
 
 
 def take_dpp(instruction: Instruction) -> Movement | None:
+    """Consume an instruction's DPP modifiers, and return their movement if it has any."""
     options = READS_INACTIVE if instruction.take_number("fi") else 0
     if picks := instruction.take_list("dpp8"):
         sources = [lane & ~7 | picks[lane % 8] for lane in range(64)]
@@ -59,10 +61,17 @@ def take_dpp(instruction: Instruction) -> Movement | None:
 
 
 def moved(out: Emitter, movement: Movement, operand: Operand, type_: str) -> tuple[Place, Place]:
-    """Return this half's values after a movement, and the mask of the lanes to write."""
+    """Apply a movement to the current half. Return the values, and the mask of lanes to write."""
     first = LANES * out.half
     sources = out.lane_table(movement.sources[first : first + LANES])
-    return _gathered(out, operand, sources, movement.options, movement.enabled >> first, type_)
+    return _gathered(
+        out,
+        operand,
+        sources,
+        options=movement.options,
+        enabled=movement.enabled >> first,
+        type_=type_,
+    )
 
 
 def _gathered(
@@ -102,7 +111,8 @@ def lower_write_lane(out: Emitter, instruction: Instruction) -> None:
 def lower_permlane16(out: Emitter, instruction: Instruction) -> None:
     result, operand, *selectors = instruction.operands
     reads_inactive, zeroes_invalid, *_ = instruction.take_bits("op_sel")
-    options = reads_inactive * READS_INACTIVE | zeroes_invalid * _ZEROES_INVALID
+    options = READS_INACTIVE if reads_inactive else 0
+    options |= _ZEROES_INVALID if zeroes_invalid else 0
     for half in out.halves():
         first = LANES * half | (16 if "permlanex" in instruction.name else 0)
         if "_var_" in instruction.name:
@@ -115,7 +125,7 @@ def lower_permlane16(out: Emitter, instruction: Instruction) -> None:
 
 
 def lower_permlane64(out: Emitter, instruction: Instruction) -> None:
-    """It exchanges the halves, and does nothing in a wave of 32."""
+    """Lower v_permlane64, which swaps a wave's halves. It does nothing in a wave of 32."""
     result, operand = instruction.operands
     for half in out.halves() if out.lanes > LANES else ():
         other = out.prepare("v_mov_b32", out.in_half(out.whole_wave(operand), 1 - half))
@@ -123,7 +133,7 @@ def lower_permlane64(out: Emitter, instruction: Instruction) -> None:
 
 
 def lower_permlane_swap(out: Emitter, instruction: Instruction) -> None:
-    """The odd runs of 16 or 32 lanes of the first register change places with the second's even."""
+    """Swap the first register's odd groups of 16 or 32 lanes with the second's even groups."""
     run = 16 if "16" in instruction.name else 32
     options = READS_INACTIVE if instruction.take_number("fi") else 0
     options |= _ZEROES_INVALID if instruction.take_number("bound_ctrl") else 0
@@ -181,7 +191,7 @@ def lower_swap(out: Emitter, instruction: Instruction) -> None:
 
 
 def lower_indexed_move(out: Emitter, instruction: Instruction) -> None:
-    """v_movrel, or a v_mov_b32 after s_set_gpr_idx_on."""
+    """Lower v_movrel, or a v_mov_b32 after s_set_gpr_idx_on."""
     result, operand = instruction.operands
     if instruction.name == "v_mov_b32":
         indexed, index_bits = out.mode >> modes.INDEXING_SHIFT, 0xFF
@@ -198,4 +208,5 @@ def lower_indexed_move(out: Emitter, instruction: Instruction) -> None:
 
 
 def _reach(operand: Operand) -> int:
+    """Return how many registers there are from this one to the end of its register file."""
     return registers.AGPRS - operand.number % registers.AGPRS

@@ -22,7 +22,7 @@ _CALL = re.compile(r'DW_AT_call_file\s\("(.*)"\)\s+DW_AT_call_line\s\(([1-9]\d*)
 _CALLS_SHOWN = 2
 
 Listing = Iterator[tuple[int, str]]
-"""The length and the text of each instruction. The length is 0 for bytes that are none."""
+"""(length, text) for each instruction. The length is 0 for bytes that do not decode."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Llvm:
     programs: str
     """The folder of LLVM's programs in the sandbox."""
     disassembler: Path
-    """rocsmith's program around the library."""
+    """rocsmith's small program that calls the disassembler in libLLVM."""
 
     def demangled(self, name: str) -> str:
         if not name.startswith("_Z"):
@@ -42,7 +42,7 @@ class Llvm:
         return done.output.strip() if done.status == 0 else name
 
     def source_line(self, code_object: Path, offset: int) -> str:
-        """Return FILE:LINE and, for inlined code, the calls that are nearest to the kernel."""
+        """Return FILE:LINE for an offset. For inlined code, add the outermost call sites."""
         command = [f"{self.programs}/llvm-dwarfdump", f"--lookup={offset:#x}", "--show-parents"]
         output = self.sandbox.bind(code_object, _CODE_OBJECT).run([*command, _CODE_OBJECT]).output
         calls = list(dict.fromkeys(_CALL.findall(output)))[:_CALLS_SHOWN]
@@ -51,7 +51,7 @@ class Llvm:
 
 
 class Disassembler:
-    """Starts a process for each wave size at its first use. Only one thread may use it."""
+    """LLVM's disassembler, as one process a wave size, started on demand. Not thread-safe."""
 
     def __init__(self, llvm: Llvm, family: Family, running: ExitStack) -> None:
         self._llvm, self._family, self._running = llvm, family, running
@@ -59,7 +59,7 @@ class Disassembler:
         self._unread: Listing = iter(())
 
     def listing(self, code: bytes, lanes: int) -> Listing:
-        """Yield the first instructions, up to one that never goes on to the next."""
+        """Yield the instructions at the start of `code`, up to one that never falls through."""
         length, text = next(rest := self._ask(code, lanes))
         if not length and code[3] == _VOP3_COMPARISON and self._family.cmpx_has_result:
             # Some versions of LLVM refuse a v_cmpx whose result is not EXEC. Tensile has those.
@@ -76,7 +76,8 @@ class Disassembler:
             process.stdin.write(struct.pack("<I", len(code)) + code)
             process.stdin.flush()
         self._unread = _reply_of(process)
-        # Closing this one must leave the rest of the reply to be read.
+        # chain() keeps a caller's `yield from` from closing the generator. The next request must
+        # still drain the rest of this reply.
         return chain(self._unread)
 
     def _start(self, lanes: int) -> subprocess.Popen[bytes]:

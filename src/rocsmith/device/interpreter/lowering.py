@@ -1,4 +1,4 @@
-"""From the text of an instruction to its micro-ops. What is not modelled stops the wave."""
+"""Lowering an instruction's text to micro-ops. An unmodelled one becomes an op that stops."""
 
 import functools
 import re
@@ -85,10 +85,10 @@ class Lowered(NamedTuple):
     ops: bytes
     ends_run: bool = True
     vgprs: int = 0
-    """How many VGPRs a kernel must have for it."""
+    """How many VGPRs a kernel must declare to use the instruction."""
     agprs: int = 0
     lacks: str = ""
-    """What the interpreter does not model, if the ops only stop the wave."""
+    """The feature that is not modelled, if any. The ops then only stop the wave."""
 
 
 @dataclass(frozen=True)
@@ -104,13 +104,13 @@ class Lowering:
         return Emitter(self.handlers, self.family, self.lanes, self.mode)
 
     def only(self, handler: str, lacks: str = "") -> Lowered:
-        """Return one op that has no operands."""
+        """Return a lowering that consists of one op with no operands."""
         out = self.emitter()
         out.emit(handler)
         return Lowered(out.ops(), lacks=lacks)
 
     def lower(self, text: str, code: bytes) -> Lowered:
-        """The two instructions of a VOPD pair read their sources before either writes."""
+        """Lower an instruction, or a VOPD pair, whose two parts read before either writes."""
         out, vgprs, agprs = self.emitter(), 0, 0
         try:
             for part in text.split(" :: "):

@@ -24,7 +24,7 @@ _SHAPE = struct.Struct("8B")
 
 @dataclass(frozen=True)
 class _Layout:
-    """An instruction multiplies `blocks` independent pairs of square-ish matrices."""
+    """How a result is spread over lanes. An instruction computes `blocks` separate products."""
 
     unit: str
     columns: int
@@ -39,7 +39,10 @@ class _Layout:
         return self.results * self.lanes // self.columns**2
 
     def position(self, element: int, run: int) -> tuple[int, int]:
-        """Return the block and the row that a run of `columns` lanes holds as that element."""
+        """Return (block, row) of the result element `element` in the lanes of `run`.
+
+        A run is a group of `columns` consecutive lanes.
+        """
         runs = self.lanes // self.columns
         if self.columns == 4:
             return (run % 4, run // 4) if self.is_double else (run, element)
@@ -57,12 +60,17 @@ def lower(out: Emitter, instruction: Instruction) -> None:
     result, a, b, addend = instruction.operands
     sums = form["result"] if form["result"] in {"f64", "i32"} else "f32"
     repeats_inputs = form["unit"] == "wmma" and out.family.wmma_repeats_inputs
-    # A result of 16 bits has a half of a register. RDNA3 leaves the other half unused.
+    # A 16-bit result takes half a register. RDNA3 leaves the other half unused.
     is_narrow, is_high = form["result"].endswith("16"), instruction.take_bits("op_sel")[2]
     packing = 2 if is_narrow and not repeats_inputs else 1
     count = result.count * packing // (2 if sums == "f64" else 1)
     layout = _Layout(
-        form["unit"], int(form["columns"]), count, out.lanes, sums == "f64", repeats_inputs
+        unit=form["unit"],
+        columns=int(form["columns"]),
+        results=count,
+        lanes=out.lanes,
+        is_double=sums == "f64",
+        repeats_inputs=repeats_inputs,
     )
     shape = _shape(out, instruction, layout, form)
     starts = _starts(out, instruction, layout)
@@ -97,6 +105,7 @@ def _row(out: Emitter, rows: Place, half: int, index: int) -> Place:
 
 
 def _shape(out: Emitter, instruction: Instruction, layout: _Layout, form: re.Match[str]) -> int:
+    """Pack the sizes, element types and options into the immediate that matrices.c reads."""
     names = [form["a"], form["b"] or form["a"]]
     if form["a"].startswith("iu"):
         signs = instruction.take_bits("neg_lo")
@@ -108,22 +117,24 @@ def _shape(out: Emitter, instruction: Instruction, layout: _Layout, form: re.Mat
         for name in names
     ]
     negations = instruction.take_bits("neg")
-    options = _NEGATES * (negations[0] ^ negations[1]) | _CLAMPS * instruction.take_flag("clamp")
-    options |= _NEGATES_ADDEND * negations[2]
+    options = _NEGATES if negations[0] != negations[1] else 0
+    if instruction.take_flag("clamp"):
+        options |= _CLAMPS
+    if negations[2]:
+        options |= _NEGATES_ADDEND
     if out.family.matrices_flush_halves and form["a"].endswith("f16"):
         options |= _FLUSHES_DENORMALS
     depth, stride = int(form["depth"]), layout.columns * layout.blocks
     parts = 1 if layout.repeats_inputs else layout.lanes // stride
-    if (
-        form["a"] == "iu4"
-    ):  # A lane holds a whole register, so half of a wave of 64 may hold nothing.
+    if form["a"] == "iu4":
+        # A lane holds at least a register of eight values, so half of a wave of 64 may hold none.
         parts = min(parts, depth // 8)
     fields = (layout.columns, layout.results, depth // parts, parts, stride, *types, options)
     return int.from_bytes(_SHAPE.pack(*fields), "little")
 
 
 def _starts(out: Emitter, instruction: Instruction, layout: _Layout) -> Place:
-    """Return the table of the lanes where each run of the result finds its row and its columns."""
+    """Return a table with the first lane of A's row and of B's columns, for each result run."""
     # Each group of 2^cbsz blocks takes A from its block `abid`.
     group, chosen = 1 << instruction.take_number("cbsz"), instruction.take_number("abid")
     rows, columns = [], []
@@ -133,7 +144,8 @@ def _starts(out: Emitter, instruction: Instruction, layout: _Layout) -> Place:
             first = run * layout.columns if layout.repeats_inputs else 0
             rows.append(first + (block // group * group + chosen % group) * layout.columns + row)
             columns.append(first + block * layout.columns)
-    entries = [*rows, *[0] * (2 * LANES - len(rows)), *columns, *[0] * (2 * LANES - len(rows))]
+    padding = [0] * (2 * LANES - len(rows))
+    entries = [*rows, *padding, *columns, *padding]
     table = out.temporary(4)
     for index in range(4):
         if index % 2 == 0 or len(rows) > LANES:

@@ -1,4 +1,4 @@
-"""Lowering loads, stores and atomics. Each is an address op, which checks it, and a data op."""
+"""Lowering loads, stores and atomics, each to an op that checks addresses and one for the data."""
 
 import functools
 import re
@@ -40,7 +40,7 @@ class _Access:
 
 @functools.cache
 def _access(name: str) -> _Access:
-    """`name` is a mnemonic without its first word."""
+    """Parse a mnemonic without its first word, such as load_b32."""
     if name == _TRANSPOSING:
         return _Access(_LOADS, name, 16)
     if found := _TRANSFER.fullmatch(name):
@@ -97,7 +97,7 @@ def _move(out: Emitter, access: _Access, data: Operand) -> None:
 def _transfer(
     out: Emitter, access: _Access, data: Operand, result: Operand | None, *, polls: bool
 ) -> None:
-    """Emit the data op of any access. An atomic's value to compare with follows its data."""
+    """Emit the data op of any access. A cmpswap's comparand is in the registers after `data`."""
     if access.kind == _IS_ATOMIC:
         value = out.result(data)
         compared = value + access.size // 4 * ROW_BYTES if "cmpswap" in access.handler else value
@@ -109,7 +109,7 @@ def _transfer(
 
 
 def _load_into_lds(out: Emitter, access: _Access, offset: int) -> None:
-    """Each lane's data goes to LDS at M0, plus the offset, plus its own place in the wave."""
+    """Emit a load whose data goes to LDS, at M0 + `offset` + the lane's slot."""
     loaded, size = out.emit(access.handler, out.temporary(4)), max(4, access.size)
     base = out.prepare("v_and_b32", out.vector(Operand("scalar", registers.M0)), constant(0x3FFFF))
     lanes = out.lane_table(range(LANES * out.half, LANES * (out.half + 1)))
@@ -120,7 +120,7 @@ def _load_into_lds(out: Emitter, access: _Access, offset: int) -> None:
 
 
 def lower_flat(out: Emitter, instruction: Instruction) -> None:
-    """flat, global and scratch instructions."""
+    """Lower a flat, global or scratch instruction."""
     segment, _, name = instruction.name.partition("_")
     access, operands = _access(name), list(instruction.operands)
     if name == _TRANSPOSING and out.lanes > LANES:
@@ -199,7 +199,9 @@ def lower_scalar(out: Emitter, instruction: Instruction) -> None:
         further, offset = NULL, offset + further.number
     if access.kind != _LOADS or is_coherent:
         access = replace(access, returns=returns or access.kind == _LOADS)
-        _in_one_lane(out, access, data, out.scalar(base), out.vector(further), offset)
+        _in_one_lane(
+            out, access, data, base=out.scalar(base), further=out.vector(further), offset=offset
+        )
         return
     to = out.result(data)
     out.emit(
@@ -212,7 +214,7 @@ def lower_scalar(out: Emitter, instruction: Instruction) -> None:
 def _in_one_lane(
     out: Emitter, access: _Access, data: Operand, base: Place, further: Place, offset: int
 ) -> None:
-    """A scalar store, atomic or coherent load is the vector one, for a single lane."""
+    """Emit a scalar store, atomic or coherent load, by using the vector op on a single lane."""
     lane = out.emit("s_mov_b32", out.scalar_temporary(), scalar_constant(1))
     rows, piece = out.temporary(data.count), min(access.size, 16)
     for word in range(data.count):

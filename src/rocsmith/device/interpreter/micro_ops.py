@@ -1,6 +1,9 @@
 """Making the micro-ops of one instruction.
 
-A handler has a letter for the type of its result and of each source:
+A handler is the C function that executes a micro-op. It works on one half of a wave of 64, or on a
+whole wave of 32. A row is one 32-bit value for each of those 32 lanes.
+
+One letter gives the type of a handler's result and of each source:
 
     w u q   integers of 16, 32 and 64 bits     l     a signed one of 64
     h f d   floats of 16, 32 and 64 bits       H B   two f16, two bf16
@@ -23,7 +26,7 @@ ALL_LANES = scalar_place(registers.ALL_LANES)
 _EXEC = scalar_place(registers.EXEC)
 
 Place = int
-"""An offset in the wave or, if negative, a constant."""
+"""Where an op finds a value: a byte offset in the wave's state or, if negative, a constant."""
 
 _ENTRY = struct.Struct("8x48s8s")  # HandlerEntry and Op in wave.h.
 _OP = struct.Struct("<6Q4I")
@@ -41,6 +44,7 @@ class Handler:
 
 
 def handlers_in(library: Path) -> dict[str, Handler]:
+    """Read the table of handlers from the interpreter's shared library."""
     handlers = {}
     for number, fields in enumerate(_ENTRY.iter_unpack(elf.content(library, "handlers"))):
         name, types = (field.rstrip(b"\0").decode() for field in fields)
@@ -51,7 +55,7 @@ def handlers_in(library: Path) -> dict[str, Handler]:
 
 
 def constant(value: int) -> Place:
-    """Return the place of rows that have a value of up to 64 bits in every lane."""
+    """Return the place of a vector constant: a value of up to 64 bits, in every lane."""
     return ~((value & _BITS_64) << 2 | _CONSTANT_ROWS)
 
 
@@ -60,7 +64,7 @@ def scalar_constant(value: int) -> Place:
 
 
 def bits_of(real: float, type_: str) -> int:
-    """An inline float has its operand's precision. A narrow integer gets single precision."""
+    """Encode an inline float in its operand's precision. 16-bit integers get single precision."""
     code = "<d" if type_ in WIDE else "<e" if type_ in "hH" else "<f"
     bits = int.from_bytes(struct.pack(code, real), "little")
     return bits >> 16 if type_ == "B" else bits
@@ -81,9 +85,10 @@ def value_of(operand: Operand, type_: str) -> int:
 
 
 class Emitter:
-    """Collects micro-ops. Those that prepare sources run first, for both halves of the wave.
+    """Collects the micro-ops of one instruction.
 
-    So no source is read after the instruction has begun to write its results.
+    Ops from `prepare` run before those from `emit`, for both halves of the wave. So no source is
+    read after the instruction has begun to write its results.
     """
 
     def __init__(
@@ -91,9 +96,9 @@ class Emitter:
     ) -> None:
         self.handlers, self.family, self.lanes, self.mode = handlers, family, lanes, mode
         self.half, self.exec = 0, _EXEC
-        """The half that ops are made for, and the place of its active lanes."""
+        """The half of the wave that ops are being emitted for, and the place of its EXEC mask."""
         self.ends_run = False
-        """Whether the next instruction is never reached in this mode by falling through."""
+        """Whether decoding stops here, as the instruction never falls through or sets the mode."""
         self._early: list[bytes] = []
         self._late: list[bytes] = []
         self._written: set[Place] = set()
@@ -104,6 +109,7 @@ class Emitter:
         return b"".join(self._early + self._late)
 
     def halves(self) -> Iterator[int]:
+        """Make each half of the wave the current one in turn, and yield its index."""
         for half in range(self.lanes // LANES):
             self.half, self.exec = half, _EXEC + 4 * half
             yield half
@@ -158,13 +164,13 @@ class Emitter:
     # Places
 
     def temporary(self, rows: int = 2) -> Place:
-        """Return rows of this half. The same rows of the other half are not given out."""
+        """Allocate temporary rows in the current half. They are reserved in the other half too."""
         self._rows += rows
         assert self._rows <= registers.TEMPORARY_ROWS
         return registers.row_place(self.half, self._rows - rows)
 
     def in_half(self, place: Place, half: int) -> Place:
-        """Return the same rows in another half, given those of the first."""
+        """Given the place of rows in the first half, return that of the same rows in `half`."""
         return place + registers.row_place(half, 0) - registers.row_place(0, 0)
 
     def as_operand(self, temporary: Place) -> Operand:
@@ -172,7 +178,7 @@ class Emitter:
         return Operand("vector", (temporary - vector_place(0, 0)) // ROW_BYTES)
 
     def scalar_temporary(self) -> Place:
-        """Return a pair of scalars."""
+        """Allocate a pair of temporary scalars."""
         self._scalars += 2
         return scalar_place(registers.SCALAR_TEMPORARIES[self._scalars - 2])
 
@@ -218,7 +224,7 @@ class Emitter:
         return self._splats[number, is_wide]
 
     def lane_table(self, values: Sequence[int], into: Place | None = None) -> Place:
-        """Return a row that has 32 values, each below 256."""
+        """Return a row that holds a constant for each of the 32 lanes. Each must be below 256."""
         *sources, last = struct.unpack("<4Q", bytes(values))
         return self.prepare("lane_table", *sources, imm=last, into=into)
 

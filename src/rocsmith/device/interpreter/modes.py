@@ -6,16 +6,16 @@ MODELLED = ROUNDING | DENORMALS | DX10_CLAMP | IEEE | FP16_OVERFLOW
 
 INDEXING_SHIFT = 28
 INDEXING = 0xF << INDEXING_SHIFT
-"""The operands that s_set_gpr_idx_on has M0 index: three sources and the result."""
+"""One bit for each operand that M0 indexes after s_set_gpr_idx_on: three sources and the result."""
 
 STARTING = 0xFFFF_FFFF
-"""Stands for a mode when the decoder is asked for the code that starts a wave."""
+"""A pseudo-mode, with which the interpreter asks for the ops that start a wave."""
 
 _KEEPS_DENORMAL_INPUTS, _KEEPS_DENORMAL_RESULTS = 1, 2
 
 
 def _field(mode: int, type_: str) -> int:
-    """Single precision has the low two bits of a field, and half and double the high two."""
+    """Return a type's two bits of a mode field: the low two for f32, the high two otherwise."""
     return (mode if type_ == "f" else mode >> 2) & 3
 
 

@@ -1,4 +1,4 @@
-"""From a vector mnemonic to its handler, and that handler's ops under a wave's float modes."""
+"""Finding the handler for a vector mnemonic, and emitting it under a wave's float modes."""
 
 import functools
 import re
@@ -10,7 +10,7 @@ from rocsmith.device.interpreter.families import Family
 from rocsmith.device.interpreter.micro_ops import REAL, Emitter, Place, bits_of, constant
 from rocsmith.device.interpreter.syntax import NotModelledError
 
-# A predicate's bits accept less, equal, greater and unordered.
+# The four bits of a predicate say whether it is true for less, equal, greater and unordered.
 _TESTS = "f lt eq le gt lg ge o u nge nlg ngt nle neq nlt t"
 PREDICATES = {name: bits for bits, name in enumerate(_TESTS.split())} | {"ne": 5, "tru": 15}
 FLOAT_NAMES = {"h": "f16", "f": "f32", "d": "f64"}
@@ -32,12 +32,12 @@ class Operation:
     """The result's register is also the third source."""
     sets_exec: bool = False
     is_legacy: bool = False
-    """gfx9 keeps gfx8's opcode under this name."""
+    """The mnemonic has _legacy, which is how gfx9 names gfx8's version of the opcode."""
 
 
 @functools.cache
 def operation_named(name: str, *, saturates: bool = False) -> Operation:
-    """`saturates` is whether the instruction has the modifier clamp."""
+    """Return a mnemonic's operation. `saturates` says whether it has the modifier clamp."""
     if found := re.fullmatch(r"v_cmp(x?)_([a-z]+)_([fiu]\d+)", name):
         sets_exec, test, type_ = bool(found[1]), found[2], found[3]
         if test == "class":
@@ -123,7 +123,7 @@ def _flushed(out: Emitter, source: Place, type_: str) -> Place:
 
 
 def _scale(out: Emitter, result: Place, type_: str, scale: float, mask: Place | None) -> None:
-    """The manuals and LLVM disagree on what a card does in the modes that are refused here."""
+    """Emit an output modifier. Modes on which AMD's manuals and LLVM disagree are refused."""
     if out.mode & modes.IEEE or not modes.flushes_results(out.mode, type_):
         raise NotModelledError("an output modifier in this float mode")
     factor = constant(bits_of(scale, type_))

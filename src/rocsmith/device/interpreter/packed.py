@@ -14,7 +14,7 @@ _A_IS_SIGNED, _B_IS_SIGNED, _CLAMPS = 1, 2, 4  # As in dot_products.c.
 
 
 def lower_pair(out: Emitter, instruction: Instruction) -> None:
-    """A packed instruction is two plain ones. Each part picks a half of each source."""
+    """Lower a packed instruction as two plain ones, which each pick a half of every source."""
     clamps, result = instruction.take_flag("clamp"), instruction.operands[0]
     operation = operation_named(instruction.name.replace("v_pk_", "v_"), saturates=clamps)
     operands = _sources(instruction, accumulates=operation.accumulates)
@@ -105,7 +105,9 @@ def lower_dot(out: Emitter, instruction: Instruction) -> None:
     handler, imm = operation.handler, 0
     if found := _INTEGER_DOT.fullmatch(name):
         signs = negations[0] if found[2] == "iu" else [found[2] == "i"] * 2
-        imm = signs[0] * _A_IS_SIGNED | signs[1] * _B_IS_SIGNED | clamps * _CLAMPS
+        imm = _CLAMPS if clamps else 0
+        imm |= _A_IS_SIGNED if signs[0] else 0
+        imm |= _B_IS_SIGNED if signs[1] else 0
         handler = f"v_dot{found[1]}_i32_i{found[3]}"
     elif found := _FP8_DOT.fullmatch(name):
         handler = "v_dot4_f32_fp8"
@@ -130,7 +132,7 @@ def lower_dot(out: Emitter, instruction: Instruction) -> None:
 
 
 def _with_halves(out: Emitter, place: Place, low: int, high: int) -> Place:
-    """Return a pair whose two halves are the halves `low` and `high` of another."""
+    """Return a packed pair, rearranged. `low` and `high` each pick half 0 or 1 of `place`."""
     if (low, high) == (0, 1):
         return place
     selectors = (0x0100 + 0x0202 * low) | (0x0100 + 0x0202 * high) << 16

@@ -1,4 +1,4 @@
-"""Where a wave's registers are. native/interpreter/wave.h has the same layout."""
+"""The layout of a wave's registers in memory. It must match native/interpreter/wave.h."""
 
 LANES = 32
 ROW_BYTES = 4 * LANES
@@ -9,7 +9,7 @@ FLAT_SCRATCH, VCC, TTMPS, M0, EXEC, SCC = 102, 106, 108, 124, 126, 128
 ALL_LANES = 130
 """Holds a mask of every lane."""
 SINK = 132
-"""Takes the results that go to `null`, of up to 16 words."""
+"""Where results that are written to `null` go. It has room for 16 words."""
 SCALAR_TEMPORARIES = range(176, _SCALARS)
 LAUNCH_VALUES = 160
 

@@ -50,7 +50,10 @@ def _handler(name: str) -> tuple[str, int]:
 
 
 def lower_on_exec(out: Emitter, instruction: Instruction) -> None:
-    """These combine a source with EXEC. The result is the old EXEC, or for wrexec the new."""
+    """Lower saveexec and wrexec, which combine a source with EXEC.
+
+    The result of saveexec is the old EXEC, and that of wrexec the new one.
+    """
     found = _ON_EXEC.fullmatch(instruction.name)
     assert found
     logic, kind, size = found.groups()
@@ -76,7 +79,7 @@ def lower_indexed_move(out: Emitter, instruction: Instruction) -> None:
 
 
 def lower_float(out: Emitter, instruction: Instruction) -> None:
-    """Scalar floats use the vector handlers, on a row of their own."""
+    """Lower scalar floating point, by running the vector handler on a temporary row."""
     name = re.sub(r"^(v_)?s_", "v_", instruction.name)
     operands = list(instruction.operands)
     if name.startswith("v_cmp"):

@@ -1,4 +1,4 @@
-"""What the interpreter needs from outside the sandbox while a program runs: code, and cores."""
+"""Serving the interpreter in a sandbox from outside: decoded code, and its share of the cores."""
 
 import errno
 import functools
@@ -29,7 +29,7 @@ _MOST_DECODERS = 4
 
 @dataclass(frozen=True)
 class Interpreters:
-    """Serves the runs of one command. They share what has been decoded, and the cores."""
+    """Serves the interpreters of one command's runs, which share decoders and cores."""
 
     cache: ResultCache
     sandboxes: Sandboxes
@@ -39,7 +39,7 @@ class Interpreters:
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     def key_material(self) -> None:
-        """Neither the host's instruction set nor its cores change a result."""
+        """Add nothing to cache keys: the host's instruction set and cores change no result."""
 
     @functools.cached_property
     def library(self) -> Path:
@@ -47,7 +47,7 @@ class Interpreters:
 
     @functools.cached_property
     def llvm(self) -> Llvm:
-        """A prebuilt rocsmith uses the LLVM of the distribution that has built it."""
+        """The LLVM that disassembles: the host's if rocsmith was prebuilt, or else the locked."""
         program = binaries.built(self.cache, self.sandboxes) / binaries.DISASSEMBLER
         if own := binaries.prebuilt_llvm():
             sandbox, (library, programs) = self.sandboxes.sandbox(Tree(Path("/"))), own
@@ -55,12 +55,12 @@ class Interpreters:
             sandbox = self.sandboxes.tool("llvm")
             library = sandbox.tree.glob("/usr/lib/*/libLLVM.so.*")[0]
             programs = sandbox.tree.glob("/usr/lib/llvm-*/bin")[0]
-        # The program that waits for LLVM holds a job's slot, and lends it.
+        # The program that waits for LLVM already holds a job slot, so LLVM takes none.
         return Llvm(sandbox.without_slot(), library, programs, program)
 
     @property
     def obstacle(self) -> str:
-        """Why kernels cannot be executed without a download that the user does not expect."""
+        """Why kernels cannot be executed, or "". LLVM may be missing where no download is due."""
         store, locked = self.sandboxes.roots.store, self.sandboxes.roots.toolbox.root("llvm")
         if binaries.prebuilt_llvm() or not (store.offline or binaries.prebuilt()):
             return ""
@@ -69,7 +69,7 @@ class Interpreters:
         return "The interpreter has no LLVM here. `rocsmith fetch --stack toolbox` downloads one."
 
     def decoder(self, family: Family) -> Decoder:
-        """Only the decoders that were used last are kept, as each remembers many instructions."""
+        """Return a family's decoder. Only the most recently used are kept, as they are large."""
         library = self.library
         with self._lock:
             decoder = self._decoders.pop(family, None) or Decoder(handlers_in(library), family)
@@ -80,7 +80,7 @@ class Interpreters:
 
     @contextmanager
     def serving(self, family: Family, folder: Path) -> Iterator[None]:
-        """Answer on the socket `decoder` in a folder. An error is raised after the block."""
+        """Serve the socket `decoder` in a folder during the block. Its errors are raised after."""
         decoder, llvm = self.decoder(family), self.llvm
         with _listening(folder, "decoder") as listener, threads(1) as pool:
 
@@ -97,7 +97,7 @@ class Interpreters:
         server.result()
 
     def site(self, family: Family, trace: Path, kernel: Kernel, event: Event) -> Site:
-        """Describe the instruction of an event. `trace` has the code objects with line tables."""
+        """Describe the instruction that an event is about. `trace` holds its code object."""
         descriptor, code = bytes.fromhex(event["descriptor"]), bytes.fromhex(event["code"])
         with disassembling(self.llvm, family) as disassembler:
             text, lacks = self.decoder(family).describe(
@@ -109,7 +109,7 @@ class Interpreters:
 
     @contextmanager
     def sharing_cores(self, file: Path) -> Iterator[None]:
-        """Keep in a file the number of threads that a run may use, as other runs start and end."""
+        """During the block, keep a run's share of the cores in `file`, as others start and end."""
         file.touch(0o644)
         with self._lock:
             self._shares.add(file)
@@ -129,7 +129,7 @@ class Interpreters:
 
 
 def _listening(folder: Path, name: str) -> socket.socket:
-    """A socket's path has at most 107 bytes, so the folder is named by a descriptor."""
+    """Listen on a socket in a folder. It goes through /proc, as a path has at most 107 bytes."""
     listener = socket.socket(socket.AF_UNIX)
     descriptor = os.open(folder, os.O_PATH)
     try:
@@ -152,6 +152,7 @@ def _answer_all(listener: socket.socket, decoder: Decoder, disassembler: Disasse
 
 
 def answer(connection: socket.socket, decoder: Decoder, disassembler: Disassembler) -> None:
+    """Answer one request to decode."""
     # A program may be killed or stopped while it asks.
     with connection, suppress(ConnectionError, TimeoutError):
         connection.settimeout(_PATIENCE_SECONDS)

@@ -55,10 +55,11 @@ respellings:
   (atomic_[a-z]+)_x2$: \1_u64
   (atomic_[a-z]+)$: \1_u32
 
-# These concern time, power and caches. Here every access completes at once, in program order.
+# Instructions for timing, power and caches. They do nothing here, as every access completes at once
+# and in program order.
 no_effect: >-
   s_wait(cnt|_)|[sv]_nop|s_delay_alu|s_clause|s_setprio|s_(set_)?inst_prefetch|s_prefetch_|s_version
   |s_[di]cache_(inv|wb)|s_gl1_inv|s_wakeup|s_(inc|dec)perflevel|s_ttracedata|buffer_wbl2|global_wb$
 
-# A kernel puts these after a load that acquires.
+# Cache invalidations, which follow a load with acquire semantics. They act as fences.
 fences: buffer_(gl[01]_inv|inv|wbinvl1)|global_(wb)?inv

@@ -1,4 +1,4 @@
-"""An instruction, from the text that LLVM's disassembler gives for it."""
+"""Parsing an instruction from the text that LLVM's disassembler prints."""
 
 import functools
 import re
@@ -25,7 +25,7 @@ class NotModelledError(Exception):
 @dataclass(frozen=True)
 class Operand:
     kind: Literal["vector", "scalar", "integer", "literal", "real", "null", "other"]
-    """An integer is an inline constant, and a literal has 32 bits of its own in the code."""
+    """Inline constants are "integer" or "real". A "literal" is an extra word in the encoding."""
     number: int = 0
     """A register's number, with AGPRs after the VGPRs, or an integer's value."""
     real: float = 0
@@ -37,6 +37,7 @@ class Operand:
     """The operand is the high half of its register."""
 
     def plus(self, registers_on: int) -> "Operand":
+        """Return the single register that is `registers_on` after this one."""
         return replace(self, number=self.number + registers_on, count=1)
 
 
@@ -52,10 +53,10 @@ _NAMED = {
 @dataclass(slots=True)
 class Instruction:
     name: str
-    """The mnemonic, in the spelling that handlers have."""
+    """The mnemonic, normalised by spellings.yaml to the spelling of the handlers."""
     operands: list[Operand]
     modifiers: dict[str, str]
-    """Those that the lowering has not taken yet. One with no value has "1"."""
+    """The modifiers that no `take_` method has consumed yet. A bare flag has the value "1"."""
     code: bytes
 
     @property
@@ -75,7 +76,7 @@ class Instruction:
         return [int(item) for item in text[1:-1].split(",")] if text else []
 
     def take_bits(self, name: str, default: int = 0) -> list[int]:
-        """Take a list that has a bit for each of three sources."""
+        """Take a list with a bit for each source, padded with `default` to at least three."""
         return [*self.take_list(name), default, default, default]
 
 

@@ -33,11 +33,11 @@ class _Result:
     operand: Operand
     field: range = WHOLE
     rest: str = "UNUSED_PAD"
-    """What becomes of the register's other bits, in SDWA's words."""
+    """What happens to the register's other bits, as a value of SDWA's dst_unused."""
 
 
 def lower(out: Emitter, instruction: Instruction, mask: Place | None = None) -> None:
-    """`mask` has the lanes to compute, in the first half alone. The default is the active ones."""
+    """Lower a vector instruction for the active lanes, or for those of `mask` in half 0."""
     clamps = instruction.take_flag("clamp")
     operation = _operation(out, instruction, saturates=clamps)
     handler = out.handler(operation.handler)
@@ -164,6 +164,7 @@ def _modified(out: Emitter, source: _Source, place: Place) -> Place:
 
 
 def with_sign(out: Emitter, place: Place, type_: str, *, absolute: bool, negated: bool) -> Place:
+    """Return a source with the modifiers abs and neg applied."""
     if not (absolute or negated):
         return place
     sign = 1 << (63 if type_ in WIDE else 15 if type_ in NARROW else 31)

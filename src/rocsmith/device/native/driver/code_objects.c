@@ -17,10 +17,10 @@ bool is_code_object(const void *bytes) {
 }
 
 static const Elf64_Phdr *segment_of(CodeObject code, uint32_t type, uint32_t flags) {
-    const Elf64_Phdr *each = (const void *)((const char *)code.header + code.header->e_phoff);
-    for (int left = code.header->e_phnum; left--; ++each)
-        if (each->p_type == type && (each->p_flags & flags) == flags)
-            return each;
+    const Elf64_Phdr *segment = (const void *)((const char *)code.header + code.header->e_phoff);
+    for (int left = code.header->e_phnum; left--; ++segment)
+        if (segment->p_type == type && (segment->p_flags & flags) == flags)
+            return segment;
     return NULL;
 }
 
@@ -33,10 +33,10 @@ static Symbols symbols_of(CodeObject code) {
     uint64_t tags[DT_NUM] = {0};
     const char *base = (const char *)code.header;
     const Elf64_Phdr *dynamic = segment_of(code, PT_DYNAMIC, 0);
-    for (const Elf64_Dyn *each = dynamic ? content_of(code, dynamic) : NULL; each && each->d_tag;
-         ++each)
-        if (each->d_tag > 0 && each->d_tag < DT_NUM)
-            tags[each->d_tag] = each->d_un.d_val;
+    for (const Elf64_Dyn *entry = dynamic ? content_of(code, dynamic) : NULL; entry && entry->d_tag;
+         ++entry)
+        if (entry->d_tag > 0 && entry->d_tag < DT_NUM)
+            tags[entry->d_tag] = entry->d_un.d_val;
     const uint32_t count = tags[DT_HASH] ? ((const uint32_t *)(base + tags[DT_HASH]))[1] : 0;
     return (Symbols){(const void *)(base + tags[DT_SYMTAB]), count, base + tags[DT_STRTAB],
                      MAX(tags[DT_STRTAB] + tags[DT_STRSZ], tags[DT_RELA] + tags[DT_RELASZ])};
@@ -53,10 +53,10 @@ uint64_t machine_code_of(CodeObject code) {
     const Symbols table = symbols_of(code);
     const size_t start = MIN(table.tables_end, first->p_filesz), size = first->p_filesz - start;
     char *constants = memcpy(allocated(malloc(size + 1)), (const char *)code.header + start, size);
-    for (const Elf64_Sym *each = table.symbols; each < table.symbols + table.count; ++each)
-        if (each->st_value - start < size && !is_descriptor(table.names + each->st_name))
-            memset(constants + (each->st_value - start), 0,
-                   MIN(each->st_size, size - (each->st_value - start)));
+    for (const Elf64_Sym *symbol = table.symbols; symbol < table.symbols + table.count; ++symbol)
+        if (symbol->st_value - start < size && !is_descriptor(table.names + symbol->st_name))
+            memset(constants + (symbol->st_value - start), 0,
+                   MIN(symbol->st_size, size - (symbol->st_value - start)));
     size_t padding = 0;
     while (padding < size && !constants[padding])
         ++padding;
@@ -68,9 +68,9 @@ uint64_t machine_code_of(CodeObject code) {
 
 const char *symbol_at(const Elf64_Ehdr *loaded, const void *address) {
     const Symbols table = symbols_of((CodeObject){loaded, true});
-    for (const Elf64_Sym *each = table.symbols; each < table.symbols + table.count; ++each)
-        if ((const char *)loaded + each->st_value == address && each->st_size)
-            return table.names + each->st_name;
+    for (const Elf64_Sym *symbol = table.symbols; symbol < table.symbols + table.count; ++symbol)
+        if ((const char *)loaded + symbol->st_value == address && symbol->st_size)
+            return table.names + symbol->st_name;
     return NULL;
 }
 

@@ -36,15 +36,15 @@ static void take_entry(Kernel *kernel, msgpack_object entry) {
 
     const msgpack_object_array arguments = field(entry, ".args").via.array;
     kernel->pointers = allocated(calloc(arguments.size + 1, sizeof *kernel->pointers));
-    for (const msgpack_object *each = arguments.ptr; each < arguments.ptr + arguments.size;
-         ++each) {
-        const msgpack_object kind = field(*each, ".value_kind");
-        const uint32_t offset = field(*each, ".offset").via.u64;
+    for (const msgpack_object *argument = arguments.ptr; argument < arguments.ptr + arguments.size;
+         ++argument) {
+        const msgpack_object kind = field(*argument, ".value_kind");
+        const uint32_t offset = field(*argument, ".offset").via.u64;
         if (starts_with(kind, "global_buffer", true))
             kernel->pointers[kernel->pointer_count++] = offset;
         if (!starts_with(kind, "hidden", false))
             kernel->argument_bytes =
-                MAX(kernel->argument_bytes, offset + field(*each, ".size").via.u64);
+                MAX(kernel->argument_bytes, offset + field(*argument, ".size").via.u64);
     }
 }
 

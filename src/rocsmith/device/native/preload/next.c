@@ -26,8 +26,8 @@ static void *in_local_scope(const char *name, const void *caller) {
     Dl_info info;
     void *found = dladdr(caller, &info) ? among_dependencies(info.dli_fname, name) : NULL;
     // After a tail call, or a call through ctypes, the caller is another library than the user.
-    for (struct link_map *each = _r_debug.r_map; each && !found; each = each->l_next)
-        found = among_dependencies(each->l_name, name);
+    for (struct link_map *loaded = _r_debug.r_map; loaded && !found; loaded = loaded->l_next)
+        found = among_dependencies(loaded->l_name, name);
     return found;
 }
 

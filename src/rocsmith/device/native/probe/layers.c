@@ -9,10 +9,11 @@ void run_batchnorm(miopenHandle_t handle) {
     const bool channels_last = number_option("channels_last");
     const Tensor x = tensor("x", shape, data_type(), channels_last);
     const Tensor y = tensor("y", shape, data_type(), channels_last);
-    const bool each = number_option("per_activation");
-    const miopenBatchNormMode_t mode = each ? miopenBNPerActivation : miopenBNSpatial;
+    const bool per_activation = number_option("per_activation");
+    const miopenBatchNormMode_t mode = per_activation ? miopenBNPerActivation : miopenBNSpatial;
     // Statistics are fp32 whatever the type of the data.
-    const Shape kept = {4, {1, shape.at[1], each ? shape.at[2] : 1, each ? shape.at[3] : 1}};
+    const Shape kept = {
+        4, {1, shape.at[1], per_activation ? shape.at[2] : 1, per_activation ? shape.at[3] : 1}};
     const Tensor scale = tensor("scale", kept, miopenFloat, false);
     const size_t size = bytes_of(kept, miopenFloat);
     void *bias = allocate("bias", size), *mean = allocate("mean", size),

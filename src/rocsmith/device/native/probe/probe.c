@@ -25,9 +25,9 @@ Event mark(const char *name) {
 
 const char *optional(const char *key) {
     const size_t length = strlen(key);
-    for (char **each = options; *each; ++each)
-        if (strncmp(*each, key, length) == 0 && (*each)[length] == '=')
-            return *each + length + 1;
+    for (char **entry = options; *entry; ++entry)
+        if (strncmp(*entry, key, length) == 0 && (*entry)[length] == '=')
+            return *entry + length + 1;
     return NULL;
 }
 
