@@ -21,7 +21,6 @@ from rocsmith.api.arguments import (
 from rocsmith.api.checks import CheckCommands
 from rocsmith.api.results import Downloads, Plan, ProjectFiles
 from rocsmith.build import shell
-from rocsmith.build.plan import build_nodes
 from rocsmith.build.tasks import Builder
 from rocsmith.check.doctor import MachineCheck, examine_machine
 from rocsmith.engine import cleaning
@@ -123,8 +122,7 @@ class Rocsmith(CheckCommands):
         with self._working() as (services, project):
             locked = LockedStack.of(project, stack).only(words(recipes))
             targets = locked.targets(target_choice(project, gfx), to_release=False)
-            nodes = build_nodes(services.cache, services.sandboxes, locked, targets)
-            builds = tuple(node.planned(services.cache, stack) for node in nodes)
+            builds = tuple(Builder(services.cache, services.sandboxes, locked).plan(targets))
         return Plan(targets, builds, tuple(locked.exclusions(targets)))
 
     def shards(

@@ -84,6 +84,8 @@ class Result:
     artifacts: tuple[Artifact, ...] = ()
     out: Path | None = None
     """The folder that has the reports, the logs and the artifacts, if they were written."""
+    log_paths: tuple[str, ...] = ()
+    """The path of each case's log below `out`, in the order of `cases`."""
     changes: Mapping[str, Sequence[str]] | None = None
     """What differs from the baseline, if one was given."""
 
