@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measuring import TOP, Figure, python, stack, timed, unpack_commit
+from rocsmith.check.workloads.cases import without_kernel_db
 from rocsmith.device import probe
 from rocsmith.device.testbed import Testbed
 from rocsmith.spec.targets import target_names
@@ -13,7 +14,7 @@ STAND_IN_RUNTIME = "e0012ef"
 
 
 def smoke_test() -> Iterator[Figure]:
-    """Nothing is precompiled. GFX names other targets than all 14.
+    """Time a smoke test with nothing precompiled, on all targets or on those that $GFX names.
 
     A machine's speed drifts over minutes, so the two sides take turns, on half of the targets each.
     """
@@ -38,7 +39,7 @@ def smoke_test() -> Iterator[Figure]:
 
 
 def many_launches() -> Iterator[Figure]:
-    """Every launch has other arguments, so each is recorded and judged."""
+    """Time a million launches. Each has other arguments, so each is recorded and judged."""
     inputs = stack()
     targets, scenes = inputs.chosen(), building.scenes(inputs)
     with inputs.services.cache.scratch() as root:
@@ -51,17 +52,19 @@ def many_launches() -> Iterator[Figure]:
 
 
 def first_use() -> Iterator[Figure]:
-    """Each workload once, in a new process with an empty home."""
+    """Time the first use of each workload, in a new process with an empty home."""
     inputs = stack()
     targets, workloads = inputs.chosen(), inputs.project.workloads(["default"])
     with inputs.installed(targets, workloads) as subject:
 
         def seconds(bed: Testbed) -> float:
-            commands = [probe.workload_command(subject, each) for each in workloads]
+            commands = [probe.workload_command(subject, workload) for workload in workloads]
             return timed(
-                lambda: [bed.run(each, timeout=600)[0].check("The probe") for each in commands]
+                lambda: [
+                    bed.run(command, timeout=600)[0].check("The probe") for command in commands
+                ]
             )
 
         shipped = inputs.services.testbeds.virtual(subject, targets[0])
-        ours, baseline = seconds(shipped), seconds(shipped.without_kernel_db())
+        ours, baseline = seconds(shipped), seconds(without_kernel_db(shipped))
     yield Figure("the shipped workloads", ours, "with no kernel database", baseline)

@@ -27,7 +27,7 @@ def oci(*configs, layer=LAYER):
     images = (
         {"config": blob(json.dumps(c).encode()), "layers": [blob(LAYER, layer)]} for c in configs
     )
-    index = {"manifests": [blob(json.dumps(each).encode()) for each in images]}
+    index = {"manifests": [blob(json.dumps(image).encode()) for image in images]}
     return tar([("index.json", json.dumps(index).encode()), *blobs.items()], "w")
 
 
@@ -42,12 +42,18 @@ def oci(*configs, layer=LAYER):
         (oci({"config": {"Env": [1]}}), "not a list of NAME=VALUE"),
         (LAYER[:1024], "cut short"),
     ],
-    ids=lambda each: each if isinstance(each, str) else "",
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_an_image_that_cannot_be_judged_whole(tmp_path, content, message):
     (tmp_path / "image.tar").write_bytes(content)
     with pytest.raises(UsageError, match=message):
         Rocsmith(home=tmp_path / "home").audit(tmp_path / "image.tar")
+
+
+def test_precompile_misses_miopen_before_it_misses_a_target(tmp_path):
+    (tmp_path / "image.tar").write_bytes(oci({}))
+    with pytest.raises(UsageError, match="has no libMIOpen"):
+        Rocsmith(home=tmp_path / "home").precompile(tmp_path / "image.tar", out=tmp_path / "out")
 
 
 def test_two_versions_of_one_package(tmp_path):
@@ -74,7 +80,7 @@ def test_a_workload_file_is_never_read_in_part(tmp_path, text, message):
 def test_a_log_can_come_through_a_pipe(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_text, args=(DRIVER.format(7),), daemon=True).start()
-    assert [each.input[0] for each in workloads_in(pipe)] == [7]
+    assert [workload.input[0] for workload in workloads_in(pipe)] == [7]
 
 
 @pytest.mark.parametrize(
@@ -114,4 +120,4 @@ def test_a_folded_summary_is_one_line_and_a_line_separator_is_not():
     ],
 )
 def test_cards_as_other_tools_name_them(project, text, names):
-    assert [each.name for each in project.targets.parse(text)] == names.split()
+    assert [target.name for target in project.targets.parse(text)] == names.split()

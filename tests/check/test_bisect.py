@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rocsmith.check.search import smallest
+from rocsmith.check.bisect import smallest
 from rocsmith.lock import model
 from tests.lock.archive import Archive
 from tests.support import TOP, deb, rocsmith
@@ -85,12 +85,12 @@ def test_the_faulty_one_among_many_is_named_and_its_pin_holds(inputs_64, own_pro
     assert (ran.codes, ran.json["changed"]) == (["model-reader-mismatch"], 17)
     moved = [set(trial["moved"]) for trial in ran.json["trials"]]
     assert len(moved) <= 8
-    assert all(("part-03" in each) == ("part-16" in each) for each in moved)
+    assert all(("part-03" in changes) == ("part-16" in changes) for changes in moved)
 
     stack.write_text(STACK + ran.json["pins"]["stack"])
     assert run("lock", "--stack=demo").status == 0
     held = model.read(own_project / "lockfiles/demo.lock").root("main")
-    assert [each.name for each in held if each.version == "1"] == ["part-11", "part-12"]
+    assert [package.name for package in held if package.version == "1"] == ["part-11", "part-12"]
     cured = run("bisect", good, own_project / "lockfiles/demo.lock", *options)
     assert (cured.status, "no workload fails with the bad lock" in cured.stderr) == (2, True)
 
@@ -98,7 +98,9 @@ def test_the_faulty_one_among_many_is_named_and_its_pin_holds(inputs_64, own_pro
 @pytest.mark.matrix
 def test_a_stacks_own_recipes_are_bisected(inputs, tmp_path):
     lock, bad = inputs.lock, tmp_path / "bad.lock"
-    old = next(each for each in lock.sources("system-libraries") if each.name == "libsqlite3-0")
+    old = next(
+        package for package in lock.sources("system-libraries") if package.name == "libsqlite3-0"
+    )
     (files,) = inputs.services.roots.unpacked(
         lock.dated([next(p for p in lock.sources("system-libraries") if p.name == "zlib1g")])
     )
@@ -109,7 +111,7 @@ def test_a_stacks_own_recipes_are_bisected(inputs, tmp_path):
     data = deb("Package: libsqlite3-0\nVersion: 99\n", [wrong])
     new = {"sha256": inputs.services.store.add(io.BytesIO(data)).name, "size": len(data)}
     new = old.model_copy(update=new | {"version": "99", "source_version": "99"})
-    packages = {key: new if each == old else each for key, each in lock.packages.items()}
+    packages = {key: new if package == old else package for key, package in lock.packages.items()}
     bad.write_text(lock.model_copy(update={"packages": packages}).text())
     ran = rocsmith("bisect", TOP / "lockfiles/rocm-7.2.lock", bad, "--workload=numerics-conv")
     assert ran.status == 0, ran.stderr

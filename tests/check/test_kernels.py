@@ -25,7 +25,10 @@ def test_precompile_on_a_plain_debian_root(inputs, scratch, tmp_path):
         lay(root, scratch)
     options = (scratch, "--gfx", "gfx1102", "--workload", "lstm", "--json")
     made = rocsmith("precompile", *options, "--out", tmp_path)
-    assert (made.status, [each["path"] for each in made.json["artifacts"]]) == (0, ["gfx1102.kdb"])
+    assert (made.status, [artifact["path"] for artifact in made.json["artifacts"]]) == (
+        0,
+        ["gfx1102.kdb"],
+    )
     assert not list(tmp_path.rglob("*.ufdb.txt"))
 
     shutil.copy(tmp_path / "gfx1102.kdb", scratch / "usr/share/miopen/db/gfx1102_16.kdb")

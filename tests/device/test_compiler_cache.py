@@ -55,9 +55,9 @@ USES = {
 @pytest.mark.parametrize("use", USES)
 def test_a_macro_that_is_used_keeps_its_effect(compiled, tmp_path, use):
     source, options = USES[use], ("-DSIZE=2", "-DSIZE=4")
-    alone = [compiled(source, each) for each in options]
+    alone = [compiled(source, option) for option in options]
     assert len(set(alone) - {None}) == 2
-    assert [compiled(source, each, tmp_path) for each in options] == alone
+    assert [compiled(source, option, tmp_path) for option in options] == alone
 
 
 @pytest.mark.parametrize(

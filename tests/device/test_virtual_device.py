@@ -82,7 +82,7 @@ def test_a_sound_launch_raises_no_alarm(launch, code, gfx):
 )
 def test_code_that_a_card_would_refuse_is_refused_with_the_reason(launch, code, gfx, finding):
     trace = launch(code, gfx)
-    assert ([each.code for each in trace.refusals], trace.kernels) == ([finding], {})
+    assert ([refusal.code for refusal in trace.refusals], trace.kernels) == ([finding], {})
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_memory_is_finite(launch):
 def test_the_runtime_passes_the_self_test_on_every_card(services, project, inputs, installed):
     """gfx803 needs the repair of the stack."""
     targets = project.targets.parse(" ".join(inputs.spec.release.supported_targets))
-    beds = [services.testbeds.virtual(installed, each) for each in targets]
+    beds = [services.testbeds.virtual(installed, target) for target in targets]
     assert services.pool.map(self_test.start_failure, beds) == [None] * len(beds)
 
 

@@ -78,7 +78,7 @@ def test_migraphx_convolves_and_its_skipped_pooling_fails(root, project, scratch
         return run(scratch, "gfx1100", *options, *command, cwd=tmp_path)
 
     plain, pooled = drive(pooled=False), drive(pooled=True)
-    assert (plain.status, [each["op"] for each in plain.json["workloads"]]) == (0, ["conv"])
+    assert (plain.status, [workload["op"] for workload in plain.json["workloads"]]) == (0, ["conv"])
     assert (pooled.status, pooled.json["cases"][0]["exit_status"]) == (1, 0)
     assert pooled.codes[0] != "crashed"
 

@@ -8,7 +8,7 @@ import pytest
 from rocsmith.check.programs import Program, run_program
 from rocsmith.formats import code_objects
 from rocsmith.libraries.miopen import kdb
-from rocsmith.libraries.miopen.paths import database_folder
+from rocsmith.libraries.miopen.library import MIOPEN
 from tests.support import LIBRARIES, compile_against, errors, rocsmith
 
 SHAPES = "for type in fp32 fp16; do for shape in '1 1' '3 1' '3 2' '5 1'; do"
@@ -26,7 +26,7 @@ def folder(services, installed, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "gfx", ["gfx1100", *(pytest.param(each, marks=pytest.mark.matrix) for each in OTHERS)]
+    "gfx", ["gfx1100", *(pytest.param(other, marks=pytest.mark.matrix) for other in OTHERS)]
 )
 def test_no_fusion_plan_asks_for_a_source_that_debian_removed(
     services, project, installed, folder, gfx
@@ -53,18 +53,23 @@ def test_after_precompiling_a_command_it_compiles_nothing(project, breakable, tm
     command = ("--", "env", "-i", *probe.split(), *layer.split(), "pad=0,0", "channels_last=0")
     subject = (breakable.tree.top, "--gfx", "gfx90a", "--json")
     (before,) = rocsmith("run", *subject, *command).json["cases"]
-    assert [each["by"] for each in before["compiled"]] == ["libMIOpen.so.1.0"]
+    assert [compiled["by"] for compiled in before["compiled"]] == ["libMIOpen.so.1.0"]
 
     made = rocsmith("precompile", *subject, "--out", tmp_path, *command)
-    assert (made.status, [each["path"] for each in made.json["artifacts"]]) == (0, ["gfx90a.kdb"])
+    assert (made.status, [artifact["path"] for artifact in made.json["artifacts"]]) == (
+        0,
+        ["gfx90a.kdb"],
+    )
     table = project.targets.by_elf_machine
     (code,) = kdb.read(tmp_path / "gfx90a.kdb").code_objects
     assert str(code_objects.of_elf(code, table)) == "gfx90a:xnack-"
 
-    shutil.copy(tmp_path / "gfx90a.kdb", breakable.tree.host(database_folder(breakable)))
+    shutil.copy(
+        tmp_path / "gfx90a.kdb", breakable.tree.host(MIOPEN.installation(breakable).database_folder)
+    )
     for gfx in ("gfx90a", "gfx90a:sramecc-"):
         ran = rocsmith("run", breakable.tree.top, "--gfx", gfx, "--json", *command)
         assert (ran.status, ran.json["cases"][0]["compiles"]) == (0, 0)
-        assert [(each["op"], each["input"]) for each in ran.json["workloads"]] == [
+        assert [(workload["op"], workload["input"]) for workload in ran.json["workloads"]] == [
             ("pooling", [1, 3, 9, 9])
         ]

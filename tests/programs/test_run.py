@@ -152,7 +152,9 @@ def test_on_the_cpu_a_program_really_checks_its_results(run, statement, status, 
     case = run("./scenes", "compute", statement, device="cpu")
     assert (case.status, errors(case.findings)) == (status, codes), case.reason
     assert case.evidence == ("compiled" if status == "not-run" else "executed")
-    assert [(each.by, each.source) for each in case.compiled] == [("libscenes.so", "own.hip")]
+    assert [(compiled.by, compiled.source) for compiled in case.compiled] == [
+        ("libscenes.so", "own.hip")
+    ]
 
 
 def test_a_kernel_that_was_compiled_beforehand_computes_on_the_cpu(run):
@@ -201,7 +203,9 @@ def test_the_command_line_keeps_only_what_goes_to_rocsmith_out(installed, scenes
     assert sorted(path.name for path in here.iterdir()) == ["libscenes.so", "notes", "scenes"]
     assert (here / "notes").read_text() == "mine\n"
     assert (out / "program-output/gfx1102/notes").read_text() == "mine\n$(x) --\n"
-    checked = {each["library"].partition(".")[0]: each["checked"] for each in report["libraries"]}
+    checked = {
+        library["library"].partition(".")[0]: library["checked"] for library in report["libraries"]
+    }
     assert (checked["libscenes"], checked["libamdhip64"]) == ("launched", "loaded")
     assert "Evidence: executed" in ran.stdout
 
@@ -238,4 +242,4 @@ def test_a_long_output_is_cut_but_keeps_its_faults_and_workloads():
     kept = output.getvalue()
     assert len(kept) < 11 << 20
     assert (kept.startswith(b"first\n"), kept.endswith(b"last\n")) == (True, True)
-    assert all(each in kept for each in (middle[0], b"MIOpenDriver conv -n 7", *middle[2:]))
+    assert all(line in kept for line in (middle[0], b"MIOpenDriver conv -n 7", *middle[2:]))

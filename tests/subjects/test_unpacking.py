@@ -33,7 +33,7 @@ def unpack(services, scratch):
 def blocks(inputs):
     """A package of several xz blocks."""
     package = next(
-        each for each in inputs.lock.packages_of("upstream") if each.name == "libmiopen1"
+        package for package in inputs.lock.packages_of("upstream") if package.name == "libmiopen1"
     )
     return inputs.services.store.verified(package)
 

@@ -1,12 +1,12 @@
-"""Which packages make the difference between a lock that passes and one that fails."""
+"""`bisect`: which packages make the difference between a lock that passes and one that fails."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from rocsmith import progress
 from rocsmith.check.examining import Examiner
-from rocsmith.check.search import smallest
 from rocsmith.check.workloads.suite import smoke
 from rocsmith.errors import UsageError, suggest
 from rocsmith.findings import Finding, ranked
@@ -70,7 +70,7 @@ def bisect_locks(examiner: Examiner, question: BisectRequest) -> Bisection:
         targets = project.targets.parse(" ".join(release.default_targets))
     reasons = []
     for root in _candidates(question, spec):
-        trials = _Trials(examiner, question, spec, root, targets)
+        trials = _Trials(examiner, question, spec=spec, root=root, targets=targets)
         if not (reason := trials.objection()):
             return trials.search()
         reasons.append(f"\n  {trials.name}: {reason}")
@@ -96,6 +96,8 @@ def _candidates(question: BisectRequest, spec: StackSpec | None) -> list[str | N
 
 
 class _Trials:
+    """Smoke tests of one root, on locks in which some packages have moved from good to bad."""
+
     def __init__(
         self,
         examiner: Examiner,
@@ -111,11 +113,11 @@ class _Trials:
         self.spec = spec
         roots, recipes = [root] if root else [], []
         if spec and not root:
-            # Those that are built for each target have no part in running MIOpen.
+            # The recipes that are built once for each target are not needed to run MIOpen.
             self.spec = spec.only(
-                name for name, each in spec.recipes.items() if not each.per_target
+                name for name, recipe in spec.recipes.items() if not recipe.per_target
             )
-            built_in = (each.build.root for each in self.spec.recipes.values() if each.build)
+            built_in = (recipe.build.root for recipe in self.spec.recipes.values() if recipe.build)
             roots, recipes = sorted({"base", "tools", *built_in}), list(self.spec.recipes)
         self.mixes = IntermediateLocks(services.store, question.good, question.bad, roots, recipes)
         self.done: dict[Moved, tuple[Case, ...]] = {}
@@ -132,8 +134,8 @@ class _Trials:
         passing = {(c.workload, c.device) for c in self._run(frozenset()) if c.status == "pass"}
         if not (case := next((c for c in failing if (c.workload, c.device) in passing), None)):
             return f"{failing[0].workload} does not pass with the good lock either."
-        self.workloads = [each for each in self.workloads if each.name == case.workload]
-        self.targets = [each for each in self.targets if str(each) == case.device]
+        self.workloads = [workload for workload in self.workloads if workload.name == case.workload]
+        self.targets = [target for target in self.targets if str(target) == case.device]
         return None
 
     def search(self) -> Bisection:
@@ -143,13 +145,13 @@ class _Trials:
         case = self._failure(guilty)
         assert case
         return Bisection(
-            self.name,
-            self.question.good,
-            tuple(Culprit(source, *self.mixes.packages(source)) for source in sorted(guilty)),
-            len(self.mixes.changed),
-            tuple((moved, bool(self._failure(moved))) for moved in self.done),
-            len(self.mixes.skipped),
-            case,
+            subject=self.name,
+            good=self.question.good,
+            culprits=tuple(Culprit(name, *self.mixes.packages(name)) for name in sorted(guilty)),
+            changed=len(self.mixes.changed),
+            trials=tuple((moved, bool(self._failure(moved))) for moved in self.done),
+            skipped=len(self.mixes.skipped),
+            case=case,
         )
 
     def _failure(self, moved: Moved) -> Case | None:
@@ -178,9 +180,8 @@ class _Trials:
         cache, roots = self.services.cache, self.services.roots
         with cache.scratch() as scratch:
             if release and release.extends and release.extends.root == self.root:
-                yield extended(
-                    self.name, roots.root(lock, release.extends.root), release.extends, [], scratch
-                )
+                root = roots.root(lock, release.extends.root)
+                yield extended(self.name, root, release.extends, layers=[], folder=scratch)
             elif self.root:
                 yield Subject(self.name, roots.root(lock, self.root))
             else:
@@ -188,3 +189,25 @@ class _Trials:
                 stack = LockedStack(self.examiner.project, self.spec, lock)
                 with self.examiner.stacks.staged(stack, self.targets) as subject:
                     yield subject
+
+
+def smallest(
+    changes: Moved,
+    complete: Callable[[Collection[str]], Moved],
+    fails: Callable[[Moved], bool],
+) -> Moved:
+    """Return a smallest subset of `changes` that fails. All of them together must fail.
+
+    `complete` adds the changes that a subset depends on. Each round bisects for the first change
+    at which the failure appears. If the changes found so far do not fail alone, the next round
+    looks for another one before it.
+    """
+    # Dependencies come first. Otherwise one would only be blamed together with what needs it.
+    order = sorted(changes, key=lambda change: (len(complete([change])), change))
+    found: list[str] = []
+    while order and not (found and fails(complete(found))):
+        counts = range(1, len(order))
+        last = bisect_left(counts, True, key=lambda n: fails(complete([*found, *order[:n]])))
+        found.append(order[last])
+        order = order[:last]
+    return complete(found)

@@ -9,14 +9,15 @@ from dataclasses import dataclass
 from rocsmith.device import virtual
 from rocsmith.device.observed import Trace
 from rocsmith.device.refusals import MISSING
-from rocsmith.findings import Finding, catalogue, errors_in, finding, in_log
-from rocsmith.findings.signatures import Condition, said_by_rocm
-from rocsmith.libraries.miopen.log import logged_error, solvers_in, without_chatter
+from rocsmith.findings import Finding, errors_in, finding, in_log, ranked
+from rocsmith.findings.signatures import Condition, said_by_rocm, sightings
+from rocsmith.libraries.logs import logged_error, without_chatter
+from rocsmith.libraries.registry import LIBRARIES
 from rocsmith.process import Finished
 from rocsmith.spec.targets import Target
 
 _CRASHES = {128 + signal.SIGSEGV, 128 + signal.SIGBUS}
-# As dash, bash, env, make and timeout say it.
+# How dash, bash, env, make and timeout report a command that does not exist.
 _NO_COMMAND = re.compile(
     r"(?:: \d+: (\S+): not found|(\S+): command not found"
     r"|^(?:env: |g?make(?:\[\d+\])?: |\S*sh: (?:line \d+: )?|\w+: failed to run command )"
@@ -24,6 +25,8 @@ _NO_COMMAND = re.compile(
     re.MULTILINE,
 )
 _LAST_LINES = 3
+# A run's home is empty, so a damaged database that looks like the user's is the system's.
+_WITH_AN_EMPTY_HOME = {"user-db-unusable": "system-db-unreadable"}
 
 
 @dataclass(frozen=True)
@@ -33,10 +36,6 @@ class Run:
     title: str
     finished: Finished
     trace: Trace
-
-    @functools.cached_property
-    def solvers(self) -> dict[int, str]:
-        return solvers_in(self.finished.output)
 
     @functools.cached_property
     def log(self) -> str:
@@ -84,10 +83,11 @@ def diagnose(
     computed: bool = False,
     seems_sound: bool = False,
 ) -> list[Finding]:
-    """`symptom` shows that the run went wrong. It is reported only if no cause is found.
+    """Return the findings of a run.
 
-    Unless every kernel has `computed`, a program's complaint of a wrong result means nothing.
-    If a program `seems_sound`, its output counts only once a ROCm component has reported an error.
+    `symptom` shows that the run went wrong, and is reported only if no cause is found. A program's
+    complaint about a wrong result counts only if its kernels have `computed`. If the program
+    `seems_sound`, errors in its output count only once a ROCm component has reported one.
     """
     compiles = list(_failed_compiles(run, target))
     logged = _logged(run, target, computed=computed)
@@ -95,7 +95,7 @@ def diagnose(
         of_rocm = _logged(run, target, said_by_rocm(run.trace.libraries), computed=computed)
         if not errors_in(of_rocm):
             logged = [found for found in logged if found.severity != "error"]
-    found = [*run.trace.faults.values(), *map(_with_an_empty_home, logged), *compiles]
+    found = [*run.trace.faults.values(), *logged, *compiles]
     if run.finished.status == 0 and (number := run.trace.child_signal):
         detail = f"It died of a signal: {signal.strsignal(number)}."
         found.append(finding("child-crashed", detail, target=target.name))
@@ -104,20 +104,28 @@ def diagnose(
     if run.trace.explainer and not named_files and (crashed or MISSING in errors_in(logged)):
         found[:0] = run.trace.refusals or run.trace.explainer.fat_binaries(run.trace.libraries)
     if not symptom and (error := logged_error(run.log)):
-        symptom = finding("crashed", f"MIOpen went on after an error.{error}", target=target.name)
+        detail = f"{error.library.name} went on after an error. {error.quoted}"
+        symptom = finding("crashed", detail, target=target.name)
     if symptom and not errors_in(found):
         found += run.trace.refusals or [symptom]
-    # jit-failed only says that there is no better name for it.
+    # jit-failed is only the fallback for a failed compile that has no known cause.
     named = errors_in(found) - {"jit-failed"}
-    return [each for each in found if not (named and each.code == "jit-failed")]
+    return [fault for fault in found if not (named and fault.code == "jit-failed")]
 
 
 def _logged(
     run: Run, target: Target, only: Condition | None = None, *, computed: bool
 ) -> list[Finding]:
-    ignored = {"harmless-message", *(() if computed else ["wrong-result"])}
-    shown = in_log(run.log, target=target.name, only=only)
-    return [found for found in shown if found.code not in ignored]
+    """Return a finding for each known signature in a run's log."""
+    ignored = {"harmless-message"} if computed else {"harmless-message", "wrong-result"}
+    found = (
+        finding(
+            _WITH_AN_EMPTY_HOME.get(code, code), f"The log says: {seen.line}", target=target.name
+        )
+        for code, seen in sightings(run.log.encode(errors="replace"), only).items()
+        if code not in ignored
+    )
+    return list(ranked(found))
 
 
 def probe_symptom(run: Run, target: Target) -> Finding | None:
@@ -126,10 +134,10 @@ def probe_symptom(run: Run, target: Target) -> Finding | None:
     if unmodelled(run) or (status is not None and too_large(run, target)):
         return None
     if status is not None and seen.failed_call:
-        detail = f"{seen.failed_call}.{logged_error(run.log)}"
-        if seen.failed_call.startswith(("rocblas_gemm", "hipblasLtMatmul")):
-            return finding("gemm-launch-failed", detail, target=target.name)
-    elif status != 0 or not seen.finished:
+        error = logged_error(run.log)
+        detail = f"{seen.failed_call}. {error.quoted}" if error else f"{seen.failed_call}."
+        return finding(_code_for(seen.failed_call), detail, target=target.name)
+    if status != 0 or not seen.finished:
         detail = ending(Finished(status, run.log))
     elif idle := [name for name, launched in seen.passes.items() if not launched]:
         detail = f"The {idle[0]} pass launched no kernel."
@@ -138,18 +146,20 @@ def probe_symptom(run: Run, target: Target) -> Finding | None:
     return finding("crashed", detail, target=target.name)
 
 
+def _code_for(failed_call: str) -> str:
+    for library in LIBRARIES:
+        for function, code in library.failed_calls.items():
+            if failed_call.startswith(function):
+                return code
+    return "crashed"
+
+
 def _failed_compiles(run: Run, target: Target) -> Iterator[Finding]:
-    """A program can silence MIOpen's log. Other libraries compile to find out what fails."""
+    """Report the failed compiles that are not in the log, which a program can switch off."""
+    libraries = [library for library in LIBRARIES if library.needs_its_compiles]
     for compiled, messages in run.trace.failed_compiles.items():
-        if compiled.by.startswith("libMIOpen") and compiled.source not in run.log:
-            yield from in_log(messages, target=target.name)
-            detail = f"MIOpen could not compile {compiled.source}."
-            yield finding("jit-failed", detail, target=target.name)
-
-
-def _with_an_empty_home(found: Finding) -> Finding:
-    """The user has no database here, so a damaged one is the system's."""
-    if found.code != "user-db-unusable":
-        return found
-    detail = found.message.removeprefix(catalogue()[found.code].cause).strip()
-    return finding("system-db-unreadable", detail, target=found.target)
+        for library in libraries:
+            if compiled.by.startswith(library.stem) and compiled.source not in run.log:
+                yield from in_log(messages, target=target.name)
+                detail = f"{library.name} could not compile {compiled.source}."
+                yield finding("jit-failed", detail, target=target.name)

@@ -10,6 +10,7 @@ from rocsmith.check.audit.audit import Audit
 from rocsmith.device import gpu
 from rocsmith.device.virtual import require_card
 from rocsmith.errors import UsageError
+from rocsmith.libraries.library import Library
 from rocsmith.results.result import CasesFailedError, Result
 from rocsmith.services import Services
 from rocsmith.spec.project import Project
@@ -29,7 +30,7 @@ class SubjectRequest:
     targets: TargetChoice = field(default_factory=TargetChoice)
     environment: Mapping[str, str] = field(default_factory=dict)
     stand_in: Path | None = None
-    """Opened in the subject's place: a copy of its folder or wheel, or an unpacked image."""
+    """A copy of the subject's folder or wheel, or its unpacked image, to open in its place."""
 
     @property
     def name(self) -> str:
@@ -47,7 +48,7 @@ class OpenSubject:
 
     @property
     def watched(self) -> Subject:
-        """The subject, on which a case passes only if it uses more than the base."""
+        """The subject, set up so that a case passes only if it uses more than the base."""
         return replace(self.subject, is_watched=bool(self.subject.layers))
 
 
@@ -60,25 +61,44 @@ class Examiner:
     stacks: Stacks
 
     def examine(
-        self, request: SubjectRequest, work: Callable[[OpenSubject], Result], *, to_run: bool
+        self,
+        request: SubjectRequest,
+        work: Callable[[OpenSubject], Result],
+        *,
+        to_run: bool,
+        requires: Library | None = None,
     ) -> Result:
         """Return the result of `work`, or the failure that kept the subject from opening."""
         try:
-            with self.opened(request, to_run=to_run) as found:
+            with self.opened(request, to_run=to_run, requires=requires) as found:
                 return replace(work(found), packages=found.packages)
         except CasesFailedError as error:
             return Result(request.name).joined(error.tested)
 
     @contextmanager
-    def opened(self, request: SubjectRequest, *, to_run: bool) -> Iterator[OpenSubject]:
-        """Open a subject. Raises CasesFailedError if it is a stack that cannot be precompiled."""
+    def opened(
+        self, request: SubjectRequest, *, to_run: bool, requires: Library | None = None
+    ) -> Iterator[OpenSubject]:
+        """Open a subject, and choose its targets.
+
+        Raises UsageError if it lacks the library that the command `requires`, and CasesFailedError
+        if it is a stack that cannot be precompiled.
+        """
         table, sandboxes = self.project.targets, self.services.sandboxes
         named = _cards_of(table, request.targets.named) if to_run else request.targets.named
         with ExitStack() as cleanup:
-            opening = Opening(sandboxes, self.project, self.stacks, request.targets, cleanup)
+            opening = Opening(
+                sandboxes,
+                project=self.project,
+                stacks=self.stacks,
+                targets=request.targets,
+                cleanup=cleanup,
+            )
             subject = opening.subject(request.subject, request.base, request.stand_in)
             environment = {**subject.environment, **request.environment}
             subject = replace(subject, name=request.name, environment=environment)
+            if requires:
+                requires.require(subject)
             if to_run:
                 subject = layered.with_loader_cache(sandboxes, subject, opening.scratch())
             audit = Audit(subject, table)
@@ -92,10 +112,12 @@ class Examiner:
                 audit.require_content()
                 message = f"{subject.name} has device code for no target."
                 raise UsageError(message, fix="Give --gfx.")
-            yield OpenSubject(subject, targets, audit, opening.packages, opening.stack)
+            yield OpenSubject(
+                subject, targets, audit, packages=opening.packages, stack=opening.stack
+            )
 
     def for_this_gpu(self, request: SubjectRequest) -> SubjectRequest:
-        """Refuse a target that this machine has no GPU of. The default is all that it has."""
+        """Check a request's targets against this machine's GPUs, which are also the default."""
         gpus, table = gpu.find(), self.project.targets
         present = dict.fromkeys(card.name for card in gpus)
         targets = request.targets.named or tuple(map(table.named, present))

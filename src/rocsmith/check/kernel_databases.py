@@ -7,12 +7,12 @@ from pathlib import Path
 
 from rocsmith.check import self_test
 from rocsmith.check.programs import Program, run_program
-from rocsmith.check.workloads.cases import TIMEOUT_SECONDS, run_case
+from rocsmith.check.workloads.cases import TIMEOUT_SECONDS, run_case, without_kernel_db
 from rocsmith.check.workloads.scheduling import run_each
 from rocsmith.device.testbed import Testbeds
-from rocsmith.formats import elf
 from rocsmith.libraries.miopen import kdb
 from rocsmith.libraries.miopen.kdb_writer import USER_DB, write_kernel_db
+from rocsmith.libraries.miopen.library import MIOPEN
 from rocsmith.results.cases import Case
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
@@ -38,25 +38,25 @@ def precompile(
     """
     cards = target.on_every_card()
     if workloads and (failure := self_test.start_failure(testbeds.virtual(subject, target))):
-        return tuple(failure.case(each.name, target) for each in workloads)
+        return tuple(failure.case(workload.name, target) for workload in workloads)
     with testbeds.cache.scratch() as cache:
 
         def run(card: Target, work: Workload | Program) -> Case:
             # A kernel's key has no sramecc in it, so the code must run with either setting.
             bed = testbeds.virtual(subject, card).with_gpu(hides_sramecc=True)
-            bed = bed.without_kernel_db().bind(cache, _CACHE, writable=True)
+            bed = without_kernel_db(bed).bind(cache, _CACHE, writable=True)
             bed = bed.forcing({"MIOPEN_CUSTOM_CACHE_DIR": _CACHE})
             if isinstance(work, Program):
                 return replace(run_program(bed, work), kernel_db=False)
             return replace(run_case(bed, work, timeout), kernel_db=False)
 
         def from_card(first: Target, workload: Workload | Program) -> list[Case]:
-            """The other cards wait, and so find the kernels that the first has compiled."""
+            """Run on the first card alone, so that the others find the kernels that it compiled."""
             if (case := run(first, workload)).status == "fail":
                 return [case]
             return [case, *testbeds.pool.map(lambda card: run(card, workload), cards[1:])]
 
-        # MIOpen names its cache after the card, and here they all have one.
+        # MIOpen names its cache after the card. These links make all cards share one.
         for name in set(map(kdb.card_id, cards)):
             (cache / f"{name}.ukdb").symlink_to(USER_DB)
         by_card = zip_longest(*run_each(testbeds.pool, from_card, cards[:1], workloads))
@@ -64,6 +64,6 @@ def precompile(
         cases += tuple(from_card(cards[0], program) if program else ())
         if "fail" in (statuses := {case.status for case in cases}) or statuses <= {"not-run"}:
             return cases
-        stamp = elf.build_digest(subject.tree.host(subject.miopen.path))
+        stamp = MIOPEN.installation(subject).build_digest
         write_kernel_db(testbeds.sandboxes, cache, stamp, folder / kdb.kernel_db_names(target)[-1])
     return cases

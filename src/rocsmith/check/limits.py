@@ -1,4 +1,4 @@
-"""Failures that a recipe declares."""
+"""Known limits: failures that a recipe declares, and that do not fail a release."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,14 +9,15 @@ from rocsmith.spec.recipe import Limit
 
 
 def declared(case: Case, limits: Iterable[Limit]) -> Case:
-    """Apply declared limits.
+    """Apply the declared limits to a case.
 
-    A limit excuses only its own finding, and fails once the case passes.
+    A limit excuses only the finding that it names. A case that passes despite a limit fails, so
+    that the limit gets removed.
     """
-    errors = {each.code for each in case.findings if each.severity == "error"}
+    errors = {found.code for found in case.findings if found.severity == "error"}
     for limit in (limit for limit in limits if _covers(limit, case)):
         if errors == {limit.finding}:
-            notes = tuple(replace(each, severity="note") for each in case.findings)
+            notes = tuple(replace(found, severity="note") for found in case.findings)
             return replace(case, findings=notes).observing(limit=limit.why)
         if case.status == "pass":
             outlived = finding(

@@ -9,11 +9,11 @@ from rocsmith.check.programs import Program
 from rocsmith.engine.cache import ResultCache
 from rocsmith.errors import UsageError
 from rocsmith.libraries.miopen import kdb
-from rocsmith.libraries.miopen.paths import database_folder
+from rocsmith.libraries.miopen.library import MIOPEN
 from rocsmith.results.delivery import OutputFile
 from rocsmith.results.result import Result, TestResults
 from rocsmith.results.sections import Precompiled
-from rocsmith.spec.workloads import Gemm, Workload
+from rocsmith.spec.workloads import Workload
 
 
 def precompile_subject(
@@ -25,7 +25,7 @@ def precompile_subject(
     program: Program | None = None,
 ) -> Result:
     """Make a database for each target whose workloads pass, and give it to `deliver`."""
-    workloads = [each for each in workloads if not isinstance(each, Gemm)]  # They compile nothing.
+    workloads = [workload for workload in workloads if MIOPEN.runs(workload)]
     if not (workloads or program):
         raise UsageError(
             "There is nothing to precompile: a GEMM compiles no kernel.",
@@ -39,7 +39,7 @@ def precompile_subject(
             request.name,
             found.targets,
             tuple(workloads),
-            precompiled=Precompiled(database_folder(found.subject)),
+            precompiled=Precompiled(MIOPEN.installation(found.subject).database_folder),
         )
         subject = found.subject
         reported = (subject.as_reported(project.targets, t) for t in found.targets)
@@ -47,7 +47,13 @@ def precompile_subject(
             with services.cache.scratch() as made, services.cache.scratch() as compiled:
                 subject = replace(subject, compiler_cache=compiled)
                 cases = precompile(
-                    services.testbeds, subject, target, workloads, made, timeout, program
+                    services.testbeds,
+                    subject,
+                    target,
+                    workloads,
+                    folder=made,
+                    timeout=timeout,
+                    program=program,
                 )
                 for database in made.iterdir():
                     file = OutputFile.of(services.cache, "kdb", database)
@@ -56,4 +62,4 @@ def precompile_subject(
             result = result.joined(TestResults(cases))
         return result
 
-    return examiner.examine(request, work, to_run=True)
+    return examiner.examine(request, work, to_run=True, requires=MIOPEN)

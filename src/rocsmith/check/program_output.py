@@ -1,17 +1,14 @@
 """Keeping a program's output in bounded memory, without losing a line that shows a fault."""
 
-import re
-
 from rocsmith.findings.signatures import sightings
 from rocsmith.libraries.mentions import MOST
-from rocsmith.libraries.miopen.log import LOGGED_ERROR
+from rocsmith.libraries.registry import LIBRARIES
 
 _HEAD, _TAIL = 8 << 20, 1 << 20
-_DRIVER_COMMAND = re.compile(rb"MIOpenDriver [^\n]{1,1000}")
 
 
 class BoundedOutput:
-    """Keeps the start and the end. Of the middle it keeps signatures and MIOpen's workloads."""
+    """Keeps the start and the end of an output, and the faults and workloads in its middle."""
 
     def __init__(self) -> None:
         self._head, self._tail, self._dropped = bytearray(), bytearray(), 0
@@ -42,11 +39,13 @@ class BoundedOutput:
 
     def _sift(self, block: bytes) -> None:
         self._dropped += len(block)
-        if len(self._commands) < MOST:
-            self._commands |= dict.fromkeys(_DRIVER_COMMAND.findall(block))
         for code, seen in sightings(block).items():
             self._faults.setdefault(
                 code, "\n".join(dict.fromkeys((seen.line, seen.matched))).encode()
             )
-        if error := LOGGED_ERROR.search(block.decode(errors="replace")):
-            self._faults.setdefault("", error[0][:1000].encode())
+        text = block.decode(errors="replace")
+        for library in LIBRARIES:
+            if library.log.workload and len(self._commands) < MOST:
+                self._commands |= dict.fromkeys(library.log.workload.findall(block))
+            if library.log.error and (error := library.log.error.search(text)):
+                self._faults.setdefault(library.name, error[0][:1000].encode())

@@ -18,10 +18,12 @@ from rocsmith.device.virtual import Level
 from rocsmith.errors import UsageError
 from rocsmith.findings import Finding, errors_in, finding, ranked
 from rocsmith.formats.tree import remove
+from rocsmith.libraries import registry
 from rocsmith.results.cases import Case, KernelUse
 from rocsmith.results.verdict import Device
 from rocsmith.subjects import working_folder
 from rocsmith.subjects.sandbox import PATH
+from rocsmith.subjects.subject import prefix_of
 
 OUT = "/tmp/out"
 _WAITS = (
@@ -41,7 +43,7 @@ class Program:
     """The user's folder, which the program sees as its working folder."""
     timeout: float = TIMEOUT_SECONDS
     binds: tuple[tuple[Path, str], ...] = ()
-    """Host folders, each with the path at which it hides another."""
+    """(host folder, path in the sandbox) pairs, which are mounted over what is there."""
 
     @property
     def title(self) -> str:
@@ -65,6 +67,7 @@ def run_program(
 def _as_far_as_is_cheap(
     bed: Testbed, program: Program, out: Path | None, failure: self_test.StartFailure | None
 ) -> Case:
+    """Execute within the budget. If that gives up, start again and only launch the kernels."""
     if not (obstacle := bed.interpreters.obstacle):
         executing = bed.with_gpu(level=Level.EXECUTE, budget=cpu.BUDGET)
         run = _run(executing, program, out, failure)
@@ -111,20 +114,25 @@ def _run(
         )
         if done.status == 1 and done.output.startswith("bwrap: execvp"):
             raise _cannot_start(bed, program, done.output)
-        tested = [bed.subject.hip_runtime] if bed.subject.hip_runtime and not failure else []
-        self_test.check_runtimes(bed, seen, tested)
+        runtime = registry.hip_runtime(bed.subject)
+        self_test.check_runtimes(bed, seen, tested=[runtime] if runtime and not failure else [])
     return Run(f"{program.title} on {bed.target}", done, seen)
 
 
 def _prepared(bed: Testbed) -> Testbed:
-    """Give the program a PATH, and have MIOpen log each workload as a MIOpenDriver command."""
-    prefixes = (re.sub(r"/lib(64|/x86_64-linux-gnu)?$", "", f) for f in bed.subject.own_folders)
-    own = [f"{each}/bin" for each in dict.fromkeys(prefixes) if each not in {"/usr", "/usr/local"}]
+    """Give the program a PATH, and switch the libraries' logs on."""
+    prefixes = map(prefix_of, bed.subject.own_folders)
+    own = [
+        f"{prefix}/bin"
+        for prefix in dict.fromkeys(prefixes)
+        if prefix not in {"/usr", "/usr/local"}
+    ]
     path = ":".join([*own, "/usr/local/sbin", "/usr/local/bin", PATH])
     bed = bed.setting({"PATH": bed.sandbox.environment.get("PATH", path), "ROCSMITH_OUT": OUT})
-    # At this level MIOpen names the solvers that apply.
-    bed = bed.setting({"MIOPEN_LOG_LEVEL": bed.sandbox.environment.get("MIOPEN_LOG_LEVEL", "5")})
-    return bed.forcing({"MIOPEN_ENABLE_LOGGING_CMD": "1"})
+    for library in registry.LIBRARIES:
+        bed = bed.setting({**library.log.for_programs, **bed.sandbox.environment})
+        bed = bed.forcing(library.log.forced)
+    return bed
 
 
 def _cannot_start(bed: Testbed, program: Program, output: str) -> UsageError:
@@ -146,12 +154,12 @@ def _judged(
     is_idle = program.launches and not seen.launches and not unfinished
     found = diagnose(run, target, symptom, computed=computed, seems_sound=not (symptom or is_idle))
     if failure and not seen.launches and (program.launches or seen.runtimes):
-        found = [*failure.findings, *(each for each in found if each.code != "crashed")]
+        found = [*failure.findings, *(fault for fault in found if fault.code != "crashed")]
     if is_idle:
         found += _launched_nothing(run, found, target.name)
     if not bed.virtual_gpu:
         hardware.check_card(run, target)
-    case = case_of(program.title, target, [run], found, unfinished)
+    case = case_of(program.title, target, [run], found, obstacle=unfinished)
     launched = (KernelUse(name, "launched", count) for name, count in seen.launches.items())
     case = replace(
         case,
@@ -160,7 +168,7 @@ def _judged(
         compiled=tuple(seen.compiles),
         kernels=case.kernels or tuple(launched),
     )
-    # What a program uses before it has a GPU is only partly seen.
+    # The files that a program uses are only partly seen until it opens the GPU.
     used_subject = seen.used_subject or not (program.launches or seen.runtimes)
     return case.observing(needs_launch=program.launches, used_subject=used_subject)
 
@@ -201,7 +209,7 @@ def _missing_command(run: Run, target: str) -> Finding | None:
 
 
 def _launched_nothing(run: Run, found: Sequence[Finding], target: str) -> Sequence[Finding]:
-    """A program that failed for a known cause before its first launch needs no second finding."""
+    """Explain why a program launched no kernel, unless it failed for a known cause."""
     if run.finished.status != 0 and errors_in(found) - {"crashed"}:
         return []
     seen = run.trace

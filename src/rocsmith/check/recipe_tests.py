@@ -1,4 +1,4 @@
-"""The tests that recipes have of their own."""
+"""Running the tests that recipes define."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _TESTS = "/tmp/tests"
 
 @dataclass(frozen=True)
 class CommandTest:
-    """A shell command that must launch a kernel."""
+    """A test that is a shell command."""
 
     name: str
     files: Path
@@ -62,8 +62,8 @@ class ModuleTest:
             testbeds,
             subject,
             target,
-            self.name,
-            self.pattern,
+            name=self.name,
+            pattern=self.pattern,
             workload=self.workload,
             table=self.table,
             device=device,
@@ -77,6 +77,7 @@ RecipeTest = CommandTest | ModuleTest
 def recipe_tests(
     stack: LockedStack, built: Sequence[FinishedBuild], target: Target
 ) -> Iterator[RecipeTest]:
+    """Yield the tests of the builds that serve a target."""
     prefix, table = stack.spec.release.prefix, stack.project.targets
     (target,) = stack.code_targets([target])
     for build in built:
@@ -87,7 +88,7 @@ def recipe_tests(
         for title, test in recipe.tests.items():
             name = f"{recipe.name}.{title}"
             if test.run:
-                yield CommandTest(name, files, prefix, test.run, test.launches)
+                yield CommandTest(name, files, prefix, script=test.run, launches=test.launches)
                 continue
             pattern = f"{prefix}/{str(test.modules).replace('{gfx}', target.name)}"
             for workload in stack.project.workloads([str(test.workload)]):

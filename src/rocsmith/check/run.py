@@ -34,7 +34,10 @@ def run_in_subject(
     device: Device,
     output: Callable[[Sequence[str]], AbstractContextManager[Sequence[Path]]],
 ) -> Result:
-    """`output` gives an empty folder for each name below --out, and keeps what is put there."""
+    """Run a program on each target.
+
+    `output` gives an empty folder for each name below --out, and keeps what is written there.
+    """
     services = examiner.services
     request = examiner.for_this_gpu(request) if device == "gpu" else request
 
@@ -54,8 +57,8 @@ def run_in_subject(
         result = Result(
             request.name,
             found.targets,
-            given_to_miopen(cases),
-            TestResults(
+            workloads=logged_workloads(cases),
+            tested=TestResults(
                 findings=found.audit.damage() if found.subject.layers else (),
                 coverage=used_by(cases, files),
             ),
@@ -65,9 +68,11 @@ def run_in_subject(
     return examiner.examine(request, work, to_run=True)
 
 
-def given_to_miopen(cases: Sequence[Case]) -> tuple[Workload, ...]:
+def logged_workloads(cases: Sequence[Case]) -> tuple[Workload, ...]:
+    """Return the workloads that the cases' logs mention, apart from GEMMs."""
     mentions = Mentions()
     for case in cases:
         for window in Pasted(io.BytesIO(case.log.encode(errors="replace"))).windows():
             mentions.read(window)
-    return tuple(dict.fromkeys(e for e in mentions.workloads().values() if e.op != "gemm"))
+    distinct = dict.fromkeys(mentions.workloads().values())
+    return tuple(workload for workload in distinct if workload.op != "gemm")

@@ -1,7 +1,7 @@
 """Starting a subject's HIP runtime on the virtual GPU, and testing its copies and fills.
 
-The runtime's copy and fill kernels have private arguments, which the virtual GPU has to know. With
-a runtime that has changed them, every result would be wrong by rocsmith's fault.
+The virtual GPU has to know the private arguments of the runtime's copy and fill kernels. If a
+runtime changed them, every result would be wrong, and the fault would be rocsmith's.
 """
 
 import posixpath
@@ -15,6 +15,7 @@ from rocsmith.device.testbed import Testbed
 from rocsmith.device.virtual import Level
 from rocsmith.errors import MachineError
 from rocsmith.findings import Finding, errors_in, finding, in_log
+from rocsmith.libraries import registry
 from rocsmith.results.cases import Case
 from rocsmith.spec.targets import OVERRIDE, Target, overriding_name
 
@@ -36,11 +37,9 @@ class StartFailure:
 def start_failure(bed: Testbed, library: str | None = None) -> StartFailure | None:
     """Run the self-test, and raise MachineError if the runtime starts but fails it.
 
-    `library` is the runtime. By default it is loaded through the subject's MIOpen, whose RPATH may
-    be what finds it.
+    `library` is the runtime to test. The default is the subject's own.
     """
-    subject, target = bed.subject, bed.target
-    library = library or (subject.miopen.path if subject.found_miopen else subject.hip_runtime)
+    target, library = bed.target, library or registry.runtime_loader(bed.subject)
     if not (library and bed.virtual_gpu):
         return None
     variables = {k: v for k, v in bed.sandbox.environment.items() if k not in _HIDE_DEVICES}
@@ -53,7 +52,9 @@ def start_failure(bed: Testbed, library: str | None = None) -> StartFailure | No
     if seen.started or seen.unmodelled:
         limits.blame_address_limit("The virtual GPU's self-test failed.")
         raise _unsupported(bed, ending(done))
-    found = [each for each in in_log(done.output, target=target.name) if each.severity == "error"]
+    found = [
+        fault for fault in in_log(done.output, target=target.name) if fault.severity == "error"
+    ]
     if OVERRIDE in variables and not overriding_name(variables[OVERRIDE]):
         detail = f'It is "{variables[OVERRIDE]}".'
         found.insert(0, finding("gfx-override-invalid", detail, target=target.name))
@@ -64,7 +65,7 @@ def start_failure(bed: Testbed, library: str | None = None) -> StartFailure | No
 
 
 def check_runtimes(bed: Testbed, seen: Trace, tested: Iterable[str]) -> None:
-    """Run the self-test on each other runtime that a program brought, as the program started it."""
+    """Run the self-test on each untested runtime that a program loaded, with its variables."""
     done = set(tested)
     for libraries, variables in seen.runtimes.items():
         for path in libraries:

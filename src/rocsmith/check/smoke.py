@@ -6,6 +6,7 @@ from rocsmith.check.recipe_tests import recipe_cases, recipe_tests
 from rocsmith.check.usage import used_by
 from rocsmith.check.workloads.suite import default_workloads, runnable, runtime_case, smoke
 from rocsmith.errors import UsageError
+from rocsmith.libraries import registry
 from rocsmith.results.result import Result, TestResults
 from rocsmith.results.verdict import Device
 from rocsmith.spec.workloads import Workload
@@ -42,14 +43,14 @@ def smoke_subject(
                 kernel_db=kernel_db,
                 timeout=timeout,
             )
-        elif named or must_compute or not subject.hip_runtime:
+        elif named or must_compute or not registry.hip_runtime(subject):
             lacks = "has no libMIOpen or other library for these workloads"
             raise UsageError(
                 f"{subject.name} {lacks}.", fix="Name the root that has it with --base."
             )
         else:
             cases = tuple(runtime_case(testbeds.virtual(subject, target)) for target in targets)
-        reported = [subject.as_reported(project.targets, each) for each in targets]
+        reported = [subject.as_reported(project.targets, target) for target in targets]
         others = found.audit.database_findings(reported) if kernel_db else ()
         if found.stack:
             cases = tuple(declared(case, found.stack.stack.spec.limits) for case in cases)

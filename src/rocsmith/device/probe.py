@@ -1,24 +1,25 @@
 """Command lines of the probe, the program that runs a workload or the self-test."""
 
 from rocsmith.device.virtual import BINARIES
-from rocsmith.spec.workloads import Gemm, Workload
+from rocsmith.libraries import registry
+from rocsmith.libraries.library import Library, Mode
+from rocsmith.spec.workloads import Workload
 from rocsmith.subjects.subject import Subject
 
 
-def workload_command(subject: Subject, workload: Workload, find: str = "default") -> list[str]:
-    """`find` is a convolution's find mode, or which of a GEMM's libraries computes it."""
-    if isinstance(workload, Gemm):
-        find = find if find in workload.through else workload.through[0]
-        library, own = subject.library(f"lib{find}") or f"lib{find}.so", "gemm.so"
-    else:
-        library, own = subject.miopen.path, "workloads.so"
-    values = workload.model_dump() | {"find": find}
+def workload_command(
+    subject: Subject, workload: Workload, library: Library | None = None, mode: Mode | None = None
+) -> list[str]:
+    """Return the command that runs a workload, by default in its first library's first mode."""
+    library = library or registry.meant_for(workload)[0]
+    mode = mode or library.modes(workload)[0]
+    values = workload.model_dump() | {"find": mode.name}
     options = [f"{key}={_spelt(value)}" for key, value in values.items()]
-    return [f"{BINARIES}/probe", library, f"{BINARIES}/{own}", *options]
+    return [f"{BINARIES}/probe", library.require(subject), f"{BINARIES}/{library.probe}", *options]
 
 
 def self_test_command(library: str) -> list[str]:
-    """`library` is the HIP runtime, or a library that needs it."""
+    """Return the command of the self-test. `library` is the HIP runtime, or one that loads it."""
     return [f"{BINARIES}/probe", library, f"{BINARIES}/self-test.so"]
 
 

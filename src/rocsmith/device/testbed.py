@@ -16,7 +16,6 @@ from rocsmith.device.virtual import TOP, Level, VirtualGpu
 from rocsmith.engine.cache import ResultCache
 from rocsmith.engine.pool import Pool
 from rocsmith.errors import FREE_SPACE, MachineError
-from rocsmith.libraries.miopen.paths import database_folder
 from rocsmith.process import Finished, Output
 from rocsmith.results import verdict
 from rocsmith.results.verdict import Device
@@ -33,7 +32,7 @@ _NOT_WRITTEN = re.compile(r"rocsmith: cannot write .*")
 
 @dataclass(frozen=True)
 class Testbed:
-    """Each method but `run` returns a changed copy."""
+    """A subject's sandbox with one GPU. Each method but `run` returns a changed copy."""
 
     __test__ = False  # pytest would take it for a test by its name.
 
@@ -46,6 +45,7 @@ class Testbed:
     virtual_gpu: VirtualGpu | None
     """None on a real GPU."""
     forced: Mapping[str, str] = field(default_factory=dict)
+    """See `forcing`."""
 
     @property
     def executes(self) -> bool:
@@ -72,11 +72,6 @@ class Testbed:
         """Change fields of the VirtualGpu."""
         assert self.virtual_gpu
         return replace(self, virtual_gpu=replace(self.virtual_gpu, **changes))
-
-    def without_kernel_db(self) -> "Testbed":
-        if not self.subject.found_miopen:
-            return self
-        return replace(self, sandbox=self.sandbox.hiding(database_folder(self.subject), "*.kdb"))
 
     def run(
         self,
@@ -132,6 +127,7 @@ class Testbed:
         return sandbox
 
     def _check_own_parts(self, done: Finished) -> None:
+        """Raise MachineError if the preloaded library did not load, or wrote no whole trace."""
         if TOP in done.output and (found := _NOT_PRELOADED.search(done.output)):
             raise MachineError(
                 f"The virtual GPU does not load in {self.subject.name}: {found[0]}",
@@ -173,7 +169,13 @@ class Testbeds:
         own = binaries.built(self.cache, self.sandboxes)
         sandbox = sandbox.adding_to_etc(listed).bind(own, virtual.BINARIES)
         bed = Testbed(
-            self.cache, self.sandboxes, self.interpreters, subject, target, sandbox, device
+            cache=self.cache,
+            sandboxes=self.sandboxes,
+            interpreters=self.interpreters,
+            subject=subject,
+            target=target,
+            sandbox=sandbox,
+            virtual_gpu=device,
         )
         if not subject.compiler_cache:
             return bed

@@ -1,1 +1,4 @@
-"""What rocsmith knows about MIOpen, rocBLAS and hipBLASLt."""
+"""What rocsmith knows about MIOpen, rocBLAS and hipBLASLt.
+
+`library.py` has the protocol, and `registry.py` lists the libraries that implement it.
+"""

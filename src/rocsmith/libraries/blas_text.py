@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from rocsmith.libraries.miopen.driver import GAP, Keys
+from rocsmith.libraries.command_lines import GAP, Keys
 
 Fields = Mapping[str, str]
 """A GEMM in the bench programs' option names."""
@@ -47,7 +47,7 @@ _SYNONYMS = {
     "col_stride_c": "ldc",
     "col_stride_d": "ldd",
 }
-# What a workload always has, and the values that mean the same.
+# Options that a workload cannot express, each with the values that a workload implies.
 _PLAIN = {
     "alpha": {"1"},
     "beta": {"0"},
@@ -85,21 +85,27 @@ def of_bench(program: str, options: str) -> Fields:
     if program == "hipblaslt-bench":
         usual = {"function": "matmul", "precision": "f16_r", "compute_type": "f32_r"}
     else:
-        usual = {"function": "", "precision": "f32_r"} | {f"ld{each}": "128" for each in "abc"}
+        usual = {"function": "", "precision": "f32_r"} | {f"ld{matrix}": "128" for matrix in "abc"}
     return sizes | usual | given
 
 
 def of_trace(line: str) -> Fields:
-    """rocBLAS logs the arguments in the order of the function's parameters."""
+    """Parse a line of rocBLAS's trace, which has the arguments in the order of the parameters."""
     function, *values = re.sub(r"\([^)]*\)", "0", line).split(",")
     typed, strided, batched = ("_ex" in function, "strided" in function, "batched" in function)
 
     def matrix(name: str) -> list[str]:
-        return [name, *[f"{name}_type"] * typed, f"ld{name}", *[f"stride_{name}"] * strided]
+        names = [name, f"{name}_type", f"ld{name}"] if typed else [name, f"ld{name}"]
+        return [*names, f"stride_{name}"] if strided else names
 
     names = ["transa", "transb", "m", "n", "k", "alpha", *matrix("a"), *matrix("b"), "beta"]
-    names += [*matrix("c"), *matrix("d") * typed, *["batch_count"] * batched]
-    names += ["compute_type", "algo", "solution_index", "flags"] * typed
+    names += matrix("c")
+    if typed:
+        names += matrix("d")
+    if batched:
+        names.append("batch_count")
+    if typed:
+        names += ["compute_type", "algo", "solution_index", "flags"]
     if len(values) < len(names):
         raise ValueError("the line is cut off")
     return dict(zip(names, values, strict=False)) | {"function": function}
@@ -111,7 +117,7 @@ def of_mapping(text: str) -> Fields:
 
 
 def of_matmul(line: str) -> Fields:
-    """A layout has the rows and columns as they are stored, before any transposition."""
+    """Parse a line of hipBLASLt's trace. Its rows and columns are those before transposition."""
     a, b, d, how = (
         _named(iter(re.findall(r"(\w+)=(\w+)", line.partition(f"{name}=[")[2].partition("]")[0])))
         for name in ("Adesc", "Bdesc", "Ddesc", "computeDesc")
@@ -145,8 +151,8 @@ def keys_of(fields: Fields) -> tuple[Keys, list[str]]:
     letter, strided, batched, _, matmul = called.groups()
     precision = letter or fields.get("precision", "").lower()
     a_type, *others, compute = (
-        _TYPES.get(given := fields.get(f"{each}_type", precision).removeprefix("c_"), given)
-        for each in (*"abcd", "compute")
+        _TYPES.get(given := fields.get(f"{matrix}_type", precision).removeprefix("c_"), given)
+        for matrix in (*"abcd", "compute")
     )
     if a_type not in _DTYPES:
         raise ValueError(f"workloads have no matrices of the type {a_type}")
@@ -161,9 +167,11 @@ def keys_of(fields: Fields) -> tuple[Keys, list[str]]:
         "transpose_b": fields.get("transb", "N").upper() != "N",
         "through": ["hipblaslt" if matmul else "rocblas"],
     }
-    lost = [f"the type {each}" for each in dict.fromkeys(others) if each not in {a_type, ""}]
-    lost += [f"compute_type {compute}"] * (compute != sums)
-    lost += ["the arrays of pointers"] * bool(batched and not strided)
+    lost = [f"the type {other}" for other in dict.fromkeys(others) if other not in {a_type, ""}]
+    if compute != sums:
+        lost.append(f"compute_type {compute}")
+    if batched and not strided:
+        lost.append("the arrays of pointers")
     lost += _spacing(fields, keys)
     for name, plain in _PLAIN.items():
         if name in fields and re.sub(r"\.0*$", "", fields[name]) not in plain:
@@ -172,8 +180,11 @@ def keys_of(fields: Fields) -> tuple[Keys, list[str]]:
 
 
 def _spacing(fields: Fields, keys: Keys) -> Iterator[str]:
-    """A workload's matrices are packed. The bench programs raise a smaller spacing to that."""
-    m, n, k = (keys[each] for each in "mnk")
+    """Yield the leading dimensions and strides that a workload's packed matrices do not have.
+
+    A leading dimension that is too small does not count, as the bench programs raise it.
+    """
+    m, n, k = (keys[size] for size in "mnk")
     shapes = {"a": (k, m) if keys["transpose_a"] else (m, k), "c": (m, n), "d": (m, n)}
     shapes["b"] = (n, k) if keys["transpose_b"] else (k, n)
     for name, (rows, columns) in sorted(shapes.items()):

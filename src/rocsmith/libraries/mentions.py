@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from rocsmith.formats.pasted import Window
 from rocsmith.hashing import digest
 from rocsmith.libraries import blas_text
+from rocsmith.libraries.command_lines import Keys
 from rocsmith.libraries.miopen import driver, logged
 from rocsmith.spec.workloads import Conv, Workload
 
@@ -18,7 +19,7 @@ MOST = 10_000
 Mention = tuple[Any, ...]
 """A workload as a log names it: the kind of line, then the text that defines the workload."""
 
-# From the form that tells most to the one that tells least.
+# The kinds of line, from the most detailed to the least.
 _DRIVER, _GEMM, _KEY, _CALL = range(4)
 _NOTES_SHOWN = 10
 _CALL_LENGTH = 4000
@@ -30,6 +31,8 @@ _OTHER_WAY = {"forward": "backward-data", "backward-data": "forward"}
 
 
 class Mentions:
+    """Collects the workloads of a text, which is read one window at a time."""
+
     def __init__(self) -> None:
         self.overflowed = False
         self._parsed: dict[Mention, Workload | str | None] = {}
@@ -55,7 +58,9 @@ class Mentions:
 
     @property
     def unreadable(self) -> list[str]:
-        return list(dict.fromkeys(each for each in self._parsed.values() if isinstance(each, str)))
+        return list(
+            dict.fromkeys(parsed for parsed in self._parsed.values() if isinstance(parsed, str))
+        )
 
     @property
     def notes(self) -> list[str]:
@@ -63,8 +68,9 @@ class Mentions:
         notes = []
         kinds = {"Not taken as a workload": self.unreadable, "Not exact": list(self._inexact)}
         for title, texts in kinds.items():
-            notes += [f"{title}: {each}" for each in texts[:_NOTES_SHOWN]]
-            notes += [f"{title}: {len(more)} more."] if (more := texts[_NOTES_SHOWN:]) else []
+            notes += [f"{title}: {text}" for text in texts[:_NOTES_SHOWN]]
+            if more := texts[_NOTES_SHOWN:]:
+                notes.append(f"{title}: {len(more)} more.")
         return notes
 
     def workloads(self) -> dict[Mention, Workload]:
@@ -75,14 +81,12 @@ class Mentions:
         parsed = {m: w for m, w in self._parsed.items() if w and not isinstance(w, str)}
         best: dict[tuple[object, ...], tuple[int, Workload]] = {}
         chosen = {}
-        for mention in sorted(parsed, key=lambda each: each[0]):
+        for mention in sorted(parsed, key=lambda mention: mention[0]):
             workload, problem = parsed[mention], _problem(parsed[mention])
             own = (mention[0], workload)
             # A trace's type is a guess, and it has no dropout. A key does not say "transposed".
-            shape, typed = (
-                best.setdefault((problem,), own),
-                best.setdefault((problem, workload.dtype), own),
-            )
+            shape = best.setdefault((problem,), own)
+            typed = best.setdefault((problem, workload.dtype), own)
             form, better = shape if mention[0] == _CALL else typed
             chosen[mention] = better if form < mention[0] else workload
         return {mention: chosen[mention] for mention in parsed}
@@ -110,12 +114,11 @@ class Mentions:
         for call in _within(logged.CALL, window):
             self._note_data_type(text, done, done := call.start())
             limit = call.end() + _CALL_LENGTH
-            body = (
-                call.end(),
-                limit if (at := text.find("miopenStatus_t", call.end(), limit)) < 0 else at,
-            )
-            fields = tuple(logged.DESCRIPTOR.findall(text, *body))
-            fields += tuple(logged.STEPS.findall(text, *body)) if "RNN" in call[0] else ()
+            next_call = text.find("miopenStatus_t", call.end(), limit)
+            end = limit if next_call < 0 else next_call
+            fields = tuple(logged.DESCRIPTOR.findall(text, call.end(), end))
+            if "RNN" in call[0]:
+                fields += tuple(logged.STEPS.findall(text, call.end(), end))
             yield call.start(), (_CALL, call[0], fields, self._data_type)
         self._note_data_type(text, done, window.end)
 
@@ -131,16 +134,16 @@ def _within(pattern: re.Pattern[str], window: Window) -> Iterator[re.Match[str]]
 
 def _commands(window: Window) -> Iterator[tuple[int, Mention]]:
     text = window.text
-    named = {each.start("base"): each for each in _within(driver.COMMAND, window)}
+    named = {match.start("base"): match for match in _within(driver.COMMAND, window)}
     bare = {
-        each.start(): each
+        match.start(): match
         for form in driver.ARGUMENTS
-        for each in _within(form, window)
-        if not driver.MODE_FLAG.search(text, max(each.start() - _CONTEXT, 0), each.start())
+        for match in _within(form, window)
+        if not driver.MODE_FLAG.search(text, max(match.start() - _CONTEXT, 0), match.start())
     }
     for command in (bare | named).values():
         base, flags, cut = command.groups()
-        # With no flag it is prose, unless the line ends there.
+        # A name with no flag after it is prose, unless the line ends there.
         if flags or cut or text[command.end()] in "\n`":
             before = text[max(command.start() - _CONTEXT, 0) : command.start()].rpartition("\n")[2]
             called = (
@@ -151,16 +154,16 @@ def _commands(window: Window) -> Iterator[tuple[int, Mention]]:
 
 def _gemms(window: Window) -> Iterator[tuple[int, Mention]]:
     text = window.text
-    for each in _within(blas_text.BENCH, window):
-        yield each.start(), (_GEMM, f"{each[1] or each[2]}-bench", each[3])
-    for each in _within(blas_text.TRACE, window):
-        line = text[each.start() - 1 : each.end()].lstrip("_")
-        yield each.start(), (_GEMM, "trace", _ADDRESS.sub("0", line))
-    for each in _within(blas_text.MATMUL, window):
-        yield each.start(), (_GEMM, "matmul", _ADDRESS.sub("0", each[0]))
-    for each in _within(blas_text.MAPPING, window):
-        if (start := text.rfind("{", max(each.start() - _CALL_LENGTH, 0), each.start())) >= 0:
-            yield each.start(), (_GEMM, "mapping", _ADDRESS.sub("0", text[start : each.end()]))
+    for match in _within(blas_text.BENCH, window):
+        yield match.start(), (_GEMM, f"{match[1] or match[2]}-bench", match[3])
+    for match in _within(blas_text.TRACE, window):
+        line = text[match.start() - 1 : match.end()].lstrip("_")
+        yield match.start(), (_GEMM, "trace", _ADDRESS.sub("0", line))
+    for match in _within(blas_text.MATMUL, window):
+        yield match.start(), (_GEMM, "matmul", _ADDRESS.sub("0", match[0]))
+    for match in _within(blas_text.MAPPING, window):
+        if (start := text.rfind("{", max(match.start() - _CALL_LENGTH, 0), match.start())) >= 0:
+            yield match.start(), (_GEMM, "mapping", _ADDRESS.sub("0", text[start : match.end()]))
 
 
 def _keys(window: Window) -> Iterator[tuple[int, Mention]]:
@@ -169,7 +172,7 @@ def _keys(window: Window) -> Iterator[tuple[int, Mention]]:
         yield ending.start(), (_KEY, before[len(before.rstrip("0123456789x-")) :] + ending[0])
 
 
-def _keys_of(mention: Mention) -> tuple[driver.Keys, list[str]]:
+def _keys_of(mention: Mention) -> tuple[Keys, list[str]]:
     form, *parts = mention
     if form == _KEY:
         return logged.keys_of_key(parts[0]), []
@@ -196,14 +199,14 @@ def _keys_of(mention: Mention) -> tuple[driver.Keys, list[str]]:
 def _as_written(mention: Mention) -> str:
     form, first, *rest = mention
     if form == _GEMM:
-        return f"{first * first.endswith('-bench')}{rest[0]}"
+        return f"{first}{rest[0]}" if first.endswith("-bench") else str(rest[0])
     return f"MIOpenDriver {first}{rest[0]}" if form == _DRIVER else str(first)
 
 
-def _named(keys: driver.Keys) -> Workload:
+def _named(keys: Keys) -> Workload:
     workload = _WORKLOAD.validate_python(keys | {"name": "unnamed"})
     names = "mnk" if workload.op == "gemm" else ("steps", "batch", "input_size", "hidden")
-    sizes = keys.get("input") or [keys[each] for each in names]
+    sizes = keys.get("input") or [keys[name] for name in names]
     words = [workload.op, workload.dtype, "x".join(map(str, sizes))[:50]]
     name = "-".join([*words, digest(workload.model_dump())[:6]])
     return workload.model_copy(update={"name": name})
@@ -213,6 +216,6 @@ def _problem(workload: Workload) -> str:
     """Return a workload's problem, without the details that only some kinds of line have."""
     keys = workload.model_dump(exclude={"name", "dtype", "dropout", "transposed", "channels_last"})
     if isinstance(workload, Conv) and workload.transposed:
-        passes = sorted(_OTHER_WAY.get(each, each) for each in workload.passes)
+        passes = sorted(_OTHER_WAY.get(direction, direction) for direction in workload.passes)
         keys |= {"input": workload.output, "output": workload.input, "passes": passes}
     return digest(keys | {"passes": sorted(keys["passes"])})

@@ -14,9 +14,8 @@ import msgpack
 from rocsmith.formats import elf
 from rocsmith.formats.tree import Tree
 from rocsmith.spec.targets import Target
-from rocsmith.subjects.contents import CODE_FILES, LAYOUTS
-from rocsmith.subjects.loader import Loaded
-from rocsmith.subjects.scope import Scope, some, stem
+from rocsmith.subjects.contents import CODE_FILES
+from rocsmith.subjects.scope import Scope, some
 from rocsmith.subjects.subject import Subject
 
 LISTS = (".dat", ".dat.zlib")
@@ -25,27 +24,39 @@ _INDEX = re.compile(r"TensileLibrary_(?:lazy_)?(gfx[0-9a-f]+)\.(?:dat|yaml)(?:\.
 
 
 @dataclass(frozen=True)
+class TensileLayout:
+    """Where a library looks for its Tensile files."""
+
+    variable: str
+    """The environment variable that names another folder."""
+    folders: tuple[str, ...]
+    """Globs, relative to the library's folder. If none matches, messages name the second."""
+    needs: tuple[str, ...] = ()
+    """The starts of file names that every target needs, if the library has them as strings."""
+
+
+@dataclass(frozen=True)
 class TensileFiles:
+    """The Tensile files of one library in a subject."""
+
     tree: Tree
     folder: str
     needs: tuple[str, ...]
     """The starts of the names of files that every target needs."""
 
     @classmethod
-    def of(cls, subject: Subject, library: Loaded) -> Self | None:
-        if not (rule := LAYOUTS["tensile"].get(stem(library))):
-            return None
-        tree, real = subject.tree, subject.tree.resolve(library.path)
-        beside = [posixpath.join(posixpath.dirname(real), each) for each in rule["folders"]]
-        usual = next((found for each in beside for found in tree.glob(each)), beside[1])
+    def of(cls, subject: Subject, library: str, layout: TensileLayout) -> Self:
+        tree, real = subject.tree, subject.tree.resolve(library)
+        beside = [posixpath.join(posixpath.dirname(real), folder) for folder in layout.folders]
+        usual = next((found for pattern in beside for found in tree.glob(pattern)), beside[1])
         constants = elf.mapped(tree.host(real), ".rodata")
-        needs = tuple(each for each in rule["needs"] if re.search(each.encode(), constants))
-        return cls(tree, subject.environment.get(rule["variable"]) or usual, needs)
+        needs = tuple(name for name in layout.needs if re.search(name.encode(), constants))
+        return cls(tree, subject.environment.get(layout.variable) or usual, needs)
 
     @functools.cached_property
     def folders(self) -> list[str]:
         own = (f"{self.folder}/{n}" for n in self.tree.names(self.folder) if n.startswith("gfx"))
-        return [self.folder, *(each for each in own if self.tree.names(each))]
+        return [self.folder, *(folder for folder in own if self.tree.names(folder))]
 
     @functools.cached_property
     def _names(self) -> list[str]:
@@ -72,7 +83,7 @@ class TensileFiles:
         return {part for index in indexes if index for part in index.parts}
 
     def folder_for(self, device: Target) -> str:
-        """The library tries ARCH-XNACK/, then ARCH/, and then the folder itself."""
+        """Return a device's folder. The library tries ARCH-XNACK/, ARCH/, and then the top."""
         names = (f"{device.name}-xnack{'+' if device.xnack else '-'}", device.name)
         return next((f for n in names if (f := f"{self.folder}/{n}") in self.folders), self.folder)
 
@@ -84,10 +95,8 @@ class TensileFiles:
         }
         files = shared | scope.data_files(folder, "")
         own = [name for name in files if _is_for(device, name)]
-        indexes, code = (
-            list(filter(_INDEX.fullmatch, own)),
-            [n for n in own if n.endswith(CODE_FILES)],
-        )
+        indexes = list(filter(_INDEX.fullmatch, own))
+        code = [name for name in own if name.endswith(CODE_FILES)]
         if not code or not (indexes or "TensileLibrary.dat" in files):
             yield f"{folder} has no {'index' if code else 'code'} for {device.name}."
             return
@@ -102,7 +111,8 @@ class TensileFiles:
             damaged += [
                 name for name in names if name.endswith(LISTS) and not _is_readable(files[name])
             ]
-            absent += [f"{part}.dat"] * (not names)
+            if not names:
+                absent.append(f"{part}.dat")
         absent += (
             f"the code of {p}" for p in sorted(parts) if not any(n.startswith(p) for n in code)
         )
@@ -135,14 +145,14 @@ def is_index(name: str) -> bool:
 
 
 def read_index(file: Path) -> TensileIndex | None:
-    """None if the file is not MessagePack."""
+    """Read an index. Return None if the file is not MessagePack."""
     index = TensileIndex(set(), set())
 
     def note(entry: dict[object, object]) -> None:
-        if (kind := entry.get("type")) in ("Placeholder", "Processor"):
-            (index.parts if kind == "Placeholder" else index.processors).add(
-                str(entry.get("value"))
-            )
+        if entry.get("type") == "Placeholder":
+            index.parts.add(str(entry.get("value")))
+        elif entry.get("type") == "Processor":
+            index.processors.add(str(entry.get("value")))
 
     try:
         msgpack.unpackb(_packed(file), object_hook=note, strict_map_key=False)

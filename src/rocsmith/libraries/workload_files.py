@@ -43,7 +43,7 @@ def workloads_in(path: Path) -> tuple[Workload, ...]:
             f"{path} has more than {MOST:,} distinct workloads.", fix="Split the file."
         )
     if not found:
-        reasons = "".join(f"\n  {each}" for each in mentions.unreadable[:5])
+        reasons = "".join(f"\n  {reason}" for reason in mentions.unreadable[:5])
         fix = "Give workload YAML, or commands or logs of MIOpen, rocBLAS or hipBLASLt."
         raise UsageError(f"{path} has no workload that can be run.{reasons}", fix=fix)
     for note in mentions.notes:

@@ -32,7 +32,10 @@ def check_image(
     request: ReleaseRequest,
     planned: Sequence[TargetTests],
 ) -> TestResults:
-    """Raises CasesFailedError if a test fails."""
+    """Test an image. Raises CasesFailedError if a test fails.
+
+    `planned` has the tests of the packages, which run again if the image's code was trimmed.
+    """
     image = plan.image
     changed = image.trim or plan.base.name != "base" or image.files or image.links or image.python
     workloads = request.workloads if changed and "target" in image.parts else ()
@@ -40,11 +43,17 @@ def check_image(
     if not (workloads or image.tests or again):
         return TestResults()
     kernels = HashedPath.of(project.path("kernels/conv2d.hip").parent)
-    return stored_pass(
-        testbeds.cache.result(
-            "tests", _test, testbeds, plan, request.targets, workloads, again, kernels
-        )
+    folder = testbeds.cache.result(
+        "tests",
+        _test,
+        testbeds=testbeds,
+        plan=plan,
+        targets=request.targets,
+        workloads=workloads,
+        again=again,
+        kernels=kernels,
     )
+    return stored_pass(folder)
 
 
 def _test(
@@ -62,23 +71,23 @@ def _test(
     ):
         cases = smoke(testbeds, subject, targets, workloads)
         audited: list[Finding] = []
-        for each in again:
-            found = (
-                Audit(subject, each.table).findings([each.target]) if workloads or each.own else ()
-            )
-            audited += (one for one in found if one.severity == "error")
-            ran = recipe_cases(testbeds, each.own, subject, each.target, "virtual")
-            cases += tuple(declared(case, each.limits) for case in ran)
+        for tests in again:
+            if workloads or tests.own:
+                findings = Audit(subject, tests.table).findings([tests.target])
+                audited += (found for found in findings if found.severity == "error")
+            ran = recipe_cases(testbeds, tests.own, subject, tests.target, device="virtual")
+            cases += tuple(declared(case, tests.limits) for case in ran)
         cases = tuple(replace(case, workload=f"{plan.name}.{case.workload}") for case in cases)
         beds = (testbeds.virtual(subject, target) for target in one_of_each(targets))
         own = tuple(case for bed in beds for case in _own_tests(bed, plan, kernels.path))
-    notes = (finding("device-code-trimmed", f"The image is {plan.file}."),) * plan.image.trim
+    if plan.image.trim:
+        audited.append(finding("device-code-trimmed", f"The image is {plan.file}."))
     tested = TestResults.asking("virtual", targets if workloads else (), cases)
-    store_pass(folder, tested + TestResults(own, (*audited, *notes)))
+    store_pass(folder, tested + TestResults(cases=own, findings=tuple(audited)))
 
 
 def _own_tests(bed: Testbed, plan: ImagePlan, kernels: Path) -> Iterator[Case]:
-    """An image's test need not launch a kernel."""
+    """Run the tests that the image defines. They need not launch a kernel."""
     target = bed.target
     code = bed.subject.served.get(target.name, target.name)
     bed = bed.bind(kernels, "/tmp/kernels").setting({"KERNELS": "/tmp/kernels", "GFX": code})
@@ -87,7 +96,7 @@ def _own_tests(bed: Testbed, plan: ImagePlan, kernels: Path) -> Iterator[Case]:
         case = run_program(bed, program, "auto")
         if case.status == "fail":
             detail = f"Test {name} of the image {plan.name}:\n{Finished(1, case.log).tail}"
-            causes = (each for each in case.findings if each.code != "crashed")
+            causes = (found for found in case.findings if found.code != "crashed")
             failed = finding("image-test-failed", detail, target=target.name)
             case = replace(case, findings=ranked([*causes, failed]))
         yield case

@@ -8,7 +8,7 @@ from rocsmith import progress
 from rocsmith.check.kernel_databases import precompile
 from rocsmith.device.testbed import Testbeds
 from rocsmith.formats.tree import Tree, lay, make_folders
-from rocsmith.libraries.miopen.paths import DATABASES
+from rocsmith.libraries.miopen.installation import DATABASES
 from rocsmith.lock.stack import LockedStack
 from rocsmith.packaging.bundle import Bundle
 from rocsmith.packaging.stack_packages import StagedPart, check_links, staged_parts
@@ -28,7 +28,7 @@ class CompilerCaches:
     folder: Path
 
     def key_material(self) -> None:
-        """The caches start empty, and only the stack's own compiler fills them."""
+        """Add nothing to a key, as they start empty and only the stack's compiler fills them."""
 
     def given_to(self, subject: Subject, target: Target) -> Subject:
         (own := self.folder / subject.served.get(target.name, target.name)).mkdir(exist_ok=True)
@@ -44,7 +44,7 @@ def kernel_database(
     target: Target,
     workloads: Sequence[Workload],
 ) -> StagedPart:
-    """Raises CasesFailedError if a workload fails."""
+    """Precompile the workloads for a target. Raises CasesFailedError if one of them fails."""
     parts = staged_parts(built, "target", target.name)
     folder = testbeds.cache.result(
         "kernels",
@@ -81,5 +81,5 @@ def _precompile(
             lay(part.folder, root, prefix)
         check_links(Tree(root), prefix)
         subject = compiled.given_to(in_prefix("the stack", root, prefix), target)
-        cases = precompile(testbeds, subject, target, workloads, databases)
+        cases = precompile(testbeds, subject, target, workloads, folder=databases)
     TestResults(cases).passed()

@@ -16,6 +16,7 @@ from rocsmith.check.usage import used_by
 from rocsmith.check.workloads.suite import runnable, smoke
 from rocsmith.device.testbed import Testbeds
 from rocsmith.findings import finding
+from rocsmith.libraries.miopen.library import MIOPEN
 from rocsmith.lock.stack import LockedStack
 from rocsmith.release.installing import Installation, installed
 from rocsmith.release.precompiling import CompilerCaches
@@ -65,11 +66,23 @@ class TargetTests:
         limited = project.workloads(name for name in named if name in project.named_workloads)
         repairs = (repair for recipe in stack.spec.recipes.values() for repair in recipe.repairs)
         repaired = project.workloads(name for repair in repairs for name in repair.shown_by)
-        return cls(target, project.targets, workloads, executed, limits, limited, repaired, own)
+        return cls(
+            target=target,
+            table=project.targets,
+            workloads=workloads,
+            executed=executed,
+            limits=limits,
+            limited=limited,
+            repaired=repaired,
+            own=own,
+        )
 
 
 def store_pass(folder: Path, tested: TestResults) -> None:
-    """Only a pass is cached, as a failure may have been the machine's. Raises CasesFailedError."""
+    """Write results that have passed, or raise CasesFailedError.
+
+    A failure is never cached, as the machine may have caused it.
+    """
     (folder / _FILE).write_bytes(_STORED.dump_json(tested.passed()))
 
 
@@ -81,20 +94,23 @@ def without_a_gpu(
     testbeds: Testbeds, compiled: CompilerCaches, what: Installation, tests: TargetTests
 ) -> TestResults:
     """Audit, and run the tests on the virtual GPU and the CPU. Raises CasesFailedError."""
-    return stored_pass(testbeds.cache.result("tests", _test, testbeds, compiled, what, tests))
+    folder = testbeds.cache.result(
+        "tests", _test, testbeds=testbeds, compiled=compiled, what=what, tests=tests
+    )
+    return stored_pass(folder)
 
 
 def on_hardware(
     testbeds: Testbeds, what: Installation, tests: TargetTests, required: bool
 ) -> TestResults:
-    """A GPU's state has no key, so this is never cached. Raises CasesFailedError."""
+    """Run the tests on a real GPU. The result is never cached. Raises CasesFailedError."""
     target, every = tests.target, dict.fromkeys([*tests.workloads, *tests.executed])
-    workloads = [each for each in every if each not in tests.limited]
+    workloads = [workload for workload in every if workload not in tests.limited]
     with installed(testbeds.cache, testbeds.sandboxes, what) as subject:
-        own = recipe_cases(testbeds, tests.own, subject, target, "gpu")
+        own = recipe_cases(testbeds, tests.own, subject, target, device="gpu")
         cases = [declared(case, tests.limits) for case in own]
         cases[:0] = smoke(testbeds, subject, [target], runnable(subject, workloads), device="gpu")
-    return TestResults.asking("gpu", [target] * required, cases).passed()
+    return TestResults.asking("gpu", [target] if required else [], cases).passed()
 
 
 def _test(
@@ -116,7 +132,7 @@ def _test(
             return TestResults.asking("cpu", [target], judged)
 
         def the_rest() -> TestResults:
-            cases = recipe_cases(testbeds, tests.own, subject, target, "auto")
+            cases = recipe_cases(testbeds, tests.own, subject, target, device="auto")
             own = TestResults(tuple(declared(case, tests.limits) for case in cases))
             return _audit_and_smoke(testbeds, subject, tests, precompiled=not what.extends) + own
 
@@ -133,12 +149,12 @@ def _audit_and_smoke(
     with progress.step(f"Audit {target}"):
         audit = Audit(subject, tests.table)
         findings = audit.findings([target]) if workloads or not audit.is_empty else ()
-        if not (workloads or subject.found_miopen):
+        if not (workloads or MIOPEN.find(subject)):
             return TestResults(findings=findings, coverage=audit.coverage)
-    # Elsewhere this is the subject's choice. Here a recipe has failed to ship a file.
+    # A missing model is only a warning in an audit. Here, a recipe has failed to ship it.
     findings = tuple(
-        replace(each, severity="error") if each.code == "heuristic-model-missing" else each
-        for each in findings
+        replace(found, severity="error") if found.code == "heuristic-model-missing" else found
+        for found in findings
     )
     cases: list[Case] = []
     if precompiled:
@@ -147,16 +163,16 @@ def _audit_and_smoke(
     # Precompiled kernels would hide a broken compiler.
     with progress.step(f"Test {target} with no kernel database"):
         cases += smoke(testbeds, subject, [target], workloads, kernel_db=False)
-    # One that is too large for this card makes no case. A limit is listed all the same.
+    # The workloads of limits and repairs run too, unless they are too large for this card.
     more = [workload for workload in (*tests.limited, *tests.repaired) if workload not in workloads]
     cases += (case for case in smoke(testbeds, subject, [target], more) if case.status != "not-run")
     judged = (declared(case, tests.limits) for case in cases)
-    return TestResults.asking("virtual", [target] if workloads else [], judged) + TestResults(
-        (), findings, (), audit.coverage
-    )
+    tested = TestResults.asking("virtual", [target] if workloads else [], judged)
+    return tested + TestResults(findings=findings, coverage=audit.coverage)
 
 
 def _compiled_nothing(case: Case) -> Case:
+    """Fail a case that compiled a kernel, although it had the kernel database."""
     if case.status != "pass" or not case.compiles:
         return case
     detail = f"{case.workload} was precompiled, yet it compiled {case.compiles} kernels."

@@ -38,7 +38,7 @@ class _Source:
     write: Callable[[Cuts, Selection, Path], folders.Losses | None]
     unpacked_image: Path | None = None
     configuration: str = ""
-    """An image's, which has its entry point."""
+    """An image's configuration as JSON, which has its entry point."""
 
 
 def slim_subject(
@@ -47,7 +47,7 @@ def slim_subject(
     out: Path | None,
     trials: Trials | None,
 ) -> Result:
-    """With no `out` only the sizes are worked out. With no `trials` there is no proof."""
+    """Slim a subject. With no `out` only sizes are reported, and with no `trials` no proof runs."""
     services = examiner.services
     if not request.targets.named:
         raise UsageError("slim needs the targets to keep.", fix="Name them with --gfx.")
@@ -80,13 +80,13 @@ def slim_subject(
                 copy = replace(request, stand_in=stand_in)
                 with examiner.opened(copy, to_run=False) as new:
                     program = _shadowed(trials.program, Path(word).resolve(), staged, new)
-                    tested = prove(services, old, new, trials, program)
+                    tested = prove(services, old, new, trials=trials, program=program)
                 ran = {case.workload for case in tested.cases}
                 result = replace(
                     result, workloads=tuple(w for w in trials.workloads if w.name in ran)
                 )
         if cuts.rewritten:
-            detail = f"Rewritten: {some([Path(each).name for each in cuts.rewritten])}."
+            detail = f"Rewritten: {some([Path(path).name for path in cuts.rewritten])}."
             tested += TestResults(findings=(finding("device-code-trimmed", detail),))
         if (result := result.joined(tested)).status != "pass":
             return result
@@ -115,7 +115,7 @@ def _is_wheel(path: Path) -> bool:
 
 
 def _destination(word: str, out: Path) -> Path:
-    """pip reads a wheel's name, so that stays unless `out` is a wheel's name too."""
+    """Check --out, and return the path to write. A wheel keeps its name unless `out` is one."""
     subject = Path(word)
     if str(out).startswith("docker:"):
         raise UsageError("--out is a file.", fix="Give it to `docker load --input` afterwards.")
@@ -127,7 +127,7 @@ def _destination(word: str, out: Path) -> Path:
         subject.is_dir() and is_folder(out) and not any(out.iterdir())
     ):
         raise UsageError(f"{out} exists already.", fix="Remove it, or choose another --out.")
-    above = next(each for each in out.absolute().parents if each.exists())
+    above = next(parent for parent in out.absolute().parents if parent.exists())
     if not (above.is_dir() and os.access(above, os.W_OK)):
         raise UsageError(f"Cannot write to {above}.", fix="Choose another --out.")
     return out if out.name else out.resolve()
@@ -158,7 +158,7 @@ def _unpack(subject: SubjectName, scratch: Path, compressors: Compressors) -> _S
     def write(cuts: Cuts, selection: Selection, out: Path) -> None:
         tars = layers.slimmed(cuts, selection)
         if parts:
-            slim_images.write(parts, tags or parts.tags, tars, compressors, out)
+            slim_images.write(parts, tags or parts.tags, tars, compressors, out=out)
         else:
             slim_images.write_root(archive, tars[0], compressors, out)
 
@@ -167,9 +167,9 @@ def _unpack(subject: SubjectName, scratch: Path, compressors: Compressors) -> _S
 
 
 def _slim_tags(name: str, tags: list[str]) -> list[str]:
-    """Loading the result must not take the name from the original."""
-    named = [each for each in tags if each in {name, f"{name}:latest"}]
-    return [f"{each}-slim" for each in (named or tags)[:1]]
+    """Return the slimmed image's tag, which differs so that loading it leaves the original's."""
+    named = [tag for tag in tags if tag in {name, f"{name}:latest"}]
+    return [f"{tag}-slim" for tag in (named or tags)[:1]]
 
 
 def _overrides(
@@ -219,7 +219,7 @@ def _notes(found: OpenSubject, overriding: Mapping[str, str], cuts: Cuts) -> Ite
 
 
 def _shadowed(program: Program | None, old: Path, staged: Path, new: OpenSubject) -> Program | None:
-    """A command must not reach the original folder, by a relative path or by its host path."""
+    """Hide the original folder from a program, by mounting the slimmed copy wherever it shows."""
     if not (program and program.folder and old.is_dir()):
         return program
     shadows = [str(old)] if new.subject.tree.host(str(old)).resolve() == old else []
@@ -227,4 +227,4 @@ def _shadowed(program: Program | None, old: Path, staged: Path, new: OpenSubject
         program = replace(program, folder=staged / cwd.relative_to(old))
     elif old.is_relative_to(cwd):
         shadows.append(f"{WORKING_FOLDER}/{old.relative_to(cwd)}")
-    return replace(program, binds=tuple((staged, each) for each in shadows))
+    return replace(program, binds=tuple((staged, shadow) for shadow in shadows))

@@ -40,18 +40,23 @@ class Trials:
 def prove(
     services: Services, old: OpenSubject, new: OpenSubject, trials: Trials, program: Program | None
 ) -> TestResults:
-    """`program` is that of the trials, as the slimmed subject must see it."""
+    """Compare the audits, the device code and the trials of the original and the slimmed subject.
+
+    `program` is the trials' program for the slimmed subject, with the original's folder hidden.
+    """
     with progress.step("Compare the audits and the device code"):
         known = set(old.audit.findings(old.targets))
         found = [
-            finding(CHANGED, f"The audit now finds {each.code}: {each.message}", target=each.target)
-            for each in new.audit.findings(old.targets)
-            if each not in known
+            finding(
+                CHANGED, f"The audit now finds {fault.code}: {fault.message}", target=fault.target
+            )
+            for fault in new.audit.findings(old.targets)
+            if fault not in known
         ]
         found += _lost_code(services, old, new.subject)
     if found:
         return TestResults(findings=tuple(found), coverage=new.audit.coverage)
-    cards = [each for each in old.targets if each.card]
+    cards = [target for target in old.targets if target.card]
     before = _run(services, old.subject, cards, trials)
     after = _run(services, new.subject, cards, replace(trials, program=program))
     shown = []
@@ -62,25 +67,27 @@ def prove(
             found.append(finding(CHANGED, f"{first.workload} {change}.", target=first.target))
         if change or first.status == "pass" or first.is_program or trials.are_named:
             shown.append(second)
-    launched = {each.device for each in shown if each.launches}
-    for target in (each for each in old.targets if str(each) not in launched):
-        detail = f"No kernel was launched on {target}, so only files were compared."
-        found.append(finding(UNPROVEN, detail, target=target.name))
+    launched = {case.device for case in shown if case.launches}
+    for target in old.targets:
+        if str(target) not in launched:
+            detail = f"No kernel was launched on {target}, so only files were compared."
+            found.append(finding(UNPROVEN, detail, target=target.name))
     coverage = (*new.audit.coverage, *used_by(shown, new.subject.tree))
     return TestResults(tuple(shown), tuple(found), coverage=coverage)
 
 
 def _lost_code(services: Services, old: OpenSubject, new: Subject) -> Iterator[Finding]:
     table, contents = old.audit.table, old.subject.contents
-    reported = (old.subject.as_reported(table, each) for each in old.targets)
-    wanted = ([*old.targets, *reported], table.by_elf_machine)
+    reported = (old.subject.as_reported(table, target) for target in old.targets)
+    targets = [*old.targets, *reported]
 
     def is_lost(path: str) -> bool:
         first, second = old.subject.tree.host(path), new.tree.host(path)
         if second.is_file() and filecmp.cmp(first, second, shallow=False):
             return False
         try:
-            return digests(first, *wanted) != (digests(second, *wanted) if second.exists() else [])
+            kept = digests(second, targets, table.by_elf_machine) if second.exists() else []
+            return digests(first, targets, table.by_elf_machine) != kept
         except (DamagedFileError, NotUnderstoodError):
             return True
 
@@ -94,7 +101,7 @@ def _lost_code(services: Services, old: OpenSubject, new: Subject) -> Iterator[F
 def _run(
     services: Services, subject: Subject, cards: Sequence[Target], trials: Trials
 ) -> list[Case]:
-    """Each subject has a compiler cache of its own, so that each must compile by itself."""
+    """Run the trials, with a new compiler cache so that neither subject compiles for the other."""
     workloads = trials.workloads if trials.are_named else runnable(subject, trials.workloads)
     if not cards or not (workloads or trials.program):
         return []
@@ -104,7 +111,7 @@ def _run(
         subject, testbeds = replace(subject, compiler_cache=compiled), services.testbeds
         cases = list(smoke(testbeds, subject, cards, workloads, timeout=trials.timeout))
         if program := trials.program:
-            beds = [testbeds.virtual(subject, each) for each in cards]
+            beds = [testbeds.virtual(subject, card) for card in cards]
             cases += services.pool.map(lambda bed: run_program(bed, program), beds)
     return cases
 
@@ -118,9 +125,11 @@ def _fails_anyway(case: Case, *, is_required: bool) -> Finding:
 def _difference(old: Case, new: Case) -> str:
     if (old.status, old.exit_status) != (new.status, new.exit_status):
         return f"had the status {old.status}, and now has {new.status}"
-    if more := {each.code for each in new.findings} - {each.code for each in old.findings}:
+    if more := {found.code for found in new.findings} - {found.code for found in old.findings}:
         return f"now has the finding {min(more)}"
-    if odd := sorted({each.name for each in old.kernels} ^ {each.name for each in new.kernels}):
+    if odd := sorted(
+        {kernel.name for kernel in old.kernels} ^ {kernel.name for kernel in new.kernels}
+    ):
         return f"launches {some([name[:100] for name in odd])} in only one of the two"
     if old.machine_code != new.machine_code:
         return "launches other kernels, or other machine code"

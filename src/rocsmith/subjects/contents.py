@@ -1,4 +1,4 @@
-"""Finding all that matters to a GPU in a tree, by each file's content and not by its name."""
+"""Finding a tree's binaries and device code, by each file's content and not by its name."""
 
 import os
 import posixpath
@@ -36,7 +36,7 @@ def is_pointer(path: Path) -> bool:
 
 @dataclass
 class Contents:
-    """Paths are inside the tree, and have no links in them."""
+    """What a scan has found. Paths are inside the tree, and have no symbolic links in them."""
 
     binaries: dict[str, list[str]] = field(default_factory=dict)
     """Each x86-64 program and shared library, with the libraries that it needs."""
@@ -51,7 +51,7 @@ class Contents:
 
 
 def scan(tree: Tree, tops: Iterable[tuple[Path, str]], *, all_own: bool) -> Contents:
-    """`tops` has host folders with their places in the tree.
+    """Search some folders. `tops` holds (host folder, path in the tree) pairs.
 
     Unless the files are `all_own`, a damaged library counts only if it has to do with ROCm.
     """
@@ -72,7 +72,8 @@ def scan(tree: Tree, tops: Iterable[tuple[Path, str]], *, all_own: bool) -> Cont
             except PermissionError:
                 if named or path.endswith(CODE_FILES):
                     raise UsageError(f"Cannot read {entry.path}: permission denied.") from None
-                found.unjudged += [f"{path} cannot be read by this user."] * ("/etc/" not in path)
+                if "/etc/" not in path:
+                    found.unjudged.append(f"{path} cannot be read by this user.")
     return found
 
 
@@ -80,9 +81,10 @@ def _entries(
     found: Contents, folder: Path, at: str, tree: Tree, mounts: Mapping[str, Path]
 ) -> Iterator[tuple[str, os.DirEntry[str]]]:
     try:
-        entries = sorted(os.scandir(folder), key=lambda each: each.name)
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError:
-        found.unjudged += [f"{at} cannot be read by this user."] * folder.is_dir()
+        if folder.is_dir():
+            found.unjudged.append(f"{at} cannot be read by this user.")
         return
     for entry in entries:
         path = f"{at}/{entry.name}"
@@ -106,7 +108,8 @@ def _read(found: Contents, path: str, file: Path, *, named: bool) -> None:
     elif header.startswith(sections.MAGIC) and (len(header) < 20 or header[18] == sections.X86_64):
         _read_binary(found, path, ElfImage(mapping(file)))
     elif header.startswith(sections.MAGIC):
-        found.unjudged += [f"{path} is not for x86-64."] * is_rocm_library(path)
+        if is_rocm_library(path):
+            found.unjudged.append(f"{path} is not for x86-64.")
     elif path.endswith(".hsaco") or (named and not _LINKER_SCRIPT.match(header)):
         wrong = POINTER if header.startswith(_POINTERS) else "is not an ELF file"
         raise DamagedFileError(wrong if header else "is empty")

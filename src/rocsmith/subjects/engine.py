@@ -15,6 +15,7 @@ _TIMEOUT_SECONDS = 600
 
 @contextmanager
 def engine(work: str, otherwise: str) -> Iterator["DockerClient"]:
+    """Connect to the engine. An error says what `work` failed, and what to do `otherwise`."""
     import docker
     import requests
 

@@ -55,7 +55,7 @@ def from_docker(cache: ResultCache, name: str) -> Subject:
 
 
 def from_folder(name: str, folder: Path) -> Subject:
-    """Open what `unpack` has made."""
+    """Open a folder that `unpack` has filled."""
     environment = json.loads((folder / "environment.json").read_text())
     return Subject(name, Tree(folder / "root"), environment=environment)
 
@@ -99,13 +99,16 @@ def unpack(cache: ResultCache, archive: Path, name: str, folder: Path) -> None:
 
 
 def note_environment(folder: Path, parts: ImageParts | None) -> None:
-    environment = dict(each.partition("=")[::2] for each in (parts.variables if parts else ()))
+    """Write the image's variables into the folder, for `from_folder`."""
+    environment = dict(
+        variable.partition("=")[::2] for variable in (parts.variables if parts else ())
+    )
     environment.pop("HOME", None)  # Tests run with an empty one.
     (folder / "environment.json").write_text(json.dumps(environment))
 
 
 def parts_of(folder: Path, name: str) -> ImageParts | None:
-    """Read an archive's content. None means that it is a root, and no image."""
+    """Read an unpacked archive. Return None if it is a plain root, and not an image."""
     layout = Tree(folder)
     if not (layout.exists("manifest.json") or layout.exists("index.json")):
         return None
@@ -114,7 +117,7 @@ def parts_of(folder: Path, name: str) -> ImageParts | None:
         variables = _variables(name, _json(layout, config))
         for layer in layers:
             _check_digest(name, layer, layout.host(layer))
-        files = [layout.host(each).resolve(strict=True) for each in layers]
+        files = [layout.host(layer).resolve(strict=True) for layer in layers]
         return ImageParts(layout.host(config), files, _tags(layout), variables)
     except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise UsageError(f"{name} is not a whole image archive: {error!r}.") from None
@@ -123,16 +126,18 @@ def parts_of(folder: Path, name: str) -> ImageParts | None:
 def _tags(layout: Tree) -> list[str]:
     if layout.exists("manifest.json"):
         return list(map(str, _json(layout, "manifest.json")[0].get("RepoTags") or ()))
-    notes = [each.get("annotations") or {} for each in _json(layout, "index.json")["manifests"]]
+    notes = [entry.get("annotations") or {} for entry in _json(layout, "index.json")["manifests"]]
     keys = ("io.containerd.image.name", "org.opencontainers.image.ref.name")
-    return [str(name) for each in notes if (name := each.get(keys[0]) or each.get(keys[1]))]
+    return [str(name) for note in notes if (name := note.get(keys[0]) or note.get(keys[1]))]
 
 
 def _variables(name: str, config: Any) -> list[str]:
     if (architecture := config.get("architecture", "amd64")) != "amd64":
         raise UsageError(f"{name} is for {architecture}, and rocsmith checks only x86-64.")
     variables = (config.get("config") or {}).get("Env") or []
-    if not (isinstance(variables, list) and all(isinstance(each, str) for each in variables)):
+    if not (
+        isinstance(variables, list) and all(isinstance(variable, str) for variable in variables)
+    ):
         raise UsageError(f'The "Env" of {name} is not a list of NAME=VALUE.')
     return variables
 
@@ -161,12 +166,14 @@ def _manifest(layout: Tree) -> tuple[str, list[str]]:
     for _ in range(2):  # An index may lead to another, which has the platforms.
         if entries := manifest.get("manifests"):
             fitting = [
-                e for e in entries if e.get("platform", {}).get("architecture", "amd64") == "amd64"
+                entry
+                for entry in entries
+                if entry.get("platform", {}).get("architecture", "amd64") == "amd64"
             ]
             if not fitting:
                 has = entries[0]["platform"]["architecture"]
                 raise UsageError(f"The image is for {has}, and rocsmith checks only x86-64.")
-            if (count := len({each["digest"] for each in fitting})) > 1:
+            if (count := len({entry["digest"] for entry in fitting})) > 1:
                 raise UsageError(f"The archive has {count} images.", fix="Save one at a time.")
             manifest = _json(layout, blob(fitting[0]))
     return blob(manifest["config"]), [blob(layer) for layer in manifest["layers"]]

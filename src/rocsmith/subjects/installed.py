@@ -47,18 +47,24 @@ class BaseRoot:
 
 def base_archive(cache: ResultCache, sandboxes: Sandboxes, base: BaseRoot) -> Path:
     """Return the configured root as a reproducible tar, in which files have their true owners."""
-    return cache.result("bases", _configure, cache, sandboxes.using(), base) / "base.tar"
+    folder = cache.result("bases", _configure, cache=cache, sandboxes=sandboxes.using(), base=base)
+    return folder / "base.tar"
 
 
 def base_tree(cache: ResultCache, sandboxes: Sandboxes, base: BaseRoot) -> Tree:
-    return Tree(cache.result("roots", install, cache, sandboxes.using(), base, []))
+    """Return the configured root as a cached tree."""
+    tools = sandboxes.using()
+    return Tree(cache.result("roots", install, cache=cache, sandboxes=tools, base=base, debs=[]))
 
 
 def installed_tree(
     cache: ResultCache, sandboxes: Sandboxes, base: BaseRoot, debs: Sequence[Path]
 ) -> Tree:
     """Return a cached root in which apt has installed some packages of the cache."""
-    return Tree(cache.result("installed", install, cache, sandboxes.using(), base, debs))
+    folder = cache.result(
+        "installed", install, cache=cache, sandboxes=sandboxes.using(), base=base, debs=debs
+    )
+    return Tree(folder)
 
 
 def install(
@@ -81,7 +87,7 @@ def install_over(folder: Path, sandboxes: Sandboxes, root: Tree, debs: Sequence[
 
 def _configure(folder: Path, cache: ResultCache, sandboxes: Sandboxes, base: BaseRoot) -> None:
     roots = sandboxes.roots
-    unpacked, tools = (roots.tree(each).top for each in (base.packages, base.tools))
+    unpacked, tools = (roots.tree(packages).top for packages in (base.packages, base.tools))
     with progress.step(f"Configure the {base.name} root"), cache.scratch() as scratch:
         shutil.copytree(unpacked, scratch / "root", symlinks=True)
         sandbox = sandboxes.sandbox(Tree(scratch / "root")).as_owner()

@@ -22,7 +22,7 @@ _HOST = Tree(Path("/"))
 
 
 def kind_of(folder: Path) -> Literal["root", "staging", "prefix"]:
-    """A root can run programs. A staging folder, such as a DESTDIR, has only a root's layout."""
+    """Classify a folder. A staging folder, such as a DESTDIR, has /usr or /opt but no loader."""
     tree = Tree(folder)
     if tree.exists("/usr") and tree.exists("/lib64/ld-linux-x86-64.so.2"):
         return "root"
@@ -86,8 +86,8 @@ def prefix_over(
 
 
 def laid(name: str, base: Subject, tree: Tree, layers: Sequence[tuple[Path, str]]) -> Subject:
-    """Describe an overlay. `layers` has each overlaid folder with its place in the tree."""
-    subject = Subject(name, tree, (), base.environment, tuple(layers))
+    """Return the subject of an overlay. `layers` holds (host folder, path in the tree) pairs."""
+    subject = Subject(name, tree, environment=base.environment, layers=tuple(layers))
     own = (*rocm_folders(subject), *base.own_folders)
     return replace(subject, own_folders=own, other_folders=base.other_folders)
 
@@ -117,5 +117,9 @@ def with_loader_cache(sandboxes: Sandboxes, subject: Subject, scratch: Path) -> 
 def extended(
     name: str, root: Tree, extends: Extends, layers: Sequence[Path], folder: Path
 ) -> Subject:
-    """Join the distribution's MIOpen, its workarounds and some layers in an empty folder."""
-    return over(name, Subject(name, root, (), extends.environment), layers, folder, extends.links)
+    """Overlay layers on a distribution's root, with the links and variables that a stack adds.
+
+    `folder` is empty, and must last as long as the subject is used.
+    """
+    base = Subject(name, root, environment=extends.environment)
+    return over(name, base, layers, scratch=folder, links=extends.links)

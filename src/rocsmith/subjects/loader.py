@@ -1,4 +1,4 @@
-"""Which file the dynamic loader would take for each library in a tree, found by only reading."""
+"""Working out which files the dynamic loader would load in a tree, without running it."""
 
 import functools
 import posixpath
@@ -84,7 +84,7 @@ class Loader:
         for path in (posixpath.join(folder, name) for folder in folders):
             if self._tree.exists(path) and is_sound_binary(self._tree.host(path)):
                 return self.open(path, by.rpath)
-            # The loader goes on past another architecture's file, but stops at a damaged one.
+            # The loader skips a file of another architecture, but stops at a damaged one.
             if self._tree.exists(path) and not _is_foreign(self._tree.host(path)):
                 return None
         return None
@@ -101,10 +101,11 @@ class Loader:
             for name in library.dynamic.needed:
                 if name not in loaded:
                     # The loader first looks among the sonames of what it has loaded.
-                    same = next((each for each in queue if each.name == name), None)
+                    same = next((other for other in queue if other.name == name), None)
                     found = None if same else self.find(name, library)
                     loaded[name] = same or found
-                    queue += [found] if found else []
+                    if found:
+                        queue.append(found)
         return loaded
 
     def _configured(self, file: str, depth: int) -> Iterator[str]:

@@ -21,7 +21,7 @@ _KINDS = (
 class SubjectName:
     kind: Kind
     words: tuple[str, ...]
-    """As the user wrote them. Only package files can be more than one."""
+    """The words as the user wrote them. There are several only for package files."""
 
     @classmethod
     def parse(cls, words: Sequence[str]) -> Self:
@@ -51,7 +51,7 @@ class SubjectName:
 
 
 def _kind_of(word: str) -> Kind:
-    """Tell what a word names. A path that exists is taken as one, whatever it starts with."""
+    """Return what a word names. An existing path wins over a prefix such as "docker:"."""
     path = Path(word)
     if not path.exists():
         for kind in _PREFIXED:

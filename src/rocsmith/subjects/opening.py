@@ -57,7 +57,7 @@ class Opening:
     stack: InstalledStack | None = None
     """Set once stack:NAME has been opened, as the subject or as its base."""
     packages: tuple[str, ...] = ()
-    """What apt has installed, once a subject has been opened over debian:SUITE."""
+    """The packages that apt has installed, once a subject has been opened over debian:SUITE."""
 
     def scratch(self) -> Path:
         return self.cleanup.enter_context(self.sandboxes.roots.cache.scratch())
@@ -69,12 +69,10 @@ class Opening:
         if name.kind == "packages":
             return self._packages(name, base, stand_in)
         if name.kind == "folder" and (kind := layered.kind_of(name.paths[0])) != "root":
-            under, place = (
-                self._base(base or SubjectName("folder", ("/",))),
-                name.paths[0].resolve(),
-            )
+            under = self._base(base or SubjectName("folder", ("/",)))
+            place = name.paths[0].resolve()
             if kind == "prefix":
-                return layered.prefix_over(name.word, under, place, self.scratch(), stand_in)
+                return layered.prefix_over(name.word, under, place, self.scratch(), copy=stand_in)
             return layered.over(name.word, under, [stand_in or place], self.scratch())
         if base:
             raise UsageError(f"{name} is a whole root, so it takes no --base.")
@@ -110,14 +108,15 @@ class Opening:
         lock, root = LockedStack.of(self.project, DEFAULT_STACK).lock, self.scratch()
         cache = self.sandboxes.roots.cache
         try:
-            self.packages = install_on_suite(root, cache, self.sandboxes, lock, suite, debs)
+            self.packages = install_on_suite(
+                root, cache, self.sandboxes, tools=lock, suite=suite, debs=debs
+            )
         except UnsatisfiableError as error:
             raise CasesFailedError(
                 TestResults(findings=(finding("dependency-unsatisfiable", error.message),))
             ) from None
-        return layered.laid(
-            debs[0].name, Subject("", Tree(root)), Tree(root), [(layer, "/") for layer in layers]
-        )
+        tree, placed = Tree(root), [(layer, "/") for layer in layers]
+        return layered.laid(debs[0].name, base=Subject("", tree), tree=tree, layers=placed)
 
     def _clean_root(self) -> Subject:
         base = BaseRoot.of(LockedStack.of(self.project, DEFAULT_STACK).lock)

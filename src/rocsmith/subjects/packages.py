@@ -1,4 +1,4 @@
-"""Package files of any distribution, and wheels, unpacked. None of their scripts is run."""
+"""Unpacking wheels and the package files of any distribution. None of their scripts is run."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -24,7 +24,14 @@ def is_package(path: Path) -> bool:
 def unpack(cache: ResultCache, sandboxes: Sandboxes, package: Path) -> Path:
     """Return a folder with a package's files as they would be installed, from "/"."""
     tools = sandboxes.using("rpm") if package.suffix == ".rpm" else sandboxes.using()
-    return cache.result("subjects", _unpack, cache, tools, HashedPath.of(package), package.suffix)
+    return cache.result(
+        "subjects",
+        _unpack,
+        cache=cache,
+        sandboxes=tools,
+        file=HashedPath.of(package),
+        suffix=package.suffix,
+    )
 
 
 def _unpack(
@@ -43,7 +50,7 @@ def _unpack(
 
 
 def _unpack_rpm(cache: ResultCache, sandboxes: Sandboxes, package: Path, folder: Path) -> None:
-    """rpm's own converter knows every payload format, the one for files over 4 GB included."""
+    """Unpack with rpm2archive, which knows every payload format, even that for files over 4 GB."""
     with cache.scratch() as scratch:
         sandbox = sandboxes.tool("rpm")
         sandbox = sandbox.bind(package.resolve(), "/in.rpm").bind(scratch, "/out", writable=True)
@@ -58,7 +65,7 @@ def control_of(deb: Path) -> Mapping[str, str]:
 
 
 def refuse_two_versions(packages: Sequence[Path]) -> None:
-    """One would be laid over the other, which no package manager does."""
+    """Raise UsageError for two versions of a package, which no package manager would install."""
     seen: dict[tuple[str, str], Path] = {}
     for path in packages:
         name = re.sub(r"-[^-]+-[^-]+\.rpm$|-[^-]+-[^-]+-[^-]+\.pkg\.tar.*|-.*\.whl$", "", path.name)

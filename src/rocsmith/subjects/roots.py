@@ -33,7 +33,7 @@ class Roots:
     _downloading: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     def key_material(self) -> None:
-        """A root depends on its packages alone."""
+        """Add nothing to a cache key, as a root depends on its packages alone."""
 
     def tool_digest(self, name: str) -> str:
         """Return a digest of the packages in a root of the toolbox."""
@@ -43,7 +43,7 @@ class Roots:
         return self.tree(lock.packages_of(name))
 
     def tree(self, packages: Sequence[Package]) -> Tree:
-        """Return a root of packages that have their dates. It shares files with other roots."""
+        """Return a root of packages from `Lock.packages_of`. Other roots share its files."""
         return Tree(self.cache.result("roots", _join, self, packages))
 
     def unpacked(self, packages: Sequence[Package]) -> list[Path]:
@@ -55,7 +55,7 @@ class Roots:
         def is_missing(package: Package) -> bool:
             return not self.cache.has_result("debs", _unpack, self, package)
 
-        if missing := sorted(filter(is_missing, packages), key=lambda each: -each.size):
+        if missing := sorted(filter(is_missing, packages), key=lambda package: -package.size):
             with self._downloading:
                 self.store.fetch(missing)
             if missing[0].size > _LARGE_BYTES:
@@ -68,9 +68,9 @@ class Roots:
     def unpack_deb(self, deb: Path, folder: Path) -> None:
         """Unpack a package file, with the locked xz if the file is large.
 
-        An export from an earlier rocsmith has no xz, and must still work offline.
+        Python's lzma is used if the store lacks xz, as an offline store may.
         """
-        stored = all(self.store.path(each).exists() for each in self.toolbox.root(XZ_ROOT))
+        stored = all(self.store.path(package).exists() for package in self.toolbox.root(XZ_ROOT))
         xz: tuple[str, ...] = ()
         if stored and deb.stat().st_size > _LARGE_BYTES:
             xz = (*self.command(XZ_ROOT, "xz"), f"--threads={self.pool.jobs}")

@@ -43,7 +43,7 @@ class Sandbox:
         return Tree(self.tree.top, {**self.tree.mounts, **self.shown})
 
     def bind(self, host: Path, inside: str, *, writable: bool = False) -> "Sandbox":
-        """Show a host path over one of the tree's, or under a new name at the top."""
+        """Mount a host path. `inside` exists in the tree, or is in a new top-level folder."""
         flag = "--bind" if writable else "--ro-bind"
         binds = (*self.binds, flag, str(host), inside)
         return replace(self, binds=binds, shown={**self.shown, inside: host})
@@ -56,8 +56,8 @@ class Sandbox:
     def adding_to_etc(self, file: Path) -> "Sandbox":
         """Add a file to /etc, or replace one.
 
-        A read-only folder cannot get a new mount point. So /etc moves to _REAL_ETC, and its
-        place is taken by links, which cost far less than a mount for each entry.
+        A read-only folder cannot get a new mount point. So the real /etc is mounted at _REAL_ETC,
+        and /etc is filled with links to it, which cost far less than a mount for each entry.
         """
         etc = self.tree.resolve("/etc")
         words = ["--ro-bind-try", str(self.tree.entry(etc)), _REAL_ETC]
@@ -65,7 +65,7 @@ class Sandbox:
             if point.startswith(f"{etc}/"):
                 words += ["--ro-bind", str(host), _REAL_ETC + point.removeprefix(etc)]
         words += ["--tmpfs", etc]
-        for name in (each for each in self.tree.names(etc) if each != file.name):
+        for name in (name for name in self.tree.names(etc) if name != file.name):
             words += ["--symlink", f"{_REAL_ETC}/{name}", f"{etc}/{name}"]
         words += ["--ro-bind", str(file), f"{etc}/{file.name}", "--remount-ro", etc]
         return replace(self, binds=(*self.binds, *words))
@@ -96,7 +96,7 @@ class Sandbox:
         return replace(self, writable=True, user=0)
 
     def without_slot(self) -> "Sandbox":
-        """Run beside a command that waits for this one, in that command's slot."""
+        """Run without taking one of the --jobs slots, for a command that holds one and waits."""
         return replace(self, slots=nullcontext())
 
     def while_running(self, block: AbstractContextManager[object]) -> "Sandbox":
@@ -119,7 +119,7 @@ class Sandbox:
         timeout: float | None = None,
         output: process.Output | None = None,
     ) -> process.Finished:
-        # --die-with-parent holds only once the mounts are made. Until then it takes the tether.
+        # --die-with-parent works only once the mounts are made. The tether covers the start.
         with self.slots:
             done = process.run_tethered(
                 self._arguments(command, cwd), environment={}, timeout=timeout, output=output
@@ -156,7 +156,7 @@ class Sandbox:
     def _tree_arguments(self) -> list[str]:
         if self.writable:
             return ["--bind", str(self.tree.top), "/"]
-        # Entry by entry, so that new mount points can be made without writing to the tree.
+        # Mount each entry on its own, so that new mount points need no write to the tree.
         arguments = []
         for name in self.tree.names("/"):
             entry = self.tree.top / name

@@ -73,7 +73,7 @@ class Sandboxes:
         return (own,) if (own := shutil.which("bwrap")) else self.roots.command("sandbox", "bwrap")
 
     def require(self, tool_name: str) -> None:
-        """Refuse a tool that is not in the key."""
+        """Raise LookupError for a tool that `using` has left out, and so is in no cache key."""
         if self.tool_names is not None and tool_name not in self.tool_names:
             raise LookupError(f"The tool {tool_name} was not named in Sandboxes.using().")
 

@@ -22,7 +22,7 @@ class Scope:
     @property
     def devices(self) -> list[Target]:
         """The targets as real cards. A generic target stands for every processor that it covers."""
-        covered = [each for target in self.targets for each in self.table.covered_by(target)]
+        covered = [member for target in self.targets for member in self.table.covered_by(target)]
         return [
             target.as_sold()
             for target in (*self.targets, *covered)
@@ -40,6 +40,7 @@ class Scope:
 
 
 def stem(library: Loaded) -> str:
+    """Return a library's file name without ".so", its version, and any hash from auditwheel."""
     return re.sub(r"(-[0-9a-f]{8})?\.so.*", "", posixpath.basename(library.path))
 
 

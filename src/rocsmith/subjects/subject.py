@@ -2,7 +2,6 @@
 
 import functools
 import json
-import posixpath
 import re
 import stat
 import struct
@@ -11,8 +10,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rocsmith.errors import UsageError
-from rocsmith.formats import elf
 from rocsmith.formats.tree import Tree, walk
 from rocsmith.spec.fields import LIBRARIES
 from rocsmith.spec.recipe import DEFAULTS
@@ -22,12 +19,19 @@ from rocsmith.subjects.loader import Loaded, Loader, is_sound_binary
 
 
 def library_folders(tree: Tree, prefix: str) -> list[str]:
-    return [path for each in LAYOUTS["library_folders"] for path in tree.glob(f"{prefix}/{each}")]
+    return [
+        path for folder in LAYOUTS["library_folders"] for path in tree.glob(f"{prefix}/{folder}")
+    ]
+
+
+def prefix_of(library_folder: str) -> str:
+    """Return the prefix that a library folder is in, such as /usr for /usr/lib64."""
+    return re.sub(r"/lib(64|/x86_64-linux-gnu)?$", "", library_folder)
 
 
 @dataclass(frozen=True)
 class Subject:
-    """What is checked. All paths here are paths inside `tree`."""
+    """The software that is checked. Paths that are strings are paths inside `tree`."""
 
     name: str
     tree: Tree
@@ -53,9 +57,9 @@ class Subject:
 
     @functools.cached_property
     def contents(self) -> Contents:
-        """What the subject itself holds. Its base is not searched."""
+        """The binaries and device code of the subject itself, without those of its base."""
         whole = LAYOUTS["host_folders"] if self.tree.top == Path("/") else ["/"]
-        tops = self._laid or [(self.tree.host(each), each) for each in whole]
+        tops = self._laid or [(self.tree.host(folder), folder) for folder in whole]
         return scan(self.tree, tops, all_own=bool(self.layers))
 
     @functools.cached_property
@@ -78,9 +82,11 @@ class Subject:
         return real in self.contents.binaries or real in self.contents.damaged
 
     def library(self, stem: str) -> str | None:
-        """Return the path of the first sound library with a name such as "librocblas"."""
+        """Return the path of the first undamaged library with a name such as "libamdhip64"."""
         patterns = (f"{stem}.so*", f"{stem}-*.so*")  # auditwheel adds a hash to the name.
-        found = (p for f in self._folders for each in patterns for p in self._libraries_in(f, each))
+        found = (
+            p for f in self._folders for pattern in patterns for p in self._libraries_in(f, pattern)
+        )
         return next((path for path in found if "-builtins" not in path), None)
 
     @functools.cached_property
@@ -98,60 +104,22 @@ class Subject:
         real = dict.fromkeys(map(self.tree.resolve, paths))
         return [p for p in real if is_sound_binary(self.tree.entry(p))]
 
-    @functools.cached_property
-    def found_miopen(self) -> Loaded | None:
-        path = self.library("libMIOpen")
-        return self.loader.open(path) if path else None
-
-    @property
-    def miopen(self) -> Loaded:
-        if self.found_miopen is None:
-            raise UsageError(
-                f"{self.name} has no libMIOpen.",
-                fix="Name its prefix, or name the root that has it with --base.",
-            )
-        return self.found_miopen
-
-    @functools.cached_property
-    def miopen_closure(self) -> Mapping[str, Loaded | None]:
-        return self.loader.closure(self.miopen.path) if self.found_miopen else {}
-
-    def needed_by_miopen(self, stem: str) -> Loaded | None:
-        closure = self.miopen_closure
+    def dependency(self, path: str, stem: str) -> Loaded | None:
+        """Return the library with a name such as "libamdhip64" that a binary would load."""
+        closure = self.loader.closure(path)
         return next((closure[name] for name in closure if name.startswith(f"{stem}.so")), None)
-
-    @property
-    def hip_runtime(self) -> str | None:
-        """The libamdhip64 that MIOpen would load, or with no MIOpen the first that is found."""
-        if self.found_miopen is None:
-            blas = self.library("librocblas")
-            needed = self.loader.closure(blas) if blas else {}
-            own = (each.path for n, each in needed.items() if each and n.startswith("libamdhip64"))
-            return next(map(self.tree.resolve, own), None) or self.library("libamdhip64")
-        runtime = self.needed_by_miopen("libamdhip64")
-        return self.tree.resolve(runtime.path) if runtime else None
-
-    @functools.cached_property
-    def miopen_constants(self) -> bytes:
-        return elf.content(self.tree.host(self.miopen.path), ".rodata")
-
-    @property
-    def prefix(self) -> str:
-        folder = posixpath.dirname(self.miopen.path)
-        return re.sub(r"/lib(64|/x86_64-linux-gnu)?$", "", folder)
-
-    @functools.cached_property
-    def _defaults(self) -> list[dict[str, dict[str, str]]]:
-        return self._defaults_in(self.prefix)
 
     @functools.cached_property
     def served(self) -> Mapping[str, str]:
-        """The cards that the subject's own runtime takes for others."""
+        """Maps a target to the other target whose code the subject's runtime loads for it."""
         runtime = self.library("libhsa-runtime64") or ""
         listed = self._defaults_in(runtime.rpartition(f"/{LIBRARIES}/")[0]) if runtime else []
-        return {name: other for each in listed for name, other in each.get("served", {}).items()}
+        return {
+            name: other for defaults in listed for name, other in defaults.get("served", {}).items()
+        }
 
     def as_reported(self, table: Targets, target: Target) -> Target:
+        """Return a target as the subject's runtime names it, after any override."""
         return table.as_reported(target, self.environment, self.served)
 
     def _defaults_in(self, prefix: str) -> list[dict[str, dict[str, str]]]:
@@ -161,12 +129,13 @@ class Subject:
                 found.append(json.loads(self.tree.text(file)))
         return found
 
-    def setting(self, name: str) -> str:
-        """Return a variable as the libraries see it, with a recipe's built-in defaults."""
-        usual = [each["environment"].get(name, "") for each in self._defaults]
-        first = [each["prepend"].get(name, "") for each in self._defaults]
+    def setting(self, name: str, *, prefix: str) -> str:
+        """Return a variable as a prefix's libraries see it, with their recipes' defaults."""
+        listed = self._defaults_in(prefix)
+        usual = [defaults["environment"].get(name, "") for defaults in listed]
+        first = [defaults["prepend"].get(name, "") for defaults in listed]
         words = [*first, self.environment.get(name, "".join(usual))]
-        return " ".join(filter(None, words)).replace("{prefix}", self.prefix)
+        return " ".join(filter(None, words)).replace("{prefix}", prefix)
 
 
 def _literal(path: str) -> str:

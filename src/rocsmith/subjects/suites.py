@@ -16,7 +16,7 @@ from rocsmith.subjects.installed import BaseRoot, install
 from rocsmith.subjects.sandboxes import Sandboxes
 
 _BELOW = {"experimental": "sid", "rc-buggy": "sid"}
-"""These suites are not complete, and take the rest from another."""
+"""Maps each incomplete suite to the suite that has its other packages."""
 
 
 class UnsatisfiableError(BuildError):
@@ -50,9 +50,10 @@ def install_on_suite(
                 error.message.partition("apt says:")[2] or error.message
             ) from None
         base = BaseRoot(suite, tuple(essential), tools.packages_of("tools"), epoch)
-        store.fetch(more := [each for each in every if each not in essential])
-        files = [state / posixpath.basename(each.path) for each in more]
+        store.fetch(more := [package for package in every if package not in essential])
+        files = [state / posixpath.basename(package.path) for package in more]
         for package, file in zip(more, files, strict=True):
             share(store.verified(package), file)
-        install(folder, cache, sandboxes, base, [*files, *(each.resolve() for each in debs)])
-    return tuple(sorted(f"{each.name}={each.version}" for each in every))
+        files += (deb.resolve() for deb in debs)
+        install(folder, cache, sandboxes, base=base, debs=files)
+    return tuple(sorted(f"{package.name}={package.version}" for package in every))

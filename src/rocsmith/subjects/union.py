@@ -1,4 +1,4 @@
-"""Folders laid over a tree, with no write to any of them and no need for overlayfs."""
+"""Overlaying folders on a tree, without overlayfs and without writing to any of them."""
 
 import posixpath
 import shutil
@@ -47,7 +47,7 @@ class Union:
         self._clear(posixpath.join(self._open(folder), name)).symlink_to(points_to)
 
     def _open(self, folder: str) -> str:
-        """Make a folder one that entries can be added to, and give its real path."""
+        """Rebuild a folder so that entries can be added to it, and return its real path."""
         folder = self.tree.resolve(folder)
         if folder != "/":
             self._open(posixpath.dirname(folder))
@@ -62,14 +62,14 @@ class Union:
     def _clear(self, path: str) -> Path:
         own = self.tree.top / path.lstrip("/")
         if is_folder(own) or path in self._mounts:
-            for point in [each for each in self._mounts if f"{each}/".startswith(f"{path}/")]:
+            for point in [point for point in self._mounts if f"{point}/".startswith(f"{path}/")]:
                 del self._mounts[point]
         remove(own)
         return own
 
     def _place(self, source: Path, path: str) -> None:
         own = self._clear(path)
-        with suppress(PermissionError):  # What this user cannot read is not there for the test.
+        with suppress(PermissionError):  # A file that this user cannot read is left out.
             if source.is_symlink():
                 own.symlink_to(source.readlink())
             elif source.is_dir():

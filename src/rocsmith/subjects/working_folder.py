@@ -17,11 +17,12 @@ _MOST_ENTRIES, _MOST_BYTES = 20_000, 256 << 20
 def shown(sandbox: Sandbox, folder: Path, scratch: Path) -> Sandbox:
     """Show `folder` as WORKING_FOLDER. `scratch` is an empty folder for one run.
 
-    An overlay takes bubblewrap 0.11, Linux 5.11 and a folder with no mount inside it.
+    An overlay needs bubblewrap 0.11, Linux 5.11 and a folder with no mount inside it. Without
+    those, the folder is copied.
     """
     overlaid = sandbox.overlaying(folder, WORKING_FOLDER)
     with suppress(MachineError):
-        # No command can be assumed in a subject. One that is not found comes after the mounts.
+        # A subject may have no command at all. An error from execvp shows that the mounts worked.
         if "execvp" in overlaid.run(["/nonexistent"]).output:
             return overlaid
     return mirrored(sandbox, folder, scratch)
@@ -33,7 +34,7 @@ def mirrored(sandbox: Sandbox, folder: Path, scratch: Path) -> Sandbox:
     while waiting:
         relative = waiting.popleft()
         with suppress(PermissionError):
-            for entry in sorted(os.scandir(folder / relative), key=lambda each: each.name):
+            for entry in sorted(os.scandir(folder / relative), key=lambda entry: entry.name):
                 path, entries = f"{relative}{entry.name}", entries + 1
                 fits = entries < _MOST_ENTRIES and os.access(entry, os.R_OK)
                 if entry.is_symlink():

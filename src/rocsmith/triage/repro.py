@@ -12,14 +12,14 @@ from rocsmith import progress
 from rocsmith.atomic import replacing
 from rocsmith.check import self_test
 from rocsmith.check.examining import Examiner, SubjectRequest
-from rocsmith.check.workloads.cases import find_modes
+from rocsmith.check.workloads.suite import runnable
 from rocsmith.device import binaries, probe, virtual
 from rocsmith.device.testbed import Testbeds
 from rocsmith.engine.tasks import run_here
 from rocsmith.errors import UsageError
 from rocsmith.formats.tars import Tar
 from rocsmith.formats.tree import make_folders, remove
-from rocsmith.libraries.miopen.log import FIND_SETTINGS
+from rocsmith.libraries import registry
 from rocsmith.lock.stack import LockedStack
 from rocsmith.release.graph import release_graph
 from rocsmith.release.images import as_subject, plan_image
@@ -55,7 +55,7 @@ def write_repro(
     if not workloads:
         workloads = project.workloads(["default"])
         notes.append("The log has no workload, so the reproduction runs the default ones.")
-    listed = [each.model_dump(mode="json", exclude_defaults=True) for each in workloads]
+    listed = [workload.model_dump(mode="json", exclude_defaults=True) for workload in workloads]
     text = yaml.safe_dump(
         {"format": 1, "workloads": listed}, sort_keys=False, default_flow_style=None
     )
@@ -68,29 +68,34 @@ def write_repro(
         why = f"{gfx} cannot be used here" if gfx else "The log names no target"
         notes.append(f"{why}, so the virtual GPU is a {target}. Change it with --gfx and --base.")
     with _subject(examiner, stack, base, target) as subject, progress.step(f"Write {folder}"):
-        replayed = list(_replayable(subject, target, workloads, notes))
+        replayed = list(_replayable(subject, workloads, notes))
         if not replayed:
             message = f"{subject.name} has no library that runs these workloads."
             raise UsageError(message, fix="Name another with --base.")
-        _write_image(services.testbeds, subject, target, replayed, folder)
+        _write_image(services.testbeds, subject, target, workloads=replayed, folder=folder)
     return notes
 
 
 def _replayable(
-    subject: Subject, target: Target, workloads: Sequence[Workload], notes: list[str]
+    subject: Subject, workloads: Sequence[Workload], notes: list[str]
 ) -> Iterator[Workload]:
-    for each in workloads:
-        other = each.model_copy(update={"through": ("rocblas",)}) if each.op == "gemm" else each
-        if find_modes(subject, target, each):
-            yield each
-        elif find_modes(subject, target, other):
+    """Yield the workloads that a subject can run, and add a note for each one that is changed."""
+    for workload in workloads:
+        other = (
+            workload.model_copy(update={"through": ("rocblas",)})
+            if workload.op == "gemm"
+            else workload
+        )
+        if runnable(subject, [workload]):
+            yield workload
+        elif runnable(subject, [other]):
             notes.append(
-                f"The subject has no hipBLASLt, so {each.name} runs through rocBLAS. "
+                f"The subject has no hipBLASLt, so {workload.name} runs through rocBLAS. "
                 "Name one that has it with --base."
             )
             yield other
         else:
-            notes.append(f"The subject has no library for {each.name}, so that is left out.")
+            notes.append(f"The subject has no library for {workload.name}, so that is left out.")
 
 
 def _refuse_others_files(folder: Path) -> None:
@@ -165,10 +170,12 @@ def _write_image(
 
 def _cases(subject: Subject, target: Target, workloads: Sequence[Workload]) -> Iterator[str]:
     for workload in workloads:
-        for mode in find_modes(subject, target, workload):
-            settings = (f"{name}={value}" for name, value in FIND_SETTINGS.get(mode, {}).items())
-            command = probe.workload_command(subject, workload, mode)
-            yield shlex.join(["replay", f"{workload.name} {mode}", *settings, *command]) + "\n"
+        for library in registry.chosen_for(subject, target, workload):
+            for mode in library.modes(workload):
+                title = f"{workload.name} {mode.name}"
+                settings = (f"{name}={value}" for name, value in mode.environment.items())
+                command = probe.workload_command(subject, workload, library, mode)
+                yield shlex.join(["replay", title, *settings, *command]) + "\n"
 
 
 def _exports(variables: dict[str, str]) -> str:

@@ -10,6 +10,8 @@ import pytest
 from rocsmith.check.audit.audit import Audit
 from rocsmith.formats import elf
 from rocsmith.formats.tree import is_regular
+from rocsmith.libraries.miopen.library import MIOPEN
+from rocsmith.libraries.registry import hip_runtime
 from tests.support import LIBRARIES, PREFIX, deb, own, remove, rocsmith
 
 SCRIPT = """
@@ -37,7 +39,7 @@ def made(inputs):
     with inputs.services.cache.scratch() as folder:
         sandbox = inputs.sandbox("build").bind(folder, "/out", writable=True)
         sandbox.run(["sh", "-euc", SCRIPT], cwd="/out").check("hipcc")
-        yield {each.name: each.read_bytes() for each in folder.iterdir()}
+        yield {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
 @pytest.fixture
@@ -69,7 +71,7 @@ def test_device_code_is_found_in_any_kind_of_file_of_a_root(judged, made, name):
 
 def test_a_compressed_bundle_needs_a_runtime_that_knows_the_form(judged, made, breakable):
     assert judged({"/srv/app/libsmall.so": made["libsmall.so"]}) == []
-    runtime = breakable.tree.host(path := breakable.tree.resolve(breakable.hip_runtime))
+    runtime = breakable.tree.host(path := breakable.tree.resolve(hip_runtime(breakable)))
     found = judged({path: runtime.read_bytes().replace(b"CCOB", b"none")})
     assert {code for code, _ in found} == {"offload-bundle-unreadable"}
     assert any("libsmall.so" in message for _, message in found)
@@ -77,7 +79,7 @@ def test_a_compressed_bundle_needs_a_runtime_that_knows_the_form(judged, made, b
 
 def test_the_audit_names_the_override_that_fits_a_card(project, installed):
     found = Audit(installed, project.targets).findings(project.targets.parse("gfx1101,gfx1152"))
-    fixes = {each.target: each.fix for each in found if each.code == "tensile-library-missing"}
+    fixes = {fault.target: fault.fix for fault in found if fault.code == "tensile-library-missing"}
     assert "HSA_OVERRIDE_GFX_VERSION=11.0.0" in fixes["gfx1101"]
     assert "no other target's code" in fixes["gfx1152"]
 
@@ -97,7 +99,7 @@ def test_the_audit_names_the_override_that_fits_a_card(project, installed):
 )
 def test_linking_is_checked_around_rocm_and_nowhere_else(judged, made, files, code, detail):
     found = judged({path: made[name] for path, name in files.items()})
-    assert [(each, detail in text) for each, text in found] == [(code, True)] * bool(code)
+    assert [(name, detail in text) for name, text in found] == ([(code, True)] if code else [])
 
 
 @pytest.mark.parametrize(
@@ -112,7 +114,7 @@ def test_linking_is_checked_around_rocm_and_nowhere_else(judged, made, files, co
 def test_a_damaged_miopen_fails_the_audit_and_the_smoke_test(
     installed, breakable, scratch, content, code
 ):
-    path = installed.miopen.path
+    path = MIOPEN.find(installed)
     if content is None:
         remove(breakable, path)
     else:
@@ -160,7 +162,7 @@ def test_a_renamed_library_answers_to_its_soname_as_in_pytorch(judged, breakable
     real.rename(folder / "libamd_comgr.so")
     (folder / "libamd_comgr.so.3").unlink()
     sandbox = inputs.sandbox("tools").bind(folder, "/files", writable=True)
-    for file in [each for each in folder.glob("lib*.so*") if is_regular(each)]:
+    for file in [file for file in folder.glob("lib*.so*") if is_regular(file)]:
         if "libamd_comgr.so.3" in elf.dynamic(file).needed:
             own(breakable, f"{LIBRARIES}/{file.name}")
             renaming = ("--replace-needed", "libamd_comgr.so.3", "libamd_comgr.so")
@@ -200,9 +202,9 @@ def test_own_findings_come_first_and_each_card_names_what_stops_it(installed, ma
     (tmp_path / "app.deb").write_bytes(deb(control, [("usr/lib/libapp.so", made["libapp.so"])]))
     options = ("--base", installed.tree.top, "--env", f"LD_LIBRARY_PATH={LIBRARIES}", "--json")
     report = rocsmith("audit", tmp_path / "app.deb", *options).json
-    stopped = {each["target"]: each["stopped_by"] for each in report["cards"]}
+    stopped = {card["target"]: card["stopped_by"] for card in report["cards"]}
     assert (stopped["gfx90a"], stopped["gfx1102"]) == ([], ["libapp.so"])
-    assert [each["library"] for each in report["libraries"]] == ["libapp.so"]
+    assert [library["library"] for library in report["libraries"]] == ["libapp.so"]
     declared = [f["target"] for f in report["findings"] if f["code"] == "declared-target-missing"]
     assert declared == ["gfx942"]
 

@@ -9,6 +9,7 @@ import pytest
 
 from rocsmith.check.audit.audit import Audit
 from rocsmith.formats import elf
+from rocsmith.libraries.miopen.library import MIOPEN
 from tests.support import LIBRARIES, PREFIX, deb, own, remove, rocsmith
 
 TENSILE = f"{LIBRARIES}/rocblas/5/library"
@@ -23,8 +24,8 @@ def found(project, breakable):
 
     def found(gfx="gfx1102", **environment):
         subject, messages = replace(breakable, environment=environment), {}
-        for each in Audit(subject, project.targets).findings(project.targets.parse(gfx)):
-            messages[each.code] = messages.get(each.code, "") + each.message
+        for fault in Audit(subject, project.targets).findings(project.targets.parse(gfx)):
+            messages[fault.code] = messages.get(fault.code, "") + fault.message
         return messages
 
     return found
@@ -126,7 +127,7 @@ def test_a_library_with_code_for_other_features_or_in_part_is_told_apart(
     code = breakable.tree.host(f"{LIBRARIES}/librocdemo.so.1").read_bytes()
     (tmp_path / "app.deb").write_bytes(deb("", [("usr/lib/app/plugin.so", code)]))
     ran = rocsmith("audit", tmp_path / "app.deb", "--json")
-    assert [each["library"] for each in ran.json["libraries"]] == ["plugin.so"]
+    assert [library["library"] for library in ran.json["libraries"]] == ["plugin.so"]
     assert {"target-id-mismatch", "code-object-missing-for-target"} <= set(ran.codes)
 
 
@@ -172,13 +173,13 @@ def test_headers_that_comgr_and_miopen_carry_themselves_are_not_asked_for(found,
     remove(breakable, KDB)
     assert {"jit-cxx-headers-missing", "jit-rocm-headers-missing"} <= set(found())
     plant(f"{LIBRARIES}/libamd_comgr.so.3", b"#define _LIBCPP_TYPE_TRAITS\n")
-    plant(breakable.miopen.path, b"#define ROCRAND_XORWOW_H_\n")
+    plant(MIOPEN.find(breakable), b"#define ROCRAND_XORWOW_H_\n")
     remove(breakable, f"{PREFIX}/share/rocsmith/defaults/hip.json")
     assert set(found()) == {"system-db-missing"}
 
 
 def test_a_miopen_without_its_model_reader(found, breakable):
-    rewrite(breakable, breakable.miopen.path, b"fdeep", b"other")
+    rewrite(breakable, MIOPEN.find(breakable), b"fdeep", b"other")
     remove(breakable, KDB)
     assert set(found()) == {"heuristics-disabled", "system-db-missing"}
 
@@ -192,9 +193,9 @@ def test_a_model_is_judged_by_the_reader_in_the_library(found, inputs, breakable
     assert "gfx908.tn.model" not in message
 
     # The strings of a reader from before frugally-deep 0.16, in the place of two of this one's.
-    rewrite(breakable, breakable.miopen.path, b"batch_shape\0", b"other_shape\0")
+    rewrite(breakable, MIOPEN.find(breakable), b"batch_shape\0", b"other_shape\0")
     old = b"batch_input_shape\0lstm_layer\0".ljust(42, b"\0")
-    rewrite(breakable, breakable.miopen.path, b"tensor_shape_variable needs to be an array", old)
+    rewrite(breakable, MIOPEN.find(breakable), b"tensor_shape_variable needs to be an array", old)
     message = found()["model-reader-mismatch"]
     assert "gfx908.tn.model has the Keras 3 layout, where the reader takes Keras 2" in message
     assert name not in message
@@ -243,14 +244,16 @@ def test_a_kernel_database_under_another_targets_name(found, breakable):
 
 
 def test_the_stamp_survives_packaging_tools(found, breakable, tool):
-    before = elf.build_digest(breakable.tree.host(breakable.miopen.path))
-    tool("tools", breakable.miopen.path, "patchelf", "--add-needed", "libm.so.6")
-    assert elf.build_digest(breakable.tree.host(breakable.miopen.path)) == before
+    before = elf.build_digest(breakable.tree.host(MIOPEN.find(breakable)))
+    tool("tools", MIOPEN.find(breakable), "patchelf", "--add-needed", "libm.so.6")
+    assert elf.build_digest(breakable.tree.host(MIOPEN.find(breakable))) == before
 
 
 def test_libraries_of_two_releases(found, inputs_64, breakable):
     (old,) = (
-        each for each in inputs_64.lock.root("upstream") if each.name == "libhiprtc-builtins6"
+        package
+        for package in inputs_64.lock.root("upstream")
+        if package.name == "libhiprtc-builtins6"
     )
     (files,) = inputs_64.services.roots.unpacked(inputs_64.lock.dated([old]))
     library = next(files.rglob("libhiprtc-builtins.so.6.*"))

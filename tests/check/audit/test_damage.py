@@ -29,7 +29,9 @@ def check(data, services, project, installed, gfx1102):
     kinds = {}
     for path in filter(is_regular, walk(top)):
         name = f"{PREFIX}/{path.relative_to(top)}"
-        if not any(fnmatch.fnmatch(name, each) for each in (*ONLY_BY_RUNNING, "*/share/doc/*")):
+        if not any(
+            fnmatch.fnmatch(name, pattern) for pattern in (*ONLY_BY_RUNNING, "*/share/doc/*")
+        ):
             kinds.setdefault(
                 ".so" if ".so." in path.name and "Kernels" not in name else path.suffix, []
             ).append(name)
@@ -58,4 +60,6 @@ def test_many_files(services, project, installed, gfx1102, data):
 
 
 def test_the_docs_list_what_only_running_can_judge():
-    assert all(f"`{each}`" in (TOP / "docs/findings.md").read_text() for each in ONLY_BY_RUNNING)
+    assert all(
+        f"`{pattern}`" in (TOP / "docs/findings.md").read_text() for pattern in ONLY_BY_RUNNING
+    )

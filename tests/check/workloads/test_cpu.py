@@ -9,6 +9,7 @@ from rocsmith.check.workloads import cpu, hardware
 from rocsmith.check.workloads.numerics import Computation
 from rocsmith.check.workloads.suite import smoke
 from rocsmith.errors import MachineError
+from rocsmith.libraries.miopen.library import MIOPEN
 from rocsmith.spec.workloads import Conv, Lstm
 from rocsmith.subjects import layered
 from tests.support import TOP, errors, rocsmith
@@ -54,7 +55,7 @@ def planted(inputs, installed, project, gfx1102):
             kind = "lstm" if CHANGES[name][0] == "lstm" else "conv"
             (workload,) = project.workloads([f"numerics-{kind}"])
             module = f"/opt/planted/{name.replace(' ', '-')}"
-            return Computation(gfx1102, "own", workload, 60, module)
+            return Computation(gfx1102, "own", workload, library=MIOPEN, timeout=60, module=module)
 
         def run(name):
             return cpu.execute(job(name), bed)
@@ -95,7 +96,7 @@ def test_a_sound_kernel_gives_the_reference(planted, name):
 )
 def test_a_planted_fault_is_caught_and_named(planted, name, codes, said):
     case = planted(name)
-    assert [each.code for each in case.findings if each.severity == "error"] == codes
+    assert [found.code for found in case.findings if found.severity == "error"] == codes
     assert case.status == "fail"
     assert re.search(said, case.findings[0].message), case.findings[0].message
 
@@ -120,9 +121,11 @@ def check_executed(cases, solvers=()):
     assert {(case.status, case.evidence, case.sampled) for case in cases} == {
         ("pass", "executed", False)
     }
-    compared = {(each.solver, each.tensor) for case in cases for each in case.comparisons}
+    compared = {
+        (comparison.solver, comparison.tensor) for case in cases for comparison in case.comparisons
+    }
     assert {solver for solver, _ in compared} >= {
-        *(f"ConvDirectNaiveConv{each}" for each in ("Fwd", "Bwd", "Wrw")),
+        *(f"ConvDirectNaiveConv{direction}" for direction in ("Fwd", "Bwd", "Wrw")),
         *("GemmFwdRest", "GemmBwdRest", "GemmWrwUniversal", *solvers),
     }
     assert {tensor for solver, tensor in compared if "LSTM" in solver} == {

@@ -7,19 +7,19 @@ from rocsmith.lock import model
 from rocsmith.subjects.subject import Subject
 from tests.support import LIBRARIES, TOP, own, remove, rocsmith
 
-GEMMS = [f"--workload={each}" for each in ("gemm", "gemm-fp32-batched", "gemm-bf16")]
+GEMMS = [f"--workload={name}" for name in ("gemm", "gemm-fp32-batched", "gemm-bf16")]
 
 
 def cases(root, *options, gfx="gfx1102"):
     ran = rocsmith("smoke", root, "--gfx", gfx, "--json", *options)
-    return ran, [(each["workload"], each["status"]) for each in ran.json["cases"]]
+    return ran, [(case["workload"], case["status"]) for case in ran.json["cases"]]
 
 
 def test_smoke_runs_what_the_subject_has(breakable):
     root = breakable.tree.top
     remove(breakable, f"{LIBRARIES}/libMIOpen*")
     ran, found = cases(root)
-    checked = {each["library"]: each["checked"] for each in ran.json["libraries"]}
+    checked = {library["library"]: library["checked"] for library in ran.json["libraries"]}
     assert (found, checked["librocblas.so.5"]) == ([("gemm", "pass")], "launched")
     assert [status for _, status in cases(root, *GEMMS, "--workload=lstm")[1]] == [
         *["pass"] * 3,
@@ -52,7 +52,9 @@ def test_hipblaslt_launches_and_needs_its_mapping(services, scratch):
     )
     ran, found = cases(scratch, *GEMMS, gfx="gfx90a,gfx1030")
     assert {status for _, status in found} == {"pass"}, ran.json["findings"]
-    launched = [each["library"] for each in ran.json["libraries"] if each["checked"] == "launched"]
+    launched = [
+        library["library"] for library in ran.json["libraries"] if library["checked"] == "launched"
+    ]
     assert sorted(launched) == ["libhipblaslt.so.1", "librocblas.so.5"]
     assert rocsmith("audit", scratch, "--gfx", "gfx90a,gfx1030").status == 0
     remove(Subject("", Tree(scratch)), "/usr/lib/*/hipblaslt/library/*Mapping*")

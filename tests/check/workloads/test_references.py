@@ -41,8 +41,8 @@ def test_conv(torch, seed):
         transposed=transposed,
         **options,
     )
-    x, w, dy = (random.normal(size=each) for each in (shape.input, shape.filter, shape.output))
-    their_x, their_w = (torch.tensor(each, requires_grad=True) for each in (x, w))
+    x, w, dy = (random.normal(size=size) for size in (shape.input, shape.filter, shape.output))
+    their_x, their_w = (torch.tensor(array, requires_grad=True) for array in (x, w))
     convolve = getattr(torch.nn.functional, f"conv{'_transpose' * transposed}{rank}d")
     their_y = convolve(their_x, their_w, padding=shape.pad, **options)
     their_y.backward(torch.tensor(dy))
@@ -63,15 +63,15 @@ def test_lstm(torch, seed):
     ]
     state = (count * directions, batch, hidden)
     given, gradient = (
-        [random.normal(size=each) for each in ((steps, batch, last), state, state)]
+        [random.normal(size=size) for size in ((steps, batch, last), state, state)]
         for last in (width, directions * hidden)
     )
-    x, h, c = (torch.tensor(each, requires_grad=True) for each in given)
+    x, h, c = (torch.tensor(array, requires_grad=True) for array in given)
     y, (hy, cy) = lstm(x, (h, c))
     torch.autograd.backward([y, hy, cy], list(map(torch.tensor, gradient)))
     layers = [cells[at : at + directions] for at in range(0, len(cells), directions)]
     outputs, back, dw = references.lstm(layers, Signals(*given), Signals(*gradient))
-    ours = [each for part in (outputs, back, *dw) for each in vars(part).values()]
+    ours = [array for part in (outputs, back, *dw) for array in vars(part).values()]
     theirs = [y, hy, cy, x.grad, h.grad, c.grad]
-    theirs += [each.grad for weights in lstm.all_weights for each in weights[:3]]
+    theirs += [weight.grad for weights in lstm.all_weights for weight in weights[:3]]
     assert [same(*pair) for pair in zip(ours, theirs, strict=True)] == [True] * len(theirs)

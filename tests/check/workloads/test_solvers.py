@@ -2,9 +2,9 @@ from rocsmith.libraries.miopen import solvers
 
 
 def find(*names, command=""):
-    lines = [f"MIOpen(HIP): Command [LogCmdFindConvolution] ./bin/MIOpenDriver {command}"] * bool(
-        command
-    )
+    lines = []
+    if command:
+        lines.append(f"MIOpen(HIP): Command [LogCmdFindConvolution] ./bin/MIOpenDriver {command}")
     lines += (f"MIOpen(HIP): Info [FindSolutionImpl] {name} (not searchable)" for name in names)
     return "\n".join([*lines, "MIOpen(HIP): Info [EvaluateInvokers] Selected: x", ""])
 

@@ -8,7 +8,7 @@ from rocsmith.check.kernel_databases import precompile
 from rocsmith.check.workloads.cases import run_case
 from rocsmith.check.workloads.scheduling import run_each
 from rocsmith.check.workloads.suite import smoke
-from rocsmith.libraries.miopen.paths import database_folder
+from rocsmith.libraries.miopen.library import MIOPEN
 from tests.stacks import with_jobs
 from tests.support import LIBRARIES, PREFIX, errors, remove, rocsmith
 
@@ -83,9 +83,9 @@ def test_one_workload_of_each_operation_starts_first_and_results_come_as_listed(
 
 def test_a_model_that_is_silently_missing_is_a_warning(run, breakable):
     before = run(breakable, "conv-3x3").findings
-    assert [each.code for each in before] == ["only-fallback-solvers"]
-    remove(breakable, f"{database_folder(breakable)}/gfx908.tn.model")
-    new = [each for each in run(breakable, "conv-3x3").findings if each not in before]
+    assert [found.code for found in before] == ["only-fallback-solvers"]
+    remove(breakable, f"{MIOPEN.installation(breakable).database_folder}/gfx908.tn.model")
+    new = [found for found in run(breakable, "conv-3x3").findings if found not in before]
     assert [(f.code, f.severity) for f in new] == [("heuristic-model-missing", "warning")]
 
 
@@ -161,5 +161,5 @@ def test_precompiling_again_gives_the_same_bytes(services, project, installed, g
     cases = precompile(with_jobs(services, 3).testbeds, installed, gfx1102, workloads, tmp_path)
     assert {case.status for case in cases} == {"pass"}
     assert [path.name for path in tmp_path.iterdir()] == ["gfx1102.kdb"]
-    shipped = installed.tree.host(f"{database_folder(installed)}/gfx1102.kdb")
+    shipped = installed.tree.host(f"{MIOPEN.installation(installed).database_folder}/gfx1102.kdb")
     assert (tmp_path / "gfx1102.kdb").read_bytes() == shipped.read_bytes()

@@ -9,8 +9,7 @@ from rocsmith.check.audit.selection import Examined, examined
 from rocsmith.check.audit.survey import Survey, survey
 from rocsmith.errors import UsageError
 from rocsmith.findings import Finding, finding, ranked
-from rocsmith.libraries.miopen import compiler_checks, database_checks, model_checks
-from rocsmith.libraries.miopen.paths import database_folder
+from rocsmith.libraries import registry
 from rocsmith.results.coverage import Coverage
 from rocsmith.results.sections import CardSupport
 from rocsmith.spec.targets import Target, Targets, advised
@@ -60,8 +59,8 @@ class Audit:
 
     @property
     def default_targets(self) -> tuple[Target, ...]:
-        """The cards whose own code every library has. If there is none, those closest to it."""
-        cards = [each for each in self.cards if each.target not in self.subject.served]
+        """The cards for which every library has code, or else those that lack the least."""
+        cards = [card for card in self.cards if card.target not in self.subject.served]
         lacks = {}
         for card in cards:
             libraries = device_code.stoppers(self.surveyed, self.table.named(card.target))
@@ -72,17 +71,18 @@ class Audit:
     def findings(self, targets: Sequence[Target]) -> tuple[Finding, ...]:
         self.require_content()
         subject = self.subject
-        coded = tuple(self.table.as_reported(each, {}, subject.served) for each in targets)
+        coded = tuple(self.table.as_reported(target, {}, subject.served) for target in targets)
         scope = Scope(subject, self.table, coded)
         folders = [f for code in self.surveyed.code if code.tensile for f in code.tensile.folders]
         found = [*device_code.damage(self.surveyed.damaged), *linking.check(subject, self.binaries)]
         found += device_code.check(scope, self.surveyed)
         found += device_code.unreadable_bundles(subject, self.surveyed)
-        if self._uses_miopen:
-            folders.append(database_folder(subject))
-            checks = (compiler_checks, model_checks, database_checks)
-            in_base = not subject.is_own(subject.miopen.path)
-            found += (replace(f, in_base=in_base) for each in checks for f in each.check(scope))
+        examined_paths = {subject.tree.resolve(binary.path) for binary in self.binaries.libraries}
+        for library in registry.LIBRARIES:
+            if (path := library.find(subject)) and path in examined_paths:
+                folders += library.data_folders(subject)
+                in_base = not subject.is_own(path)
+                found += (replace(fault, in_base=in_base) for fault in library.audit(scope))
         found += [*system.pointers(subject, folders), *system.override(subject)]
         found += system.served(subject, targets)
         found += system.releases(subject, self.binaries.libraries)
@@ -93,24 +93,20 @@ class Audit:
         return tuple(f for f in device_code.damage(self.surveyed.damaged) if f.severity == "error")
 
     def database_findings(self, targets: Sequence[Target]) -> tuple[Finding, ...]:
-        """Check the databases alone, for a smoke test: MIOpen uses a stale one silently."""
+        """Check only the databases, for a smoke test. A library uses a stale one silently."""
         scope = Scope(self.subject, self.table, tuple(targets))
-        return ranked(database_checks.check(scope) if self.subject.found_miopen else ())
+        libraries = registry.installed_in(self.subject)
+        return ranked(found for library in libraries for found in library.audit_databases(scope))
 
     def unclaimed(self) -> Iterator[Finding]:
         """Yield a note for targets that lack only their Tensile files."""
-        for each in (each for each in self.coverage if each.tensile is not None):
-            names = dict.fromkeys(target.partition(":")[0] for target in each.targets)
-            if others := [name for name in names if name not in (each.tensile or ())]:
+        for covered in self.coverage:
+            if covered.tensile is None:
+                continue
+            names = dict.fromkeys(target.partition(":")[0] for target in covered.targets)
+            if others := [name for name in names if name not in covered.tensile]:
                 detail = (
-                    f"{each.library} has code but no files for {' '.join(others)}, which were "
+                    f"{covered.library} has code but no files for {' '.join(others)}, which were "
                     "skipped. This is expected if each target has a package of its own."
                 )
                 yield finding("tensile-library-missing", detail, severity="note")
-
-    @property
-    def _uses_miopen(self) -> bool:
-        miopen, tree = self.subject.found_miopen, self.subject.tree
-        return bool(miopen) and any(
-            tree.resolve(e.path) == self.subject.miopen.path for e in self.binaries.libraries
-        )

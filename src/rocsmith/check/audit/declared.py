@@ -15,17 +15,21 @@ _FIELD = "X-ROCm-GPU-Architecture"
 
 
 def declared_targets(audit: Audit, named: SubjectName) -> Iterator[Finding]:
-    """A package with no device code of its own may declare the targets of its source."""
+    """Report declared targets that a package has no code for.
+
+    A package with no device code at all is skipped, as it may declare the targets of its source.
+    """
     subject, debs = audit.subject, named.paths
     if named.kind != "packages" or any(deb.suffix != ".deb" for deb in debs):
         return
     for deb, (layer, _) in zip(debs, subject.layers, strict=True):
         own = [code for code in audit.surveyed.code if not code.in_base and _has(layer, code.path)]
-        codes = {each for code in own for bundle in code.bundles for each in bundle}
-        for name in (
-            re.findall(r"gfx[\w-]*\w", packages.control_of(deb).get(_FIELD, "")) if codes else ()
-        ):
-            generic = each.generic if (each := audit.table.processors.get(name)) else None
+        codes = {member for code in own for bundle in code.bundles for member in bundle}
+        if not codes:
+            continue
+        for name in re.findall(r"gfx[\w-]*\w", packages.control_of(deb).get(_FIELD, "")):
+            processor = audit.table.processors.get(name)
+            generic = processor.generic if processor else None
             if not any(code.name in {name, generic, SPIRV} for code in codes):
                 detail = (
                     f"{deb.name} has {name} in {_FIELD}, but none of its files has code for it."

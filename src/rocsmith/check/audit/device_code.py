@@ -24,7 +24,11 @@ from rocsmith.subjects.subject import Subject
 
 
 def damage(damaged: Mapping[str, str]) -> Iterator[Finding]:
-    """Only a linker uses an unversioned link. A library that opens that name has its own error."""
+    """Report damaged files.
+
+    A dangling unversioned link is only a warning, as only a linker uses it. A library that opens
+    that name at run time gets an error of its own.
+    """
     for path, reason in damaged.items():
         code = "git-lfs-pointer" if reason == POINTER else "library-damaged"
         for_linking = path.endswith(".so") and reason.startswith("is a link")
@@ -37,14 +41,16 @@ def check(scope: Scope, found: Survey) -> Iterator[Finding]:
         for code in _needed(found, device, functools.partial(_runs, found, device)):
             severity: Severity = "error" if code.path in required else "warning"
             name = code.path if code.place.label else code.name
-            findings = list(_fits(name, code.bundles, device, severity, found, code.note))
+            findings = list(
+                _fits(name, code.bundles, device, found, severity=severity, note=code.note)
+            )
             for kernel, gravity in _lacking_kernels(found, code, device):
-                findings += _fits(kernel.path, kernel.bundles, device, gravity, found)
+                findings += _fits(kernel.path, kernel.bundles, device, found, severity=gravity)
             if code.tensile:
-                # Files that are there in part are a fault, even where the target is optional.
+                # An incomplete set of files is an error, even where the target is optional.
                 partly = device.name in code.tensile.mentioned
                 findings += _tensile(
-                    scope, code.tensile, device, "error" if partly else severity, found
+                    scope, code.tensile, device, found, severity="error" if partly else severity
                 )
             yield from (replace(fault, in_base=code.in_base) for fault in findings)
     tree, loose = scope.subject.tree, (k.path for code in found.code for k in code.kernels)
@@ -62,7 +68,7 @@ def _by_siblings(files: Iterable[DeviceCode]) -> dict[str, list[DeviceCode]]:
 def _needed(
     found: Survey, device: Target, serves: Callable[[DeviceCode], bool]
 ) -> Iterator[DeviceCode]:
-    """Yield all but the libraries that are named for another target, and that a sibling replaces.
+    """Yield the code that a device needs: all but other targets' builds that a sibling replaces.
 
     A sibling does not replace a library for a program that is linked to that library alone.
     """
@@ -81,7 +87,7 @@ def _needed(
 def _lacking_kernels(
     found: Survey, folder: DeviceCode, device: Target
 ) -> Iterator[tuple[DeviceCode, Severity]]:
-    """Yield the code objects that nothing replaces on a device, in a folder that has some for it.
+    """Yield the code objects that a device lacks, in a folder that has others for it.
 
     Targets may have different kernels by design. So that is an error only for a file that is named
     for the device, or that is named for no target and lies among the device's files.
@@ -114,8 +120,10 @@ def _failing(bundles: Bundles, device: Target, found: Survey) -> list[frozenset[
 
 
 def unreadable_bundles(subject: Subject, found: Survey) -> Iterator[Finding]:
-    """A runtime that reads compressed bundles has their magic number. One that does not crashes."""
-    for code in (each for each in found.code if each.is_compressed):
+    """Report compressed bundles that would crash their runtime, as it lacks their magic number."""
+    for code in found.code:
+        if not code.is_compressed:
+            continue
         loaded = filter(None, subject.loader.closure(code.path).values())
         runtime = next((e.path for e in loaded if e.name.startswith("libamdhip64.so")), None)
         if runtime and mapping(subject.tree.host(runtime)).find(offload.COMPRESSED) < 0:
@@ -124,7 +132,9 @@ def unreadable_bundles(subject: Subject, found: Survey) -> Iterator[Finding]:
 
 
 def card_support(table: Targets, found: Survey, served: Mapping[str, str]) -> list[CardSupport]:
-    names = [name for name, each in table.processors.items() if each.cards and _required(found)]
+    names = [
+        name for name, processor in table.processors.items() if processor.cards and _required(found)
+    ]
     cards = []
     for name in names:
         card = table.named(served.get(name, name))
@@ -138,7 +148,7 @@ def stoppers(found: Survey, card: Target) -> tuple[str, ...]:
     """Return the libraries that have nothing for a card, and no sibling that has."""
 
     def serves(code: DeviceCode) -> bool:
-        codes = (each for bundle in code.bundles for each in bundle)
+        codes = (member for bundle in code.bundles for member in bundle)
         has_code = not code.bundles or any(e.is_for(card) or _is_portable(e, found) for e in codes)
         return has_code and (not code.tensile or card.name in code.tensile.mentioned)
 
@@ -148,9 +158,9 @@ def stoppers(found: Survey, card: Target) -> tuple[str, ...]:
 
 
 def _required(found: Survey) -> list[DeviceCode]:
-    """A library for a few targets is required only where it is all that the subject has."""
-    has_more = any(not (each.is_optional or each.in_base) for each in found.code)
-    return [each for each in found.code if not (each.is_optional and (has_more or each.in_base))]
+    """Return the code that must serve every target. Optional code counts if there is no other."""
+    has_more = any(not (code.is_optional or code.in_base) for code in found.code)
+    return [code for code in found.code if not (code.is_optional and (has_more or code.in_base))]
 
 
 def _is_portable(code: Code, found: Survey) -> bool:
@@ -163,8 +173,15 @@ def _stripped(folder: str, files: Mapping[str, Path], target: str | None) -> Ite
 
 
 def _fits(
-    name: str, bundles: Bundles, device: Target, severity: Severity, found: Survey, note: str = ""
+    name: str,
+    bundles: Bundles,
+    device: Target,
+    found: Survey,
+    *,
+    severity: Severity,
+    note: str = "",
 ) -> Iterator[Finding]:
+    """Report it if some of the bundles have no code that runs on a device."""
     failing = _failing(bundles, device, found)
     near = sorted({str(code) for bundle in failing for code in bundle if code.is_for(device)})
     part = f" in {len(failing)} of its {len(bundles)} bundles" if failing != list(bundles) else ""
@@ -181,7 +198,7 @@ def _fits(
 
 
 def _tensile(
-    scope: Scope, files: TensileFiles, device: Target, severity: Severity, found: Survey
+    scope: Scope, files: TensileFiles, device: Target, found: Survey, *, severity: Severity
 ) -> Iterator[Finding]:
     for fault in files.faults(scope, device):
         yield finding("tensile-library-missing", fault, target=device.name, severity=severity)
@@ -196,4 +213,5 @@ def _tensile(
             variants.setdefault(re.sub(r"-xnack[+-]", "", name), set()).update(codes)
             sound[name] = path
     yield from _stripped(folder, sound, device.name)
-    yield from _fits(folder, list(map(frozenset, variants.values())), device, severity, found)
+    bundles = list(map(frozenset, variants.values()))
+    yield from _fits(folder, bundles, device, found, severity=severity)

@@ -24,21 +24,21 @@ _WHOLE_NAME = rb"\0(%b)(?=\0)"
 
 def check(subject: Subject, found: Examined) -> Iterator[Finding]:
     linker = _Linker(subject)
-    judged = {subject.tree.resolve(each.path) for each in found.libraries}
+    judged = {subject.tree.resolve(library.path) for library in found.libraries}
     for closure in found.closures:
-        for each in filter(None, closure.values()):
-            findings = list(linker.needs(each, closure))
-            if each.dynamic.executable_stack and ".so" in posixpath.basename(each.path):
-                findings.append(finding("executable-stack", f"The library is {each.name}."))
-            if (real := subject.tree.resolve(each.path)) in judged:
+        for library in filter(None, closure.values()):
+            findings = list(linker.needs(library, closure))
+            if library.dynamic.executable_stack and ".so" in posixpath.basename(library.path):
+                findings.append(finding("executable-stack", f"The library is {library.name}."))
+            if (real := subject.tree.resolve(library.path)) in judged:
                 judged.remove(real)
-                findings += [*linker.symbols(each, closure), *linker.opened(each, closure)]
+                findings += [*linker.symbols(library, closure), *linker.opened(library, closure)]
                 findings += (
-                    finding("build-path-leak", f"{each.name} searches {folder} for libraries.")
-                    for folder in each.dynamic.search_path
+                    finding("build-path-leak", f"{library.name} searches {folder} for libraries.")
+                    for folder in library.dynamic.search_path
                     if is_build_path(subject, folder)
                 )
-            yield from (replace(f, in_base=not subject.is_own(each.path)) for f in findings)
+            yield from (replace(f, in_base=not subject.is_own(library.path)) for f in findings)
 
 
 class _Linker:
@@ -57,7 +57,10 @@ class _Linker:
                 yield finding("library-unresolved", detail)
 
     def symbols(self, library: Loaded, closure: Closure) -> Iterator[Finding]:
-        """A missing library explains its symbols. A plugin may take some from its host program."""
+        """Report undefined symbols, unless a missing library explains them.
+
+        A plugin may take some symbols from the program that opens it.
+        """
         if None in closure.values():
             return
         wanted = {
@@ -91,11 +94,9 @@ class _Linker:
                 yield finding("dlopen-name-missing", f"{library.name} opens {' or '.join(names)}.")
 
     def _opened_names(self, library: Loaded) -> Iterator[list[str]]:
-        """Yield lists of names, of which the library needs one each."""
-        name, constants = (
-            stem(library),
-            elf.mapped(self._subject.tree.host(library.path), ".rodata"),
-        )
+        """Yield lists of alternative names. The library must be able to open one of each list."""
+        name = stem(library)
+        constants = elf.mapped(self._subject.tree.host(library.path), ".rodata")
 
         def strings(pattern: str) -> list[str]:
             return sorted(
@@ -103,12 +104,16 @@ class _Linker:
             )
 
         if pattern := RULES["opened_by_name"].get(name):
-            yield from ([each] for each in strings(pattern))
+            yield from ([string] for string in strings(pattern))
         elif pattern := RULES["opened_by_stem"].get(name):
-            yield from ([f"lib{each}.so"] for each in strings(pattern))
+            yield from ([f"lib{string}.so"] for string in strings(pattern))
         elif not is_rocm_library(library.path) and not re.match(RULES["probes_only"], name):
-            named = (each for each in strings(r"lib[\w-]+\.so[.\d]*") if is_rocm_library(each))
-            needed = (each for each in named if not re.match(RULES["optional_libraries"], each))
+            named = (
+                string for string in strings(r"lib[\w-]+\.so[.\d]*") if is_rocm_library(string)
+            )
+            needed = (
+                string for string in named if not re.match(RULES["optional_libraries"], string)
+            )
             yield from (
                 list(same) for _, same in itertools.groupby(needed, lambda n: n.split(".")[0])
             )
@@ -119,8 +124,8 @@ class _Linker:
     @functools.cached_property
     def _in_wheels(self) -> dict[str, Loaded]:
         paths = filter(python_package, self._subject.contents.binaries)
-        return {each.name: each for each in map(self._subject.loader.open, paths)}
+        return {library.name: library for library in map(self._subject.loader.open, paths)}
 
     def _preloaded(self, library: Loaded, name: str) -> Loaded | None:
-        """A Python package often loads its libraries by path before the modules that need them."""
+        """Find a library in the wheels, as a Python package often preloads its own by path."""
         return self._in_wheels.get(name) if python_package(library.path) else None

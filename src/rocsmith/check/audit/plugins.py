@@ -28,7 +28,7 @@ class Hosts:
     """Returns the symbols that the binary at a path exports."""
 
     def unresolved(self, library: Loaded, wanted: set[str]) -> tuple[set[str], Severity]:
-        """Return those of a library's undefined symbols that no host gives it, and how bad that is.
+        """Return the undefined symbols of a library that no host program defines, and a severity.
 
         It is only a warning for a plugin whose program is absent, as it may be in another package.
         """

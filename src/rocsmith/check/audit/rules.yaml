@@ -24,13 +24,13 @@ some_targets_only: [libhipblaslt, libhipsparselt, librccl, librocshmem, libMIOpe
 # A target in the name of a file or a folder: a processor, a family, a product or an architecture.
 target_label: >-
   (?P<name>gfx\d+(?:[-_]\d+)?[-_]generic|gfx\d[0-9a-fx]{0,3}(?![0-9])|(?<![a-z0-9])(?:mi\d{2,3}[ax]?|navi\d[\dx]|[cr]dna\d)(?![a-z0-9]))(?:[-_](?:all|dgpu|igpu|dcgpu)(?![a-z]))?(?:[-_:.](?:xnack|sramecc)(?:[-_](?:on|off|plus|minus)|[+-])?)*
-# Prefixes for one target, each with the folder that has the usual build. This one is Fedora's.
+# Prefixes that hold one target's build, each with the folder of the default build. This is Fedora's.
 target_prefixes:
   '/(lib64)/rocm/gfx\w+/lib/': '/\1/'
-# Code objects of which each target has a set of its own, with other names.
+# Code objects whose names differ from target to target by design.
 sets_differ: '/TensileLibrary[^/]*$'
 
-# Folders of libraries that a program opens, and gives symbols to.
+# Folders of plugins, which may use the symbols of the program that opens them.
 plugin_folders: '/(plugins?|modules?)(/|$)|/lib(64|exec)?/(?!(.*/)?(lib|lib64|x86_64-linux-gnu)$).'
 # Where a base has such programs.
 program_folders: [/usr/bin, /usr/sbin, /usr/local/bin]

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from rocsmith.formats.tree import below
-from rocsmith.subjects.contents import LAYOUTS, is_rocm_library
+from rocsmith.libraries.registry import LIBRARIES
+from rocsmith.subjects.contents import is_rocm_library
 from rocsmith.subjects.loader import Loaded
 from rocsmith.subjects.subject import Subject
 
@@ -17,7 +18,7 @@ Closure = Mapping[str, Loaded | None]
 @dataclass(frozen=True)
 class Examined:
     libraries: tuple[Loaded, ...]
-    """The subject's binaries that have to do with ROCm, and its base's that it needs."""
+    """The subject's binaries that have to do with ROCm, and the base's that they use."""
     closures: tuple[Closure, ...]
     """Each binary is judged in the largest closure that has it, with that one's RPATH."""
 
@@ -28,11 +29,13 @@ def examined(subject: Subject) -> Examined:
     closures: list[Closure] = []
     by_file: dict[str, Loaded] = {}
     for closure in sorted(map(subject.loader.closure, starts), key=len, reverse=True):
-        members = {subject.tree.resolve(each.path): each for each in closure.values() if each}
+        members = {
+            subject.tree.resolve(member.path): member for member in closure.values() if member
+        }
         if next(iter(members)) not in by_file:
             closures.append(closure)
             by_file = members | by_file
-    chosen = (each for path, each in by_file.items() if path in own or is_rocm_library(path))
+    chosen = (member for path, member in by_file.items() if path in own or is_rocm_library(path))
     return Examined(tuple(sorted(chosen, key=lambda e: (e.name.lower(), e.path))), tuple(closures))
 
 
@@ -42,7 +45,7 @@ def python_package(path: str) -> str | None:
 
 
 def _own_binaries(subject: Subject) -> dict[str, None]:
-    """Return those with device code, those that need ROCm, and the rest of their package."""
+    """Return the binaries that have device code or need ROCm, and the rest of their packages."""
     contents = subject.contents
     users = {*contents.with_code, *filter(is_rocm_library, contents.binaries)}
     users |= {
@@ -62,18 +65,25 @@ def _own_binaries(subject: Subject) -> dict[str, None]:
 
 def _served_libraries(subject: Subject, *, has_own: bool) -> Iterator[str]:
     """Yield the base's libraries for which the subject has data files or a dependency."""
+    if not subject.layers:
+        return
     paths = [f"{at}/{path}" for layer, at in subject.layers for path in below(layer, folders=False)]
     paths = [path for path in paths if "/share/doc/" not in path and not python_package(path)]
-    for name, pattern in LAYOUTS["data_files"].items() if subject.layers else ():
-        # A package with binaries of its own has headers for its own users.
-        own = re.compile(pattern.partition("|")[0] if has_own else pattern)
-        if any(own.search(p) and not (has_own and "/include/" in p) for p in paths):
-            yield from filter(None, [subject.library(name)])
-    for name in (*LAYOUTS["data_files"], "libamdhip64") if subject.layers else ():
-        if library := subject.library(name):
-            needed = subject.loader.closure(library)
+    if has_own:
+        # The headers of a package with binaries are for its own users, and not for a compiler.
+        paths = [path for path in paths if "/include/" not in path]
+    for library in LIBRARIES:
+        patterns = [library.data_files]
+        if library.borrowed_files and not has_own:
+            patterns.append(library.borrowed_files)
+        if any(map(re.compile("|".join(patterns)).search, paths)):
+            yield from filter(None, [library.find(subject)])
+    for stem in (*(library.stem for library in LIBRARIES), "libamdhip64"):
+        if found := subject.library(stem):
+            needed = subject.loader.closure(found)
             damaged = {posixpath.basename(path) for path in subject.contents.damaged}
             if any(
-                subject.is_own(each.path) if each else n in damaged for n, each in needed.items()
+                subject.is_own(member.path) if member else n in damaged
+                for n, member in needed.items()
             ):
-                yield library
+                yield found

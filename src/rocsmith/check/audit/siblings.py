@@ -25,7 +25,7 @@ class Place:
 
     @classmethod
     def of(cls, path: str, prefix: str = "") -> Self:
-        """`prefix` is the folder that the user named. Its own path says nothing of a file."""
+        """Parse a path. Target names in `prefix`, the folder that the user named, are ignored."""
         prefix = prefix if path.startswith(f"{prefix}/") else ""
         inside = path.removeprefix(prefix)
         labels = [found["name"].lower() for found in _LABEL.finditer(inside)]

@@ -14,6 +14,7 @@ from rocsmith.formats.code_objects import SPIRV, Code
 from rocsmith.formats.kpack import KpackReference
 from rocsmith.formats.sections import DamagedFileError, ElfImage, mapping
 from rocsmith.formats.tree import Tree
+from rocsmith.libraries import registry
 from rocsmith.libraries.tensile import TensileFiles
 from rocsmith.results.coverage import Checked, Coverage
 from rocsmith.spec.targets import Targets
@@ -47,7 +48,7 @@ class DeviceCode:
 
     @property
     def is_optional(self) -> bool:
-        """Some libraries support only a few targets by design."""
+        """Whether this is a library that supports only some targets by design."""
         return self.name.startswith(tuple(RULES["some_targets_only"]))
 
 
@@ -80,7 +81,7 @@ def survey(subject: Subject, table: Targets, binaries: Examined) -> Survey:
                 place = Place.of(path, prefix)
                 found.code.append(DeviceCode(posixpath.basename(path), path, place, bundles))
     tensile = {
-        subject.tree.resolve(f) for each in found.code if each.tensile for f in each.tensile.folders
+        subject.tree.resolve(f) for code in found.code if code.tensile for f in code.tensile.folders
     }
     groups: dict[str, list[DeviceCode]] = {}
     for path in (p for p in subject.contents.code_files if posixpath.dirname(p) not in tensile):
@@ -90,7 +91,7 @@ def survey(subject: Subject, table: Targets, binaries: Examined) -> Survey:
                 kernel = DeviceCode(path, path, Place.of(path, prefix), [codes])
                 groups.setdefault(_group_of(path, prefix), []).append(kernel)
     found.code += (_of_folder(top, kernels) for top, kernels in groups.items())
-    if any(code.name == SPIRV for each in found.code for bundle in each.bundles for code in bundle):
+    if any(code.name == SPIRV for file in found.code for bundle in file.bundles for code in bundle):
         found.compiles_spirv = _compiles_spirv(subject)
     return found
 
@@ -108,9 +109,9 @@ def _of_folder(top: str, kernels: Sequence[DeviceCode]) -> DeviceCode:
 
 
 def _group_of(path: str, prefix: str) -> str:
-    """A program picks the code objects of its target, so they count as one library.
+    """Return the folder whose code objects count as one library, from which a program picks.
 
-    One wheel may install several packages, such as NAME and NAME_meta.
+    The packages of one wheel, such as NAME and NAME_meta, are one group.
     """
     if package := python_package(path):
         return re.sub(r"(?<=[^/_])[_.][^/]*$", "", package)
@@ -120,21 +121,28 @@ def _group_of(path: str, prefix: str) -> str:
 def _of_binary(subject: Subject, library: Loaded, damaged: dict[str, str]) -> Iterator[DeviceCode]:
     real = subject.tree.resolve(library.path)
     image, note = ElfImage(mapping(subject.tree.host(real))), ""
-    bundles, tensile = code_objects.in_image(image), TensileFiles.of(subject, library)
+    bundles, tensile = code_objects.in_image(image), registry.tensile_files(subject, library)
     if kpack.SECTION in image.sections:
         bundles, note = _of_kpack(subject.tree, real, kpack.reference_in(image), damaged)
     if bundles or tensile:
-        in_base, compressed = not subject.is_own(real), code_objects.is_compressed(image)
-        place = Place.of(real, subject.laid_prefix or "")
-        yield DeviceCode(library.name, real, place, bundles, tensile, in_base, note, compressed)
+        yield DeviceCode(
+            name=library.name,
+            path=real,
+            place=Place.of(real, subject.laid_prefix or ""),
+            bundles=bundles,
+            tensile=tensile,
+            in_base=not subject.is_own(real),
+            note=note,
+            is_compressed=code_objects.is_compressed(image),
+        )
 
 
 def _of_kpack(
     tree: Tree, path: str, reference: KpackReference, damaged: dict[str, str]
 ) -> tuple[list[frozenset[Code]], str]:
-    patterns = [posixpath.join(posixpath.dirname(path), each) for each in reference.patterns]
+    patterns = [posixpath.join(posixpath.dirname(path), pattern) for pattern in reference.patterns]
     tables = []
-    for archive in (found for each in patterns for found in tree.glob(each)):
+    for archive in (found for pattern in patterns for found in tree.glob(pattern)):
         try:
             tables.append(kpack.table_of(tree.host(archive)))
         except DamagedFileError as error:
@@ -149,8 +157,8 @@ def _of_kpack(
 
 
 def _compiles_spirv(subject: Subject) -> bool:
-    """A subject with no runtime of its own will get one that is current."""
-    runtime, compiler = subject.hip_runtime, subject.library("libamd_comgr")
+    """Whether the runtime can compile SPIR-V. With no runtime, a current one is assumed."""
+    runtime, compiler = registry.hip_runtime(subject), subject.library("libamd_comgr")
 
     def has(path: str, text: str) -> bool:
         return bool(re.search(text.encode(), elf.mapped(subject.tree.host(path), ".rodata")))
@@ -161,7 +169,7 @@ def _compiles_spirv(subject: Subject) -> bool:
 
 
 def coverage_of(tree: Tree, path: str, checked: Checked) -> Coverage:
-    """Describe a file that a program used. A file that the program wrote itself is gone by now."""
+    """Describe a file that a program used. It may be gone, if the program wrote it itself."""
     bundles: Bundles = ()
     with suppress(OSError, DamagedFileError):
         bundles = code_objects.in_library(tree.host(path))
@@ -176,4 +184,4 @@ def _targets_in(bundles: Sequence[frozenset[Code]]) -> tuple[tuple[str, ...], tu
 
 
 def _in_order(ids: Collection[str]) -> tuple[str, ...]:
-    return tuple(sorted(ids, key=lambda each: (len(each.partition(":")[0]), each)))
+    return tuple(sorted(ids, key=lambda target: (len(target.partition(":")[0]), target)))

@@ -46,7 +46,7 @@ def override(subject: Subject) -> Iterator[Finding]:
 
 
 def served(subject: Subject, targets: Iterable[Target]) -> Iterator[Finding]:
-    for name in (each.name for each in targets if each.name in subject.served):
+    for name in (target.name for target in targets if target.name in subject.served):
         detail = f"{name} is served by the code of {subject.served[name]}."
         yield finding("served-by-other-code", detail, target=name)
 
@@ -60,7 +60,7 @@ def releases(subject: Subject, libraries: Sequence[Loaded]) -> Iterator[Finding]
                 found.setdefault(f"{int(version[1]) + rule['add']}.{version[2]}", []).append(name)
                 break
     # A prefix of its own does not use the distribution's ROCm packages.
-    if any(re.match(r"/(usr/lib|lib|opt/rocm/)", each.path) for each in libraries):
+    if any(re.match(r"/(usr/lib|lib|opt/rocm/)", library.path) for library in libraries):
         for name, text in _packages(subject.tree):
             version = re.match(r"(?:\d+:)?([5-9])\.(\d+)\.", text)
             if version and re.match(RULES["release_packages"], name):

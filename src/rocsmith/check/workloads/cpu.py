@@ -28,7 +28,7 @@ def execute(job: Computation, bed: Testbed) -> Case:
         run, compared, wrong = job.check(bed, "executing", problem)
         notes = [f"{unchecked}, {_SAMPLED}"] if unchecked else []
         if why := too_large(run, job.target):
-            # Indexes overflow on the cards of this target that have more memory, too.
+            # The target may have cards with more memory, on which an index could overflow.
             bed = bed.with_gpu(memory_gib=_ROOMY_GIB)
             run, compared, wrong = job.check(bed, "executing with more memory", problem)
             notes.append(f"{why} The device was given {_ROOMY_GIB} GiB.")

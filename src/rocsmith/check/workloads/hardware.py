@@ -29,6 +29,7 @@ def measure(job: Computation, bed: Testbed) -> Case:
 
 
 def check_card(run: Run, target: Target) -> None:
+    """Raise MachineError if the runtime took the GPU for another target."""
     if (found := run.trace.device.partition(":")[0]) not in {"", target.name}:
         raise MachineError(
             f"The runtime takes the GPU for a {found}, and {target.name} was asked for.",

@@ -11,6 +11,7 @@ from rocsmith.check.workloads.numerics import Computation
 from rocsmith.device.testbed import Testbeds
 from rocsmith.errors import BuildError
 from rocsmith.formats import code_objects
+from rocsmith.libraries import registry
 from rocsmith.results.cases import Case
 from rocsmith.results.verdict import Device
 from rocsmith.spec.targets import Target, Targets
@@ -42,7 +43,14 @@ def run_modules(
         own = replace(target, xnack=target.xnack if xnack is None else xnack)
         bed = testbeds.on(device, subject, own)
         title = f"{name.partition('.')[0]}.{path.stem}"
-        job = Computation(target, title, workload, TIMEOUT_SECONDS, str(path))
+        job = Computation(
+            target,
+            name=title,
+            workload=workload,
+            library=registry.meant_for(workload)[0],
+            timeout=TIMEOUT_SECONDS,
+            module=str(path),
+        )
         if failure:
             yield failure.case(title, target)
         elif device == "gpu":

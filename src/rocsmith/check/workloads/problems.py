@@ -8,13 +8,12 @@ import numpy as np
 
 from rocsmith.check.workloads import references, tolerance
 from rocsmith.check.workloads.references import Cell, Signals
-from rocsmith.check.workloads.tolerance import Expected
-from rocsmith.libraries.miopen.models import Array
+from rocsmith.check.workloads.tolerance import Array, Expected
 from rocsmith.spec.workloads import Conv, Gemm, Lstm, Workload
 
 MOST_ELEMENTS = 1 << 25
-# MIOpen's gates are input, forget, output and cell.
-_MIOPEN_GATES = [0, 1, 3, 2]
+# The probe's LSTM weights have their gates in the order input, forget, output and cell.
+_PROBE_GATES = [0, 1, 3, 2]
 # An LSTM stores gates, activations and states in its type, and each step builds on the last.
 _ROUNDINGS_IN_A_STEP = 4
 # The factors of a GEMM's second product. They are also in the probe's gemm.c.
@@ -57,7 +56,7 @@ def problem(workload: Workload, *, own_kernel: bool = False) -> Problem:
 
 
 class _Noise:
-    """Random inputs that the data type holds exactly, so the reference has the device's data."""
+    """Makes random inputs that the data type holds exactly, so that both sides get the same."""
 
     def __init__(self, dtype: str) -> None:
         self.dtype, self.random = dtype, np.random.default_rng(0)
@@ -131,22 +130,25 @@ def _lstm(shape: Lstm, own_kernel: bool) -> Problem:
         only = layers[0][0]
         inputs |= {"w": np.hstack([only.input_weights, only.hidden_weights]), "bias": only.bias}
     else:
-        cells = [each for layer in layers for each in layer]
-        inputs["w"] = np.concatenate(list(_as_miopen(cells, bias_share=0.5)))
+        cells = [member for layer in layers for member in layer]
+        inputs["w"] = np.concatenate(list(_packed(cells, bias_share=0.5)))
     results = _named("y hy cy", outputs) | _named("dx dhx dcx", back)
-    results["dw"] = np.concatenate(list(_as_miopen(dw, bias_share=1)))
+    results["dw"] = np.concatenate(list(_packed(dw, bias_share=1)))
     terms = max(widths) + 4 * hidden + shape.steps * shape.batch
     roundings = _ROUNDINGS_IN_A_STEP * shape.steps * shape.layers
-    return Problem(inputs, {n: Expected(each, terms, roundings) for n, each in results.items()})
+    return Problem(inputs, {n: Expected(values, terms, roundings) for n, values in results.items()})
 
 
 def _named(names: str, signals: Signals) -> dict[str, Array]:
     return dict(zip(names.split(), (signals.sequence, signals.hidden, signals.cell), strict=True))
 
 
-def _as_miopen(cells: Sequence[Cell], *, bias_share: float) -> Iterator[Array]:
-    """Lay out gradients as MIOpen does. It has two biases, and each gets the whole gradient."""
+def _packed(cells: Sequence[Cell], *, bias_share: float) -> Iterator[Array]:
+    """Lay out weights or their gradients as the probe's buffer has them, with two biases a cell.
+
+    Each bias gets half of a weight, and the whole of a gradient.
+    """
     for cell in cells:
         bias = cell.bias * bias_share
         for tensor in (cell.input_weights, cell.hidden_weights, bias, bias):
-            yield tensor.reshape(4, -1)[_MIOPEN_GATES].ravel()
+            yield tensor.reshape(4, -1)[_PROBE_GATES].ravel()

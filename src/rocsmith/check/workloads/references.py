@@ -6,7 +6,7 @@ from types import EllipsisType
 
 import numpy as np
 
-from rocsmith.libraries.miopen.models import Array
+from rocsmith.check.workloads.tolerance import Array
 from rocsmith.spec.workloads import Conv
 
 Index = tuple[EllipsisType | slice | int, ...]

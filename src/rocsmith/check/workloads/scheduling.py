@@ -19,10 +19,10 @@ def run_each(
 ) -> list[R]:
     """Run each workload on each target. The results are ordered by target, then by workload.
 
-    One workload of each operation goes ahead, and compiles what its kind has in common. The rest
-    follow from the end, so that those listed next to it do not run beside it.
+    The first workload of each operation starts first, and compiles the kernels that the others
+    share. The rest start in reverse order, as its neighbours in the list are the most similar.
     """
-    ops = [each.op for each in workloads]
+    ops = [workload.op for workload in workloads]
     order = sorted(range(len(ops)), key=lambda at: (at != ops.index(ops[at]), -at))
     tasks = [(target, workload) for workload in order for target in range(len(targets))]
     with progress.counting(len(tasks)) as count:

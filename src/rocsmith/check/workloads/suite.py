@@ -4,22 +4,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from rocsmith.check import self_test
-from rocsmith.check.workloads import cpu, gemm, hardware, problems
-from rocsmith.check.workloads.cases import TIMEOUT_SECONDS, find_modes, run_case
+from rocsmith.check.workloads import cpu, hardware, problems
+from rocsmith.check.workloads.cases import TIMEOUT_SECONDS, run_case, without_kernel_db
 from rocsmith.check.workloads.numerics import Computation
 from rocsmith.check.workloads.scheduling import run_each
 from rocsmith.check.workloads.workarounds import workaround_for
 from rocsmith.device.testbed import Testbed, Testbeds
+from rocsmith.libraries import registry
 from rocsmith.results.cases import Case, joined
 from rocsmith.results.verdict import Device, Observed
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Gemm, Workload
 from rocsmith.subjects.subject import Subject
-
-_ONLY_THE_RUNTIME = (
-    "Only the HIP runtime was started, and its copies and fills tested. The subject has no MIOpen, "
-    "rocBLAS or hipBLASLt. `rocsmith run` checks a program's own kernels."
-)
 
 
 def smoke(
@@ -36,8 +32,8 @@ def smoke(
     if not workloads:
         return ()
     with testbeds.cache.scratch() as compiled:
-        # Workloads have kernels in common. This cache starts empty and is below MIOpen, so the
-        # subject still compiles each kernel once, and each case still counts its own.
+        # Workloads have kernels in common, so they share comgr's cache. It starts empty and the
+        # libraries do not see it, so each kernel is still compiled once and counted in each case.
         if not subject.compiler_cache:
             subject = replace(subject, compiler_cache=compiled)
         beds = {str(t): testbeds.on(device, subject, t) for t in targets}
@@ -53,7 +49,7 @@ def smoke(
 
         def run(target: Target, workload: Workload) -> Case:
             bed = beds[str(target)]
-            bed = bed if kernel_db else bed.without_kernel_db()
+            bed = bed if kernel_db else without_kernel_db(bed)
             if workaround := workarounds.get(str(target)):
                 bed = bed.setting(workaround.variables)
                 return workaround.failing(_case(bed, workload, device, timeout))
@@ -66,11 +62,8 @@ def smoke(
 
 
 def _case(bed: Testbed, workload: Workload, device: Device, timeout: float) -> Case:
-    subject, target = bed.subject, bed.target
-    if not find_modes(subject, target, workload):
-        return _not_run(workload, target, f"The subject has no {_library_of(workload)}.")
-    if isinstance(workload, Gemm):
-        workload = gemm.narrowed(subject, target, workload)
+    if not runnable(bed.subject, [workload]):
+        return _not_run(workload, bed.target, f"The subject has no {_libraries_of(workload)}.")
     if device == "virtual":
         return run_case(bed, workload, timeout)
     if device == "auto":
@@ -79,17 +72,16 @@ def _case(bed: Testbed, workload: Workload, device: Device, timeout: float) -> C
 
 
 def _computed(bed: Testbed, workload: Workload, timeout: float) -> Case:
-    def compute(work: Workload) -> Case:
-        job = Computation(bed.target, work.name, work, timeout)
-        return cpu.execute(job, bed) if bed.virtual_gpu else hardware.measure(job, bed)
-
-    if isinstance(workload, Gemm):
-        return gemm.through_each_library(bed.subject, bed.target, workload, compute)
-    return compute(workload)
+    """Compute a workload through each of its libraries, and return one case for all."""
+    cases = []
+    for library in registry.chosen_for(bed.subject, bed.target, workload):
+        job = Computation(bed.target, workload.name, workload, library=library, timeout=timeout)
+        cases.append(cpu.execute(job, bed) if bed.virtual_gpu else hardware.measure(job, bed))
+    return joined(cases)
 
 
 def _as_far_as_is_cheap(bed: Testbed, workload: Workload, timeout: float) -> Case:
-    """Only the virtual GPU tries each way of choosing a solver, so that run comes first."""
+    """Launch a workload in every mode, and then compute it too if that fits the budget."""
     launched = run_case(bed, workload, timeout)
     if launched.status != "pass":
         return launched
@@ -104,37 +96,42 @@ def _as_far_as_is_cheap(bed: Testbed, workload: Workload, timeout: float) -> Cas
 
 
 def runnable(subject: Subject, workloads: Iterable[Workload]) -> tuple[Workload, ...]:
-    """Return the workloads whose library the subject has."""
+    """Return the workloads for which the subject has a library."""
+    installed = registry.installed_in(subject)
     return tuple(
-        each
-        for each in workloads
-        if any(
-            subject.library(f"lib{n}")
-            for n in (each.through if isinstance(each, Gemm) else ["MIOpen"])
-        )
+        workload for workload in workloads if any(library.runs(workload) for library in installed)
     )
 
 
 def runtime_case(bed: Testbed) -> Case:
-    """The case of a subject that has no library for any workload: its runtime must start."""
+    """Return the case of a subject with no library for any workload: its runtime must start."""
     if failure := self_test.start_failure(bed):
         return failure.case("hip-runtime", bed.target)
+    runtime = str(registry.hip_runtime(bed.subject))
+    *others, last = (library.name for library in registry.LIBRARIES)
+    note = (
+        "Only the HIP runtime was started, and its copies and fills tested. The subject has no "
+        f"{', '.join(others)} or {last}. `rocsmith run` checks a program's own kernels."
+    )
     return Case(
         "hip-runtime",
         bed.target.name,
         Observed(
             completed=True,
             needs_launch=False,
-            used_subject=bed.subject.is_own(str(bed.subject.hip_runtime)),
-            notes=(_ONLY_THE_RUNTIME,),
+            used_subject=bed.subject.is_own(runtime),
+            notes=(note,),
         ),
         device=str(bed.target),
-        libraries=(str(bed.subject.hip_runtime),),
+        libraries=(runtime,),
     )
 
 
-def _library_of(workload: Workload) -> str:
-    return " or ".join(workload.through) if isinstance(workload, Gemm) else "MIOpen"
+def _libraries_of(workload: Workload) -> str:
+    """Name a workload's libraries. A GEMM's are spelt as its key `through` has them."""
+    if isinstance(workload, Gemm):
+        return " or ".join(workload.through)
+    return " or ".join(library.name for library in registry.meant_for(workload))
 
 
 def _not_run(workload: Workload, target: Target, reason: str) -> Case:
@@ -142,7 +139,7 @@ def _not_run(workload: Workload, target: Target, reason: str) -> Case:
 
 
 def _with_no_kernel_db(case: Case) -> Case:
-    findings = tuple(each for each in case.findings if each.code != "system-db-missing")
+    findings = tuple(found for found in case.findings if found.code != "system-db-missing")
     return replace(case, kernel_db=False, findings=findings)
 
 

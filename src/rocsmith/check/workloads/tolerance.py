@@ -4,16 +4,15 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rocsmith.libraries.miopen.models import Array
+Array = NDArray[np.float64]
 
 # Half the distance between 1 and the next number of the type: what one rounding can lose.
 ROUNDING = {"fp64": 2.0**-53, "fp32": 2.0**-24, "fp16": 2.0**-11, "bf16": 2.0**-8}
 # Roundings err in both directions, so n of them add up to about sqrt(n) times one. This factor
 # covers the worst of many elements, and activation functions that are a few roundings off.
 HEADROOM = 4
-# MIOpen's OpenCL solvers keep their sums in the workload's type, so each term is a rounding.
-_SUMS_IN_THE_TYPE = "ConvOcl"
 _NUMPY_TYPES = {"fp64": "<f8", "fp32": "<f4", "fp16": "<f2"}
 
 
@@ -39,11 +38,11 @@ class Expected:
     roundings: int
     """How often a solver may round a partial result to the workload's type."""
     typical: float | None = None
-    """The size of a typical value. The default, their rms, says little if there are few."""
+    """The size of a typical value. The default, their rms, is unreliable if they are few."""
 
-    def by(self, solver: str) -> "Expected":
-        each_term = solver.startswith(_SUMS_IN_THE_TYPE)
-        return replace(self, roundings=max(self.roundings, self.terms)) if each_term else self
+    def rounding_each_term(self) -> "Expected":
+        """Return the same for a solver that keeps its sums in the workload's type."""
+        return replace(self, roundings=max(self.roundings, self.terms))
 
     def tolerance(self, dtype: str) -> Array:
         """Return each element's tolerance. Terms cancel, so small values get a typical value's."""

@@ -1,4 +1,4 @@
-"""Computing on a runtime that starts only with a known workaround, to show the faults behind it."""
+"""Starting a broken runtime with a known workaround, so that its failure hides no wrong result."""
 
 from dataclasses import dataclass, replace
 

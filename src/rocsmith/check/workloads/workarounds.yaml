@@ -1,4 +1,4 @@
-# For each target, the variables with which its owners start a runtime that otherwise aborts.
+# For each target, the variables that users set to start a runtime which otherwise aborts.
 
-# ROCr 7's image library has no part for gfx8.
+# ROCr 7's image library has no code for gfx8.
 gfx803: {HSA_DISABLE_IMAGE: "1"}

@@ -1,1 +1,1 @@
-"""All that is particular to MIOpen: its workloads as text, its log, databases and models."""
+"""MIOpen. `library.py` implements the protocol, with the help of the other modules."""

@@ -1,12 +1,9 @@
 """MIOpenDriver's command lines, as the keys of workloads. Names and defaults are the driver's."""
 
 import re
-from typing import Any
 
-Keys = dict[str, Any]
+from rocsmith.libraries.command_lines import GAP, Keys
 
-# Between words: spaces, the continuation marks of sh, cmd and PowerShell, and quotes.
-GAP = r"""[\s\\^`'",]{1,200}+"""
 _FLAG = r"(?:--\w{1,40}+|-[A-Za-z_!@#$%^&*~])"
 _VALUE = r"-?[\w.,]{1,4000}+"
 
@@ -17,7 +14,7 @@ def _flags(least: int) -> str:
 
 
 COMMAND = re.compile(rf"MIOpenDriver(?:\.exe)?:?{GAP}(?P<base>\w{{1,24}}+){_flags(0)}")
-# With no program's name, it takes three flags to tell a command from other text.
+# Arguments without the program's name. Three flags are required, to tell them from other text.
 ARGUMENTS = [
     re.compile(
         rf"(?P<base>{name}(?<![\w./=-]{name})(?<!Driver {name})(?<!-m {name})"
@@ -26,7 +23,7 @@ ARGUMENTS = [
     for name in ("conv", "rnn", "bnorm", "pool")
 ]
 MODE_FLAG = re.compile(rf"(?:-m|--mode){GAP}$")
-"""What stands before a "conv" that is a flag's value."""
+"""Matches the flag before a "conv" that is only that flag's value, and starts no command."""
 _PAIR = re.compile(rf"({_FLAG})(?:=|{GAP})({_VALUE})")
 _BASE = re.compile(r"(conv|rnn|bnorm|pool)(_seq)?(b?fp\d+|int8)?(fp32)?")
 _TYPES = {None: "fp32", "bfp16": "bf16"}
@@ -47,8 +44,8 @@ _FLAGS = {
     "pool": _IMAGE + ":input= y:win_h=3 x:win_w=3 p:pad_h=0 q:pad_w=0 v:pool_stride_h=1 "
     "u:pool_stride_w=1 m:mode=max F:forw=0",
 }
-# Flags that workloads lack, each with the value that a workload has. * is any value: those flags
-# do not change what is computed.
+# Flags that a workload cannot express, each with the value that a workload implies. * stands for
+# any value, as that flag does not change what is computed.
 _TIMING = "i:iter=* V:verify=* t:time=* w:wall=* :gpubuffer_check=* :tuning_policy=* "
 _FIXED = {
     "conv": _TIMING + "s:search=* P:printconv=* G:gpualloc=* C:verification_cache=* b:bias=0 "
@@ -75,7 +72,7 @@ def keys_of(base: str, flags: str, *, called: str, logged: bool) -> tuple[Keys, 
     named = _BASE.fullmatch(base)
     assert named
     op, sequences, dtype, narrow_scale = named.groups()
-    read, fixed = (re.findall(r"(\S?):(\w+)=(\S*)", each[op]) for each in (_FLAGS, _FIXED))
+    read, fixed = (re.findall(r"(\S?):(\w+)=(\S*)", table[op]) for table in (_FLAGS, _FIXED))
     names = {f"{'-' if s else '--'}{s or long}": long for s, long, _ in (*read, *fixed)}
     given = {names.get(f, f.removeprefix("--")): v.rstrip(".,") for f, v in _PAIR.findall(flags)}
     values = {long: default for _, long, default in read}
@@ -87,7 +84,8 @@ def keys_of(base: str, flags: str, *, called: str, logged: bool) -> tuple[Keys, 
         for name, value in given.items()
         if name not in values and usual.get(name) not in {"*", re.sub(r"\.0*$", "", value)}
     ]
-    lost += ["the scale's type"] * bool(narrow_scale)
+    if narrow_scale:
+        lost.append("the scale's type")
     values |= given
     parse = {"conv": _conv, "rnn": _rnn, "bnorm": _batchnorm, "pool": _pooling}[op]
     keys: Keys = parse(values, lost) | {"dtype": _TYPES.get(dtype, dtype)}
@@ -105,10 +103,10 @@ def keys_of(base: str, flags: str, *, called: str, logged: bool) -> tuple[Keys, 
 
 
 def _is_channels_last(layouts: list[str], lost: list[str]) -> bool:
-    """A workload has one layout for all its tensors: that of the first."""
-    plain = [each.upper().replace("D", "") or "NCHW" for each in layouts]
+    """Whether the first layout is NHWC. A workload has only one, so others are added to `lost`."""
+    plain = [layout.upper().replace("D", "") or "NCHW" for layout in layouts]
     first = "NHWC" if plain[0] == "NHWC" else "NCHW"
-    lost += (f"the layout {each}" for each in dict.fromkeys(plain) if each != first)
+    lost += (f"the layout {layout}" for layout in dict.fromkeys(plain) if layout != first)
     return first == "NHWC"
 
 
@@ -128,7 +126,7 @@ def _conv(values: dict[str, str], lost: list[str]) -> Keys:
     if transposed and any(each_axis("trans_output_pad")):
         raise ValueError("workloads have no output padding")
     if values["pad_mode"] == "same" and not transposed:
-        # As the driver works it out.
+        # This is the driver's own formula.
         lengths = zip(each_axis("in"), taps, stride, strict=True)
         pad = [max(size - (n % max(step, 1) or step), 0) // 2 for n, size, step in lengths]
     return {
@@ -148,9 +146,12 @@ def _rnn(values: dict[str, str], lost: list[str]) -> Keys:
     if values["mode"] != "lstm":
         raise ValueError(f"workloads have no RNN of the kind {values['mode']}")
     steps, hidden, layers = _numbers(values, "seq_len", "hid_h", "num_layer")
-    # A list has the batch of each step.
+    # The batch size may be a list, with one size for each step.
     batches = set(map(int, (values["batch_size"] or values["batchsize"]).split(",")))
-    lost += ["the shorter sequences"] * (len(batches) > 1) + ["bias 0"] * (values["bias"] == "0")
+    if len(batches) > 1:
+        lost.append("the shorter sequences")
+    if values["bias"] == "0":
+        lost.append("bias 0")
     drops = int(values["use_dropout"]) and layers > 1
     return {
         "op": "lstm",
@@ -182,10 +183,10 @@ def _batchnorm(values: dict[str, str], lost: list[str]) -> Keys:
 
 
 def _pooling(values: dict[str, str], lost: list[str]) -> Keys:
-    """-W was the width, and is now a tensor: its lengths, and then its strides or its layout."""
-    tensor = values["input"] or values["in_w"] * ("x" in values["in_w"])
+    """Parse pooling. -W is the width in old drivers, and in new ones LENGTHS[,STRIDES|LAYOUT]."""
+    tensor = values["input"] or (values["in_w"] if "x" in values["in_w"] else "")
     sizes, _, layout = tensor.partition(",")
-    lengths = [int(each) for each in sizes.split("x") if each]
+    lengths = [int(size) for size in sizes.split("x") if size]
     lengths = lengths or _numbers(values, "batchsize", "in_channels", "in_h", "in_w")
     if len(lengths) != 4:
         raise ValueError("workloads have pooling in two dimensions only")
@@ -193,7 +194,8 @@ def _pooling(values: dict[str, str], lost: list[str]) -> Keys:
         _, c, h, w = lengths
         packed = {f"{c * h * w}x1x{w * c}x{c}": "NHWC", f"{c * h * w}x{h * w}x{w}x1": "NCHW"}
         layout = packed.get(layout, layout)
-    lost += ["mode avg_in"] * (values["mode"] == "avg_in")
+    if values["mode"] == "avg_in":
+        lost.append("mode avg_in")
     return {
         "op": "pooling",
         "input": lengths,
@@ -202,5 +204,5 @@ def _pooling(values: dict[str, str], lost: list[str]) -> Keys:
         "stride": _numbers(values, "pool_stride_h", "pool_stride_w"),
         "pad": _numbers(values, "pad_h", "pad_w"),
         "channels_last": _is_channels_last([layout], lost),
-        "passes": ["forward"] + ["backward-data"] * (values["forw"] == "0"),
+        "passes": ["forward", "backward-data"] if values["forw"] == "0" else ["forward"],
     }

@@ -51,7 +51,7 @@ class KernelDb:
 
 
 def fault(path: Path, table: str, columns: Collection[str]) -> str | None:
-    """Return why MIOpen could not read an SQLite database from a read-only folder, if so."""
+    """Return why MIOpen could not read an SQLite database in a read-only folder, or None."""
     with path.open("rb") as file:
         header = file.read(100)
     if len(header) < 100 or not header.startswith(b"SQLite format 3\0"):

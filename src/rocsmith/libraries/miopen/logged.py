@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from rocsmith.libraries.miopen.driver import Keys
+from rocsmith.libraries.command_lines import Keys
 
 # Each pattern starts with plain text, which Python finds fast.
 KEY_ENDING = re.compile(
@@ -25,12 +25,13 @@ _LSTM = 2
 
 
 def pass_in(function: str) -> str:
+    """Return the pass that a function's name has, such as "backward-data", or else ""."""
     found = re.search(r"Forward|BackwardData|BackwardWeights", function)
     return re.sub(r"(?<=d)(?=[DW])", "-", found[0]).lower() if found else ""
 
 
 def _numbers(text: str) -> list[int]:
-    return [int(each) for each in re.findall(r"\d+", text)]
+    return [int(number) for number in re.findall(r"\d+", text)]
 
 
 def keys_of_key(key: str) -> Keys:
@@ -39,10 +40,10 @@ def keys_of_key(key: str) -> Keys:
     if not (sizes := _KEY_START.search(before)):
         raise KeyError(key)
     *layouts, dtype, direction = f"N{tail}".split("-")
-    fields = [_numbers(each) for each in sizes[0].split("-")]
+    fields = [_numbers(field) for field in sizes[0].split("-")]
     rank = len(fields[-2])
-    first, taps = [each[0] for each in fields[: rank + 1]], fields[rank + 1]
-    *second, batch = (each[0] for each in fields[rank + 2 : -4])
+    first, taps = [field[0] for field in fields[: rank + 1]], fields[rank + 1]
+    *second, batch = (field[0] for field in fields[rank + 2 : -4])
     given, made = (first, second) if direction[0] == "F" else (second, first)
     groups = max([1, *_numbers(direction)])
     return {
@@ -78,7 +79,7 @@ def _conv(fields: Mapping[str, str]) -> Keys:
     conv = fields["onv"]
     pad, stride, dilation = map(_numbers, re.findall(r"\{([\d, ]*)\}", conv)[:3])
     groups = re.search(r"\}, (\d+)", conv)
-    # Lengths of 1 leave the layout open, so either tensor may tell.
+    # A tensor with lengths of 1 fits both layouts, so look at the input and at the output.
     last = any(s[1:2] == [1] and s[-1] > 1 for s in (x_strides, y_strides))
     return {
         "op": "conv",

@@ -21,7 +21,11 @@ def migrate(models: Sequence[Path], sandbox: Sandbox, reader: str, scratch: Path
     seeded inputs. Those extra vectors do not ship, as MIOpen would check them at every start.
     """
     networks = {path: Network.read(path) for path in models}
-    old = {path: each for path, each in networks.items() if each and each.layout == "Keras 2"}
+    old = {
+        path: network
+        for path, network in networks.items()
+        if network and network.layout == "Keras 2"
+    }
     if not old:
         raise BuildError(
             "No model that is to be migrated has the Keras 2 layout.",

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from rocsmith.errors import BuildError
 from rocsmith.findings import Finding, finding
 from rocsmith.knowledge import known
+from rocsmith.libraries.miopen.installation import DATABASES, Installation
 from rocsmith.libraries.miopen.models import Network
-from rocsmith.libraries.miopen.paths import DATABASES, database_folder
 from rocsmith.subjects.scope import Scope
-from rocsmith.subjects.subject import Subject
 
 _MODELS = known("libraries/miopen/rules.yaml")["models"]
 
@@ -22,8 +21,8 @@ class ModelReader:
     lacks: frozenset[str]
 
     @classmethod
-    def of(cls, subject: Subject) -> "ModelReader | None":
-        constants = subject.miopen_constants
+    def of(cls, miopen: Installation) -> "ModelReader | None":
+        constants = miopen.constants
         if _MODELS["reader"].encode() not in constants:
             return None
         layouts = (
@@ -35,6 +34,7 @@ class ModelReader:
         return cls(frozenset(layouts), frozenset(lacks))
 
     def objection(self, network: Network) -> str | None:
+        """Return why the reader cannot load a network, or None if it can."""
         reasons = []
         if self.layouts and network.layout not in self.layouts:
             reads = " or ".join(sorted(self.layouts))
@@ -44,16 +44,13 @@ class ModelReader:
         return f"{network.name} has {', and '.join(reasons)}." if reasons else None
 
 
-def check(scope: Scope) -> Iterator[Finding]:
-    subject = scope.subject
-    if (reader := ModelReader.of(subject)) is None:
-        yield finding("heuristics-disabled", f"{subject.miopen.path} has no frugally-deep in it.")
+def check(scope: Scope, miopen: Installation) -> Iterator[Finding]:
+    if (reader := ModelReader.of(miopen)) is None:
+        yield finding("heuristics-disabled", f"{miopen.path} has no frugally-deep in it.")
         return
     # Models in the usual place matter even if MIOpen looks elsewhere, as users point it there.
-    usual = f"{subject.prefix}/{DATABASES}"
-    models = scope.data_files(usual, ".model") | scope.data_files(
-        database_folder(subject), ".model"
-    )
+    usual, folder = f"{miopen.prefix}/{DATABASES}", miopen.database_folder
+    models = scope.data_files(usual, ".model") | scope.data_files(folder, ".model")
     for name, path in models.items():
         try:
             objection = (network := Network.read(path)) and reader.objection(network)
@@ -66,12 +63,10 @@ def check(scope: Scope) -> Iterator[Finding]:
             yield finding("model-reader-mismatch", f"{objection} Lost: {lost}.")
     for device in scope.devices:
         sign = _MODELS["own"].get(device.name)
-        owner = (
-            device.name if sign and sign.encode() in subject.miopen_constants else _MODELS["shared"]
-        )
+        owner = device.name if sign and sign.encode() in miopen.constants else _MODELS["shared"]
         for name in (f"{owner}.tn.model", f"{owner}_metadata.tn.model"):
-            if not subject.tree.exists(f"{database_folder(subject)}/{name}"):
+            if not scope.subject.tree.exists(f"{folder}/{name}"):
                 elsewhere = f" MIOpen does not look in {usual}." if name in models else ""
-                detail = f"{database_folder(subject)} lacks {name}.{elsewhere}"
+                detail = f"{folder} lacks {name}.{elsewhere}"
                 yield finding("heuristic-model-missing", detail, target=device.name)
                 break

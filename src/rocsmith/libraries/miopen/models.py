@@ -85,8 +85,8 @@ class Network:
         """The inputs and outputs that Keras recorded in the file."""
         return [
             (
-                [_tensor(each) for each in test["inputs"]],
-                [_tensor(each) for each in test["outputs"]],
+                [_tensor(stored) for stored in test["inputs"]],
+                [_tensor(stored) for stored in test["outputs"]],
             )
             for test in self.data.get("tests", ())
         ]

@@ -1,16 +1,16 @@
-# What the audit knows about MIOpen.
+# What rocsmith knows about MIOpen's models, headers and solvers.
 
 models:
   # A string that only a libMIOpen with a model reader has.
   reader: fdeep
-  # The key that the reader takes an input's shape from tells its layout.
+  # The layout that a reader takes, by the key from which it reads an input's shape.
   layouts: {batch_input_shape: Keras 2, batch_shape: Keras 3}
   # Layers that frugally-deep 0.16 dropped, with the class that an older reader has for each.
   dropped_layers: {LSTM: lstm_layer, GRU: gru_layer, Bidirectional: bidirectional_layer}
-  # Whose model each target uses. Only a MIOpen that has the class knows of that model.
+  # Targets that have a model of their own, if libMIOpen has this class. Others use `shared`.
   own: {gfx90a: Gfx90aModel, gfx942: Gfx942Model}
   shared: gfx908
-  # What goes with a model, by the end of its name.
+  # What is lost without a model, by the end of its file name.
   purposes:
     .ktn.model: predicted tuning parameters for one solver
     _encoder.tn.model: predicted tuning parameters for one solver
@@ -18,7 +18,7 @@ models:
 
 # Headers that MIOpen's kernels include, if libMIOpen has the text of the #include.
 rocm_headers: [hip/hip_runtime.h, rocrand/rocrand_xorwow.h]
-# A header is not needed if its own text, known by this line, is in libMIOpen.
+# A header is not needed if libMIOpen has it inlined, which this line of the header shows.
 inlined: {rocrand/rocrand_xorwow.h: '#define ROCRAND_XORWOW_H_'}
 # A line of libc++'s <type_traits>.
 embedded_libcxx: '# *define _LIBCPP_TYPE_TRAITS'
@@ -27,3 +27,5 @@ device_libraries: [ocml.bc, ockl.bc, opencl.bc]
 
 # The naive solvers and those that lower a convolution to a GEMM. They apply to nearly everything.
 fallback_solvers: 'ConvDirectNaive|Gemm'
+# The OpenCL solvers keep their sums in the workload's type, so they round after each term.
+narrow_sum_solvers: ConvOcl

@@ -1,4 +1,4 @@
-"""The solvers that applied to each convolution, from MIOpen's log."""
+"""What MIOpen's log says about its solvers: which apply to a convolution, and which ran."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,16 +6,35 @@ from collections.abc import Iterable, Iterator
 from rocsmith.findings import Finding, finding
 from rocsmith.knowledge import known
 
-_FALLBACK = re.compile(known("libraries/miopen/rules.yaml")["fallback_solvers"])
+_RULES = known("libraries/miopen/rules.yaml")
+_FALLBACK = re.compile(_RULES["fallback_solvers"])
+_APPLICABLE = re.compile(r"\[SearchForAllSolutions\] ([\w<>-]+): Success")
+_PROBED = re.compile(
+    r"^probe: solver (\d+)\n(?:(?!probe: ).*\n)*?.*solver_id = ([\w<>-]+)", re.MULTILINE
+)
 _EVENT = re.compile(
     r"MIOpenDriver (conv[^\n]{1,1000})|Info \[(?:FindSolutionImpl\] ([\w<>-]+)|EvaluateInvokers)"
 )
 Solvers = dict[str, set[str]]
-"""By the convolution's driver command, or by "" if the log has none."""
+"""Solver names by the convolution's driver command, or by "" if the log has no command."""
+
+
+def by_number(log: str) -> dict[int, str]:
+    """Return the name of each solver that the probe asked for by its number."""
+    return {int(number): name for number, name in _PROBED.findall(log)}
+
+
+def applicable(log: str) -> set[str]:
+    """Return the solvers that MIOpen's search found to apply."""
+    return set(_APPLICABLE.findall(log))
+
+
+def rounds_each_term(solver: str) -> bool:
+    return re.match(_RULES["narrow_sum_solvers"], solver) is not None
 
 
 def applied(logs: Iterable[str]) -> Solvers:
-    """Only Find tries every solver. Immediate mode asks for one, so it does not count."""
+    """Return the solvers that Find tried. Immediate mode asks for only one, so it is ignored."""
     tried: Solvers = {}
     searched = set()
     for log in logs:
@@ -31,7 +50,8 @@ def applied(logs: Iterable[str]) -> Solvers:
 
 
 def slow(name: str, target: str, solvers: Solvers) -> Iterator[Finding]:
-    problems = [each for each, names in solvers.items() if all(map(_FALLBACK.match, names))]
+    """Warn about convolutions to which only the slow fallback solvers apply."""
+    problems = [problem for problem, names in solvers.items() if all(map(_FALLBACK.match, names))]
     if problems == [""]:
         yield finding("only-fallback-solvers", f"The workload is {name}.", target=target)
     elif problems:
