@@ -44,7 +44,7 @@ def originals(inputs_64, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def reader(inputs_64, gfx1102):
-    built = next(each for each in inputs_64.build([gfx1102]) if each.recipe == "model-reader")
+    built = next(build for build in inputs_64.build([gfx1102]) if build.recipe == "model-reader")
     return inputs_64.sandbox("tools").bind(built.folder / "common", "/built")
 
 
@@ -79,7 +79,7 @@ def test_miopen_uses_the_migrated_model_on_gfx90a(inputs_64, project, debian_64)
     assert "TunaNet Result: " in case.log
     (blind,) = smoke(inputs_64.services.testbeds, debian_64, targets, [workload])
     assert "TunaNet Result: " not in blind.log
-    assert "heuristic-model-missing" in [each.code for each in blind.findings]
+    assert "heuristic-model-missing" in [found.code for found in blind.findings]
 
 
 def test_the_real_reader_and_the_audit_agree_on_every_model_of_7_2(
@@ -91,7 +91,7 @@ def test_the_real_reader_and_the_audit_agree_on_every_model_of_7_2(
     lines = sandbox.run([READER, *models], cwd="/models").output.splitlines()
     refused = {line.split()[1].rstrip(":") for line in lines if line.startswith("FAIL")}
     findings = Audit(upstream, project.targets).findings([gfx1102])
-    messages = "".join(each.message for each in findings if each.code == "model-reader-mismatch")
+    messages = "".join(found.message for found in findings if found.code == "model-reader-mismatch")
     assert refused == {name for name in models if name in messages}
     assert len(refused) == 22
     assert "ok gfx90a.tn.model: 1 test vectors" in lines

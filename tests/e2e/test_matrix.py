@@ -24,18 +24,18 @@ def test_rocm_7_2_releases_for_all_24_targets(tmp_path):
     every = ",".join({case["target"] for case in cases})
     audit = rocsmith("audit", *tmp_path.glob("*.deb"), "--gfx", every, "--json")
     assert (audit.status, len(audit.json["targets"])) == (0, 24)
-    assert {each["code"] for each in audit.json["findings"]} == {"served-by-other-code"}
-    served = {each["target"] for each in audit.json["findings"]}
+    assert {finding["code"] for finding in audit.json["findings"]} == {"served-by-other-code"}
+    served = {finding["target"] for finding in audit.json["findings"]}
     default = rocsmith("audit", *tmp_path.glob("*.deb"), "--json")
     assert (default.status, default.json["findings"], len(served)) == (0, [], 10)
-    assert {each["name"] for each in default.json["targets"]} == {*every.split(",")} - served
+    assert {target["name"] for target in default.json["targets"]} == {*every.split(",")} - served
     shutil.rmtree(tmp_path)
 
 
 def test_rocm_6_4_releases(tmp_path):
     ran = rocsmith("release", "--stack", "rocm-6.4", "--out", tmp_path, "--json")
     assert (ran.status, ran.codes) == (0, []), ran.stdout
-    debs = [each["path"] for each in ran.json["artifacts"] if each["format"] == "deb"]
+    debs = [file["path"] for file in ran.json["artifacts"] if file["format"] == "deb"]
     assert debs == [
         f"rocsmith-rocm-6.4{part}_6.4.3-1_amd64.deb" for part in ("", "-dev", "-gfx1102")
     ]
@@ -60,7 +60,7 @@ def test_the_image_passes_as_a_docker_subject(engine, tmp_path):
 def test_the_extended_workloads_pass():
     ran = rocsmith("smoke", "stack:rocm-7.2", "--workload", "extended", "--json")
     assert {case["status"] for case in ran.json["cases"]} == {"pass"}, ran.stdout
-    assert {each["op"] for each in ran.json["workloads"]} == {
+    assert {workload["op"] for workload in ran.json["workloads"]} == {
         "conv",
         "lstm",
         "batchnorm",

@@ -50,13 +50,13 @@ def release(tmp_path_factory):
 def test_a_release_has_three_packages_an_image_and_a_true_report(release, project):
     check_report(release.report)
     artifacts = release.report["artifacts"]
-    assert [(each["format"], each["path"].partition("_")[0]) for each in artifacts[:4]] == [
+    assert [(file["format"], file["path"].partition("_")[0]) for file in artifacts[:4]] == [
         ("deb", "rocsmith-rocm-7.2"),
         ("deb", "rocsmith-rocm-7.2-dev"),
         ("deb", "rocsmith-rocm-7.2-gfx1102"),
         ("oci", "runtime-rocm-7.2-gfx1102.tar"),
     ]
-    assert all(sha256(release.out / each["path"]) == each["sha256"] for each in artifacts)
+    assert all(sha256(release.out / file["path"]) == file["sha256"] for file in artifacts)
     cases = {(case["workload"], case["kernel_db"]): case for case in release.report["cases"]}
     for workload in project.workloads(["default"]):
         shipped, hidden = cases[workload.name, True], cases[workload.name, False]
@@ -159,8 +159,17 @@ def test_the_workloads_pass_inside_the_image(
         (image,) = engine.images.load(archive)
 
     def run(workload, **variables):
-        where = (engine, image.id, services, installed, gfx1102, workload, variables)
-        return containers.run_workload(*where, read_only=True, tmpfs={"/tmp": ""})
+        return containers.run_workload(
+            engine,
+            image=image.id,
+            services=services,
+            subject=installed,
+            target=gfx1102,
+            workload=workload,
+            variables=variables,
+            read_only=True,
+            tmpfs={"/tmp": ""},
+        )
 
     try:
         assert image.tags == ["rocsmith/runtime:rocm-7.2-gfx1102"]
@@ -184,13 +193,16 @@ def test_the_workloads_pass_inside_the_image(
 
 def test_the_bill_of_materials_has_every_vendored_library(release, inputs):
     components = {
-        each["bom-ref"].partition("@")[0]: each for each in check_bill(inputs.services, release.out)
+        component["bom-ref"].partition("@")[0]: component
+        for component in check_bill(inputs.services, release.out)
     }
     assert components["system-libraries:pkg:deb/debian/zlib1g"]["licenses"] == [
         {"license": {"name": "Zlib"}}
     ]
     miopen = components["miopen:pkg:deb/debian/libmiopen1"]
-    assert any(each["value"].startswith("kernel-source-missing: ") for each in miopen["properties"])
+    assert any(
+        entry["value"].startswith("kernel-source-missing: ") for entry in miopen["properties"]
+    )
     assert rocsmith("verify", release.out).status == 0
 
 
@@ -243,7 +255,7 @@ def test_the_release_audits_cleanly_as_packages_and_as_an_image(release):
 
 
 def test_the_release_lists_its_limits(release):
-    assert {each["finding"] for each in release.report["limits"]} == {"index-overflow"}
+    assert {limit["finding"] for limit in release.report["limits"]} == {"index-overflow"}
     assert "limit  lstm-long-batch-training  index-overflow" in release.ran.stdout
 
 

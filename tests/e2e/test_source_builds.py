@@ -32,12 +32,22 @@ def test_xnack_and_generic_kernels_run_on_the_devices_that_they_are_for(
 
     def run(gfx, pattern):
         (target,), (workload,) = table.parse(gfx), project.workloads(["numerics-conv"])
-        where = (inputs.services.testbeds, subject, target, "kernels", f"{KERNELS}/{pattern}")
-        cases = run_modules(*where, workload=workload, table=table, device="virtual")
+        cases = run_modules(
+            inputs.services.testbeds,
+            subject,
+            target,
+            name="kernels",
+            pattern=f"{KERNELS}/{pattern}",
+            workload=workload,
+            table=table,
+            device="virtual",
+        )
         return {case.workload: errors(case.findings) or case.launches for case in cases}
 
     variants = ("", ".gfx90a-xnack+", ".gfx90a-xnack-")
-    assert run("gfx90a", "gfx90a/conv2d*") == {f"kernels.conv2d{each}": 1 for each in variants}
+    assert run("gfx90a", "gfx90a/conv2d*") == {
+        f"kernels.conv2d{variant}": 1 for variant in variants
+    }
     assert run("gfx1151", "gfx11-generic/conv2d*") == {"kernels.conv2d": 1}
     refused = {"kernels.conv2d": {"code-object-missing-for-target"}}
     assert run("gfx1200", "gfx11-generic/conv2d*") == refused
@@ -68,7 +78,7 @@ def test_rocrand_has_code_for_its_target_alone(services, project, gfx1102):
     inputs = StackUnderTest.load(services, project, "rocm-6.4")
     packaged = inputs.package([gfx1102], [])
     (built,) = (
-        each for each in packaged.built if (each.recipe, each.target) == ("rocrand", "gfx1102")
+        build for build in packaged.built if (build.recipe, build.target) == ("rocrand", "gfx1102")
     )
     folder = "/usr/lib/x86_64-linux-gnu/gfx1102"
     with inputs.installed([gfx1102], []) as subject:
@@ -162,11 +172,11 @@ def test_the_manual_takes_a_new_library_from_a_tarball_to_installed_packages(inp
             (own / "saxpy-1.0.tar.gz").write_bytes(tar(members, "w:gz"))
             edit(folder / "recipes/stacks/rocm-7.2.yaml", "kernels]", "kernels, saxpy]")
     cases = json.loads((folder / "dist/report.json").read_text())["cases"]
-    assert [each["status"] for each in cases if each["workload"] == "saxpy.check"] == ["pass"] * 2
+    assert [case["status"] for case in cases if case["workload"] == "saxpy.check"] == ["pass"] * 2
 
     (root := scratch / "root").mkdir()
     inputs.install(sorted(folder.glob("dist/*.deb")), root)
     assert (root / PREFIX[1:] / "include/saxpy.h").exists()
     for target in ("gfx90a", "gfx1102"):
         library = root / PREFIX[1:] / f"lib/x86_64-linux-gnu/{target}/libsaxpy.so.1"
-        assert [set(map(str, each)) for each in code_objects.in_library(library)] == [{target}]
+        assert [set(map(str, bundle)) for bundle in code_objects.in_library(library)] == [{target}]

@@ -30,15 +30,15 @@ def release(out, *words, cwd=TOP):
 
 
 def codes(report):
-    return {each["code"] for each in report["findings"]}
+    return {finding["code"] for finding in report["findings"]}
 
 
 @pytest.mark.parametrize(("gfx", "code"), [("gfx1031", "gfx1030"), ("gfx1103", "gfx1102")])
 def test_a_served_card_needs_no_variable_and_passes_none_on(scratch, installed, project, gfx, code):
     report = release(scratch / "dist", "--gfx", gfx, "--format=deb")
     assert {"served-by-other-code", "only-fallback-solvers"} <= codes(report)
-    debs = [each for each in (scratch / "dist").glob("*.deb") if "-dev" not in each.name]
-    assert {each.name.split("_")[0].split("-")[-1] for each in debs} == {"7.2", gfx, code}
+    debs = [deb for deb in (scratch / "dist").glob("*.deb") if "-dev" not in deb.name]
+    assert {deb.name.split("_")[0].split("-")[-1] for deb in debs} == {"7.2", gfx, code}
     gemm = probe.workload_command(installed, *project.workloads(["gemm"]))
     words = ("--gfx", gfx, "--json", "--out", scratch / "run")
     words += ("--", "sh", "-c", '"$@" && env', "sh", *gemm)
@@ -60,7 +60,7 @@ def math(services, project):
 @pytest.mark.parametrize("gfx", ["gfx1100", "gfx90a"])
 def test_each_library_passes_and_fails_without_its_targets_files(math, services, scratch, gfx):
     target, table = math.project.targets.named(gfx), math.project.targets
-    tests = {each.name: each for each in recipe_tests(math, math.build([target]), target)}
+    tests = {test.name: test for test in recipe_tests(math, math.build([target]), target)}
     names = ["hipblas.gemm-and-lu", "hipblaslt.matmul", "hipfft.transform", "hiprand.generate"]
     sound = math.staged([target], scratch / "sound")
 
@@ -88,8 +88,10 @@ def test_each_library_passes_and_fails_without_its_targets_files(math, services,
 def test_one_library_installs_alone_beside_the_packages_of_rocm_7_2(math, inputs, gfx1102, scratch):
     bundles = math.package([gfx1102], [])
     assert bundles.common.key == inputs.package([gfx1102], []).common.key
-    (own,) = (each for each in bundles.targets if each.name == "rocsmith-rocm-7.2-hipfft-gfx1102")
-    math.install([math.deb(each) for each in (own, *own.required)], scratch)
+    (own,) = (
+        bundle for bundle in bundles.targets if bundle.name == "rocsmith-rocm-7.2-hipfft-gfx1102"
+    )
+    math.install([math.deb(bundle) for bundle in (own, *own.required)], scratch)
     libraries = Tree(scratch).names(LIBRARIES)
     assert ("libhipfft.so.0" in libraries, "librocsolver.so.0" in libraries) == (True, False)
 
@@ -100,7 +102,9 @@ def test_a_library_that_no_test_launches_is_a_warning(own_project, scratch):
     keys = {"prefix": PREFIX + "-own", "recipes": ["hiprand"], "packages": {}, "workloads": []}
     set_release(own_project, "rocm-7.2-math", **keys)
     report = release(scratch, "--stack=rocm-7.2-math", "--format=deb", cwd=own_project)
-    (found,) = (each for each in report["findings"] if each["code"] == "device-code-not-launched")
+    (found,) = (
+        finding for finding in report["findings"] if finding["code"] == "device-code-not-launched"
+    )
     assert "librocrand" in found["message"]
 
 
@@ -160,7 +164,8 @@ def test_a_release_without_a_repair_fails_with_its_finding(own_project, stack, n
         set_release(own_project, stack, recipes=["hiprtc-check", name], workloads=[])
     gfx = repair.get("targets", ["gfx1100" if stack == "migraphx" else "gfx1201"])[0]
     options = ["--stack", stack, "--gfx", gfx, "--format=deb", "--json"]
-    options += ["--workload=resnet-1x1"] * (stack == "migraphx")
+    if stack == "migraphx":
+        options.append("--workload=resnet-1x1")
     ran = rocsmith("release", *options, cwd=own_project)
     shutil.rmtree(own_project / "dist")
     assert (ran.status, repair["cures"] in ran.codes) == (1, True), ran.codes
@@ -174,6 +179,6 @@ def test_the_docs_take_a_python_program_to_a_trimmed_tested_image(tmp_path, scra
         (tmp_path / name).write_text(text)
     assert rocsmith("lock", "--stack=mine", cwd=tmp_path).status == 0
     report = release(scratch, "--stack=mine", "--gfx=gfx1102", "--format=oci", cwd=tmp_path)
-    (case,) = (each for each in report["cases"] if each["workload"] == "serve.multiplies")
+    (case,) = (case for case in report["cases"] if case["workload"] == "serve.multiplies")
     assert (case["status"], case["launches"] > 0) == ("pass", True)
     assert (scratch / "serve-mine-gfx1102-trimmed.tar").is_file()

@@ -15,19 +15,23 @@ def check_bill(services, out):
     assert JsonStrictValidator(SchemaVersion.V1_6).validate_str(text) is None
     bill = json.loads(text)
     components = bill["components"]
-    references = [each["bom-ref"] for each in (bill["metadata"]["component"], *components)]
+    references = [
+        component["bom-ref"] for component in (bill["metadata"]["component"], *components)
+    ]
     assert len(set(references)) == len(references)
-    assert {each["ref"] for each in bill["dependencies"]} == set(references)
-    assert {on for each in bill["dependencies"] for on in each["dependsOn"]} == set(references[1:])
-    for each in (each for each in components if "purl" in each):
-        assert PackageURL.from_string(each["purl"]).version == each["version"]
-        assert each["hashes"]
-        assert each["bom-ref"].startswith("image:") or each["licenses"]
+    assert {entry["ref"] for entry in bill["dependencies"]} == set(references)
+    assert {on for entry in bill["dependencies"] for on in entry["dependsOn"]} == set(
+        references[1:]
+    )
+    for component in (component for component in components if "purl" in component):
+        assert PackageURL.from_string(component["purl"]).version == component["version"]
+        assert component["hashes"]
+        assert component["bom-ref"].startswith("image:") or component["licenses"]
 
     owned = {
-        o["location"]
-        for each in components
-        for o in each.get("evidence", {}).get("occurrences", ())
+        place["location"]
+        for component in components
+        for place in component.get("evidence", {}).get("occurrences", ())
     }
     trees = [
         packages.unpack(services.cache, services.sandboxes, path) for path in out.glob("*.deb")

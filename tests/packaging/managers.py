@@ -84,7 +84,7 @@ class Dnf(_Foreign):
         )
         provides = self.run(f"/usr/lib/rpm/elfdeps --provides {' '.join(self.libraries)}").split()
         tags = "Name: system\nVersion: 1\nRelease: 1\nSummary: s\nLicense: MIT\n"
-        tags += "".join(f"Provides: {each}\n" for each in provides)
+        tags += "".join(f"Provides: {name}\n" for name in provides)
         (self.root / "system.spec").write_text(f"{tags}%description\n%files\n")
         self.run("rpmbuild -D '_rpmdir /tmp' -bb system.spec; rpm -i /tmp/*/system-*.rpm")
 
@@ -106,7 +106,9 @@ class Pacman(_Foreign):
             echo "$(gpg --with-colons -k | grep ^fpr | cut -d: -f10):6:" |
                 gpg --import-ownertrust""")
         versions = elf.dynamic(self.tree.host(self.libraries[0])).versions
-        glibc = max(int(each[8:]) for each in versions if re.fullmatch(r"GLIBC_2\.\d+", each))
+        glibc = max(
+            int(version[8:]) for version in versions if re.fullmatch(r"GLIBC_2\.\d+", version)
+        )
         assumed = f"--assume-installed glibc=2.{glibc} --assume-installed gcc-libs"
         self.install, self.upgrade = f"{self.pacman} -S {assumed}", f"{self.pacman} -Su {assumed}"
 

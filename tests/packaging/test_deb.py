@@ -1,3 +1,4 @@
+import pickle
 import uuid
 from dataclasses import replace
 
@@ -6,12 +7,12 @@ from debian.deb822 import Deb822
 
 from rocsmith.errors import BuildError
 from rocsmith.formats.tree import Tree, content_digest
-from rocsmith.packaging.bundle import Bundle, PackageMetadata
-from rocsmith.packaging.deb import write_deb
-from rocsmith.packaging.depends import debian_depends, outside_needs
-from rocsmith.packaging.stack_packages import check_links
+from rocsmith.packaging.bundle import Bundle
+from rocsmith.packaging.deb.binary import write_deb
+from rocsmith.packaging.deb.shlibdeps import system_depends
+from rocsmith.packaging.depends import Need, UnresolvedError
+from rocsmith.packaging.stack_packages import check_links, stack_metadata
 from rocsmith.subjects.installed import install_over
-from tests.stacks import base_root
 from tests.support import PREFIX
 
 
@@ -20,17 +21,52 @@ def control(inputs, deb):
     return Deb822(done.check("dpkg-deb"))
 
 
+def bundle_of(inputs, tree, **fields):
+    usual = {"name": "demo", "summary": "Demo", "description": "A demo."}
+    return Bundle(metadata=stack_metadata(inputs), tree=tree, **usual | fields)
+
+
+def debians(inputs, root, name):
+    """Return a bundle with the files of a package in one of the stack's roots."""
+    chosen = [package for package in inputs.lock.packages_of(root) if package.name == name]
+    (folder,) = inputs.services.roots.unpacked(chosen)
+    return bundle_of(inputs, folder)
+
+
+def depends(inputs, bundle):
+    return system_depends(inputs.services.cache, inputs.services.sandboxes, inputs.base, bundle)
+
+
 def test_the_common_package_needs_only_the_c_and_cxx_runtimes(inputs, packaged):
-    depends = control(inputs, inputs.deb(packaged.common))["Depends"].split(", ")
-    assert [each.split()[0] for each in depends] == ["libc6", "libgcc-s1", "libstdc++6"]
-    assert depends[0] == "libc6 (>= 2.38)"
+    listed = control(inputs, inputs.deb(packaged.common))["Depends"].split(", ")
+    assert [dependency.split()[0] for dependency in listed] == ["libc6", "libgcc-s1", "libstdc++6"]
+    assert listed[0] == "libc6 (>= 2.38)"
 
 
-def test_a_library_that_needs_a_newer_glibc_than_the_base_is_refused(inputs, services, tmp_path):
-    (sid,) = (each for each in inputs.lock.root("build") if each.name == "libtinfo6")
-    needs = outside_needs(*services.roots.unpacked(inputs.lock.dated([sid])), [])
-    with pytest.raises(BuildError, match=r"needs GLIBC_2\.4\d of libc\.so\.6"):
-        debian_depends(needs, base_root(services, inputs.lock))
+def test_a_library_that_needs_a_newer_glibc_than_the_base_is_refused(inputs):
+    with pytest.raises(UnresolvedError, match=r"needs GLIBC_2\.4\d of libc\.so\.6"):
+        depends(inputs, debians(inputs, "build", "libtinfo6"))
+
+
+def test_a_library_that_is_nowhere_is_a_finding(inputs):
+    with pytest.raises(UnresolvedError) as raised:
+        depends(inputs, debians(inputs, "tools", "libmpc3"))
+    (found,) = raised.value.findings
+    assert found.code == "library-unresolved"
+    assert "needs libmpfr.so.6, which neither" in found.message
+
+
+def test_only_the_libraries_that_the_release_lacks_become_dependencies(inputs):
+    vendored = debians(inputs, "tools", "libmpfr6")
+    bundle = replace(debians(inputs, "tools", "libmpc3"), also_requires=(vendored,))
+    libc, gmp = depends(inputs, bundle)
+    assert libc.startswith("libc6 (>= 2.")
+    assert gmp.startswith("libgmp10 (>= 2:6.")
+
+
+def test_an_unresolved_library_survives_the_way_from_a_worker():
+    error = UnresolvedError([Need("libgone.so.1", "", "app")])
+    assert pickle.loads(pickle.dumps(error)).findings == error.findings
 
 
 def test_a_link_to_nothing_is_refused(breakable):
@@ -42,14 +78,16 @@ def test_a_link_to_nothing_is_refused(breakable):
 
 def test_apt_refuses_a_target_package_beside_another_build(inputs, services, scratch):
     def deb(bundle):
-        about = (inputs.base, PackageMetadata.of(inputs.spec.release), bundle)
         (folder := scratch / f"{bundle.name}-{bundle.key}").mkdir(exist_ok=True)
-        write_deb(folder, services.cache, services.sandboxes, *about)
+        write_deb(folder, services.cache, services.sandboxes, inputs.base, bundle)
         return next(folder.iterdir())
 
-    (scratch / "files").mkdir()
-    common = Bundle("demo", "Depends: $(x)", "A.\nDepends: x", scratch / "files", uuid.uuid4().hex)
-    target = replace(common, name="demo-gfx", requires=common)
+    files = services.cache.text_file("demo", "A file.\n").parent
+    common = bundle_of(
+        inputs, files, summary="Depends: $(x)", description="A.\nDepends: x", key=uuid.uuid4().hex
+    )
+    others = services.cache.text_file("demo-gfx", "Another file.\n").parent
+    target = bundle_of(inputs, others, name="demo-gfx", requires=common)
     assert "Depends" not in control(inputs, deb(common))
     for name in ("same", "other", "both", "refused"):
         (scratch / name).mkdir()

@@ -44,12 +44,12 @@ def add_library(folder, name, **keys):
         name: {"CMakeLists.txt": CMAKE.format(name=name), f"{name}.c": code, "COPYING": "Ours.\n"},
         "extra": {"extra.h": "#define F sin\n", "LICENSE": "Theirs.\n"},
     }
-    source = {"archives": [{"name": each, "file": f"{each}.tar.xz"} for each in archives]}
+    source = {"archives": [{"name": archive, "file": f"{archive}.tar.xz"} for archive in archives]}
     source["patches"] = [{"file": "cos.patch", "folder": "extra"}]
     add_recipe(folder, name, source=source, **keys)
-    for each, files in archives.items():
-        members = [(f"{each}-1.0/{path}", text.encode()) for path, text in files.items()]
-        (folder / f"recipes/{name}/{each}.tar.xz").write_bytes(tar(members))
+    for archive, files in archives.items():
+        members = [(f"{archive}-1.0/{path}", text.encode()) for path, text in files.items()]
+        (folder / f"recipes/{name}/{archive}.tar.xz").write_bytes(tar(members))
     patch = "--- a/extra.h\n+++ b/extra.h\n@@ -1 +1 @@\n-#define F sin\n+#define F cos\n"
     (folder / f"recipes/{name}/cos.patch").write_text(patch)
 
@@ -144,7 +144,7 @@ def consumer(package, target, call, *options):
 
 def test_the_packages_have_their_own_names_and_the_tarballs_are_upstreams(wave, services):
     names = {path.name for path in wave.out.iterdir()}
-    debs = {f"libwave{each}_1.0-3_amd64.deb" for each in ("1", "-dev", "1-dbgsym")}
+    debs = {f"libwave{suffix}_1.0-3_amd64.deb" for suffix in ("1", "-dev", "1-dbgsym")}
     assert debs | {"wave_1.0-3.dsc"} <= names
     for ours, theirs in {"orig": "wave", "orig-extra": "extra"}.items():
         given = (wave.project / f"recipes/wave/{theirs}.tar.xz").read_bytes()
@@ -157,7 +157,7 @@ def test_the_packages_have_their_own_names_and_the_tarballs_are_upstreams(wave, 
         for name in ("libwave1", "libwave1-dbgsym")
     )
     files = (library / LIBRARIES / "libwave.so.1.0", *symbols.rglob("*.debug"))
-    assert [bool(elf.extent(each, ".symtab")[1]) for each in files] == [False, True]
+    assert [bool(elf.extent(file, ".symtab")[1]) for file in files] == [False, True]
 
 
 def test_a_changelog_of_another_version_is_refused(wave, tmp_path):
@@ -198,7 +198,7 @@ def test_two_stacks_install_under_usr_and_cmake_finds_both(wave, per_target, mai
 
 @matrix
 def test_hipfft_passes_installs_beside_another_stack_and_is_found(fft, per_target, maintainer):
-    assert {(each["workload"], each["status"]) for each in fft.report["cases"]} == {
+    assert {(case["workload"], case["status"]) for case in fft.report["cases"]} == {
         ("hipfft-source.transform", "pass")
     }
     script = "dpkg -i /in/*.deb /other/*.deb; dpkg -s libhipfft0"
@@ -210,7 +210,7 @@ def test_hipfft_passes_installs_beside_another_stack_and_is_found(fft, per_targe
 @matrix
 @pytest.mark.parametrize("name", ["hipfft", "rocfft"])
 def test_the_fft_packages_rebuild_with_no_network(fft, maintainer, name):
-    needed = "dpkg -i /in/librocfft*.deb; " * (name == "hipfft")
+    needed = "dpkg -i /in/librocfft*.deb; " if name == "hipfft" else ""
     maintainer(needed + REBUILD["deb"].format(name), fft.out)
     made = {path.name.partition("_")[0] for path in maintainer.job.glob("*.deb")}
-    assert made == {f"lib{name}{each}" for each in ("0", "-dev", "0-dbgsym")}
+    assert made == {f"lib{name}{suffix}" for suffix in ("0", "-dev", "0-dbgsym")}

@@ -73,7 +73,7 @@ def test_source_and_binary_packages_agree_with_each_other(services, tmp_path, na
     sources = sorted(out.glob("*.debian.tar.xz"))
     for source in sources:
         control = ask(services, out, f"tar -xOf {source.name} debian/control")
-        (binary,) = (each for each in Deb822.iter_paragraphs(control) if "Package" in each)
+        (binary,) = (stanza for stanza in Deb822.iter_paragraphs(control) if "Package" in stanza)
         assert binary["Package"] not in {*debs, *binary["Conflicts"].split(", ")}
     named = set(ask(services, out, "rpm -qp --qf '%{SOURCERPM} ' *.x86_64.rpm 2>/dev/null").split())
     assert (len(sources), len(named)) == (2, 1)
@@ -125,7 +125,7 @@ def test_every_format_keeps_device_code_and_names_what_it_vendors(
     )
     texts = {path.name for tree in trees for path in tree.glob("opt/**/share/doc/**/*")}
     assert {"GPL-3", "Apache-2.0"} <= texts
-    for package in (each for name in inputs.spec.recipes for each in inputs.lock.sources(name)):
+    for package in (source for name in inputs.spec.recipes for source in inputs.lock.sources(name)):
         assert f"{package.name}.copyright" in texts
         origin = f"From: Debian's source package {package.source} {package.source_version}"
         assert f"{package.name} {package.version}\n  {origin}" in notice

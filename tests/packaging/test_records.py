@@ -20,10 +20,10 @@ def test_the_records_cover_every_artifact_and_name_nothing_of_this_machine(demo,
     assert files.keys() - summed == {"SHA256SUMS", "manifest.json", OWN_LIST, *REPORTS}
 
     statement = json.loads(next(demo.out.glob("*.intoto.json")).read_bytes())
-    subjects = {each["name"]: each["digest"]["sha256"] for each in statement["subject"]}
+    subjects = {subject["name"]: subject["digest"]["sha256"] for subject in statement["subject"]}
     assert subjects == {name: files[name] for name in summed if ".intoto." not in name}
     used = statement["predicate"]["buildDefinition"]["resolvedDependencies"]
-    assert "recipes/demo/cos.patch" in {each.get("name") for each in used}
+    assert "recipes/demo/cos.patch" in {dependency.get("name") for dependency in used}
     for path in (*demo.out.glob("rocsmith*.json"), demo.out / "manifest.json"):
         assert not any(
             str(top) in path.read_text() for top in (TOP, services.cache.home, demo.out.parent)
@@ -53,7 +53,7 @@ def test_verify_names_what_is_changed_or_missing(demo, tmp_path):
     changed.write_bytes(changed.read_bytes() + b"\n")
     missing.unlink()
     ran = rocsmith("verify", out, "--rebuild", "--json")
-    found = [each["artifact"] for each in ran.json["differences"]]
+    found = [entry["artifact"] for entry in ran.json["differences"]]
     assert (ran.status, found, ran.json["rebuilt"]) == (1, [changed.name, missing.name], False)
 
     (out / "manifest.json").write_text('{"format": 2}')
@@ -87,6 +87,8 @@ def test_a_planted_date_fails_the_rebuild_which_names_the_file(own_project):
     )
     assert rocsmith("release", "--format", "deb,oci", cwd=own_project).status == 0
     ran = rocsmith("verify", own_project / "dist", "--rebuild", "--json")
-    named = {each["artifact"]: each["files"] for each in ran.json["differences"] if each["files"]}
+    named = {
+        entry["artifact"]: entry["files"] for entry in ran.json["differences"] if entry["files"]
+    }
     assert (ran.status, len(named)) == (1, 2)
     assert list(named.values()) == [["/opt/rocsmith/rocm-7.2/lib/libplanted.so"]] * 2

@@ -8,7 +8,7 @@ import pytest
 
 from rocsmith.check.workloads.suite import smoke
 from rocsmith.formats.tree import differences
-from rocsmith.packaging.distributions import arch_version
+from rocsmith.packaging.arch import arch_version
 from rocsmith.spec.project import copy_bundled
 from rocsmith.subjects.subject import Subject
 from tests.packaging.managers import MANAGERS
@@ -20,7 +20,7 @@ BOTH = "rocsmith-rocm-7.2-gfx90a rocsmith-rocm-7.2-gfx1102"
 def publish(out, repo, *options, env=None):
     ran = rocsmith("publish", out, "--repo", repo, *options, "--json", env=env)
     assert ran.status == 0, ran.stderr
-    return {each["kind"]: each["signed"] for each in ran.json["repositories"]}
+    return {repository["kind"]: repository["signed"] for repository in ran.json["repositories"]}
 
 
 def two_states(folder, first, second, key):

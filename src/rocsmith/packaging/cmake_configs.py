@@ -27,10 +27,15 @@ endif()
 
 
 def forwarding_configs(built: Sequence[FinishedBuild], package: str) -> dict[str, str]:
-    """The folders have the package's name too, as the distribution may have the library's own."""
+    """Return forwarding CMake configs, by their paths below the prefix.
+
+    Their folders have the package's name too, to avoid those of the distribution's own library.
+    """
     texts = {}
-    for each in (each for each in built if each.target):
-        top = each.folder / "target" / LIBRARIES / str(each.target)
+    for build in built:
+        if not build.target:
+            continue
+        top = build.folder / "target" / LIBRARIES / build.target
         for file in sorted(top.glob("cmake/*/*.cmake")):
             path = str(file.relative_to(top))
             if (found := _NAME.fullmatch(file.name)) and re.fullmatch(r"[\w./+-]+", path):

@@ -1,4 +1,4 @@
-"""Everything that a release ships, with the ELF files that belong to each."""
+"""Everything that a release ships, for its bill of materials: components and their ELF files."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ from rocsmith.lock.components import Component, components, of_package
 from rocsmith.lock.model import Lock, Wheels
 from rocsmith.lock.stack import LockedStack
 from rocsmith.lock.store import Store
-from rocsmith.packaging.images.layers import site_packages
+from rocsmith.packaging.images.layers import file_layer_name, site_packages
 from rocsmith.packaging.images.oci import ImagePlan
 from rocsmith.packaging.sbom import Item
 from rocsmith.packaging.stack_packages import StackBundles
@@ -25,6 +25,7 @@ from rocsmith.subjects.installed import base_tree
 from rocsmith.subjects.sandboxes import Sandboxes
 
 _ELF = b"\x7fELF"
+_WHEEL_METADATA = re.compile(r"[^/]+-info/METADATA")
 
 
 def take(
@@ -35,8 +36,10 @@ def take(
     plans: Sequence[ImagePlan],
 ) -> list[Item]:
     """List the recipes and the images, each with its components."""
-    recipes = [_recipe(stack, packaged, r) for r in stack.spec.recipes.values()] if packaged else []
-    return [*recipes, *(_image(cache, sandboxes, stack.lock, plan) for plan in plans)]
+    items: list[Item] = []
+    if packaged:
+        items += (_recipe(stack, packaged, recipe) for recipe in stack.spec.recipes.values())
+    return items + [_image(cache, sandboxes, stack.lock, plan) for plan in plans]
 
 
 def _elf_files(top: Path) -> Iterator[str]:
@@ -47,9 +50,9 @@ def _elf_files(top: Path) -> Iterator[str]:
 
 
 def _recipe(stack: LockedStack, packaged: StackBundles, recipe: Recipe) -> Item:
-    """A file that was built, and not taken from a binary package, is the recipe's own."""
+    """List a recipe. A file belongs to the binary package that it came from, or else to this."""
     files: dict[str | None, set[str]] = {}
-    builds = [each for each in packaged.built if each.recipe == recipe.name]
+    builds = [build for build in packaged.built if build.recipe == recipe.name]
     for built in builds:
         owners = stage.owners(built.folder)
         for part in ("common", "development", "target"):
@@ -60,12 +63,12 @@ def _recipe(stack: LockedStack, packaged: StackBundles, recipe: Recipe) -> Item:
     texts = Tree(builds[0].folder / "common/share/doc" / recipe.name)
     parts = [
         Item.of(
-            each,
-            main_licence(texts.text(f"{each.name}.copyright")),
-            sorted(files.get(each.name, ())),
-            recipe,
+            component,
+            licence=main_licence(texts.text(f"{component.name}.copyright")),
+            files=sorted(files.get(component.name, ())),
+            recipe=recipe,
         )
-        for each in components(stack.lock, recipe)
+        for component in components(stack.lock, recipe)
     ]
     own = tuple(sorted(files.get(None, ())))
     return Item(
@@ -80,12 +83,12 @@ def _image(cache: ResultCache, sandboxes: Sandboxes, lock: Lock, plan: ImagePlan
     for package, folder in zip(packages, folders, strict=True):
         files = [root.resolve(path) for path in _elf_files(folder) if root.exists(path)]
         licence = main_licence(root.text(f"/usr/share/doc/{package.name}/copyright"))
-        parts.append(Item.of(of_package("", package), licence, files))
+        parts.append(Item.of(of_package("", package), licence=licence, files=files))
     if plan.image.python:
         parts += _wheels(sandboxes.roots.store, lock.wheels[plan.name])
     if plan.image.rocsmith:
         parts.append(Item("application", "rocsmith", version("rocsmith"), licence="MIT"))
-    added = (b.tree for b in plan.bundles if b.name == f"{plan.name}-files")
+    added = (layer.tree for layer in plan.layers if layer.name == file_layer_name(plan.name))
     own = tuple(f"/{path}" for tree in added for path in _elf_files(tree))
     return Item("container", plan.image.repository, plan.tag, files=own, parts=tuple(parts))
 
@@ -93,9 +96,11 @@ def _image(cache: ResultCache, sandboxes: Sandboxes, lock: Lock, plan: ImagePlan
 def _wheels(store: Store, pinned: Wheels) -> Iterator[Item]:
     for name, path in wheels.fetch(pinned, store).items():
         with ZipFile(path) as wheel:
-            about = next(n for n in wheel.namelist() if re.fullmatch(r"[^/]+-info/METADATA", n))
+            members = wheel.namelist()
+            about = next(filter(_WHEEL_METADATA.fullmatch, members))
             fields = Parser().parsestr(wheel.read(about).decode(errors="replace"))
-            binaries = [n for n in wheel.namelist() if wheel.open(n).read(len(_ELF)) == _ELF]
-        named = fields["License-Expression"] or (fields["License"] or "").partition("\n")[0]
+            binaries = [member for member in members if wheel.open(member).read(len(_ELF)) == _ELF]
+        licence = fields["License-Expression"] or (fields["License"] or "").partition("\n")[0]
         component = Component("", "wheel", fields["Name"], fields["Version"], path.name, name)
-        yield Item.of(component, named, [f"{site_packages(pinned)}/{n}" for n in binaries])
+        files = [f"{site_packages(pinned)}/{member}" for member in binaries]
+        yield Item.of(component, licence=licence, files=files)

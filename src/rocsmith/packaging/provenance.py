@@ -1,4 +1,4 @@
-"""An in-toto statement with SLSA provenance. It is not signed, so it vouches for nothing itself."""
+"""An in-toto statement with SLSA provenance. rocsmith does not sign it."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -10,11 +10,13 @@ from rocsmith.lock.model import Lock
 def statement(
     subjects: Mapping[str, str], asked: Mapping[str, Any], builder: str, locks: Iterable[Lock]
 ) -> dict[str, Any]:
-    inputs = sorted({each for lock in locks for each in _inputs(lock)})
+    """`subjects` maps each artifact to its sha256, and `builder` is rocsmith's version."""
+    inputs = sorted({locked for lock in locks for locked in _inputs(lock)})
     return {
         "_type": "https://in-toto.io/Statement/v1",
         "subject": [
-            {"name": name, "digest": {"sha256": h}} for name, h in sorted(subjects.items())
+            {"name": name, "digest": {"sha256": hashed}}
+            for name, hashed in sorted(subjects.items())
         ],
         "predicateType": "https://slsa.dev/provenance/v1",
         "predicate": {
@@ -22,7 +24,7 @@ def statement(
                 "buildType": "urn:rocsmith:release:1",
                 "externalParameters": asked,
                 "resolvedDependencies": [
-                    {key: name, "digest": {"sha256": h}} for key, name, h in inputs
+                    {key: name, "digest": {"sha256": hashed}} for key, name, hashed in inputs
                 ],
             },
             "runDetails": {"builder": {"id": "urn:rocsmith", "version": {"rocsmith": builder}}},
@@ -31,10 +33,12 @@ def statement(
 
 
 def _inputs(lock: Lock) -> Iterator[tuple[str, str, str]]:
-    yield from (("uri", of_package("", each).purl, each.sha256) for each in lock.packages.values())
-    yield from (
-        ("name", index.release.path, index.release.sha256) for index in lock.suites.values()
-    )
-    yield from (("name", public(each.url), each.sha256) for each in lock.upstreams.values())
-    for files in (lock.files, *(each.files for each in lock.wheels.values())):
+    """Yield each locked file as the key for its name ("uri" or "name"), that name, and its hash."""
+    for package in lock.packages.values():
+        yield "uri", of_package("", package).purl, package.sha256
+    for index in lock.suites.values():
+        yield "name", index.release.path, index.release.sha256
+    for upstream in lock.upstreams.values():
+        yield "name", public(upstream.url), upstream.sha256
+    for files in (lock.files, *(wheels.files for wheels in lock.wheels.values())):
         yield from (("name", name, hashed) for name, hashed in files.items())

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from rocsmith.hashing import digest
 from rocsmith.lock.components import Component, release_of
-from rocsmith.spec.recipe import Recipe
+from rocsmith.spec.recipe import Recipe, Repair
 from rocsmith.spec.stack import Release
 
 _SYSTEM, _TRIVY = "operating-system", "aquasecurity:trivy"
@@ -30,32 +30,44 @@ class Item:
 
     @classmethod
     def of(
-        cls, component: Component, licence: str, files: Sequence[str], recipe: Recipe | None = None
+        cls,
+        component: Component,
+        *,
+        licence: str,
+        files: Sequence[str],
+        recipe: Recipe | None = None,
     ) -> "Item":
         return cls(
-            "library", component.name, component.version, component, licence, recipe, tuple(files)
+            type="library",
+            name=component.name,
+            version=component.version,
+            component=component,
+            licence=licence,
+            recipe=recipe,
+            files=tuple(files),
         )
 
     @property
     def reference(self) -> str:
-        """One package can be vendored by a recipe and be in an image's base as well."""
+        """The item's bom-ref. It names the owner, as a recipe and an image can share a package."""
         if self.component is None:
             return f"{'recipe' if self.recipe else self.type}:{self.name}@{self.version}"
         return f"{self.recipe.name if self.recipe else 'image'}:{self.component.purl}"
 
 
 def document(name: str, release: Release, items: Sequence[Item], suite: str) -> dict[str, Any]:
-    """`suite` is that of the base. Scanners take one operating system from a bill."""
-    every = {each.reference: each for item in items for each in (item, *item.parts)}
+    """Return the bill. It names one operating system, `suite`, as scanners read no more."""
+    every = {part.reference: part for item in items for part in (item, *item.parts)}
     recipes = {item.name: item.reference for item in items if item.recipe}
-    depends = {"release": [item.reference for item in items]}
-    depends["release"].append(_SYSTEM)
-    depends[_SYSTEM] = [
-        r for r, each in every.items() if each.component and each.component.kind == "deb"
-    ]
+    debs = (item for item in every.values() if item.component and item.component.kind == "deb")
+    depends = {
+        "release": [*(item.reference for item in items), _SYSTEM],
+        _SYSTEM: [item.reference for item in debs],
+    }
     for reference, item in every.items():
-        required = item.recipe.requires if item.recipe and not item.component else ()
-        depends[reference] = [*(p.reference for p in item.parts), *(recipes[n] for n in required)]
+        depends[reference] = [part.reference for part in item.parts]
+        if item.recipe and not item.component:
+            depends[reference] += (recipes[name] for name in item.recipe.requires)
     body = {
         "metadata": {
             "tools": {
@@ -112,17 +124,22 @@ def _component(item: Item) -> dict[str, Any]:
         }
         properties.append(("origin", component.origin))
     if item.recipe:
-        properties += (("repair", _repair(r.cures, r.why, r.targets)) for r in item.recipe.repairs)
-        properties += (("patch", each.file) for each in item.recipe.source.patches)
+        properties += (("repair", _repair(repair)) for repair in item.recipe.repairs)
+        properties += (("patch", patch.file) for patch in item.recipe.source.patches)
     if properties:
-        entry["properties"] = [{"name": f"rocsmith:{k}", "value": value} for k, value in properties]
+        entry["properties"] = [
+            {"name": f"rocsmith:{key}", "value": value} for key, value in properties
+        ]
     if component and component.kind == "deb":
         source = {"SrcName": component.source, "SrcVersion": component.source_version}
-        entry["properties"] += ({"name": f"{_TRIVY}:{k}", "value": v} for k, v in source.items())
+        entry["properties"] += (
+            {"name": f"{_TRIVY}:{key}", "value": value} for key, value in source.items()
+        )
     if item.files:
         entry["evidence"] = {"occurrences": [{"location": path} for path in item.files]}
     return entry
 
 
-def _repair(cures: str, why: str, targets: Sequence[str]) -> str:
-    return " ".join([cures, *(["on", *targets] if targets else [])]) + f": {why}"
+def _repair(repair: Repair) -> str:
+    scope = f" on {' '.join(repair.targets)}" if repair.targets else ""
+    return f"{repair.cures}{scope}: {repair.why}"

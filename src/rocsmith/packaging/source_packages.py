@@ -1,129 +1,217 @@
-"""From the recipes that are built from source to what their source packages hold."""
+"""Choosing what each source package of a release holds.
 
-from collections.abc import Sequence
+A recipe with a `distribution` gets one with upstream's tarballs, which builds the packages of that
+name. Any other recipe that is built from source alone gets one with a tarball of all its sources.
+"""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from rocsmith.build import licences, sources
+from rocsmith.build import sources
 from rocsmith.build.inputs import RecipeInputs
 from rocsmith.engine.cache import ResultCache
 from rocsmith.formats.licensing import joined_licence
-from rocsmith.formats.tree import Tree
 from rocsmith.lock.stack import LockedStack
-from rocsmith.packaging import standalone
+from rocsmith.packaging import notices, upstream_sources
+from rocsmith.packaging.build_script import build_kit, patch_names
+from rocsmith.packaging.bundle import BinaryPackage, PackageMetadata
+from rocsmith.packaging.distribution_packages import RecipeBundles
 from rocsmith.packaging.formats import PACKAGE_FORMATS
-from rocsmith.packaging.rpm import StackSource
-from rocsmith.packaging.source import SourceBundle
-from rocsmith.packaging.stack_packages import common_name
+from rocsmith.packaging.rpm.recipes import StackRecipes
+from rocsmith.packaging.source import SourcePackage, Tarball
+from rocsmith.packaging.stack_packages import common_name, own_packages, stack_metadata
 from rocsmith.results.sections import FinishedBuild
 from rocsmith.spec import script
 from rocsmith.spec.recipe import Recipe
 from rocsmith.spec.targets import Target
 from rocsmith.subjects.roots import Roots
 
+# Debian forbids a build dependency on these, which every build has.
+_BUILD_ESSENTIAL = frozenset(
+    {"coreutils", "dash", "dpkg", "findutils", "g++", "gcc", "grep", "gzip", "make", "sed"}
+)
 
-def source_bundles(
+
+def source_packages(
     cache: ResultCache,
     roots: Roots,
     stack: LockedStack,
     built: Sequence[FinishedBuild],
     targets: Sequence[Target],
-) -> list[SourceBundle]:
-    found = []
-    for name, recipe in stack.spec.recipes.items():
-        served = {t.name: t for t in targets if not stack.spec.exclusion(name, t.name)}
-        is_vendored = any(name in stack.spec.packages[each] for each in stack.spec.distributed)
-        if recipe.stands_alone and not is_vendored and (served or not recipe.per_target):
-            own = [served[each] for each in sorted(served)]
-            found.append(_bundle(cache, roots, stack, built, recipe, own))
+    distributed: Mapping[str, RecipeBundles],
+) -> list[SourcePackage]:
+    spec, found = stack.spec, []
+    covered = {recipe for name in distributed for recipe in spec.packages[name]}
+    for name, recipe in spec.recipes.items():
+        own = sorted({target.name for target in targets if not spec.exclusion(name, target.name)})
+        if recipe.stands_alone and name not in covered and (own or not recipe.per_target):
+            found.append(_standalone(cache, roots, stack, recipe=recipe, built=built, targets=own))
+    for name in distributed:
+        found.append(_for_distribution(cache, roots, stack, name=name, distributed=distributed))
     return found
 
 
-def stack_source(stack: LockedStack, targets: Sequence[Target], snapshot: Path) -> StackSource:
-    """Return what the source rpm of a release for some targets holds."""
-    spec = stack.spec
-    own = (recipes for key, recipes in spec.packages.items() if key not in spec.distributed)
-    return StackSource(
-        name=common_name(stack),
+def stack_recipes(stack: LockedStack, targets: Sequence[Target], snapshot: Path) -> StackRecipes:
+    """Return what the source rpm of a stack's own rpms holds."""
+    names = (name for recipes in own_packages(stack).values() for name in recipes)
+    return StackRecipes(
+        metadata=stack_metadata(stack),
         stack=stack.name,
-        recipes=snapshot,
+        snapshot=snapshot,
         targets=tuple(sorted(map(str, targets))),
-        license=joined_licence(spec.recipes[name].license for names in own for name in names),
+        license=joined_licence(stack.spec.recipes[name].license for name in names),
     )
 
 
-def _bundle(
+def _standalone(
     cache: ResultCache,
     roots: Roots,
     stack: LockedStack,
-    built: Sequence[FinishedBuild],
+    *,
     recipe: Recipe,
-    targets: Sequence[Target],
-) -> SourceBundle:
-    """Required recipes that cannot stand alone are left to the distribution's own packages."""
-    spec, table = stack.spec, stack.project.targets
-    inside = [spec.recipes[n] for n in spec.closure([recipe.name]) if spec.recipes[n].stands_alone]
-    known = [table.named(name) for name in table.processors]
-    names = spec.built_for(recipe.name) or [each.name for each in targets]
-    kit = {"build.sh": standalone.build_script(inside, names, known).encode()}
-    for each in inside:
-        kit[f"recipe-{each.name}.sh"] = script.commands(each).encode()
-        for index, patch in enumerate(each.source.patches):
-            name = standalone.patch_name(each, index, patch)
-            kit[name] = stack.project.path(patch.file).read_bytes()
-    folders = {b.recipe: b.folder / "common" for b in built if b.target is None}
-    kit["copyright"] = b"\n".join(_licence_texts(each.name, folders[each.name]) for each in inside)
+    built: Sequence[FinishedBuild],
+    targets: Sequence[str],
+) -> SourcePackage:
+    """Return a source package with a recipe, and those it requires that are built from source.
 
-    def needs(kind: str) -> list[str]:
-        return sorted({name for each in inside for name in build_needs(stack, each, kind)})
-
-    shared = common_name(stack)
-    others = [f"{shared}-dev", *(f"{shared}-{target.name}" for target in targets)]
-    inputs = [RecipeInputs.of(stack, each.name) for each in inside]
-    return SourceBundle(
-        name=_name(stack, recipe),
-        version=recipe.version,
+    Its other requirements are left to the distribution's packages.
+    """
+    spec, name = stack.spec, _standalone_name(stack, recipe)
+    names = [other for other in spec.closure([recipe.name]) if spec.recipes[other].stands_alone]
+    recipes = [spec.recipes[other] for other in names]
+    kit = build_kit(
+        stack,
+        recipes,
+        targets=spec.built_for(recipe.name) or targets,
+        prepare={inside.name: list(_copy_and_patch(inside)) for inside in recipes},
+        split=False,
+    )
+    for inside in recipes:
+        for file, patch in patch_names(inside).items():
+            kit[file] = stack.project.path(patch.file).read_bytes()
+    depends = [
+        _standalone_name(stack, required)
+        for required in recipes[:-1]
+        if required.files.keys() & {"common", "target"}
+    ]
+    package = BinaryPackage(
+        name=name,
         summary=recipe.summary or f"{recipe.name}, built from source",
         description=f"{recipe.name} {recipe.version}, built from the sources in this package "
         "and against the distribution's own compiler and libraries.",
-        license=joined_licence(each.license for each in inside),
-        tree=cache.result("trees", _gather, cache, roots, inputs),
+        metadata=PackageMetadata.of(stack, source=name, version=recipe.version),
+        depends=dict.fromkeys(PACKAGE_FORMATS, depends),
+    )
+    inputs = [RecipeInputs.of(stack, other) for other in names]
+    tree = cache.result("trees", _gather, cache, roots, inputs)
+    needs = _build_needs(stack, recipes, packages=[])
+    needs["rpm"].insert(0, "patch")  # The other two formats count it as part of every build.
+    return SourcePackage(
+        packages={"": package},
+        license=joined_licence(inside.license for inside in recipes),
+        copyright=notices.full_texts(built, names),
+        tarballs=[Tarball(unpacked=tree, top=f"{name}-{recipe.version}")],
         kit=kit,
-        needs={kind: needs(kind) for kind in PACKAGE_FORMATS},
-        depends=[_name(stack, r) for r in inside[:-1] if r.files.keys() & {"common", "target"}],
-        conflicts=[shared, *others] if spec.release.prefix == "/usr" else [],
+        needs=needs,
+        conflicts=_stack_packages_in_usr(stack, targets),
+        builds_dependencies=bool(depends),
     )
 
 
-def _name(stack: LockedStack, recipe: Recipe) -> str:
-    """A stack that is named after a recipe has that name for its own packages."""
+def _for_distribution(
+    cache: ResultCache,
+    roots: Roots,
+    stack: LockedStack,
+    *,
+    name: str,
+    distributed: Mapping[str, RecipeBundles],
+) -> SourcePackage:
+    spec, project, bundles = stack.spec, stack.project, distributed[name]
+    own, folders = spec.distributed[name], upstream_sources.source_folders(stack, name)
+    recipes = [spec.recipes[inside] for inside in spec.packages[name]]
+    prepare = {
+        recipe.name: list(upstream_sources.gather_commands(recipe, folders)) for recipe in recipes
+    }
+    kit = build_kit(stack, recipes, targets=spec.built_for(name), prepare=prepare, split=True)
+    patches, tarballs = {}, []
+    for recipe in recipes:
+        for file in recipe.source.files:
+            kit[upstream_sources.kit_name(file)] = project.path(file).read_bytes()
+        for file, patch in patch_names(recipe).items():
+            text = project.path(patch.file).read_bytes()
+            patches[file] = upstream_sources.patch_for_tree(text, recipe, patch, folders)
+    for recipe in reversed(recipes):
+        inputs = RecipeInputs.of(stack, recipe.name)
+        tarballs += upstream_sources.tarballs(
+            cache, roots, inputs, folders=folders, package=own.source
+        )
+    packages = {"common": bundles.library}
+    if bundles.development:
+        packages["development"] = bundles.development
+    others = (other for other in spec.closure([name]) if other in distributed and other != name)
+    headers = [bundle.name for other in others if (bundle := distributed[other].development)]
+    return SourcePackage(
+        packages=packages,
+        license=bundles.library.license,
+        copyright=bundles.library.notice.encode(),
+        tarballs=tarballs,
+        kit=kit,
+        needs=_build_needs(stack, recipes, packages=headers),
+        patches=patches,
+        watch=own.watch or rf"{own.homepage}/tags .*/\D*(\d[\d.]*)@ARCHIVE_EXT@",
+    )
+
+
+def _standalone_name(stack: LockedStack, recipe: Recipe) -> str:
+    """Return rocsmith-RECIPE, with a suffix if one of the stack's own packages has that name."""
     name, shared = f"rocsmith-{recipe.name}", common_name(stack)
-    taken = {shared, *(f"{shared}-{each}" for each in (*stack.spec.packages, "dev"))}
+    taken = {shared, *(f"{shared}-{suffix}" for suffix in (*stack.spec.packages, "dev"))}
     return f"{name}-standalone" if name in taken else name
+
+
+def _stack_packages_in_usr(stack: LockedStack, targets: Sequence[str]) -> list[str]:
+    """Return the stack's own packages if they install under /usr, as source packages do."""
+    if stack.spec.release.prefix != "/usr":
+        return []
+    shared = common_name(stack)
+    return [shared, *(f"{shared}-{suffix}" for suffix in ("dev", *targets))]
 
 
 def _gather(
     folder: Path, cache: ResultCache, roots: Roots, recipes: Sequence[RecipeInputs]
 ) -> None:
-    for each in recipes:
-        sources.gather(folder / each.recipe.name, cache, roots, each)
+    """Put the unpatched sources of each recipe into a folder of its name."""
+    for inputs in recipes:
+        sources.gather(folder / inputs.recipe.name, cache, roots, inputs)
 
 
-def build_needs(stack: LockedStack, recipe: Recipe, kind: str) -> Sequence[str]:
+def _copy_and_patch(recipe: Recipe) -> Iterator[str]:
+    """Yield the lines of build.sh that take a recipe's sources from the tree of `_gather`."""
+    yield f'cp -a "$top/{recipe.name}/." .'
+    for name, patch in patch_names(recipe).items():
+        folder = shlex.quote(f"./{patch.folder or recipe.source.main_folder}")
+        yield f'{" ".join(script.PATCH)} -d {folder} -i "$kit/{name}"'
+
+
+def _build_needs(
+    stack: LockedStack, recipes: Sequence[Recipe], *, packages: Sequence[str]
+) -> dict[str, list[str]]:
+    """Return each format's build dependencies: the recipes' own, and `packages` of the release."""
+    needs = {}
+    for kind, package_format in PACKAGE_FORMATS.items():
+        names = set(map(package_format.package_name, packages))
+        for recipe in recipes:
+            names.update(_needs_of(stack, recipe, kind))
+        needs[kind] = sorted(names)
+    return needs
+
+
+def _needs_of(stack: LockedStack, recipe: Recipe, kind: str) -> Sequence[str]:
+    """Return a recipe's `build.needs`. For Debian, the default is the packages of its root."""
     assert recipe.build
     stated = {str(key): names for key, names in recipe.build.needs.items()}
     if kind in stated or kind != "deb":
         return stated.get(kind, ())
-    # Debian forbids a build dependency on what every build has.
-    given = {"coreutils", "dash", "dpkg", "findutils", "g++", "gcc", "grep", "gzip", "make", "sed"}
-    return [
-        name for name in stack.spec.stack.roots[recipe.build.root].packages if name not in given
-    ]
-
-
-def _licence_texts(recipe: str, common: Path) -> bytes:
-    files = Tree(common).files(f"share/doc/{recipe}")
-    origins = files.pop(licences.ORIGINS).read_bytes()
-    named = (name for name in files if name.encode() in origins)
-    return origins + b"".join(
-        f"\n== {name}\n\n".encode() + files[name].read_bytes() for name in named
-    )
+    root = stack.spec.stack.roots[recipe.build.root]
+    return [name for name in root.packages if name not in _BUILD_ESSENTIAL]

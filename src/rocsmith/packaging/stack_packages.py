@@ -1,13 +1,15 @@
-"""From a stack's built recipes to the bundles that are packaged, kernel databases included."""
+"""The bundles of a stack's own packages: common files, development files, and each target's.
 
-import re
+A stack has these three kinds for itself, and for each entry of `release.packages`. The functions
+here call the name of such an entry its key. The stack's own key is "".
+"""
+
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from rocsmith.build import licences
 from rocsmith.engine.cache import ResultCache
 from rocsmith.errors import BuildError
 from rocsmith.formats.licensing import joined_licence
@@ -20,17 +22,17 @@ from rocsmith.formats.tree import (
     make_folders,
     walk,
 )
-from rocsmith.lock.components import Component, components
+from rocsmith.lock.components import components
 from rocsmith.lock.stack import LockedStack
-from rocsmith.packaging.bundle import Bundle
+from rocsmith.packaging import notices
+from rocsmith.packaging.bundle import Bundle, PackageMetadata
 from rocsmith.packaging.cmake_configs import forwarding_configs
+from rocsmith.packaging.distribution_packages import RecipeBundles
+from rocsmith.packaging.packer import write_files
 from rocsmith.results.sections import FinishedBuild
 from rocsmith.spec.fields import LIBRARIES
 from rocsmith.spec.recipe import Part
 from rocsmith.subjects.roots import Roots
-
-Distributed = Mapping[str, Mapping[str, Bundle]]
-"""The bundles of the recipes that have their distribution's packages, by recipe and kind."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class StackBundles:
 
     built: Sequence[FinishedBuild]
     shared: Sequence[Bundle]
-    """The common bundle, and then one for each of `release.packages`."""
+    """The bundles of files that all targets share."""
     development: Sequence[Bundle]
     targets: Sequence[Bundle]
 
@@ -64,8 +66,8 @@ class StackBundles:
         development: Sequence[Bundle],
         targets: Sequence[Sequence[Bundle]],
     ) -> Self:
-        own = [bundle for each in targets for bundle in each]
-        check_side_by_side([*shared.values(), *development, *own])
+        own = [bundle for of_target in targets for bundle in of_target]
+        _check_side_by_side([*shared.values(), *development, *own])
         return cls(built, list(shared.values()), development, own)
 
     @property
@@ -76,21 +78,27 @@ class StackBundles:
 def staged_parts(
     built: Sequence[FinishedBuild], part: str, target: str | None = None
 ) -> list[StagedPart]:
-    own = [StagedPart(each.recipe, each.folder / part) for each in built if each.target == target]
+    """Return the folders in which the builds have staged a part, for a target or for all."""
+    own = [
+        StagedPart(build.recipe, build.folder / part) for build in built if build.target == target
+    ]
     return own if target else [*own, *_from_targets(built, part)]
 
 
 def _from_targets(built: Sequence[FinishedBuild], part: str) -> Iterator[StagedPart]:
     """Yield what builds per target have staged for a shared part. All targets must agree."""
-    first: dict[str, FinishedBuild] = {}
-    for each in (each for each in built if each.target):
-        model = first.setdefault(each.recipe, each)
-        if model is each and any((each.folder / part).iterdir()):
-            yield StagedPart(each.recipe, each.folder / part, content_digest(each.folder / part))
-        elif path := next(differences(model.folder / part, each.folder / part), None):
+    first_builds: dict[str, FinishedBuild] = {}
+    for build in built:
+        if not build.target:
+            continue
+        first, folder = first_builds.setdefault(build.recipe, build), build.folder / part
+        if first is build:
+            if any(folder.iterdir()):
+                yield StagedPart(build.recipe, folder, content_digest(folder))
+        elif path := next(differences(first.folder / part, folder), None):
             raise BuildError(
-                f"The recipe {each.recipe} builds one {path} for {model.target}, and another for "
-                f"{each.target}.",
+                f"The recipe {build.recipe} builds one {path} for {first.target}, and another for "
+                f"{build.target}.",
                 fix=f'Move it from "files.{part}" to "files.target", with {{gfx}} in its path.',
             )
 
@@ -99,31 +107,49 @@ def common_name(stack: LockedStack) -> str:
     return f"rocsmith-{stack.spec.release.name or stack.name}"
 
 
+def stack_metadata(stack: LockedStack) -> PackageMetadata:
+    return PackageMetadata.of(stack, source=common_name(stack), version=stack.spec.release.version)
+
+
+def own_packages(stack: LockedStack) -> dict[str, list[str]]:
+    """Return the recipes of each key. Those with a distribution's packages are left out."""
+    spec = stack.spec
+    return {key: recipes for key, recipes in spec.packages.items() if key not in spec.distributed}
+
+
 def common(
     cache: ResultCache,
     roots: Roots,
     stack: LockedStack,
     built: Sequence[FinishedBuild],
-    distributed: Distributed,
+    distributed: Mapping[str, RecipeBundles],
 ) -> dict[str, Bundle]:
-    """Return the files that all targets share, by the keys of the stack's packages."""
-    release, made = stack.spec.release, {name: each["common"] for name, each in distributed.items()}
-    for key, recipes in _own_packages(stack).items():
-        name, own = "-".join(filter(None, (common_name(stack), key))), _of(built, recipes)
-        extra = _common_licences(roots.root(stack.lock, "base"), name, own)
-        parts = staged_parts(own, "common")
-        joined = cache.result("trees", _join_and_hash, release.prefix, parts, extra)
-        tree, content = joined / "files", (joined / "digest").read_text()
+    """Return the bundles of the files that all targets share, by their keys."""
+    release = stack.spec.release
+    made = {name: bundles.library for name, bundles in distributed.items()}
+    for key, recipes in own_packages(stack).items():
+        name, builds = _name(stack, key), _builds_of(built, recipes)
+        parts = staged_parts(builds, "common")
+        extra = notices.common_licences(roots.root(stack.lock, "base"), name, builds)
         description = f"The files that every gfx target shares, under {release.prefix}."
         if _having(stack, stack.spec.closure(recipes), "target"):
             description += f" Install {name}-TARGET, which brings this package, for each GPU."
-        summary = f"{key} for {common_name(stack)}" if key else release.summary
-        made[key] = Bundle(
-            *(name, summary, description, tree, content, made.get("")),
-            *_about(stack, name, own, recipes),
-            also_requires=tuple(made[each] for each in _needed(stack, key) if each),
-            depends=() if key else release.depends,
+        joined = cache.result("trees", _join_and_hash, release.prefix, parts, extra)
+        bundle = _bundle(
+            stack,
+            key,
+            variant="",
+            description=description,
+            tree=joined / "files",
+            builds=builds,
+            recipes=recipes,
+            requires=made.get(""),
+            also_requires=[made[other] for other in _needed(stack, key) if other],
         )
+        if not key:
+            content = (joined / "digest").read_text()
+            bundle = replace(bundle, key=content, depends={"deb": release.depends})
+        made[key] = bundle
     return made
 
 
@@ -132,31 +158,37 @@ def development(
     stack: LockedStack,
     built: Sequence[FinishedBuild],
     shared: Mapping[str, Bundle],
-    distributed: Distributed,
+    distributed: Mapping[str, RecipeBundles],
 ) -> list[Bundle]:
     """Return a bundle for each package that has development files, and those of debug symbols."""
     release, has_script = stack.spec.release, False
-    made = {
-        name: each["development"] for name, each in distributed.items() if "development" in each
-    }
-    for key, every in _own_packages(stack).items():
-        own = _of(built, every)
-        description, extra = "Headers and CMake files.", forwarding_configs(own, shared[key].name)
-        if not (recipes := _having(stack, every, "development") or every * bool(extra)):
+    made = {name: own.development for name, own in distributed.items() if own.development}
+    for key, recipes in own_packages(stack).items():
+        builds = _builds_of(built, recipes)
+        with_files = _having(stack, recipes, "development")
+        extra = forwarding_configs(builds, shared[key].name)
+        if not (with_files or extra):
             continue
+        description = "Headers and CMake files."
         if not (release.extends or release.prefix == "/usr"):
             description += f" Source {release.prefix}/bin/activate to have builds find them."
-            # In bin/, which HIP's CMake files require to exist.
-            extra |= {} if has_script else {"bin/activate": _activation(release.prefix)}
-            has_script = True
-        tree = cache.result("trees", _join, release.prefix, staged_parts(own, "development"), extra)
-        name, summary = f"{shared[key].name}-dev", f"{shared[key].summary} - development"
-        made[key] = Bundle(
-            *(name, summary, description, tree, "", shared.get("")),
-            *_about(stack, shared[key].name, own, recipes),
-            also_requires=_beside(stack, key, shared, made),
+            if not has_script:
+                # It goes into bin/, because HIP's CMake files require that folder to exist.
+                extra["bin/activate"] = _activation(release.prefix)
+                has_script = True
+        parts = staged_parts(builds, "development")
+        made[key] = _bundle(
+            stack,
+            key,
+            variant="development",
+            description=description,
+            tree=cache.result("trees", _join, release.prefix, parts, extra),
+            builds=builds,
+            recipes=with_files or recipes,
+            requires=shared.get(""),
+            also_requires=_beside(stack, key, shared=shared, alike=made),
         )
-    return [*made.values(), *(each["debug"] for each in distributed.values() if "debug" in each)]
+    return [*made.values(), *(own.symbols for own in distributed.values() if own.symbols)]
 
 
 def for_target(
@@ -167,81 +199,48 @@ def for_target(
     target: str,
     databases: Sequence[StagedPart],
 ) -> list[Bundle]:
-    """Return a bundle for each package that has files of the target's, or needs another's."""
+    """Return a bundle for each package that has files for a target, or needs one that has."""
     made: dict[str, Bundle] = {}
-    for key, every in _own_packages(stack).items():
-        own = _of(built, every)
-        parts = [*staged_parts(own, "target", target), *(() if key else databases)]
-        tree = cache.result("trees", _join, stack.spec.release.prefix, parts, {})
-        name, summary = f"{shared[key].name}-{target}", f"{shared[key].summary} - {target}"
-        description = f"Device code, tuning data and precompiled kernels for {target}."
-        recipes = [each.recipe for each in own if each.target == target] or every
-        bundle = Bundle(
-            *(name, summary, description, tree, "", shared.get("")),
-            *_about(stack, shared[key].name, own, recipes),
-            also_requires=_beside(stack, key, shared, made),
+    for key, recipes in own_packages(stack).items():
+        builds = _builds_of(built, recipes)
+        parts = staged_parts(builds, "target", target)
+        if not key:
+            parts += databases
+        bundle = _bundle(
+            stack,
+            key,
+            variant=target,
+            description=f"Device code, tuning data and precompiled kernels for {target}.",
+            tree=cache.result("trees", _join, stack.spec.release.prefix, parts, {}),
+            builds=builds,
+            recipes=[build.recipe for build in builds if build.target == target] or recipes,
+            requires=shared.get(""),
+            also_requires=_beside(stack, key, shared=shared, alike=made),
         )
-        is_excluded = any(stack.spec.exclusion(each, target) for each in every)
+        is_excluded = any(stack.spec.exclusion(recipe, target) for recipe in recipes)
         if bundle.has_files or (made.keys() & _needed(stack, key) and not is_excluded):
             made[key] = bundle
-    check_side_by_side([*shared.values(), *made.values()])
+    _check_side_by_side([*shared.values(), *made.values()])
     return list(made.values())
 
 
 def for_served(
     cache: ResultCache, target: str, code: str, serving: Sequence[Bundle]
 ) -> list[Bundle]:
-    """Return empty bundles that bring those of the target `code`, which serves this one."""
-    tree = cache.result("trees", _join, "/", [], {})
+    """Return empty bundles for a target that runs the code of another, and so needs its bundles."""
+    empty = cache.result("trees", _join, "/", [], {})
     return [
         replace(
-            each,
-            name=each.name.removesuffix(code) + target,
-            summary=each.summary.removesuffix(code) + target,
+            bundle,
+            name=bundle.name.removesuffix(code) + target,
+            summary=bundle.summary.removesuffix(code) + target,
             description=f"{target} runs the code of {code}, which this package brings.",
-            tree=tree,
-            components=(),
-            also_requires=(each,),
+            tree=empty,
+            vendored=(),
+            also_requires=(bundle,),
         )
-        for each in serving
+        for bundle in serving
     ]
-
-
-def _own_packages(stack: LockedStack) -> dict[str, list[str]]:
-    return {
-        key: each for key, each in stack.spec.packages.items() if key not in stack.spec.distributed
-    }
-
-
-def _of(built: Sequence[FinishedBuild], recipes: Sequence[str]) -> list[FinishedBuild]:
-    return [each for each in built if each.recipe in recipes]
-
-
-def _needed(stack: LockedStack, key: str) -> list[str]:
-    """Return the keys of the other packages that a package's recipes require."""
-    packages = stack.spec.packages
-    required = set(stack.spec.closure(packages[key]))
-    return [other for other in packages if other != key and required & set(packages[other])]
-
-
-def _beside(
-    stack: LockedStack, key: str, shared: Mapping[str, Bundle], alike: Mapping[str, Bundle]
-) -> tuple[Bundle, ...]:
-    """Return the shared bundles that a package needs, and those of its own kind."""
-    needed = _needed(stack, key)
-    return (*(shared[e] for e in (*needed, key) if e), *(alike[e] for e in needed if e in alike))
-
-
-def check_side_by_side(bundles: Iterable[Bundle]) -> None:
-    owners: dict[str, str] = {}
-    for bundle in bundles:
-        for path in below(bundle.tree, folders=False):
-            if owners.setdefault(path, bundle.name) != bundle.name:
-                raise BuildError(
-                    f"{owners[path]} and {bundle.name} both have /{path}, so they cannot be "
-                    "installed side by side.",
-                    fix="Put {gfx} into the path of a target's file.",
-                )
 
 
 def check_links(root: Tree, prefix: str) -> None:
@@ -255,49 +254,82 @@ def check_links(root: Tree, prefix: str) -> None:
             )
 
 
+def _name(stack: LockedStack, key: str) -> str:
+    return f"{common_name(stack)}-{key}" if key else common_name(stack)
+
+
+def _bundle(
+    stack: LockedStack,
+    key: str,
+    *,
+    variant: str,
+    description: str,
+    tree: Path,
+    builds: Sequence[FinishedBuild],
+    recipes: Sequence[str],
+    requires: Bundle | None,
+    also_requires: Sequence[Bundle],
+) -> Bundle:
+    """Return a bundle that has files of `recipes`. `variant` is "", "development" or a target."""
+    release, name = stack.spec.release, _name(stack, key)
+    summary = f"{key} for {common_name(stack)}" if key else release.summary
+    notice = notices.stack_notice(builds, recipes, prefix=release.prefix, holder=name)
+    if variant:
+        name += "-dev" if variant == "development" else f"-{variant}"
+        summary += f" - {variant}"
+    inside = [stack.spec.recipes[recipe] for recipe in recipes]
+    return Bundle(
+        name=name,
+        summary=summary,
+        description=description,
+        metadata=stack_metadata(stack),
+        requires=requires,
+        also_requires=tuple(also_requires),
+        tree=tree,
+        license=joined_licence(recipe.license for recipe in inside),
+        notice=notice,
+        vendored=tuple(part for recipe in inside for part in components(stack.lock, recipe)),
+    )
+
+
+def _builds_of(built: Sequence[FinishedBuild], recipes: Sequence[str]) -> list[FinishedBuild]:
+    return [build for build in built if build.recipe in recipes]
+
+
 def _having(stack: LockedStack, recipes: Sequence[str], part: Part) -> list[str]:
     return [name for name in recipes if part in stack.spec.recipes[name].files]
 
 
-def _documents(built: Sequence[FinishedBuild]) -> dict[str, Path]:
-    return {b.recipe: b.folder / "common/share/doc" / b.recipe for b in built if b.target is None}
+def _needed(stack: LockedStack, key: str) -> list[str]:
+    """Return the keys of the other packages that a package's recipes require."""
+    packages = stack.spec.packages
+    required = set(stack.spec.closure(packages[key]))
+    return [other for other in packages if other != key and required & set(packages[other])]
 
 
-def _about(
-    stack: LockedStack, shared: str, built: Sequence[FinishedBuild], names: Sequence[str]
-) -> tuple[str, tuple[Component, ...], str]:
-    """Return a bundle's licence, components and notice. The bundle `shared` has the texts."""
-    recipes = [stack.spec.recipes[name] for name in names]
-    folder, documents = f"{stack.spec.release.prefix}/share/doc", _documents(built)
-    notice = [
-        "Copyright is held by the authors of each component. Their licence texts are in\n"
-        f"{folder} of the package {shared}, in a folder for each heading below.\n",
-        *(f"== {(documents[r.name] / licences.ORIGINS).read_text('utf-8')}" for r in recipes),
-    ]
-    if _usual_licences(built):
-        where = f"{folder}/{shared}/licenses"
-        notice[0] += (
-            f"Texts that those name in /usr/share/common-licenses are in\n{where} as well.\n"
-        )
-    used = tuple(each for recipe in recipes for each in components(stack.lock, recipe))
-    return joined_licence(each.license for each in recipes), used, "\n".join(notice)
+def _beside(
+    stack: LockedStack, key: str, *, shared: Mapping[str, Bundle], alike: Mapping[str, Bundle]
+) -> list[Bundle]:
+    """Return the shared bundles that a package needs, and those of its own kind in `alike`."""
+    needed = _needed(stack, key)
+    bundles = [shared[other] for other in (*needed, key) if other]
+    return bundles + [alike[other] for other in needed if other in alike]
 
 
-def _common_licences(base: Tree, package: str, built: Sequence[FinishedBuild]) -> dict[str, str]:
-    """Debian's copyright files only point to the usual licences, which other systems lack."""
-    texts = {
-        name: base.text(f"/usr/share/common-licenses/{name}") for name in _usual_licences(built)
-    }
-    return {f"share/doc/{package}/licenses/{name}": text for name, text in texts.items() if text}
-
-
-def _usual_licences(built: Sequence[FinishedBuild]) -> list[str]:
-    files = (file for folder in _documents(built).values() for file in folder.glob("*.copyright"))
-    pattern = re.compile(rb"common-licenses/([\w.+-]*\w)")
-    return sorted({name.decode() for file in files for name in pattern.findall(file.read_bytes())})
+def _check_side_by_side(bundles: Iterable[Bundle]) -> None:
+    owners: dict[str, str] = {}
+    for bundle in bundles:
+        for path in below(bundle.tree, folders=False):
+            if owners.setdefault(path, bundle.name) != bundle.name:
+                raise BuildError(
+                    f"{owners[path]} and {bundle.name} both have /{path}, so they cannot be "
+                    "installed side by side.",
+                    fix="Put {gfx} into the path of a target's file.",
+                )
 
 
 def _join(folder: Path, prefix: str, parts: Sequence[StagedPart], extra: Mapping[str, str]) -> None:
+    """Lay the parts, and some text files, below the prefix."""
     owners: dict[str, StagedPart] = {}
     make_folders(Tree(folder).host(prefix))
     for part in parts:
@@ -306,11 +338,7 @@ def _join(folder: Path, prefix: str, parts: Sequence[StagedPart], extra: Mapping
                 message = f"{first.owner} and {part.owner} both ship {path}."
                 raise BuildError(message, fix="Exclude it from one.")
         lay(part.folder, folder, prefix)
-    for name, text in extra.items():
-        make_folders((file := Tree(folder).host(prefix) / name).parent)
-        file.unlink(missing_ok=True)
-        file.write_text(text, encoding="utf-8")
-        file.chmod(0o644)
+    write_files(Tree(folder).host(prefix), extra)
 
 
 def _join_and_hash(
@@ -322,6 +350,7 @@ def _join_and_hash(
 
 
 def _activation(prefix: str) -> str:
+    """Return the script that points compilers and CMake at a stack."""
     paths = {
         # The second is for a CMake that does not search Debian's library folder.
         "CMAKE_PREFIX_PATH": f"{prefix}:{prefix}/{LIBRARIES}/cmake",

@@ -18,7 +18,7 @@ from rocsmith.subjects.subject import Subject
 
 @dataclass(frozen=True)
 class StackSubjects:
-    """Implements the protocol `subjects.opening.Stacks`."""
+    """Builds a stack on demand. It implements the protocol `subjects.opening.Stacks`."""
 
     services: Services
 

@@ -2,10 +2,12 @@
 
 build -> common bundle -> precompile -> target bundle -> .deb -> test -> hardware test
 all tests -> other packages, images -> image tests -> records
+
+The tasks that make bundles are in `bundling`, and those that make package files in `packing`.
 """
 
 import functools
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,35 +17,26 @@ from rocsmith.build.tasks import Builder
 from rocsmith.device.testbed import Testbeds
 from rocsmith.engine.cache import ResultCache
 from rocsmith.engine.tasks import Task, outputs, task
-from rocsmith.libraries.miopen import kdb
 from rocsmith.lock.stack import LockedStack
-from rocsmith.packaging import stack_packages
-from rocsmith.packaging.bundle import Bundle, PackageMetadata
-from rocsmith.packaging.distribution_packages import distributed_bundles
-from rocsmith.packaging.formats import PACKAGE_FORMATS, Packager
+from rocsmith.packaging.deb import shlibdeps
 from rocsmith.packaging.images.oci import ImagePlan, write_image
-from rocsmith.packaging.native_sources import native_sources
-from rocsmith.packaging.rpm import rpmlint_filters
-from rocsmith.packaging.source_packages import source_bundles, stack_source
-from rocsmith.packaging.stack_packages import StackBundles, StagedPart, common_name
+from rocsmith.packaging.stack_packages import StackBundles, StagedPart
 from rocsmith.release import testing
+from rocsmith.release.bundling import BundleTasks
 from rocsmith.release.image_tests import check_image
 from rocsmith.release.images import plan_image
 from rocsmith.release.installing import Installation
-from rocsmith.release.precompiling import CompilerCaches, kernel_database
+from rocsmith.release.packing import PackageTasks
+from rocsmith.release.precompiling import CompilerCaches
 from rocsmith.release.records import records
 from rocsmith.release.request import ReleaseRequest
-from rocsmith.release.snapshot import write_snapshot
 from rocsmith.release.testing import TargetTests
 from rocsmith.results.delivery import OutputFile
 from rocsmith.results.result import TestResults
 from rocsmith.results.sections import FinishedBuild
 from rocsmith.services import Services
-from rocsmith.spec.targets import Target, one_of_each, target_names
-from rocsmith.spec.workloads import Gemm
+from rocsmith.spec.targets import Target, one_of_each
 from rocsmith.subjects.installed import BaseRoot
-
-_Files = list[OutputFile]
 
 
 @dataclass(frozen=True)
@@ -62,54 +55,14 @@ class ReleaseGraph:
         builder = Builder(self.services.cache, self.services.sandboxes, self.stack, self.delay)
         return builder.tasks(self.request.targets) if self._has_packages else []
 
-    @functools.cached_property
-    def common(self) -> Task[dict[str, Bundle]]:
-        return task("bundle common", stack_packages.common)(
-            cache=self.services.cache,
-            roots=self.services.roots,
-            stack=self.stack,
-            built=outputs(self._shared_builds),
-            distributed=self._distributed.output,
-        )
-
-    @functools.cached_property
+    @property
     def databases(self) -> dict[str, list[Task[StagedPart]]]:
-        """The kernel databases of each target. Its xnack+ variant has one of its own."""
-        spec = self.stack.spec
-        tasks: dict[str, list[Task[StagedPart]]] = {name: [] for name in self._code_names}
-        limited = {limit.workload for limit in spec.limits if not limit.executed}
-        workloads = [
-            workload
-            for workload in self.request.workloads
-            if workload.name not in limited and not isinstance(workload, Gemm)
-        ]
-        if not workloads or spec.release.extends:
-            return tasks
-        testbeds = self.services.testbeds.using("device")
-        downloads = (*testbeds.sandboxes.downloads, *self._base.downloads)
-        for target in kdb.distinct(self.stack.code_targets(self.request.targets)):
-            database = task(
-                f"precompile {target}", kernel_database, shared=True, downloads=downloads
-            )(
-                testbeds=testbeds,
-                compiled=self.compiled,
-                stack=self.stack,
-                built=outputs(self._builds_for(target.name)),
-                shared=self.common.output,
-                target=target,
-                workloads=workloads,
-            )
-            tasks[target.name].append(database)
-        return tasks
+        """The kernel databases of each target."""
+        return self._bundles.databases
 
-    @functools.cached_property
+    @property
     def packaged(self) -> Task[StackBundles]:
-        return task("bundles", StackBundles.of)(
-            built=[build.output for _, build in self.builds],
-            shared=self.common.output,
-            development=self._development.output,
-            targets=outputs(self._target_bundles.values()),
-        )
+        return self._bundles.packaged
 
     def installation(self, names: Sequence[str]) -> Task[Installation]:
         """Return the task that says how to install the packages of some targets."""
@@ -118,8 +71,8 @@ class ReleaseGraph:
         downloads = self.stack.lock.packages_of(extends.root) if extends else ()
         return task(f"installation {' '.join(names)}", Installation.of, downloads=downloads)(
             stack=self.stack,
-            common=self._debs["common"].output,
-            debs=[self._debs[name].output for name in needed],
+            common=self._packages.debs["common"].output,
+            debs=[self._packages.debs[name].output for name in needed],
         )
 
     @functools.cached_property
@@ -167,10 +120,10 @@ class ReleaseGraph:
         return [self._image_test(name) for name in self.request.images]
 
     @functools.cached_property
-    def files(self) -> Task[_Files]:
+    def files(self) -> Task[list[OutputFile]]:
         """Every artifact. The task has no value unless all tests have passed."""
         cache, sandboxes = self.services.cache, self.services.sandboxes.using()
-        packages = list(self._packages())
+        packages = list(self._packages.requested(self.tests)) if self._has_packages else []
         images = [
             task(f"write image {name}", write_image, after=self.image_tests)(
                 cache=cache, sandboxes=sandboxes, plan=plan.output
@@ -198,23 +151,20 @@ class ReleaseGraph:
         return self.request.needs_the_stack(self.stack.spec)
 
     @functools.cached_property
-    def _base(self) -> BaseRoot:
-        return BaseRoot.of(self.stack.lock)
+    def _bundles(self) -> BundleTasks:
+        return BundleTasks(
+            services=self.services,
+            stack=self.stack,
+            request=self.request,
+            compiled=self.compiled,
+            builds=self.builds,
+        )
 
-    @property
-    def _code_names(self) -> list[str]:
-        return sorted(target_names(self.stack.code_targets(self.request.targets)))
-
-    @property
-    def _shared_builds(self) -> list[Task[FinishedBuild]]:
-        """The builds that stage shared files. A build per target does too, such as headers."""
-        return [
-            build for node, build in self.builds if node.inputs.recipe.per_target or not node.target
-        ]
-
-    def _builds_for(self, target: str) -> list[Task[FinishedBuild]]:
-        names = {None, self.stack.spec.served.get(target, target)}
-        return [build for node, build in self.builds if node.target_name in names]
+    @functools.cached_property
+    def _packages(self) -> PackageTasks:
+        return PackageTasks(
+            services=self.services, stack=self.stack, request=self.request, bundles=self._bundles
+        )
 
     def _testbeds(self, *, executes: bool) -> Testbeds:
         testbeds = self.services.testbeds
@@ -225,7 +175,7 @@ class ReleaseGraph:
         return {
             target: task(f"plan tests {target}", TargetTests.of)(
                 stack=self.stack,
-                built=outputs(self._builds_for(target.name)),
+                built=outputs(self._bundles.builds_for(target.name)),
                 target=target,
                 workloads=self.request.workloads,
             )
@@ -234,9 +184,11 @@ class ReleaseGraph:
         }
 
     def _image_plan(self, name: str) -> Task[ImagePlan]:
-        spec, sandboxes = self.stack.spec, self.services.sandboxes
-        is_trimmed = self.request.trim or spec.images[name].trim
-        tools = sandboxes.using("compressors") if is_trimmed else sandboxes.using()
+        spec, image = self.stack.spec, self.stack.spec.images[name]
+        tool_names = [shlibdeps.TOOLS] if image.parts else []
+        if self.request.trim or image.trim:
+            tool_names.append("compressors")
+        tools = self.services.sandboxes.using(*tool_names)
         base = BaseRoot.of(self.stack.lock, spec.image_root(name))
         downloads = (*tools.downloads, *base.downloads)
         return task(f"plan image {name}", plan_image, after=self.tests, downloads=downloads)(
@@ -260,131 +212,13 @@ class ReleaseGraph:
             planned=outputs(self._planned_tests.values()),
         )
 
-    @functools.cached_property
-    def _distributed(self) -> Task[dict[str, dict[str, Bundle]]]:
-        return task("bundle for the distribution", distributed_bundles)(
-            cache=self.services.cache,
-            sandboxes=self.services.sandboxes.using(),
-            stack=self.stack,
-            built=outputs(self._shared_builds),
-        )
-
-    @functools.cached_property
-    def _shared(self) -> Task[list[Bundle]]:
-        return task("list common", _listed)(shared=self.common.output)
-
-    @functools.cached_property
-    def _development(self) -> Task[list[Bundle]]:
-        return task("bundle development", stack_packages.development)(
-            cache=self.services.cache,
-            stack=self.stack,
-            built=outputs(self._shared_builds),
-            shared=self.common.output,
-            distributed=self._distributed.output,
-        )
-
-    @functools.cached_property
-    def _target_bundles(self) -> dict[str, Task[list[Bundle]]]:
-        tasks = {
-            name: task(f"bundle {name}", stack_packages.for_target)(
-                cache=self.services.cache,
-                stack=self.stack,
-                built=outputs(self._builds_for(name)),
-                shared=self.common.output,
-                target=name,
-                databases=outputs(self.databases[name]),
-            )
-            for name in self._code_names
-        }
-        served = self.stack.spec.served
-        for name in sorted(served.keys() & target_names(self.request.targets)):
-            tasks[name] = task(f"bundle {name}", stack_packages.for_served)(
-                self.services.cache, name, served[name], tasks[served[name]].output
-            )
-        return tasks
-
-    def _packager(self, kind: str) -> Packager:
-        sandboxes = self.services.sandboxes
-        return Packager(
-            cache=self.services.cache,
-            sandboxes=sandboxes.using() if kind == "deb" else sandboxes.using("packaging"),
-            base=self._base,
-            metadata=PackageMetadata.of(self.stack.spec.release),
-        )
-
-    def _pack(self, kind: str, after: Sequence[Task[object]]) -> dict[str, Task[list[Path]]]:
-        packager = self._packager(kind)
-        downloads = (*packager.sandboxes.downloads, *self._base.downloads)
-        parts = {"common": self._shared, "development": self._development, **self._target_bundles}
-        return {
-            name: task(
-                f"pack {kind} {name}", packager.pack, after=after, shared=True, downloads=downloads
-            )(kind=kind, bundles=part.output)
-            for name, part in parts.items()
-        }
-
-    @functools.cached_property
-    def _debs(self) -> dict[str, Task[list[Path]]]:
-        """The tests install the .debs, so these are made first, whatever formats are asked for."""
-        return self._pack("deb", after=())
-
-    def _packages(self) -> Iterator[tuple[str, Task[list[Path]]]]:
-        formats = self.request.formats if self._has_packages else ()
-        for kind in PACKAGE_FORMATS:
-            if kind in formats:
-                tasks = self._debs if kind == "deb" else self._pack(kind, after=self.tests)
-                yield from ((kind, files) for files in tasks.values())
-        if "source" in formats:
-            yield from (("source", files) for files in self._sources())
-        overrides = self.stack.spec.release.overrides.get("rpmlint")
-        if overrides and {"rpm", "source"} & set(formats):
-            filters = task("rpmlint filters", _text_files)(
-                cache=self.services.cache,
-                name=f"{common_name(self.stack)}.rpmlintrc",
-                text=rpmlint_filters(overrides),
-            )
-            yield "rpmlintrc", filters
-
-    def _sources(self) -> Iterator[Task[list[Path]]]:
-        stack, cache, roots = self.stack, self.services.cache, self.services.roots
-        packager = self._packager("source")
-        sources = task("bundle sources", source_bundles, downloads=packager.sandboxes.downloads)(
-            cache=cache,
-            roots=roots,
-            stack=stack,
-            built=[build.output for node, build in self.builds if not node.target],
-            targets=stack.code_targets(self.request.targets),
-        )
-        yield task("pack sources", packager.pack_sources, after=self.tests, shared=True)(
-            bundles=sources.output
-        )
-        native = task("bundle native sources", native_sources)(
-            cache=cache, roots=roots, stack=stack, distributed=self._distributed.output
-        )
-        yield task(
-            "pack native sources", packager.pack_native_sources, after=self.tests, shared=True
-        )(sources=native.output)
-        if "rpm" in self.request.formats and "" in stack.spec.packages:
-            recipes = write_snapshot(cache, stack, self.services.toolbox)
-            yield task("pack recipes", packager.pack_recipes, after=self.tests)(
-                sources=[stack_source(stack, self.request.targets, recipes)]
-            )
-
-
-def _listed(shared: Mapping[str, Bundle]) -> list[Bundle]:
-    return list(shared.values())
-
-
-def _text_files(cache: ResultCache, name: str, text: str) -> list[Path]:
-    return [cache.text_file(name, text)]
-
 
 def _output_files(
     cache: ResultCache,
     kinds: Sequence[str],
     packages: Sequence[Sequence[Path]],
     images: Sequence[Path],
-) -> _Files:
+) -> list[OutputFile]:
     groups = [*zip(kinds, packages, strict=True), ("oci", images)]
     return [OutputFile.of(cache, kind, path) for kind, paths in groups for path in paths]
 
@@ -398,5 +232,8 @@ def release_graph(
     gpus: Collection[str] = (),
     delay: int = 0,
 ) -> Iterator[ReleaseGraph]:
+    """Yield a release's graph. Its tasks must run before the block ends."""
     with services.cache.scratch() as compiled:
-        yield ReleaseGraph(services, stack, request, CompilerCaches(compiled), gpus, delay)
+        yield ReleaseGraph(
+            services, stack, request, CompilerCaches(compiled), gpus=gpus, delay=delay
+        )

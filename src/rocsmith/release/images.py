@@ -14,7 +14,7 @@ from rocsmith.lock.stack import LockedStack
 from rocsmith.packaging.bundle import Bundle
 from rocsmith.packaging.images.dpkg_records import with_dpkg_records
 from rocsmith.packaging.images.layers import file_layer, wheel_layer
-from rocsmith.packaging.images.oci import ImagePlan
+from rocsmith.packaging.images.oci import ImagePlan, Layer
 from rocsmith.packaging.images.system_layer import TOOLCHAIN, system_layer
 from rocsmith.packaging.stack_packages import StackBundles
 from rocsmith.release.request import ReleaseRequest
@@ -37,23 +37,28 @@ def plan_image(
     request: ReleaseRequest,
     name: str,
 ) -> ImagePlan:
-    """The targets' layers come last, so that images for different targets share the others."""
+    """Return the layers, the tag and the settings of one of the stack's images.
+
+    The targets' layers come last, so that images for different targets share the others.
+    """
     image, spec = stack.spec.images[name], stack.spec
-    shared, own, packages, tag = [], [], [], version("rocsmith")
+    trim = bool(image.parts) and (image.trim or request.trim)
+    codes = sorted(target_names(stack.code_targets(request.targets)))
+    shared: list[Bundle] = []
+    of_targets: list[Bundle] = []
+    tag = version("rocsmith")
     labels = {
         "org.opencontainers.image.title": f"rocsmith {name}",
         "org.opencontainers.image.version": tag,
     }
-    trim = bool(image.parts) and (image.trim or request.trim)
-    names = sorted(target_names(request.targets))
-    codes = sorted(target_names(stack.code_targets(request.targets)))
     if image.parts and packaged:
-        shared = [*packaged.shared, *(packaged.development if "development" in image.parts else ())]
-        targets = names if "target" in image.parts or trim else []
-        of_targets = packaged.targets if "target" in image.parts else ()
-        own = [bundle for bundle in of_targets if bundle.has_files]
-        packages = [*shared, *of_targets]
-        tag = _tag(spec.stack.name, targets) + "-trimmed" * trim
+        shared += packaged.shared
+        if "development" in image.parts:
+            shared += packaged.development
+        if "target" in image.parts:
+            of_targets += packaged.targets
+        targets = sorted(target_names(request.targets)) if "target" in image.parts or trim else []
+        tag = _tag(spec.stack.name, targets, trimmed=trim)
         labels |= {
             "org.opencontainers.image.version": f"{spec.release.version}-{spec.release.revision}",
             "org.opencontainers.image.description": spec.release.summary,
@@ -61,22 +66,53 @@ def plan_image(
         }
     labels |= {"org.rocsmith.stack": spec.stack.name, "org.rocsmith.lock": stack.lock_sha256}
     environment = _environment(image, spec.release.prefix, shared, codes)
-    changes = {"labels": labels | image.labels, "trim": trim, "environment": environment}
+    settings = {"labels": labels | image.labels, "trim": trim, "environment": environment}
+
     base = BaseRoot.of(stack.lock, spec.image_root(name))
-    root, tar = base_tree(cache, sandboxes, base), base_archive(cache, sandboxes, base)
-    if image.python:
-        shared.append(wheel_layer(cache, sandboxes.roots.store, stack, name))
-    shared.append(system_layer(cache, sandboxes, stack, name, root, shared))
-    if image.files or image.links or image.rocsmith:
-        shared.append(file_layer(cache, root, stack, name))
+    root, base_tar = base_tree(cache, sandboxes, base), base_archive(cache, sandboxes, base)
+    layers = _shared_layers(cache, sandboxes, stack, name=name, root=root, bundles=shared)
     if trim:
         trimmer = Trimmer.of(cache, sandboxes, stack.project.targets, codes)
-        trees, tar = [trimmer.tree(each.tree) for each in shared], trimmer.tar(tar)
-        shared = [replace(b, tree=t) for b, t in zip(shared, trees, strict=True)]
-    layers = [*shared, *own]
-    if packages:
-        layers[-1] = with_dpkg_records(cache, sandboxes, stack, root, packages, layers)
-    return ImagePlan(name, image.model_copy(update=changes), tag, base, tar, layers)
+        layers = [replace(layer, tree=trimmer.tree(layer.tree)) for layer in layers]
+        base_tar = trimmer.tar(base_tar)
+    layers += (Layer(bundle.name, bundle.tree) for bundle in of_targets if bundle.has_files)
+    if packages := [*shared, *of_targets]:
+        layers[-1] = with_dpkg_records(
+            cache,
+            sandboxes,
+            base=BaseRoot.of(stack.lock),
+            root=root,
+            packages=packages,
+            layers=layers,
+        )
+    return ImagePlan(
+        name=name,
+        image=image.model_copy(update=settings),
+        tag=tag,
+        base=base,
+        base_tar=base_tar,
+        layers=layers,
+    )
+
+
+def _shared_layers(
+    cache: ResultCache,
+    sandboxes: Sandboxes,
+    stack: LockedStack,
+    *,
+    name: str,
+    root: Tree,
+    bundles: Sequence[Bundle],
+) -> list[Layer]:
+    """Return the layers that are the same for every target."""
+    image = stack.spec.images[name]
+    layers = [Layer(bundle.name, bundle.tree) for bundle in bundles]
+    if image.python:
+        layers.append(wheel_layer(cache, sandboxes.roots.store, stack, name))
+    layers.append(system_layer(cache, sandboxes, stack, name=name, base=root, under=layers))
+    if image.files or image.links or image.rocsmith:
+        layers.append(file_layer(cache, root, stack, name))
+    return layers
 
 
 def _environment(
@@ -84,7 +120,7 @@ def _environment(
 ) -> dict[str, str]:
     """Add the stack's programs to the PATH, and have compilers default to the image's targets."""
     environment = dict(image.environment)
-    programs = {name for each in bundles for name in Tree(each.tree).names(f"{prefix}/bin")}
+    programs = {name for bundle in bundles for name in Tree(bundle.tree).names(f"{prefix}/bin")}
     path = environment.get("PATH", f"/usr/local/sbin:/usr/local/bin:{PATH}")
     if programs - {"activate"} and f"{prefix}/bin" not in path.split(":"):
         environment["PATH"] = f"{prefix}/bin:{path}"
@@ -94,14 +130,16 @@ def _environment(
     return environment
 
 
-def _tag(name: str, targets: list[str]) -> str:
+def _tag(name: str, targets: list[str], *, trimmed: bool) -> str:
     if len(targets) > _TARGETS_IN_A_TAG:
         targets = [f"{len(targets)}-targets", digest(targets)[:8]]
-    return "-".join([name, *targets]).replace("+", "_")
+    tag = "-".join([name, *targets]).replace("+", "_")
+    return f"{tag}-trimmed" if trimmed else tag
 
 
 @contextmanager
 def as_subject(cache: ResultCache, sandboxes: Sandboxes, plan: ImagePlan) -> Iterator[Subject]:
+    """Yield the files of an image that has not been written yet, for its tests."""
     with cache.scratch() as root:
         if plan.image.trim:
             unpack_tar(plan.base_tar, root)
@@ -110,7 +148,8 @@ def as_subject(cache: ResultCache, sandboxes: Sandboxes, plan: ImagePlan) -> Ite
         # In a layer, unlike in a package, a link replaces a folder.
         for place in map(PurePosixPath, plan.image.links):
             remove(Tree(root).host(str(place.parent)) / place.name)
-        for bundle in plan.bundles:
-            lay(bundle.tree, root)
-        environment = {k: v for k, v in plan.image.environment.items() if k != "HOME"}
+        for layer in plan.layers:
+            lay(layer.tree, root)
+        environment = dict(plan.image.environment)
+        environment.pop("HOME", None)
         yield Subject(plan.name, Tree(root), (), environment)

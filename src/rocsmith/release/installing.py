@@ -41,16 +41,16 @@ class Installation:
         common: Sequence[Path],
         debs: Sequence[Sequence[Path]],
     ) -> Self:
-        """`debs` has a list for each target, which is empty if it has no files."""
+        """`debs` has a list of packages for each target. A list may be empty."""
         release, lock = stack.spec.release, stack.lock
         return cls(
-            f"stack:{stack.name}",
-            release.prefix,
-            BaseRoot.of(lock),
-            common,
-            [deb for each in debs for deb in each],
-            release.extends,
-            lock.packages_of(release.extends.root) if release.extends else (),
+            name=f"stack:{stack.name}",
+            prefix=release.prefix,
+            base=BaseRoot.of(lock),
+            common=common,
+            debs=[deb for of_target in debs for deb in of_target],
+            extends=release.extends,
+            extended=lock.packages_of(release.extends.root) if release.extends else (),
         )
 
 
@@ -65,9 +65,7 @@ def installed(cache: ResultCache, sandboxes: Sandboxes, what: Installation) -> I
         with_common = installed_tree(cache, sandboxes, what.base, what.common)
         install_over(root, sandboxes, with_common, what.debs)
         if what.extends:
-            layers = [
-                packages.unpack(cache, sandboxes, each) for each in (*what.common, *what.debs)
-            ]
+            layers = [packages.unpack(cache, sandboxes, deb) for deb in (*what.common, *what.debs)]
             under = sandboxes.roots.tree(what.extended)
             yield layered.extended(what.name, under, what.extends, layers, merged)
         else:
@@ -77,7 +75,7 @@ def installed(cache: ResultCache, sandboxes: Sandboxes, what: Installation) -> I
 
 def staged(folder: Path, base: Tree, prefix: str, built: Sequence[FinishedBuild]) -> Subject:
     """Lay the built files over a base root in an empty folder, without making packages."""
-    targets = dict.fromkeys(each.target for each in built if each.target)
+    targets = dict.fromkeys(build.target for build in built if build.target)
     own = (part for name in targets for part in staged_parts(built, "target", name))
     lay(base.top, folder)
     for part in (*staged_parts(built, "common"), *own):

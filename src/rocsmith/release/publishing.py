@@ -1,5 +1,6 @@
 """Adding a release to package repositories, and signing them."""
 
+import itertools
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
@@ -21,6 +22,7 @@ from rocsmith.packaging.formats import PACKAGE_FORMATS
 from rocsmith.packaging.repositories import RepositoryKind
 from rocsmith.packaging.signing import signer
 from rocsmith.release.manifest import Manifest
+from rocsmith.results.sections import Artifact
 from rocsmith.subjects.sandboxes import Sandboxes
 
 PUBLIC_KEY = "key.asc"
@@ -29,14 +31,14 @@ _PUBLIC_KEY_START = b"-----BEGIN PGP PUBLIC KEY BLOCK-----"
 
 
 class _Ledger(BaseModel):
-    """What has been published. Signing changes an rpm, so the files themselves cannot tell."""
+    """The files that were published, with their hashes from before signing, which changes rpms."""
 
     format: Literal[1] = 1
     epoch: int = 0
     """The date of the latest release. apt ignores an index that is older than the one it has."""
     files: dict[str, str] = Field(default_factory=dict)
     lacks_signatures: bool = False
-    """True while a signed repository is being changed, and after that was cut short."""
+    """True while a signed repository is being changed, and if that change was interrupted."""
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,11 @@ def publish_packages(
     repo: Path,
     key: str | None,
 ) -> list[Repository]:
-    """Packages that are in the repositories already stay there."""
-    kinds = {each.repository.name: each.repository for each in PACKAGE_FORMATS.values()}
+    """Add a release's packages to the repositories in `repo`. Earlier packages stay."""
+    every_kind = [package_format.repository for package_format in PACKAGE_FORMATS.values()]
+    kinds = {kind.name: kind for kind in every_kind}
     offered = {
-        name: [each for each in manifest.artifacts if re.search(kind.names, each.path)]
+        name: [artifact for artifact in manifest.artifacts if re.search(kind.names, artifact.path)]
         for name, kind in kinds.items()
     }
     if not any(offered.values()):
@@ -71,13 +74,7 @@ def publish_packages(
     with signer(key) if key else nullcontext() as signing, guard:
         ledger = _read(repo / _LEDGER)
         _refuse_others_files(repo, kinds, will_sign=bool(key))
-        for artifact in (each for listed in offered.values() for each in listed):
-            if ledger.files.setdefault(artifact.path, artifact.sha256) != artifact.sha256:
-                raise UsageError(
-                    f"{repo} has another {artifact.path}, which clients may have installed.",
-                    fix="Raise the stack's \"revision\", or for a .orig tarball the recipe's "
-                    '"version", and release again.',
-                )
+        _enter(repo, ledger, itertools.chain(*offered.values()))
         new = {
             name: tuple(
                 artifact.path
@@ -111,9 +108,25 @@ def publish_packages(
                         signing.export(repo / PUBLIC_KEY)
             _write(repo, ledger, lacks_signatures=False)
         return [
-            Repository(name, str(repo / name), new[name], repositories.is_signed(kind, repo / name))
+            Repository(
+                kind=name,
+                path=str(repo / name),
+                added=new[name],
+                signed=repositories.is_signed(kind, repo / name),
+            )
             for name, kind in kinds.items()
         ]
+
+
+def _enter(repo: Path, ledger: _Ledger, artifacts: Iterable[Artifact]) -> None:
+    """Add files to the ledger. Refuse one that was published with other content."""
+    for artifact in artifacts:
+        if ledger.files.setdefault(artifact.path, artifact.sha256) != artifact.sha256:
+            raise UsageError(
+                f"{repo} has another {artifact.path}, which clients may have installed.",
+                fix="Raise the stack's \"revision\", or for a .orig tarball the recipe's "
+                '"version", and release again.',
+            )
 
 
 def _refuse_others_files(
@@ -146,12 +159,12 @@ def _write(repo: Path, ledger: _Ledger, *, lacks_signatures: bool) -> None:
 
 
 def _remove_fragments(repo: Path, kinds: Iterable[str]) -> None:
-    """A killed run leaves half a package, which an indexer would find."""
-    for left in [
-        *repo.glob(f"{PARTIAL}*"),
-        *(p for k in kinds for p in (repo / k).rglob(f"{PARTIAL}*")),
-    ]:
-        remove(left)
+    """Remove the partial files of a run that was killed, which would otherwise be indexed."""
+    fragments = list(repo.glob(f"{PARTIAL}*"))
+    for kind in kinds:
+        fragments += (repo / kind).rglob(f"{PARTIAL}*")
+    for fragment in fragments:
+        remove(fragment)
 
 
 def _read(path: Path) -> _Ledger:

@@ -1,4 +1,4 @@
-"""The artifacts that describe a release. None holds a clock's time or a path of this machine."""
+"""The artifacts that describe a release. None holds the current time or a local path."""
 
 import json
 from collections.abc import Sequence
@@ -35,23 +35,36 @@ def records(
         listed.append(OutputFile.of(cache, kind, path))
 
     def hashes() -> dict[str, str]:
-        return {each.artifact.path: each.artifact.sha256 for each in listed}
+        return {file.artifact.path: file.artifact.sha256 for file in listed}
 
-    add("recipes", snapshot := write_snapshot(cache, stack, toolbox))
-    content = (RecordedStack(stack, snapshot), packaged and _without_history(packaged), plans)
-    add("sbom", cache.result("texts", _write_bill, cache, sandboxes, *content) / f"{name}.cdx.json")
+    snapshot = write_snapshot(cache, stack, toolbox)
+    add("recipes", snapshot)
+    bill = cache.result(
+        "texts",
+        _write_bill,
+        cache=cache,
+        sandboxes=sandboxes,
+        recorded=RecordedStack(stack, snapshot),
+        packaged=_without_history(packaged) if packaged else None,
+        plans=plans,
+    )
+    add("sbom", bill / f"{name}.cdx.json")
     asked = plain.model_dump(mode="json", exclude={"format", "rocsmith", "epoch", "artifacts"})
-    statement = provenance.statement(hashes(), asked, plain.rocsmith, (stack.lock, toolbox))
+    statement = provenance.statement(
+        subjects=hashes(), asked=asked, builder=plain.rocsmith, locks=(stack.lock, toolbox)
+    )
     add("provenance", cache.text_file(f"{name}.intoto.json", _json(statement)))
     sums = "".join(f"{hashed}  {path}\n" for path, hashed in sorted(hashes().items()))
     add("checksums", cache.text_file(manifest.SUMS, sums))
-    whole = described(stack, request, [each.artifact for each in listed])
+    whole = described(stack, request, [file.artifact for file in listed])
     add("manifest", cache.text_file(manifest.NAME, whole.text()))
     return listed
 
 
 @dataclass(frozen=True)
 class RecordedStack:
+    """A stack as an input of cached work. Its snapshot has all of it, and so serves as its key."""
+
     stack: LockedStack
     snapshot: Path
 
@@ -60,7 +73,9 @@ class RecordedStack:
 
 
 def _without_history(packaged: StackBundles) -> StackBundles:
-    return replace(packaged, built=[replace(each, cached=True, why=()) for each in packaged.built])
+    """Drop whether and why each recipe was built in this run, which must not change a key."""
+    built = [replace(build, cached=True, why=()) for build in packaged.built]
+    return replace(packaged, built=built)
 
 
 def _write_bill(
@@ -85,6 +100,7 @@ def _json(value: object) -> str:
 def described(
     stack: LockedStack, request: ReleaseRequest, artifacts: Sequence[Artifact] = ()
 ) -> manifest.Manifest:
+    """Return the manifest of a release or a shard."""
     return manifest.Manifest(
         rocsmith=manifest.builder(),
         stack=stack.name,

@@ -45,7 +45,8 @@ class ReleaseRequest:
             raise UsageError(
                 "--image and --trim are for the format oci.", fix="Add it to --format."
             )
-        if formats == ("source",) and not any(r.stands_alone for r in spec.recipes.values()):
+        has_sources = any(recipe.stands_alone for recipe in spec.recipes.values())
+        if formats == ("source",) and not has_sources:
             raise UsageError(f"The stack {name} has no recipe that is built from source alone.")
         if images is None:
             images = [spec.release.image] if spec.release.image and "oci" in formats else []
@@ -64,10 +65,13 @@ class ReleaseRequest:
         )
 
     def only(self, named: Collection[str]) -> "ReleaseRequest":
-        """Keep only the targets with some names."""
-        return replace(self, targets=tuple(t for t in self.targets if t.name in named))
+        """Return the same request for only the named targets."""
+        return replace(
+            self, targets=tuple(target for target in self.targets if target.name in named)
+        )
 
     def needs_the_stack(self, spec: StackSpec) -> bool:
+        """Return False if all that is asked for is images with none of the stack's packages."""
         only_images = self.formats == ("oci",) and bool(self.images)
         return not only_images or any(spec.images[name].parts for name in self.images)
 

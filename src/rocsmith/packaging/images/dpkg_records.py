@@ -1,17 +1,18 @@
 """dpkg's records of the stack's packages in an image, so that apt can install more of them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from debian.deb822 import Deb822
 
 from rocsmith.engine.cache import ResultCache
-from rocsmith.formats.tree import Tree, below, lay, make_folders
-from rocsmith.lock.stack import LockedStack
-from rocsmith.packaging import deb
-from rocsmith.packaging.bundle import Bundle, PackageMetadata
-from rocsmith.subjects.installed import BaseRoot, base_tree
+from rocsmith.formats.tree import Tree, below, lay
+from rocsmith.packaging.bundle import Bundle
+from rocsmith.packaging.deb.binary import control_fields, control_files
+from rocsmith.packaging.images.oci import Layer
+from rocsmith.packaging.packer import write_files
+from rocsmith.subjects.installed import BaseRoot
 from rocsmith.subjects.sandboxes import Sandboxes
 
 _STATUS = "var/lib/dpkg/status"
@@ -21,27 +22,25 @@ _INFO = "var/lib/dpkg/info"
 def with_dpkg_records(
     cache: ResultCache,
     sandboxes: Sandboxes,
-    stack: LockedStack,
+    *,
+    base: BaseRoot,
     root: Tree,
     packages: Sequence[Bundle],
-    layers: Sequence[Bundle],
-) -> Bundle:
+    layers: Sequence[Layer],
+) -> Layer:
     """Return the last layer, with records that say that `packages` are installed over `root`.
 
-    One file lists every package, the targets' too, so it cannot be in a layer that images for
-    different targets share. A package's layer may be a trimmed copy of it.
+    dpkg lists all packages in one file, so that file cannot be in a layer that images for different
+    targets share. `base` is the stack's base root, which gives the packages their Depends.
     """
-    release = PackageMetadata.of(stack.spec.release)
-    base = base_tree(cache, sandboxes, BaseRoot.of(stack.lock))
-    trees = {layer.name: layer.tree for layer in layers}
+    trees = {layer.name: layer.tree for layer in layers}  # A layer may be a trimmed package.
     records = [
         cache.result(
             "trees",
             _record,
-            package.shape.metadata if package.shape else release,
-            base.top,
-            package,
-            trees.get(package.name, package.tree),
+            package=package,
+            fields=control_fields(cache, sandboxes, base, package),
+            files=trees.get(package.name, package.tree),
         )
         for package in packages
     ]
@@ -49,20 +48,17 @@ def with_dpkg_records(
     return replace(layers[-1], tree=tree)
 
 
-def _record(
-    folder: Path, release: PackageMetadata, base: Path, package: Bundle, files: Path
-) -> None:
+def _record(folder: Path, package: Bundle, fields: Mapping[str, str], files: Path) -> None:
     """Write the database that dpkg would have with only this package."""
-    fields = {"Package": package.name, "Status": "install ok installed"}
-    fields |= deb.control_fields(release, package, Tree(base))
-    texts = deb.control_files(release, package, fields, files)
+    installed = {"Package": package.name, "Status": "install ok installed", **fields}
+    texts = control_files(package, installed, files)
     texts["list"] = "".join(f"/{path}\n" for path in (".", *below(files)))
-    _write(folder / _STATUS, texts.pop("control"))
-    for kind, text in texts.items():
-        _write(folder / _INFO / f"{package.name}.{kind}", text)
+    write_files(folder, {_STATUS: texts.pop("control")})
+    write_files(folder / _INFO, {f"{package.name}.{kind}": text for kind, text in texts.items()})
 
 
 def _join(folder: Path, layer: Path, root: Path, records: Sequence[Path]) -> None:
+    """Write a copy of `layer`, with the databases of `root` and of `records` merged."""
     lay(layer, folder)
     stanzas = {}
     for database in (root, *records):
@@ -71,11 +67,4 @@ def _join(folder: Path, layer: Path, root: Path, records: Sequence[Path]) -> Non
             stanzas[fields["Package"], fields["Architecture"]] = f"{stanza}\n\n"
     for record in records:
         lay(record / _INFO, folder, f"/{_INFO}")
-    _write(folder / _STATUS, "".join(stanzas[name] for name in sorted(stanzas)))
-
-
-def _write(file: Path, text: str) -> None:
-    make_folders(file.parent)
-    file.unlink(missing_ok=True)
-    file.write_text(text, encoding="utf-8")
-    file.chmod(0o644)
+    write_files(folder, {_STATUS: "".join(stanzas[name] for name in sorted(stanzas))})

@@ -16,7 +16,7 @@ from rocsmith.lock import wheels
 from rocsmith.lock.model import Wheels
 from rocsmith.lock.stack import LockedStack
 from rocsmith.lock.store import Store
-from rocsmith.packaging.bundle import Bundle
+from rocsmith.packaging.images.oci import Layer
 from rocsmith.spec.project import BUNDLED, FOLDERS
 
 _LAUNCHER = "#!/usr/bin/python3\nfrom rocsmith.cli import main\nmain()\n"
@@ -26,16 +26,20 @@ def site_packages(pinned: Wheels) -> str:
     return f"/usr/local/lib/python{pinned.python}/dist-packages"
 
 
-def wheel_layer(cache: ResultCache, store: Store, stack: LockedStack, name: str) -> Bundle:
+def wheel_layer(cache: ResultCache, store: Store, stack: LockedStack, name: str) -> Layer:
     tree = cache.result("trees", _install_wheels, store, stack.lock.wheels[name])
-    return Bundle(f"{name}-wheels", "", "", tree)
+    return Layer(f"{name}-wheels", tree)
 
 
-def file_layer(cache: ResultCache, base: Tree, stack: LockedStack, name: str) -> Bundle:
+def file_layer_name(image: str) -> str:
+    return f"{image}-files"
+
+
+def file_layer(cache: ResultCache, base: Tree, stack: LockedStack, name: str) -> Layer:
     image, project = stack.spec.images[name], stack.project
 
     def real(path: str | PurePosixPath) -> str:
-        """A layer that had a folder /bin would replace the link of that name in the base."""
+        """Follow the base's links. A layer with a folder /bin would replace the link /bin."""
         return f"{base.resolve(str(PurePosixPath(path).parent))}/{PurePosixPath(path).name}"
 
     links = {real(place): points_to for place, points_to in image.links.items()}
@@ -47,7 +51,7 @@ def file_layer(cache: ResultCache, base: Tree, stack: LockedStack, name: str) ->
             files[real(place / PurePosixPath(file).relative_to(top))] = project.path(file)
     hashed = {place: HashedPath.of(source) for place, source in files.items()}
     tree = cache.result("trees", _copy, hashed, links)
-    return Bundle(f"{name}-files", "", "", tree)
+    return Layer(file_layer_name(name), tree)
 
 
 def _install_wheels(folder: Path, store: Store, pinned: Wheels) -> None:
@@ -60,7 +64,7 @@ def _copy(folder: Path, files: Mapping[str, HashedPath], links: Mapping[str, str
     into = Unpacker(folder)
     for place, source in files.items():
         shutil.copyfile(source.path, file := into.vacant(place))
-        # The lock has a file's content, but not its mode.
+        # The mode must follow from the content, which is all that the lock records.
         with file.open("rb") as content:
             file.chmod(0o755 if content.read(4).startswith((b"#!", b"\x7fELF")) else 0o644)
     for place, points_to in links.items():
@@ -68,9 +72,9 @@ def _copy(folder: Path, files: Mapping[str, HashedPath], links: Mapping[str, str
 
 
 def _own_files(cache: ResultCache, site: str) -> dict[str, Path]:
-    """Return rocsmith's files by their place in an image. A checkout and its wheel agree."""
+    """Return rocsmith's files by their path in an image, alike from a checkout and a wheel."""
     files = {f"{site}/rocsmith/{path.relative_to(PACKAGE)}": path for path in package_files()}
-    for path in (p for name in FOLDERS for p in sorted((BUNDLED / name).rglob("*"))):
+    for path in (found for name in FOLDERS for found in sorted((BUNDLED / name).rglob("*"))):
         if path.is_file() and "__pycache__" not in path.relative_to(BUNDLED).parts:
             files[f"{site}/rocsmith/data/{path.relative_to(BUNDLED)}"] = path
     metadata = f"Metadata-Version: 2.1\nName: rocsmith\nVersion: {version('rocsmith')}\n"

@@ -14,16 +14,22 @@ from rocsmith.formats.tars import Tar, write_tar
 from rocsmith.formats.tree import share
 from rocsmith.hashing import sha256
 from rocsmith.lock.model import Package
-from rocsmith.packaging.bundle import Bundle
 from rocsmith.spec.stack import Image
 from rocsmith.subjects.installed import BaseRoot
 from rocsmith.subjects.sandboxes import Sandboxes
 
 _MEDIA = "application/vnd.oci.image"
-_LAYER = {"": "layer.v1.tar", ".gz": "layer.v1.tar+gzip", ".zst": "layer.v1.tar+zstd"}
+_LAYER_TYPES = {"": "layer.v1.tar", ".gz": "layer.v1.tar+gzip", ".zst": "layer.v1.tar+zstd"}
 
 
 @dataclass(frozen=True)
+class Layer:
+    name: str
+    tree: Path
+    """The layer's files, from "/"."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class ImagePlan:
     """An image, before it is written."""
 
@@ -34,8 +40,8 @@ class ImagePlan:
     base: BaseRoot
     base_tar: Path
     """The first layer: `base`, trimmed if the image is."""
-    bundles: Sequence[Bundle]
-    """One layer each."""
+    layers: Sequence[Layer]
+    """Those above the first."""
 
     @property
     def file(self) -> str:
@@ -57,18 +63,32 @@ def write_image(cache: ResultCache, sandboxes: Sandboxes, plan: ImagePlan) -> Pa
 def _write(folder: Path, cache: ResultCache, sandboxes: Sandboxes, plan: ImagePlan) -> None:
     base = plan.base
 
-    def layer(bundle: Bundle | None) -> _Blob:
-        name = bundle.name if bundle else base.name
-        content = bundle.tree if bundle else plan.base_tar
-        made = cache.result("layers", _compress, sandboxes, base.tools, base.epoch, name, content)
+    def compressed(layer: tuple[str, Path]) -> _Blob:
+        name, content = layer
+        made = cache.result(
+            "layers",
+            _compress,
+            sandboxes=sandboxes,
+            tools=base.tools,
+            epoch=base.epoch,
+            name=name,
+            content=content,
+        )
         return _Blob(name, next(made.glob("*.gz")), (made / "diff-id").read_text())
 
-    layers = sandboxes.pool.map(layer, [None, *plan.bundles])
-    with progress.step(f"Write {plan.file}"), (folder / plan.file).open("wb") as file:
-        reference = f"{plan.image.repository}:{plan.tag}"
-        with Tar(file, base.epoch) as tar:
-            config = _json(_config(plan.image, layers, base.epoch))
-            write_archive(tar, config, [reference], [(e.blob.stem, e.blob) for e in layers])
+    contents = [(base.name, plan.base_tar), *((layer.name, layer.tree) for layer in plan.layers)]
+    layers = sandboxes.pool.map(compressed, contents)
+    with (
+        progress.step(f"Write {plan.file}"),
+        (folder / plan.file).open("wb") as file,
+        Tar(file, base.epoch) as tar,
+    ):
+        write_archive(
+            tar,
+            configuration=_json(_config(plan.image, layers, base.epoch)),
+            references=[f"{plan.image.repository}:{plan.tag}"],
+            layers=[(layer.blob.stem, layer.blob) for layer in layers],
+        )
 
 
 def _compress(
@@ -79,7 +99,7 @@ def _compress(
     name: str,
     content: Path,
 ) -> None:
-    """`content` is a tree or a tar."""
+    """Write a tree or a tar as SHA256.gz, and the hash of the uncompressed tar as diff-id."""
     sandbox = sandboxes.tools(tools).bind(folder, "/out", writable=True)
     with progress.step(f"Compress the layer {name}"):
         if content.is_dir():
@@ -87,7 +107,7 @@ def _compress(
         else:
             share(content, folder / "layer.tar")
         (folder / "diff-id").write_text(sha256(folder / "layer.tar"))
-        # The locked pigz, as the bytes that Python's zlib gives depend on the host.
+        # Python's zlib gives other bytes on other hosts, so the locked pigz does this.
         command = ["pigz", "--no-name", "--force", "--processes", "4", "/out/layer.tar"]
         sandbox.run(command).check(f"Compressing the layer {name}")
         (folder / "layer.tar.gz").rename(folder / f"{sha256(folder / 'layer.tar.gz')}.gz")
@@ -96,7 +116,10 @@ def _compress(
 def write_archive(
     tar: Tar, configuration: bytes, references: Sequence[str], layers: Sequence[tuple[str, Path]]
 ) -> None:
-    """Each layer comes after its sha256. A reference with no colon is only a tag."""
+    """Write an image into a tar.
+
+    `layers` holds (sha256, path) pairs. A reference is REPOSITORY:TAG, or a tag alone.
+    """
 
     def add(name: str | None, data: bytes) -> tuple[str, int]:
         hashed = hashlib.sha256(data).hexdigest()
@@ -109,17 +132,16 @@ def write_archive(
         "mediaType": f"{_MEDIA}.manifest.v1+json",
         "config": _descriptor("config.v1+json", *config),
         "layers": [
-            _descriptor(_LAYER.get(suffix_of(file), _LAYER[""]), hashed, file.stat().st_size)
-            for hashed, file in layers
+            _descriptor(_layer_type(file), hashed, file.stat().st_size) for hashed, file in layers
         ],
     }
     entry = _descriptor("manifest.v1+json", *add(None, _json(manifest)))
-    entries = [entry | {"annotations": _names(each)} for each in references] or [entry]
+    entries = [entry | {"annotations": _names(reference)} for reference in references] or [entry]
     index = {"schemaVersion": 2, "mediaType": f"{_MEDIA}.index.v1+json", "manifests": entries}
     add("index.json", _json(index))
     add("oci-layout", _json({"imageLayoutVersion": "1.0.0"}))
     for_docker = {"Config": _blob(config[0]), "Layers": [_blob(hashed) for hashed, _ in layers]}
-    tags = [each for each in references if ":" in each]
+    tags = [reference for reference in references if ":" in reference]
     add("manifest.json", _json([for_docker | {"RepoTags": tags}]))
     for hashed, file in dict(layers).items():
         tar.file(_blob(hashed), file)
@@ -138,10 +160,15 @@ def full_name(reference: str) -> str:
     """Return an image's name with its registry. containerd finds an image by no other name."""
     first, slash, rest = reference.partition("/")
     if slash and first in {"docker.io", "index.docker.io"}:
-        first, slash, _ = (reference := rest).partition("/")
+        reference = rest
+        first, slash, _ = reference.partition("/")
     elif slash and (first == "localhost" or "." in first or ":" in first):
         return reference
     return f"docker.io/{reference}" if slash else f"docker.io/library/{reference}"
+
+
+def _layer_type(file: Path) -> str:
+    return _LAYER_TYPES.get(suffix_of(file), _LAYER_TYPES[""])
 
 
 def _blob(hashed: str) -> str:
@@ -164,6 +191,8 @@ def _config(image: Image, layers: Sequence[_Blob], epoch: int) -> Mapping[str, o
             "Cmd": image.command,
             "Labels": {"org.opencontainers.image.created": created, **image.labels},
         },
-        "rootfs": {"type": "layers", "diff_ids": [f"sha256:{each.diff_id}" for each in layers]},
-        "history": [{"created": created, "created_by": f"rocsmith {each.name}"} for each in layers],
+        "rootfs": {"type": "layers", "diff_ids": [f"sha256:{layer.diff_id}" for layer in layers]},
+        "history": [
+            {"created": created, "created_by": f"rocsmith {layer.name}"} for layer in layers
+        ],
     }

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rocsmith.engine.cache import ResultCache
-from rocsmith.formats.tree import Tree, lay, make_folders
+from rocsmith.formats.tree import Tree, lay
 from rocsmith.lock.mirrors import SNAPSHOT, SNAPSHOT_DELAYS
 from rocsmith.lock.stack import LockedStack
-from rocsmith.packaging.bundle import Bundle
-from rocsmith.packaging.deb import paragraph
+from rocsmith.packaging.deb.control import paragraph
+from rocsmith.packaging.images.oci import Layer
+from rocsmith.packaging.packer import write_files
 from rocsmith.spec.fields import LIBRARIES
 from rocsmith.subjects.sandboxes import Sandboxes
 
@@ -21,7 +22,7 @@ if(NOT DEFINED AMDGPU_TARGETS AND NOT DEFINED GPU_TARGETS AND NOT DEFINED CMAKE_
   set(CMAKE_HIP_ARCHITECTURES "${rocsmith_targets}" CACHE STRING "")
 endif()
 """
-# It is read last, so that the system's own zlib and the like win over the vendored ones.
+# Its name sorts last, so that the system's own zlib and the like win over the vendored ones.
 _LOADER = "/etc/ld.so.conf.d/zz-rocsmith.conf"
 _CACHE = "/etc/ld.so.cache"
 
@@ -30,23 +31,27 @@ def system_layer(
     cache: ResultCache,
     sandboxes: Sandboxes,
     stack: LockedStack,
+    *,
     name: str,
     base: Tree,
-    under: Sequence[Bundle],
-) -> Bundle:
+    under: Sequence[Layer],
+) -> Layer:
     image = stack.spec.images[name]
     texts = {"/etc/apt/sources.list.d/debian.sources": _sources(stack, name)}
     if image.parts:
         texts[_LOADER] = f"{stack.spec.release.prefix}/{LIBRARIES}\n"
     if "development" in image.parts:
         texts[TOOLCHAIN] = _TOOLCHAIN
-    trees = [base.top, *(each.tree for each in under)]
+    trees = [base.top, *(layer.tree for layer in under)]
     tree = cache.result("trees", _write, cache, sandboxes.using(), texts, trees)
-    return Bundle(f"{name}-system", "", "", tree)
+    return Layer(f"{name}-system", tree)
 
 
 def _sources(stack: LockedStack, name: str) -> str:
-    """The base has no certificates, and apt checks signatures, so the archive is named by http."""
+    """Return apt's sources for an image.
+
+    They use http, because the base has no certificates and apt checks signatures anyway.
+    """
     mirror, stanzas = stack.spec.images[name].apt_mirror, []
     for suite in stack.spec.roots[stack.spec.image_root(name)].suites:
         index = stack.lock.suites[suite]
@@ -60,7 +65,8 @@ def _sources(stack: LockedStack, name: str) -> str:
             "Signed-By": "/usr/share/keyrings/debian-archive-keyring.gpg",
             "Check-Valid-Until": None if is_checked else "no",
         }
-        stanzas += [] if index.settings.keyring else [paragraph(fields)]
+        if not index.settings.keyring:
+            stanzas.append(paragraph(fields))
     return "\n".join(stanzas)
 
 
@@ -71,14 +77,12 @@ def _write(
     texts: Mapping[str, str],
     under: Sequence[Path],
 ) -> None:
-    layer = Tree(folder)
-    for path, text in texts.items():
-        make_folders(layer.host(path).parent)
-        layer.host(path).write_text(text, encoding="utf-8")
+    """Write some text files, and the loader's cache for them and the layers `under` them."""
+    write_files(folder, {path.lstrip("/"): text for path, text in texts.items()})
     with cache.scratch() as root, cache.scratch() as made:
         for tree in (*under, folder):
             lay(tree, root)
         sandbox = sandboxes.sandbox(Tree(root)).bind(made, "/tmp/out", writable=True)
         sandbox.run(["ldconfig", "-X", "-C", "/tmp/out/cache"]).check("The image's ldconfig")
         (made / "cache").chmod(0o644)
-        (made / "cache").rename(layer.host(_CACHE))
+        (made / "cache").rename(Tree(folder).host(_CACHE))

@@ -1,0 +1,1 @@
+"""Debian's formats: the .deb, the .dsc and the apt repository."""

@@ -1,0 +1,1 @@
+"""The rpm formats: the binary rpm, the source rpm and the dnf repository."""
