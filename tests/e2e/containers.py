@@ -17,14 +17,16 @@ def run(engine, image, command, **options):
 
 def run_workload(engine, image, services, subject, target, workload, variables=None, **options):
     command = probe.workload_command(subject, workload)
-    where = (engine, image, services, subject, target, command)
-    return judge(workload.name, target, [run_on_virtual_gpu(*where, variables, **options)])
+    done = run_on_virtual_gpu(
+        engine, image, services, subject, target, command=command, variables=variables, **options
+    )
+    return judge(workload.name, target, [done])
 
 
 def run_on_virtual_gpu(
     engine, image, services, subject, target, command, variables=None, volumes=(), **options
 ):
-    """`subject` has the same paths as the image."""
+    """Run a command in a container that has the virtual GPU. `subject` has the image's files."""
     with services.cache.scratch() as folder:
         for name in ("device", "trace"):
             (folder / name).mkdir()

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import socket
 import subprocess
 import tarfile
 import time
@@ -21,6 +20,7 @@ from rocsmith.slim.fat_binaries import FatBinary
 from rocsmith.subjects import images
 from rocsmith.subjects.installed import base_archive
 from tests.e2e import containers
+from tests.packaging import registries
 from tests.packaging.bills import check_bill
 from tests.support import LIBRARIES, TOP, edit, rocsmith, set_release
 
@@ -35,7 +35,7 @@ def release(tmp_path_factory):
         out = top / "-".join(["out", *options])
         ran = rocsmith("release", *options, "--out", out, "--json")
         assert ran.status == 0, ran.stdout + ran.stderr
-        archives = [out / each["path"] for each in ran.json["artifacts"] if each["format"] == "oci"]
+        archives = [out / file["path"] for file in ran.json["artifacts"] if file["format"] == "oci"]
         return out, archives[0], ran
 
     yield run
@@ -67,44 +67,18 @@ def test_images_for_two_targets_share_every_layer_but_the_last(release):
 
 @pytest.fixture
 def registry(services, checkers, tmp_path):
-    """Debian's docker-registry, on loopback. The sandbox has no network, so it runs beside it."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
-    root = services.roots.root(checkers, "images").top
-    settings = {
-        "version": "0.1",
-        "http": {"addr": address},
-        "log": {"level": "error", "accesslog": {"disabled": True}},
-    }
-    (tmp_path / "registry.yml").write_text(
-        json.dumps(
-            settings | {"storage": {"filesystem": {"rootdirectory": str(tmp_path / "data")}}}
-        )
-    )
-    libraries = root / "usr/lib/x86_64-linux-gnu"
-    loader = [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries]
-    with subprocess.Popen(
-        [*loader, root / "usr/bin/docker-registry", "serve", tmp_path / "registry.yml"]
-    ) as server:
-        try:
-            for _ in range(100):
-                with socket.socket() as client:
-                    if client.connect_ex(("127.0.0.1", int(address.partition(":")[2]))) == 0:
-                        break
-                time.sleep(0.1)
-            yield address
-        finally:
-            server.terminate()
+    with registries.serving(services, checkers, tmp_path) as address:
+        yield address
     shutil.rmtree(tmp_path / "data", ignore_errors=True)
 
 
 def test_publish_pushes_and_the_digest_pulls(release, engine, registry, inputs):
-    out, _, _ = release()
+    out, archive, _ = release()
     ran = rocsmith("publish", out, "--push", f"{registry}/rocm")
     tagged, digest = ran.stdout.strip().split("@")
     assert (ran.status, tagged) == (0, f"{registry}/rocm:runtime-rocm-7.2-gfx1102")
-    pushed = engine.images.get(tagged).id
-    engine.images.remove(pushed, force=True)
+    with loaded(engine, archive) as image:
+        pushed = image.id
     pulled = engine.images.pull(f"{registry}/rocm@{digest}")
     try:
         assert pulled.id == pushed
@@ -132,7 +106,7 @@ def containerd_engine(services, checkers, scratch):
     (root / "etc/group").write_text("root:x:0:\n")
     script = """
         mount --bind "$1" "$1"; cd "$1"; mkdir -p dev proc sys run tmp old
-        for each in dev proc sys; do mount --rbind /$each $each; done
+        for name in dev proc sys; do mount --rbind /$name $name; done
         pivot_root . old
         exec dockerd --feature containerd-snapshotter --bridge none --iptables=false \\
             --ip6tables=false --ip-forward=false --log-level error -H unix:///socket"""
@@ -146,17 +120,20 @@ def containerd_engine(services, checkers, scratch):
             daemon.terminate()
 
 
-def test_the_containerd_store_loads_runs_and_pushes_and_oras_finds_the_referrers(
+def test_the_containerd_store_loads_pulls_and_runs_and_oras_finds_the_referrers(
     release, containerd_engine, registry, tmp_path
 ):
-    out, root = release()[0], containerd_engine
+    out, archive, _ = release()
+    root = containerd_engine
     (link := tmp_path / "s").symlink_to(root / "socket")
-    options = {"env": {"DOCKER_HOST": f"unix://{link}"}}
-    ran = rocsmith("publish", out, "--push", f"{registry}/rocm", **options)
+    ran = rocsmith("publish", out, "--push", f"{registry}/rocm")
     assert ran.status == 0, ran.stderr
     tagged, digest = ran.stdout.strip().split("@")
     with closing(docker.DockerClient(f"unix://{link}")) as client:
         assert "containerd.snapshotter" in str(client.info()["DriverStatus"])
+        with loaded(client, archive) as image:
+            assert containers.run(client, image.tags[0], ["id"]).output.startswith("uid=1000(user)")
+        client.images.pull(tagged)
         assert containers.run(client, tagged, ["id"]).output.startswith("uid=1000(user)")
     discover = ["oras", "discover", "--plain-http", "--format=json", f"{registry}/rocm@{digest}"]
     listed = subprocess.check_output(["chroot", root, *discover]).decode()
@@ -172,12 +149,12 @@ def test_syft_reads_each_packages_distribution_and_source(release, inputs, tmp_p
     quiet = os.environ | {"SYFT_CHECK_FOR_APP_UPDATE": "false"}
     read = json.loads(subprocess.check_output(command, env=quiet))
     assert (read["distro"]["id"], read["distro"]["versionID"]) == ("debian", "13")
-    debs = [each for each in read["artifacts"] if each["type"] == "deb"]
+    debs = [package for package in read["artifacts"] if package["type"] == "deb"]
     sources = {(p.name, p.version): p.source for p in inputs.lock.packages.values()}
     assert len(debs) > 100
-    for each in debs:
-        about = PackageURL.from_string(each["purl"]).qualifiers
-        assert about["upstream"].partition("@")[0] == sources[each["name"], each["version"]]
+    for deb in debs:
+        about = PackageURL.from_string(deb["purl"]).qualifiers
+        assert about["upstream"].partition("@")[0] == sources[deb["name"], deb["version"]]
         assert about["distro"] in {"debian-13", "debian-sid"}
 
 
@@ -223,9 +200,9 @@ def test_the_dockerfile_installs_onto_another_base(
     finally:
         # With the first stage of the build, which has no name.
         base = engine.images.get("own-base")
-        for each in engine.images.list(filters={"dangling": True}):
-            if base.id in (step["Id"] for step in each.history()):
-                engine.images.remove(each.id, force=True)
+        for stage in engine.images.list(filters={"dangling": True}):
+            if base.id in (step["Id"] for step in stage.history()):
+                engine.images.remove(stage.id, force=True)
         engine.images.remove("own-base", force=True)
 
 
@@ -236,7 +213,7 @@ def test_a_trimmed_image_is_small_and_keeps_the_targets_code_as_it_was(
     assert archive.stat().st_size < 163.7e6
     assert "No GPU has loaded" in ran.stdout
     services, trimmed = inputs.services, images.from_archive(inputs.services.cache, archive)
-    assert sum(each.stat().st_size for each in filter(is_regular, walk(trimmed.tree.top))) < 500e6
+    assert sum(file.stat().st_size for file in filter(is_regular, walk(trimmed.tree.top))) < 500e6
     (case,) = smoke(
         services.testbeds,
         trimmed,
@@ -256,9 +233,9 @@ def test_a_trimmed_image_is_small_and_keeps_the_targets_code_as_it_was(
         id=hipv4-amdgcn-amd-amdhsa--gfx1102
         for new in new-*; do
             clang-offload-bundler-22 --type=o --list --input=$new | grep -v ^host
-            for each in $new old-${new#*-}; do
-                clang-offload-bundler-22 --type=o --unbundle --targets=$id --input=$each \\
-                    --output=/tmp/${each%-*}
+            for file in $new old-${new#*-}; do
+                clang-offload-bundler-22 --type=o --unbundle --targets=$id --input=$file \\
+                    --output=/tmp/${file%-*}
             done
             /tmp/unbundle $new $id /tmp/comgr
             [ $(md5sum /tmp/old /tmp/new /tmp/comgr | cut -c-32 | uniq | wc -l) = 1 ]
@@ -275,7 +252,7 @@ def test_a_trimmed_image_is_small_and_keeps_the_targets_code_as_it_was(
 
 def test_devel_compiles_and_builder_plans_in_the_engine(release, engine, services):
     out, _, _ = release("--image=devel,builder")
-    assert {"numpy", "hipcc"} <= {each["name"] for each in check_bill(services, out)}
+    assert {"numpy", "hipcc"} <= {component["name"] for component in check_bill(services, out)}
     options = {
         "read_only": True,
         "tmpfs": {"/tmp": "exec"},

@@ -1,6 +1,10 @@
+from pathlib import Path
+
 import pytest
 
+from rocsmith.errors import UsageError
 from rocsmith.packaging.images.oci import full_name
+from rocsmith.packaging.images.registry import references
 
 
 @pytest.mark.parametrize(
@@ -17,3 +21,10 @@ from rocsmith.packaging.images.oci import full_name
 )
 def test_an_image_is_named_as_containerd_looks_it_up(given, full):
     assert full_name(given) == full
+
+
+@pytest.mark.parametrize("name", ["me:secret@example.org/rocm", "localhost:70000/rocm", "Rocm"])
+def test_a_bad_name_is_refused_without_its_login(name):
+    with pytest.raises(UsageError, match="is no image name") as caught:
+        references(name, [Path("runtime.tar")])
+    assert "secret" not in caught.value.message

@@ -13,7 +13,7 @@ from rocsmith.report import terminal
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 @click.option("--repo", type=click.Path(path_type=Path), help="Default: DIR/repo.")
 @click.option("--sign", metavar="KEY", help="A key of your gpg keyring, or a file with one.")
-@click.option("--push", metavar="IMAGE_NAME", help="Push the images there, by Docker.")
+@click.option("--push", metavar="IMAGE_NAME", help="Push the images there, with your Docker login.")
 @click.option("--conan", metavar="URL", help="Upload each recipe to this Conan remote.")
 def command(api: Rocsmith, **options: Any) -> CommandOutput:
     """Add a release to apt, dnf and pacman repositories, a registry or a Conan remote.
@@ -23,13 +23,16 @@ def command(api: Rocsmith, **options: Any) -> CommandOutput:
     done = api.publish(**options)
 
     def show() -> None:
-        if rows := [
-            (r.kind, r.path, len(r.added), "yes" if r.signed else "no") for r in done.repositories
-        ]:
+        rows = [
+            (repo.kind, repo.path, len(repo.added), "yes" if repo.signed else "no")
+            for repo in done.repositories
+        ]
+        if rows:
             terminal.table(("Repository", "Folder", "New files", "Signed"), rows)
-        for each in done.images:
-            terminal.line(f"{each.reference}@{each.digest}")
-        if packages := [(each.reference, " ".join(each.targets)) for each in done.conan]:
+        for image in done.images:
+            terminal.line(f"{image.reference}@{image.digest}")
+        packages = [(package.reference, " ".join(package.targets)) for package in done.conan]
+        if packages:
             terminal.table(("Conan package", "Option gfx"), packages)
 
     return CommandOutput(asdict(done), show)
