@@ -37,7 +37,7 @@ def test_each_file_goes_to_the_folder_of_its_scheme(install):
             "demo-1.dist-info/entry_points.txt": "[console_scripts]\ndemo = demo:main\n",
         }
     )
-    assert {each.name for each in (root / SITE[1:]).iterdir()} == {
+    assert {path.name for path in (root / SITE[1:]).iterdir()} == {
         "demo.py",
         "fast.py",
         "demo-1.dist-info",

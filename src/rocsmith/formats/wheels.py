@@ -31,10 +31,15 @@ class _InsideTree(SchemeDictionaryDestination):
 
 
 def install_wheel(path: Path, name: str, folder: Path, site: str) -> None:
-    """`name` is the wheel's file name. `site` is the tree's site-packages, below /usr/local."""
+    """Install the wheel at `path` into the tree in `folder`, below /usr/local.
+
+    `name` is the wheel's original file name, and `site` is the tree's site-packages.
+    """
     schemes = {"purelib": site, "platlib": site, "scripts": "/usr/local/bin", "data": "/usr/local"}
     schemes["headers"] = f"/usr/local/include/{name.partition('-')[0]}"
-    destination = _InsideTree(schemes, "/usr/bin/python3", "posix", destdir=str(folder))
+    destination = _InsideTree(
+        schemes, interpreter="/usr/bin/python3", script_kind="posix", destdir=str(folder)
+    )
     destination.unpacker = Unpacker(folder, path)
     with reading(path) as file, zipfile.ZipFile(file) as archive:
         for member in archive.infolist():
