@@ -38,7 +38,7 @@ def test_offline_with_an_empty_store_is_the_machines_fault(tmp_path):
 
 def test_targets_prints_one_json_document():
     ran = rocsmith("targets", "RX", "7900", "XTX", "gfx90a:xnack-", "--json")
-    found = [(each["name"], each["database"]) for each in json.loads(ran.stdout)["targets"]]
+    found = [(target["name"], target["database"]) for target in json.loads(ran.stdout)["targets"]]
     assert found == [("gfx1100", "gfx1100_48"), ("gfx90a", "gfx90a68")]
     assert "MI250X" in rocsmith("targets").stdout
 

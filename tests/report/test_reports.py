@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import re
 import shutil
@@ -15,7 +16,7 @@ from rocsmith.errors import UsageError
 from rocsmith.findings import finding
 from rocsmith.report import terminal
 from rocsmith.report.folder import OutputFolder
-from rocsmith.results.cases import Case
+from rocsmith.results.cases import Case, Comparison
 from rocsmith.results.result import Result, TestResults
 from rocsmith.results.sections import Artifact
 from rocsmith.results.verdict import Observed
@@ -24,9 +25,9 @@ from tests.support import REPORTS, TOP, check_report, rocsmith
 HOSTILE = "<script>x()</script> ]]> `|` @someone [a](b) \x1b\x00"
 
 
-def result(project, gfx, statuses, version, size):
+def result(project, gfx, statuses, *, version, size):
     def case(workload, status):
-        found = (finding("crashed", HOSTILE, target="gfx90a"),) * (status == "fail")
+        found = (finding("crashed", HOSTILE, target="gfx90a"),) if status == "fail" else ()
         observed = Observed(completed=status == "pass")
         return Case(
             workload, "gfx90a", observed, launches=1, device="gfx90a", findings=found, log=HOSTILE
@@ -35,7 +36,7 @@ def result(project, gfx, statuses, version, size):
     return Result(
         HOSTILE,
         project.targets.parse(gfx),
-        tested=TestResults(tuple(case(*each) for each in statuses.items())),
+        tested=TestResults(tuple(case(name, status) for name, status in statuses.items())),
         artifacts=(Artifact(f"demo_{version}-1_amd64.deb", "deb", "0" * 64, size),),
     )
 
@@ -44,10 +45,10 @@ def result(project, gfx, statuses, version, size):
 def written(project, tmp_path):
     before = {"aa": "pass", "bb": "fail", "cc": "pass", "dd": "pass"}
     with OutputFolder.open(tmp_path, "before") as folder:
-        folder.write(result(project, "gfx90a gfx906", before, "1.0", 1_000_000))
+        folder.write(result(project, "gfx90a gfx906", before, version="1.0", size=1_000_000))
     after = {"aa": "fail", "bb": "pass", "cc": "not-run", "dd": "pass"}
     with OutputFolder.open(tmp_path, "after", baseline=tmp_path) as folder:
-        folder.write(result(project, "gfx90a", after, "2.0", 1_500_000))
+        folder.write(result(project, "gfx90a", after, version="2.0", size=1_500_000))
     return lambda name: (tmp_path / name).read_text()
 
 
@@ -87,8 +88,8 @@ def test_the_page_needs_nothing_else_and_text_stays_text(written):
     seen = []
     Tags().feed(written("report.html"))
     assert not {tag for tag, _ in seen} & {"script", "link", "img"}
-    links = {each["href"] for _, each in seen if "href" in each}
-    assert links == {f"#{each['id']}" for _, each in seen if "id" in each}
+    links = {attributes["href"] for _, attributes in seen if "href" in attributes}
+    assert links == {f"#{attributes['id']}" for _, attributes in seen if "id" in attributes}
     assert len(links) == 4
     assert written("summary.md").startswith("## `` <script>x()</script> ]]> `|` @someone")
 
@@ -169,9 +170,35 @@ def test_a_report_with_changes_fits_the_published_schema(written):
         check_report(report | {"status": "fine"})
 
 
+def test_the_json_keeps_an_infinite_error_and_a_name_that_is_not_utf_8(tmp_path):
+    compared = Comparison(stage="forward", solver="direct", tensor="y", error=math.inf)
+    case = Case("conv", "gfx90a", device="gfx90a", comparisons=(compared,))
+    with OutputFolder.open(tmp_path, "") as folder:
+        folder.write(Result("caf\udce9", tested=TestResults((case,))))
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert report["subject"] == "caf\udce9"
+    assert report["cases"][0]["comparisons"][0]["error"] == math.inf
+
+
+def test_a_log_that_would_replace_an_input_is_written_and_shown_elsewhere(
+    project, tmp_path, capsys
+):
+    taken = tmp_path / "logs/gfx90a/aa.log"
+    taken.parent.mkdir(parents=True)
+    taken.write_text("mine")
+    with OutputFolder.open(tmp_path, "", inputs=[taken]) as folder:
+        failed = folder.write(result(project, "gfx90a", {"aa": "fail"}, version="1.0", size=1))
+    terminal.result(failed)
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert taken.read_text() == "mine"
+    assert report["cases"][0]["log"] == "logs-2/gfx90a/aa.log"
+    assert (tmp_path / "logs-2/gfx90a/aa.log").read_text() == HOSTILE
+    assert f"Log: {tmp_path}/logs-2/gfx90a/aa.log" in capsys.readouterr().out
+
+
 def test_hundreds_of_passes_are_one_row_and_a_failure_keeps_its_own(project, capsys):
     statuses = {f"w{number}": "pass" for number in range(300)} | {"odd-one": "fail"}
-    terminal.result(result(project, "gfx90a", statuses, "1.0", 1))
+    terminal.result(result(project, "gfx90a", statuses, version="1.0", size=1))
     shown = capsys.readouterr().out
     assert re.search(r"gfx90a +compiled +300", shown)
     assert ("odd-one" in shown, "w17" in shown) == (True, False)

@@ -17,7 +17,7 @@ _COMMANDS = """
 
 @click.group(
     cls=Commands,
-    commands=[importlib.import_module(f"{__name__}.{n}").command for n in _COMMANDS.split()],
+    commands=[importlib.import_module(f"{__name__}.{name}").command for name in _COMMANDS.split()],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="rocsmith")
@@ -28,6 +28,6 @@ def main() -> None:
     Exit status: 0 nothing wrong, 1 the subject or the build is at fault, 2 bad usage or input,
     3 this machine is at fault.
     """
-    # Names from recipes and subjects must not stop a report in a terminal that lacks them.
+    # Escape the characters that the terminal's encoding lacks, rather than fail on them.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -10,7 +10,8 @@ from rocsmith.cli.common import (
     remote_option,
     stack_option,
 )
-from rocsmith.report import document, terminal
+from rocsmith.report import terminal
+from rocsmith.report.document import Report
 
 
 @command_named("build")
@@ -24,11 +25,11 @@ def command(api: Rocsmith, **options: Any) -> CommandOutput:
     built = result.built
     assert built
     rows = [
-        (b.recipe, b.target or "", "cached" if b.cached else "built", str(b.folder))
-        for b in built.builds
+        (build.recipe, build.target or "", "cached" if build.cached else "built", str(build.folder))
+        for build in built.builds
     ]
     rows += [(name, target, "excluded", why) for name, target, why in built.excluded]
     return CommandOutput(
-        document.of_result(result),
+        Report.of(result).content(),
         lambda: terminal.table(("Recipe", "Target", "Status", "Folder"), rows),
     )

@@ -16,6 +16,7 @@ from rocsmith.api.commands import Rocsmith
 from rocsmith.cli.rejections import reporting_rejection
 from rocsmith.errors import BuildError, MachineError, RocsmithError, UsageError
 from rocsmith.report import document, terminal
+from rocsmith.report.document import Report
 from rocsmith.report.steps import TerminalProgress
 from rocsmith.results.result import Result
 from rocsmith.spec.project import DEFAULT_STACK, Project
@@ -28,12 +29,13 @@ _OWN = "rocsmith."
 
 
 def _keep(context: click.Context, option: click.Parameter, value: object) -> None:
+    """Save an option in the context, where the command finds it even if the group parsed it."""
     if value:
         context.meta[f"{_OWN}{option.name}"] = value
 
 
 def _completing(known: Callable[[Project], Iterable[str]]) -> Callable[..., list[str]]:
-    """Completes the last of a list that has commas."""
+    """Return a function that completes the last name of a comma-separated list."""
 
     def complete(_context: object, _option: object, typed: str) -> list[str]:
         before, comma, last = typed.rpartition(",")
@@ -86,8 +88,7 @@ workload_option = click.option(
 
 
 def shared_options(function: F) -> F:
-    """Options that may stand before the command or after it."""
-
+    """Add the options that may stand before the command or after it."""
     option = functools.partial(click.option, expose_value=False, callback=_keep)
     for decorate in (
         option("--json", is_flag=True, help="Print one JSON document on stdout."),
@@ -113,7 +114,7 @@ class CommandOutput:
     @classmethod
     def of(cls, result: Result) -> "CommandOutput":
         show = functools.partial(terminal.result, result)
-        return cls(document.of_result(result), show, _EXIT_CODES[result.status])
+        return cls(Report.of(result).content(), show, _EXIT_CODES[result.status])
 
 
 def command_named(
@@ -125,15 +126,15 @@ def command_named(
         @functools.wraps(function)
         def run(**arguments: object) -> None:
             meta = click.get_current_context().meta
-            options = {k.removeprefix(_OWN): v for k, v in meta.items() if k.startswith(_OWN)}
-            as_json, shown = (
-                options.pop("json", False),
-                TerminalProgress(verbose=options.pop("verbose", False)),
-            )
+            options = {
+                key.removeprefix(_OWN): value for key, value in meta.items() if key.startswith(_OWN)
+            }
+            as_json = options.pop("json", False)
+            progress = TerminalProgress(verbose=options.pop("verbose", False))
 
             def work() -> CommandOutput:
                 with reporting_rejection():
-                    api = Rocsmith(progress=shown, **options)
+                    api = Rocsmith(progress=progress, **options)
                 return function(api, **arguments)
 
             outcome = _attempt(work)
@@ -165,6 +166,7 @@ def _interrupt(_number: int, _frame: object) -> None:
 
 
 def _attempt(work: Callable[[], CommandOutput]) -> CommandOutput:
+    """Do a command's work, and turn an error into its message and exit status."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
     try:

@@ -12,8 +12,12 @@ def command(_api: Rocsmith, shell: str) -> CommandOutput:
 
     For bash: eval "$(rocsmith completion bash)"
     """
-    kind, top = get_completion_class(shell), click.get_current_context().find_root().command
-    assert kind
-    script = kind(top, {}, "rocsmith", "_ROCSMITH_COMPLETE").source()
-
+    completer = get_completion_class(shell)
+    assert completer
+    script = completer(
+        cli=click.get_current_context().find_root().command,
+        ctx_args={},
+        prog_name="rocsmith",
+        complete_var="_ROCSMITH_COMPLETE",
+    ).source()
     return CommandOutput({"script": script}, lambda: click.echo(script))

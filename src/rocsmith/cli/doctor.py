@@ -10,9 +10,9 @@ from rocsmith.report import terminal
 def command(api: Rocsmith) -> CommandOutput:
     """Check that this machine can run rocsmith."""
     checks = api.doctor()
-    rows = [(each.name, each.status, f"{each.detail}\n{each.fix}".strip()) for each in checks]
+    rows = [(check.name, check.status, f"{check.detail}\n{check.fix}".strip()) for check in checks]
     return CommandOutput(
-        {"checks": [asdict(each) for each in checks]},
+        {"checks": [asdict(check) for check in checks]},
         lambda: terminal.table(("Check", "Status", "Detail"), rows),
-        MachineError.exit_code if any(each.status == "fail" for each in checks) else 0,
+        MachineError.exit_code if any(check.status == "fail" for check in checks) else 0,
     )

@@ -18,7 +18,8 @@ from rocsmith.report import terminal
 )
 def command(api: Rocsmith, stack: str, check: bool, moving: str | None) -> CommandOutput:
     """Pin every input of a stack by sha256. Pins move only with --update."""
-    update = moving or moving is not None
+    # A bare --update gives an empty name, and moves everything.
+    update = True if moving == "" else moving or False
     relocked = api.lock(stack, check=check, update=update)
     name = f"lockfiles/{relocked.path.name}"
     if not relocked.changes:
@@ -31,5 +32,5 @@ def command(api: Rocsmith, stack: str, check: bool, moving: str | None) -> Comma
     return CommandOutput(
         {"lock": name, "changes": relocked.changes},
         lambda: terminal.line("\n".join([*relocked.changes, summary])),
-        int(check and bool(relocked.changes)),
+        exit_code=1 if check and relocked.changes else 0,
     )

@@ -1,8 +1,11 @@
+from dataclasses import asdict
+
 import click
 
 from rocsmith.api.commands import Rocsmith
 from rocsmith.cli.common import CommandOutput, command_named, gfx_option, stack_option
-from rocsmith.report import document, matrix, terminal
+from rocsmith.report import matrix, terminal
+from rocsmith.report.document import ReportTarget
 
 
 @command_named("plan")
@@ -20,17 +23,19 @@ def command(
             {"matrix": shards}, lambda: click.echo(matrix.text(system, shards), nl=False)
         )
     plan = api.plan(recipes, stack=stack, gfx=gfx)
-    targets, planned, excluded = plan.targets, plan.builds, plan.excluded
-    rows = [
-        (each.recipe, each.target or "", "cached" if each.cached else "build", "; ".join(each.why))
-        for each in planned
-    ]
-    rows += [(recipe, target, "excluded", why) for recipe, target, why in excluded]
+    rows = []
+    for build in plan.builds:
+        status = "cached" if build.cached else "build"
+        rows.append((build.recipe, build.target or "", status, "; ".join(build.why)))
+    rows += [(recipe, target, "excluded", why) for recipe, target, why in plan.excluded]
+    content = {
+        "targets": [ReportTarget.of(target).model_dump() for target in plan.targets],
+        "builds": [asdict(build) for build in plan.builds],
+        "excluded": [
+            {"recipe": recipe, "target": target, "why": why}
+            for recipe, target, why in plan.excluded
+        ],
+    }
     return CommandOutput(
-        {
-            "targets": [document.of_target(target) for target in targets],
-            "builds": [document.of_build(each) for each in planned],
-            "excluded": [{"recipe": r, "target": t, "why": why} for r, t, why in excluded],
-        },
-        lambda: terminal.table(("Recipe", "Target", "Status", "Why"), rows),
+        content, lambda: terminal.table(("Recipe", "Target", "Status", "Why"), rows)
     )

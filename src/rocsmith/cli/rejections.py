@@ -26,7 +26,10 @@ class ReportsOption(click.Option):
 
 
 class Commands(click.Group):
-    """A group that leaves no earlier pass behind when click rejects the command line."""
+    """A group that replaces the earlier reports when click rejects the command line.
+
+    Otherwise a mistyped option would leave an old pass in the output folder.
+    """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta[_COMMAND_LINE] = (self, tuple(args))
@@ -40,13 +43,13 @@ class Commands(click.Group):
 
 @contextmanager
 def reporting_rejection() -> Iterator[None]:
-    """Write an error of the block, which comes before the API is called, into the reports."""
+    """Write an error that is raised before the API is called into the reports, and raise it."""
     meta = click.get_current_context().meta
     try:
         yield
     except (click.UsageError, RocsmithError) as error:
         message = error.format_message() if isinstance(error, click.UsageError) else error.message
-        # The user is told of the rejection, and not of a folder that cannot take it.
+        # If the folder cannot be written, the rejection is still the error to show.
         with suppress(RocsmithError, OSError):
             for path in _folders(*meta[_COMMAND_LINE]):
                 with OutputFolder.open(path, "command line"):
@@ -55,7 +58,7 @@ def reporting_rejection() -> Iterator[None]:
 
 
 def _folders(group: click.Group, words: Sequence[str]) -> Iterator[Path]:
-    """Yield the folder that was meant for the reports, if any. Only one that is named is made."""
+    """Yield the output folder of a command line. A default one counts only if it has a report."""
     words = words[: words.index("--")] if "--" in words else words
     names = (
         word
@@ -78,7 +81,7 @@ def _folders(group: click.Group, words: Sequence[str]) -> Iterator[Path]:
 
 
 def _value(words: Sequence[str], flag: str) -> Path | None:
-    """Return the last value of an option, however wrong the other words are."""
+    """Return the last value of an option, from a command line that click could not parse."""
     value = ""
     for word, following in zip(words, (*words[1:], ""), strict=False):
         if word == flag and not following.startswith("-"):

@@ -28,12 +28,14 @@ class WithCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         cut = args.index("--") if "--" in args else len(args)
         try:
-            left, after = super().parse_args(ctx, args[:cut]), args[cut + 1 :]
+            left = super().parse_args(ctx, args[:cut])
+            after = args[cut + 1 :]
         except click.MissingParameter:
             if ctx.info_name == "run":
                 raise
             # With no subject before it, -- only ends the options.
-            left, after = super().parse_args(ctx, args), []
+            left = super().parse_args(ctx, args)
+            after = []
         ctx.params["command"] = tuple(after)
         return left
 
@@ -53,11 +55,14 @@ timeout_option = click.option(
 
 
 def parse_variables(settings: tuple[str, ...]) -> dict[str, str]:
+    variables = {}
     with reporting_rejection():
         for setting in settings:
             if not re.match(r"[A-Za-z_]\w*=", setting):
                 raise UsageError(f'--env takes NAME=VALUE, not "{setting}".')
-    return dict(setting.partition("=")[::2] for setting in settings)
+            name, _, value = setting.partition("=")
+            variables[name] = value
+    return variables
 
 
 environment_option = click.option(

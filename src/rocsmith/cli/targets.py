@@ -2,7 +2,8 @@ import click
 
 from rocsmith.api.commands import Rocsmith
 from rocsmith.cli.common import CommandOutput, command_named
-from rocsmith.report import document, terminal
+from rocsmith.report import terminal
+from rocsmith.report.document import ReportTarget
 from rocsmith.spec.targets import Target
 
 
@@ -16,16 +17,25 @@ def command(api: Rocsmith, words: tuple[str, ...]) -> CommandOutput:
     """
     targets = api.targets(" ".join(words))
     cards = targets if words else [card for target in targets for card in target.on_every_card()]
-    stacks, keys = api.stacks_for(" ".join(words)), ("compute_units", "wave", "database")
+    stacks = api.stacks_for(" ".join(words))
 
     def row(card: Target) -> tuple[object, ...]:
-        facts, own = document.of_target(card), stacks[card.name].items()
-        names = (name if code == card.name else f"{name} (as {code})" for name, code in own)
-        products = ", ".join(facts["products"])
-        return card, *(facts[key] or "" for key in keys), products, ", ".join(names)
+        facts = ReportTarget.of(card)
+        stack_names = (
+            stack if processor == card.name else f"{stack} (as {processor})"
+            for stack, processor in stacks[card.name].items()
+        )
+        return (
+            card,
+            facts.compute_units or "",
+            facts.wave,
+            facts.database or "",
+            ", ".join(facts.products),
+            ", ".join(stack_names),
+        )
 
     headers = ("Target", "Compute units", "Wave", "Database", "Products", "Stacks")
-    return CommandOutput(
-        {"targets": [document.of_target(each) | {"stacks": stacks[each.name]} for each in targets]},
-        lambda: terminal.table(headers, map(row, cards)),
-    )
+    listed = [
+        ReportTarget.of(target).model_dump() | {"stacks": stacks[target.name]} for target in targets
+    ]
+    return CommandOutput({"targets": listed}, lambda: terminal.table(headers, map(row, cards)))

@@ -18,17 +18,18 @@ _FILES_SHOWN = 20
 def command(api: Rocsmith, folder: Path, rebuild: bool) -> CommandOutput:
     """Check a release against its manifest."""
     done = api.verify(folder, rebuild=rebuild)
-    found, notes, rebuilt = done.differences, done.notes, done.rebuilt
-    count, against = len(done.artifacts), "a rebuild" if rebuilt else "the manifest"
+    found = done.differences
+    count = len(done.artifacts)
+    against = "a rebuild" if done.rebuilt else "the manifest"
 
     def show() -> None:
-        for each in found:
-            terminal.line(f"{each.artifact} {each.message}")
-            for file in each.files[:_FILES_SHOWN]:
+        for difference in found:
+            terminal.line(f"{difference.artifact} {difference.message}")
+            for file in difference.files[:_FILES_SHOWN]:
                 terminal.line(f"  {file}")
-            if more := each.files[_FILES_SHOWN:]:
+            if more := difference.files[_FILES_SHOWN:]:
                 terminal.line(f"  ... and {len(more)} more")
         verdict = f"{len(found)} of {count} artifacts do not" if found else f"All {count} artifacts"
-        terminal.line("\n".join([f"{verdict} match {against}.", *notes]))
+        terminal.line("\n".join([f"{verdict} match {against}.", *done.notes]))
 
-    return CommandOutput({"status": done.status, **asdict(done)}, show, int(bool(found)))
+    return CommandOutput({"status": done.status, **asdict(done)}, show, exit_code=1 if found else 0)

@@ -1,88 +1,126 @@
-"""What has changed since an earlier report."""
+"""What has changed since an earlier report, the baseline."""
 
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
+from pydantic import Field
 from rich.filesize import decimal
 
 from rocsmith.errors import UsageError
-from rocsmith.report.document import SCHEMA, Report, title_of
+from rocsmith.findings import Severity
+from rocsmith.report.document import SCHEMA, Report, ReportModel
+from rocsmith.report.layout import title_of
+from rocsmith.results.sections import Artifact
+from rocsmith.results.verdict import Evidence, Observed, Status
 
-_NOTABLE_SHARE, _NOTABLE_BYTES = 0.01, 10_000
+_NOTABLE_SHARE = 0.01
+_NOTABLE_BYTES = 10_000
 
 
-@dataclass(frozen=True)
-class Baseline:
-    statuses: dict[tuple[str, str], str]
-    errors: set[tuple[str, str]]
-    targets: set[str]
-    sizes: dict[str, int]
+class _ComparedCase(ReportModel):
+    workload: str
+    device: str
+    kernel_db: bool
+    status: Status
+    evidence: Evidence
+    observed: Observed = Field(default_factory=Observed)
+
+
+class _ComparedFinding(ReportModel):
+    code: str
+    severity: Severity
+    target: str | None
+
+
+class _ComparedTarget(ReportModel):
+    name: str
+
+
+class Baseline(ReportModel):
+    """The keys of a report that are compared.
+
+    A stored report is not read as a `Report`: that would derive each status anew, from
+    observations that an older report lacks, and would refuse the workloads of a newer one.
+    """
+
+    cases: tuple[_ComparedCase, ...]
+    findings: tuple[_ComparedFinding, ...]
+    targets: tuple[_ComparedTarget, ...]
+    artifacts: tuple[Artifact, ...]
 
     @classmethod
-    def of(cls, report: Report) -> "Baseline":
-        return cls(
-            {(case["device"], title_of(case)): case["status"] for case in report["cases"]},
-            {
-                (f["target"] or "", f["code"])
-                for f in report["findings"]
-                if f["severity"] == "error"
-            },
-            {each["name"] for each in report["targets"]},
-            {_unversioned(each): int(each["size"]) for each in report["artifacts"]},
-        )
-
-    @classmethod
-    def read(cls, path: Path) -> "Baseline":
+    def read(cls, path: Path) -> Self:
+        """Read a report.json, or the one in a folder."""
         file = path / "report.json" if path.is_dir() else path
         try:
-            report = json.loads(file.read_bytes())
-            if report["schema"] != SCHEMA:
-                raise UsageError(f"{file} has schema {report['schema']}.", fix="Upgrade rocsmith.")
-            return cls.of(report)
+            content = json.loads(file.read_bytes())
+            if content["schema"] != SCHEMA:
+                raise UsageError(f"{file} has schema {content['schema']}.", fix="Upgrade rocsmith.")
+            return cls.model_validate(content)
         except OSError as error:
             raise UsageError(f"Cannot read the baseline {file}: {error.strerror}.") from None
         except (ValueError, LookupError, TypeError):
             raise UsageError(f"{file} is not a report.json of rocsmith.") from None
 
+    def statuses(self) -> dict[tuple[str, str], Status]:
+        """Return the status of each case, by its device and title."""
+        return {(case.device, title_of(case)): case.status for case in self.cases}
 
-def _unversioned(artifact: Report) -> str:
+    def errors(self) -> set[tuple[str, str]]:
+        """Return the target and the code of each error."""
+        errors = (finding for finding in self.findings if finding.severity == "error")
+        return {(finding.target or "", finding.code) for finding in errors}
+
+    def target_names(self) -> set[str]:
+        return {target.name for target in self.targets}
+
+    def sizes(self) -> dict[str, int]:
+        return {_unversioned(artifact): artifact.size for artifact in self.artifacts}
+
+
+def _unversioned(artifact: Artifact) -> str:
     """Return a name for an artifact that stays the same across versions and targets."""
-    name = re.sub(r"[_-]\d[^_-]*-\d+[._-](amd64|x86_64)\.", ".", artifact["path"])
-    return f"{name.partition('-')[0]} image" if artifact["format"] == "oci" else name
+    name = re.sub(r"[_-]\d[^_-]*-\d+[._-](amd64|x86_64)\.", ".", artifact.path)
+    return f"{name.partition('-')[0]} image" if artifact.format == "oci" else name
 
 
 def changes(old: Baseline, report: Report) -> dict[str, list[str]]:
     """Return the changes as lines under headings. Empty headings are left out."""
-    new = Baseline.of(report)
-    failing = [key for key, status in new.statuses.items() if status == "fail"]
+    new = Baseline.model_validate(report, from_attributes=True)
+    before, now = old.statuses(), new.statuses()
+    targets = new.target_names()
+    failing = [case for case, status in now.items() if status == "fail"]
+    failed = [case for case, status in before.items() if status == "fail"]
     passed = [
-        key
-        for key, status in old.statuses.items()
-        if status == "pass" and key[0].partition(":")[0].partition("@")[0] in new.targets
+        (device, title)
+        for (device, title), status in before.items()
+        if status == "pass" and _processor_of(device) in targets
     ]
     found = {
-        "New failures": [" ".join(key) for key in failing if old.statuses.get(key) != "fail"],
-        "New errors": [" ".join(key).strip() for key in sorted(new.errors - old.errors)],
-        "Lost targets": sorted(old.targets - new.targets),
+        "New failures": [" ".join(case) for case in failing if before.get(case) != "fail"],
+        "New errors": [" ".join(error).strip() for error in sorted(new.errors() - old.errors())],
+        "Lost targets": sorted(old.target_names() - targets),
         "No longer run": [
-            " ".join(k) for k in passed if new.statuses.get(k, "not-run") == "not-run"
+            " ".join(case) for case in passed if now.get(case, "not-run") == "not-run"
         ],
-        "Fixed": [
-            " ".join(key)
-            for key, status in old.statuses.items()
-            if (status, new.statuses.get(key)) == ("fail", "pass")
-        ],
-        "New targets": sorted(new.targets - old.targets),
-        "Sizes": list(_sizes(old.sizes, new.sizes)),
+        "Fixed": [" ".join(case) for case in failed if now.get(case) == "pass"],
+        "New targets": sorted(targets - old.target_names()),
+        "Sizes": list(_size_changes(old.sizes(), new.sizes())),
     }
     return {heading: lines for heading, lines in found.items() if lines}
 
 
-def _sizes(old: dict[str, int], new: dict[str, int]) -> Iterator[str]:
+def _processor_of(device: str) -> str:
+    """Strip the features and compute units from a device such as gfx90a:xnack-@110."""
+    return device.partition(":")[0].partition("@")[0]
+
+
+def _size_changes(old: dict[str, int], new: dict[str, int]) -> Iterator[str]:
     for name in sorted(old.keys() & new.keys()):
-        if abs(grown := new[name] - old[name]) > max(_NOTABLE_BYTES, _NOTABLE_SHARE * old[name]):
-            share = grown / max(old[name], 1)
+        growth = new[name] - old[name]
+        if abs(growth) > max(_NOTABLE_BYTES, _NOTABLE_SHARE * old[name]):
+            share = growth / max(old[name], 1)
             yield f"{name}: {decimal(old[name])} to {decimal(new[name])} ({share:+.0%})"

@@ -9,11 +9,12 @@ from typing import Any
 
 from rich.text import Text
 
-from rocsmith.check.bisect import Bisection
+from rocsmith.check.bisect import Bisection, Culprit
 from rocsmith.findings import catalogue
 from rocsmith.lock import holds
 from rocsmith.lock.model import Package
-from rocsmith.report import document, terminal
+from rocsmith.report import terminal
+from rocsmith.report.document import ReportTarget
 from rocsmith.spec.targets import Target
 from rocsmith.spec.workloads import Workload
 from rocsmith.triage.reading import Triage
@@ -22,17 +23,19 @@ _WORKLOADS_SHOWN = 20
 
 
 def of_triage(found: Triage, known: Sequence[Target]) -> dict[str, Any]:
-    named = (document.of_target(each) for each in known if each.name == found.target)
-    target = next(named, {"name": found.target})
+    """Return the JSON document of `triage`."""
+    matches = (ReportTarget.of(target) for target in known if target.name == found.target)
+    match = next(matches, None)
+    target = match.model_dump() if match else {"name": found.target}
     return {
         "cause": found.cause.code if found.cause else None,
         "advice": found.advice,
-        "findings": [asdict(each) for each in found.findings],
+        "findings": [asdict(finding) for finding in found.findings],
         "targets": [target] if found.target else [],
-        "versions": [asdict(each) for each in found.versions],
+        "versions": [asdict(version) for version in found.versions],
         "workloads": [
-            each.model_dump(mode="json") | {"running": each == found.running}
-            for each in found.workloads
+            workload.model_dump(mode="json") | {"running": workload == found.running}
+            for workload in found.workloads
         ],
         "notes": list(found.notes),
         **({"repro": str(found.repro)} if found.repro else {}),
@@ -40,19 +43,21 @@ def of_triage(found: Triage, known: Sequence[Target]) -> dict[str, Any]:
 
 
 def show_triage(found: Triage) -> None:
-    for each in found.findings:
-        cause = catalogue()[each.code].cause
-        likely = "  (the most likely cause)" if each is found.cause else ""
-        where = f"  in {each.component}" if each.component else ""
-        severity = terminal.styled(each.severity)
-        terminal.line(Text.assemble(severity, f"  {each.code}{where}{likely}"))
-        shown = f"{cause}\n  Line {each.line}: {each.text}" if each.line else each.message
-        terminal.line(f"  {shown}\n{textwrap.indent(each.fix, '  ')}\n")
+    for finding in found.findings:
+        likely = "  (the most likely cause)" if finding is found.cause else ""
+        component = f"  in {finding.component}" if finding.component else ""
+        severity = terminal.styled(finding.severity)
+        terminal.line(Text.assemble(severity, f"  {finding.code}{component}{likely}"))
+        shown = finding.message
+        if finding.line:
+            shown = f"{catalogue()[finding.code].cause}\n  Line {finding.line}: {finding.text}"
+        terminal.line(f"  {shown}\n{textwrap.indent(finding.fix, '  ')}\n")
     terminal.line(f"Target: {found.target or 'not named in the log'}")
     if found.versions:
-        rows = ((each.name, each.version, each.release or "") for each in found.versions)
+        rows = ((seen.name, seen.version, seen.release or "") for seen in found.versions)
         terminal.table(("Component", "Version", "ROCm"), rows)
-    first = sorted(found.workloads, key=lambda each: each != found.running)[:_WORKLOADS_SHOWN]
+    running_first = sorted(found.workloads, key=lambda workload: workload != found.running)
+    first = running_first[:_WORKLOADS_SHOWN]
     terminal.line(f"Workloads: {len(found.workloads) or 'none'}")
     for workload in first:
         running = "  <- running at the failure" if workload == found.running else ""
@@ -67,9 +72,14 @@ def show_triage(found: Triage) -> None:
 
 
 def _in_short(workload: Workload) -> str:
+    """Describe a workload in one line, without the keys that have their usual values."""
     keys = workload.model_dump(mode="json", exclude_defaults=True, exclude={"name", "op", "dtype"})
     usual = {"pad": {0}, "stride": {1}, "dilation": {1}}
-    told = (f"{k} {v}" for k, v in keys.items() if k not in usual or set(v) != usual[k])
+    told = (
+        f"{key} {value}"
+        for key, value in keys.items()
+        if key not in usual or set(value) != usual[key]
+    )
     return f"{workload.op} {workload.dtype}, {', '.join(told)}".replace("'", "")
 
 
@@ -78,30 +88,38 @@ def _version(packages: Sequence[Package]) -> str | None:
 
 
 def pins(blame: Bisection) -> dict[str, str]:
-    """Return the pins for a stack's YAML and for apt. A new package cannot be held."""
-    held = [package for culprit in blame.culprits for package in culprit.good]
+    """Return the text that holds the culprits at their good versions, for a stack and for apt.
+
+    A package that only the bad lock has cannot be held.
+    """
+    good = (package for culprit in blame.culprits for package in culprit.good)
+    held = [package for package in good if not package.is_tarball]
     entries = (
-        each.model_dump(include={"suite", "path", "size", "sha256"})
-        | {"date": each.date or blame.good.suites[each.suite].date}
-        for each in held
-        if not each.is_tarball
+        package.model_dump(include={"suite", "path", "size", "sha256"})
+        | {"date": package.date or blame.good.suites[package.suite].date}
+        for package in held
     )
-    stack = "".join(f"  - {json.dumps(each)}\n" for each in entries)
-    apt = (holds.pin(each.name, each.version) for each in held if not each.is_tarball)
+    stack = "".join(f"  - {json.dumps(entry)}\n" for entry in entries)
+    apt = (holds.pin(package.name, package.version) for package in held)
     return {"stack": f"hold:\n{stack}" if stack else "", "apt": "\n".join(apt)}
 
 
+def _package_names(culprit: Culprit) -> list[str]:
+    return sorted({package.name for package in (*culprit.good, *culprit.bad)})
+
+
 def of_blame(blame: Bisection) -> dict[str, Any]:
+    """Return the JSON document of `bisect`."""
     return {
         "subject": blame.subject,
         "culprits": [
             {
-                "source": each.source,
-                "packages": sorted({package.name for package in (*each.good, *each.bad)}),
-                "good": _version(each.good),
-                "bad": _version(each.bad),
+                "source": culprit.source,
+                "packages": _package_names(culprit),
+                "good": _version(culprit.good),
+                "bad": _version(culprit.bad),
             }
-            for each in blame.culprits
+            for culprit in blame.culprits
         ],
         "changed": blame.changed,
         "trials": [
@@ -110,17 +128,22 @@ def of_blame(blame: Bisection) -> dict[str, Any]:
         ],
         "skipped": blame.skipped,
         "pins": pins(blame),
-        "findings": [asdict(each) for each in blame.findings],
+        "findings": [asdict(finding) for finding in blame.findings],
         "cases": [asdict(blame.case) | {"log": None}],
     }
 
 
 def show_blame(blame: Bisection) -> None:
-    case, content = blame.case, of_blame(blame)
+    case = blame.case
     terminal.line(f"{case.workload} fails on {case.device}, in {blame.subject}, because of:\n")
     rows = (
-        (e["source"], e["good"] or "absent", e["bad"] or "absent", " ".join(e["packages"]))
-        for e in content["culprits"]
+        (
+            culprit.source,
+            _version(culprit.good) or "absent",
+            _version(culprit.bad) or "absent",
+            " ".join(_package_names(culprit)),
+        )
+        for culprit in blame.culprits
     )
     terminal.table(("Source", "Good", "Bad", "Packages"), rows)
     terminal.line(f"\n{blame.findings[0].code}: {blame.findings[0].message}")
@@ -128,8 +151,9 @@ def show_blame(blame: Bisection) -> None:
         f"\n{len(blame.trials)} trials among {blame.changed} changed sources. "
         f"{blame.skipped} mixes were skipped as not installable. Evidence: {case.evidence}."
     )
-    if held := content["pins"]["stack"]:
+    held = pins(blame)
+    if held["stack"]:
         terminal.line(
             f"\nAdd this to recipes/stacks/{blame.good.stack}.yaml, and run `rocsmith lock`:\n"
         )
-        terminal.line(f"{held}\nOr, in /etc/apt/preferences.d:\n\n{content['pins']['apt']}")
+        terminal.line(f"{held['stack']}\nOr, in /etc/apt/preferences.d:\n\n{held['apt']}")

@@ -1,129 +1,155 @@
-"""A result as JSON."""
+"""The model of report.json. Its JSON Schema and the other reports are made from this model."""
 
-import itertools
 import json
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, fields
-from operator import itemgetter
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Literal, Self
 
-from rich.filesize import decimal
+from pydantic import BaseModel, ConfigDict, Field
 
+from rocsmith.findings import Finding
 from rocsmith.libraries.miopen import kdb
+from rocsmith.report.logs import log_paths
 from rocsmith.results.cases import Case
+from rocsmith.results.coverage import Coverage
 from rocsmith.results.result import Result
-from rocsmith.results.sections import Audited, Built, PlannedBuild, Slimmed
+from rocsmith.results.sections import (
+    Artifact,
+    Audited,
+    Built,
+    CardSupport,
+    PlannedBuild,
+    RecipeVersion,
+    Slimmed,
+)
+from rocsmith.spec.recipe import Limit
 from rocsmith.spec.targets import Target
+from rocsmith.spec.workloads import Workload
 
-SCHEMA = 1
-Report = Mapping[str, Any]
-"""The content of report.json, or a part of it. The other reports are made from it."""
-SIZE_HEADERS = ("Library", "Before", "After", "Left")
+SCHEMA: Literal[1] = 1
 
 
 def dumps(content: Mapping[str, Any]) -> str:
+    """Return the text of a command's JSON document, which starts with the schema's number."""
     return json.dumps({"schema": SCHEMA, **content}, indent=1) + "\n"
 
 
-@dataclass(frozen=True)
-class _WithMovedLogs(Result):
-    moved_logs: Mapping[str, str] = field(default_factory=dict)
+class ReportModel(BaseModel):
+    # Most commands write no report, and need not wait for its validator to be built.
+    model_config = ConfigDict(frozen=True, defer_build=True, ser_json_inf_nan="constants")
 
 
-def with_logs_moved(result: Result, is_taken: Callable[[str], bool]) -> Result:
-    """Move each log whose usual name is taken to the folder logs-2, or to a later one."""
-    moved = {}
-    for name in filter(is_taken, map(_usual_log_name, result.cases)):
-        others = (name.replace("logs", f"logs-{number}", 1) for number in itertools.count(2))
-        moved[name] = next(itertools.filterfalse(is_taken, others))
-    if not moved:
-        return result
-    values = {part.name: getattr(result, part.name) for part in fields(Result)}
-    return _WithMovedLogs(**values, moved_logs=moved)
+class ReportTarget(ReportModel):
+    name: str
+    id: str = Field(description="The name with its sramecc and xnack settings.")
+    wave: int
+    compute_units: int | None
+    products: tuple[str, ...]
+    database: str | None = Field(description="The stem of MIOpen's database files for this card.")
+
+    @classmethod
+    def of(cls, target: Target) -> Self:
+        return cls(
+            name=target.name,
+            id=target.id,
+            wave=target.processor.wave,
+            compute_units=target.compute_units,
+            products=target.card.products if target.card else (),
+            database=kdb.card_id(target) if target.card else None,
+        )
 
 
-def log_name(result: Result, case: Case) -> str:
-    name = _usual_log_name(case)
-    return result.moved_logs.get(name, name) if isinstance(result, _WithMovedLogs) else name
+class ReportRepair(ReportModel):
+    recipe: str
+    cures: str = Field(description="The code of a finding.")
+    why: str
+    targets: tuple[str, ...]
 
 
-def _usual_log_name(case: Case) -> str:
-    device = case.device.replace(":", "-")
-    observed = case.observed
-    level = "" if observed.is_automatic or observed.level == "compiled" else f".{observed.level}"
-    return f"logs/{device}/{case.workload}{level}{'' if case.kernel_db else '.no-kernel-db'}.log"
+class ReportError(ReportModel):
+    message: str
 
 
-def title_of(case: Report) -> str:
-    """Return a title that is unique among the cases of one target."""
-    marks = [] if case["kernel_db"] else ["no kernel db"]
-    if "hardware" in {case["evidence"], case.get("observed", {}).get("level")}:
-        marks.append("GPU")
-    return f"{case['workload']}{''.join(f' ({mark})' for mark in marks)}"
+class ReportSizes(ReportModel):
+    before: int
+    after: int
 
 
-def by_code(report: Report) -> list[list[Report]]:
-    return [
-        list(group)
-        for _, group in itertools.groupby(report["findings"], itemgetter("severity", "code"))
-    ]
+class Report(ReportModel):
+    """report.json of rocsmith. Later versions may add keys, so readers must ignore unknown ones."""
 
+    version: Literal[1] = Field(alias="schema")
+    subject: str
+    status: Literal["pass", "fail", "not-run", "error"]
+    evidence: tuple[str, ...] = Field(description="What was run and what was not, as sentences.")
+    findings: tuple[Finding, ...] = Field(description="The most likely cause comes first.")
+    cases: tuple[Case, ...] = Field(
+        description="Each case's log is a path below the report's folder."
+    )
+    workloads: tuple[Workload, ...]
+    targets: tuple[ReportTarget, ...]
+    builds: tuple[PlannedBuild, ...]
+    components: tuple[RecipeVersion, ...] = Field((), description="From release: the recipes.")
+    repairs: tuple[ReportRepair, ...]
+    limits: tuple[Limit, ...]
+    libraries: tuple[Coverage, ...]
+    cards: tuple[CardSupport, ...] = Field(
+        (), description="From audit: the libraries that stop each card."
+    )
+    unjudged: tuple[str, ...] = Field((), description="Files that could not be read.")
+    packages: tuple[str, ...] = Field((), description="What apt took for --base debian:SUITE.")
+    artifacts: tuple[Artifact, ...]
+    error: ReportError | None = Field(None, description="Why the command stopped before a verdict.")
+    changes: dict[str, list[str]] | None = Field(None, description="What differs from --baseline.")
+    sizes: ReportSizes | None = Field(None, description="From slim: bytes of files, unpacked.")
+    slimmed: Slimmed | None = None
 
-def of_target(target: Target) -> dict[str, Any]:
-    return {
-        "name": target.name,
-        "id": target.id,
-        "wave": target.processor.wave,
-        "compute_units": target.compute_units,
-        "products": target.card.products if target.card else (),
-        "database": kdb.card_id(target) if target.card else None,
-    }
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        built = result.built or Built()
+        audited = result.audited or Audited()
+        slimmed = result.slimmed
+        changes = None
+        if result.changes is not None:
+            changes = {heading: list(lines) for heading, lines in result.changes.items()}
+        return cls(
+            schema=SCHEMA,
+            subject=result.subject,
+            status=result.status,
+            evidence=tuple(result.evidence),
+            findings=result.findings,
+            cases=tuple(
+                replace(case, log=path)
+                for case, path in zip(result.cases, log_paths(result), strict=True)
+            ),
+            workloads=result.workloads,
+            targets=tuple(ReportTarget.of(target) for target in result.targets),
+            builds=built.builds,
+            components=built.components,
+            repairs=tuple(
+                ReportRepair(
+                    recipe=recipe, cures=repair.cures, why=repair.why, targets=repair.targets
+                )
+                for recipe, repair in built.repairs
+            ),
+            limits=built.limits,
+            libraries=result.tested.coverage,
+            cards=audited.cards,
+            unjudged=audited.unjudged,
+            packages=result.packages,
+            artifacts=result.artifacts,
+            error=ReportError(message=result.error) if result.error else None,
+            changes=changes,
+            sizes=ReportSizes(before=slimmed.before, after=slimmed.after) if slimmed else None,
+            slimmed=slimmed,
+        )
 
+    @classmethod
+    def of_error(cls, subject: str, message: str) -> Self:
+        """Return the report of a command that stopped before it had a result."""
+        return cls.of(Result(subject, error=message)).model_copy(update={"status": "error"})
 
-def of_build(build: PlannedBuild) -> dict[str, Any]:
-    return {part.name: getattr(build, part.name) for part in fields(PlannedBuild)}
-
-
-def of_result(result: Result) -> dict[str, Any]:
-    built, audited = result.built or Built(), result.audited or Audited()
-    return {
-        "subject": result.subject,
-        "status": result.status,
-        "evidence": result.evidence,
-        "findings": [asdict(each) for each in result.findings],
-        "cases": [asdict(case) | {"log": log_name(result, case)} for case in result.cases],
-        "workloads": [each.model_dump(mode="json") for each in result.workloads],
-        "targets": [of_target(target) for target in result.targets],
-        "builds": [of_build(each) for each in built.builds],
-        "components": [asdict(each) for each in built.components],
-        "repairs": [
-            {"recipe": recipe, "cures": each.cures, "why": each.why, "targets": each.targets}
-            for recipe, each in built.repairs
-        ],
-        "limits": [each.model_dump() for each in built.limits],
-        "libraries": [asdict(each) for each in result.tested.coverage],
-        "cards": [asdict(each) for each in audited.cards],
-        "unjudged": audited.unjudged,
-        "packages": result.packages,
-        "artifacts": [asdict(each) for each in result.artifacts],
-        **({"error": {"message": result.error}} if result.error else {}),
-        **({} if result.changes is None else {"changes": result.changes}),
-        **(_of_slimmed(result.slimmed) if result.slimmed else {}),
-    }
-
-
-def _of_slimmed(slimmed: Slimmed) -> dict[str, Any]:
-    return {
-        "sizes": {"before": slimmed.before, "after": slimmed.after},
-        "slimmed": asdict(slimmed) | {"out": slimmed.out and str(slimmed.out)},
-    }
-
-
-def size_rows(report: Report) -> list[tuple[str, str, str, str]]:
-    """Return the table of a slimmed subject's sizes."""
-    rows = [*report["slimmed"]["libraries"], {"library": "total", **report["sizes"]}]
-    return [
-        (e["library"], decimal(e["before"]), decimal(e["after"]), f"{e['after'] / e['before']:.0%}")
-        for e in rows
-        if e["before"]
-    ]
+    def content(self) -> dict[str, Any]:
+        """Return the JSON document. It has no key for a section that does not apply."""
+        absent = {name for name, value in self if value is None}
+        return self.model_dump(mode="json", by_alias=True, exclude=absent)

@@ -22,7 +22,9 @@ from rocsmith.formats.tree import below, is_folder, remove
 from rocsmith.release import manifest
 from rocsmith.report import document, takeover
 from rocsmith.report.changes import Baseline, changes
+from rocsmith.report.document import Report
 from rocsmith.report.junit import junit
+from rocsmith.report.logs import free_log_path
 from rocsmith.report.markdown import markdown
 from rocsmith.report.ownership import Entry, Kind, OwnFiles, content_of
 from rocsmith.report.page import page
@@ -30,13 +32,14 @@ from rocsmith.report.takeover import PREVIOUS, RECORDS, REPORT, REPORTS
 from rocsmith.results.delivery import OutputFile
 from rocsmith.results.result import Result
 
-_LINES_KEPT, _LONGEST_LINE = 80, 500
+_LINES_KEPT = 80
+_LONGEST_LINE = 500
 _UNFINISHED = "The command did not finish."
 
 
 @dataclass(frozen=True)
 class DefaultFolder:
-    """A folder that the user did not name. While it is in use, NAME-2 stands in, and so on."""
+    """An output folder that the user did not name. If it is busy, NAME-2 is used, and so on."""
 
     path: Path
 
@@ -45,11 +48,12 @@ class DefaultFolder:
 
 
 class OutputFolder:
-    """Holds a folder for one command, and is the only one to write there."""
+    """An output folder that is locked for one command. Nothing else writes there."""
 
     def __init__(self, path: Path, subject: str, inputs: Iterable[Path], *, is_release: bool):
         self.path = path
-        self._subject, self._is_release = subject, is_release
+        self._subject = subject
+        self._is_release = is_release
         self._files = OwnFiles(path, inputs)
         self._baseline: Baseline | None = None
         self._has_result = False
@@ -67,8 +71,7 @@ class OutputFolder:
     ) -> Iterator[Self]:
         """Lock a folder. Until the block writes its result, the reports say "error".
 
-        A release replaces the release that is there if it passes, and otherwise moves that one to
-        PREVIOUS.
+        A release that passes replaces the one in the folder. One that fails moves it to PREVIOUS.
         """
         with _locked(out) as path:
             folder = cls(path, subject, inputs, is_release=is_release)
@@ -79,7 +82,7 @@ class OutputFolder:
                 folder._stopped(error.message if isinstance(error, RocsmithError) else _UNFINISHED)
                 raise
             finally:
-                with suppress(OSError):  # The list on the disk is true already, only longer.
+                with suppress(OSError):  # The saved list is still right if this fails.
                     folder._files.tidy()
 
     def write(self, result: Result) -> Result:
@@ -93,17 +96,19 @@ class OutputFolder:
         """Write a release. The earlier one stays whole until every file has been copied."""
         result = replace(result, artifacts=tuple(file.artifact for file in files))
         with self._files.staging() as staged:
-            return self._write(result, self._copies(cache, files, Kind.ARTIFACT, staged), staged)
+            copies = self._copies(cache, files, kind=Kind.ARTIFACT, staged=staged)
+            return self._write(result, copies, staged)
 
     def add_database(self, cache: ResultCache, file: OutputFile) -> None:
         with self._files.staging() as staged:
-            self._files.put(self._copies(cache, [file], Kind.DATABASE, staged))
+            self._files.put(self._copies(cache, [file], kind=Kind.DATABASE, staged=staged))
 
     @contextmanager
     def program_output(self, names: Sequence[str]) -> Iterator[list[Path]]:
-        """Yield an empty folder for each name. What it has at the end replaces the earlier run's.
+        """Yield an empty folder for each name, for a program to write to.
 
-        The programs never write to the folders of these names, so they cannot harm a file there.
+        They are staging folders, so a program cannot harm a file in the output folder. When the
+        block ends, their files replace those that an earlier run left under the same names.
         """
         files = self._files
         for name in names:
@@ -127,6 +132,7 @@ class OutputFolder:
             files.put(dict(_written_by_programs(staged, names)))
 
     def _begin(self, baseline: Path | None, *, is_default: bool) -> None:
+        """Take the folder over, and replace its reports with ones that say "error"."""
         files = self._files
         if not files.has_list or (not files.own(REPORT) and takeover.has_report(self.path)):
             files.adopt(takeover.files_in(self.path, is_default=is_default))
@@ -138,11 +144,14 @@ class OutputFolder:
         with _unwritable_is_refused(self.path):
             self._retire_reports()
             files.tidy()
-            files.require_free((*REPORTS, *(RECORDS if self._is_release else ())))
-            self._write_reports(_error(self._subject, _UNFINISHED), {}, Kind.REPORT)
+            files.require_free(self._reserved_names())
+            self._write_reports(Report.of_error(self._subject, _UNFINISHED), logs={})
+
+    def _reserved_names(self) -> tuple[str, ...]:
+        return (*REPORTS, *RECORDS) if self._is_release else REPORTS
 
     def _retire_reports(self) -> None:
-        """Take the earlier reports away, which works on a full disk too. A release's are kept."""
+        """Remove the earlier reports, even on a full disk. Those of a release move to PREVIOUS."""
         entries = filter(None, map(self._files.own, REPORTS))
         of_release = [entry.name for entry in entries if entry.kind is Kind.RELEASE_REPORT]
         with suppress(OSError, UsageError):
@@ -151,18 +160,21 @@ class OutputFolder:
         self._files.remove(REPORTS)
 
     def _stopped(self, message: str) -> None:
-        """Say why the command has no result. A folder that is only the user's is left as it is."""
+        """Write reports that say why the command has no result.
+
+        A folder is left alone if rocsmith never wrote there and the user has a file in the way.
+        """
         if self._has_result:
             return
         with suppress(OSError, UsageError):
             self._retire_reports()
-            names = (*REPORTS, *(RECORDS if self._is_release else ()))
-            if self._files.has_list or not any(map(self._files.obstacle, names)):
+            if self._files.has_list or not any(map(self._files.obstacle, self._reserved_names())):
                 self._set_release_aside()
-                self._write_reports(_error(self._subject, message), {}, Kind.REPORT, spare=True)
+                report = Report.of_error(self._subject, message)
+                self._write_reports(report, logs={}, skip_taken=True)
 
     def _copies(
-        self, cache: ResultCache, files: Sequence[OutputFile], kind: Kind, staged: Path
+        self, cache: ResultCache, files: Sequence[OutputFile], *, kind: Kind, staged: Path
     ) -> dict[Entry, Path]:
         """Copy the files that the folder does not have yet into `staged`."""
         copies = {}
@@ -175,45 +187,52 @@ class OutputFolder:
 
     def _write(self, result: Result, copies: Mapping[Entry, Path], staged: Path) -> Result:
         files = self._files
-        result = document.with_logs_moved(replace(result, out=self.path), files.is_input)
-        if self._baseline:
-            result = replace(result, changes=changes(self._baseline, document.of_result(result)))
-        logs = {document.log_name(result, case): case.log for case in result.cases}
+        log_paths = tuple(free_log_path(case, is_taken=files.is_input) for case in result.cases)
+        result = _compared(replace(result, out=self.path, log_paths=log_paths), self._baseline)
+        logs = {path: case.log for path, case in zip(log_paths, result.cases, strict=True)}
         is_released = self._is_release and bool(result.artifacts)
         log_kind = Kind.RELEASE_LOG if is_released else Kind.LOG
         files.put({**_staged(logs, log_kind, staged), **copies})
-        stale = files.named(Kind.LOG, *([Kind.RELEASE_LOG] if self._is_release else []))
+        stale = files.named(Kind.LOG)
+        if self._is_release:
+            stale += files.named(Kind.RELEASE_LOG)
         if is_released:
             stale += files.named(Kind.ARTIFACT, Kind.PREVIOUS)
         files.remove(set(stale) - logs.keys() - {artifact.path for artifact in result.artifacts})
         if not is_released:
             self._set_release_aside()
         report_kind = Kind.RELEASE_REPORT if is_released else Kind.REPORT
-        self._write_reports(document.of_result(result), logs, report_kind)
+        self._write_reports(Report.of(result), logs=logs, kind=report_kind)
         self._has_result = True
         return result
 
     def _set_release_aside(self) -> None:
+        """Move the artifacts of the earlier release to PREVIOUS."""
         if not (self._is_release and self._files.own(manifest.NAME)):
             return
-        # The manifest comes last, so that the next release goes on after a kill.
+        # The manifest moves last, so that after a kill the next release finishes the move.
         names = sorted(self._files.named(Kind.ARTIFACT), key=lambda name: name == manifest.NAME)
-        with suppress(OSError, UsageError):  # The user has something of that name.
+        with suppress(OSError, UsageError):  # A file of the user's is in the way.
             self._files.move(names, PREVIOUS, Kind.PREVIOUS)
             progress.note(f"The earlier release is now in {self.path / PREVIOUS}.")
 
     def _write_reports(
-        self, report: document.Report, logs: Mapping[str, str], kind: Kind, *, spare: bool = False
+        self,
+        report: Report,
+        *,
+        logs: Mapping[str, str],
+        kind: Kind = Kind.REPORT,
+        skip_taken: bool = False,
     ) -> None:
-        """With `spare`, a report whose name is taken is left out."""
+        """Write the four reports. With `skip_taken`, leave out any whose name is taken."""
         endings = {name: _ending(log) for name, log in logs.items()}
         texts = {
             "junit.xml": junit(report, endings),
             "summary.md": markdown(report),
             "report.html": page(report, endings),
-            REPORT: document.dumps(report),
+            REPORT: document.dumps(report.content()),
         }
-        if spare:
+        if skip_taken:
             texts = {name: text for name, text in texts.items() if not self._files.obstacle(name)}
         with self._files.staging() as staged:
             self._files.put(_staged(texts, kind, staged))
@@ -223,12 +242,11 @@ class NoFolder:
     """Stands in for an OutputFolder when the caller wants no files."""
 
     def __init__(self, cache: ResultCache, baseline: Path | None) -> None:
-        self._cache, self._baseline = cache, Baseline.read(baseline) if baseline else None
+        self._cache = cache
+        self._baseline = Baseline.read(baseline) if baseline else None
 
     def write(self, result: Result) -> Result:
-        if not self._baseline:
-            return result
-        return replace(result, changes=changes(self._baseline, document.of_result(result)))
+        return _compared(result, self._baseline)
 
     @contextmanager
     def program_output(self, names: Sequence[str]) -> Iterator[list[Path]]:
@@ -257,7 +275,7 @@ def _unwritable_is_refused(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def _locked(out: Path | DefaultFolder) -> Iterator[Path]:
-    """Make a folder, and yield its path while no other command has it."""
+    """Make a folder and lock it for the block. Yield its path."""
     for number in itertools.count(1):
         path = Path(out) if number == 1 else Path(f"{os.fspath(out)}-{number}")
         with _unwritable_is_refused(path):
@@ -287,6 +305,7 @@ def _lock(descriptor: int, path: Path) -> bool:
 
 
 def _staged(texts: Mapping[str, str], kind: Kind, folder: Path) -> dict[Entry, Path]:
+    """Write texts into a staging folder, and return each one's entry and file."""
     files = {}
     for name, text in texts.items():
         (file := folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -303,11 +322,15 @@ def _written_by_programs(staged: Path, names: Iterable[str]) -> Iterator[tuple[E
             path.chmod(path.stat().st_mode | (stat.S_IRWXU if path.is_dir() else stat.S_IRUSR))
         yield Entry(name, Kind.PROGRAM_OUTPUT, content_of(path)), path
         if is_folder(path):
-            yield from _written_by_programs(staged, [f"{name}/{c.name}" for c in path.iterdir()])
+            children = [f"{name}/{child.name}" for child in path.iterdir()]
+            yield from _written_by_programs(staged, children)
 
 
-def _error(subject: str, message: str) -> document.Report:
-    return document.of_result(Result(subject, error=message)) | {"status": "error"}
+def _compared(result: Result, baseline: Baseline | None) -> Result:
+    """Add what has changed since the baseline, if there is one."""
+    if baseline is None:
+        return result
+    return replace(result, changes=changes(baseline, Report.of(result)))
 
 
 def _ending(log: str) -> str:

@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from rocsmith.report.document import Report, title_of
+from rocsmith.findings import Finding
+from rocsmith.report.document import Report
+from rocsmith.report.layout import title_of
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def junit(report: Report, logs: Mapping[str, str]) -> str:
+    """Return the XML. `logs` has the end of each log, by its path."""
     suites: dict[str, list[Element]] = {}
     for suite, test in _tests(report, logs):
         suites.setdefault(suite, []).append(test)
-    top = Element("testsuites", name=f"rocsmith {report['subject']}")
+    top = Element("testsuites", name=f"rocsmith {report.subject}")
     for name, tests in suites.items():
         SubElement(top, "testsuite", _counts(tests), name=name).extend(tests)
     top.attrib |= _counts([test for tests in suites.values() for test in tests])
@@ -31,30 +33,31 @@ def _counts(tests: list[Element]) -> dict[str, str]:
 
 
 def _tests(report: Report, logs: Mapping[str, str]) -> Iterator[tuple[str, Element]]:
-    for case in report["cases"]:
-        test = Element("testcase", classname=case["device"], name=title_of(case))
-        SubElement(
-            SubElement(test, "properties"), "property", name="evidence", value=case["evidence"]
-        )
-        if case["status"] == "fail":
-            _fail(test, case["findings"][0])
-            SubElement(test, "system-out").text = logs[case["log"]]
-        elif case["status"] != "pass":
-            SubElement(test, "skipped", message=f"{case['status']}: {case['reason']}")
-        yield case["device"], test
-    in_cases = {each["message"] for case in report["cases"] for each in case["findings"]}
-    for found in report["findings"]:
-        if found["severity"] == "error" and found["message"] not in in_cases:
-            test = Element("testcase", classname=found["target"] or "subject", name=found["code"])
-            _fail(test, found)
-            yield found["target"] or "subject", test
-    if error := report.get("error"):
+    """Yield (suite, test) for each case, and for each error that belongs to no case."""
+    for case in report.cases:
+        test = Element("testcase", classname=case.device, name=title_of(case))
+        properties = SubElement(test, "properties")
+        SubElement(properties, "property", name="evidence", value=case.evidence)
+        if case.status == "fail":
+            _add_failure(test, case.findings[0])
+            SubElement(test, "system-out").text = logs[case.log]
+        elif case.status != "pass":
+            SubElement(test, "skipped", message=f"{case.status}: {case.reason}")
+        yield case.device, test
+    in_cases = {finding.message for case in report.cases for finding in case.findings}
+    for finding in report.findings:
+        if finding.severity == "error" and finding.message not in in_cases:
+            suite = finding.target or "subject"
+            test = Element("testcase", classname=suite, name=finding.code)
+            _add_failure(test, finding)
+            yield suite, test
+    if report.error:
         test = Element("testcase", classname="subject", name="build")
-        text = error["message"]
+        text = report.error.message
         SubElement(test, "error", message=text.partition("\n")[0]).text = text
         yield "subject", test
 
 
-def _fail(test: Element, found: Mapping[str, Any]) -> None:
-    failure = SubElement(test, "failure", type=found["code"], message=found["message"])
-    failure.text = f"{found['message']}\n{found['fix']}"
+def _add_failure(test: Element, finding: Finding) -> None:
+    failure = SubElement(test, "failure", type=finding.code, message=finding.message)
+    failure.text = f"{finding.message}\n{finding.fix}"

@@ -10,8 +10,10 @@ from rocsmith.spec.targets import Target
 
 
 def shards(stack: str, groups: Sequence[Sequence[Target]]) -> list[dict[str, str]]:
+    """Return the variables of each shard's job."""
     return [
-        {"name": each[0].name, "stack": stack, "gfx": ",".join(map(str, each))} for each in groups
+        {"name": group[0].name, "stack": stack, "gfx": ",".join(map(str, group))}
+        for group in groups
     ]
 
 
@@ -19,11 +21,13 @@ def content(system: str, listed: list[dict[str, str]]) -> dict[str, Any]:
     """Return a job matrix for GitHub, or for GitLab a job that extends the pipeline's .shard."""
     if system == "github":
         return {"include": listed}
-    variables = [{f"SHARD_{key.upper()}": value for key, value in each.items()} for each in listed]
+    variables = [
+        {f"SHARD_{key.upper()}": value for key, value in shard.items()} for shard in listed
+    ]
     return {"shard": {"extends": ".shard", "parallel": {"matrix": variables}}}
 
 
 def text(system: str, matrix: dict[str, Any]) -> str:
-    return (
-        f"{json.dumps(matrix)}\n" if system == "github" else yaml.safe_dump(matrix, sort_keys=False)
-    )
+    if system == "github":
+        return f"{json.dumps(matrix)}\n"
+    return yaml.safe_dump(matrix, sort_keys=False)

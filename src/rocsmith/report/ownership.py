@@ -26,6 +26,8 @@ _FOLDER = "folder"
 
 
 class Kind(StrEnum):
+    """What a file is for, which decides the commands that may remove it."""
+
     REPORT = "report"
     LOG = "log"
     PROGRAM_OUTPUT = "program-output"
@@ -55,12 +57,15 @@ def content_of(path: Path) -> str:
 
 
 class OwnFiles:
+    """The files that rocsmith wrote in one folder. It replaces and removes no others."""
+
     def __init__(self, top: Path, inputs: Iterable[Path] = ()) -> None:
         """`inputs` are the files and folders that the command reads. None of them is changed."""
         self.top = top
         real = Path(os.path.realpath(top))
         named = {Path(os.path.realpath(path)) for path in inputs if os.path.lexists(path)}
         self._inputs = [path.relative_to(real) for path in named if real in path.parents]
+        # By name and then by content. While a file is being replaced, both contents are listed.
         self._entries: dict[str, dict[str, Entry]] = {}
         self._saved: str | None = None
         with suppress(OSError, ValueError, LookupError, TypeError):
@@ -111,6 +116,7 @@ class OwnFiles:
         return name if self.is_input(name) or not self.own(name) else None
 
     def require_free(self, names: Iterable[str]) -> None:
+        """Raise UsageError if writing one of the names would replace an input or a user's file."""
         obstacles = list(dict.fromkeys(filter(None, map(self.obstacle, names))))
         if inputs := [name for name in obstacles if self.is_input(name)]:
             message = f"The command would replace its own input {some(inputs)} in {self.top}."
@@ -153,7 +159,7 @@ class OwnFiles:
             self._entries[entry.name] = {entry.content: entry}
 
     def move(self, names: Iterable[str], folder: str, kind: Kind) -> None:
-        """Move those of the files that are rocsmith's, and no inputs, into a subfolder."""
+        """Move files into a subfolder. Inputs, and files that are not rocsmith's, stay."""
         entries = [self.own(name) for name in names if not self.is_input(name)]
         self.put(
             {
@@ -164,7 +170,7 @@ class OwnFiles:
         )
 
     def remove(self, names: Collection[str]) -> None:
-        """Remove those of the files that are rocsmith's, and no inputs, with emptied folders."""
+        """Remove files and the folders that this empties. Inputs and others' files stay."""
         for name in sorted(names, reverse=True):
             if self.is_input(name) or not self.own(name):
                 continue
@@ -173,11 +179,12 @@ class OwnFiles:
                 path.unlink()
             emptied = [path] if is_folder(path) else []
             emptied += [self.top / parent for parent in Path(name).parents[:-1]]
-            with suppress(OSError):  # The first folder that has something else stays.
+            with suppress(OSError):  # Stop at the first folder that is not empty.
                 for folder in emptied:
                     folder.rmdir()
 
     def save(self) -> None:
+        """Write the list, if it has changed."""
         rows = [
             {"name": entry.name, "kind": entry.kind, "content": entry.content}
             for _, versions in sorted(self._entries.items())

@@ -9,14 +9,18 @@ from typing import TYPE_CHECKING
 from rich.filesize import decimal
 
 from rocsmith.findings import shared_advice
-from rocsmith.report.document import SIZE_HEADERS, Report, by_code, size_rows, title_of
+from rocsmith.report.document import Report
+from rocsmith.report.layout import SIZE_HEADERS, by_code, size_rows, title_of
 from rocsmith.report.terminal import escaped
+from rocsmith.results.cases import Case
 
 if TYPE_CHECKING:
     import jinja2
 
 _MOST_ROWS = 25
 """A longer table starts folded."""
+_Grid = dict[str, dict[str, tuple[int, Case]]]
+"""Each case with its number in the report, by its title and then by its device."""
 
 
 @functools.cache
@@ -25,37 +29,46 @@ def _template() -> "jinja2.Template":
 
     source = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
     template: jinja2.Template = jinja2.Template(
-        source, autoescape=True, trim_blocks=True, lstrip_blocks=True, optimized=False
+        source,
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        optimized=False,
+        undefined=jinja2.StrictUndefined,
     )
     return template
 
 
 def page(report: Report, logs: Mapping[str, str]) -> str:
-    grid: dict[str, dict[str, tuple[int, Report]]] = {}
-    for number, case in enumerate(report["cases"]):
-        grid.setdefault(title_of(case), {})[case["device"]] = number, case
-    troubled = {
-        k: row for k, row in grid.items() if any(c["status"] != "pass" for _, c in row.values())
-    }
-    grids = {"Workloads": grid}
-    if len(grid) > _MOST_ROWS:
-        rest = {title: row for title, row in grid.items() if title not in troubled}
-        grids = {
-            "Workloads that did not pass": troubled,
-            "Other workloads" if troubled else "Workloads": rest,
-        }
+    """Return the HTML. `logs` has the end of each log, by its path."""
     text = _template().render(
         report=report,
         logs=logs,
-        grids=[each for each in grids.items() if each[1]],
+        grids=[(heading, grid) for heading, grid in _grids(report).items() if grid],
         most_rows=_MOST_ROWS,
-        sizes=size_rows(report) if "slimmed" in report else (),
+        sizes=size_rows(report.slimmed) if report.slimmed else (),
         size_headers=SIZE_HEADERS,
-        devices=list(dict.fromkeys(case["device"] for case in report["cases"])),
-        counts=Counter(case["status"] for case in report["cases"]),
-        findings=by_code(report),
+        devices=list(dict.fromkeys(case.device for case in report.cases)),
+        counts=Counter(case.status for case in report.cases),
+        findings=by_code(report.findings),
         shared_advice=shared_advice,
         title_of=title_of,
         decimal=decimal,
     )
     return escaped(text)
+
+
+def _grids(report: Report) -> dict[str, _Grid]:
+    """Return the grids of cases by their headings. A long one is split to show failures first."""
+    grid: _Grid = {}
+    for number, case in enumerate(report.cases):
+        grid.setdefault(title_of(case), {})[case.device] = number, case
+    not_passed = {
+        title: row
+        for title, row in grid.items()
+        if any(case.status != "pass" for _, case in row.values())
+    }
+    if len(grid) <= _MOST_ROWS or not not_passed:
+        return {"Workloads": grid}
+    passed = {title: row for title, row in grid.items() if title not in not_passed}
+    return {"Workloads that did not pass": not_passed, "Other workloads": passed}

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core.core_schema import ModelSchema
 
-from rocsmith.report.shape import ReportFile
+from rocsmith.report.document import Report
 from rocsmith.spec.document import Model
 from rocsmith.spec.recipe import Recipe
 from rocsmith.spec.stack import Image, Stack
@@ -23,7 +23,7 @@ from rocsmith.spec.workloads import WorkloadList
 MODELS: dict[str, type[BaseModel]] = {
     "image": Image,
     "recipe": Recipe,
-    "report": ReportFile,
+    "report": Report,
     "stack": Stack,
     "targets": Targets,
     "workloads": WorkloadList,
@@ -31,11 +31,15 @@ MODELS: dict[str, type[BaseModel]] = {
 
 
 class _Described(GenerateJsonSchema):
-    """Adds the docstrings of attributes. pydantic would read them at each start of rocsmith."""
+    """Adds the docstrings of attributes as descriptions.
+
+    pydantic's own option for that would parse the source at each start of rocsmith.
+    """
 
     def model_schema(self, schema: ModelSchema) -> JsonSchemaValue:
-        made, model = super().model_schema(schema), schema["cls"]
-        for cls in (each for each in reversed(model.__mro__) if issubclass(each, Model)):
+        made = super().model_schema(schema)
+        model = schema["cls"]
+        for cls in (base for base in reversed(model.__mro__) if issubclass(base, Model)):
             for name, text in _docstrings(cls):
                 made["properties"][model.model_fields[name].alias or name]["description"] = text
         return made
@@ -52,10 +56,9 @@ def _schema(model: type[BaseModel]) -> JsonSchemaValue:
     made = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     schema: JsonSchemaValue = made | model.model_json_schema(schema_generator=_Described)
     if model is Stack:
-        # What a stack leaves out comes from the one that it is based on.
-        release, root = (
-            {"required": schema["$defs"][each].pop("required")} for each in ("Release", "Request")
-        )
+        # A stack with `based_on` inherits keys, so they are required only of other stacks.
+        release = {"required": schema["$defs"]["Release"].pop("required")}
+        root = {"required": schema["$defs"]["Request"].pop("required")}
         schema["if"] = {"required": ["based_on"]}
         schema["else"] = {
             "properties": {"release": release, "roots": {"additionalProperties": root}}

@@ -27,7 +27,8 @@ class _Bytes(TextColumn):
 
 class TerminalProgress(Listener):
     def __init__(self, *, verbose: bool = False) -> None:
-        self._verbose, self._done, self._total = verbose, 0, 0
+        self._verbose = verbose
+        self._done = self._total = 0
         self._screen = screen = console(stderr=True)
         title = TextColumn("{task.description}", markup=False)
         columns = (SpinnerColumn(), title, BarColumn(20), _Bytes(""), TimeElapsedColumn())
@@ -51,9 +52,11 @@ class TerminalProgress(Listener):
 
     @contextmanager
     def step(self, title: str, total_bytes: int | None) -> Iterator[progress.Advance]:
-        live, total, title = self._live, total_bytes, escaped(title)
+        live, total = self._live, total_bytes
+        title = escaped(title)
         with self._changing:
-            started, task = time.monotonic(), live.add_task(title + self._position(), total=total)
+            started = time.monotonic()
+            task = live.add_task(title + self._position(), total=total)
             live.start()
         done = marks = 0
 
@@ -73,13 +76,13 @@ class TerminalProgress(Listener):
         finally:
             with self._changing:
                 live.remove_task(task)
-                # Between steps the terminal is free, as `rocsmith shell` needs.
+                # Release the terminal between steps, because `rocsmith shell` needs it.
                 if not live.tasks and not live.disable:
                     live.stop()
 
     @contextmanager
     def _heartbeat(self, title: str, started: float) -> Iterator[None]:
-        """CI systems end a job that is silent for long."""
+        """Print a line now and then during a step, because CI systems end a silent job."""
         ended = threading.Event()
 
         def beat() -> None:

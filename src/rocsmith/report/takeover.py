@@ -1,4 +1,4 @@
-"""Finding rocsmith's files in a folder that has no list of them, as earlier versions left it."""
+"""Finding rocsmith's files in an output folder from a version that kept no list of them."""
 
 import json
 import re
@@ -26,7 +26,8 @@ _RECORD_STARTS = {
     manifest.NAME: rb'\{\s*"format": \d+,\s*"rocsmith"',
     manifest.SUMS: rb"(?s:.*)\w{64}  rocsmith-\S+\.recipes\.tar\n",
 }
-REPORTS, RECORDS = tuple(_REPORT_STARTS), tuple(_RECORD_STARTS)
+REPORTS = tuple(_REPORT_STARTS)
+RECORDS = tuple(_RECORD_STARTS)
 _START_BYTES = 1 << 18
 _DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError)
 
@@ -52,7 +53,9 @@ def files_in(folder: Path, *, is_default: bool) -> list[Entry]:
 
 
 def _recorded(folder: Path) -> Iterator[Entry]:
-    report, log_kind, report_kind = _document(folder / REPORT), Kind.LOG, Kind.REPORT
+    """Yield a folder's reports and records, and the artifacts and logs that they name."""
+    report = _document(folder / REPORT)
+    log_kind, report_kind = Kind.LOG, Kind.REPORT
     for document in (report, _document(folder / manifest.NAME)):
         with suppress(*_DAMAGE):
             for artifact in document["artifacts"]:
@@ -70,7 +73,10 @@ def _recorded(folder: Path) -> Iterator[Entry]:
 
 
 def _program_output(folder: Path, *, is_default: bool) -> Iterator[Entry]:
-    """`run` emptied a target's folder first, and wrote its report last."""
+    """Yield the files that an earlier `run` kept from its programs.
+
+    It emptied each target's folder first and wrote its report last, so newer files are the user's.
+    """
     report = _document(folder / REPORT)
     tops = []
     if is_default and report:
@@ -85,6 +91,7 @@ def _program_output(folder: Path, *, is_default: bool) -> Iterator[Entry]:
 
 
 def _document(file: Path) -> dict[str, Any]:
+    """Return the content of a report or a manifest, or nothing if rocsmith did not write it."""
     with suppress(*_DAMAGE):
         if _looks_like_ours(file):
             return dict(json.loads(file.read_bytes()))

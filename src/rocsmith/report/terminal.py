@@ -15,7 +15,8 @@ from rich.text import Text
 
 from rocsmith.errors import RocsmithError
 from rocsmith.findings import catalogue, shared_advice
-from rocsmith.report import document
+from rocsmith.report.layout import SIZE_HEADERS, size_rows
+from rocsmith.report.logs import log_paths
 from rocsmith.results.cases import Case
 from rocsmith.results.coverage import Coverage
 from rocsmith.results.result import UNTESTED, Result
@@ -71,32 +72,35 @@ def error(failure: RocsmithError) -> None:
 
 
 def result(shown: Result) -> None:
-    out, built, coverage = shown.out, shown.built or Built(), shown.tested.coverage
+    """Print a whole result: its cases, findings and artifacts, and last the verdict."""
+    out = shown.out
+    built = shown.built or Built()
     if UNTESTED in shown.evidence:
         line(f"{UNTESTED}\n")
     if shown.cases:
         _cases(shown.cases)
         _kernels(shown.cases)
     if programs := [case for case in shown.cases if case.is_program and not built.builds]:
-        _programs(shown, programs, out)
-    elif coverage:
+        _programs(shown, programs)
+    elif shown.tested.coverage:
         line()
         rows = (
-            each
-            for each in coverage
-            if each.targets or each.partial or each.tensile is not None or shown.cases
+            row
+            for row in shown.tested.coverage
+            if row.targets or row.partial or row.tensile is not None or shown.cases
         )
         table(("Library", "Checked", "Has code for", "Has Tensile files for"), map(_coverage, rows))
     _cards(shown.audited or Audited())
     _reasons(shown)
-    _findings(shown, out)
+    _findings(shown)
     _slimmed(shown)
     if built.builds:
         new = sum(not build.cached for build in built.builds)
         line(f"\nRecipe builds: {new} new, {len(built.builds) - new} from the cache.")
     if shown.artifacts and out:
         line()
-        table(("Artifact", "Size"), ((out / a.path, decimal(a.size)) for a in shown.artifacts))
+        sizes = ((out / artifact.path, decimal(artifact.size)) for artifact in shown.artifacts)
+        table(("Artifact", "Size"), sizes)
         if shown.precompiled:
             folder = shown.precompiled.folder
             line(f"Install into {folder}, and remove any other .kdb for the same target.")
@@ -108,11 +112,12 @@ def result(shown: Result) -> None:
 
 
 def _cases(cases: Sequence[Case]) -> None:
-    """A long table has one row for all the passes of a target. --json lists every case."""
+    """Print the table of cases. In a long one, the passes of each target share a row."""
     if len(cases) > _CASES_SHOWN:
         passes = Counter((case.device, case.evidence) for case in cases if case.status == "pass")
         if passes:
-            table(("Target", "Evidence", "Cases passed"), ((*key, n) for key, n in passes.items()))
+            rows = ((device, evidence, count) for (device, evidence), count in passes.items())
+            table(("Target", "Evidence", "Cases passed"), rows)
             line()
         cases = [case for case in cases if case.status != "pass"]
     if cases:
@@ -120,33 +125,39 @@ def _cases(cases: Sequence[Case]) -> None:
         table((*headers, "Finding"), map(_row, cases))
 
 
-def _programs(shown: Result, cases: Sequence[Case], out: Path | None) -> None:
+def _programs(shown: Result, cases: Sequence[Case]) -> None:
     """Say what each program did. --json lists its kernels."""
     if shown.tested.coverage:
         line()
-        rows = ((each.path, each.checked, " ".join(each.targets)) for each in shown.tested.coverage)
+        rows = ((row.path, row.checked, " ".join(row.targets)) for row in shown.tested.coverage)
         table(("Library", "Checked", "Has code for"), rows)
     for case in cases:
         ended = "no end" if case.exit_status is None else f"exit status {case.exit_status}"
-        compiled = Counter(each.by for each in case.compiled)
+        compiled = Counter(kernel.by for kernel in case.compiled)
         sources = ", ".join(f"{count} for {name}" for name, count in compiled.items()) or "none"
         line(f"\n{case.device}  {case.workload}: {ended}")
         line(f"  Kernels launched: {len(case.kernels)}. Sources compiled: {sources}.")
-        if out:
-            line(f"  Output: {out / document.log_name(shown, case)}")
+        if log := _log_file(shown, case):
+            line(f"  Output: {log}")
     if shown.workloads and len(cases) == len(shown.cases):
-        line(f"\nWorkloads given to MIOpen: {some(each.name for each in shown.workloads)}.")
+        names = some(workload.name for workload in shown.workloads)
+        line(f"\nWorkloads given to MIOpen: {names}.")
+
+
+def _log_file(shown: Result, case: Case) -> Path | None:
+    """Return the file that a case's log was written to, if any."""
+    return shown.out / log_paths(shown)[shown.cases.index(case)] if shown.out else None
 
 
 def _slimmed(shown: Result) -> None:
     if not (slimmed := shown.slimmed):
         return
     line()
-    table(document.SIZE_HEADERS, document.size_rows(document.of_result(shown)))
+    table(SIZE_HEADERS, size_rows(slimmed))
     if slimmed.kept:
         line("\nKept, as slim does not understand them:")
-    for each in slimmed.kept:
-        line(f"  {each.folder}: {some(each.names)} ({each.why})")
+    for kept in slimmed.kept:
+        line(f"  {kept.folder}: {some(kept.names)} ({kept.why})")
     line(f"\nWrote {slimmed.out}." if slimmed.out else "\nNothing was written.")
 
 
@@ -164,6 +175,7 @@ def _cards(audited: Audited) -> None:
 
 
 def _reasons(shown: Result) -> None:
+    """Print why cases were not run or are known limits. Cases with one reason share it."""
     limits = shown.built.limits if shown.built else ()
     alike: dict[tuple[str, str, str], list[str]] = {}
     for case in shown.cases:
@@ -177,30 +189,30 @@ def _reasons(shown: Result) -> None:
 
 
 def _kernels(cases: Sequence[Case]) -> None:
-    """List each kernel that was executed once. --json has them by case."""
+    """Print one row for each kernel that was executed, whichever cases launched it."""
     launches: Counter[str] = Counter()
     for use in (use for case in cases for use in case.kernels if use.how == "executed"):
-        launches[
-            "Tensile's GEMM kernels" if use.name.startswith("Cijk_") else use.name[:_NAME_WIDTH]
-        ] += use.launches
+        name = "Tensile's GEMM kernels" if use.name.startswith("Cijk_") else use.name[:_NAME_WIDTH]
+        launches[name] += use.launches
     if launches:
         line()
         table(("Executed on the CPU", "Launches"), launches.items())
-    if compared := [each for case in cases for each in case.comparisons]:
-        solvers = ", ".join(dict.fromkeys(each.solver for each in compared))
-        line(f"\nCompared with NumPy: {solvers}.")
+    solvers = dict.fromkeys(compared.solver for case in cases for compared in case.comparisons)
+    if solvers:
+        line(f"\nCompared with NumPy: {', '.join(solvers)}.")
 
 
 def _summary(shown: Result) -> str:
     statuses = Counter(case.status for case in shown.cases)
     parts = [f"{count} {status}" for status, count in statuses.items()]
     for severity in ("error", "warning"):
-        count = len({each.code for each in shown.findings if each.severity == severity})
-        parts += [f"{count} {'kinds' if count > 1 else 'kind'} of {severity}"] if count else []
-    checked = (
-        f" on {' '.join(map(str, shown.targets))}" if shown.targets and not shown.cases else ""
-    )
-    return (", ".join(parts) or "nothing wrong") + checked
+        codes = {finding.code for finding in shown.findings if finding.severity == severity}
+        if codes:
+            parts.append(f"{len(codes)} {'kinds' if len(codes) > 1 else 'kind'} of {severity}")
+    summary = ", ".join(parts) or "nothing wrong"
+    if shown.targets and not shown.cases:
+        summary += f" on {' '.join(map(str, shown.targets))}"
+    return summary
 
 
 def _coverage(row: Coverage) -> tuple[str, ...]:
@@ -217,30 +229,27 @@ def _row(case: Case) -> tuple[object, ...]:
     return case.device, case.workload, database, case.status, evidence, *counts, code
 
 
-def _findings(shown: Result, out: Path | None) -> None:
+def _findings(shown: Result) -> None:
     """Print each code once, with what was seen and where."""
-    for (severity, code, in_base), group in groupby(
-        shown.findings, attrgetter("severity", "code", "in_base")
-    ):
+    groups = groupby(shown.findings, attrgetter("severity", "code", "in_base"))
+    for (severity, code, in_base), group in groups:
         findings = list(group)
-        cases = [case for case in shown.cases if set(case.findings) & set(findings)]
-        targets = " ".join(dict.fromkeys(each.target for each in findings if each.target))
-        line(
-            Text.assemble(
-                "\n",
-                (severity, _STYLES.get(severity, "")),
-                f"  {code}  {targets}",
-                "  (in the base)" * in_base,
-            )
-        )
+        targets = " ".join(dict.fromkeys(finding.target for finding in findings if finding.target))
+        heading = Text.assemble("\n", styled(severity), f"  {code}  {targets}")
+        if in_base:
+            heading.append("  (in the base)")
+        line(heading)
         shown_count = 2 if in_base else _DETAILS_SHOWN
         cause = catalogue()[code].cause
-        details = list(dict.fromkeys(f.message.replace(f"{cause} ", "") for f in findings))
+        details = list(
+            dict.fromkeys(finding.message.replace(f"{cause} ", "") for finding in findings)
+        )
         for text in (cause, *details[:shown_count]):
             line(f"  {text}")
         if more := details[shown_count:]:
             line(f"  ... and {len(more)} more, which --json lists.")
-        for text in shared_advice(code, (each.fix for each in findings)):
+        for text in shared_advice(code, (finding.fix for finding in findings)):
             line(f"  {text}")
-        if cases and out:
-            line(f"  Log: {out / document.log_name(shown, cases[0])}")
+        cases = [case for case in shown.cases if set(case.findings) & set(findings)]
+        if cases and (log := _log_file(shown, cases[0])):
+            line(f"  Log: {log}")
