@@ -1,5 +1,6 @@
 """What users have stored with a released rocsmith still opens, and their commands still work."""
 
+import functools
 import json
 import os
 import shutil
@@ -9,20 +10,22 @@ from types import SimpleNamespace
 
 import pytest
 
-from rocsmith.formats.archives import unpack_tar
 from rocsmith.lock import model
+from rocsmith.report.changes import Baseline
 from tests.demo import write_demo
+from tests.history import FIRST, RELEASES, SECOND, checkout
 from tests.report.commands import QuickCommands
-from tests.support import OWN_LIST, REPORTS, TOP, rocsmith
+from tests.support import OWN_LIST, REPORTS, rocsmith
 
-RELEASED, FIRST_FORMAT_1 = "e0012ef", "cb74972"
 FORMATS = ("--gfx", "gfx90a,gfx1102", "--format", "deb,rpm,arch")
 LIST_OPTIONS = """
 import json
 from rocsmith.cli import main
 commands = {"": main} | {name: main.get_command(None, name) for name in main.list_commands(None)}
 print(json.dumps({
-    name: {flag: each.is_flag for each in command.params for flag in each.opts if flag[0] == "-"}
+    name: {
+        flag: option.is_flag for option in command.params for flag in option.opts if flag[0] == "-"
+    }
     for name, command in commands.items()
 }))
 """
@@ -41,21 +44,54 @@ with reporting(out := Path("out"), "old") as folder:
     case = Case("old", "gfx1102", "pass", device="gfx1102", is_program=True)
     folder.write(Result("old", cases=(case,)))
 """
-
-
-def checkout(commit, folder):
-    command = ["git", "archive", f"--output={folder / 'old.tar'}", commit]
-    if subprocess.run(command, cwd=TOP, capture_output=True, check=False).returncode:
-        pytest.skip("This checkout has no history.")
-    unpack_tar(folder / "old.tar", folder)
-    return folder
+WRITE_PROJECT = "import pathlib, tests.demo; tests.demo.write_demo(pathlib.Path('project'))"
+PRINT_REPORT = """
+from rocsmith.{module} import Result
+from rocsmith.report import document
+from rocsmith.smoke.cases import Case
+cases = (
+    Case("conv", "gfx1102", "pass", device="gfx1102"),
+    Case("conv", "gfx1102", "fail", "hardware", device="gfx1102"),
+)
+print(document.dumps(document.of_result(Result("old", cases=cases))))
+"""
+COMMANDS = [
+    "release --gfx gfx90a,gfx1102 --format deb --out {tmp} --baseline {out}",
+    "release --gfx gfx90a --format deb --shard --out {tmp}",
+    "release --gfx nothing",
+    "build --gfx gfx90a demo",
+    "plan --gfx gfx90a",
+    "plan --matrix gitlab",
+    "lock --check --offline",
+    "verify {out}",
+    "publish {out} --repo {tmp}",
+    "shell demo -c true",
+    "targets",
+    "doctor --offline",
+    "init {tmp}",
+    "completion bash",
+    "triage {log}",
+]
+SLOW_COMMANDS = [
+    "audit upstream:rocm-7.2 --gfx gfx1102",
+    "smoke upstream:rocm-7.2 --gfx gfx1102 --workload lstm --out {tmp}",
+    "precompile upstream:rocm-7.2 --gfx gfx1102 --workload pooling-max --out {tmp}",
+]
+every_release = pytest.mark.parametrize("commit", RELEASES)
+second_in_matrix = pytest.mark.parametrize(
+    "commit", [FIRST, pytest.param(SECOND, marks=pytest.mark.matrix)]
+)
 
 
 @pytest.fixture(scope="module")
-def old(tmp_path_factory):
-    """The variables with which Python runs the released rocsmith."""
-    top = checkout(RELEASED, tmp_path_factory.mktemp("released"))
-    return {"PYTHONPATH": f"{top / 'src'}:{top}"}
+def source_of(tmp_path_factory):
+    """Returns the folder that has a commit's files."""
+    return functools.cache(lambda commit: checkout(commit, tmp_path_factory.mktemp(commit)))
+
+
+def running(source):
+    """Return the variables with which Python runs the rocsmith in a folder."""
+    return {"PYTHONPATH": f"{source / 'src'}:{source}"}
 
 
 def python(script, env, cwd):
@@ -63,58 +99,62 @@ def python(script, env, cwd):
 
 
 @pytest.fixture(scope="module")
-def stored(old, services, tmp_path_factory):
-    """A project, its release and a repository, all made by the released rocsmith."""
-    top = tmp_path_factory.mktemp("stored")
-    python("import pathlib, tests.demo; tests.demo.write_demo(pathlib.Path('project'))", old, top)
-    project, out, repo = top / "project", top / "out", top / "repo"
-    assert rocsmith("release", *FORMATS, "--out", out, cwd=project, env=old).status == 0
-    assert rocsmith("publish", out, "--repo", repo, env=old).status == 0
-    return SimpleNamespace(project=project, out=out, repo=repo)
+def stored_by(source_of, services, tmp_path_factory):
+    """Returns a project, its release and a repository, all made by a commit's own code."""
+
+    @functools.cache
+    def stored_by(commit):
+        top = tmp_path_factory.mktemp("stored")
+        old = running(source_of(commit))
+        project, out, repo = top / "project", top / "out", top / "repo"
+        python(WRITE_PROJECT, env=old, cwd=top)
+        released = rocsmith("release", *FORMATS, "--out", out, cwd=project, env=old)
+        assert released.status == 0, released.stderr
+        published = rocsmith("publish", out, "--repo", repo, env=old)
+        assert published.status == 0, published.stderr
+        return SimpleNamespace(project=project, out=out, repo=repo)
+
+    return stored_by
+
+
+@pytest.fixture
+def stored(stored_by, commit):
+    return stored_by(commit)
 
 
 def keys(value, path=""):
+    """Return the path of every key in a JSON value, such as .cases.status."""
+    found = set()
     if isinstance(value, dict):
-        return {
-            k
-            for name, each in value.items()
-            for k in (f"{path}.{name}", *keys(each, f"{path}.{name}"))
-        }
-    return {key for each in value for key in keys(each, path)} if isinstance(value, list) else set()
+        for name, inner in value.items():
+            found |= {f"{path}.{name}", *keys(inner, f"{path}.{name}")}
+    elif isinstance(value, list):
+        for inner in value:
+            found |= keys(inner, path)
+    return found
 
 
-def test_every_command_and_flag_is_still_there(old, tmp_path):
-    before, now = (json.loads(python(LIST_OPTIONS, env, tmp_path)) for env in (old, {}))
-    assert (len(before), "run" in before, "run" in now) == (20, False, True)
+@pytest.mark.parametrize(("commit", "count"), [(FIRST, 20), (SECOND, 23)])
+def test_every_command_and_flag_is_still_there(source_of, tmp_path, commit, count):
+    before = json.loads(python(LIST_OPTIONS, env=running(source_of(commit)), cwd=tmp_path))
+    now = json.loads(python(LIST_OPTIONS, env={}, cwd=tmp_path))
+    assert len(before) == count
+    assert ("run" in before) == (commit == SECOND)
+    assert "run" in now
     for command, flags in before.items():
         assert flags.items() <= now[command].items(), command
 
 
+@second_in_matrix
 @pytest.mark.parametrize(
     "command",
-    [
-        "release --gfx gfx90a,gfx1102 --format deb --out {tmp} --baseline {out}",
-        "release --gfx gfx90a --format deb --shard --out {tmp}",
-        "release --gfx nothing",
-        "build --gfx gfx90a demo",
-        "plan --gfx gfx90a",
-        "plan --matrix gitlab",
-        "lock --check --offline",
-        "verify {out}",
-        "publish {out} --repo {tmp}",
-        "shell demo -c true",
-        "targets",
-        "doctor --offline",
-        "init {tmp}",
-        "completion bash",
-        "triage {log}",
-        "audit upstream:rocm-7.2 --gfx gfx1102",
-        "smoke upstream:rocm-7.2 --gfx gfx1102 --workload lstm --out {tmp}",
-        "precompile upstream:rocm-7.2 --gfx gfx1102 --workload pooling-max --out {tmp}",
-    ],
+    [*COMMANDS, *(pytest.param(command, marks=pytest.mark.matrix) for command in SLOW_COMMANDS)],
 )
-def test_every_json_key_and_exit_status_is_still_there(old, stored, tmp_path, command):
-    (log := tmp_path / "log").write_text(
+def test_every_json_key_and_exit_status_is_still_there(
+    source_of, commit, stored, tmp_path, command
+):
+    log = tmp_path / "log"
+    log.write_text(
         "MIOpenDriver conv -n 1 -c 3 -H 8 -W 8 -k 4 -y 3 -x 3\nHIP version: 6.4.43484\n"
         "rocBLAS error: Cannot read /x/TensileLibrary.dat: Illegal seek for GPU arch : gfx1103\n"
     )
@@ -123,57 +163,89 @@ def test_every_json_key_and_exit_status_is_still_there(old, stored, tmp_path, co
         words = command.format(tmp=tmp_path / name, out=stored.out, log=log).split()
         return rocsmith(*words, "--json", cwd=stored.project, env=env)
 
-    before, now = run("before", old), run("now", {})
-    assert (now.status, keys(before.json) - keys(now.json)) == (before.status, set()), now.stderr
+    before = run("before", env=running(source_of(commit)))
+    now = run("now", env={})
+    assert now.status == before.status, now.stderr
+    assert keys(before.json) <= keys(now.json)
 
 
-def test_an_old_repository_takes_a_new_release_and_keeps_its_packages(stored, tmp_path):
-    repo, project = (
-        shutil.copytree(each, tmp_path / each.name) for each in (stored.repo, stored.project)
-    )
-    write_demo(project, revision=2)
-    assert rocsmith("release", *FORMATS, "--out", tmp_path / "out", cwd=project).status == 0
-    ran = rocsmith("publish", tmp_path / "out", "--repo", repo, "--json")
-    assert [len(each["added"]) for each in ran.json["repositories"]] == [4, 4, 4]
+@every_release
+def test_an_old_release_verifies_and_is_published(stored, tmp_path):
+    verified = rocsmith("verify", stored.out)
+    assert verified.status == 0, verified.stdout + verified.stderr
+    published = rocsmith("publish", stored.out, "--repo", tmp_path / "repo", "--json")
+    assert [len(repository["added"]) for repository in published.json["repositories"]] == [4, 4, 4]
+
+
+@every_release
+def test_an_old_project_releases_into_its_old_repository_which_keeps_its_packages(stored, tmp_path):
+    repo = shutil.copytree(stored.repo, tmp_path / "repo")
+    project = write_demo(shutil.copytree(stored.project, tmp_path / "project"), revision=2)
+    out = tmp_path / "out"
+    released = rocsmith("release", *FORMATS, "--out", out, cwd=project)
+    assert released.status == 0, released.stderr
+    ran = rocsmith("publish", out, "--repo", repo, "--json")
+    assert [len(repository["added"]) for repository in ran.json["repositories"]] == [4, 4, 4]
     index = (repo / "apt/dists/rocsmith/main/binary-amd64/Packages").read_text()
-    assert [index.count(f"Version: 1.0~rc1-{revision}") for revision in (1, 2)] == [4, 4]
+    assert index.count("Version: 1.0~rc1-1") == 4
+    assert index.count("Version: 1.0~rc1-2") == 4
+
+
+@second_in_matrix
+def test_an_old_output_folder_is_taken_over_and_its_report_is_a_baseline(stored, tmp_path):
+    out = shutil.copytree(stored.out, tmp_path / "out")
+    project = write_demo(shutil.copytree(stored.project, tmp_path / "project"), revision=2)
+    (out / "mine.txt").write_text("mine")
+    words = ("release", "--gfx=gfx90a", "--format=deb", "--out", out, "--baseline", out)
+    ran = rocsmith(*words, "--json", cwd=project)
+    assert ran.status == 0, ran.stderr
+    made = {artifact["path"] for artifact in ran.json["artifacts"]}
+    assert {path.name for path in out.iterdir()} == {"mine.txt", OWN_LIST, *REPORTS, *made}
+    assert ran.json["changes"]["Lost targets"] == ["gfx1102"]
 
 
 @pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 def test_a_folder_of_the_version_that_first_kept_program_output_is_taken_over(
-    tmp_path, project, monkeypatch
+    source_of, tmp_path, project, monkeypatch
 ):
-    (tmp_path / "old").mkdir()
-    python(
-        WRITE_FOLDER, {"PYTHONPATH": str(checkout("4f0d7e9", tmp_path / "old") / "src")}, tmp_path
-    )
+    python(WRITE_FOLDER, env=running(source_of(SECOND)), cwd=tmp_path)
     quick = QuickCommands(tmp_path, project, monkeypatch)
     assert quick("run", "new") == 0
     assert quick("merge", "new") == 0
     assert not list(quick.out.rglob("old*"))
 
 
-def test_an_old_output_folder_is_taken_over(stored, tmp_path):
-    out, project = (shutil.copytree(p, tmp_path / p.name) for p in (stored.out, stored.project))
-    words = ("release", "--gfx=gfx90a", "--format=deb", "--out", out)
-    (out / "mine.txt").write_text("mine")
-    ran = rocsmith(*words, "--json", cwd=write_demo(project, revision=2))
-    assert ran.status == 0, ran.stderr
-    made = {artifact["path"] for artifact in ran.json["artifacts"]}
-    assert {path.name for path in out.iterdir()} == {"mine.txt", OWN_LIST, *REPORTS, *made}
+@pytest.mark.parametrize(
+    ("commit", "module"), [(FIRST, "pipeline.result"), (SECOND, "release.results")]
+)
+def test_the_cases_of_an_old_report_keep_their_statuses_in_a_baseline(
+    source_of, tmp_path, commit, module
+):
+    script = PRINT_REPORT.format(module=module)
+    old = tmp_path / "report.json"
+    old.write_bytes(python(script, env=running(source_of(commit)), cwd=tmp_path))
+    assert Baseline.read(old).statuses() == {
+        ("gfx1102", "conv"): "pass",
+        ("gfx1102", "conv (GPU)"): "fail",
+    }
 
 
-def test_an_old_release_is_not_uploaded_to_conan_as_files_that_it_never_had(stored):
-    ran = rocsmith("publish", stored.out, "--conan", "http://127.0.0.1:1")
-    assert (ran.status, "release again" in ran.stderr) == (2, True)
+@pytest.mark.parametrize("commit", [FIRST])
+def test_an_old_release_is_not_uploaded_to_conan_as_files_that_it_never_had(stored, server):
+    ran = rocsmith("publish", stored.out, "--conan", server.url)
+    assert ran.status == 2
+    assert "release again" in ran.stderr
 
 
-@pytest.mark.parametrize("commit", [FIRST_FORMAT_1, RELEASED])
-def test_an_old_project_opens_and_plans(tmp_path, project, commit):
-    checkout(commit, tmp_path)
+@every_release
+def test_an_old_project_opens_and_plans(source_of, project, commit):
+    source = source_of(commit)
     for stack in ("rocm-7.2", "rocm-6.4"):
-        ran = rocsmith("plan", "--stack", stack, "--json", "--offline", cwd=tmp_path)
-        assert (ran.status, bool(ran.json["builds"])) == (0, True), ran.stderr
-    old, own = (model.read(top / model.lock_name("toolbox")) for top in (tmp_path, project.folder))
-    assert old.text() == (tmp_path / model.lock_name("toolbox")).read_text()
-    assert old.with_roots_of(own).root("xz-utils") == own.root("xz-utils")
+        ran = rocsmith("plan", "--stack", stack, "--json", "--offline", cwd=source)
+        assert ran.status == 0, ran.stderr
+        assert ran.json["builds"]
+    name = model.lock_name("toolbox")
+    old, own = model.read(source / name), model.read(project.folder / name)
+    assert old.text() == (source / name).read_text()
+    for tool in ("xz-utils", "oras"):
+        assert old.with_roots_of(own).root(tool) == own.root(tool)

@@ -23,7 +23,7 @@ def test_every_command_has_a_method():
 
 def test_triage_takes_text_and_gives_frozen_findings(tmp_path, capfd):
     found = Rocsmith(home=tmp_path).triage("ok\nhipErrorNoBinaryForGpu: Unable to find code object")
-    assert [(each.code, each.line) for each in found.findings] == [
+    assert [(finding.code, finding.line) for finding in found.findings] == [
         ("code-object-missing-for-target", 2)
     ]
     with pytest.raises(FrozenInstanceError):
@@ -57,7 +57,7 @@ def test_two_instances_work_at_once_and_after_an_interrupt(interrupt, services, 
     add_recipe(stuck, "quick", build={"root": "tools", "script": f"# {fresh}"})
     set_release(stuck, "rocm-7.2", recipes=["quick", "user"])
     edit(sound / "recipes/user/recipe.yaml", "mkdir -p", f"sleep 3; : {fresh}; mkdir -p")
-    one, other = (Rocsmith(each, progress=steps[each].append, jobs=2) for each in steps)
+    one, other = (Rocsmith(folder, progress=steps[folder].append, jobs=2) for folder in steps)
 
     def plan_and_interrupt():
         until(lambda: list(services.cache.home.glob(f"tmp/*/build/dest/{fresh}")))
@@ -71,15 +71,14 @@ def test_two_instances_work_at_once_and_after_an_interrupt(interrupt, services, 
         with pytest.raises(KeyboardInterrupt):
             one.build()
     assert (planned.result(), beside.result().status) == (True, "pass")
-    assert ["Build quick" in each for each in steps.values()] == [True, False]
+    assert ["Build quick" in titles for titles in steps.values()] == [True, False]
 
     edit(stuck / "recipes/user/recipe.yaml", "sleep 60", "true")
     built = one.build().built.builds
-    assert [(each.recipe, each.target) for each in built if not each.cached][-1] == (
-        "user",
-        "gfx1102",
-    )
-    assert next(each for each in built if each.recipe == "quick").cached
+    last_new = [build for build in built if not build.cached][-1]
+    assert last_new.recipe == "user"
+    assert last_new.target == "gfx1102"
+    assert next(build for build in built if build.recipe == "quick").cached
     assert capfd.readouterr() == ("", "")
 
 

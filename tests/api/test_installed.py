@@ -11,16 +11,25 @@ from pathlib import Path
 import pytest
 
 from rocsmith.release import manifest
+from tests import history
 from tests.demo import write_demo
 from tests.programs import building
 from tests.support import TOP
 
 
-def example(name):
-    (found,) = re.findall(
-        rf"```python\n(# {name}\n.*?)```", (TOP / "docs/api.md").read_text(), re.S
-    )
-    return found
+@pytest.fixture(params=["today", pytest.param(history.SECOND, marks=pytest.mark.matrix)])
+def example(request):
+    """Returns the example with a file name, from today's docs or from those of a release."""
+    if request.param == "today":
+        page = (TOP / "docs/api.md").read_text()
+    else:
+        page = history.file_at(request.param, "docs/api.md")
+
+    def example(name):
+        (found,) = re.findall(rf"```python\n(# {name}\n.*?)```", page, re.S)
+        return found
+
+    return example
 
 
 @pytest.fixture(scope="module")
@@ -35,9 +44,9 @@ def python(tmp_path_factory):
         [*uv, "pip", "install", "--no-deps", f"--python={own}", *top.glob("*.whl")], check=True
     )
     (site,) = top.glob("venv/lib/*/site-packages")
-    for each in Path(sysconfig.get_path("purelib")).iterdir():
-        if "rocsmith" not in each.name and not (site / each.name).exists():
-            (site / each.name).symlink_to(each)
+    for package in Path(sysconfig.get_path("purelib")).iterdir():
+        if "rocsmith" not in package.name and not (site / package.name).exists():
+            (site / package.name).symlink_to(package)
 
     def python(*words, cwd):
         env = os.environ | {"PATH": f"{own.parent}:{os.defpath}"}
@@ -58,7 +67,7 @@ def test_the_plugin_imports_nothing_more_in_a_run_that_does_not_use_it(python, t
     (tmp_path / "test_other.py").write_text(
         "import sys\n"
         "def test_unused():\n"
-        "    loaded = {each for each in sys.modules if 'rocsmith' in each}\n"
+        "    loaded = {name for name in sys.modules if 'rocsmith' in name}\n"
         "    assert loaded == {'rocsmith', 'rocsmith.pytest_plugin'}\n"
         "def test_no_subject(rocsmith_gpu):\n"
         "    assert False\n"
@@ -66,7 +75,7 @@ def test_the_plugin_imports_nothing_more_in_a_run_that_does_not_use_it(python, t
     assert "1 passed, 1 skipped" in python("-m", "pytest", cwd=tmp_path).stdout
 
 
-def test_the_api_example(python, packaged, tmp_path):
+def test_the_api_example(python, example, packaged, tmp_path):
     (tmp_path / "check.py").write_text(example("check.py"))
     done = python("check.py", cwd=tmp_path)
     assert (done.returncode, done.stderr) == (0, "")
@@ -76,7 +85,7 @@ def test_the_api_example(python, packaged, tmp_path):
 
 
 def test_the_pytest_example_runs_for_each_target_and_shows_findings(
-    python, inputs, installed, tmp_path
+    python, example, inputs, installed, tmp_path
 ):
     (tmp_path / "test_gpu.py").write_text(example("test_gpu.py"))
     shutil.copytree(building.scenes(inputs), tmp_path, dirs_exist_ok=True)
@@ -94,7 +103,7 @@ def test_the_pytest_example_runs_for_each_target_and_shows_findings(
     assert "libscenes.so has code for 2 targets, but not for gfx1201" in said
 
 
-def test_the_nox_example_releases_a_stack(python, services, tmp_path):
+def test_the_nox_example_releases_a_stack(python, example, services, tmp_path):
     project = write_demo(tmp_path / "project")
     (project / "noxfile.py").write_text(example("noxfile.py"))
     done = python("-m", "nox", "-s", "release", "--", "gfx90a", cwd=project)
