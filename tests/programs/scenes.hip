@@ -54,8 +54,8 @@ static void threads() {
             for (int round = 0; round < 20; ++round)
                 launch_some(10);
         });
-    for (auto &each : all)
-        each.join();
+    for (auto &thread : all)
+        thread.join();
 }
 
 static void forks() {

@@ -105,7 +105,7 @@ def test_what_is_not_modelled_is_not_run_even_if_the_script_hides_the_status(run
 
 
 def with_other_copy_arguments(subject):
-    """The copy kernel's source is in the library. Its size argument shrinks, and the next moves."""
+    """Patch the copy kernel's source in the library, so that its arguments have another layout."""
     library = own(subject, f"{LIBRARIES}/libamdhip64.so.7")
     code = library.read_bytes()
     assert b"ulong size, uint remainder" in code

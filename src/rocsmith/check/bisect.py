@@ -119,7 +119,9 @@ class _Trials:
             )
             built_in = (recipe.build.root for recipe in self.spec.recipes.values() if recipe.build)
             roots, recipes = sorted({"base", "tools", *built_in}), list(self.spec.recipes)
-        self.mixes = IntermediateLocks(services.store, question.good, question.bad, roots, recipes)
+        self.mixes = IntermediateLocks(
+            services.store, good=question.good, bad=question.bad, roots=roots, recipes=recipes
+        )
         self.done: dict[Moved, tuple[Case, ...]] = {}
 
     def objection(self) -> str | None:

@@ -56,7 +56,7 @@ def smoke_subject(
             cases = tuple(declared(case, found.stack.stack.spec.limits) for case in cases)
             for target in targets if must_compute and not named else ():
                 tests = recipe_tests(found.stack.stack, found.stack.built, target)
-                cases += tuple(recipe_cases(services.testbeds, tests, subject, target, device))
+                cases += tuple(recipe_cases(testbeds, tests, subject, target, device=device))
         used = (*found.audit.coverage, *used_by(cases, subject.tree))
         result = Result(request.name, targets, chosen, TestResults(findings=others, coverage=used))
         return result.joined(TestResults.asking(device, targets, cases))

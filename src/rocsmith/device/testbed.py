@@ -101,7 +101,14 @@ class Testbed:
             self._check_own_parts(done)
             served = self.subject.served.get(self.target.name)
             seen = Trace(self.level, used_subject=not self.subject.is_watched)
-            trace.read(scratch / "trace", seen, self.target, sandbox.view, served, locate)
+            trace.read(
+                scratch / "trace",
+                seen,
+                self.target,
+                files=sandbox.view,
+                served=served,
+                locate=locate,
+            )
         if seen.lacked_addresses and (done.status != 0 or seen.unmodelled):
             limits.blame_address_limit("The virtual GPU ran out of addresses.")
         return done, seen

@@ -57,7 +57,8 @@ def scan(tree: Tree, tops: Iterable[tuple[Path, str]], *, all_own: bool) -> Cont
     """
     found, mounts = Contents(), {} if all_own else tree.mounts
     for top, at in tops:
-        for path, entry in _entries(found, top, tree.resolve(at).rstrip("/"), tree, mounts):
+        place = tree.resolve(at).rstrip("/")
+        for path, entry in _entries(found, top, place, tree=tree, mounts=mounts):
             named = is_rocm_library(path) or (all_own and bool(_SHARED_OBJECT.search(path)))
             try:
                 if entry.is_file(follow_symlinks=False):
@@ -78,7 +79,7 @@ def scan(tree: Tree, tops: Iterable[tuple[Path, str]], *, all_own: bool) -> Cont
 
 
 def _entries(
-    found: Contents, folder: Path, at: str, tree: Tree, mounts: Mapping[str, Path]
+    found: Contents, folder: Path, at: str, *, tree: Tree, mounts: Mapping[str, Path]
 ) -> Iterator[tuple[str, os.DirEntry[str]]]:
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
@@ -93,9 +94,8 @@ def _entries(
                 yield path, entry
         elif not (_NOT_LOADED.search(path) or (not at and entry.name in PRIVATE)):
             # A package's /lib lies in /usr/lib of a root with a merged /usr.
-            yield from _entries(
-                found, mounts.get(path, Path(entry.path)), tree.resolve(path), tree, mounts
-            )
+            inner = mounts.get(path, Path(entry.path))
+            yield from _entries(found, inner, tree.resolve(path), tree=tree, mounts=mounts)
 
 
 def _read(found: Contents, path: str, file: Path, *, named: bool) -> None:

@@ -136,7 +136,9 @@ def _subject(
     request = ReleaseRequest.of(stack, targets, formats=["oci"])
     with release_graph(services, stack, request) as graph:
         packaged = run_here([graph.packaged], services.pool.jobs).value(graph.packaged)
-    plan = plan_image(cache, sandboxes, stack, packaged, request, request.images[0])
+    plan = plan_image(
+        cache, sandboxes, stack, packaged=packaged, request=request, name=request.images[0]
+    )
     with as_subject(cache, sandboxes, plan) as own:
         yield own
 

@@ -1,4 +1,4 @@
-"""Each test breaks a copy of the installed packages, which audit with no finding."""
+"""The installed packages pass the audit. Each test breaks a copy, and checks the finding."""
 
 import os
 import sqlite3
@@ -192,7 +192,7 @@ def test_a_model_is_judged_by_the_reader_in_the_library(found, inputs, breakable
     assert all(part in message for part in (name, "Keras 2 layout", "LSTM layers", "Lost: "))
     assert "gfx908.tn.model" not in message
 
-    # The strings of a reader from before frugally-deep 0.16, in the place of two of this one's.
+    # Replace two strings, so that the reader looks like one from before frugally-deep 0.16.
     rewrite(breakable, MIOPEN.find(breakable), b"batch_shape\0", b"other_shape\0")
     old = b"batch_input_shape\0lstm_layer\0".ljust(42, b"\0")
     rewrite(breakable, MIOPEN.find(breakable), b"tensor_shape_variable needs to be an array", old)

@@ -25,7 +25,7 @@ def base(tmp_path_factory):
 
 @pytest.fixture
 def audit(services, project, tmp_path, libraries, base):
-    """Audit files that are each given as their target."""
+    """Audit some files, each of which is described by the target that it has code for."""
 
     def audit(files, subject=".", gfx="gfx1102"):
         for path, target in files.items():

@@ -43,8 +43,8 @@ class DeviceCode:
     @property
     def coverage(self) -> Coverage:
         indexed = _in_order(self.tensile.indexed) if self.tensile else None
-        targets = _targets_in(self.bundles) if self.bundles else (indexed or (), ())
-        return Coverage(self.name, *targets, indexed, self.path)
+        whole, partial = _targets_in(self.bundles) if self.bundles else (indexed or (), ())
+        return Coverage(self.name, whole, partial, tensile=indexed, path=self.path)
 
     @property
     def is_optional(self) -> bool:
@@ -173,7 +173,9 @@ def coverage_of(tree: Tree, path: str, checked: Checked) -> Coverage:
     bundles: Bundles = ()
     with suppress(OSError, DamagedFileError):
         bundles = code_objects.in_library(tree.host(path))
-    return Coverage(posixpath.basename(path), *_targets_in(bundles), None, path, checked)
+    whole, partial = _targets_in(bundles)
+    name = posixpath.basename(path)
+    return Coverage(name, whole, partial, tensile=None, path=path, checked=checked)
 
 
 def _targets_in(bundles: Sequence[frozenset[Code]]) -> tuple[tuple[str, ...], tuple[str, ...]]:

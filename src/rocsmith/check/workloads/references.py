@@ -76,7 +76,13 @@ def lstm(
         for direction, cell in enumerate(layer):
             index, order = len(runs), -1 if direction else 1
             runs.append(
-                _Run(cell, sequence[::order], given.hidden[index], given.cell[index], order)
+                _Run(
+                    cell,
+                    x=sequence[::order],
+                    h=given.hidden[index],
+                    c=given.cell[index],
+                    order=order,
+                )
             )
         sequence = np.concatenate([run.outputs for run in runs[-len(layer) :]], axis=2)
     outputs = Signals(

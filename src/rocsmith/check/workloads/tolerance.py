@@ -70,6 +70,11 @@ def compare(expected: Expected, data: bytes, dtype: str) -> Worst:
     error = np.abs(actual - expected.values) / np.maximum(allowed, np.finfo(np.float32).tiny)
     shares = np.nan_to_num(error, nan=np.inf, posinf=np.inf)
     at = tuple(map(int, np.unravel_index(np.argmax(shares), shares.shape)))
-    values = (expected.values[at], actual[at], allowed[at], shares[at])
-    wanted, got, tolerance, share = map(float, values)
-    return Worst(at, wanted, got, tolerance, share, int(np.sum(shares > 1)))
+    return Worst(
+        index=at,
+        expected=float(expected.values[at]),
+        actual=float(actual[at]),
+        tolerance=float(allowed[at]),
+        share=float(shares[at]),
+        wrong=int(np.sum(shares > 1)),
+    )
