@@ -9,7 +9,6 @@ from rocsmith.check.examining import Examiner
 from rocsmith.engine.pool import Pool
 from rocsmith.engine.tasks import run_here
 from rocsmith.lock.stack import LockedStack
-from rocsmith.packaging.bundle import PackageMetadata
 from rocsmith.packaging.formats import Packager
 from rocsmith.release import installing
 from rocsmith.release.as_subject import StackSubjects
@@ -62,10 +61,8 @@ class StackUnderTest(LockedStack):
         return self._value(targets, workloads, lambda graph: graph.packaged)
 
     def deb(self, bundle):
-        about = (self.base, PackageMetadata.of(self.spec.release))
-        (file,) = Packager(self.services.cache, self.services.sandboxes.using(), *about).pack(
-            "deb", [bundle]
-        )
+        packager = Packager(self.services.cache, self.services.sandboxes, self.base)
+        (file,) = packager.pack("deb", [bundle])
         return file
 
     @contextmanager

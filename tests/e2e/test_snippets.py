@@ -11,7 +11,7 @@ import pytest
 
 from rocsmith.findings import catalogue
 from rocsmith.formats.tree import Tree, lay
-from rocsmith.packaging.deb import changelog
+from rocsmith.packaging.deb.control import changelog
 from rocsmith.subjects.subject import Subject
 from tests.stacks import base_root
 from tests.support import PREFIX, TOP, own, remove

@@ -110,7 +110,7 @@ def calls(inputs):
         "release.snapshot._write_tar",
         "release.testing._test",
         "subjects.roots._join",
-        "packaging.deb.write_deb",
+        "packaging.deb.binary.write_deb",
         "packaging.images.oci._write",
     ],
 )

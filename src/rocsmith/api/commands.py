@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from pathlib import Path
 
 from rocsmith.api.arguments import (
@@ -25,7 +24,6 @@ from rocsmith.build.tasks import Builder
 from rocsmith.check.doctor import MachineCheck, examine_machine
 from rocsmith.engine import cleaning
 from rocsmith.errors import BuildError, UsageError
-from rocsmith.findings import finding
 from rocsmith.lock import export, model
 from rocsmith.lock.stack import LockedStack
 from rocsmith.packaging.depends import UnresolvedError
@@ -212,11 +210,7 @@ class Rocsmith(CheckCommands):
                     f"stack:{stack}", request.targets, request.workloads, error=error.message
                 )
                 if isinstance(error, UnresolvedError):
-                    lines = error.message.splitlines()
-                    found = (
-                        replace(finding("library-unresolved", e), fix=error.fix) for e in lines
-                    )
-                    failed = failed.joined(TestResults(findings=tuple(found)))
+                    failed = failed.joined(TestResults(findings=error.findings))
                     return folder.write(failed)
                 folder.write(failed)
                 raise
