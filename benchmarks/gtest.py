@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.measuring import TOP, stack
-from rocsmith.check.programs import Program, run_program
+from rocsmith.check.running.programs import Program, run_program
 from rocsmith.device.testbed import Testbed
 from rocsmith.lock import model
 from rocsmith.report import terminal

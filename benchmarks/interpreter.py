@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 from benchmarks.measuring import TOP, Figure, medians, python, stack, unpack_commit
-from rocsmith.check.programs import Program, run_program
+from rocsmith.check.running.programs import Program, run_program
 from rocsmith.device.interpreter import serving
 from rocsmith.lock import model
 from rocsmith.results.cases import Case

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rocsmith.check.limits import declared
+from rocsmith.check.running.limits import declared
 from rocsmith.findings import finding
 from rocsmith.results.cases import Case
 from rocsmith.results.verdict import Observed

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from rocsmith.check import self_test
+from rocsmith.check.running import self_test
 from rocsmith.device import binaries
 from rocsmith.formats import elf
 from tests.support import compile_against

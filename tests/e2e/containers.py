@@ -1,6 +1,6 @@
 """Running programs in a real container."""
 
-from rocsmith.check.diagnosis import Run
+from rocsmith.check.running.diagnosis import Run
 from rocsmith.check.workloads.cases import judge
 from rocsmith.device import binaries, probe, trace, virtual
 from rocsmith.process import Finished

@@ -9,13 +9,13 @@ from dataclasses import replace
 import pytest
 
 from rocsmith.check.audit.audit import Audit
-from rocsmith.check.kernel_databases import precompile
+from rocsmith.check.running.kernel_databases import precompile
 from rocsmith.check.workloads.suite import smoke
 from rocsmith.errors import BuildError
 from rocsmith.formats.tree import Tree, lay
+from rocsmith.libraries.miopen.library import MIOPEN
 from rocsmith.libraries.miopen.migrate import migrate, proof
 from rocsmith.libraries.miopen.models import Network
-from rocsmith.libraries.miopen.paths import database_folder
 from rocsmith.spec.workloads import Conv
 from rocsmith.subjects import layered
 from tests.support import errors, remove, rocsmith
@@ -86,8 +86,10 @@ def test_the_real_reader_and_the_audit_agree_on_every_model_of_7_2(
     reader, inputs, project, gfx1102
 ):
     upstream = layered.root("", inputs.services.roots.root(inputs.lock, "upstream").top)
-    models = upstream.tree.files(database_folder(upstream), ".model")
-    sandbox = reader.bind(upstream.tree.host(database_folder(upstream)), "/models")
+    models = upstream.tree.files(MIOPEN.installation(upstream).database_folder, ".model")
+    sandbox = reader.bind(
+        upstream.tree.host(MIOPEN.installation(upstream).database_folder), "/models"
+    )
     lines = sandbox.run([READER, *models], cwd="/models").output.splitlines()
     refused = {line.split()[1].rstrip(":") for line in lines if line.startswith("FAIL")}
     findings = Audit(upstream, project.targets).findings([gfx1102])
@@ -165,7 +167,7 @@ def test_a_compiler_path_into_the_build_folder_fails(services, project, inputs_6
 def test_a_kernel_database_of_another_build_is_stale(
     services, project, debian_64, breakable, gfx1102, tmp_path
 ):
-    (folder := tmp_path / database_folder(debian_64)[1:]).mkdir(parents=True)
+    (folder := tmp_path / MIOPEN.installation(debian_64).database_folder[1:]).mkdir(parents=True)
     workloads = project.workloads(["lstm-inference"])
     (case,) = precompile(services.testbeds, debian_64, gfx1102, workloads, folder)
     assert case.compiles > 0
@@ -177,8 +179,11 @@ def test_a_kernel_database_of_another_build_is_stale(
         ]
 
     def stale():
-        remove(breakable, f"{database_folder(breakable)}/*.kdb")
-        shutil.copy(folder / "gfx1102.kdb", breakable.tree.host(database_folder(breakable)))
+        remove(breakable, f"{MIOPEN.installation(breakable).database_folder}/*.kdb")
+        shutil.copy(
+            folder / "gfx1102.kdb",
+            breakable.tree.host(MIOPEN.installation(breakable).database_folder),
+        )
         ran = rocsmith("smoke", breakable.tree.top, "--workload", "lstm-inference", "--json")
         assert (ran.status, set(ran.codes)) == (1, {"kernel-db-stale"})
         return ran.stdout

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import pytest
 
-from rocsmith.check.programs import Program, run_program
-from rocsmith.check.recipe_tests import recipe_cases, recipe_tests
+from rocsmith.check.running.programs import Program, run_program
+from rocsmith.check.running.recipe_tests import recipe_cases, recipe_tests
 from rocsmith.check.workloads.modules import run_modules
 from rocsmith.formats import code_objects
 from rocsmith.formats.tree import lay

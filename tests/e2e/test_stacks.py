@@ -8,7 +8,7 @@ import time
 import pytest
 import yaml
 
-from rocsmith.check.recipe_tests import recipe_cases, recipe_tests
+from rocsmith.check.running.recipe_tests import recipe_cases, recipe_tests
 from rocsmith.device import probe
 from rocsmith.formats.tree import Tree, lay
 from rocsmith.slim import folders

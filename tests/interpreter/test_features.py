@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rocsmith.check.programs import Program, run_program
+from rocsmith.check.running.programs import Program, run_program
 from rocsmith.device import binaries
 from rocsmith.device.interpreter.serving import Interpreters
 from tests.programs import building

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from rocsmith.check.programs import Program, run_program
+from rocsmith.check.running.programs import Program, run_program
 from rocsmith.device import calls
 from tests.programs import building
 from tests.support import errors

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy
 import pytest
 
-from rocsmith.check.limits import declared
-from rocsmith.check.programs import Program, run_program
+from rocsmith.check.running.limits import declared
+from rocsmith.check.running.programs import Program, run_program
 from rocsmith.check.workloads.suite import smoke
 from rocsmith.formats.tree import Tree, lay
 from rocsmith.spec.recipe import Limit

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from rocsmith.check.programs import Program, run_program
+from rocsmith.check.running.programs import Program, run_program
 from rocsmith.formats import code_objects
 from rocsmith.libraries.miopen import kdb
 from rocsmith.libraries.miopen.library import MIOPEN

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from rocsmith.check.program_output import BoundedOutput
-from rocsmith.check.programs import Program, run_program
+from rocsmith.check.running.program_output import BoundedOutput
+from rocsmith.check.running.programs import Program, run_program
 from rocsmith.errors import MachineError
 from rocsmith.subjects import working_folder
 from tests.programs import building

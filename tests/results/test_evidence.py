@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from rocsmith import Rocsmith, UsageError
-from rocsmith.check.programs import Program, run_program
+from rocsmith.check.running.programs import Program, run_program
 from rocsmith.check.workloads import cpu
 from tests.interpreter.test_features import built
 from tests.support import LIBRARIES, TOP, errors, remove

@@ -29,8 +29,8 @@ from rocsmith.check.audit.command import audit_subject
 from rocsmith.check.bisect import Bisection, BisectRequest, bisect_locks
 from rocsmith.check.examining import Examiner
 from rocsmith.check.precompile import precompile_subject
-from rocsmith.check.programs import Program
 from rocsmith.check.run import run_in_subject
+from rocsmith.check.running.programs import Program
 from rocsmith.check.smoke import smoke_subject
 from rocsmith.check.workloads.cases import TIMEOUT_SECONDS
 from rocsmith.check.workloads.suite import default_workloads

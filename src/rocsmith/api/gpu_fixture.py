@@ -9,7 +9,7 @@ import pytest
 from rocsmith.api.arguments import StrPath, joined
 from rocsmith.api.commands import Rocsmith
 from rocsmith.errors import RocsmithError, UsageError
-from rocsmith.libraries.miopen.log import without_chatter
+from rocsmith.libraries.logs import without_chatter
 from rocsmith.report.terminal import escaped
 from rocsmith.results.result import Result
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from rocsmith.check.examining import Examiner, OpenSubject, SubjectRequest
-from rocsmith.check.kernel_databases import precompile
-from rocsmith.check.programs import Program
+from rocsmith.check.running.kernel_databases import precompile
+from rocsmith.check.running.programs import Program
 from rocsmith.engine.cache import ResultCache
 from rocsmith.errors import UsageError
 from rocsmith.libraries.miopen import kdb

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from rocsmith.check.examining import Examiner, OpenSubject, SubjectRequest
-from rocsmith.check.programs import Program, run_program
-from rocsmith.check.usage import used_by
+from rocsmith.check.running.programs import Program, run_program
+from rocsmith.check.running.usage import used_by
 from rocsmith.formats.pasted import Pasted
 from rocsmith.formats.tree import Tree
 from rocsmith.libraries.mentions import Mentions

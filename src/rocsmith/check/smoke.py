@@ -1,9 +1,9 @@
 """`smoke`: workloads on a subject that the user names."""
 
 from rocsmith.check.examining import Examiner, OpenSubject, SubjectRequest
-from rocsmith.check.limits import declared
-from rocsmith.check.recipe_tests import recipe_cases, recipe_tests
-from rocsmith.check.usage import used_by
+from rocsmith.check.running.limits import declared
+from rocsmith.check.running.recipe_tests import recipe_cases, recipe_tests
+from rocsmith.check.running.usage import used_by
 from rocsmith.check.workloads.suite import default_workloads, runnable, runtime_case, smoke
 from rocsmith.errors import UsageError
 from rocsmith.libraries import registry

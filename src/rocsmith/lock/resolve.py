@@ -30,6 +30,14 @@ _UNAVAILABLE = re.compile(r"(?:Package '|from package '?|Depends: )([a-z0-9][\w.
 _DEBIAN_KEYS = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
+class UnresolvedError(UsageError):
+    """apt has refused a request. `reasons` is what it printed."""
+
+    def __init__(self, message: str, *, reasons: str = "") -> None:
+        super().__init__(message)
+        self.reasons = reasons
+
+
 @dataclass(frozen=True)
 class Apt:
     """apt with a private state folder. `run` starts a command in a root that has apt."""
@@ -236,7 +244,9 @@ def _ask(what: str, suites: Sequence[str], verb: str, names: list[str], apt: Apt
         missing = f'{" or ".join(suites)} has no package "{unknown[1]}"'
         raise UsageError(f"Cannot resolve the {what}: {missing}. {suggest(unknown[1], known)}")
     if done.status != 0:
-        raise UsageError(f"Cannot resolve the {what}. apt says:\n{done.tail}")
+        raise UnresolvedError(
+            f"Cannot resolve the {what}. apt says:\n{done.tail}", reasons=done.tail
+        )
     uris = re.findall(rf"^'copy:{STATE}/mirror/([^/]+)/(\S+)' (\S+?)_(\S+)_", done.output, re.M)
     suite_of = {unquote(path): suite for suite, path, _, _ in uris}
     exact = [f"{name}={unquote(version)}" for _, _, name, version in uris]

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from rocsmith import progress
 from rocsmith.check.audit.audit import Audit
-from rocsmith.check.limits import declared
-from rocsmith.check.programs import Program, run_program
-from rocsmith.check.recipe_tests import recipe_cases
+from rocsmith.check.running.limits import declared
+from rocsmith.check.running.programs import Program, run_program
+from rocsmith.check.running.recipe_tests import recipe_cases
 from rocsmith.check.workloads.suite import smoke
 from rocsmith.device.testbed import Testbed, Testbeds
 from rocsmith.engine.keys import HashedPath

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocsmith import progress
-from rocsmith.check.kernel_databases import precompile
+from rocsmith.check.running.kernel_databases import precompile
 from rocsmith.device.testbed import Testbeds
 from rocsmith.formats.tree import Tree, lay, make_folders
 from rocsmith.libraries.miopen.installation import DATABASES

@@ -10,9 +10,9 @@ from pydantic import TypeAdapter
 
 from rocsmith import progress
 from rocsmith.check.audit.audit import Audit
-from rocsmith.check.limits import declared
-from rocsmith.check.recipe_tests import RecipeTest, recipe_cases, recipe_tests
-from rocsmith.check.usage import used_by
+from rocsmith.check.running.limits import declared
+from rocsmith.check.running.recipe_tests import RecipeTest, recipe_cases, recipe_tests
+from rocsmith.check.running.usage import used_by
 from rocsmith.check.workloads.suite import runnable, smoke
 from rocsmith.device.testbed import Testbeds
 from rocsmith.findings import finding

@@ -9,7 +9,7 @@ from pathlib import Path
 from rocsmith import progress
 from rocsmith.check.audit import device_code, system
 from rocsmith.check.examining import Examiner, OpenSubject, SubjectRequest
-from rocsmith.check.programs import Program
+from rocsmith.check.running.programs import Program
 from rocsmith.errors import UsageError
 from rocsmith.findings import Finding, finding
 from rocsmith.formats.archives import unpack_source, unpack_tar

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from rocsmith import progress
 from rocsmith.check.examining import OpenSubject
-from rocsmith.check.programs import Program, run_program
-from rocsmith.check.usage import used_by
+from rocsmith.check.running.programs import Program, run_program
+from rocsmith.check.running.usage import used_by
 from rocsmith.check.workloads.suite import runnable, smoke
 from rocsmith.findings import Finding, finding
 from rocsmith.formats.sections import DamagedFileError

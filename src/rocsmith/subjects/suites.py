@@ -45,10 +45,10 @@ def install_on_suite(
         essential = resolve.needed_for(suites, ["?essential", "apt", "mawk"], apt)
         try:
             every = resolve.needed_for(suites, ["?essential", "apt", "mawk", *own], apt)
+        except resolve.UnresolvedError as error:
+            raise UnsatisfiableError(f"\n{error.reasons}") from None
         except UsageError as error:
-            raise UnsatisfiableError(
-                error.message.partition("apt says:")[2] or error.message
-            ) from None
+            raise UnsatisfiableError(error.message) from None
         base = BaseRoot(suite, tuple(essential), tools.packages_of("tools"), epoch)
         store.fetch(more := [package for package in every if package not in essential])
         files = [state / posixpath.basename(package.path) for package in more]

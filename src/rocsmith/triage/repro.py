@@ -10,8 +10,8 @@ import yaml
 
 from rocsmith import progress
 from rocsmith.atomic import replacing
-from rocsmith.check import self_test
 from rocsmith.check.examining import Examiner, SubjectRequest
+from rocsmith.check.running import self_test
 from rocsmith.check.workloads.suite import runnable
 from rocsmith.device import binaries, probe, virtual
 from rocsmith.device.testbed import Testbeds

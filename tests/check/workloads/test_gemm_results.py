@@ -2,7 +2,7 @@
 
 import pytest
 
-from rocsmith.check.limits import declared
+from rocsmith.check.running.limits import declared
 from rocsmith.check.workloads.suite import smoke
 from rocsmith.formats.tree import Tree, lay
 from rocsmith.lock import model

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from rocsmith.check.kernel_databases import precompile
+from rocsmith.check.running.kernel_databases import precompile
 from rocsmith.check.workloads.cases import run_case
 from rocsmith.check.workloads.scheduling import run_each
 from rocsmith.check.workloads.suite import smoke

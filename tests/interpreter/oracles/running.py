@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rocsmith.check.programs import OUT, Program, run_program
+from rocsmith.check.running.programs import OUT, Program, run_program
 from rocsmith.device.testbed import Testbed
 from tests.interpreter.oracles.building import Expected, launch_line
 from tests.interpreter.oracles.comparing import mismatches

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from rocsmith import progress
-from rocsmith.check.diagnosis import Run, diagnose, probe_symptom, too_large, unmodelled
+from rocsmith.check.running.diagnosis import Run, diagnose, probe_symptom, too_large, unmodelled
 from rocsmith.device import probe
 from rocsmith.device.observed import Trace
 from rocsmith.device.testbed import Testbed

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from rocsmith import progress
-from rocsmith.check.diagnosis import too_large
+from rocsmith.check.running.diagnosis import too_large
 from rocsmith.check.workloads import problems
 from rocsmith.check.workloads.numerics import Computation
 from rocsmith.device.testbed import Testbed

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from rocsmith.check import self_test
+from rocsmith.check.running import self_test
 from rocsmith.check.workloads import cpu, hardware
 from rocsmith.check.workloads.cases import TIMEOUT_SECONDS, judge
 from rocsmith.check.workloads.numerics import Computation

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rocsmith.check.diagnosis import Run
+from rocsmith.check.running.diagnosis import Run
 from rocsmith.check.workloads import tolerance
 from rocsmith.check.workloads.cases import judge
 from rocsmith.check.workloads.problems import Problem

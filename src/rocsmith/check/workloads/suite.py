@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from rocsmith.check import self_test
+from rocsmith.check.running import self_test
 from rocsmith.check.workloads import cpu, hardware, problems
 from rocsmith.check.workloads.cases import TIMEOUT_SECONDS, run_case, without_kernel_db
 from rocsmith.check.workloads.numerics import Computation

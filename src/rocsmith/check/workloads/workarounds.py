@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from rocsmith.check import self_test
-from rocsmith.check.self_test import StartFailure
+from rocsmith.check.running import self_test
+from rocsmith.check.running.self_test import StartFailure
 from rocsmith.device.testbed import Testbed
 from rocsmith.knowledge import known
 from rocsmith.results.cases import Case

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocsmith.check.programs import Program, run_program
+from rocsmith.check.running.programs import Program, run_program
 from rocsmith.check.workloads.modules import run_modules
 from rocsmith.device.testbed import Testbeds
 from rocsmith.lock.stack import LockedStack

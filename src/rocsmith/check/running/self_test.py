@@ -8,7 +8,7 @@ import posixpath
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from rocsmith.check.diagnosis import ending
+from rocsmith.check.running.diagnosis import ending
 from rocsmith.device import limits, probe
 from rocsmith.device.observed import Trace
 from rocsmith.device.testbed import Testbed

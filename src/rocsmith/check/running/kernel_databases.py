@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from rocsmith.check import self_test
-from rocsmith.check.programs import Program, run_program
+from rocsmith.check.running import self_test
+from rocsmith.check.running.programs import Program, run_program
 from rocsmith.check.workloads.cases import TIMEOUT_SECONDS, run_case, without_kernel_db
 from rocsmith.check.workloads.scheduling import run_each
 from rocsmith.device.testbed import Testbeds

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocsmith import progress
-from rocsmith.check import self_test
-from rocsmith.check.diagnosis import Run, diagnose, ending, missing_command, unmodelled
-from rocsmith.check.program_output import BoundedOutput
+from rocsmith.check.running import self_test
+from rocsmith.check.running.diagnosis import Run, diagnose, ending, missing_command, unmodelled
+from rocsmith.check.running.program_output import BoundedOutput
 from rocsmith.check.workloads import cpu, hardware
 from rocsmith.check.workloads.cases import TIMEOUT_SECONDS, case_of
 from rocsmith.device.testbed import Testbed
