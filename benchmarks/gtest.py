@@ -35,7 +35,7 @@ def outcome(bed: Testbed, logs: Path, name: str) -> str:
     program = Program((GTEST, f"--gtest_filter={name}"), name, timeout=TIMEOUT_SECONDS)
     case = run_program(bed, program, "cpu")
     (logs / f"{program.title}.log").write_text(case.log)
-    status, errors = case.status, [each for each in case.findings if each.severity == "error"]
+    status, errors = case.status, [found for found in case.findings if found.severity == "error"]
     said = f"{errors[0].code}: {errors[0].message}" if errors else case.reason
     if "[  SKIPPED ] 1 test" in case.log and not case.launches:
         status, said = "skips-itself", ""

@@ -31,12 +31,14 @@ def _passed(services, subject, target, folder, *command) -> Case:
     return case
 
 
-def _figures(*run) -> list[float]:
-    return [float(word) for word in re.search(r"figures (.*)", _passed(*run).log)[1].split()]
+def _figures(services, subject, target, folder, *command) -> list[float]:
+    """Run a program, and return the numbers that it prints after the word "figures"."""
+    log = _passed(services, subject, target, folder, *command).log
+    return [float(word) for word in re.search(r"figures (.*)", log)[1].split()]
 
 
 def sgemm() -> Iterator[Figure]:
-    """Each figure is the median of three runs, in which one core and two take turns."""
+    """Time rocBLAS's SGEMM on one core and on two. Each figure is the median of three runs."""
     inputs = stack().only(("rocblas",))
     targets = inputs.chosen("gfx1100,gfx906")
     with inputs.services.cache.scratch() as root, inputs.services.cache.scratch() as folder:
@@ -63,7 +65,7 @@ def sgemm() -> Iterator[Figure]:
 
 
 def large_grid() -> Iterator[Figure]:
-    """The megabytes are the program's peak, of which most is the HIP runtime's."""
+    """Time a million work-groups. The memory is the program's peak, mostly the HIP runtime's."""
     inputs = stack().only(("hip",))
     (target,) = inputs.chosen()
     script = f"{building.HIPCC} -O2 --offload-arch={target.name} /src/grid.hip -o grid"
@@ -75,11 +77,11 @@ def large_grid() -> Iterator[Figure]:
             for groups in (10**4, 10**6)
         )
     baseline = f"a hundredth of them, in {int(few_kb) >> 10} MB,"
-    yield Figure("a million work-groups", many, baseline, few, int(many_kb) >> 10)
+    yield Figure("a million work-groups", many, baseline, few, megabytes=int(many_kb) >> 10)
 
 
 def numerics() -> Iterator[Figure]:
-    """Each side runs its own list, with its stack built and its caches filled by a first run."""
+    """Time `smoke --device cpu` now and at EXECUTED_FROM_IR, each with warm caches."""
     with stack().services.cache.scratch() as old:
         unpack_commit(EXECUTED_FROM_IR, old)
 
@@ -94,7 +96,7 @@ def numerics() -> Iterator[Figure]:
 
 
 def decoding() -> Iterator[Figure]:
-    """The time from accepting each request for code to having answered it, on one core."""
+    """Time the decoder's answers during a sample of rocBLAS's tests, on one core."""
     inputs, lock = stack(), model.read(TOP / "tests/tools/lockfiles/programs.lock")
     services, (cases,) = with_jobs(inputs.services, 1), lock.packages_of("rocblas-cases")
     services.store.fetch([cases])

@@ -1,3 +1,5 @@
+"""The speed of triage on large logs."""
+
 import random
 from collections.abc import Iterator
 
@@ -18,10 +20,10 @@ MIOpen(HIP): }}
 
 
 def large_logs() -> Iterator[Figure]:
-    """Nearly every line is one that triage has to look into. Linear time gives a ratio of 10."""
+    """Time logs in which nearly every line needs a look. Linear time gives a ratio of 10."""
     seeded = random.Random(0)
     values = ({"r": n % 8, "c": 1 + n % 200, "n": seeded.getrandbits(40)} for n in range(10**4))
-    block = "".join(_LINES.format(**each) for each in values)[: 10**7]
+    block = "".join(_LINES.format(**fields) for fields in values)[: 10**7]
     with stack().services.cache.scratch() as scratch:
         for kind, text in (("lines", block), ("one line", block.replace("\n", " "))):
             runs = []
@@ -31,4 +33,5 @@ def large_logs() -> Iterator[Figure]:
                         log.write(text)
                     log.write("Memory access fault by GPU node-1")
                 runs.append(python("rocsmith", "triage", scratch / "log", "--json"))
-            yield Figure(f"200 MB in {kind}", runs[1][0], "20 MB", runs[0][0], runs[1][1])
+            (small, _), (large, peak) = runs
+            yield Figure(f"200 MB in {kind}", large, "20 MB", small, megabytes=peak)

@@ -1,3 +1,5 @@
+"""Timing helpers, and the figure that a benchmark reports."""
+
 import os
 import statistics
 import subprocess
@@ -42,7 +44,7 @@ def unpack_commit(commit: str, folder: Path) -> None:
 
 
 def _start() -> float:
-    os.sync()  # What came before is not written out in this one's time.
+    os.sync()  # Flush earlier writes, so that they do not count in this measurement.
     return time.perf_counter()
 
 
@@ -53,7 +55,7 @@ def timed(work: Callable[[], object]) -> float:
 
 
 def medians(runs: int, *sides: Callable[[], float]) -> list[float]:
-    """The sides take turns, so that a slow minute of the machine falls on each."""
+    """Return each side's median. The sides take turns, so that a slow minute affects them all."""
     rounds = [[side() for side in sides] for _ in range(runs)]
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
@@ -61,7 +63,7 @@ def medians(runs: int, *sides: Callable[[], float]) -> list[float]:
 def python(
     *arguments: object, cwd: Path = TOP, env: Mapping[str, str] | None = None
 ) -> tuple[float, int]:
-    """The seconds and the peak megabytes of a Python process. A sandbox's programs do not count."""
+    """Run a module. Return its seconds, and its peak megabytes without its child processes."""
     with_peak = (
         "import atexit, os, runpy, sys\n"
         "peak = lambda: open('/proc/self/status').read().split('VmHWM:')[1].split()[0]\n"

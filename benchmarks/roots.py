@@ -1,3 +1,5 @@
+"""The speed of making, auditing and slimming a root."""
+
 import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -25,10 +27,12 @@ _MMDEBSTRAP = """
 
 
 def from_packages() -> Iterator[Figure]:
-    """libmiopen1 and its Depends. mmdebstrap needs the essential packages too, to install them."""
+    """Time a root of libmiopen1 and its Depends. mmdebstrap needs the essential packages too."""
     inputs = stack()
     services, lock = inputs.services, inputs.lock
-    offered = {each.name: each for root in ("image-devel", "upstream") for each in lock.root(root)}
+    offered = {
+        package.name: package for root in ("image-devel", "upstream") for package in lock.root(root)
+    }
     services.store.fetch(offered.values(), lock.suites)
     services.store.fetch(services.toolbox.root("xz-utils"), services.toolbox.suites)
     tools = base_root(
@@ -59,37 +63,40 @@ def from_packages() -> Iterator[Figure]:
 
         def installed() -> list[str]:
             status = (job / "root/var/lib/dpkg/status").read_text().splitlines()
-            return [each["Package"] for each in Packages.iter_paragraphs(status, use_apt_pkg=False)]
+            return [
+                stanza["Package"] for stanza in Packages.iter_paragraphs(status, use_apt_pkg=False)
+            ]
 
         baseline, own = medians(3, lambda: theirs("essential"), lambda: ours(installed()))
         yield Figure(f"{len(installed())} packages", own, "mmdebstrap", baseline)
-        names = [each.name for each in lock.root("upstream")]
-        only = ("mmdebstrap, only extracting", theirs("extract"))
-        yield Figure(f"{len(names)} packages", ours(names), *only)
+        names = [package.name for package in lock.root("upstream")]
+        baseline = theirs("extract")
+        yield Figure(f"{len(names)} packages", ours(names), "mmdebstrap, only extracting", baseline)
 
 
 def audit_of_llama() -> Iterator[Figure]:
-    """Debian's llama.cpp root, and then the same root with a second copy of its files."""
+    """Time an audit of Debian's llama.cpp root, and then of one with its libraries twice."""
     services = stack().services
     root = services.roots.root(model.read(TOP / "tests/tools/lockfiles/programs.lock"), "llama").top
     hashing = ["find", root, "-type", "f", "-exec", "sha256sum", "{}", "+"]
     baseline = timed(lambda: subprocess.run(hashing, stdout=subprocess.DEVNULL, check=True))
     once, megabytes = python("rocsmith", "audit", root)
-    yield Figure("the llama.cpp root", once, "sha256sum", baseline, megabytes)
+    yield Figure("the llama.cpp root", once, "sha256sum", baseline, megabytes=megabytes)
     with services.cache.scratch() as doubled:
         lay(root, doubled)
         lay(root / "usr/lib/x86_64-linux-gnu", doubled, "/opt/copy/lib")
         twice, megabytes = python("rocsmith", "audit", doubled)
-    yield Figure("its libraries twice", twice, "once", once, megabytes)
+    yield Figure("its libraries twice", twice, "once", once, megabytes=megabytes)
 
 
 def slim_of_llama() -> Iterator[Figure]:
-    """Debian's llama.cpp root for gfx1100, with no proof."""
+    """Time slimming Debian's llama.cpp root for gfx1100, with no proof."""
     services = stack().services
     root = services.roots.root(model.read(TOP / "tests/tools/lockfiles/programs.lock"), "llama").top
     with services.cache.scratch() as out:
         packing = ["sh", "-c", 'tar -c -C "$0" . | gzip -1 >"$1"', root, out / "root.tgz"]
         baseline = timed(lambda: subprocess.run(packing, check=True))
-        words = ("--gfx=gfx1100", "--no-proof", "--out", out / "slim")
-        seconds, megabytes = python("rocsmith", "slim", root, *words)
-    yield Figure("the llama.cpp root", seconds, "tar | gzip -1", baseline, megabytes)
+        seconds, megabytes = python(
+            "rocsmith", "slim", root, "--gfx=gfx1100", "--no-proof", "--out", out / "slim"
+        )
+    yield Figure("the llama.cpp root", seconds, "tar | gzip -1", baseline, megabytes=megabytes)

@@ -20,11 +20,12 @@ from rocsmith.subjects.names import SubjectName
 
 StrPath = str | os.PathLike[str]
 Names = str | Sequence[str]
-"""One text, which may have commas, or a list of them."""
+"""A comma-separated string, or a list of strings."""
 Paths = StrPath | Sequence[StrPath]
 
 
 def words(given: Paths) -> tuple[str, ...]:
+    """Return one path or name, or several, as a tuple of strings."""
     paths = [given] if isinstance(given, str | os.PathLike) else given
     return tuple(os.fspath(path) for path in paths)
 
@@ -38,6 +39,7 @@ def optional_path(path: StrPath | None) -> Path | None:
 
 
 def variables(env: Mapping[str, str] | None) -> dict[str, str]:
+    """Return a copy of an environment, after checking its names."""
     for name in env or {}:
         if not re.fullmatch(r"[A-Za-z_]\w*", name):
             raise UsageError(f'"{name}" is not the name of a variable.')
@@ -45,7 +47,7 @@ def variables(env: Mapping[str, str] | None) -> dict[str, str]:
 
 
 def listed(names: Names) -> list[str]:
-    """Split a list of formats or images, in any case. A blank list stays, to be refused."""
+    """Split and lower-case a list of formats or images. A blank one is kept, to be refused."""
     text = names if isinstance(names, str) else ",".join(names)
     return text.lower().replace(",", " ").split() or [text]
 
@@ -97,6 +99,7 @@ def command_words(command: Sequence[StrPath]) -> tuple[str, ...]:
 
 @contextmanager
 def log_file(log: str | bytes | Path | IO[bytes]) -> Iterator[IO[bytes]]:
+    """Yield a log as a binary file. A str is the log's text, and not a path."""
     if isinstance(log, str | bytes):
         yield io.BytesIO(log.encode(errors="replace") if isinstance(log, str) else log)
     elif isinstance(log, Path):

@@ -64,7 +64,7 @@ class CheckCommands(Session):
     ) -> Result:
         """Find what will break in a ROCm build by reading its files."""
         with self._reporting_to(out, subject, inputs=[base]) as (services, project, folder):
-            request = subject_request(project, subject, base, gfx, env)
+            request = subject_request(project, subject, base=base, gfx=gfx, env=env)
             return folder.write(audit_subject(_examiner(services, project), request))
 
     def smoke(
@@ -84,7 +84,7 @@ class CheckCommands(Session):
         """Run workloads through a subject's MIOpen. Reports are written only if `out` is given."""
         reporting = self._reporting_to(out, subject, inputs=[base, workloads], baseline=baseline)
         with reporting as (services, project, folder):
-            request = subject_request(project, subject, base, gfx, env)
+            request = subject_request(project, subject, base=base, gfx=gfx, env=env)
             result = smoke_subject(
                 _examiner(services, project),
                 request,
@@ -114,7 +114,7 @@ class CheckCommands(Session):
         with self._reporting_to(out, subject, inputs=inputs) as (services, project, folder):
             if not (program := _program(command, cwd, timeout, launches=not no_launch)):
                 raise UsageError("There is no command to run.", fix="Write it last, after --.")
-            request = subject_request(project, subject, base, gfx, env)
+            request = subject_request(project, subject, base=base, gfx=gfx, env=env)
             result = run_in_subject(
                 _examiner(services, project),
                 request,
@@ -144,7 +144,7 @@ class CheckCommands(Session):
         """Cut a subject down to some targets. `out` is written only if the proof passes."""
         inputs = [base, workloads, _mentioned(command, cwd, env)]
         with self._reporting_to(reports, subject, inputs=inputs) as (services, project, folder):
-            request = subject_request(project, subject, base, gfx, env)
+            request = subject_request(project, subject, base=base, gfx=gfx, env=env)
             program = _program(command, cwd, timeout, launches=not no_launch)
             if not (out or dry_run):
                 fix = "Give --out, or --dry-run."
@@ -178,7 +178,7 @@ class CheckCommands(Session):
         """Make kernel databases in `out`, for workloads and for what `command` asks of MIOpen."""
         inputs = [base, workloads, _mentioned(command, cwd, env)]
         with self._writing_to(out, subject, inputs=inputs) as (services, project, folder):
-            request = subject_request(project, subject, base, gfx, env)
+            request = subject_request(project, subject, base=base, gfx=gfx, env=env)
             program = _program(command, cwd, timeout)
             result = precompile_subject(
                 _examiner(services, project),
@@ -262,7 +262,10 @@ def _one_target(project: Project, gfx: Names | None) -> Target | None:
 def _mentioned(
     command: Sequence[StrPath], cwd: StrPath, env: Mapping[str, str] | None
 ) -> list[Path]:
-    """Return the paths that a command may read: its words, and the words of a script among them."""
+    """Return the paths that a command may read, so that the output folder never removes them.
+
+    Its words and the values of `env` are taken whole, and also split as a shell script would be.
+    """
     given = [*words(command), *map(str, (env or {}).values())]
     parts = [part for word in given for part in re.split(r"""[\s"'=:;,<>|&()]+""", word)]
     paths = (Path(cwd, word) for word in (*given, *parts) if word)

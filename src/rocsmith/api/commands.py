@@ -59,7 +59,7 @@ class Rocsmith(CheckCommands):
         return table.parse(joined(gfx) or " ".join(table.processors))
 
     def stacks_for(self, gfx: Names | None = None) -> dict[str, dict[str, str]]:
-        """Return each target's stacks, each with the processor whose code it has for the target."""
+        """Return {target: {stack: the processor whose code that stack ships for the target}}."""
         project = self._project()
         specs = []
         for name in sorted(project.stacks):
@@ -67,9 +67,9 @@ class Rocsmith(CheckCommands):
                 specs.append(project.stack(name))
         return {
             name: {
-                each.stack.name: each.served.get(name, name)
-                for each in specs
-                if each.stack.release and name in each.targets
+                spec.stack.name: spec.served.get(name, name)
+                for spec in specs
+                if spec.stack.release and name in spec.targets
             }
             for name in target_names(self.targets(gfx))
         }
@@ -258,5 +258,5 @@ class Rocsmith(CheckCommands):
         with self._reporting():
             services = self._services(project := self._project())
             locks = map(model.read, project.locks() if store else ())
-            needed = {each for lock in locks for each in lock.hashes()}
+            needed = {hashed for lock in locks for hashed in lock.hashes()}
             return cleaning.clean(services.cache, services.store, needed if store else None)

@@ -17,6 +17,7 @@ _LOG_LINES = 30
 
 
 def targets_to_test(config: pytest.Config) -> list[str]:
+    """Return the targets that pytest's options ask for, as the fixture's parameters."""
     subject, gfx = config.option.rocsmith_subject[0], joined(config.option.rocsmith_gfx)
     api = Rocsmith(config.invocation_params.dir)
     try:
@@ -39,7 +40,7 @@ class GpuFixture:
         option, start = config.option, config.invocation_params.dir
 
         def located(word: str) -> str:
-            """A test may change the current folder."""
+            """Make a path absolute, as a test may change the current folder."""
             return str(start / word) if (start / word).exists() else word
 
         self.target = target
@@ -48,7 +49,7 @@ class GpuFixture:
         self._device = option.rocsmith_device
 
     def audit(self, **options: Any) -> Result:
-        """The options are those of Rocsmith.audit."""
+        """Audit the subject. The options are those of Rocsmith.audit."""
         __tracebackhide__ = True
         return self._passed(self._api.audit, options)
 
@@ -79,9 +80,12 @@ class GpuFixture:
 
 def _explained(result: Result, target: str) -> Iterator[str]:
     yield f"{result.subject} on {target}: {result.status}"
-    for each in result.findings:
-        yield f"{each.severity}  {each.code}\n  {each.message}\n{textwrap.indent(each.fix, '  ')}"
-    for case in (each for each in result.cases if each.status in {"fail", "not-run"}):
+    for found in result.findings:
+        fix = textwrap.indent(found.fix, "  ")
+        yield f"{found.severity}  {found.code}\n  {found.message}\n{fix}"
+    for case in result.cases:
+        if case.status not in {"fail", "not-run"}:
+            continue
         yield f"{case.workload}: {case.status}. {case.reason}".rstrip()
         yield from (
             f"  {line[:300]}" for line in without_chatter(case.log).splitlines()[-_LOG_LINES:]

@@ -1,4 +1,4 @@
-"""The results of the commands that have no result type of their own further down."""
+"""The result types of `plan`, `fetch` and `init`."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""What a Rocsmith instance holds, and what surrounds each of its calls."""
+"""The settings of a Rocsmith instance, and the context managers that its methods run in."""
 
 import errno
 import functools
@@ -58,11 +58,12 @@ class Session:
         )
 
     def _project(self) -> Project:
-        """Each call reads the project again, so that it sees edits."""
+        """Return the project. It is read again for every call, so that edits are seen."""
         return Project.at(self._folder)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
+        """Send progress to the listener, and turn an OSError into a MachineError."""
         try:
             with listening(self._listener):
                 yield
@@ -73,6 +74,7 @@ class Session:
 
     @contextmanager
     def _working(self) -> Iterator[tuple[Services, Project]]:
+        """Like `_reporting`, and yield the services and the project. The cache is marked in use."""
         with self._reporting():
             services = self._services(project := self._project())
             with cleaning.using(services.cache):

@@ -1,4 +1,4 @@
-"""Offload bundles without the entries of other targets."""
+"""Rewriting offload bundles without the entries of other targets."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ _SUFFIXES = {offload.ZLIB: ".zz", offload.ZSTD: ".zst"}
 
 @dataclass(frozen=True)
 class Piece:
-    """A header, and then a part of a file."""
+    """Bytes to be written: `header`, followed by a range of `file`."""
 
     file: Path
     start: int
@@ -33,10 +33,10 @@ class Piece:
 
 
 def require_padding(bundle: OffloadBundle, limit: int) -> None:
-    """Only zeros may follow a bundle, as anything else would be lost."""
+    """Refuse anything but zeros between a bundle and `limit`, as a rewrite would lose it."""
     end = bundle.start + bundle.size
     if any(
-        each.strip(b"\0") for each in offload.blocks(Span(bundle.file, end, limit), limit - end)
+        block.strip(b"\0") for block in offload.blocks(Span(bundle.file, end, limit), limit - end)
     ):
         raise NotUnderstoodError("has unknown data beside its offload bundles")
 
@@ -48,12 +48,17 @@ def slimmed(
     compressors: Compressors,
     scratch: Path,
 ) -> list[Piece]:
-    """Return each bundle of a file in its own compression, and never larger than it was."""
-    pieces = [Piece(path, each.start, each.size) for each in bundles]
-    changed = [n for n, b in enumerate(bundles) if any(map(selection.drops_entry, b.entries))]
+    """Return a file's bundles without other targets, each compressed the way it was.
+
+    A bundle that would grow is returned unchanged.
+    """
+    pieces = [Piece(path, bundle.start, bundle.size) for bundle in bundles]
+    changed = [
+        n for n, bundle in enumerate(bundles) if any(map(selection.drops_entry, bundle.entries))
+    ]
 
     def expand(index: int) -> tuple[int, bytes]:
-        kept = [each for each in bundles[index].entries if not selection.drops_entry(each)]
+        kept = [entry for entry in bundles[index].entries if not selection.drops_entry(entry)]
         return _write(bundles[index], kept, scratch / str(index))
 
     written = dict(zip(changed, compressors.roots.pool.map(expand, changed), strict=True))
@@ -64,14 +69,17 @@ def slimmed(
         for (index, way), file in zip(ways.items(), files, strict=True):
             size = file.stat().st_size
             made[index] = Piece(file, 0, size, way.header(size, *written[index]))
-    return [min(old, made.get(n, old), key=lambda e: e.size) for n, old in enumerate(pieces)]
+    return [
+        min(old, made.get(n, old), key=lambda piece: piece.size) for n, old in enumerate(pieces)
+    ]
 
 
 def _write(bundle: OffloadBundle, kept: list[BundleEntry], path: Path) -> tuple[int, bytes]:
     """Write a plain bundle. Return its size and its MD5."""
     end, placed = len(offload.table_of(tuple(kept))), {}
-    for entry in sorted(kept, key=lambda each: each.offset):
-        placed[entry] = replace(entry, offset=end + -end % offload.ALIGNMENT * bool(entry.size))
+    for entry in sorted(kept, key=lambda entry: entry.offset):
+        padding = -end % offload.ALIGNMENT if entry.size else 0
+        placed[entry] = replace(entry, offset=end + padding)
         end = placed[entry].offset + entry.size
     hashed = hashlib.md5(usedforsecurity=False)
     with path.open("wb") as file:
@@ -80,7 +88,7 @@ def _write(bundle: OffloadBundle, kept: list[BundleEntry], path: Path) -> tuple[
             file.write(data)
             hashed.update(data)
 
-        put(offload.table_of(tuple(placed[each] for each in kept)))
+        put(offload.table_of(tuple(placed[entry] for entry in kept)))
         for entry, blocks in bundle.contents(list(placed)):
             put(bytes(placed[entry].offset - file.tell()))
             for block in blocks:

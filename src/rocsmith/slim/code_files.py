@@ -1,4 +1,4 @@
-"""What becomes of one file that holds device code, judged by its content."""
+"""Deciding from its content whether a file with device code is kept, rewritten or removed."""
 
 import struct
 import tempfile
@@ -21,13 +21,13 @@ _LINKED = {2, 3}
 
 @dataclass(frozen=True)
 class Fate:
-    """The default is a file that is understood, and stays."""
+    """What slimming does with a file. By default it is kept, and holds nothing unneeded."""
 
     removed: bool = False
     content: Path | None = None
-    """The file that takes its place."""
+    """The rewritten file that replaces it."""
     why_kept: str = ""
-    """Why it still has bytes that no chosen target needs, if it may."""
+    """If it may still hold bytes that no chosen target needs, the reason."""
 
 
 def header_of(file: Path) -> bytes:
@@ -36,12 +36,12 @@ def header_of(file: Path) -> bytes:
 
 
 def codes_in(file: Path, selection: Selection) -> set[Code] | None:
-    """Return all that a file has code for, or None if it is of no kind that has any."""
+    """Return the targets that a file has code for, or None if it has no device code."""
     header = header_of(file)
     if code_objects.is_code_file(header):
         return set(code_objects.in_file(file, selection.processors))
     if header.startswith(b"KPAK"):
-        names = (name for each in kpack.table_of(file).values() for name in each)
+        names = (name for ids in kpack.table_of(file).values() for name in ids)
         return {code_named(name) or Code(name) for name in names}
     if header.startswith(static_archives.MAGIC):
         return set[Code]().union(*static_archives.bundles_in(mapping(file))) or None
@@ -57,13 +57,16 @@ class CodeFiles:
     scratch: Path
 
     def fate(self, file: Path) -> Fate | None:
-        """None is for a file with no device code."""
+        """Return a file's fate, or None if it has no device code."""
         try:
             if (codes := codes_in(file, self.selection)) is None:
                 return None
-            if any(self.selection.drops(each.name) for each in codes):
+            if any(self.selection.drops(code.name) for code in codes):
                 return self._with_others(file, codes)
-            if unknown := {e.name for e in codes} - {*self.selection.chosen, code_objects.SPIRV}:
+            if unknown := {code.name for code in codes} - {
+                *self.selection.chosen,
+                code_objects.SPIRV,
+            }:
                 return Fate(why_kept=f"has code for the unknown {min(unknown)}")
         except DamagedFileError as error:
             return Fate(why_kept=error.message)
@@ -74,6 +77,7 @@ class CodeFiles:
         return Fate()
 
     def _with_others(self, file: Path, codes: set[Code]) -> Fate:
+        """Return the fate of a file that has code for targets which are dropped."""
         header = header_of(file)
         if header.startswith(static_archives.MAGIC):
             raise NotUnderstoodError("is a static archive")
@@ -84,7 +88,7 @@ class CodeFiles:
             return self._fat_binary(file)
         if offload.EITHER.match(header):
             return self._bundle(file)
-        if all(self.selection.drops(each.name) for each in codes):
+        if all(self.selection.drops(code.name) for code in codes):
             return Fate(removed=True)
         raise NotUnderstoodError("is a kpack archive for several targets")
 
@@ -92,7 +96,7 @@ class CodeFiles:
         with file.open("rb") as opened:
             bundle = OffloadBundle.at(opened, 0, size := file.stat().st_size)
             bundles.require_padding(bundle, size)
-            if all(self.selection.drops_entry(each) for each in bundle.entries if each.size):
+            if all(self.selection.drops_entry(entry) for entry in bundle.entries if entry.size):
                 return Fate(removed=True)
             work = Path(tempfile.mkdtemp(dir=self.scratch))
             (piece,) = bundles.slimmed(file, [bundle], self.selection, self.compressors, work)

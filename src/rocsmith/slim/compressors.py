@@ -1,4 +1,4 @@
-"""The locked zstd and pigz. The bytes that Python's libraries give depend on the host."""
+"""Compressing with the locked zstd and pigz, as the output of Python's depends on the host."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,4 +31,4 @@ class Compressors:
             process.run_tethered([*command, *names], environment={}).check(program)
 
         self.roots.pool.map(some, range(0, len(files), _FILES_AT_ONCE))
-        return [each.with_name(each.name + suffix) for each in files]
+        return [file.with_name(file.name + suffix) for file in files]

@@ -18,16 +18,16 @@ _SQLITE, _SCHEMA_BYTES = b"SQLite format 3\0", 1 << 16
 def of_tensile(
     files: Mapping[str, Path], selection: Selection, is_needed: Callable[[str], bool]
 ) -> dict[str, Fate]:
-    """An index names its parts. A part stays if any index that stays names it."""
+    """Return the fates of Tensile's files. A part stays if an index that stays names it."""
     fates, wanted, unwanted = {}, set[str](), set[str]()
-    for path in (each for each in files if tensile.is_index(posixpath.basename(each))):
+    for path in (path for path in files if tensile.is_index(posixpath.basename(path))):
         if not (index := tensile.read_index(files[path])):
             continue
         stays = is_needed(path) or not selection.names_others(path)
         stays = stays or not all(map(selection.drops, index.processors))
         fates[path] = Fate(removed=not stays)
         folder = posixpath.dirname(path)
-        (wanted if stays else unwanted).update(posixpath.join(folder, e) for e in index.parts)
+        (wanted if stays else unwanted).update(posixpath.join(folder, part) for part in index.parts)
     for path in filter(selection.names_others, files):
         if (stem := _ENDING.sub("", path)) in wanted:
             fates[path] = Fate()
@@ -37,7 +37,7 @@ def of_tensile(
 
 
 def of_other(path: str, file: Path, selection: Selection) -> Fate:
-    """Judge a file that has no device code, and that no Tensile index names."""
+    """Return the fate of a file that has no device code, and that no Tensile index names."""
     name = posixpath.basename(path)
     for pattern, why in RULES["not_rewritten"].items():
         if re.search(pattern, name):

@@ -31,7 +31,7 @@ _TAG_OF = {
     0x6FFFFFFD: 0x6FFFFFFC,  # .gnu.version_d
     0x6FFFFFFE: 0x6FFFFFFE,  # .gnu.version_r
 }
-"""The types of section that only a dynamic tag points to, each with that tag."""
+"""Maps the types of section that can be moved to the dynamic tag that alone points to each."""
 
 
 @dataclass(eq=False)
@@ -82,29 +82,32 @@ class ElfLayout:
         self.sections = [SectionHeader(*row) for row in rows]
         strings = self.content(self.sections[names])
         self.named = {
-            strings[each.name : strings.find(0, each.name)].decode("latin-1"): each
-            for each in self.sections
+            strings[section.name : strings.find(0, section.name)].decode("latin-1"): section
+            for section in self.sections
         }
 
     def content(self, section: SectionHeader) -> bytearray:
-        """Changes to the result are written."""
+        """Return a section's bytes, which `write` saves with any changes made to them."""
         if section not in self._edited:
             self._edited[section] = bytearray(self._read(section.offset, section.size))
         return self._edited[section]
 
     def of_kind(self, *kinds: int) -> list[SectionHeader]:
-        return [each for each in self.sections if each.kind in kinds]
+        return [section for section in self.sections if section.kind in kinds]
 
     def symbols(self) -> Iterator[tuple[bytearray, int, int, int, int]]:
-        """Yield each symbol's table, its place there, its section's number, value and size."""
+        """Yield (table, offset in it, section number, value, size) for each symbol."""
         for table in map(self.content, self.of_kind(*SYMBOL_TABLES)):
             for index, (*_, section, value, size) in enumerate(SYMBOL.iter_unpack(bytes(table))):
                 yield table, index * SYMBOL.size, section, value, size
 
     def write(self, out: Path, section: SectionHeader, size: int, content: Iterable[bytes]) -> bool:
-        """Write the file with a section's new content. False if zeros fill what it freed."""
+        """Write the file with a section's new, shorter content.
+
+        Return False if the freed space could not be cut out, and is filled with zeros.
+        """
         start, end, length = section.offset, section.offset + section.size, self._file.seek(0, 2)
-        stale = [(each.offset, each.size, each) for each in self.sections]
+        stale = [(header.offset, header.size, header) for header in self.sections]
         stale_table = (self._segments_at, len(self.segments) * _SEGMENT.size)
         cut = self._cut(section, size)
         section.size = size
@@ -113,9 +116,9 @@ class ElfLayout:
             file.writelines(content)
             file.seek(end - (cut or 0))
             file.writelines(blocks(Span(self._file, end, length), length - end))
-            moved = [(at, n) for at, n, each in stale if each in self._edited]
+            moved = [(at, n) for at, n, header in stale if header in self._edited]
             for at, count in (*moved, stale_table):
-                file.seek(at - (cut or 0) * (at >= end))
+                file.seek(at - cut if cut and at >= end else at)
                 file.write(bytes(count))
             for at, data in self._parts():
                 file.seek(at)
@@ -126,23 +129,35 @@ class ElfLayout:
         self._header[1:3] = self._segments_at, self._sections_at
         self._header[5] = len(self.segments)
         yield 0, _HEADER.pack(*self._header)
-        yield from ((each.offset, data) for each, data in self._edited.items())
-        yield self._segments_at, b"".join(_SEGMENT.pack(*astuple(e)) for e in self.segments)
-        yield self._sections_at, b"".join(_SECTION.pack(*astuple(e)) for e in self.sections)
+        yield from ((section.offset, data) for section, data in self._edited.items())
+        yield (
+            self._segments_at,
+            b"".join(_SEGMENT.pack(*astuple(segment)) for segment in self.segments),
+        )
+        yield (
+            self._sections_at,
+            b"".join(_SECTION.pack(*astuple(section)) for section in self.sections),
+        )
 
     def _read(self, start: int, size: int) -> bytes:
         return b"".join(blocks(Span(self._file, start, start + size), size))
 
     def _load_at(self, offset: int) -> SegmentHeader | None:
-        loads = (each for each in self.segments if each.kind == _LOAD)
-        return next((each for each in loads if 0 <= offset - each.offset < each.size), None)
+        loads = (segment for segment in self.segments if segment.kind == _LOAD)
+        return next(
+            (segment for segment in loads if 0 <= offset - segment.offset < segment.size), None
+        )
 
     def _cut(self, section: SectionHeader, size: int) -> int | None:
-        """Change the headers, and return the bytes to leave out. None if that cannot be done."""
+        """Adjust the headers, and return how many bytes to cut out, or None if that cannot be."""
         if not (load := self._load_at(section.offset)):
             return None
         end, freed = section.offset + section.size, section.size - size
-        later = (e.align for e in self.segments if e.kind == _LOAD and e.offset + e.size > end)
+        later = (
+            segment.align
+            for segment in self.segments
+            if segment.kind == _LOAD and segment.offset + segment.size > end
+        )
         unit = max([_PAGE, *later])
         if load.offset + load.memory == end:
             load.grow(-freed)
@@ -150,17 +165,17 @@ class ElfLayout:
         if not (room := self._room()):
             return None if freed >= unit else 0
         slid, evicted, table = room
-        taken = sum(each.size + 16 for each in evicted) + table + 16
+        taken = sum(header.size + 16 for header in evicted) + table + 16
         if (cut := (freed - taken) // unit * unit) <= 0:
             return 0
         self._grow_table(slid)
         tail, at = replace(load), end
-        for each in reversed(evicted):
-            at = (at - each.size) // 16 * 16
-            self._move(each, at, load.address + at - load.offset)
+        for header in reversed(evicted):
+            at = (at - header.size) // 16 * 16
+            self._move(header, at, load.address + at - load.offset)
         if table:
             at = self._segments_at = (at - table) // 16 * 16
-            for own in (each for each in self.segments if each.kind == _PHDR):
+            for own in (segment for segment in self.segments if segment.kind == _PHDR):
                 own.move(at, load.address + at - load.offset)
         tail.move(at, load.address + at - load.offset)
         tail.grow(load.offset - at)
@@ -169,24 +184,33 @@ class ElfLayout:
         return self._shift(at, cut)
 
     def _room(self) -> tuple[list[SectionHeader], list[SectionHeader], int] | None:
-        """Return the sections that move up and those that move away for one more program header.
+        """Plan room for one more program header, or return None if there is none.
 
-        The number is the size of the table if that must move away itself. patchelf has then
-        moved it before. A kernel before 5.18 could not start a program with such a table.
+        Return the sections that slide up, those that move into the freed space, and the size of the
+        header table if it moves there too. It does so if patchelf has already moved it. A program
+        with such a table gets None, as Linux before 5.18 could not start the result.
         """
         size = (len(self.segments) + 1) * _SEGMENT.size
         if self._segments_at != _HEADER.size:
-            return None if any(e.kind == _INTERP for e in self.segments) else ([], [], size)
+            return (
+                None
+                if any(segment.kind == _INTERP for segment in self.segments)
+                else ([], [], size)
+            )
         end, slid, evicted = self._segments_at + size, [], []
-        held = (each for each in self.sections if each.size and each.kind not in {0, _NOBITS})
-        for each in sorted(held, key=lambda each: each.offset):
-            if each.offset >= end:
+        held = (
+            section
+            for section in self.sections
+            if section.size and section.kind not in {0, _NOBITS}
+        )
+        for section in sorted(held, key=lambda section: section.offset):
+            if section.offset >= end:
                 break
-            if each.kind == _NOTE or each is self.named.get(".interp"):
-                slid.append(each)
-                end = each.offset + each.size + _SEGMENT.size
-            elif each.kind in _TAG_OF and each.flags & _ALLOCATED:
-                evicted.append(each)
+            if section.kind == _NOTE or section is self.named.get(".interp"):
+                slid.append(section)
+                end = section.offset + section.size + _SEGMENT.size
+            elif section.kind in _TAG_OF and section.flags & _ALLOCATED:
+                evicted.append(section)
             else:
                 return None
         first = self._load_at(self._segments_at)
@@ -194,17 +218,17 @@ class ElfLayout:
         return (slid, evicted, 0) if fits and not 0 < self._sections_at < end else None
 
     def _grow_table(self, slid: list[SectionHeader]) -> None:
-        starts, step = {each.offset for each in slid}, _SEGMENT.size
+        starts, step = {section.offset for section in slid}, _SEGMENT.size
         for segment in self.segments:
             if segment.kind == _PHDR:
                 segment.grow(step)
             elif segment.kind != _LOAD and segment.offset in starts:
                 segment.move(segment.offset + step, segment.address + step)
-        for each in slid:
-            self._move(each, each.offset + step, each.address + step)
+        for section in slid:
+            self._move(section, section.offset + step, section.address + step)
         if self._segments_at == _HEADER.size and (first := self._load_at(self._segments_at)):
             table = self._segments_at + (len(self.segments) + 1) * step
-            end = max([table, *(each.offset + each.size for each in slid)])
+            end = max([table, *(section.offset + section.size for section in slid)])
             first.grow(max(end - first.offset - first.size, 0))
 
     def _move(self, section: SectionHeader, offset: int, address: int) -> None:
@@ -220,9 +244,13 @@ class ElfLayout:
         section.offset, section.address = offset, address
 
     def _shift(self, start: int, cut: int) -> int:
+        """Move everything from the offset `start` on down by `cut` bytes, and return `cut`."""
         headers: list[SegmentHeader | SectionHeader] = [*self.segments, *self.sections]
-        for each in (each for each in headers if each.offset >= start):
-            each.offset -= cut
-        self._segments_at -= cut * (self._segments_at >= start)
-        self._sections_at -= cut * (self._sections_at >= start)
+        for header in headers:
+            if header.offset >= start:
+                header.offset -= cut
+        if self._segments_at >= start:
+            self._segments_at -= cut
+        if self._sections_at >= start:
+            self._sections_at -= cut
         return cut

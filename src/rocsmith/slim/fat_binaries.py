@@ -1,4 +1,4 @@
-"""Programs and libraries with device code.
+"""Replacing the offload bundles in a program or library.
 
 Each source file has a bundle in .hip_fatbin, and a wrapper in .hipFatBinSegment that points to it.
 The program gives the wrapper to the runtime, so a bundle can move if its wrapper follows.
@@ -22,7 +22,7 @@ _ABSOLUTE, _RELATIVE = 1, 8
 
 
 class FatBinary:
-    """Raises NotUnderstoodError and DamagedFileError."""
+    """A program or library with device code. Raises NotUnderstoodError and DamagedFileError."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._layout = layout = ElfLayout(file)
@@ -41,14 +41,18 @@ class FatBinary:
             self._starts and self._starts[0] == section.address and self._has(self._starts[-1])
         ):
             raise NotUnderstoodError("registers device code that is not in its place")
-        places = [each - section.address + section.offset for each in self._starts]
+        places = [start - section.address + section.offset for start in self._starts]
         self._limits = [*places[1:], section.offset + section.size]
-        self.bundles = [OffloadBundle.at(file, *e) for e in zip(places, self._limits, strict=True)]
+        self.bundles = [
+            OffloadBundle.at(file, start, limit)
+            for start, limit in zip(places, self._limits, strict=True)
+        ]
         by_start = dict(zip(self._starts, self.bundles, strict=True))
-        self.registered = [by_start[each] for each in pointed.values()]
+        self.registered = [by_start[address] for address in pointed.values()]
         """The bundle of each wrapper, as the runtime gets it."""
 
     def require_movable(self) -> None:
+        """Refuse a file in which moving the bundles would lose data or break a reference."""
         for bundle, limit in zip(self.bundles, self._limits, strict=True):
             require_padding(bundle, limit)
         addends = {addend for _, _, addend in self._addends}
@@ -56,7 +60,7 @@ class FatBinary:
             raise NotUnderstoodError("refers to the inside of an offload bundle")
 
     def write(self, out: Path, pieces: Sequence[Piece]) -> bool:
-        """Write the file with other bundles. False means that it could not be made shorter."""
+        """Write the file with `pieces` as its bundles. Return whether freed space was cut out."""
         align, end, moved = math.gcd(ALIGNMENT, *self._starts), self._section.address, {}
         for start, piece in zip(self._starts, pieces, strict=True):
             moved[start] = (end + -end % align, piece)
@@ -88,9 +92,12 @@ class FatBinary:
         return ((table, at, value, size) for table, at, n, value, size in rows if n == number)
 
     def _relocate(self, pointed: dict[int, int]) -> Iterator[tuple[bytearray, int, int]]:
-        """Set `pointed` as the loader would, and yield each addend that leads to device code."""
+        """Apply the relocations to `pointed`, which maps a wrapper's pointer to its value.
+
+        Yield (table, offset, addend) for each addend that points into the device code.
+        """
         layout = self._layout
-        for section in (each for each in layout.of_kind(RELA) if each.address):
+        for section in (rela for rela in layout.of_kind(RELA) if rela.address):
             table = layout.content(section)
             for index, (place, kind, symbol, addend) in enumerate(_RELOCATION.iter_unpack(table)):
                 if kind == _RELATIVE and self._has(addend):

@@ -16,7 +16,7 @@ from rocsmith.formats.tree import below, is_folder, lay, remove
 from rocsmith.slim.plan import Cuts, identity
 
 Losses = dict[str, list[str]]
-"""What a copy could not keep, each with the paths that it concerns."""
+"""Maps each kind of thing that a copy could not keep to the paths that it affects."""
 
 
 def write(cuts: Cuts, out: Path) -> Losses:
@@ -88,7 +88,7 @@ def _take_metadata(source: Path, copy: Path) -> list[str]:
     now, mode = copy.lstat(), stat.S_IMODE(entry.st_mode)
     if (now.st_uid, now.st_gid) != (entry.st_uid, entry.st_gid):
         losses.append("The owner or the group is now this user's")
-    # These bits would give everyone the rights of whoever made the copy.
+    # With another owner, setuid or setgid would grant the rights of whoever made the copy.
     if stat.S_ISREG(entry.st_mode) and now.st_uid != entry.st_uid:
         mode &= ~stat.S_ISUID
     if stat.S_ISREG(entry.st_mode) and now.st_gid != entry.st_gid:
@@ -116,7 +116,7 @@ def _attributes(path: Path) -> set[str]:
 
 @contextmanager
 def _if_allowed() -> Iterator[None]:
-    """Pass over what this user may not do, or this file system cannot do."""
+    """Ignore an error which says that this user or this file system cannot do something."""
     try:
         yield
     except OSError as error:
@@ -145,7 +145,9 @@ def put_in_place(staged: Path, out: Path) -> Losses:
         remove(partial)
         if is_folder(staged):
             entries = {path: (staged / path).lstat() for path in below(staged)}
-            losses = write(Cuts(staged, entries, frozenset(), {}, {}), partial)
+            losses = write(
+                Cuts(staged, entries, removed=frozenset(), rewritten={}, kept={}), partial
+            )
         else:
             shutil.copy(staged, partial)
         _rename(partial, out)
@@ -156,7 +158,7 @@ def put_in_place(staged: Path, out: Path) -> Losses:
 
 
 def _rename(source: Path, out: Path) -> None:
-    """A folder must be writable to get another parent."""
+    """Rename a file or folder. A folder is made writable meanwhile, as its ".." must change."""
     mode, now = source.stat().st_mode, source
     source.chmod(mode | stat.S_IWUSR)
     try:

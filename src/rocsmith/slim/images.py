@@ -32,7 +32,7 @@ class _Placed:
     path: str
     inode: int = 0
     held: Path | None = None
-    """For a regular file, a name that stays when a later layer replaces or deletes it."""
+    """For a regular file, a hard link that survives if a later layer replaces or deletes it."""
 
 
 class Layers:
@@ -64,12 +64,14 @@ class Layers:
                 return placed.path in cuts.removed or _is_for_others(placed, selection)
             return placed.path in cuts.removed
 
-        dropped = {each for layer in self._placed for each in layer.values() if is_dropped(each)}
-        touched = {each.inode for each in dropped if each.held}
+        dropped = {
+            placed for layer in self._placed for placed in layer.values() if is_dropped(placed)
+        }
+        touched = {placed.inode for placed in dropped if placed.held}
         touched |= {cuts.entries[path].st_ino for path in cuts.rewritten}
         return [
             self._rewrite(number, cuts, dropped, touched)
-            if any(each in dropped or each.inode in touched for each in layer.values())
+            if any(placed in dropped or placed.inode in touched for placed in layer.values())
             else None
             for number, layer in enumerate(self._placed)
         ]
@@ -92,7 +94,7 @@ class Layers:
                 if not (placed and placed.held and placed.inode in touched):
                     new.addfile(_plain(member), old.extractfile(member) if member.isreg() else None)
                     continue
-                # Of a file's several names, the first that stays carries the content.
+                # Among hard links, the first name that stays carries the content.
                 info = _plain(self._origins[placed.inode])
                 info.name = member.name
                 if carrier := carriers.get(placed.inode):
@@ -108,11 +110,11 @@ class Layers:
 
 
 def _is_for_others(placed: _Placed, selection: Selection) -> bool:
-    """Judge a file that a later layer hides. Nothing can read it, so its name is enough."""
+    """Whether to drop a file that a later layer hides: any sign of another target suffices."""
     assert placed.held
     with suppress(DamagedFileError, NotUnderstoodError):
         codes = code_files.codes_in(placed.held, selection) or ()
-        if any(selection.drops(each.name) for each in codes):
+        if any(selection.drops(code.name) for code in codes):
             return True
     return data_files.of_other(placed.path, placed.held, selection) != code_files.Fate()
 
@@ -135,17 +137,19 @@ def write(
     """Write an image archive. A layer that has changed is compressed if it was before."""
     config = parts.config.read_bytes()
     content, layers = json.loads(config), list(parts.layers)
-    for number, tar in ((n, each) for n, each in enumerate(slimmed) if each):
+    for number, tar in enumerate(slimmed):
+        if not tar:
+            continue
         content["rootfs"]["diff_ids"][number] = f"sha256:{sha256(tar)}"
         layers[number] = compressed_like(layers[number], tar, compressors)
     if any(slimmed):
         config = json.dumps(content, separators=(",", ":")).encode()
     with out.open("wb") as file, Tar(file, 0) as archive:
-        write_archive(archive, config, tags, [(sha256(each), each) for each in layers])
+        write_archive(archive, config, tags, [(sha256(layer), layer) for layer in layers])
 
 
 def compressed_like(original: Path, tar: Path, compressors: Compressors) -> Path:
-    """xz and bzip2 become gzip, which every engine reads."""
+    """Compress a tar like the original. xz and bzip2 become gzip, which every engine reads."""
     if not (suffix := suffix_of(original)):
         return tar
     with progress.step(f"Compress {tar.name}"):
@@ -153,5 +157,5 @@ def compressed_like(original: Path, tar: Path, compressors: Compressors) -> Path
 
 
 def write_root(original: Path, slimmed: Path | None, compressors: Compressors, out: Path) -> None:
-    """Write the tar of a root, which is an image with one layer and nothing else."""
+    """Write a slimmed tar of a root, which was treated as an image with one layer."""
     shutil.copyfile(compressed_like(original, slimmed, compressors) if slimmed else original, out)

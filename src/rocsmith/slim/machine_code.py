@@ -16,9 +16,9 @@ from rocsmith.spec.targets import Target
 def digests(
     file: Path, targets: Sequence[Target], processors: Mapping[int, str]
 ) -> list[tuple[int, str, str]]:
-    """Return the bundle's number, the name and a hash of each code object for the targets.
+    """Return (bundle number, name, hash) for each code object that serves the targets.
 
-    This is what checks slimming, so it does not ask the selection what to keep.
+    This checks the result of slimming, so it deliberately does not use a Selection.
     """
 
     def serves(code: Code | None) -> bool:
@@ -26,7 +26,7 @@ def digests(
 
     def of_bundles(bundles: Sequence[OffloadBundle]) -> Iterator[tuple[int, str, str]]:
         for number, bundle in enumerate(bundles):
-            wanted = [each for each in bundle.entries if serves(code_named(each.name))]
+            wanted = [entry for entry in bundle.entries if serves(code_named(entry.name))]
             for entry, blocks in bundle.contents(wanted):
                 hashed = hashlib.sha256()
                 for block in blocks:

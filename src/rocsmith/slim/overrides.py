@@ -1,4 +1,4 @@
-"""The processors that a subject's scripts and settings make the runtime take a card for."""
+"""Finding the processors that a subject's scripts set HSA_OVERRIDE_GFX_VERSION to."""
 
 import os
 import re

@@ -21,14 +21,14 @@ _PRIVATE = re.compile(data_files.RULES["private"])
 
 @dataclass(frozen=True)
 class Cuts:
-    """Paths are relative to `top`."""
+    """The changes that slim a folder. Paths are relative to `top`."""
 
     top: Path
     entries: Mapping[str, os.stat_result]
     """Everything in the folder, parents first."""
     removed: frozenset[str]
     rewritten: Mapping[str, Path]
-    """The new content of files. The names of one file share it."""
+    """Maps each rewritten path to its new content. Hard links to one file share that."""
     kept: Mapping[str, str]
     """Files that are not understood, each with the reason."""
     unreadable: frozenset[str] = frozenset()
@@ -36,13 +36,13 @@ class Cuts:
 
 
 def cuts_in(top: Path, selection: Selection, compressors: Compressors, scratch: Path) -> Cuts:
-    """`scratch` holds the rewritten files."""
+    """Work out how to slim a folder. The rewritten files are put into `scratch`."""
     try:
         entries, unreadable = _listed(top)
         links = dict(_links(top, entries))
-        files = {path: top / path for path, each in entries.items() if stat.S_ISREG(each.st_mode)}
+        files = {path: top / path for path, entry in entries.items() if stat.S_ISREG(entry.st_mode)}
         files = {path: file for path, file in files.items() if path not in unreadable}
-        # A card may be served by another's files, under its own name.
+        # A link that is named for a chosen target may lead to another target's files. Those stay.
         lent = tuple(
             f"{end}/"
             for link, end in links.items()
@@ -57,7 +57,14 @@ def cuts_in(top: Path, selection: Selection, compressors: Compressors, scratch: 
     removed |= {link for link, end in links.items() if end in removed}
     rewritten = {path: fate.content for path, fate in fates.items() if fate.content}
     kept = {path: fate.why_kept for path, fate in sorted(fates.items()) if fate.why_kept}
-    return Cuts(top, entries, frozenset(removed), rewritten, kept, unreadable)
+    return Cuts(
+        top=top,
+        entries=entries,
+        removed=frozenset(removed),
+        rewritten=rewritten,
+        kept=kept,
+        unreadable=unreadable,
+    )
 
 
 def _listed(top: Path) -> tuple[dict[str, os.stat_result], frozenset[str]]:
@@ -80,13 +87,14 @@ def _listed(top: Path) -> tuple[dict[str, os.stat_result], frozenset[str]]:
 
 
 def identity(entry: os.stat_result) -> tuple[int, int]:
+    """Return the device and inode, which hard links to one file share."""
     return entry.st_dev, entry.st_ino
 
 
 def _links(top: Path, entries: Mapping[str, os.stat_result]) -> Iterator[tuple[str, str]]:
-    """Yield each link with where it ends. A prefix's links may start with its own path."""
+    """Yield (link, final target). An absolute link may include the folder's own path."""
     tree = Tree(top, {str(top): top})
-    for path in (path for path, each in entries.items() if stat.S_ISLNK(each.st_mode)):
+    for path in (path for path, entry in entries.items() if stat.S_ISLNK(entry.st_mode)):
         with suppress(LinkLoopError):
             yield path, tree.resolve(path).removeprefix(f"{top}/").lstrip("/")
 
@@ -116,7 +124,7 @@ def _fates(
 def _emptied(
     entries: Mapping[str, os.stat_result], removed: set[str], selection: Selection
 ) -> set[str]:
-    """Return the folders of other targets that have lost all they had."""
+    """Return the folders that are named for other targets, and in which nothing stays."""
     emptied, occupied, touched = set[str](), set[str](), set[str]()
     for path in reversed(list(entries)):
         is_folder = stat.S_ISDIR(entries[path].st_mode)

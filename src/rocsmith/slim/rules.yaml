@@ -1,7 +1,7 @@
 # What slim knows about data files. Patterns are regular expressions.
 
-# MIOpen's files. Each pattern for a name has one for the start of the content. A database's name
-# is the processor, perhaps with its count of compute units, and nothing else.
+# MIOpen's files: each key matches a name, and its value the start of the content. A database is
+# named for the processor, perhaps with its count of compute units, and nothing else.
 miopen:
   '^gfx[0-9a-f]+(_xnack[0-9a-f]*)?(_\d+)?(\.(HIP|OpenCL))?\.(u?fdb|db)\.txt$': '\s*\Z|\d[\w.-]*='
   '^gfx[0-9a-f]+(_\w+)?\.k?tn\.model$': '\s*\{'
@@ -27,10 +27,11 @@ owners:
 # Folders that hold kernels for one processor, or for one family such as gfx110x, and nothing else.
 target_folders: '(?:^|/)aotriton\.images/amd-(gfx\w+)(?:/|$)'
 
-# Files that may tell of HSA_OVERRIDE_GFX_VERSION, but set nothing.
+# Documentation, which may mention HSA_OVERRIDE_GFX_VERSION but does not set it.
 prose: '(^|/)(share/(doc|man)/|METADATA$|README[^/]*$)|\.(md|rst|html|log|h|hpp)$'
 
-# What only root may read in any root. No program of a user needs it, so a user's copy goes without.
+# Files that only root may read in any system. No user's program needs them, so a copy that an
+# ordinary user makes leaves them out.
 private: >-
   (?x) ^(
     etc/(g?shadow-? | \.pwd\.lock | security/opasswd | credstore(\.encrypted)? | ssl/private)

@@ -9,7 +9,7 @@ from rocsmith.formats.code_objects import code_named
 from rocsmith.formats.offload import BundleEntry
 from rocsmith.spec.targets import Target, Targets
 
-# MIOpen's names go on with a count in hex: gfx90878 is gfx908 with 120 compute units.
+# In MIOpen's file names a count in hex may follow: gfx90878 is gfx908 with 120 compute units.
 TARGET_NAME = re.compile(r"gfx\d+(?:-\d+)?-generic|gfx(?:1\d\d[0-9a-f]|[6-9]\d[0-9a-f])")
 # In the name of a family, x stands for any digit: gfx110x, gfx11xx, gfx94X.
 _FAMILY = re.compile(r"gfx(?:1\d[\dxX]|[6-9][\dxX])[xX]")
@@ -17,12 +17,12 @@ _TARGET_OR_FAMILY = re.compile(f"{TARGET_NAME.pattern}|{_FAMILY.pattern}")
 
 
 class NotUnderstoodError(Exception):
-    """A file stays as it is. The argument completes a sentence that starts with its name."""
+    """A file cannot be slimmed. The message completes a sentence that starts with its name."""
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Every xnack and sramecc variant of a chosen processor stays."""
+    """The targets to keep. Every xnack and sramecc variant of a chosen processor stays."""
 
     chosen: tuple[str, ...]
     """Processors, and the generic targets whose code they run."""
@@ -31,13 +31,15 @@ class Selection:
 
     @classmethod
     def of(cls, table: Targets, targets: Iterable[Target]) -> Self:
-        names = {each.name for each in targets}
-        names |= {name for name, each in table.processors.items() if each.generic in names}
+        names = {target.name for target in targets}
+        names |= {
+            name for name, processor in table.processors.items() if processor.generic in names
+        }
         names |= {generic for name in names if (generic := table.processors[name].generic)}
         return cls(tuple(sorted(names)), table.by_elf_machine)
 
     def drops(self, name: str) -> bool:
-        """A generic target that is not known might serve a chosen one."""
+        """Whether code for a target or family goes. An unknown generic one stays, to be safe."""
         if _FAMILY.fullmatch(name):
             members = re.compile("gfx" + name[3:].lower().replace("x", "."))
             return not any(map(members.fullmatch, self.chosen))
@@ -56,6 +58,7 @@ class Selection:
         return any(_FAMILY.fullmatch(name) and not self.drops(name) for name in _named_in(path))
 
     def names_others(self, path: str) -> bool:
+        """Whether a path is named for targets, and all of those are dropped."""
         return bool(names := _named_in(path)) and all(map(self.drops, names))
 
 

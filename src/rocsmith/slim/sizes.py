@@ -14,7 +14,7 @@ _OTHERS = "other files"
 
 
 def sizes_of(cuts: Cuts) -> Slimmed:
-    files = {path: each for path, each in cuts.entries.items() if stat.S_ISREG(each.st_mode)}
+    files = {path: entry for path, entry in cuts.entries.items() if stat.S_ISREG(entry.st_mode)}
     changed = {_owner(path) for path in (*cuts.removed, *cuts.rewritten) if path in files}
     old, new = {}, {}
     for path, entry in files.items():
@@ -34,11 +34,14 @@ def sizes_of(cuts: Cuts) -> Slimmed:
         groups.setdefault((posixpath.dirname(path), why), []).append(posixpath.basename(path))
     return Slimmed(
         tuple(LibrarySize(name, before[name], after[name]) for name in names),
-        tuple(KeptFiles(at or ".", tuple(each), why) for (at, why), each in groups.items()),
+        tuple(
+            KeptFiles(at or ".", tuple(basenames), why) for (at, why), basenames in groups.items()
+        ),
     )
 
 
 def _owner(path: str) -> str:
+    """Return the row of the table of sizes that a file counts for, usually a library's name."""
     folder, name = posixpath.split(path)
     if library := re.match(r"(?!Kernels)([^.]+)(\..+)?\.so(\.|$)|(lib.+?)\.so(\.|$)", name):
         return library[1] or library[4]

@@ -38,10 +38,11 @@ class Trimmer:
         return self.cache.result("bases", _slim_tar, self, tar) / tar.name
 
     def cuts(self, tree: Path, scratch: Path) -> Cuts:
+        """Work out how to slim a tree, and check that the targets' device code is unchanged."""
         cuts = cuts_in(tree, self.selection, Compressors(self.sandboxes.roots), scratch)
-        wanted = (self.targets, self.selection.processors)
+        targets, processors = self.targets, self.selection.processors
         for path, content in cuts.rewritten.items():
-            if digests(tree / path, *wanted) != digests(content, *wanted):
+            if digests(tree / path, targets, processors) != digests(content, targets, processors):
                 raise BuildError(f"Trimming changed the device code of /{path}.")
         return cuts
 

@@ -1,4 +1,4 @@
-"""Which of the lines that match a signature count, given all that the log shows."""
+"""Deciding which lines that match a signature are causes, given the rest of the log."""
 
 import functools
 from collections.abc import Iterator
@@ -12,6 +12,8 @@ from rocsmith.knowledge import known
 
 @dataclass(frozen=True)
 class Clue:
+    """A line that shows a finding, with its line number."""
+
     signature: Signature
     number: int
     line: str
@@ -25,7 +27,11 @@ def _signatures() -> Signatures:
 
 
 def faults_in(data: bytes, start: int) -> Iterator[Sighting]:
-    return (e for e in _signatures().first_matches(data, start) if e.signature.code in catalogue())
+    return (
+        seen
+        for seen in _signatures().first_matches(data, start)
+        if seen.signature.code in catalogue()
+    )
 
 
 class CauseFinder:
@@ -34,7 +40,7 @@ class CauseFinder:
         self._first: dict[Signature, tuple[int, str]] = {}
 
     def read(self, window: Window, data: bytes, start: int) -> None:
-        """`data` is the window's text in UTF-8, and `start` is an offset in it."""
+        """Scan a window. `data` is its text in UTF-8, and `start` the offset to scan from."""
         for seen in _signatures().first_matches(data, start, skip=self._first.keys()):
             number = window.first_line + data.count(b"\n", 0, seen.offset)
             self._first[seen.signature] = (number, seen.line)
@@ -48,7 +54,10 @@ class CauseFinder:
 
     @property
     def is_nvidias(self) -> bool:
-        """An NVIDIA machine may have AMD graphics too, and ROCm's builds print CUDA's words."""
+        """Whether the log is of a run on an NVIDIA card.
+
+        Such a machine may have AMD graphics too, and ROCm's builds also print CUDA's words.
+        """
         shown = self._contexts
         nvidia = "nvidia-card" in shown or ("cuda" in shown and "amd" not in shown)
         return nvidia and "rocm-ran" not in shown
@@ -56,12 +65,18 @@ class CauseFinder:
     def clues(self) -> list[Clue]:
         """Return the best line for each kind of finding."""
         best: dict[str, Clue] = {}
-        for clue in sorted(self._counted(), key=lambda e: (e.severity != "error", e.number)):
+        for clue in sorted(
+            self._counted(), key=lambda clue: (clue.severity != "error", clue.number)
+        ):
             best.setdefault(clue.signature.code, clue)
-        # jit-failed only says that there is no better name for that error.
+        # jit-failed is a fallback, so drop it if its line also shows a more specific error.
         if unnamed := best.get("jit-failed"):
-            same = (e for e in best.values() if e.number == unnamed.number and e is not unnamed)
-            if any(each.severity == "error" for each in same):
+            same = (
+                clue
+                for clue in best.values()
+                if clue.number == unnamed.number and clue is not unnamed
+            )
+            if any(other.severity == "error" for other in same):
                 del best["jit-failed"]
         return [] if self.is_nvidias else list(best.values())
 

@@ -18,8 +18,8 @@ _COMPONENTS = _KNOWN["libraries"] | _KNOWN["applications"]
 @functools.cache
 def _patterns() -> re2.Set:
     patterns = re2.Set.SearchSet()
-    for each in _COMPONENTS.values():
-        patterns.Add(each["shown_by"].encode())
+    for facts in _COMPONENTS.values():
+        patterns.Add(facts["shown_by"].encode())
     patterns.Compile()
     return patterns
 
@@ -37,24 +37,30 @@ class ComponentFinder:
         self._shown |= set(_shown_in(data))
 
     def of_line(self, line: str, *, else_miopen: bool) -> str | None:
-        """`else_miopen` is for a failed compile or solver, which MIOpen logs over many lines."""
+        """Return the component that a line is from, or else the application that the log shows.
+
+        With `else_miopen`, MIOpen is preferred to that: it logs a failed compile over many lines.
+        """
         own = _shown_in(line.encode())
-        others = ["MIOpen"] * else_miopen + list(_KNOWN["applications"])
+        others = list(_KNOWN["applications"])
+        if else_miopen:
+            others.insert(0, "MIOpen")
         return next(iter(own + [name for name in others if name in self._shown]), None)
 
     def advice(self, code: str, line: str, component: str | None, target: str | None) -> str:
+        """Return the advice from components.yaml that fits, or else the catalogue's."""
         fitting = (
-            each
-            for each in _KNOWN["advice"]
-            if each["code"] == code
-            and re.search(each.get("line", ""), line)
-            and ("in" not in each or each["in"] in self._shown)
+            entry
+            for entry in _KNOWN["advice"]
+            if entry["code"] == code
+            and re.search(entry.get("line", ""), line)
+            and ("in" not in entry or entry["in"] in self._shown)
         )
         better = {key: text for key, text in next(fitting, {}).items() if key in {"fix", "user"}}
         return replace(catalogue()[code], **better).advice(component, target)
 
     @property
     def logging(self) -> str:
-        """The variables that make the log's components say more."""
-        own = (each.get("logging") for name, each in _COMPONENTS.items() if name in self._shown)
+        """The environment variables that turn on logging in the log's components."""
+        own = (facts.get("logging") for name, facts in _COMPONENTS.items() if name in self._shown)
         return " ".join(dict.fromkeys(filter(None, (_KNOWN["logging"], *own))))

@@ -1,5 +1,5 @@
-# The components that a log can show. A finding names the first that its own line shows, or else
-# the application that the log shows. `logging` is what to ask a reporter for.
+# The components that a log can show. A finding names the first one that its own line matches, or
+# else the application in the log. `logging` has the variables to ask a reporter to set.
 
 libraries:
   hipBLASLt: {shown_by: '(?i)hipblaslt|rocblaslt', logging: HIPBLASLT_LOG_MASK=32}
@@ -8,7 +8,7 @@ libraries:
     shown_by: 'MIOpen(?:[(.:/\\]|[A-Z]| [EeVv])|miopen(?:Status|::|[/\\])|MLOpen'
     logging: MIOPEN_ENABLE_LOGGING=1 MIOPEN_ENABLE_LOGGING_CMD=1 MIOPEN_LOG_LEVEL=6
 
-# One that contains another stands before it.
+# A component that embeds another is listed before it.
 applications:
   ollama: {shown_by: 'source=\w+\.go:\d|OLLAMA_[A-Z]|llama runner process|ollama\[\d', logging: OLLAMA_DEBUG=2}
   llama.cpp: {shown_by: 'ggml_\w+|ggml-(?:cuda|hip)|llama_model_load|ROCm error: |no usable GPU found'}

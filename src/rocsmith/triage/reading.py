@@ -1,4 +1,4 @@
-"""One pass over a log. Nothing in it is ever run."""
+"""Triage of a log, in one pass. Nothing in the log is ever run."""
 
 import bisect
 from collections.abc import Iterator
@@ -49,30 +49,31 @@ class Triage:
 
     @property
     def cause(self) -> LogFinding | None:
-        return next((each for each in self.findings if each.severity == "error"), None)
+        return next((found for found in self.findings if found.severity == "error"), None)
 
 
 def triage(file: IO[bytes], table: Targets) -> Triage:
+    """Read a log, and return its findings, target, versions and workloads."""
     pasted, reader = Pasted(file), _LogReader(table)
     for window in pasted.windows():
         reader.read(window)
     name = None if reader.causes.is_nvidias else reader.target.name
-    seen = [_finding(each, reader.components, name) for each in reader.causes.clues()]
-    seen = [advised(each, table.processors.get(name or "")) for each in seen]
-    seen += (LogFinding(**vars(each)) for each in reader.versions.findings())
+    seen = [_finding(clue, reader.components, name) for clue in reader.causes.clues()]
+    seen = [advised(found, table.processors.get(name or "")) for found in seen]
+    seen += (LogFinding(**vars(found)) for found in reader.versions.findings())
     findings = ranked(seen)
-    errors = [each.code for each in findings if each.severity == "error"]
+    errors = [found.code for found in findings if found.severity == "error"]
     if mention := next(filter(None, map(reader.running.get, [*errors, _NO_CODE])), None):
         reader.mentions.keep(mention)
     workloads = reader.mentions.workloads()
     return Triage(
-        findings,
-        name,
-        reader.versions.versions,
-        tuple(dict.fromkeys(workloads.values())),
-        workloads.get(mention or ()),
-        tuple(_notes(pasted, reader.mentions)),
-        None if errors else _without_a_cause(reader),
+        findings=findings,
+        target=name,
+        versions=reader.versions.versions,
+        workloads=tuple(dict.fromkeys(workloads.values())),
+        running=workloads.get(mention or ()),
+        notes=tuple(_notes(pasted, reader.mentions)),
+        advice=None if errors else _without_a_cause(reader),
     )
 
 
@@ -80,9 +81,16 @@ def _finding(clue: Clue, components: ComponentFinder, target: str | None) -> Log
     code = clue.signature.code
     component = components.of_line(clue.line, else_miopen=code not in RULES["not_miopens"])
     said = f"{f'In {component}, the' if component else 'The'} log says: {clue.line}"
-    fix = components.advice(code, clue.line, component, target)
-    message, where = f"{catalogue()[code].cause} {said}", (clue.number, clue.line, component)
-    return LogFinding(code, clue.severity, message, fix, target, False, *where)
+    return LogFinding(
+        code=code,
+        severity=clue.severity,
+        message=f"{catalogue()[code].cause} {said}",
+        fix=components.advice(code, clue.line, component, target),
+        target=target,
+        line=clue.number,
+        text=clue.line,
+        component=component,
+    )
 
 
 def _without_a_cause(reader: "_LogReader") -> str:
@@ -134,12 +142,15 @@ class _LogReader:
         self, window: Window, data: bytes, start: int, mentioned: list[tuple[int, Mention]]
     ) -> None:
         found = faults_in(data, start) if self.causes.error_codes - self.running.keys() else ()
-        offsets = {e.signature.code: e.offset for e in sorted(found, key=lambda e: -e.offset)}
+        offsets = {
+            seen.signature.code: seen.offset
+            for seen in sorted(found, key=lambda seen: -seen.offset)
+        }
         if _NO_CODE not in self.running and (symptom := _SYMPTOMS.search(data, start)):
             offsets[_NO_CODE] = symptom.start()
         for code in offsets.keys() - self.running.keys():
-            # What lies past the window's end comes again in the next.
+            # A match past the window's end is found again in the next window.
             if (at := len(data[: offsets[code]].decode(errors="ignore"))) < window.end:
-                index = bisect.bisect_right(mentioned, at, key=lambda each: each[0])
+                index = bisect.bisect_right(mentioned, at, key=lambda pair: pair[0])
                 if before := mentioned[index - 1][1] if index else self._last:
                     self.running[code] = before

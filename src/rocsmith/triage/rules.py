@@ -1,3 +1,5 @@
+"""The content of rules.yaml."""
+
 from collections.abc import Mapping
 from typing import Any
 

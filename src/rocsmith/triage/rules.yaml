@@ -2,7 +2,7 @@
 
 # A target's name, which a compute-unit count may follow with no gap: gfx90a6e.kdb.
 gfx: 'gfx(?:9\d[0-9a-f]|[6-8]\d\d|1\d\d[0-9a-f])'
-# Text that tells the target, the surest first. $GFX is the name.
+# Patterns that identify the target, the most reliable first. $GFX stands for its name.
 target:
   - '(?:for GPU arch ?:|not supported on|not found for device|Raw device name:|Device name:|run on architecture|objects found for:|unsupported target:|GCN arch) *''?($GFX)'
   - 'amdhsa--($GFX)\S* - \[Not Found\]'
@@ -12,7 +12,7 @@ target:
   - '($GFX)\w*\.(?:u?kdb|HIP\.|OpenCL\.|u?db\b)'
   - '(?:AMD arch: |GPU models and configuration ?:.{0,80}\(|Device \d+: .{0,80}, |Device ID \d+ : .{0,80} | compute=)($GFX)'
   - '(?:AMDGPU version : |gpu_type=|gfx_target=|amdgpu too old |TARGET_GRAPHICS_VERSION: )($GFX)'
-# Failing those, the name that is mentioned first, apart from in these.
+# If none matches, the first name in the log is taken, except where it is part of one of these.
 not_the_target: '$GFX\w*\.k?tn\.model|TensileLibrary\w*$GFX|\[code object[^\n]{0,200}|hip\w*-amdgcn-amd-amdhsa--$GFX|$GFX(?:(?::\w+[+-]){0,2}[;,''"/ ]{1,4}$GFX){2,}'
 # Failing that, a card as lspci names it, or a product.
 products:
@@ -22,7 +22,7 @@ products:
 # Signs of a failure that say nothing of its cause.
 symptoms: 'miopenStatus[A-Z]\w+Error|MIOpen Error|Segmentation fault|core dumped|Traceback \(most|HIP error|GPU Hang|terminate called'
 
-# Findings that are not MIOpen's merely because it is in the log too.
+# Findings that are not attributed to MIOpen just because it appears in the log.
 not_miopens: [
   dependency-unsatisfiable, package-conflict, cuda-build-on-rocm, library-unresolved, executable-stack,
   llvm-duplicate-in-process, gfx-override-invalid, kfd-missing, kfd-permission, pcie-atomics-missing,
@@ -32,13 +32,13 @@ not_miopens: [
 
 # The names of ROCm's packages in any distribution, and of the wheels that carry it.
 packages: '(?:python3?-)?(?:lib)?(?:_?rocm|roc(?:blas|rand|solver|sparse|fft|prim|thrust|tracer|profiler|alution|wmma|r-|t-)|miopen|migraphx|rccl|hip|hsa|amdhip|amd-comgr|comgr|composable|half\b|torch|pytorch|tensorflow|jax|triton|onnxruntime)'
-# The ROCm release in a version, by the first that fits.
+# Patterns that extract the ROCm release from a version. The first that matches counts.
 releases:
   - 'rocm(\d+)\.(\d+)'
   - '\.([3-9])([01]\d)\d\d(?:[-.~+]|$)'
 # These have the release as their version, where a distribution has packaged them.
 versioned_by_release: '(?:lib)?(?:_?rocm(?!-smi\d|_smi)|roc|miopen|migraphx|rccl|hip|hsa|amdhip|amd-comgr|comgr|composable)'
-# What programs say of themselves.
+# The lines in which programs print their own version.
 components:
   MIOpen: 'MIOpen (?:runtime )?version:? (\d+\.\d+\.\d+)'
   HIP: 'HIP (?:runtime )?version ?: (\d+\.\d+[.\d]*\d)'

@@ -1,7 +1,7 @@
 # Wordings that explain a failure, and that do not by themselves fail a run: a program may print
 # them and recover. findings/signatures.yaml has the others, and explains the keys.
 
-# What a log as a whole shows.
+# Contexts: facts about a whole log, which `needs` and `doubted_by` refer to.
 contexts:
   # Something of ROCm has run.
   rocm-ran:
@@ -30,7 +30,7 @@ contexts:
     - any:
         - 'CUDA (?:error|failure|out of memory)|CUDA_ERROR_|cudaError[A-Z]|CUDNN_STATUS|NVRTC_ERROR|Triton Error \[CUDA\]'
         - 'lib(?:cud|cublas|nccl|nvidia|torch_cuda|c10_cuda)|\d\+cu(?:da)?1\d|\bnvcc\b|/usr/local/cuda|site-packages/nvidia/'
-  # A program has taken an AMD GPU into use.
+  # A program has started to use an AMD GPU.
   gpu-in-use:
     - any:
         - '(?i)inference compute.{0,200}library=rocm|found [1-9]\d* ROCm devices|ROCm\d +model buffer|detected platform rocm'

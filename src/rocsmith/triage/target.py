@@ -15,8 +15,8 @@ def _with_gfx(pattern: str) -> str:
     return pattern.replace("$GFX", RULES["gfx"])
 
 
-_SURE = [re2.compile(_with_gfx(each).encode()) for each in RULES["target"]]
-_PRODUCTS = [re2.compile(each.encode()) for each in RULES["products"]]
+_SURE = [re2.compile(_with_gfx(pattern).encode()) for pattern in RULES["target"]]
+_PRODUCTS = [re2.compile(pattern.encode()) for pattern in RULES["products"]]
 _NAME = re.compile(RULES["gfx"])
 _NAME_IN_CONTEXT = re.compile(f"{_with_gfx(RULES['not_the_target'])}|({RULES['gfx']})")
 _MOST_LOOKS, _MOST_PRODUCTS = 200, 5
@@ -30,7 +30,7 @@ class TargetFinder:
         self._looks = _MOST_LOOKS
 
     def read(self, text: str, data: bytes) -> None:
-        """`data` is the text in UTF-8."""
+        """Scan a window for a more reliable sign of the target. `data` is `text` in UTF-8."""
         if self._rank and _NAME.search(text):
             for rank, pattern in enumerate(_SURE[: self._rank]):
                 if found := pattern.search(data):
@@ -42,7 +42,7 @@ class TargetFinder:
             self.name, self._rank = name, len(_SURE) + 1
 
     def _first_product(self, data: bytes) -> str | None:
-        """People leave out the X of an Instinct, and the PRO of a workstation card."""
+        """Find a card's product name. People omit an Instinct's X, and a workstation card's PRO."""
         for pattern in _PRODUCTS:
             for found in itertools.islice(pattern.finditer(data), _MOST_PRODUCTS):
                 text = found[0].decode(errors="ignore")

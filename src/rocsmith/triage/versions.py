@@ -18,7 +18,7 @@ _ENTRY = re.compile(
     re.VERBOSE,
 )
 _HAS_ENTRY = re2.compile(rf"\n[^\n]{{0,40}}{RULES['packages']}\S*[ \t|=-]+[\d:]+[.-]\d".encode())
-_COMPONENTS = {name: re2.compile(each.encode()) for name, each in RULES["components"].items()}
+_COMPONENTS = {name: re2.compile(pattern.encode()) for name, pattern in RULES["components"].items()}
 _MOST = 2000
 
 
@@ -54,9 +54,11 @@ class VersionFinder:
         return tuple(self._found.values())
 
     def findings(self) -> Iterator[Finding]:
+        """Yield a finding if the packages belong to more than one ROCm release."""
         by_release: dict[str, list[str]] = {}
-        for each in (each for each in self.versions if each.release):
-            by_release.setdefault(str(each.release), []).append(f"{each.name} {each.version}")
+        for logged in self.versions:
+            if logged.release:
+                by_release.setdefault(logged.release, []).append(f"{logged.name} {logged.version}")
         if len(by_release) > 1:
             parts = (f"{r}: {', '.join(names[:3])}" for r, names in sorted(by_release.items()))
             yield finding("mixed-rocm-versions", f"{'; '.join(parts)}.")
@@ -66,5 +68,5 @@ def _release(name: str, version: str) -> str | None:
     patterns = [*RULES["releases"]]
     if re.match(RULES["versioned_by_release"], name):
         patterns.append(r"^(?:\d+:)?([4-9])\.(\d+)")
-    found = next(filter(None, (re.search(each, version) for each in patterns)), None)
+    found = next(filter(None, (re.search(pattern, version) for pattern in patterns)), None)
     return f"{found[1]}.{int(found[2])}" if found else None
