@@ -18,7 +18,7 @@ def bundle(*targets):
 
 
 def offload_binary(version, *targets):
-    """Version 1 has one target."""
+    """Return the content of .llvm.offloading for some targets. Version 1 takes only one."""
     row = struct.Struct("<QQ" if version == 1 else "<QQ8x")
     rows = 32 + 40 * len(targets)
     texts = rows + row.size * len(targets)
@@ -30,7 +30,7 @@ def offload_binary(version, *targets):
 
 
 def gcc(out, source, *options):
-    """Link a file that needs no C library, and so is only to be read."""
+    """Compile and link C with no C library. The result can be read, but not run."""
     out.parent.mkdir(parents=True, exist_ok=True)
     command = ["gcc", "-fPIC", "-nostdlib", "-xc", "-", "-xnone", "-Wl,--no-as-needed,-e0"]
     command += [*options, "-o", out]
@@ -57,6 +57,7 @@ def database(table):
 
 
 def plant(top, files):
+    """Write files below a folder, and return the folder."""
     for path, content in files.items():
         (top / path).parent.mkdir(parents=True, exist_ok=True)
         (top / path).write_bytes(content)

@@ -36,7 +36,7 @@ class Ran:
 
     @property
     def codes(self):
-        return [each["code"] for each in self.json["findings"] if each["severity"] == "error"]
+        return [found["code"] for found in self.json["findings"] if found["severity"] == "error"]
 
 
 def rocsmith(*arguments, cwd=TOP, env=None, before=()):
@@ -65,10 +65,12 @@ def set_release(folder, stack, **keys):
     file.write_text(yaml.safe_dump(data | {"release": data["release"] | keys}))
     project, path = Project(folder), folder / model.lock_name(stack)
     spec, lock = project.stack(stack), model.read(path)
-    recipes = {name: each for name, each in lock.recipes.items() if name in spec.recipes}
+    recipes = {name: resolved for name, resolved in lock.recipes.items() if name in spec.recipes}
     changes = {"recipes": recipes, "files": drift.project_files(project, spec)}
-    changes["roots"] = {name: each for name, each in lock.roots.items() if name in spec.roots}
-    changes["wheels"] = {name: each for name, each in lock.wheels.items() if name in spec.images}
+    changes["roots"] = {name: root for name, root in lock.roots.items() if name in spec.roots}
+    changes["wheels"] = {
+        name: wheels for name, wheels in lock.wheels.items() if name in spec.images
+    }
     path.write_text(lock.model_copy(update=changes).text())
 
 
@@ -87,7 +89,7 @@ def remove(subject, pattern):
 
 
 def own(subject, path):
-    """The host path of a file in a copy of a root, which may now be written to."""
+    """Unshare a file in a hard-linked copy of a root, and return its host path for writing."""
     file = subject.tree.host(path)
     file.parent.mkdir(parents=True, exist_ok=True)
     if file.exists():
@@ -99,17 +101,22 @@ def compile_against(services, subject, source, folder, *libraries):
     """Compile a C file into a program of its name in `folder`, for the stack in a subject."""
     gcc = services.sandboxes.tool("device").bind(subject.tree.host("/opt"), "/opt")
     gcc = gcc.bind(source, "/tmp/source.c").bind(folder, "/out", writable=True)
-    linking = (f"-L{LIBRARIES}", f"-Wl,-rpath,{LIBRARIES}", *(f"-l:{each}" for each in libraries))
+    linking = (
+        f"-L{LIBRARIES}",
+        f"-Wl,-rpath,{LIBRARIES}",
+        *(f"-l:{library}" for library in libraries),
+    )
     command = ["gcc", "-D__HIP_PLATFORM_AMD__", "/tmp/source.c", *linking, f"-o/out/{source.stem}"]
     gcc.run(command).check("gcc")
 
 
 def errors(findings):
-    return {each.code for each in findings if each.severity == "error"}
+    """Return the codes of the findings that are errors."""
+    return {found.code for found in findings if found.severity == "error"}
 
 
 def tar(members, mode="w:xz"):
-    """Members are (name, bytes) for a file, (name, text) for a link, or (name, None)."""
+    """Return a tar of (name, bytes) files, (name, target) links and (name, None) folders."""
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode=mode) as archive:
         for name, content in members:

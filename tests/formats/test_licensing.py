@@ -21,7 +21,7 @@ def test_licences_are_joined_with_each_term_once(expressions, joined):
 
 def test_the_main_licence_is_that_of_all_files(capsys):
     own = "Files: debian/*\nCopyright: A\nLicense: GPL-2+\n\nFiles: *\nLicense: Expat\n Text.\n"
-    assert [main_licence(each) for each in (HEADER + own, "Plain prose.\n", "")] == [
+    assert [main_licence(text) for text in (HEADER + own, "Plain prose.\n", "")] == [
         "Expat",
         "",
         "",

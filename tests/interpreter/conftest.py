@@ -13,7 +13,7 @@ def oracle_builder(inputs):
 
 @pytest.fixture(scope="session")
 def oracle_runner(services, project, inputs, oracle_builder):
-    """Gives the runner for a machine. One HIP runtime starts on every target."""
+    """Yield a function that returns a machine's runner. One HIP runtime serves every target."""
 
     def runner(machine):
         variables = {"HSA_DISABLE_IMAGE": "1"} if machine.processor == "gfx803" else {}

@@ -21,8 +21,8 @@ MACHINES = (
     Machine("gfx950", 64),
     Machine("gfx803", 64),
 )
-# Nearly every handler is missed by its simplest launch. A jump needs a complex one, and the mode
-# needs one with denormals, which a sample of all the others has.
+# Which of a handler's launches to try, in turn. The simplest nearly always fails without it. A jump
+# needs a complex one, and set_mode one with denormals, which the last sample includes.
 TRIES = (slice(0, 1), slice(-4, None), slice(1, 12), slice(12, None, 50))
 # A kernel takes well under a second. Without one of its handlers, it may never end.
 PATIENCE_SECONDS = 15
@@ -35,7 +35,7 @@ def handlers(services):
 
 @pytest.fixture(scope="module")
 def users(oracle_builder, oracle_runner):
-    """For each handler, the launches that use it, with their machines. The simplest come first."""
+    """Map each handler to the (machine, launch) pairs that use it, the simplest first."""
     found = []
     for machine in MACHINES:
         launches = running.launches(oracle_builder, catalogue.programs(seeds=[0]), machine)

@@ -43,7 +43,7 @@ def lock():
 
 @pytest.fixture
 def root(services, lock, scratch):
-    """Makes a root. For gfx803 it has our repair of rocBLAS, without which SGEMM is wrong."""
+    """Return a maker of roots. gfx803's has our repair of rocBLAS, or SGEMM would be wrong."""
 
     def make(name, gfx):
         top = services.roots.root(lock, name).top
@@ -85,7 +85,7 @@ def rocblas_cases(services, lock):
 
 def rocblas_test(subject, gfx, cases, *options, folder):
     (folder / "sample.data").write_bytes(cases)
-    # No script has made the link of the alternative libblas.so.3.
+    # The root is only unpacked, so update-alternatives has not made the link libblas.so.3.
     reference = "--env=LD_LIBRARY_PATH=/usr/lib/x86_64-linux-gnu/blas"
     command = ("--", ROCBLAS_TEST, "--data", "sample.data")
     return gtest(subject, gfx, reference, *options, *command, folder=folder)
@@ -102,7 +102,7 @@ def test_a_sample_of_rocblas_test_passes(root, rocblas_cases, tmp_path, gfx):
 
 
 def test_on_gfx803_only_rocblass_check_for_denormals_fails(root, rocblas_cases, tmp_path):
-    """Its kernels flush fp32 denormals there, so `v_cmp_le_f32 vcc, 1, v0` takes zero for one."""
+    """Its kernels flush fp32 denormals, so zero compares as equal to the smallest denormal."""
     subject, starts = root("rocblas-tests", "gfx803"), "--env=HSA_DISABLE_IMAGE=1"
     suite = rocblas_test(subject, "gfx803", rocblas_cases, starts, folder=tmp_path)
     assert len(suite.failed) == 4

@@ -51,7 +51,7 @@ def test_a_lock_is_byte_stable_and_takes_only_the_named_sources_from_a_suite(loc
     assert lock.file.read_bytes() == first
     assert lock("--check", "--offline").status == 0
     packages = model.read(lock.file).root("main")
-    found = [(each.name, each.version, each.suite) for each in packages]
+    found = [(package.name, package.version, package.suite) for package in packages]
     assert found == [("app", "1.0", "stable"), ("libc", "1.0", "stable"), ("libgpu", "7.0", "edge")]
     assert b"127.0.0.1" not in first
 
@@ -144,6 +144,6 @@ def test_update_with_a_name_moves_only_the_suite_that_it_comes_from(lock, archiv
     archive.publish("edge", {"libgpu 7.1": "Source: gpu"}, JUNE)
     assert 'Did you mean "libgpu"' in lock("--update", "libgpi").stderr
     assert "package libgpu: 7.0 -> 7.1" in lock("--update", "libgpu").stdout
-    versions = {each.name: each.version for each in model.read(lock.file).root("main")}
+    versions = {package.name: package.version for package in model.read(lock.file).root("main")}
     assert versions == {"app": "1.0", "libc": "1.0", "libgpu": "7.1"}
     assert "package app: 1.0 -> 1.1" in lock("--update", "stable").stdout

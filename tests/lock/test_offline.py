@@ -18,7 +18,9 @@ CONTENTS = [b"one" * 1000, b"two" * 1000]
 @pytest.fixture
 def exported(services, tmp_path):
     store = replace(services.store, folder=tmp_path / "first")
-    export.write([store.add(io.BytesIO(each)) for each in CONTENTS], "demo", tmp_path / "a.tar")
+    export.write(
+        [store.add(io.BytesIO(content)) for content in CONTENTS], "demo", tmp_path / "a.tar"
+    )
     return tmp_path / "a.tar"
 
 

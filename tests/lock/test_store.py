@@ -190,7 +190,7 @@ def test_the_hosts_debian_mirror_is_told_from_other_sources(tmp_path):
 
 @pytest.fixture
 def careful(server):
-    """Lets the server keep connections and serve ranges, and notes each request."""
+    """Turn on keep-alive, and return handlers that serve or cut ranges and record requests."""
     handler, seen = server.RequestHandlerClass, []
     handler.protocol_version = "HTTP/1.1"
 
@@ -274,4 +274,4 @@ def test_little_is_asked_of_the_snapshot_at_once_and_the_user_hears_of_mirrors_o
         alone = replace(store, mirrors=replace(store.mirrors, mirror=None))
         alone.fetch(files[:6], INDEXES)
         alone.fetch(files[6:], INDEXES)
-    assert (max(most), ["ROCSMITH_MIRROR" in each for each in notes]) == (2, [True])
+    assert (max(most), ["ROCSMITH_MIRROR" in note for note in notes]) == (2, [True])

@@ -24,7 +24,7 @@ def api():
 
 @pytest.fixture
 def run(services, installed, gfx1102, features, monkeypatch, tmp_path_factory):
-    """Runs a script with a budget that the scene `long` is over."""
+    """Return a runner of scripts under --device auto, with a budget that `long` exceeds."""
     monkeypatch.setattr(cpu, "BUDGET", 10**6)
     subject = replace(installed, compiler_cache=tmp_path_factory.getbasetemp())
 
@@ -115,8 +115,10 @@ class TestASubjectOverABase:
         ("program", "status"), [("features", "pass"), ("./features", "not-run")]
     )
     def test_a_program_must_use_it(self, api, installed, staged, features, program, status):
-        where = {"base": installed.tree.top, "gfx": "gfx1102", "cwd": features}
-        assert api.run(staged, [program, "lds"], **where).status == status
+        result = api.run(
+            staged, [program, "lds"], base=installed.tree.top, gfx="gfx1102", cwd=features
+        )
+        assert result.status == status
 
     def test_data_files_that_a_library_opens_count(self, api, breakable, staged):
         folder = f"{LIBRARIES}/rocblas/5/library"

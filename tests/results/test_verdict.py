@@ -19,7 +19,7 @@ LEVELS = st.sampled_from(get_args(Level))
 
 
 def mostly(value, other):
-    """Passes would be rare among cases whose every field is random."""
+    """Return a strategy that favours `value`, as fully random cases would seldom pass."""
     return st.sampled_from([value] * 5 + [other])
 
 

@@ -42,7 +42,7 @@ _SCRIPT = f"""
 
 @pytest.fixture(scope="session")
 def built(inputs):
-    """Each has a plain and a compressed bundle for gfx1102, gfx90a and gfx10-3-generic."""
+    """Build binaries that each have a plain and a compressed bundle, for several targets."""
 
     def make(folder):
         sandbox = inputs.sandbox("build").bind(_HERE, "/src").bind(folder, "/out", writable=True)
@@ -63,7 +63,7 @@ def app(built, scratch):
 
 @pytest.fixture
 def slim(installed, scratch):
-    """Slims to scratch/out. The base has a runtime, and a workload for gfx1102 alone."""
+    """Return a function that slims to scratch/out. It runs the proof only if given a command."""
 
     def run(subject, *command, **options):
         base = {"base": installed.tree.top} if command else {"no_proof": True}

@@ -7,9 +7,12 @@ import tarfile
 
 
 def layer(*groups, **fields):
-    """A member's content is bytes, a link's text, a hard link's (name,), or None for a folder."""
+    """Return a tar of the members in some mappings of names to contents.
+
+    A content is bytes, a symbolic link's target, a hard link's (name,), or None for a folder.
+    """
     with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w") as tar:
-        for name, content in (each for group in groups for each in group.items()):
+        for name, content in (item for group in groups for item in group.items()):
             member, data = tarfile.TarInfo(name), None
             for key, value in fields.items():
                 setattr(member, key, value)
@@ -26,7 +29,7 @@ def layer(*groups, **fields):
 
 
 def image_archive(path, layers, tag, compress=bytes, **settings):
-    """Each layer is a tar's bytes, or its path."""
+    """Write an archive as `docker save` does. Each layer is a tar's bytes, or its path."""
     with tarfile.open(path, "w") as tar:
 
         def add(name, data):
@@ -34,15 +37,15 @@ def image_archive(path, layers, tag, compress=bytes, **settings):
             tar.addfile(member, io.BytesIO(data))
 
         ids = []
-        for number, each in enumerate(layers):
-            if isinstance(each, bytes):
-                ids.append(hashlib.sha256(each).hexdigest())
-                add(f"{number}/layer.tar", compress(each))
+        for number, source in enumerate(layers):
+            if isinstance(source, bytes):
+                ids.append(hashlib.sha256(source).hexdigest())
+                add(f"{number}/layer.tar", compress(source))
                 continue
-            with each.open("rb") as file:
+            with source.open("rb") as file:
                 ids.append(hashlib.file_digest(file, "sha256").hexdigest())
-            tar.add(each, f"{number}/layer.tar")
-        rootfs = {"type": "layers", "diff_ids": [f"sha256:{each}" for each in ids]}
+            tar.add(source, f"{number}/layer.tar")
+        rootfs = {"type": "layers", "diff_ids": [f"sha256:{hashed}" for hashed in ids]}
         config = {"architecture": "amd64", "os": "linux", "config": settings, "rootfs": rootfs}
         add("config.json", json.dumps(config).encode())
         names = [f"{number}/layer.tar" for number in range(len(layers))]

@@ -66,14 +66,17 @@ def test_no_layer_has_the_removed_bytes_and_the_rest_stays(layers, slim, scratch
     assert (tags, config | {"rootfs": 0}) == (["demo:1"], old_config | {"rootfs": 0})
     assert [a == b for a, b in zip(old, new, strict=True)] == [True, False, True, False]
     assert new[1][:2] == old[1][:2]  # The same compression, or the same start of a name.
-    plain = [decompressed(io.BytesIO(each)).read() for each in new]
+    plain = [decompressed(io.BytesIO(blob)).read() for blob in new]
     assert config["rootfs"]["diff_ids"] == [
-        f"sha256:{hashlib.sha256(e).hexdigest()}" for e in plain
+        f"sha256:{hashlib.sha256(data).hexdigest()}" for data in plain
     ]
-    assert not any(b"amdhsa--gfx90a:xnack+" in each for each in plain)
+    assert not any(b"amdhsa--gfx90a:xnack+" in data for data in plain)
     with tarfile.open(fileobj=io.BytesIO(plain[1])) as tar:
-        kinds = {each.name: each.linkname or each.type for each in tar}
-        facts = {(e.uid, e.gid, e.mode, e.pax_headers["SCHILY.xattr.user.a"]) for e in tar}
+        kinds = {member.name: member.linkname or member.type for member in tar}
+        facts = {
+            (member.uid, member.gid, member.mode, member.pax_headers["SCHILY.xattr.user.a"])
+            for member in tar
+        }
     files = dict.fromkeys(("lib/second", "k/gfx1102.co", "k/own.co"), tarfile.REGTYPE)
     assert (kinds, facts) == (files | {"lib/third": "lib/second"}, {(7, 8, 0o4750, "\udcff")})
 
@@ -82,7 +85,7 @@ def test_the_tar_of_a_root_stays_one(layers, slim, scratch):
     (scratch / "root.tgz").write_bytes(gzip.compress(layers[3]))
     sizes = slim(scratch / "root.tgz").slimmed
     with tarfile.open(scratch / "out", "r:gz") as tar:
-        assert [(each.name, each.size) for each in tar] == [("usr/lib/libk.so", sizes.after)]
+        assert [(member.name, member.size) for member in tar] == [("usr/lib/libk.so", sizes.after)]
 
 
 def test_an_image_of_the_engine_loads_beside_its_original(layers, slim, scratch, engine):

@@ -19,7 +19,7 @@ from tests.faults.processes import started, until
 from tests.small import database
 from tests.support import check_report, errors, rocsmith
 
-EVERY_PROGRAM = ("sh", "-ec", "for each in app/bin/*; do $each; done")
+EVERY_PROGRAM = ("sh", "-ec", "for program in app/bin/*; do $program; done")
 
 
 def codes(path):
@@ -40,7 +40,7 @@ def test_every_way_of_linking_shrinks_and_launches_the_same_code(app, slim, scra
     for path in fat(scratch / "out"):
         assert codes(path) == [["gfx1102"]] * 2
         assert path.stat().st_size < 0.6 * (app / path.relative_to(scratch / "out")).stat().st_size
-    sizes = [sum(e.stat().st_size for e in top.glob("*/*")) for top in (app, scratch / "out")]
+    sizes = [sum(path.stat().st_size for path in top.glob("*/*")) for top in (app, scratch / "out")]
     assert [result.slimmed.before, result.slimmed.after] == sizes
 
 
@@ -68,7 +68,7 @@ def test_strip_gdb_and_patchelf_take_the_result(app, slim, scratch, services, ch
         done
         patchelf --add-needed libm.so.6 out/lib/liblld.so"""
     assert tools.run(["sh", "-ec", script], cwd="/job").check("Stripping") == ""
-    command = ("sh", "-ec", "for each in out/bin/*; do $each; done")
+    command = ("sh", "-ec", "for program in out/bin/*; do $program; done")
     ran = Rocsmith().run(installed.tree.top, command, gfx="gfx1102", cwd=scratch)
     assert (ran.status, ran.cases[0].launches) == ("pass", 14)
 
@@ -84,10 +84,10 @@ def test_several_targets_and_slimming_twice(app, slim, scratch, project):
 
     fewer = slim(scratch / "two", gfx="gfx90a").slimmed
     assert fewer.after < fewer.before
-    wanted = ([project.targets.named("gfx90a")], project.targets.by_elf_machine)
+    targets, processors = [project.targets.named("gfx90a")], project.targets.by_elf_machine
     for path in fat(app):
-        kept = digests(scratch / "out" / path.relative_to(app), *wanted)
-        assert (len(kept), kept) == (4, digests(path, *wanted))
+        kept = digests(scratch / "out" / path.relative_to(app), targets, processors)
+        assert (len(kept), kept) == (4, digests(path, targets, processors))
 
 
 def test_a_target_that_is_lacking_is_refused_with_the_libraries(app, scratch):
@@ -156,7 +156,9 @@ def test_data_files_go_by_their_content_and_their_indexes(app, built, slim, scra
     kept, out = slim(app).slimmed.kept, scratch / "out/share"
     assert set(below(out, folders=False)) == {*stay, *listed, *bundle, "k/gfx1102.link"}
     assert all((out / name).read_bytes() == content for name, content in (stay | listed).items())
-    assert {f"{e.folder}/{n}".removeprefix("share/") for e in kept for n in e.names} == {*listed}
+    assert {
+        f"{group.folder}/{n}".removeprefix("share/") for group in kept for n in group.names
+    } == {*listed}
     assert list(map(str, code_objects.in_file(out / "k/all.co", {}))) == ["gfx1102"]
     assert not (out / "gfx90a").exists()
 
@@ -166,14 +168,18 @@ def test_a_zlib_bundle_keeps_its_version_and_its_spirv(app, built, slim, scratch
     code = (built / "loose/gfx1102.hsaco").read_bytes()
     names = [f"hip-amdgcn-amd-amdhsa--{n}" for n in ("gfx90a", "gfx1102", "amdgcnspirv")]
     bodies = [os.urandom(len(code)), code, code[::-1]]
-    entries = [offload.BundleEntry(512 + n * len(code), len(code), e) for n, e in enumerate(names)]
+    entries = [
+        offload.BundleEntry(512 + n * len(code), len(code), name) for n, name in enumerate(names)
+    ]
     plain = offload.table_of(tuple(entries)).ljust(512, b"\0") + b"".join(bodies)
     way, packed = offload.Compression(version, offload.ZLIB), zlib.compress(plain)
     (app / "k.co").write_bytes(way.header(len(packed), len(plain), bytes(8)) + packed)
     slim(app)
     with (scratch / "out/k.co").open("rb") as file:
         bundle = offload.OffloadBundle.at(file, 0, file.seek(0, 2))
-        found = {e.name: b"".join(data) for e, data in bundle.contents(list(bundle.entries))}
+        found = {
+            entry.name: b"".join(data) for entry, data in bundle.contents(list(bundle.entries))
+        }
     assert (bundle.compression, found) == (way, dict(zip(names[1:], bodies[1:], strict=True)))
 
 
@@ -189,7 +195,9 @@ def test_modes_times_links_and_attributes_stay(app, slim, scratch):
 
     def facts(top):
         rows = ((top / path).lstat() for path in ("", *below(top)))
-        return [(e.st_mode, e.st_uid, e.st_gid, e.st_mtime_ns, e.st_nlink) for e in rows]
+        return [
+            (row.st_mode, row.st_uid, row.st_gid, row.st_mtime_ns, row.st_nlink) for row in rows
+        ]
 
     assert facts(scratch / "out") == facts(app)
     assert os.getxattr(scratch / "out/bin/twin", "user.note") == b"\xff"
@@ -232,7 +240,7 @@ def test_the_proof_catches_bundles_that_change_places(app, slim, monkeypatch):
     monkeypatch.setattr(
         fat_binaries.FatBinary, "write", lambda self, out, pieces: sound(self, out, pieces[::-1])
     )
-    (found,) = (each for each in slim(app, "true").findings if each.severity == "error")
+    (found,) = (seen for seen in slim(app, "true").findings if seen.severity == "error")
     assert "The code for the chosen targets differs" in found.message
 
 

@@ -21,7 +21,7 @@ pytestmark = pytest.mark.matrix
 
 @pytest.fixture
 def llama(services, scratch):
-    """The root. The folder scratch/work has a model."""
+    """Return the root, after making a model in scratch/work."""
     root = services.roots.root(model.read(TOP / "tests/tools/lockfiles/programs.lock"), "llama")
     (work := scratch / "work").mkdir()
     words = (
@@ -58,7 +58,7 @@ def test_the_llama_root_is_a_quarter_and_serves_one_card(llama, scratch):
 def test_the_llama_image_runs_in_docker(llama, scratch, services, project, engine):
     libraries = "./usr/lib/x86_64-linux-gnu"
     apart = [f"{libraries}/rocblas", f"{libraries}/ggml"]
-    groups = [[*(f"--exclude={each}" for each in apart), "."], *([each] for each in apart)]
+    groups = [[*(f"--exclude={folder}" for folder in apart), "."], *([folder] for folder in apart)]
     layers = [scratch / f"{number}.tar" for number in range(3)]
     for path, words in zip(layers, groups, strict=True):
         subprocess.run(["tar", "-cf", path, "-C", llama.top, *words], check=True)
@@ -68,15 +68,19 @@ def test_the_llama_image_runs_in_docker(llama, scratch, services, project, engin
     proved = slimmed(scratch / "in.tar", scratch)
     with loaded(engine, scratch / "out") as image:
         assert image.attrs["Size"] < (scratch / "in.tar").stat().st_size / 4
-        where = (engine, image.id, services, Subject("", llama))
+        subject = Subject("", llama)
         options = {"volumes": [f"{scratch / 'work'}:/work:ro"], "working_dir": "/work"}
         options["tmpfs"] = {"/tmp": ""}  # The root has none, and comgr needs it.
         own, other = (
-            containers.run_on_virtual_gpu(*where, project.targets.named(name), BENCH, **options)
+            containers.run_on_virtual_gpu(
+                engine, image.id, services, subject, project.targets.named(name), BENCH, **options
+            )
             for name in ("gfx1100", "gfx1030")
         )
     assert (own.finished.status, other.finished.status != 0) == (0, True)
-    assert own.trace.launches == {each["name"]: each["launches"] for each in proved["kernels"]}
+    assert own.trace.launches == {
+        kernel["name"]: kernel["launches"] for kernel in proved["kernels"]
+    }
 
 
 def test_cupy_installs_with_the_same_code_for_its_target(scratch, inputs):
@@ -92,13 +96,15 @@ def test_cupy_installs_with_the_same_code_for_its_target(scratch, inputs):
         original.extractall(scratch / "old")
     fat = [p for p in (scratch / "new").rglob("*.so") if elf.extent(p, ".hip_fatbin")[1]]
     for path in fat:
-        assert {e.name for bundle in code_objects.in_library(path) for e in bundle} == {"gfx90a"}
+        assert {code.name for bundle in code_objects.in_library(path) for code in bundle} == {
+            "gfx90a"
+        }
     script = """
         for side in old new; do
             mkdir /tmp/$side; cd /tmp/$side
             for path in "$@"; do cp /job/$side/$path .; done
             llvm-objdump-22 --offloading *.so
-            for each in *--gfx90a*; do sha256sum <$each; done | sort >/tmp/$side.sums
+            for code in *--gfx90a*; do sha256sum <$code; done | sort >/tmp/$side.sums
         done >/dev/null
         [ "$(cat /tmp/old.sums)" = "$(cat /tmp/new.sums)" ]; wc -l </tmp/new.sums"""
     paths = [str(path.relative_to(scratch / "new")) for path in fat]

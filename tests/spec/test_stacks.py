@@ -68,7 +68,11 @@ def test_a_card_is_served_only_with_the_code_and_the_runtime(own_project):
 
 def test_a_card_runs_only_the_code_of_its_own_family(project):
     processors = project.targets.processors
-    served = {name: each.runs_code_of for name, each in processors.items() if each.runs_code_of}
+    served = {
+        name: processor.runs_code_of
+        for name, processor in processors.items()
+        if processor.runs_code_of
+    }
     assert len(served) == 11
     for name, other in served.items():
         assert processors[name].generic == processors[other].generic

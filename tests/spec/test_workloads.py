@@ -10,7 +10,7 @@ LSTM = "name: mine, op: lstm, steps: 2, batch: 2, input_size: 4, hidden: 4"
 @pytest.fixture
 def parse(project, tmp_path):
     def parse(*workloads):
-        lines = "".join(f"  - {{{each}}}\n" for each in workloads)
+        lines = "".join(f"  - {{{keys}}}\n" for keys in workloads)
         (tmp_path / "w.yaml").write_text(f"workloads:\n{lines}")
         return project.workloads([str(tmp_path / "w.yaml")], workloads_in)
 
@@ -57,8 +57,8 @@ def test_two_workloads_cannot_share_a_name(parse):
 
 
 def test_names_and_lists_mix_without_repeats(project):
-    names = [each.name for each in project.workloads(["lstm", "default"])]
+    names = [workload.name for workload in project.workloads(["lstm", "default"])]
     assert names[0] == "lstm"
-    assert sorted(names) == sorted(each.name for each in project.workloads(["default"]))
+    assert sorted(names) == sorted(workload.name for workload in project.workloads(["default"]))
     with pytest.raises(UsageError, match='Did you mean "conv-3x3"'):
         project.workloads(["conv3x3"])

@@ -13,7 +13,7 @@ RADEON = "My card is a Radeon RX 6700 XT.\n"
 GEFORCE = "Device: cuda:0 NVIDIA GeForce RTX 4070 : native\n"
 MISSING = "code-object-missing-for-target"
 ILL_FORMED = 'MIOpen(HIP): Error [Prefetch] Ill-formed record: key not found: "/a/b.HIP.{}.txt"#3'
-# These show AMD or ROCm by themselves.
+# Lines that show by themselves that they are about AMD or ROCm.
 OWN = {
     MISSING: [
         "ROCm error: invalid device function",
@@ -65,7 +65,7 @@ OWN = {
         "rocm-core: /opt/rocm/.info/version exists in filesystem",
     ],
 }  # fmt: skip
-# These come on any machine.
+# Lines that can occur with any vendor's GPU.
 NEUTRAL = {
     MISSING: ["failed: no kernel image is available for execution", "CUDA error 98 at a.cu:9"],
     "jit-failed": ["RuntimeError: PassManager::run failed"],
@@ -84,7 +84,7 @@ NEUTRAL = {
 }
 
 
-def each_of(table):
+def pairs_in(table):
     return [(code, line) for code, lines in table.items() for line in lines]
 
 
@@ -92,11 +92,11 @@ def cause_of(found):
     return found.cause and found.cause.code
 
 
-@pytest.mark.parametrize(("code", "text"), each_of(OWN))
+@pytest.mark.parametrize(("code", "text"), pairs_in(OWN))
 def test_a_wording_gives_its_cause_and_never_speaks_of_miopen(read, code, text):
     found = read(text)
     assert (cause_of(found), found.advice) == (code, None)
-    assert not any("miopen" in f"{e.message} {e.fix}".lower() for e in found.findings)
+    assert not any("miopen" in f"{seen.message} {seen.fix}".lower() for seen in found.findings)
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_a_wording_gives_its_cause_and_never_speaks_of_miopen(read, code, text):
     ],
 )  # fmt: skip
 def test_miopens_wordings(read, code, line):
-    assert [each.code for each in read(line).findings] == [code]
+    assert [found.code for found in read(line).findings] == [code]
 
 
 def test_a_record_that_miopen_passed_over_does_not_hide_the_failure(read):
@@ -122,7 +122,7 @@ def test_a_record_that_miopen_passed_over_does_not_hide_the_failure(read):
     assert cause_of(found) == MISSING
 
 
-@pytest.mark.parametrize(("code", "line"), each_of(NEUTRAL))
+@pytest.mark.parametrize(("code", "line"), pairs_in(NEUTRAL))
 def test_a_neutral_wording_counts_only_with_an_amd_card(read, code, line):
     assert cause_of(read(RADEON + line)) == code
     with_graphics = GEFORCE + 'msg="amdgpu is not supported" gpu_type=gfx1036\n'
@@ -172,7 +172,7 @@ def test_the_advice_has_the_exact_override_or_says_that_there_is_none(read, gfx,
     cause = read(f"rocBLAS error: Cannot read /TensileLibrary.dat: x for GPU arch : {gfx}").cause
     builder, user = cause.fix.splitlines()
     assert (cause.component, f"build rocBLAS for {gfx}" in builder) == ("rocBLAS", True)
-    assert re.findall(r"HSA_OVERRIDE_GFX_VERSION=(\S+)", user) == [override][: bool(override)]
+    assert re.findall(r"HSA_OVERRIDE_GFX_VERSION=(\S+)", user) == ([override] if override else [])
     assert ("no other target's code" in user) == (override is None)
 
 
@@ -194,11 +194,11 @@ def test_a_failed_compile_quotes_its_first_real_error(read):
 
 def test_the_tables_agree_and_every_logged_finding_speaks_to_both_readers():
     own, advice = known("triage/signatures.yaml"), known("triage/components.yaml")["advice"]
-    groups = [g for table in (faults(), own["faults"]) for each in table.values() for g in each]
+    groups = [g for table in (faults(), own["faults"]) for listed in table.values() for g in listed]
     named = {group[key] for group in groups for key in ("needs", "doubted_by") if key in group}
     assert named <= own["contexts"].keys()
     assert not own["contexts"].keys() & catalogue().keys()
-    others = (*(each["code"] for each in advice), *known("triage/rules.yaml")["not_miopens"])
+    others = (*(entry["code"] for entry in advice), *known("triage/rules.yaml")["not_miopens"])
     for code in (*faults(), *own["faults"], *others):
         readers = [line.partition(":")[0] for line in catalogue()[code].advice().splitlines()]
         assert readers == ["If you build it", "If you only use it"]

@@ -29,7 +29,7 @@ SIZES = {"op": "gemm", "m": 8, "n": 6, "k": 4}
 )  # fmt: skip
 def test_a_command_is_one_exact_workload(read, text, keys):
     found = read(text)
-    (workload,) = (each.model_dump(mode="json") for each in found.workloads)
+    (workload,) = (named.model_dump(mode="json") for named in found.workloads)
     assert ({key: workload[key] for key in keys}, found.notes) == (keys, ())
 
 

@@ -29,7 +29,7 @@ MIOpenDriver rnn -m lstm -n 5 -b 1 -k 3 -W 6 -H 7 -F 1
 """
 
 
-def each_line(before, after=""):
+def with_every_line(before, after=""):
     return "".join(f"{before}{line}{after}\n" for line in LOG.splitlines())
 
 
@@ -43,11 +43,11 @@ PASTES = {
     "gzip": gzip.compress(LOG.encode()),
     "colour": LOG.replace("fatal error: ", "\x1b[0;1;31mfatal error: \x1b[0m"),
     "colour, spelt": LOG.replace("fatal error: ", "^[[1;31mfatal error: ^[[0m"),
-    "quoted": each_line("> > "),
-    "timestamps": each_line("2026-03-04T05:06:07.1234567Z "),
-    "ranks": each_line("[rank3]: "),
-    "slurm": each_line(" 12: "),
-    "docker build": each_line("#8 1.234 "),
+    "quoted": with_every_line("> > "),
+    "timestamps": with_every_line("2026-03-04T05:06:07.1234567Z "),
+    "ranks": with_every_line("[rank3]: "),
+    "slurm": with_every_line(" 12: "),
+    "docker build": with_every_line("#8 1.234 "),
     "cmd": LOG.replace("\\\n", "^\n").replace("./bin/MIOpenDriver", "C:\\a b\\MIOpenDriver.exe"),
     "powershell": LOG.replace("\\\n", "`\n"),
     "wrapped": LOG.replace(" \\\n    ", "\n"),
@@ -60,7 +60,7 @@ PASTES = {
 @pytest.mark.parametrize("paste", PASTES)
 def test_every_kind_of_paste_reads_the_same(read, paste):
     found = read(PASTES[paste])
-    assert [(e.code, e.severity, e.line) for e in found.findings] == [
+    assert [(seen.code, seen.severity, seen.line) for seen in found.findings] == [
         ("jit-cxx-headers-missing", "error", 8),
         ("system-db-missing", "warning", 1),
         ("harmless-message", "note", 2),
@@ -101,7 +101,9 @@ def test_nothing_is_lost_where_a_large_log_is_cut(read, filler, before_the_cut):
 )  # fmt: skip
 def test_a_line_gives_its_cause_or_the_advice_to_log_more(read, line, code):
     found = read(line)
-    assert [e.code for e in found.findings if e.severity == "error"] == [code][: bool(code)]
+    assert [seen.code for seen in found.findings if seen.severity == "error"] == (
+        [code] if code else []
+    )
     assert (found.advice is None) == (code is not None)
 
 
@@ -138,8 +140,8 @@ def test_the_target_is_the_devices(read, text, target):
 )  # fmt: skip
 def test_mixed_releases_are_flagged_and_one_release_is_not(read, listed):
     mixed, sound = read(listed.format("5.7.1")), read(listed.format("6.2.1"))
-    assert [each.release for each in mixed.versions] == ["6.2", "5.7"]
-    assert [each.code for each in mixed.findings] == ["mixed-rocm-versions"]
+    assert [logged.release for logged in mixed.versions] == ["6.2", "5.7"]
+    assert [seen.code for seen in mixed.findings] == ["mixed-rocm-versions"]
     assert (sound.findings, len(sound.versions)) == ((), 2)
 
 
@@ -199,4 +201,4 @@ def test_no_damage_to_a_log_makes_triage_raise(project, edits):
     for at, length, new in edits:
         data[at : at + length] = new
     found = triage(io.BytesIO(data), project.targets)
-    assert len({each.name for each in found.workloads}) == len(found.workloads)
+    assert len({workload.name for workload in found.workloads}) == len(found.workloads)

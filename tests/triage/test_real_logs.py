@@ -98,7 +98,7 @@ def round_trip(services, project, subject, workload):
     for form in forms:
         log = "\n".join(filter(FORMS[form], case.log.splitlines()))
         (found,) = triage(io.BytesIO(log.encode()), project.targets).workloads
-        sent, got = (each.model_dump(exclude={"name", "find"}) for each in (workload, found))
+        sent, got = (side.model_dump(exclude={"name", "find"}) for side in (workload, found))
         # A key has the plain convolution that a transposed one is computed as.
         if form == "keys" and workload.transposed:
             assert (got["input"], got["filter"]) == (sent["output"], sent["filter"])
@@ -140,7 +140,8 @@ def test_what_rocblas_logs_parses_back(services, gfx1102, installed, read, layer
     variables = {"ROCBLAS_LAYER": layer}
     sent, log = logged_gemm(services, gfx1102, installed, variables, through=["rocblas"], **keys)
     found = read(log)
-    assert ([e.model_dump(exclude={"name"}) for e in found.workloads], found.notes) == ([sent], ())
+    assert [workload.model_dump(exclude={"name"}) for workload in found.workloads] == [sent]
+    assert found.notes == ()
 
 
 @pytest.mark.matrix
@@ -148,9 +149,15 @@ def test_what_rocblas_logs_parses_back(services, gfx1102, installed, read, layer
 def test_what_hipblaslt_logs_parses_back(services, project, read, mask):
     root = services.roots.root(model.read(TOP / "tests/tools/lockfiles/programs.lock"), "hipblaslt")
     keys = {"through": ["hipblaslt"], "dtype": "bf16", "batch": 2, "transpose_a": True}
-    where = (project.targets.named("gfx90a"), Subject("", root), {"HIPBLASLT_LOG_MASK": mask})
-    sent, log = logged_gemm(services, *where, **keys)
-    assert [each.model_dump(exclude={"name"}) for each in read(log).workloads] == [sent], log
+    sent, log = logged_gemm(
+        services,
+        gfx=project.targets.named("gfx90a"),
+        subject=Subject("", root),
+        variables={"HIPBLASLT_LOG_MASK": mask},
+        **keys,
+    )
+    parsed = [workload.model_dump(exclude={"name"}) for workload in read(log).workloads]
+    assert parsed == [sent], log
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ _SHIFTED_SUMS = [(f"s_lshl{count}_add_u32", f"((u64)a << {count}) + b") for coun
 
 
 def instruction(unit, type_name, text, reference, **options):
-    """Return the check of assembly that writes {r}. It names its operands {a} to {z}."""
+    """Return a check of inline assembly, whose result is {r} and whose operands are {a} to {z}."""
     operands = sorted(set(re.findall(r"\{([abcxyz])\}", text))) or ["x"]
     numbers = {name: f"%{number}" for number, name in enumerate(["r", *operands])}
     constraint = unit[0].lower()
@@ -44,7 +44,7 @@ def _scalar(*arguments, **options):
 
 
 def _with_scc(name, text, value, scc="", **options):
-    """Check an instruction's result, and its SCC, which by default says that it is not zero."""
+    """Yield checks of an instruction's result and of its SCC, by default `result != 0`."""
     gives = options.setdefault("gives", name)
     yield _scalar(name, text, value, **options)
     select = f"s_cselect_b{gives[1:]} {{r}}, 1, 0"
@@ -128,7 +128,7 @@ def _scalar_arithmetic():
 
 
 def _masks(wave):
-    """Each check sets EXEC to `a`, and puts it back."""
+    """Yield checks of saveexec. Each sets EXEC to `a`, and restores it afterwards."""
     name, exec_, on = f"u{wave}", "exec" if wave == 64 else "exec_lo", ALL if wave == 64 else RDNA
     vcc, move = exec_.replace("exec", "vcc"), f"s_mov_b{wave}"
     for operation, value, has_it in (
@@ -150,7 +150,7 @@ def _masks(wave):
 
 
 def _comparisons(wave):
-    """v_cmpx leaves on the lanes that pass, and the rest keep their 0."""
+    """Yield checks of v_cmpx. The lanes that pass stay active and write 1, and the rest keep 0."""
     exec_, vcc = ("exec", "vcc") if wave == 64 else ("exec_lo", "vcc_lo")
     tests = {"lt": "a < b", "eq": "a == b", "le": "a <= b", "gt": "a > b", "ge": "a >= b"}
     ordered = {"lg": "a < b || a > b", "o": "a == a && b == b"}
@@ -240,7 +240,7 @@ def _conversions():
 
 
 def _indexed_scalars():
-    """M0 picks s20 or s21."""
+    """Yield checks of s_movrel, in which M0 picks s20 or s21."""
     start = "s_mov_b32 s20, {a}; s_mov_b32 s21, {b}; s_and_b32 m0, {x}, 1; s_nop 0"
     yield _scalar("u32", f"{start}; s_movrels_b32 {{r}}, s20", "x & 1 ? b : a")
     text = f"{start}; s_movreld_b32 s20, {{c}}; s_sub_u32 {{r}}, s20, s21"
@@ -248,7 +248,7 @@ def _indexed_scalars():
 
 
 def _other_halves():
-    """What becomes of the other half of a 16-bit result's register, by LLVM's and Mesa's tables."""
+    """Check a 16-bit result's effect on its register's other half, as LLVM and Mesa list it."""
     for text, value, has_it, keeps in (
         ("v_add_f16 {r}, {a}, {b}", "f16(a.x + b.x)", GCN | GFX10, GFX10),
         ("v_fma_f16 {r}, {a}, {b}, {c}", "fused(a.x, b.x, c.x)", GCN | GFX10, GFX9_UP),
@@ -262,7 +262,7 @@ def _other_halves():
 
 
 def _scaled_results():
-    """The output modifier has an effect only without IEEE mode and with denormals flushed."""
+    """Yield checks of the output modifier, which needs IEEE mode off and denormals flushed."""
     for modifier, factor in (("mul:2", 2), ("mul:4", 4), ("div:2", 0.5)):
         text = f"v_add_f32 {{r}}, {{a}}, {{b}} {modifier}"
         yield _vector(

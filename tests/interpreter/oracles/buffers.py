@@ -3,7 +3,7 @@
 from tests.interpreter.oracles.checks import Check, kernels
 from tests.interpreter.oracles.model import GROUP_SIZE, Program
 
-# The resource ends in the middle of the 64 bytes of the group's last work-item but one.
+# Each work-item owns 64 bytes. The resource ends inside those of the second-to-last one.
 _SIZE = 64 * GROUP_SIZE - 104
 _BEFORE = f"""
     u8 *base = work + group_id() * {64 * GROUP_SIZE}, *p = base + local_id() * 64;
@@ -17,10 +17,10 @@ _TYPES = {8: "u8", 16: "u16", 32: "u32", 64: "u32x2", 96: "u32x3", 128: "u32x4"}
 
 
 def _words(width):
-    for_each = f"for (int word = 0; word < {width // 32}; word++)"
-    total = f"u64 sum = 0; {for_each} sum = sum * 0x10001 + v[word]; sum;"
+    every_word = f"for (int word = 0; word < {width // 32}; word++)"
+    total = f"u64 sum = 0; {every_word} sum = sum * 0x10001 + v[word]; sum;"
     access, place = "resource, offset + 16, 0, 0", "((u32 *)(p + 16))[word]"
-    loaded = f"u32x4 v; {for_each} v[word] = inside(16 + 4 * word) ? {place} : 0;"
+    loaded = f"u32x4 v; {every_word} v[word] = inside(16 + 4 * word) ? {place} : 0;"
     yield Check(
         "u64",
         f"({{ {_FILL} auto v = __builtin_amdgcn_raw_buffer_load_b{width}({access}); {total} }})",
@@ -31,7 +31,7 @@ def _words(width):
     yield Check(
         "u64",
         f"({{ {start} {store} {_AFTER}; }})",
-        f"({{ {start} {for_each} if (inside(16 + 4 * word)) {place} = v[word]; {_AFTER}; }})",
+        f"({{ {start} {every_word} if (inside(16 + 4 * word)) {place} = v[word]; {_AFTER}; }})",
     )
 
 

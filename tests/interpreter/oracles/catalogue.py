@@ -1,4 +1,4 @@
-"""Every program."""
+"""The list of all oracle programs."""
 
 import functools
 

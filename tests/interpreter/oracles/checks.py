@@ -24,7 +24,7 @@ class Check:
     gives: str = ""
     """The type of the result, if it is not that of the operands."""
     where: str = ""
-    """The operands for which the result is specified. It may name the host's `result`."""
+    """A C++ condition under which the result is specified. It may use the host's `result`."""
     ulps: int = 0
     on: frozenset[str] = ALL
     waves: tuple[int, ...] = (32, 64)
@@ -73,7 +73,7 @@ def kernels(name, checks, *, uniform=False, items=512, before="", functions=""):
 
 
 def in_both_units(name, checks, **options):
-    """Return kernels that give the checks divergent operands, and others with uniform ones."""
+    """Return kernels for the vector unit (divergent operands) and the scalar unit (uniform)."""
     return (
         *kernels(f"{name}_divergent", checks, **options),
         *kernels(f"{name}_uniform", checks, uniform=True, items=256, **options),

@@ -43,8 +43,9 @@ _HALVES = (
         "T{(E)fused<f32>(a.y, -b.y, (f32)(i8)x), c.y}",
     ),
 )
-# On gfx9, LLVM 22 counts on these to clear the other half of their register. By its own table of
-# instructions, and by Mesa's, they keep it. So the checks convert them, which reads only one half.
+# On gfx9, LLVM 22 assumes that these clear the other half of their register, though its own
+# instruction table and Mesa's say that they keep it. So their checks convert the result to f32,
+# which reads only one half.
 _TAKEN_TO_CLEAR_HIGH_HALF = (
     "saturated(fused(a, b, c))",
     "min_num(min_num(a, b), c)",
@@ -125,7 +126,7 @@ def _builtins():
 
 
 def _dot_products():
-    """The operands are such that the order and the precision of the sum do not matter."""
+    """Yield checks of dot products, with operands for which every sum is exact."""
     total = "(f32)a.x * (f32)b.x + (f32)a.y * (f32)b.y"
     dots = CDNA | GFX11_UP | {"gfx906", "gfx1030"}
     shorts = "as<i16x2>(bits(a)), as<i16x2>(bits(b))"

@@ -22,7 +22,7 @@ def _checks(on, name, form, largest):
         return f"from_fp8({word} >> {8 * byte}, {form})"
 
     for byte in range(4):
-        # The items' numbers go through every code.
+        # The byte is replaced by the item's number, so that every code is covered.
         word = f"(x ^ (u8)(x >> {8 * byte} ^ item) << {8 * byte})"
         yield Check(
             "f32", f"__builtin_amdgcn_cvt_f32_{name}({word}, {byte})", widened(word, byte), on=on
@@ -52,7 +52,7 @@ def _checks(on, name, form, largest):
 
 
 def _stochastic(on, name, form, largest):
-    """With no random bit set, a conversion truncates. With all, it rounds away from zero."""
+    """Yield checks of stochastic rounding: noise of 0 truncates, and all ones rounds away."""
     dropped = (1 << (20 if name == "fp8" else 21)) - 1
     for byte, noise in ((0, 0), (1, dropped), (2, 0), (3, dropped)):
         rounded = f"to_fp8(as<f32>(bits(a) + {noise} & ~{dropped}), {form})"
@@ -68,7 +68,7 @@ def _stochastic(on, name, form, largest):
 
 
 def _dot_products():
-    """Each byte is from 2 to 8 in size, so the sum is exact."""
+    """Yield checks of dot products. Each byte's magnitude is 2 to 8, so the sum is exact."""
     forms = {"fp8": "E4M3", "bf8": "E5M2"}
     words = [f"({word} & 0x87878787 | 0x40404040)" for word in "xy"]
     for names in itertools.product(forms, repeat=2):

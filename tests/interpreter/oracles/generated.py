@@ -168,7 +168,7 @@ class _Writer:
         }}"""
 
     def exchange(self, scope):
-        """Return statements in which work-items meet. All of a group must reach them."""
+        """Return statements in which work-items swap data. The whole group must run them."""
         value, other = self.expression(scope, "u32", 1), self.expression(scope, "u32", 1)
         counter = self.random.choice(["lds", "counters"])
         place = self.random.choice(["0", f"{other} % 4"])

@@ -1,4 +1,4 @@
-"""Moves between lanes. The host says which lane each result comes from."""
+"""Moves between lanes. Each reference names the lane that a result comes from."""
 
 from tests.interpreter.oracles.checks import Check, kernels
 from tests.interpreter.oracles.machines import ALL, CDNA2_UP, GCN, GFX11_UP, GFX12, RDNA
@@ -60,7 +60,7 @@ def _data_parallel():
 
 
 def _when_active(code, reference, **options):
-    """Run the code in three lanes of four. The host runs the reference in all, to exchange."""
+    """Check code with 3 lanes in 4 active. The host runs all lanes, as they exchange values."""
     on_host = f"({{ u32 all = {reference}; {_ACTIVE} ? all : 99; }})"
     return Check("u32", f"{_ACTIVE} ? {code} : 99", on_host, **options)
 
@@ -115,7 +115,7 @@ def _votes():
 
 
 def _reductions():
-    """AMD's library and LLVM build these from DPP, swizzles and permutes, as a card needs them."""
+    """Yield checks of wave reductions, which compile to DPP, swizzles and permutes."""
     folds = {"add": ("a + b", "0u"), "max": ("max(a, b)", "0u"), "xor": ("a ^ b", "0u")}
     for name, (fold, start) in folds.items():
 

@@ -202,7 +202,7 @@ def _wmma(on, wave, result, factors, depth=16, *, signs=(), high=False):
 
 
 def _in_one_half(title, call, operands, wave, high):
-    """Both halves of C's registers hold its elements. The other half must be left as it was."""
+    """Return a kernel whose 16-bit result goes to one half of C's registers, sparing the other."""
     kernel = _kernel(title, call, operands, GFX11, wave)
     before = kernel.inputs[:, -kernel.expected.shape[1] :]
     kept = np.uint64(0x0000FFFF0000FFFF if high else 0xFFFF0000FFFF0000)

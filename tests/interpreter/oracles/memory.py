@@ -95,7 +95,7 @@ def _scalar_loads():
 
 
 def _strided_lds():
-    """Two accesses that are a multiple of 64 elements apart become one instruction."""
+    """Yield checks of the stride64 forms, which two accesses 64n elements apart compile to."""
     for name in ("u32", "u64"):
         code = f"""({{
             SHARED {name} rows[{5 * GROUP_SIZE}]; {name} *p = rows + local_id();

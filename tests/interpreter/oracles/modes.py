@@ -63,7 +63,7 @@ def programs():
     yield Program("all-flushed", every, options=options)
     checks, switching = list(_rounded()), ()
     for name, (in_c, in_descriptor) in _ROUNDINGS.items():
-        # After its own builtin, the compiler puts back the mode of the other sizes.
+        # The builtin is checked on f32 alone, as the compiler then restores the other sizes' mode.
         singles = [check for check in checks if check.type == "f32" and not check.gives]
         switching += kernels(f"{name}_builtin", singles, before=f"set_rounding({in_c});")
         for on, text in (

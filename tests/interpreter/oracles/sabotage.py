@@ -44,7 +44,7 @@ def _editing_replies(edit):
 
 @contextmanager
 def recording():
-    """Yield a list that gets, for each kernel as it starts, the set of its handlers' names."""
+    """Yield a list that gains a set for each kernel: the names of the handlers that it uses."""
     used = []
 
     def record(handlers, request, reply):
@@ -58,7 +58,7 @@ def recording():
 
 
 def dropping(names):
-    """Return a context in which each kernel, as it starts, loses the next of these handlers."""
+    """Return a context in which the nth kernel to start runs without the nth named handler."""
     waiting, victim = iter(names), None
 
     def drop(handlers, request, reply):
@@ -73,7 +73,7 @@ def dropping(names):
 
 
 def missed(runner, trials):
-    """Run pairs of a handler's name and a launch. Return the handlers without which theirs fail."""
+    """Run (handler, launch) pairs, each without its handler. Return those whose launch fails."""
     found = set()
     while trials:
         batch = trials[:_BATCH]
@@ -83,7 +83,8 @@ def missed(runner, trials):
             if mismatches(launch.kernel, words, launch.expected):
                 found.add(name)
         done = len(outputs)
-        # When time runs out, the launches before may have used it up. Then this one goes first.
+        # A timeout may be the fault of earlier launches, so this one is then retried first in a
+        # batch.
         if done < len(batch) and (case.exit_status is not None or done == 0):
             found.add(batch[done][0])
             done += 1
