@@ -5,11 +5,13 @@ from pathlib import Path
 
 import yaml
 
-from benchmarks.measuring import Figure, python, stack
+from benchmarks.measuring import TOP, Figure, python, stack, unpack_commit
 from rocsmith.lock import model
 from rocsmith.spec.project import Project, copy_bundled
 
 _RUNS = 5
+_CONAN_AS_PLANNER = "4f0d7e9"
+"""A commit in which Conan worked out the order and the references of builds."""
 _Use = tuple[float, int]
 """Seconds and megabytes."""
 
@@ -23,19 +25,19 @@ def nothing_changed() -> Iterator[Figure]:
 
 
 def one_more_target() -> Iterator[Figure]:
-    """Each of two targets is the first once, as they are not the same work.
+    """Add a target to a release of another, in both orders, as the two are not the same work.
 
     gfx1102 is sold with one compute-unit count and gfx1101 with four, and each is precompiled for.
     """
     orders = [_adding(*order) for order in permutations(("gfx1102", "gfx1101"))]
     yield from orders
-    added = statistics.mean(each.seconds for each in orders)
-    first = statistics.mean(each.baseline_seconds for each in orders)
+    added = statistics.mean(figure.seconds for figure in orders)
+    first = statistics.mean(figure.baseline_seconds for figure in orders)
     yield Figure("adding either", added, "the first", first)
 
 
 def _adding(first: str, second: str) -> Figure:
-    """The home starts empty, so the first release downloads."""
+    """Release one target and then both. The home starts empty, so the first release downloads."""
     with stack().services.cache.scratch() as scratch:
         home = {"ROCSMITH_HOME": str(scratch / "home")}
         release = ("rocsmith", "release", "--out", scratch / "dist", "--gfx")
@@ -45,12 +47,19 @@ def _adding(first: str, second: str) -> Figure:
 
 
 def planning() -> Iterator[Figure]:
-    with stack().services.cache.scratch() as scratch:
-        runs = [
-            (_plan(scratch / f"large-{run}", 60, 20), _plan(scratch / f"small-{run}", 6, 2))
-            for run in range(_RUNS)
-        ]
-    yield _medians("60 recipes for 20 targets", "6 recipes for 2", runs)
+    """Plan 60 recipes for 20 targets with an empty home, in turns with an earlier rocsmith."""
+    with stack().services.cache.scratch() as scratch, stack().services.cache.scratch() as old:
+        unpack_commit(_CONAN_AS_PLANNER, old)
+        gfx = _write_stack(scratch / "project", recipes=60, targets=20)
+
+        def plan(source: Path, run: int) -> _Use:
+            home = scratch / f"home-{source.name}-{run}"
+            variables = {"ROCSMITH_HOME": str(home), "PYTHONPATH": str(source / "src")}
+            return python("rocsmith", "plan", "--gfx", gfx, cwd=scratch / "project", env=variables)
+
+        # The first round only has Python compile each side's modules.
+        runs = [(plan(TOP, run), plan(old, run)) for run in range(_RUNS + 1)][1:]
+    yield _medians("60 recipes for 20 targets", f"commit {_CONAN_AS_PLANNER}", runs)
 
 
 def _medians(work: str, baseline: str, runs: list[tuple[_Use, _Use]]) -> Figure:
@@ -58,8 +67,8 @@ def _medians(work: str, baseline: str, runs: list[tuple[_Use, _Use]]) -> Figure:
     return Figure(work, ours, baseline, other, max(run[0][1] for run in runs))
 
 
-def _plan(folder: Path, recipes: int, targets: int) -> _Use:
-    """Each recipe is built for each target, and requires one that comes before it."""
+def _write_stack(folder: Path, *, recipes: int, targets: int) -> str:
+    """Write a project whose recipes form a tree and build per target. Return a list of targets."""
     copy_bundled(folder)
     names = [f"part-{number}" for number in range(recipes)]
     for number, name in enumerate(names):
@@ -76,6 +85,4 @@ def _plan(folder: Path, recipes: int, targets: int) -> _Use:
     roots = {name: locked.roots[name] for name in data["roots"]}
     changes = {"roots": roots, "recipes": {}, "files": {}, "wheels": {}}
     lock.write_text(locked.model_copy(update=changes).text())
-    gfx = ",".join(list(Project(folder).targets.processors)[:targets])
-    home = {"ROCSMITH_HOME": str(folder / "home")}
-    return python("rocsmith", "plan", "--gfx", gfx, cwd=folder, env=home)
+    return ",".join(list(Project(folder).targets.processors)[:targets])

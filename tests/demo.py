@@ -59,6 +59,7 @@ def write_demo(folder, **keys):
         "revision": 1,
         "summary": ODD,
         "prefix": "/opt/rocsmith/demo",
+        "image": None,
     } | keys
-    set_release(folder, "rocm-7.2", recipes=["user"], workloads=[], image=None, images=[], **keys)
+    set_release(folder, "rocm-7.2", recipes=["user"], workloads=[], images=[], **keys)
     return folder

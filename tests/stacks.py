@@ -3,7 +3,6 @@
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from rocsmith.build.plan import build_nodes
 from rocsmith.build.tasks import Builder
 from rocsmith.check.examining import Examiner
 from rocsmith.engine.pool import Pool
@@ -43,14 +42,10 @@ class StackUnderTest(LockedStack):
         return self.targets(self.project.targets.choice(gfx))
 
     def plan(self, targets):
-        cache = self.services.cache
-        nodes = build_nodes(cache, self.services.sandboxes, self, self._parsed(targets))
-        return [node.planned(cache, self.name) for node in nodes]
+        return self._builder.plan(self._parsed(targets))
 
     def build(self, targets):
-        return Builder(self.services.cache, self.services.sandboxes, self).build(
-            self._parsed(targets)
-        )
+        return self._builder.build(self._parsed(targets))
 
     def staged(self, targets, folder):
         return installing.staged(
@@ -75,6 +70,10 @@ class StackUnderTest(LockedStack):
 
     def install(self, debs, folder):
         install(folder, self.services.cache, self.services.sandboxes, self.base, debs)
+
+    @property
+    def _builder(self):
+        return Builder(self.services.cache, self.services.sandboxes, self)
 
     def _parsed(self, targets):
         return [self.project.targets.named(t) if isinstance(t, str) else t for t in targets]

@@ -1,5 +1,6 @@
 """Small recipes that use the roots of the real lock."""
 
+import re
 import uuid
 from dataclasses import replace
 
@@ -26,20 +27,38 @@ def writes(name, text="x"):
     return f"mkdir -p $DESTDIR/usr/share; echo {text} >$DESTDIR/usr/share/{name}"
 
 
+def stack_of(inputs, recipes):
+    return replace(inputs, spec=replace(inputs.spec, recipes={part.name: part for part in recipes}))
+
+
 @pytest.fixture
 def build(inputs):
     def build(*recipes, targets=("gfx1102",), lock=inputs.lock):
-        spec = replace(inputs.spec, recipes={each.name: each for each in recipes})
-        return replace(inputs, spec=spec, lock=lock).build(targets)
+        return replace(stack_of(inputs, recipes), lock=lock).build(targets)
 
     return build
 
 
+@pytest.fixture
+def plan(inputs):
+    """Returns what `plan` says of compiling, for each build that is not cached."""
+
+    def plan(*recipes):
+        planned = stack_of(inputs, recipes).plan(["gfx1102"])
+        return {(row.recipe, row.target): row.compiles for row in planned if not row.cached}
+
+    return plan
+
+
 def made(built):
-    return [(each.recipe, each.target) for each in built if not each.cached]
+    return [(build.recipe, build.target) for build in built if not build.cached]
 
 
-def test_conan_rebuilds_what_changed_and_what_depends_on_it(build, inputs):
+def compiled(built):
+    return [(build.recipe, build.target) for build in built if build.compiles == "yes"]
+
+
+def test_what_changed_is_built_again_with_what_depends_on_it(build, inputs):
     fresh = uuid.uuid4().hex
     low, other = recipe("low", writes("low", fresh)), recipe("other", writes("other", fresh))
     script = writes("$GFX", "$(cat $REQUIRED/share/low)")
@@ -51,13 +70,59 @@ def test_conan_rebuilds_what_changed_and_what_depends_on_it(build, inputs):
 
     changed = recipe("low", writes("low", f"{fresh}2"))
     assert made(build(changed, other, high)) == [("low", None), ("high", None), ("high", "gfx1102")]
-    assert build(low, other, high) == tuple(replace(each, cached=True, why=()) for each in first)
+    again = build(low, other, high)
+    assert made(again) == []
+    assert [result.folder for result in again] == [result.folder for result in first]
 
     tools = inputs.lock.roots["tools"]
     fewer = tuple(key for key in tools.packages if not key.startswith("pigz="))
     roots = inputs.lock.roots | {"tools": tools.model_copy(update={"packages": fewer})}
     (rebuilt,) = build(other, lock=inputs.lock.model_copy(update={"roots": roots}))
     assert rebuilt.why == ("its roots have other packages",)
+
+
+def test_editing_files_or_a_repair_stages_again_and_compiles_nothing(build, plan):
+    script = f"{writes('$GFX', uuid.uuid4())}; {writes('extra')}; {writes('unwanted')}"
+    first = recipe("one", script, files={"target": ["usr/share/{gfx}"]})
+    assert plan(first) == {("one", None): "no", ("one", "gfx1102"): "yes"}
+    assert compiled(build(first)) == [("one", "gfx1102")]
+
+    omit = {"omit": ["share/unwanted"], "loses": "Nothing.", "targets": ["gfx1102"]}
+    repairs = [{"cures": "crashed", "why": "It crashes.", **omit}]
+    edited = recipe("one", script, files={"target": ["usr/share"]}, repairs=repairs, license="Zlib")
+    assert plan(edited) == {("one", None): "no", ("one", "gfx1102"): "no"}
+    built = build(edited)
+    assert compiled(built) == []
+    staged = built[-1].folder / "target/share"
+    assert {file.name for file in staged.iterdir()} == {"gfx1102", "extra"}
+
+
+def test_a_recipe_is_compiled_again_only_if_the_files_that_it_requires_differ(build, plan):
+    script = writes("low", uuid.uuid4())
+    high = recipe("high", writes("high", uuid.uuid4()), requires=["low"])
+    build(recipe("low", script), high)
+
+    same_files = recipe("low", f"{script} # A comment.")
+    assert plan(same_files, high) == {("low", None): "yes", ("high", None): "maybe"}
+    assert compiled(build(same_files, high)) == [("low", None)]
+    other_files = recipe("low", f"{script}; {writes('more')}")
+    assert compiled(build(other_files, high)) == [("low", None), ("high", None)]
+
+
+def test_the_id_in_a_library_follows_its_files_and_those_that_it_requires(build):
+    library = "lib/x86_64-linux-gnu/libask.so"
+    defaults = {"libraries": [library], "environment": {"CACHE": "cache-{build}"}}
+
+    def build_id(own, required):
+        asking = recipe("asking", own, defaults=defaults, requires=["compiler"])
+        built = build(recipe("compiler", required), asking)[-1]
+        carrier = built.folder / "common/lib/x86_64-linux-gnu/librocsmith-defaults-asking.so"
+        return re.search(rb"cache-(\w{20})", carrier.read_bytes())[1]
+
+    first = build_id(LIBRARY, writes("compiler"))
+    assert build_id(f"{LIBRARY}# A comment.", f"{writes('compiler')} # A comment.") == first
+    assert build_id(LIBRARY.replace("gcc", "gcc -O2"), writes("compiler")) != first
+    assert build_id(LIBRARY, writes("compiler", "newer")) != first
 
 
 def test_targets_planned_together_get_the_packages_that_each_gets_alone(build, inputs):
@@ -68,12 +133,12 @@ def test_targets_planned_together_get_the_packages_that_each_gets_alone(build, i
         recipe("middle", writes("middle"), requires=["low"]),
         recipe("high", writes("$GFX"), requires=["middle"], files=own, exclusions=exclusions),
     ]
-    installed = {each.reference for each in build(*recipes, targets=["gfx90a"])}
-    inputs = replace(inputs, spec=replace(inputs.spec, recipes={r.name: r for r in recipes}))
+    installed = {result.reference for result in build(*recipes, targets=["gfx90a"])}
+    inputs = stack_of(inputs, recipes)
     targets = ["gfx1102", "gfx900", "gfx90a", "gfx1030"]
     together = inputs.plan(targets)
-    assert set(together) == {each for target in targets for each in inputs.plan([target])}
-    assert {each.reference for each in together if each.cached} == installed
+    assert set(together) == {planned for target in targets for planned in inputs.plan([target])}
+    assert {planned.reference for planned in together if planned.cached} == installed
     assert made(together) == [
         *[(name, target) for target in ("gfx1030", "gfx1102") for name in ("low", "high")],
         ("low", "gfx900"),

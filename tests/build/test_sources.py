@@ -71,7 +71,7 @@ def test_plan_says_what_a_patch_a_comment_and_a_new_target_rebuild(demo):
 
     def build(*targets):
         built = demo.inputs().build(targets)
-        return {(each.recipe, each.target) for each in built if not each.cached}
+        return {(result.recipe, result.target) for result in built if not result.cached}
 
     assert plan().keys() == build("gfx1102") != set()
     edit(demo.folder / "recipes/low/recipe.yaml", "name: low", "# A comment.\nname: low")
@@ -182,7 +182,7 @@ def test_an_exclusion_reaches_what_is_built_on_it_and_is_reported(demo):
     build, files = PER_TARGET | {"script": script}, {"target": ["usr/top"]}
     add_recipe(demo.folder, "other", requires=["high"], build=build, files=files)
     ran = rocsmith("plan", "--gfx", "gfx803,gfx1102", "--json", cwd=demo.folder)
-    assert [each["why"] for each in ran.json["excluded"]] == [
+    assert [row["why"] for row in ran.json["excluded"]] == [
         "It needs packed arithmetic.",
         "Its dependency high is excluded: It needs packed arithmetic.",
     ]
@@ -241,7 +241,7 @@ def test_a_build_sees_only_what_it_requires_and_that_covers_the_roots_copy(demo)
     for name, requires in (("high", ["low"]), ("other", [])):
         build = {"root": "tools", "script": look.replace("$0", name)}
         add_recipe(demo.folder, name, requires=requires, build=build, files={"common": ["usr"]})
-    folders = {each.recipe: each.folder / "common" for each in demo.inputs().build(["gfx90a"])}
+    folders = {built.recipe: built.folder / "common" for built in demo.inputs().build(["gfx90a"])}
     assert (folders["high"] / "high").read_text() == "vendored\nvendored\n"
     assert "typedef" in (folders["other"] / "other").read_text()
 
@@ -281,10 +281,10 @@ def test_miopen_from_source_locks_and_plans_with_no_download_of_its_sources(proj
         "miopen-source" not in project.stack("rocm-7.2").recipes | project.stack("rocm-6.4").recipes
     )
     ran = rocsmith("plan", "--stack", "miopen-source", "--offline", "--json")
-    assert [each["recipe"] for each in ran.json["builds"]][-2:] == [
+    assert [row["recipe"] for row in ran.json["builds"]][-2:] == [
         "frugally-deep",
         "miopen-source",
     ]
     lock = model.read(project.path(model.lock_name("miopen-source")))
     assert lock.upstreams["frugally-deep/frugally-deep"].sha256.startswith("49bf5e30")
-    assert [each.version for each in lock.sources("miopen-source")] == ["6.4.3+dfsg-1"]
+    assert [source.version for source in lock.sources("miopen-source")] == ["6.4.3+dfsg-1"]

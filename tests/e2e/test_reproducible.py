@@ -33,5 +33,5 @@ def test_an_empty_home_with_an_export_and_no_network_gives_the_same_bytes(scratc
     assert rocsmith("fetch", "--import", scratch / "all.tar", **there).status == 0
     second = rocsmith("release", *options, "--jobs", "3", **there)
     assert second.status == 0, second.stderr
-    assert not any(each["cached"] for each in second.json["builds"])
+    assert not any(build["cached"] for build in second.json["builds"])
     assert second.json["artifacts"] == first.json["artifacts"]

@@ -23,7 +23,7 @@ def use(tmp_path, monkeypatch):
         time.sleep(0.05)
         with cleaning.using(cache):
             cache.entry("trees", key, make)
-        return sorted(each.name for each in cache.top.glob("trees/[!.]*"))
+        return sorted(result.name for result in cache.top.glob("trees/[!.]*"))
 
     return use
 

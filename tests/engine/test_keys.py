@@ -1,5 +1,6 @@
 """A key changes with every input of its task, and with the code that does the task."""
 
+import random
 import shutil
 import subprocess
 import sys
@@ -9,140 +10,194 @@ from pathlib import Path
 import grimp
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
-from rocsmith.build.inputs import RecipeInputs
+from rocsmith.build.compiling import Compilation
+from rocsmith.build.inputs import BuildTarget, RecipeInputs
+from rocsmith.build.requirements import Requirement
 from rocsmith.engine import cache as results
 from rocsmith.engine import code
-from rocsmith.engine.cache import ResultCache
 from rocsmith.engine.keys import HashedPath, fingerprint, key_of
-from rocsmith.engine.pool import Pool
 from rocsmith.hashing import digest
 from rocsmith.knowledge import PACKAGE
 from rocsmith.lock.model import Package
 from rocsmith.lock.stack import LockedStack
-from rocsmith.lock.store import Store
-from rocsmith.packaging.stack_packages import StagedPart
 from rocsmith.release.making import release_here
-from rocsmith.release.precompiling import CompilerCaches
-from rocsmith.release.records import RecordedStack
 from rocsmith.release.request import ReleaseRequest
-from rocsmith.subjects.roots import Roots
+from rocsmith.services import Services
 from rocsmith.subjects.sandboxes import Sandboxes
 from tests.support import edit, rocsmith
 
-# These say that no result depends on them, or on where a file is.
-SERVICES = (ResultCache, Store, Pool, Roots, CompilerCaches)
+pytestmark = pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
+
+# The classes whose key leaves fields out on purpose, each with the fields that must still count.
+# A class that is not listed must have every field in its key.
+COUNTED = {
+    "CompilerCaches": [],
+    "HashedPath": ["content"],
+    "Package": ["name", "sha256"],
+    "Pool": [],
+    "RecordedStack": ["snapshot"],
+    "Requirement": ["content"],
+    "ResultCache": [],
+    "Roots": [],
+    "Store": [],
+}
 
 
-def changes(value):
-    """Yield a function for each way to change one input, however deep it lies in a value."""
-    if isinstance(value, SERVICES) or value is None:
-        return
+def changes(value, place=""):
+    """Yield (place, function) for each way to change one input, however deep it lies in a value.
+
+    The function returns the changed value. All items of a list or a mapping share their place.
+    """
     if isinstance(value, Sandboxes):
-        toolbox = value.roots.toolbox
         for name in value.tool_names:
-            fewer = toolbox.roots[name].model_copy(
-                update={"packages": toolbox.roots[name].packages[1:]}
-            )
-            other = toolbox.model_copy(update={"roots": toolbox.roots | {name: fewer}})
-            yield lambda other=other: replace(value, roots=replace(value.roots, toolbox=other))
-    elif isinstance(value, Package):
-        yield lambda: value.model_copy(update={"sha256": "0" * 64})
-    elif isinstance(value, HashedPath):
-        yield lambda: replace(value, content="other")
+            yield f"{place}.{name}", lambda name=name: with_smaller_tool(value, name)
     elif isinstance(value, Path):
-        yield lambda: value.with_name(f"{value.name}0")
-    elif isinstance(value, bool | int | float | str | bytes):
-        yield lambda: not value if isinstance(value, bool) else value + type(value)(1)
-    else:
-        for part, put in parts(value):
-            yield from (lambda c=change, put=put: put(c()) for change in changes(part))
+        yield place, lambda: value.with_name(f"{value.name}0")
+    elif isinstance(value, bool):
+        yield place, lambda: not value
+    elif isinstance(value, int | float | str | bytes):
+        yield place, lambda: value + type(value)(1)
+    elif value is not None:
+        for step, part, put in parts(value):
+            for inner, change in changes(part, place + step):
+                yield inner, lambda change=change, put=put: put(change())
+
+
+def with_smaller_tool(sandboxes, name):
+    toolbox = sandboxes.roots.toolbox
+    fewer = toolbox.roots[name].model_copy(update={"packages": toolbox.roots[name].packages[1:]})
+    other = toolbox.model_copy(update={"roots": toolbox.roots | {name: fewer}})
+    return replace(sandboxes, roots=replace(sandboxes.roots, toolbox=other))
 
 
 def parts(value):
-    """Yield each part of a value, with a function that puts another in its place."""
-    if isinstance(value, BaseModel):
-        return [
-            (part, lambda new, n=name: value.model_copy(update={n: new})) for name, part in value
-        ]
-    if isinstance(value, StagedPart) and value.content:
-        return [(value.content, lambda new: replace(value, content=new))]
-    if isinstance(value, RecordedStack):
-        return [(value.snapshot, lambda new: replace(value, snapshot=new))]
-    if is_dataclass(value):
-        names = [each.name for each in fields(value)]
-        return [(getattr(value, n), lambda new, n=n: replace(value, **{n: new})) for n in names]
+    """Yield (name, part, function that puts another in its place) for each part of a value."""
     if isinstance(value, dict):
-        return [(part, lambda new, k=key: value | {k: new}) for key, part in value.items()]
-    return [
-        (part, lambda new, i=index: type(value)([*value[:i], new, *value[i + 1 :]]))
-        for index, part in enumerate(value)
-    ]
+        for key, part in value.items():
+            yield "[]", part, lambda new, key=key: value | {key: new}
+    elif isinstance(value, list | tuple):
+        for at, part in enumerate(value):
+            yield "[]", part, lambda new, at=at: [*value[:at], new, *value[at + 1 :]]
+    else:
+        for name in counted_fields(value):
+            yield f".{name}", getattr(value, name), lambda new, n=name: with_field(value, n, new)
+
+
+def counted_fields(value):
+    kind = type(value).__name__
+    if kind == "StagedPart" and value.content:
+        return ["owner", "content"]
+    if kind in COUNTED:
+        return COUNTED[kind]
+    if is_dataclass(value):
+        return [field.name for field in fields(value)]
+    return list(type(value).model_fields)
+
+
+def with_field(value, name, new):
+    if isinstance(value, BaseModel):
+        return value.model_copy(update={name: new})
+    return replace(value, **{name: new})
+
+
+def left_out(value, key, chance):
+    """Change one input at each place in a value. Return the places where the key stays the same."""
+    by_place = {}
+    for place, change in changes(value):
+        by_place.setdefault(place, []).append(change)
+    before = key(value)
+    return {place for place, ways in by_place.items() if key(chance.choice(ways)()) == before}
 
 
 @pytest.fixture(scope="module")
 def calls(inputs):
-    """The arguments of each kind of cached task in a real release."""
+    """One call of each cached function that a real release uses, as (function, arguments)."""
     seen = {}
 
     def recording(producer, arguments, cache):
-        seen[f"{producer.__module__}.{producer.__name__}"] = producer, arguments
+        seen[producer] = arguments
         return key_of(producer, arguments, cache)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(results, "key_of", recording)
         made = release_here(inputs.services, inputs, ReleaseRequest.of(inputs))
     assert made.result.status == "pass"
-    return seen
+    return list(seen.items())
 
 
-@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
-@pytest.mark.parametrize(
-    "task",
-    [
-        "build.conan_graph.ask",
-        "packaging.stack_packages._join",
-        "release.precompiling._precompile",
-        "release.records._write_bill",
-        "release.snapshot._write_tar",
-        "release.testing._test",
-        "subjects.roots._join",
-        "packaging.deb.binary.write_deb",
-        "packaging.images.oci._write",
-    ],
-)
-@given(data=st.data())
-def test_changing_any_input_of_a_task_changes_its_key(calls, services, task, data):
-    producer, (arguments, keywords) = calls[f"rocsmith.{task}"]
-    before = key_of(producer, [arguments, keywords], services.cache.top)
-    for index, argument in enumerate(arguments):
-        if ways := list(changes(argument)):
-            changed = ways[data.draw(st.integers(0, len(ways) - 1))]()
-            others = (*arguments[:index], changed, *arguments[index + 1 :])
-            assert key_of(producer, [others, keywords], services.cache.top) != before
-    for name, argument in keywords.items():
-        if ways := list(changes(argument)):
-            others = keywords | {name: ways[data.draw(st.integers(0, len(ways) - 1))]()}
-            assert key_of(producer, [arguments, others], services.cache.top) != before
+def left_out_of_calls(calls, cache, chance):
+    """Return FUNCTION(ARGUMENT).PLACE for each input that is not in its call's key."""
+    found = set()
+    for producer, (arguments, keywords) in calls:
+
+        def key(value, producer=producer):
+            return key_of(producer, [value], cache.top)
+
+        for name, argument in [*enumerate(arguments), *keywords.items()]:
+            places = left_out(argument, key, chance)
+            found |= {f"{producer.__name__}({name}){place}" for place in places}
+    return found
 
 
-@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
+def test_the_recorded_calls_reach_every_layer_of_a_release(calls):
+    packages = {producer.__module__.split(".")[1] for producer, _ in calls}
+    assert packages >= {"engine", "packaging", "release", "subjects"}
+    assert len(calls) >= 8
+
+
+@settings(max_examples=3)
+@given(seed=st.integers())
+def test_changing_any_input_of_a_task_changes_its_key(calls, services, seed):
+    assert left_out_of_calls(calls, services.cache, random.Random(seed)) == set()
+
+
+def test_that_property_finds_an_input_that_is_left_out(calls, services, monkeypatch):
+    monkeypatch.setattr(Package, "key_material", lambda package: package.label)
+    found = left_out_of_calls(calls, services.cache, random.Random(0))
+    assert {place.rpartition(".")[2] for place in found} == {"sha256"}
+
+
 @pytest.mark.parametrize("recipe", ["kernels", "miopen"])
-def test_changing_each_input_of_a_build_in_turn_changes_what_conan_is_given(project, recipe):
+def test_changing_each_input_of_a_recipe_in_turn_changes_its_digest(project, recipe):
     inputs = RecipeInputs.of(LockedStack.of(project, "rocm-7.2"), recipe)
-    keys = [digest(fingerprint(change())) for change in changes(inputs)]
+    keys = [digest(fingerprint(change())) for _, change in changes(inputs)]
     assert len(keys) > 100
     assert digest(fingerprint(inputs)) not in keys
+
+
+def left_out_of_compiling(project, home):
+    """Like `left_out`, for all that rocRAND, which has a patch, is compiled from."""
+    inputs = RecipeInputs.of(LockedStack.of(project, "rocm-6.4"), "rocrand")
+    given = {
+        "compilation": Compilation.of(inputs, Services.of(project, home=home).sandboxes),
+        "target": BuildTarget.of(project.targets.named("gfx90a")),
+        "required": [Requirement(home, "content")],
+    }
+
+    def key(value):
+        return value["compilation"].key(value["target"], value["required"])
+
+    return left_out(given, key, random.Random(0))
+
+
+def test_changing_any_input_of_a_compile_changes_its_key(project, tmp_path):
+    assert left_out_of_compiling(project, tmp_path) == set()
+
+
+def test_an_input_that_is_left_out_of_a_compile_is_found(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(HashedPath, "key_material", lambda file: file.path.name)
+    assert "[].sources.patches[].file.content" in left_out_of_compiling(project, tmp_path)
 
 
 def test_a_targets_variants_are_in_the_reference_and_a_note_is_not(own_project, tmp_path):
     def references():
         options = {"cwd": own_project / "recipes/miopen", "env": {"ROCSMITH_HOME": tmp_path}}
         builds = rocsmith("plan", "--json", **options).json["builds"]
-        return {(each["recipe"], each["target"]): each["reference"] for each in builds}
+        return {(build["recipe"], build["target"]): build["reference"] for build in builds}
 
     before = references()
     edit(own_project / "recipes/miopen/recipe.yaml", "why: Debian removes", "why: Debian drops")

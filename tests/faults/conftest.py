@@ -41,7 +41,7 @@ ServerLauncher(server_dir=sys.argv[1]).server.run(host="127.0.0.1")
 
 @pytest.fixture
 def new_home(services, scratch):
-    """Unless it is to be `bare`, it shares what takes long and is no part of a release's work."""
+    """Makes a home with the usual store and, unless it is `bare`, the usual unpacked roots."""
 
     def make(name, *, bare=False):
         (home := scratch / name / "cache").mkdir(parents=True)
@@ -68,7 +68,7 @@ def small(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def conan_server(tmp_path_factory):
-    """Its files would overwrite those of Conan's client, so it has a folder of its own."""
+    """Installs Conan's server in a folder of its own, as it would overwrite the client's files."""
     folder, pinned = tmp_path_factory.mktemp("conan-server"), TOP / "tests/tools/conan-server.txt"
     install = ("-m", "uv", "pip", "install", "-q", "--require-hashes", "--target", folder)
     subprocess.run([sys.executable, *install, "-r", pinned], check=True)

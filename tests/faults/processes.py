@@ -74,8 +74,8 @@ def strays(home):
 
 
 def sound_artifacts(out):
-    """Those that the report lists, each of which is as listed, with nothing half-written beside."""
+    """Return the artifacts in a report, after checking their hashes and that no litter is left."""
     listed = json.loads((out / "report.json").read_text())["artifacts"]
-    assert all(sha256(out / each["path"]) == each["sha256"] for each in listed)
+    assert all(sha256(out / artifact["path"]) == artifact["sha256"] for artifact in listed)
     assert {path.name for path in out.rglob(".*")} <= {OWN_LIST}
     return listed

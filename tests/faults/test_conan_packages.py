@@ -52,7 +52,8 @@ def test_each_recipe_installs_under_its_own_name_with_a_binary_for_each_target(
     ran = rocsmith("publish", small.project / "dist", "--conan", remote.url, "--json", env=LOGIN)
     assert ran.status == 0, ran.stderr
     assert [
-        (each["reference"].partition("#")[0], each["targets"]) for each in ran.json["conan"]
+        (package["reference"].partition("#")[0], package["targets"])
+        for package in ran.json["conan"]
     ] == [
         ("demo/1.0", []),
         ("user/1.0", ["gfx1030", "gfx1102", "gfx90a"]),
@@ -60,7 +61,7 @@ def test_each_recipe_installs_under_its_own_name_with_a_binary_for_each_target(
     assert ran.json["repositories"] == []
     done = client.conan("install", "--requires=user/1.0", "-o", "*:gfx=gfx90a", "-g", "CMakeDeps")
     assert done.returncode == 0, done.stderr
-    assert [each.name for each in client.home.glob("p/*/p/share/user/*")] == ["gfx90a"]
+    assert [file.name for file in client.home.glob("p/*/p/share/user/*")] == ["gfx90a"]
     (client.work / "CMakeLists.txt").write_text(
         CMAKE.format(language="C", package="demo", source="main.c")
     )
@@ -108,4 +109,4 @@ def test_a_program_builds_against_our_miopen_and_passes(inputs, remote, client, 
     hidden = ("--env", "MIOPEN_SYSTEM_DB_PATH=/nowhere", "--json")
     ran = rocsmith("run", *subject, *hidden, "--", "build/consumer", cwd=client.work)
     assert (ran.status, ran.json["cases"][0]["compiles"] > 0) == (0, True), ran.stdout
-    assert all(each["path"].startswith(str(client.home)) for each in ran.json["libraries"])
+    assert all(library["path"].startswith(str(client.home)) for library in ran.json["libraries"])

@@ -1,6 +1,7 @@
 """A Conan remote that refuses an upload is told from one that fails."""
 
 import threading
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -23,16 +24,17 @@ def upload(tmp_path, monkeypatch):
 
         def do_PUT(self):
             self.rfile.read(int(self.headers["Content-Length"]))
-            self.send_error(server.status)
+            self.send_error(server.status, explain=server.explanation)
 
         def log_message(self, *_):
             pass
 
-    def attempt(status):
-        server.status = status
+    def attempt(status, explanation=None):
+        server.status, server.explanation = status, explanation
         (file := tmp_path / "result").write_bytes(b"result")
         remote = ConanRemote(f"http://127.0.0.1:{server.server_port}/secret", tmp_path)
-        remote.upload("tests", KEY, file)
+        with closing(remote):
+            remote.upload("tests", KEY, file)
         return remote
 
     monkeypatch.delenv("CONAN_LOGIN_USERNAME", raising=False)
@@ -42,9 +44,9 @@ def upload(tmp_path, monkeypatch):
         server.shutdown()
 
 
-def test_a_server_error_is_no_refused_login_whatever_the_key_holds(upload):
+def test_a_server_error_is_no_refused_login_whatever_its_text_holds(upload):
     with pytest.raises(MachineError, match="500") as raised:
-        upload(500)
+        upload(500, "403: Permission denied for user")
     assert "CONAN_PASSWORD" not in raised.value.fix
     assert "secret" not in raised.value.message
 

@@ -1,7 +1,10 @@
 """On Dask workers, from shards or with a remote, a release is the one that one machine makes."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 import threading
 from types import SimpleNamespace
 
@@ -15,6 +18,19 @@ from tests.support import TOP, edit, rocsmith
 A_GPU = """\
 from rocsmith.device import gpu
 gpu.find = lambda: [gpu.Gpu("gfx1030", 0)]
+"""
+COUNT_CONAN = """\
+import atexit, json, sys
+from rocsmith.cli import main
+commands = []
+sys.addaudithook(lambda event, details: event == "subprocess.Popen" and commands.append(details[1]))
+
+@atexit.register
+def report():
+    started = [command for command in commands if "rocsmith.engine.conan_service" in command]
+    print(json.dumps({"processes": len(started), "imported": "conan" in sys.modules}))
+
+main(sys.argv[1:])
 """
 
 
@@ -61,11 +77,11 @@ def test_two_workers_give_the_same_bytes_though_one_is_killed(stack, cluster, re
 def test_shards_merge_into_the_same_bytes(stack, new_home, scratch):
     plan = rocsmith("plan", *stack.options[:2], "--matrix", "github", cwd=stack.project)
     shards = json.loads(plan.stdout)["include"]
-    for each in shards:
-        options = ("--stack", each["stack"], "--gfx", each["gfx"], *stack.formats, "--shard")
-        ran = rocsmith("release", *options, "--out", scratch / each["name"], cwd=stack.project)
+    for shard in shards:
+        options = ("--stack", shard["stack"], "--gfx", shard["gfx"], *stack.formats, "--shard")
+        ran = rocsmith("release", *options, "--out", scratch / shard["name"], cwd=stack.project)
         assert ran.status == 0, ran.stderr
-    folders, out = [scratch / each["name"] for each in reversed(shards)], scratch / "merged"
+    folders, out = [scratch / shard["name"] for shard in reversed(shards)], scratch / "merged"
     there = {"cwd": scratch, "env": {"ROCSMITH_HOME": new_home("home", bare=stack.project == TOP)}}
     ran = rocsmith("merge", *folders, "--out", out, **there)
     assert (ran.status, len(shards)) == (0, 3), ran.stderr
@@ -98,15 +114,36 @@ def test_whole_releases_merge_too_unless_they_differ(small, scratch):
 def test_a_remote_is_a_teams_cache_and_damage_in_it_is_passed_over(small, remote, new_home):
     options = ("--gfx", "gfx1102", "--format", "deb", "--remote", remote.url)
     first = release(small, new_home("first"), *options)
-    assert (first.status, [each["cached"] for each in first.json["builds"]]) == (0, [False] * 3)
+    assert (first.status, [build["cached"] for build in first.json["builds"]]) == (0, [False] * 3)
     stored = next(remote.folder.glob("data/rocsmith-target-builds/**/conan_export.tgz"))
     stored.write_bytes(stored.read_bytes()[:200])
     reader = release(small, new_home("reader"), *options, env={})
-    assert [each["cached"] for each in reader.json["builds"]] == [True, True, False], reader.stderr
+    assert [build["cached"] for build in reader.json["builds"]] == [True, True, False], (
+        reader.stderr
+    )
+    assert {build["compiles"] for build in reader.json["builds"]} == {"no"}
     assert (reader.json["artifacts"], "only read" in reader.stderr) == (
         first.json["artifacts"],
         True,
     )
+
+
+def test_a_local_hit_that_the_remote_is_known_to_have_starts_no_conan(small, remote, new_home):
+    home = new_home("home")
+
+    def conan_use(*options):
+        command = [sys.executable, "-c", COUNT_CONAN, "build", "--jobs=1", *options]
+        variables = os.environ | LOGIN | {"ROCSMITH_HOME": str(home)}
+        done = subprocess.run(
+            command, cwd=small.project, env=variables, capture_output=True, text=True, check=True
+        )
+        return json.loads(done.stdout.splitlines()[-1])
+
+    assert conan_use() == {"processes": 0, "imported": False}
+    assert conan_use("--remote", remote.url) == {"processes": 1, "imported": False}
+    assert len(list(remote.folder.glob("data/rocsmith-compiled/*"))) == 2
+    assert conan_use("--remote", remote.url) == {"processes": 0, "imported": False}
+    assert not strays(home)
 
 
 def test_a_remote_that_does_not_answer_is_the_machines_fault(small, new_home):

@@ -57,7 +57,7 @@ def test_after_kill_9_a_rerun_gives_the_same_bytes(small, new_home, scratch, poi
     began = time.monotonic()
     finishes(small, new_home("timed"), scratch / "timed-out")
     whole, seeded = time.monotonic() - began, random.Random(8)
-    hashes = {each["path"]: each["sha256"] for each in small.artifacts}
+    hashes = {artifact["path"]: artifact["sha256"] for artifact in small.artifacts}
     for point in range(points):
         home, out = new_home(f"home-{point}"), scratch / f"out-{point}"
         with releasing(small, home, out):
@@ -112,7 +112,7 @@ def test_a_full_disk_is_named_and_a_rerun_recovers(small, new_home, scratch, ful
     arguments = ("release", *small.options, "--out", out)
     ran = rocsmith(*arguments, cwd=small.project, env={"ROCSMITH_HOME": home}, before=before)
     assert (ran.status, "Free some space" in ran.stderr) == (3, True), ran.stderr
-    hashes = {each["path"]: each["sha256"] for each in small.artifacts}
+    hashes = {artifact["path"]: artifact["sha256"] for artifact in small.artifacts}
     assert all(sha256(file) == hashes[file.name] for file in seen.rglob("*") if file.name in hashes)
     assert not strays(home)
     shutil.copytree(seen, scratch / full, dirs_exist_ok=True)
@@ -122,7 +122,7 @@ def test_a_full_disk_is_named_and_a_rerun_recovers(small, new_home, scratch, ful
 def test_a_corrupt_store_entry_is_never_used(small, services, new_home, scratch):
     home, lock = new_home("home"), model.read(small.project / "lockfiles/rocm-7.2.lock")
     (home / "cache/bases").unlink()
-    package = next(each for each in lock.root("base") if each.name == "base-files")
+    package = next(package for package in lock.root("base") if package.name == "base-files")
     entry, mirror = home / "store" / package.sha256, scratch / "mirror"
     (mirror / package.path).parent.mkdir(parents=True)
     shutil.move(entry, mirror / package.path)

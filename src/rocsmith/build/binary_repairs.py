@@ -13,7 +13,7 @@ from rocsmith.spec.fields import LIBRARIES
 
 
 def lower_glibc(path: Path, symbols: Collection[str], older: Tree) -> bool:
-    """Bind symbols to the versions that an older root's glibc has, where it lacks theirs."""
+    """Rebind symbols whose glibc version is too new to the version that an older root has."""
     changed = False
     for need in symbol_versions.needs_in(path):
         library = older.host(f"/usr/{LIBRARIES}/{need.library}")
@@ -34,9 +34,12 @@ def lower_glibc(path: Path, symbols: Collection[str], older: Tree) -> bool:
 
 
 def replace_path(path: Path, old: str, new: str) -> bool:
-    """Slashes fill the new path to the old one's length, which the code may know."""
+    """Replace a path in a binary's read-only data.
+
+    The new path is padded with slashes, because the old one's length may be compiled in.
+    """
     start, end = elf.extent(path, ".rodata")
-    wanted, filled = (f"{each}\0".encode() for each in (old, new.rjust(len(old), "/")))
+    wanted, filled = (f"{text}\0".encode() for text in (old, new.rjust(len(old), "/")))
     if mapping(path).find(wanted, start, end) < 0:
         return False
     with _owned(path).open("r+b") as file, mmap.mmap(file.fileno(), 0) as data:
@@ -45,5 +48,5 @@ def replace_path(path: Path, old: str, new: str) -> bool:
 
 
 def _owned(path: Path) -> Path:
-    """A staged file is shared with its unpacked package."""
+    """Replace a staged file, a hard link into the cache, with a copy that can be edited."""
     return Path(shutil.copy(path, path.with_name(f"{path.name}.own"))).replace(path)

@@ -1,4 +1,4 @@
-"""Small libraries of rocsmith's that a staged library is made to load."""
+"""Compiling the small libraries that staged binaries load, and editing those binaries."""
 
 import shutil
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ def compile_companion(tools: Sandbox, work: Path, arguments: Sequence[str], libr
 
 
 def patch(tools: Sandbox, path: Path, *arguments: str, work: Path | None = None) -> None:
-    """Run patchelf into a new file, as the old one is shared with the unpacked package.
+    """Edit a binary with patchelf. It writes a new file, as the old one is shared with the cache.
 
     Make one change in a call: patchelf 0.18 does not combine all of them soundly.
     """

@@ -96,15 +96,15 @@ static int applies(const struct Setting *setting) {
 
 char *GETENV(const char *name) {
     char *value = getenv(name);
-    for (const struct Setting *each = settings; !value && each->kind != END; ++each)
-        if (each->kind == SERVED
-                ? serves(each, name)
-                : each->kind == DEFAULT && strcmp(each->name, name) == 0 && applies(each))
-            value = each->value;
+    for (const struct Setting *row = settings; !value && row->kind != END; ++row)
+        if (row->kind == SERVED
+                ? serves(row, name)
+                : row->kind == DEFAULT && strcmp(row->name, name) == 0 && applies(row))
+            value = row->value;
     return value;
 }
 
-// From where this library is, so that the tree can be moved.
+// Works out the prefix from this library's own path, so that the tree can be moved.
 static char *find_prefix(void) {
     Dl_info self;
     char *path = dladdr(settings, &self) ? realpath(self.dli_fname, NULL) : NULL;
@@ -140,10 +140,10 @@ static void prepend(const char *name, const char *words) {
 
 __attribute__((constructor)) static void start(void) {
     char *prefix = find_prefix();
-    for (struct Setting *each = settings; prefix && each->kind != END; ++each) {
-        each->value = expand(each->value, prefix);
-        if (each->kind == PREPEND)
-            prepend(each->name, each->value);
+    for (struct Setting *row = settings; prefix && row->kind != END; ++row) {
+        row->value = expand(row->value, prefix);
+        if (row->kind == PREPEND)
+            prepend(row->name, row->value);
     }
     free(prefix);
 }

@@ -15,7 +15,7 @@ from rocsmith.subjects.sandbox import Sandbox
 _SOURCE = Path(__file__).with_name("hip_check.c")
 _RUNTIME = "libamdhip64.so"
 _COMPILER = "libhiprtc.so"
-"""It opens the runtime without linking it."""
+"""hiprtc opens the runtime with dlopen, so its NEEDED entries do not show that it uses HIP."""
 
 
 def add_hip_check(cache: ResultCache, tools: Sandbox, prefix: str, common: Path) -> None:

@@ -1,4 +1,4 @@
-"""All that the build of one recipe is made from. The build is given nothing else."""
+"""The inputs of one recipe's build. Compiling and staging are given nothing else of a stack."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,14 +10,12 @@ from rocsmith.lock.model import Package, Upstream
 from rocsmith.lock.stack import LockedStack
 from rocsmith.spec.recipe import Recipe
 from rocsmith.spec.targets import Target
-from rocsmith.subjects.sandbox import Sandbox
-from rocsmith.subjects.sandboxes import Sandboxes
 
 
 @dataclass(frozen=True)
 class RecipeInputs:
     recipe: Recipe
-    """Without its notes, so that editing a `why` or a test rebuilds nothing."""
+    """The recipe without its tests and explanations, so that editing those rebuilds nothing."""
     sources: Mapping[str, Component]
     packages: tuple[Package, ...]
     """The sources that come from Debian."""
@@ -30,34 +28,32 @@ class RecipeInputs:
     relocated: bool
     epoch: int
     served: Mapping[str, str]
-    """The cards that the recipe's HSA runtime takes for others."""
+    """Maps each served target to the one whose code it runs, if the recipe ships ROCr."""
     targets: tuple[str, ...]
-    """Those of a build for all targets."""
+    """The targets of a recipe that has `all_targets`."""
 
     @classmethod
     def of(cls, stack: LockedStack, name: str) -> Self:
         recipe, lock, release = stack.spec.recipes[name], stack.lock, stack.spec.release
         pinned = {
-            each.name: lock.upstreams.get(f"{name}/{each.name}") for each in recipe.source.upstreams
+            upstream.name: lock.upstreams.get(f"{name}/{upstream.name}")
+            for upstream in recipe.source.upstreams
         }
         files = recipe.source.project_files
         roots = ("tools", recipe.build.root) if recipe.build else ("tools",)
         return cls(
-            _without_notes(recipe),
-            {_label(each): each for each in components(lock, recipe)},
-            lock.dated(lock.sources(name)),
-            {name: each for name, each in pinned.items() if each},
-            {file: HashedPath(stack.project.path(file), lock.files[file]) for file in files},
-            {root: lock.packages_of(root) for root in roots},
-            release.prefix,
-            not (release.extends or name in stack.spec.distributed),
-            lock.epoch,
-            stack.spec.served if recipe.has_hsa_runtime else {},
-            stack.spec.built_for(name),
+            recipe=_without_notes(recipe),
+            sources={_label(source): source for source in components(lock, recipe)},
+            packages=lock.dated(lock.sources(name)),
+            upstreams={folder: upstream for folder, upstream in pinned.items() if upstream},
+            files={file: HashedPath(stack.project.path(file), lock.files[file]) for file in files},
+            roots={root: lock.packages_of(root) for root in roots},
+            prefix=release.prefix,
+            relocated=not (release.extends or name in stack.spec.distributed),
+            epoch=lock.epoch,
+            served=stack.spec.served if recipe.has_hsa_runtime else {},
+            targets=stack.spec.built_for(name),
         )
-
-    def sandbox(self, sandboxes: Sandboxes, root: str) -> Sandbox:
-        return sandboxes.tools(self.roots[root]).setting({"SOURCE_DATE_EPOCH": str(self.epoch)})
 
 
 @dataclass(frozen=True)
@@ -70,21 +66,13 @@ class BuildTarget:
         return cls(target.name, target.variants())
 
 
-@dataclass(frozen=True)
-class BuildConditions:
-    """What may differ between two builds that must give the same files."""
-
-    jobs: int = 1
-    delay: int = 0
-    """Seconds by which the build sees a later date. That shows which files hold the date."""
-
-
 def _label(component: Component) -> str:
-    """A binary package may have the name of a tarball of the same recipe."""
+    """Return a unique name. A binary package and a tarball of one recipe may share theirs."""
     return f"package {component.name}" if component.kind == "deb" else component.name
 
 
 def _without_notes(recipe: Recipe) -> Recipe:
+    """Reset the keys of a recipe that cannot change the files of its build."""
     notes: dict[str, Any] = {"why": "", "loses": None, "shown_by": ()}
     repairs = (repair.model_copy(update=notes) for repair in recipe.repairs)
     unused: dict[str, Any] = {"memory_gib": 2.0, "needs": {}, "dated": False}

@@ -1,34 +1,41 @@
-"""A stack as Conan packages: one for each recipe's shared files, and one for each target's."""
+"""The builds of a stack, in order: one for each recipe's shared files, and one for each target's.
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+Nothing here downloads or builds.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rocsmith.build import conan_graph, reasons
+from rocsmith.build import compiling
+from rocsmith.build.compiling import Compilation
 from rocsmith.build.inputs import BuildTarget, RecipeInputs
+from rocsmith.build.requirements import Requirement
+from rocsmith.build.sources import SourceTree
 from rocsmith.build.stage import stage
-from rocsmith.engine.cache import ResultCache, ResultKind
-from rocsmith.engine.keys import fingerprint, key_of
+from rocsmith.engine.cache import ResultKind
+from rocsmith.engine.code import code_digest
+from rocsmith.engine.keys import fingerprint
 from rocsmith.hashing import digest
 from rocsmith.lock.stack import LockedStack
-from rocsmith.results.sections import PlannedBuild
-from rocsmith.spec.stack_spec import StackSpec
 from rocsmith.spec.targets import Target
 from rocsmith.subjects.sandboxes import Sandboxes
 
-_TARGET_SUFFIX = "_gfx"  # No recipe's name has an underscore.
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class BuildNode:
+    """One build, of a recipe's shared parts or of one target's."""
+
     inputs: RecipeInputs
     target: BuildTarget | None
     reference: str
-    requires: tuple[str, ...]
-    """The references of all that the package requires, directly or not."""
+    """NAME/VERSION#DIGEST, of the inputs and those of the requirements. It leaves out rocsmith."""
+    requires: tuple["BuildNode", ...]
+    """The builds that it requires, directly or not. A target's build requires the shared one."""
+    compilation: Compilation | None
+    """None for a build that only picks files from its sources."""
     identity: Mapping[str, Any]
-    """The inputs as JSON, to explain a rebuild."""
+    """What the build depends on, as JSON. It explains why a build is not cached."""
 
     @property
     def recipe(self) -> str:
@@ -39,69 +46,94 @@ class BuildNode:
         return self.target.name if self.target else None
 
     @property
-    def entry(self) -> tuple[ResultKind, str]:
-        """The kind and the key of the package's folder in the cache."""
-        return "target-builds" if self.target else "builds", digest(self.reference)
+    def title(self) -> str:
+        return f"{self.recipe} for {self.target.name}" if self.target else self.recipe
 
-    def planned(self, cache: ResultCache, stack: str) -> PlannedBuild:
-        where, cached = (self.recipe, self.target_name), cache.has(*self.entry)
-        why = () if cached else reasons.explain(cache, stack, *where, self.identity)
-        return PlannedBuild(*where, self.reference, cached, why)
+    @property
+    def kind(self) -> ResultKind:
+        return "target-builds" if self.target else "builds"
+
+    @property
+    def compiled_against(self) -> tuple["BuildNode", ...]:
+        """The builds of other recipes. Without its own, editing its `files` compiles nothing."""
+        return tuple(node for node in self.requires if node.recipe != self.recipe)
+
+    def stage_key(self, required: Sequence[Requirement]) -> str:
+        """Return the cache key of the staged files, given the staged files of `requires`."""
+        rocsmith = [self.identity[part] for part in ("builder", "format")]
+        return digest(self.reference, rocsmith, fingerprint(required))
 
 
 def build_nodes(
-    cache: ResultCache, sandboxes: Sandboxes, stack: LockedStack, targets: Sequence[Target]
+    sandboxes: Sandboxes, stack: LockedStack, targets: Sequence[Target]
 ) -> list[BuildNode]:
-    """Return each package once, after those it requires. Nothing is downloaded or built."""
-    spec, builds = stack.spec, {e.name: BuildTarget.of(e) for e in stack.code_targets(targets)}
-    inputs = {name: RecipeInputs.of(stack, name) for name in spec.recipes}
-    builder = key_of(stage, [sandboxes.using("patch")], cache.top)
-    own = {name: fingerprint(each) | {"builder": builder} for name, each in inputs.items()}
-    keys = {name: digest(each) for name, each in own.items()}
-    packages = [each for name in spec.recipes for each in _packages(spec, name, keys[name])]
-    wanted = {
-        name: {"variants": each.variants, "packages": _tops(spec, packages, name)}
-        for name, each in builds.items()
+    """Return the shared builds and then each target's. A build comes after those it requires."""
+    spec = stack.spec
+    shared: dict[str, BuildNode] = {}
+    per_target: dict[str, Compilation] = {}
+    own_digests: dict[str, str] = {}
+    for name, recipe in spec.recipes.items():
+        inputs = RecipeInputs.of(stack, name)
+        requires = _with_requirements([shared[other] for other in recipe.requires])
+        own = _own_identity(inputs, sandboxes)
+        own_digests[name] = digest(own)
+        identity = own | {"requires": {node.recipe: own_digests[node.recipe] for node in requires}}
+        compilation = Compilation.of(inputs, sandboxes) if recipe.build else None
+        if compilation and recipe.per_target:
+            per_target[name] = compilation
+        shared[name] = BuildNode(
+            inputs=inputs,
+            target=None,
+            reference=f"{name}/{recipe.version}#{digest(identity)}",
+            requires=requires,
+            compilation=None if recipe.per_target else compilation,
+            identity=identity
+            | {
+                "target": None,
+                "builder": code_digest(stage.__module__),
+                "format": compiling.FORMAT,
+            },
+        )
+
+    nodes = list(shared.values())
+    by_name = {target.name: BuildTarget.of(target) for target in stack.code_targets(targets)}
+    for _, target in sorted(by_name.items()):
+        built: dict[str, BuildNode] = {}
+        for name, recipe in spec.recipes.items():
+            if "target" in recipe.files and not spec.exclusion(name, target.name):
+                built[name] = _target_node(shared[name], target, per_target.get(name), built)
+        nodes += built.values()
+    return nodes
+
+
+def _with_requirements(direct: Sequence[BuildNode]) -> tuple[BuildNode, ...]:
+    """Return builds after those they require, in an order that is the same in every stack."""
+    return tuple(dict.fromkeys(node for top in direct for node in (*top.requires, top)))
+
+
+def _own_identity(inputs: RecipeInputs, sandboxes: Sandboxes) -> dict[str, Any]:
+    identity: dict[str, Any] = fingerprint(inputs)
+    return identity | {
+        "roots": digest(identity["roots"]),
+        "tools": fingerprint(SourceTree.of(inputs).tools(sandboxes)),
     }
-    answer = cache.result("plans", conan_graph.ask, packages, wanted) / "nodes.json"
-    nodes = {}
-    for each in json.loads(answer.read_bytes()):
-        name = each["name"].removesuffix(_TARGET_SUFFIX)
-        target = builds[each["target"]] if name != each["name"] else None
-        required = {other: keys[other] for other in spec.closure(spec.recipes[name].requires)}
-        identity = own[name] | {"requires": required, "target": fingerprint(target)}
-        nodes[each["reference"]] = BuildNode(
-            inputs[name], target, each["reference"], tuple(each["requires"]), identity
-        )
-    order = list(spec.recipes)
-    return sorted(nodes.values(), key=lambda n: (n.target_name or "", order.index(n.recipe)))
 
 
-def _packages(spec: StackSpec, name: str, inputs: str) -> Iterator[dict[str, Any]]:
-    """A build per target also requires the target parts of the recipes that it requires."""
-    recipe = spec.recipes[name]
-    # Conan's versions have two characters or more, and no tilde.
-    both = {"version": f"v{recipe.version.replace('~', '-')}", "inputs": inputs}
-    yield {**both, "name": name, "per_target": False, "requires": list(recipe.requires)}
-    if "target" in recipe.files:
-        others = spec.closure(recipe.requires) if recipe.per_target else []
-        parts = [n + _TARGET_SUFFIX for n in others if "target" in spec.recipes[n].files]
-        yield {
-            **both,
-            "name": name + _TARGET_SUFFIX,
-            "per_target": True,
-            "requires": [name, *parts],
-        }
-
-
-def _tops(spec: StackSpec, packages: Sequence[Mapping[str, Any]], target: str) -> list[str]:
-    """Return the target's packages that no other package of the target requires."""
-    wanted = [
-        each
-        for each in packages
-        if not (
-            each["per_target"] and spec.exclusion(each["name"].removesuffix(_TARGET_SUFFIX), target)
-        )
-    ]
-    required = {name for each in wanted for name in each["requires"]}
-    return [each["name"] for each in wanted if each["name"] not in required]
+def _target_node(
+    shared: BuildNode,
+    target: BuildTarget,
+    compilation: Compilation | None,
+    earlier: Mapping[str, BuildNode],
+) -> BuildNode:
+    """Return a target's build. If it compiles, it also sees its requirements' target parts."""
+    requires = list(shared.requires)
+    if compilation:
+        requires += [earlier[node.recipe] for node in shared.requires if node.recipe in earlier]
+    return BuildNode(
+        inputs=shared.inputs,
+        target=target,
+        reference=f"{shared.reference}:{digest(fingerprint(target))}",
+        requires=(*requires, shared),
+        compilation=compilation,
+        identity={**shared.identity, "target": fingerprint(target)},
+    )

@@ -1,14 +1,15 @@
-"""Why a recipe is built again: how its inputs differ from those of its last build.
+"""Explaining why a build is not cached, by comparing it with a note of its last run.
 
-These notes only explain. Conan alone decides what is built.
+The notes never decide what is built.
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from rocsmith.atomic import replacing
+from rocsmith.build.plan import BuildNode
 from rocsmith.engine.cache import ResultCache
 
 _BY_NAME = {
@@ -22,36 +23,39 @@ _WHOLE = {
     "prefix": "the stack has another prefix",
     "relocated": 'the stack\'s "extends" has changed',
     "target": "the target has other variants",
+    "targets": "the stack supports other targets",
+    "served": "the stack serves other targets",
     "epoch": "the lock has another date",
-    "builder": "rocsmith or its toolbox has changed",
+    "tools": "the tools that it uses have changed",
+    "format": "rocsmith compiles in another way",
+    "builder": "rocsmith has changed",
 }
 
 
-def remember(
-    cache: ResultCache, stack: str, recipe: str, target: str | None, used: Mapping[str, Any]
-) -> None:
-    note, text = _note(cache, stack, recipe, target), json.dumps(used, sort_keys=True)
+def remember(cache: ResultCache, stack: str, node: BuildNode) -> None:
+    """Note what a build that has just finished depended on."""
+    note, text = _note(cache, stack, node), json.dumps(node.identity, sort_keys=True)
     if not note.exists() or note.read_text() != text:
         with replacing(note) as partial:
             partial.write_text(text)
 
 
 def explain(
-    cache: ResultCache, stack: str, recipe: str, target: str | None, now: Mapping[str, Any]
+    cache: ResultCache, stack: str, node: BuildNode, unstaged: Sequence[BuildNode] = ()
 ) -> tuple[str, ...]:
-    if not (note := _note(cache, stack, recipe, target)).exists():
-        return (f"it has not been built{f' for {target}' if target else ''} yet",)
+    """Return the reasons for a build. `unstaged` are its requirements that the cache lacks."""
+    if not (note := _note(cache, stack, node)).exists():
+        return (f"it has not been built{f' for {node.target_name}' if node.target else ''} yet",)
     try:
-        return tuple(_changes(json.loads(note.read_text()), now)) or (
-            "it is no longer in the cache",
-        )
+        changes = tuple(_changes(json.loads(note.read_text()), node.identity))
     except (ValueError, LookupError, AttributeError):  # Another rocsmith wrote the note.
         return (_WHOLE["builder"],)
+    missing = tuple(f"it requires {other.title}, which is not cached" for other in unstaged)
+    return changes or missing or ("it is no longer in the cache",)
 
 
-def _note(cache: ResultCache, stack: str, recipe: str, target: str | None) -> Path:
-    folder = cache.top / "last-builds" / stack
-    return folder / f"{recipe}_{target or 'shared'}.json"
+def _note(cache: ResultCache, stack: str, node: BuildNode) -> Path:
+    return cache.top / "last-builds" / stack / f"{node.recipe}_{node.target_name or 'shared'}.json"
 
 
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:

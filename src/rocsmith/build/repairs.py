@@ -20,7 +20,7 @@ _OMITTED = "omitted.json"
 def apply(
     cache: ResultCache, tools: Sandbox, recipe: Recipe, target: str | None, folder: Path
 ) -> None:
-    """Repair the target part, or else the common part, of the package in `folder`.
+    """Repair the target part, or else the common part, of the staged build in `folder`.
 
     `tools` shows the recipe's requirements as /required.
     """
@@ -34,7 +34,9 @@ def apply(
         _edit_binaries(
             recipe, repair, tools.tree, folder, is_built=recipe.per_target == bool(target)
         )
-    for repair in () if target else recipe.repairs:
+    if target:
+        return
+    for repair in recipe.repairs:
         _link(recipe, repair, part)
         if repair.migrate:
             models = [part.host(path) for path in part.glob(repair.migrate.match)]
@@ -43,20 +45,23 @@ def apply(
 
 
 def omitted(folder: Path) -> list[list[str]]:
-    """Return, for each repair of a package's recipe, the files and parts that it left out."""
+    """Return, for each repair of a build's recipe, the files and Tensile parts that it left out."""
     names: list[list[str]] = json.loads((folder / _OMITTED).read_text())
     return names
 
 
 def _outlived(recipe: Recipe, repair: Repair, sign: str) -> BuildError:
+    """Return the error for a repair that has nothing to change."""
     fix = f"Correct the repair of {repair.cures}, or remove it if it has outlived its cause."
     return BuildError(f"The recipe {recipe.name} {sign}.", fix=fix)
 
 
 def _omit(recipe: Recipe, repair: Repair, target: str | None, part: Tree) -> list[str]:
     """Delete a repair's files from the parts of its `targets`, or else from the common part."""
+    if target not in (repair.targets or [None]):
+        return []
     names = []
-    for pattern in repair.omit if target in (repair.targets or [None]) else ():
+    for pattern in repair.omit:
         paths = [part.host(str(path.parent)) / path.name for path in map(Path, part.glob(pattern))]
         if not paths:
             raise _outlived(recipe, repair, f'omits "{pattern}", which matches no file')
@@ -67,8 +72,11 @@ def _omit(recipe: Recipe, repair: Repair, target: str | None, part: Tree) -> lis
 
 
 def _omit_tensile(recipe: Recipe, repair: Repair, target: str | None, part: Tree) -> list[str]:
+    """Take a repair's parts out of a target's Tensile indexes."""
+    if target not in repair.targets:
+        return []
     names = []
-    for pattern in repair.omit_tensile if target in repair.targets else ():
+    for pattern in repair.omit_tensile:
         above, parts = posixpath.split(pattern)
         folders = filter(Path.is_dir, map(part.host, part.glob(above)))
         if not (dropped := [name for folder in folders for name in omit_parts(folder, parts)]):
@@ -80,15 +88,19 @@ def _omit_tensile(recipe: Recipe, repair: Repair, target: str | None, part: Tree
 def _edit_binaries(
     recipe: Recipe, repair: Repair, older: Tree, folder: Path, *, is_built: bool
 ) -> None:
-    """`is_built` means that the package has the recipe's binaries."""
-    files = filter(is_regular, walk(folder)) if repair.lower_glibc or repair.paths else ()
-    binaries = list(filter(elf.is_host_binary, files))
+    """Apply `lower_glibc` and `paths`.
+
+    `is_built` says that this build has the recipe's binaries, so the repair must change one.
+    """
+    if not (repair.lower_glibc or repair.paths):
+        return
+    binaries = [path for path in walk(folder) if is_regular(path) and elf.is_host_binary(path)]
     if repair.lower_glibc:
-        lowered = [lower_glibc(each, repair.lower_glibc, older) for each in binaries]
+        lowered = [lower_glibc(path, repair.lower_glibc, older) for path in binaries]
         if is_built and not any(lowered):
             raise _outlived(recipe, repair, f"has no binary with too new a {repair.lower_glibc[0]}")
     for old, new in repair.paths.items():
-        replaced = [replace_path(each, old, new) for each in binaries]
+        replaced = [replace_path(path, old, new) for path in binaries]
         if is_built and not any(replaced):
             raise _outlived(recipe, repair, f"has no binary with the path {old}")
 

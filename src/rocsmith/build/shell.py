@@ -1,12 +1,13 @@
 """Entering the sandbox of a recipe's build."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from rocsmith.build.directory import BuildDirectory, last_failure
+from rocsmith.build import failures
+from rocsmith.build.compiling import Compilation
+from rocsmith.build.directory import BuildDirectory
 from rocsmith.build.inputs import BuildTarget, RecipeInputs
+from rocsmith.build.requirements import Requirement
 from rocsmith.build.tasks import Builder
 from rocsmith.engine.cache import ResultCache
 from rocsmith.errors import UsageError
@@ -19,40 +20,31 @@ from rocsmith.subjects.sandboxes import Sandboxes
 def enter_failed(
     cache: ResultCache, sandboxes: Sandboxes, project: Project, command: Sequence[str]
 ) -> int:
-    name, recipe, target, folder = last_failure(cache)
-    builder = Builder(cache, sandboxes, LockedStack.of(project, name).only([recipe]))
-    with _directory(builder, recipe, target, folder) as directory:
-        return directory.enter(command)
+    """Run a command or a shell in the last build that failed, as it was left."""
+    failed = failures.last(cache)
+    stack = LockedStack.of(project, failed.stack).only([failed.recipe])
+    directory = BuildDirectory(
+        folder=failed.folder,
+        compilation=Compilation.of(RecipeInputs.of(stack, failed.recipe), sandboxes),
+        target=BuildTarget.of(project.targets.named(failed.target)) if failed.target else None,
+    )
+    with Builder(cache, sandboxes, stack).conditions(failed.recipe) as conditions:
+        return directory.enter(conditions, command)
 
 
-def enter_new(builder: Builder, recipe: str, choice: TargetChoice, command: Sequence[str]) -> int:
-    """The recipes that this one requires are built first."""
-    stack = builder.stack.only([recipe])
-    own, targets = stack.spec.recipes[recipe], one_of_each(stack.targets(choice, to_release=False))
+def enter_new(builder: Builder, name: str, choice: TargetChoice, command: Sequence[str]) -> int:
+    """Build what a recipe requires, and run a command or a shell in a new sandbox for it."""
+    stack = builder.stack.only([name])
+    recipe, targets = stack.spec.recipes[name], one_of_each(stack.targets(choice, to_release=False))
     if not choice.is_default and len(targets) > 1:
         raise UsageError("A sandbox is for one target.")
-    if own.build is None:
-        raise UsageError(f"The recipe {recipe} has no build, so it has no sandbox.")
-    target = targets[0].name if own.per_target else None
-    built = (
-        replace(builder, stack=stack.only(own.requires)).build(targets[:1]) if own.requires else ()
-    )
-    with (
-        builder.cache.scratch() as folder,
-        _directory(builder, recipe, target, folder) as directory,
-    ):
-        directory.prepare([each.folder for each in built if each.target in {None, target}])
-        return directory.enter(command)
-
-
-@contextmanager
-def _directory(
-    builder: Builder, recipe: str, target: str | None, folder: Path
-) -> Iterator[BuildDirectory]:
-    stack = builder.stack
-    inputs = RecipeInputs.of(stack, recipe)
-    own = BuildTarget.of(stack.project.targets.named(target)) if target else None
-    with builder.conditions(stack.spec.recipes[recipe].build) as conditions:
-        yield BuildDirectory(
-            builder.cache, builder.sandboxes, stack.name, inputs, own, conditions, folder
-        )
+    compilation = Compilation.of(RecipeInputs.of(stack, name), builder.sandboxes)
+    target = BuildTarget.of(targets[0]) if recipe.per_target else None
+    required = []
+    if recipe.requires:
+        built = replace(builder, stack=stack.only(recipe.requires)).build(targets[:1])
+        required = [Requirement.at(build.folder) for build in built if target or not build.target]
+    with builder.cache.scratch() as folder, builder.conditions(name) as conditions:
+        directory = BuildDirectory(folder, compilation, target)
+        directory.prepare(builder.cache, required)
+        return directory.enter(conditions, command)

@@ -1,8 +1,11 @@
-"""A recipe's sources in one folder, patched."""
+"""Unpacking a recipe's sources into one folder, and applying its patches."""
 
 import os
 import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from rocsmith.build.inputs import RecipeInputs
 from rocsmith.engine.cache import ResultCache
@@ -11,84 +14,140 @@ from rocsmith.errors import BuildError
 from rocsmith.formats.archives import unpack_source
 from rocsmith.formats.tree import Tree, is_folder, lay, make_folders, remove, walk
 from rocsmith.lock.components import Component
-from rocsmith.lock.model import Upstream
+from rocsmith.lock.model import Package, Upstream
 from rocsmith.lock.store import Store
-from rocsmith.spec.recipe import Patch
+from rocsmith.spec.recipe import Archive
 from rocsmith.spec.script import PATCH
 from rocsmith.subjects.roots import Roots
 from rocsmith.subjects.sandboxes import Sandboxes
 
 
+@dataclass(frozen=True)
+class LockedPatch:
+    name: str
+    file: HashedPath
+    folder: str
+
+
+@dataclass(frozen=True)
+class SourceTree:
+    """Everything that decides the files in a recipe's source folder."""
+
+    packages: tuple[Package, ...]
+    """Debian's binary packages, and the tarballs of its source packages."""
+    archives: Mapping[str, Upstream | HashedPath]
+    """The other archives and commits, by the folder that they are unpacked as."""
+    files: Mapping[str, HashedPath]
+    """Files of the project, by their path in it."""
+    patches: tuple[LockedPatch, ...]
+    epoch: int
+
+    @classmethod
+    def of(cls, inputs: RecipeInputs) -> Self:
+        source = inputs.recipe.source
+        archives: dict[str, Upstream | HashedPath] = {}
+        for upstream in source.upstreams:
+            if isinstance(upstream, Archive) and upstream.file:
+                archives[upstream.name] = inputs.files[upstream.file]
+            else:
+                archives[upstream.name] = inputs.upstreams[upstream.name]
+        return cls(
+            packages=inputs.packages,
+            archives=archives,
+            files={path: inputs.files[path] for path in source.files},
+            patches=tuple(
+                LockedPatch(
+                    name=patch.file,
+                    file=inputs.files[patch.file],
+                    folder=patch.folder or source.main_folder,
+                )
+                for patch in source.patches
+            ),
+            epoch=inputs.epoch,
+        )
+
+    def tools(self, sandboxes: Sandboxes) -> Sandboxes:
+        """Narrow the toolbox to what these sources need."""
+        return sandboxes.using("patch") if self.patches else sandboxes.using()
+
+
 def unpacked(cache: ResultCache, roots: Roots, inputs: RecipeInputs) -> dict[Component, Path]:
-    """Return the files of each source, without the one folder that an archive wraps them in."""
-    every, folders = list(inputs.sources.values()), roots.unpacked(inputs.packages)
-    for each in every[len(folders) :]:
-        archive = inputs.upstreams.get(each.name) or inputs.files[each.location]
-        folders.append(cache.result("debs", _unpack, roots.store, archive))
-    return {
-        each: folder if each.kind == "deb" else _unwrapped(folder)
-        for each, folder in zip(every, folders, strict=True)
-    }
+    """Return a folder with the files of each of a recipe's components."""
+    folders = [folder for _, folder in _layers(cache, roots, SourceTree.of(inputs))]
+    return dict(zip(inputs.sources.values(), folders, strict=True))
+
+
+def gather(folder: Path, cache: ResultCache, roots: Roots, inputs: RecipeInputs) -> None:
+    """Fill a folder with the unpatched sources, as hard links that must not be written to.
+
+    Binary packages are laid out as installed, and every other source is a folder beside usr/.
+    """
+    _link(folder, cache, roots, SourceTree.of(inputs))
+
+
+def for_reading(folder: Path, cache: ResultCache, sandboxes: Sandboxes, tree: SourceTree) -> None:
+    """Fill a folder with the patched sources. The files may be hard links into the cache."""
+    if tree.patches:
+        for_writing(folder, cache, sandboxes, tree)
+    else:
+        _link(folder, cache, sandboxes.roots, tree)
+
+
+def for_writing(folder: Path, cache: ResultCache, sandboxes: Sandboxes, tree: SourceTree) -> None:
+    """Fill a folder with a private copy of the patched sources."""
+    with cache.scratch() as linked:
+        _link(linked, cache, sandboxes.roots, tree)
+        shutil.copytree(linked, folder, symlinks=True)
+    for patch in tree.patches:
+        _apply(sandboxes, patch, folder)
+    if tree.patches:
+        for path in walk(folder):
+            if path.lstat().st_mtime > tree.epoch:
+                os.utime(path, (tree.epoch, tree.epoch), follow_symlinks=False)
+
+
+def _layers(cache: ResultCache, roots: Roots, tree: SourceTree) -> list[tuple[str, Path]]:
+    """Unpack each source, and return (place in the source folder, unpacked folder) pairs."""
+    layers = [
+        (f"/{package.name}", _unwrapped(folder)) if package.is_tarball else ("/", folder)
+        for package, folder in zip(tree.packages, roots.unpacked(tree.packages), strict=True)
+    ]
+    for name, archive in tree.archives.items():
+        folder = cache.result("debs", _unpack, roots.store, archive)
+        layers.append((f"/{name}", _unwrapped(folder)))
+    return layers
 
 
 def _unpack(folder: Path, store: Store, archive: Upstream | HashedPath) -> None:
-    unpack_source(
-        store.upstream(archive) if isinstance(archive, Upstream) else archive.path, folder
-    )
+    file = store.upstream(archive) if isinstance(archive, Upstream) else archive.path
+    unpack_source(file, folder)
 
 
 def _unwrapped(folder: Path) -> Path:
+    """Skip the single top folder that most archives have."""
     entries = list(folder.iterdir())
     return entries[0] if len(entries) == 1 and is_folder(entries[0]) else folder
 
 
-def gather(folder: Path, cache: ResultCache, roots: Roots, inputs: RecipeInputs) -> None:
-    """Lay binary packages out as installed, and each other source as a folder beside usr/.
-
-    The files are shared with the cache, so they must not be written to.
-    """
+def _link(folder: Path, cache: ResultCache, roots: Roots, tree: SourceTree) -> None:
     make_folders(folder)
-    for component, files in unpacked(cache, roots, inputs).items():
-        lay(files, folder, "/" if component.kind == "deb" else f"/{component.name}")
-    for file in inputs.recipe.source.files:
-        _add_project_file(inputs, file, folder)
+    for place, layer in _layers(cache, roots, tree):
+        lay(layer, folder, place)
+    for path, file in tree.files.items():
+        make_folders((copy := Tree(folder).host(path)).parent)
+        remove(copy)
+        shutil.copyfile(file.path, copy)
+        # The lock has a file's content, but not its mode or its time.
+        copy.chmod(0o755 if copy.read_bytes().startswith(b"#!") else 0o644)
+        os.utime(copy, (tree.epoch, tree.epoch))
 
 
-def _add_project_file(inputs: RecipeInputs, file: str, folder: Path) -> None:
-    make_folders((place := Tree(folder).host(file)).parent)
-    remove(place)
-    shutil.copyfile(inputs.files[file].path, place)
-    # The lock has a file's content, but not its mode or its time.
-    place.chmod(0o755 if place.read_bytes().startswith(b"#!") else 0o644)
-    os.utime(place, (inputs.epoch,) * 2)
-
-
-def patched(folder: Path, cache: ResultCache, sandboxes: Sandboxes, inputs: RecipeInputs) -> None:
-    """Like `gather`, with the patches applied."""
-    if not inputs.recipe.source.patches:
-        gather(folder, cache, sandboxes.roots, inputs)
-        return
-    with cache.scratch() as shared:
-        gather(shared, cache, sandboxes.roots, inputs)
-        shutil.copytree(shared, folder, symlinks=True)
-    for patch in inputs.recipe.source.patches:
-        _apply(sandboxes, inputs, patch, folder)
-    for path in walk(folder):
-        if path.lstat().st_mtime > inputs.epoch:
-            os.utime(path, (inputs.epoch,) * 2, follow_symlinks=False)
-
-
-def _apply(sandboxes: Sandboxes, inputs: RecipeInputs, patch: Patch, folder: Path) -> None:
+def _apply(sandboxes: Sandboxes, patch: LockedPatch, folder: Path) -> None:
     sandbox = sandboxes.tool("patch").bind(folder, "/src", writable=True)
-    done = sandbox.bind(inputs.files[patch.file].path, "/tmp/patch").run(
-        [
-            *PATCH,
-            f"--directory=/src/{patch.folder or inputs.recipe.source.main_folder}",
-            "-i/tmp/patch",
-        ]
-    )
+    sandbox = sandbox.bind(patch.file.path, "/tmp/patch")
+    done = sandbox.run([*PATCH, f"--directory=/src/{patch.folder}", "-i/tmp/patch"])
     if done.status != 0 or "patching" not in done.output:
         raise BuildError(
-            f"The patch {patch.file} does not apply:\n{done.tail or '  It changes nothing.'}",
+            f"The patch {patch.name} does not apply:\n{done.tail or '  It changes nothing.'}",
             fix="Make it again from these sources, or remove it if they now have the change.",
         )

@@ -1,23 +1,27 @@
-"""The builds of a stack as tasks. Packages that do not require each other build in parallel."""
+"""The builds of a stack as tasks. Builds that do not require each other run in parallel."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocsmith import progress
-from rocsmith.build import reasons
-from rocsmith.build.directory import BuildDirectory
-from rocsmith.build.inputs import BuildConditions
+from rocsmith.build import failures, reasons
+from rocsmith.build.compiling import Compilation
+from rocsmith.build.directory import BuildConditions, BuildDirectory
+from rocsmith.build.forecast import forecast
 from rocsmith.build.plan import BuildNode, build_nodes
+from rocsmith.build.requirements import Requirement
+from rocsmith.build.sources import SourceTree
 from rocsmith.build.stage import stage
 from rocsmith.engine.cache import ResultCache
 from rocsmith.engine.tasks import Task, outputs, run_here, task
+from rocsmith.errors import BuildError
+from rocsmith.formats.tree import lay
 from rocsmith.lock.model import Package
 from rocsmith.lock.stack import LockedStack
 from rocsmith.results.sections import FinishedBuild, PlannedBuild
-from rocsmith.spec.recipe import Build
 from rocsmith.spec.targets import Target
 from rocsmith.subjects.sandboxes import Sandboxes
 
@@ -32,24 +36,22 @@ class Builder:
 
     def plan(self, targets: Sequence[Target]) -> list[PlannedBuild]:
         """Say what `build` would do, with no download and no build."""
-        nodes = build_nodes(self.cache, self.sandboxes, self.stack, targets)
-        return [node.planned(self.cache, self.stack.name) for node in nodes]
+        return forecast(
+            self.cache, self.stack.name, build_nodes(self.sandboxes, self.stack, targets)
+        )
 
     def tasks(self, targets: Sequence[Target]) -> list[tuple[BuildNode, Task[FinishedBuild]]]:
-        nodes = build_nodes(self.cache, self.sandboxes, self.stack, targets)
-        depths: dict[str, int] = {}
-        for node in nodes:
-            depths[node.reference] = max((depths[each] + 1 for each in node.requires), default=0)
-        missing = (node for node in nodes if not self.cache.has(*node.entry))
-        compiling = Counter(depths[node.reference] for node in missing if self._compile(node))
-        tasks: dict[str, Task[FinishedBuild]] = {}
+        nodes = build_nodes(self.sandboxes, self.stack, targets)
+        peers = self._peers(nodes)
+        tasks: dict[BuildNode, Task[FinishedBuild]] = {}
         for node in nodes:
             name = " ".join(filter(None, ("build", node.recipe, node.target_name)))
-            required = [tasks[each] for each in node.requires]
-            tasks[node.reference] = task(
-                name, self._build, shared=True, downloads=self._downloads(node)
-            )(node=node, required=outputs(required), peers=compiling[depths[node.reference]] or 1)
-        return [(node, tasks[node.reference]) for node in nodes]
+            tasks[node] = task(name, self._build, shared=True, downloads=self._downloads(node))(
+                node=node,
+                required=outputs(tasks[other] for other in node.requires),
+                peers=peers[node],
+            )
+        return list(tasks.items())
 
     def build(self, targets: Sequence[Target]) -> tuple[FinishedBuild, ...]:
         """Build what the cache lacks. Builds that finish are kept, even if another fails."""
@@ -57,44 +59,109 @@ class Builder:
         return tuple(map(run_here(tasks, self.sandboxes.pool.jobs).value, tasks))
 
     @contextmanager
-    def conditions(self, build: Build | None, peers: int = 1) -> Iterator[BuildConditions]:
-        """`peers` builds compile at once, and share the cores and the memory."""
-        if build is None:
-            yield BuildConditions()
-            return
+    def conditions(self, recipe: str, peers: int = 1) -> Iterator[BuildConditions]:
+        """Reserve cores and memory for compiling a recipe, as one of `peers` parallel builds."""
+        build = self.stack.spec.recipes[recipe].build
+        assert build
         with self.sandboxes.pool.compile_jobs(build.memory_gib, peers) as jobs:
-            yield BuildConditions(jobs, 0 if build.dated else self.delay)
+            yield BuildConditions(jobs=jobs, delay=0 if build.dated else self.delay)
+
+    def _peers(self, nodes: Sequence[BuildNode]) -> dict[BuildNode, int]:
+        """Estimate how many builds compile beside each one: those at its depth in the graph."""
+        depths: dict[BuildNode, int] = {}
+        for node in nodes:
+            depths[node] = max((depths[other] + 1 for other in node.requires), default=0)
+        planned = zip(nodes, forecast(self.cache, self.stack.name, nodes), strict=True)
+        compiling = Counter(depths[node] for node, build in planned if build.compiles != "no")
+        return {node: compiling[depth] or 1 for node, depth in depths.items()}
 
     def _downloads(self, node: BuildNode) -> list[Package]:
         inputs = node.inputs
-        tools = self.sandboxes.using("patch") if inputs.recipe.source.patches else self.sandboxes
+        tools = SourceTree.of(inputs).tools(self.sandboxes)
         in_roots = (package for root in inputs.roots.values() for package in root)
         return [*tools.downloads, *inputs.packages, *in_roots]
-
-    def _compile(self, node: BuildNode) -> Build | None:
-        """Return the build that a package runs. Many packages only pick files."""
-        recipe = self.stack.spec.recipes[node.recipe]
-        return recipe.build if recipe.per_target == bool(node.target) else None
 
     def _build(
         self, node: BuildNode, required: Sequence[FinishedBuild], peers: int
     ) -> FinishedBuild:
-        cache, stack, (kind, key) = self.cache, self.stack.name, node.entry
-        planned, made = node.planned(cache, stack), []
+        """Take a build from a cache, or else stage it, compiling only if no cache has that."""
+        cache = self.cache
+        staged = {
+            other: Requirement.at(build.folder)
+            for other, build in zip(node.requires, required, strict=True)
+        }
+        outcome = PlannedBuild(
+            recipe=node.recipe,
+            target=node.target_name,
+            reference=node.reference,
+            cached=True,
+            why=(),
+        )
 
         def make(folder: Path) -> None:
-            title = f"Build {node.recipe}{f' for {node.target_name}' if node.target else ''}"
-            with (
-                self.conditions(self._compile(node), peers) as conditions,
-                progress.step(title),
-                cache.scratch() as scratch,
-            ):
-                where = (node.inputs, node.target, conditions, scratch / "build")
-                directory = BuildDirectory(cache, self.sandboxes, stack, *where)
-                stage(folder, directory, [each.folder for each in required], key)
-            made.append(folder)
+            nonlocal outcome
+            with progress.step(f"Build {node.title}"):
+                installed, is_new = self._installed(node, staged, peers)
+                stage(
+                    folder,
+                    cache=cache,
+                    sandboxes=SourceTree.of(node.inputs).tools(self.sandboxes),
+                    inputs=node.inputs,
+                    target=node.target_name,
+                    installed=installed,
+                    required=list(staged.values()),
+                )
+            why = reasons.explain(cache, self.stack.name, node)
+            outcome = replace(outcome, cached=False, why=why, compiles="yes" if is_new else "no")
 
-        folder = cache.entry(kind, key, make)
-        reasons.remember(cache, stack, node.recipe, node.target_name, node.identity)
-        planned = planned if made else replace(planned, cached=True, why=())
-        return FinishedBuild(**vars(planned), folder=folder)
+        folder = cache.entry(node.kind, node.stage_key(list(staged.values())), make)
+        if outcome.cached and node.compilation:
+            # Keep the compiled files too, for when rocsmith or the recipe's `files` change.
+            against = [staged[other] for other in node.compiled_against]
+            cache.touch("compiled", node.compilation.key(node.target, against))
+        reasons.remember(cache, self.stack.name, node)
+        return FinishedBuild(**vars(outcome), folder=folder)
+
+    def _installed(
+        self, node: BuildNode, staged: Mapping[BuildNode, Requirement], peers: int
+    ) -> tuple[Path | None, bool]:
+        """Return what a node's script installs, if it has one, and whether it was run just now."""
+        if not (compilation := node.compilation):
+            return None, False
+        required, is_new = [staged[other] for other in node.compiled_against], False
+
+        def make(folder: Path) -> None:
+            nonlocal is_new
+            self._compile(
+                folder, node=node, compilation=compilation, required=required, peers=peers
+            )
+            is_new = True
+
+        folder = self.cache.entry("compiled", compilation.key(node.target, required), make)
+        return folder, is_new
+
+    def _compile(
+        self,
+        folder: Path,
+        *,
+        node: BuildNode,
+        compilation: Compilation,
+        required: Sequence[Requirement],
+        peers: int,
+    ) -> None:
+        with (
+            self.conditions(node.recipe, peers) as conditions,
+            progress.step(f"Compile {node.title}"),
+            self.cache.scratch() as scratch,
+        ):
+            directory = BuildDirectory(scratch / "build", compilation, node.target)
+            directory.prepare(self.cache, required)
+            done = directory.run(conditions)
+            what = f"The build of the recipe {node.title}"
+            try:
+                done.check(what)
+            except BuildError as error:
+                log = failures.keep(self.cache, self.stack.name, directory, done.output)
+                fix = f"The whole log is {log}. `rocsmith shell` opens the sandbox as it was left."
+                raise BuildError(error.message, fix=fix) from None
+            lay(directory.installed, folder)

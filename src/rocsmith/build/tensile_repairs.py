@@ -44,6 +44,6 @@ def _drop_rows(index: Path, pattern: str) -> list[str]:
         raise BuildError(f"Cannot repair {index.name}, which is not MessagePack.")
     tree = msgpack.unpackb(index.read_bytes(), object_hook=without_matches, strict_map_key=False)
     if dropped:
-        index.unlink()  # A staged file is shared with its unpacked package.
+        index.unlink()  # A staged file is a hard link into the cache.
         index.write_bytes(msgpack.packb(tree))
     return dropped

@@ -62,7 +62,10 @@ def _versions(recipe: Recipe, wrapper: Wrapper, library: Path) -> dict[str, str]
 
 
 def _version_script(versions: Mapping[str, str]) -> str:
-    """Export only the wrapped functions. Where one has no version, ld allows none to have one."""
+    """Return a version script that exports only the wrapped functions.
+
+    ld cannot mix versioned and unversioned symbols, so if one has no version, none gets one.
+    """
     if not all(versions.values()):
         versions = dict.fromkeys(versions, "")
     blocks = []
@@ -73,7 +76,10 @@ def _version_script(versions: Mapping[str, str]) -> str:
 
 
 def _add_filter(tools: Sandbox, library: Path, soname: str) -> None:
-    """Name the filter twice: as such, and as a dependency for tools that follow only those."""
+    """Give a library a DT_FILTER entry, and a DT_NEEDED one for tools that ignore filters.
+
+    patchelf cannot add a filter, so it adds two DT_NEEDED entries, and the tag of one is changed.
+    """
     patch(tools, library, "--add-needed", soname)
     patch(tools, library, "--add-needed", soname)
     image = ElfImage(mapping(library))

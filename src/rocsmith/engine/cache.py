@@ -3,7 +3,7 @@
 import functools
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Concatenate, Literal, ParamSpec
@@ -20,6 +20,7 @@ P = ParamSpec("P")
 ResultKind = Literal[
     "bases",
     "builds",
+    "compiled",
     "debs",
     "deliveries",
     "device",
@@ -29,7 +30,6 @@ ResultKind = Literal[
     "layers",
     "links",
     "packages",
-    "plans",
     "roots",
     "subjects",
     "target-builds",
@@ -39,7 +39,7 @@ ResultKind = Literal[
 ]
 """The folders of the cache that hold results."""
 
-_SHARED = {"builds", "kernels", "layers", "packages", "target-builds", "tests"}
+_SHARED = {"builds", "compiled", "kernels", "layers", "packages", "target-builds", "tests"}
 """The kinds that are quicker to download from a remote cache than to make."""
 
 
@@ -70,21 +70,36 @@ class ResultCache:
         return self.entry(kind, key, lambda folder: producer(folder, *arguments, **keywords))
 
     def entry(self, kind: str, key: str, make: Callable[[Path], None]) -> Path:
-        """Like `result`, for a key that Conan or another machine has worked out."""
+        """Like `result`, for a key that the caller or another machine has worked out."""
         remotes, folder = self.remotes if kind in _SHARED else (), self.top / kind / key
 
         def download_or_make(partial: Path) -> None:
-            if not any(self._download(each, kind, key, partial) for each in remotes):
+            if not any(self._download(remote, kind, key, partial) for remote in remotes):
                 make(partial)
+                for remote in remotes:
+                    if note := _upload_note(folder, remote):
+                        note.unlink(missing_ok=True)
             eviction.note_size(folder, partial)
 
-        eviction.note_use(made_once(folder, download_or_make))
-        if lacking := [each for each in remotes if each.wants(kind, key)]:
-            with self.scratch() as scratch:
-                pack(folder, scratch / "result")
-                for each in lacking:
-                    each.upload(kind, key, scratch / "result")
+        made_once(folder, download_or_make)
+        self.touch(kind, key)
         return folder
+
+    def touch(self, kind: str, key: str) -> None:
+        """Count a result as used, and upload it to the remotes that lack it, if it is here."""
+        if not (folder := self.top / kind / key).is_dir():
+            return
+        eviction.note_use(folder)
+        for remote in self.remotes if kind in _SHARED else ():
+            if (note := _upload_note(folder, remote)) and note.exists():
+                continue
+            if remote.wants(kind, key):
+                with self.scratch() as scratch:
+                    pack(folder, scratch / "result")
+                    remote.upload(kind, key, scratch / "result")
+            if note and remote.is_known_to_have(kind, key):
+                with suppress(OSError):  # A home may be read-only.
+                    note.touch()
 
     def has_result(
         self, kind: ResultKind, producer: Callable[..., None], *arguments: object
@@ -93,6 +108,14 @@ class ResultCache:
 
     def has(self, kind: ResultKind, key: str) -> bool:
         return (self.top / kind / key).is_dir()
+
+    def find(self, kind: ResultKind, key: str) -> Path | None:
+        """Return a result's folder if it is on this machine. That does not count as a use."""
+        return self.top / kind / key if self.has(kind, key) else None
+
+    def keys(self, kind: ResultKind) -> list[str]:
+        """Return the keys of the results of one kind that are on this machine."""
+        return [path.name for path in (self.top / kind).glob("[!.]*")]
 
     def text_file(self, name: str, text: str) -> Path:
         return self.result("texts", _write_text, name, text) / name
@@ -113,6 +136,11 @@ class ResultCache:
                 with progress.step(f"Take {kind} {key}"):
                     unpack_tar(scratch / "result", folder)
         return found
+
+
+def _upload_note(result: Path, remote: RemoteCache) -> Path | None:
+    """Return the file that notes that a remote has a result, so a local hit need not ask."""
+    return result.with_name(f".{result.name}.in-{remote.name}") if remote.name else None
 
 
 def _write_text(folder: Path, name: str, text: str) -> None:

@@ -1,9 +1,9 @@
-"""Removing state. Only what rocsmith has made is touched, whatever else its home has."""
+"""Cleaning up in the home, after a command or on request. Other people's files there stay."""
 
 import re
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import get_args
 
 from rocsmith.engine import eviction
@@ -13,16 +13,18 @@ from rocsmith.errors import MachineError
 from rocsmith.formats.tree import is_folder, remove, walk
 from rocsmith.lock.store import UNFINISHED, Store
 
-_OTHER_FOLDERS = ("conan", "failed-build", "last-builds", "repositories")
-"""The folders of the cache that hold no results. rocsmith once kept its builds in "conan"."""
+_OTHER_FOLDERS = ("conan", "failed-build", "last-builds", "plans", "repositories")
+"""The folders of the cache that hold no results. Earlier versions made "conan" and "plans"."""
 
 
 @contextmanager
 def using(cache: ResultCache) -> Iterator[None]:
-    """Use the home. Afterwards the last rocsmith to leave evicts results beyond the size limit."""
+    """Hold the home for one command. The last command to end evicts what exceeds the size limit."""
     # A file's time comes from a clock that lags by up to a tick.
     limit, started = eviction.size_limit(), time.time() - 0.02
-    with in_use(cache.home):
+    with in_use(cache.home), ExitStack() as remotes:
+        for remote in cache.remotes:
+            remotes.callback(remote.close)
         yield
     with suppress(MachineError, OSError), alone_in(cache.home):
         eviction.evict((cache.top / kind for kind in get_args(ResultKind)), limit, started)
@@ -45,6 +47,6 @@ def clean(cache: ResultCache, store: Store, needed: Collection[str] | None) -> i
                 for path in walk(top) if is_folder(top) else [top]:
                     status = path.lstat()
                     sizes[status.st_ino] = status.st_blocks * 512
-            # A folder of the cache counts as whole for as long as it has its name.
+            # Rename first, so that a kill cannot leave half a result under a valid name.
             remove(top.rename(cache.home / ".partial-clean"))
     return sum(sizes.values())

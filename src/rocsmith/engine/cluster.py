@@ -65,24 +65,31 @@ class Cluster:
         """Do the shared tasks. `workers_with` has the addresses of the workers with each GPU."""
         futures: dict[str, Any] = {}
         places: dict[str, Sequence[str] | None] = {}
-        for task in (each for each in ordered(goals) if each.shared):
+        for task in (step for step in ordered(goals) if step.shared):
             places[task.name] = workers_with[task.gpu] if task.gpu else None
             earlier = {t.name: futures[t.name] for t in ordered(task.needs) if t.shared}
-            options = {"key": f"{task.name}-{uuid4().hex}", "workers": places[task.name]}
-            futures[task.name] = self.client.submit(_work, factory, task.name, earlier, **options)
+            futures[task.name] = self.client.submit(
+                _work,
+                factory=factory,
+                name=task.name,
+                earlier=earlier,
+                key=f"{task.name}-{uuid4().hex}",
+                workers=places[task.name],
+            )
         with progress.step(f"{len(futures)} tasks on the workers"):
             return _outcomes(self._gathered(futures, places), cache)
 
     def _gathered(
         self, futures: Mapping[str, Any], places: Mapping[str, Sequence[str] | None]
     ) -> dict[str, "_Reply"]:
+        """Wait for every task, and give up on one that no living worker can take."""
         from distributed import KilledWorker
 
         replies: dict[str, _Reply] = {}
         unstuck = time.monotonic()
         with progress.counting(len(futures)) as count:
             while waiting := [name for name in futures if name not in replies]:
-                for name in (each for each in waiting if futures[each].done()):
+                for name in (name for name in waiting if futures[name].done()):
                     try:
                         replies[name] = reply = futures[name].result()
                     except KilledWorker:
@@ -91,9 +98,8 @@ class Cluster:
                         progress.note(f"{name}: done by {reply.worker}")
                     count()
                 alive = set(self.client.nthreads())
-                if not (
-                    stuck := [n for n in waiting if not alive.intersection(places[n] or alive)]
-                ):
+                stuck = [name for name in waiting if not alive.intersection(places[name] or alive)]
+                if not stuck:
                     unstuck = time.monotonic()
                 elif time.monotonic() - unstuck > PATIENCE_SECONDS:
                     raise MachineError(f'No worker is left that can take "{stuck[0]}".')
@@ -111,15 +117,16 @@ class _Reply:
 
 
 def _work(factory: GraphFactory, name: str, earlier: Mapping[str, _Reply]) -> _Reply:
+    """Run one task on a worker, unless a task before it has failed."""
     from distributed import get_worker
 
-    if any(each.value is None for each in earlier.values()):
+    if any(reply.value is None for reply in earlier.values()):
         return _Reply()
     worker = str(get_worker().name)
     with factory() as (cache, jobs, goals):
         # Dask has kept the order, so only the values that the task uses are downloaded.
-        task = replace(next(each for each in ordered(goals) if each.name == name), after=())
-        used = {each.name for each in _nearest_shared(task)}
+        task = replace(next(step for step in ordered(goals) if step.name == name), after=())
+        used = {step.name for step in _nearest_shared(task)}
         known = _outcomes({n: earlier[n] for n in used}, cache)
         try:
             return _Reply(worker, _dumps(run_here([task], jobs, known).value(task), cache))
@@ -128,16 +135,22 @@ def _work(factory: GraphFactory, name: str, earlier: Mapping[str, _Reply]) -> _R
 
 
 def _nearest_shared(task: Task[object]) -> Iterator[Task[object]]:
-    for each in task.needs:
-        yield from [each] if each.shared else _nearest_shared(each)
+    """Yield the shared tasks that a task needs, directly or through tasks that are not shared."""
+    for needed in task.needs:
+        if needed.shared:
+            yield needed
+        else:
+            yield from _nearest_shared(needed)
 
 
 def _outcomes(replies: Mapping[str, _Reply], cache: ResultCache) -> Outcomes:
-    values = {name: _loads(each.value, cache) for name, each in replies.items() if each.value}
+    values = {name: _loads(reply.value, cache) for name, reply in replies.items() if reply.value}
     return Outcomes(values, {name: r.failure for name, r in replies.items() if r.failure})
 
 
 def _dumps(value: object, cache: ResultCache) -> bytes:
+    """Pickle a value, with its paths relative to the cache."""
+
     class RelativePaths(pickle.Pickler):
         def persistent_id(self, part: object) -> tuple[str, ...] | None:
             return part.relative_to(cache.top).parts if isinstance(part, Path) else None
@@ -147,6 +160,8 @@ def _dumps(value: object, cache: ResultCache) -> bytes:
 
 
 def _loads(data: bytes, cache: ResultCache) -> object:
+    """Unpickle a value, and download the results that its paths lie in."""
+
     def missing(_folder: Path) -> None:
         fix = "Give each worker a login that may upload: CONAN_LOGIN_USERNAME and CONAN_PASSWORD."
         raise MachineError("A worker's result is not in the remote cache.", fix=fix)

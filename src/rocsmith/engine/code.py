@@ -1,4 +1,4 @@
-"""Digests of rocsmith's own code, so that a result made by other code is never reused."""
+"""Digests of rocsmith's own code, for cache keys and for the records of a release."""
 
 import functools
 import re

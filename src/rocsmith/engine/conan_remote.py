@@ -1,119 +1,102 @@
 """A Conan remote as a cache. A result is the one exported file of rocsmith-KIND/KEY."""
 
-import json
-import os
-import re
-import sys
+import queue
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from rocsmith import process, progress
+from rocsmith import progress
+from rocsmith.engine.conan_client import LOGIN, ConanClient, LoginRefusedError, check_address
 from rocsmith.engine.remotes import ENDING
-from rocsmith.errors import MachineError, UsageError
+from rocsmith.errors import MachineError
 from rocsmith.formats.tree import share
-from rocsmith.hashing import sha256
+from rocsmith.hashing import digest, sha256
 from rocsmith.lock.addresses import origin
-from rocsmith.process import Finished
 
 _CONANFILE = f'from conan import ConanFile\n\nclass Result(ConanFile):\n    exports = "*{ENDING}"\n'
-_SETTINGS = "core:non_interactive=True\ncore.upload:retry_wait=1\n"
-_UNCOMPRESSED = "core.gzip:compresslevel=0\n"  # Results are compressed already.
-_ABSENT = re.compile(r"[Nn]ot found|No recipes found|corrupted")
-# What Conan says of the statuses 401 and 403, and of no other.
-_REFUSED = re.compile(
-    r"Permission denied for user|interactive mode disabled|Wrong (user or )?password"
-    r"|Authentication error in remote|Too many failed login|(?<!\S)40[13](: | Client Error)"
-)
-_LOGIN = "Set CONAN_LOGIN_USERNAME and CONAN_PASSWORD."
 
 
-@dataclass(frozen=True)
 class ConanRemote:
-    url: str
-    scratch: Path
-    _has: dict[str, bool] = field(default_factory=dict)
-    _refusals: list[str] = field(default_factory=list)
+    """Implements `RemoteCache`. Conan starts at the first look-up, and stays until `close`."""
 
-    def __post_init__(self) -> None:
-        check_address("--remote", self.url)
+    def __init__(self, url: str, scratch: Path, *, always_ask: bool = False) -> None:
+        """With `always_ask`, what an earlier command has seen in the remote is not relied on."""
+        check_address("--remote", url)
+        self.name = None if always_ask else digest(url)
+        self._url, self._scratch = url, scratch
+        self._has: dict[str, bool] = {}
+        self._is_read_only = False
+        self._idle: queue.SimpleQueue[ConanClient] = queue.SimpleQueue()
 
     def download(self, kind: str, key: str, file: Path) -> bool:
         reference = _reference(kind, key)
-        with self._conan() as (conan, home):
-            done = conan("download", reference, "--only-recipe", "--remote=team")
-            if done.status != 0 and not _ABSENT.search(done.output):
-                # A result that another machine was killed in uploading fails here too.
-                self._listed(conan, reference)
-            found = next(home.rglob(f"*{ENDING}"), None)
-            self._has[reference] = bool(found and sha256(found) + ENDING == found.name)
-            if found and self._has[reference]:
+        self._has[reference] = False
+        if not (revision := self._latest(reference)):
+            return False
+        with tempfile.TemporaryDirectory(dir=file.parent) as folder:
+            try:
+                with self._client() as conan:
+                    conan.download(revision, Path(folder))
+            except MachineError:
+                # If the remote still answers, the result is damaged, or was only half uploaded.
+                self._latest(reference)
+                return False
+            found = next(Path(folder).glob(f"*{ENDING}"), None)
+            if found and found.name == sha256(found) + ENDING:
                 found.rename(file)
+                self._has[reference] = True
         return self._has[reference]
 
     def wants(self, kind: str, key: str) -> bool:
-        if (reference := _reference(kind, key)) not in self._has and not self._refusals:
-            with self._conan() as (conan, _):
-                self._has[reference] = self._listed(conan, reference)
-        return not (self._refusals or self._has[reference])
+        if self._is_read_only:
+            return False
+        if (reference := _reference(kind, key)) not in self._has:
+            self._has[reference] = bool(self._latest(reference))
+        return not self._has[reference]
 
     def upload(self, kind: str, key: str, file: Path) -> None:
         reference = _reference(kind, key)
-        with progress.step(f"Upload {reference}"), self._conan() as (conan, home):
-            (folder := home / "recipe").mkdir()
-            (folder / "conanfile.py").write_text(_CONANFILE)
-            share(file, folder / f"{sha256(file)}{ENDING}")
-            name, version = reference.split("/")
-            conan("export", str(folder), "--name", name, "--version", version).check("conan export")
-            done = conan("upload", reference, "--only-recipe", "--force", "--remote=team")
-        if done.status != 0 and not _REFUSED.search(done.output):
-            raise remote_failure(self.url, done)
-        if done.status != 0 and not self._refusals:
-            self._refusals.append(reference)
-            progress.note(f"{origin(self.url)} refuses uploads, so it is only read. {_LOGIN}")
-        self._has[reference] = done.status == 0
+        with tempfile.TemporaryDirectory(dir=file.parent) as folder:
+            (conanfile := Path(folder, "conanfile.py")).write_text(_CONANFILE)
+            share(file, Path(folder, f"{sha256(file)}{ENDING}"))
+            try:
+                with progress.step(f"Upload {reference}"), self._client() as conan:
+                    conan.export(conanfile, name=f"rocsmith-{kind}", version=key)
+                    conan.upload(force=True)
+                self._has[reference] = True
+            except LoginRefusedError:
+                was_known, self._is_read_only = self._is_read_only, True
+                if not was_known:
+                    server = origin(self._url)
+                    progress.note(f"{server} refuses uploads, so it is only read. {LOGIN}")
 
-    def _listed(self, conan: Callable[..., Finished], reference: str) -> bool:
-        done = conan("list", reference, "--remote=team")
-        if done.status != 0 or ("ERROR" in done.output and not _ABSENT.search(done.output)):
-            raise remote_failure(self.url, done)
-        return not _ABSENT.search(done.output)
+    def is_known_to_have(self, kind: str, key: str) -> bool:
+        return self._has.get(_reference(kind, key), False)
+
+    def close(self) -> None:
+        with suppress(queue.Empty):
+            while True:
+                self._idle.get_nowait().close()
+
+    def _latest(self, reference: str) -> str | None:
+        with self._client() as conan:
+            return conan.latest(reference)
 
     @contextmanager
-    def _conan(self) -> Iterator[tuple[Callable[..., Finished], Path]]:
-        """A Conan cache takes one writer, so each transfer has one of its own."""
-        self.scratch.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="rocsmith-", dir=self.scratch) as home:
-            yield conan_client(Path(home), self.url, _UNCOMPRESSED), Path(home)
-
-
-def check_address(option: str, url: str) -> None:
-    if not re.fullmatch(r"https?://[^@\s]+", url):
-        raise UsageError(f"{option} takes an http or https address with no login.", fix=_LOGIN)
-
-
-def conan_client(home: Path, url: str, settings: str) -> Callable[..., Finished]:
-    """Return a function that runs Conan in a private home, with the one remote "team"."""
-    remote = {"name": "team", "url": url, "verify_ssl": True}
-    (home / "remotes.json").write_text(json.dumps({"remotes": [remote]}))
-    (home / "global.conf").write_text(_SETTINGS + settings)
-    environment = {**os.environ, "CONAN_HOME": str(home), "TMPDIR": str(home), "NO_COLOR": "1"}
-
-    def run(*arguments: str) -> Finished:
-        command = [sys.executable, "-m", "conans.conan", *arguments]
-        return process.run_tethered(command, environment=environment)
-
-    return run
-
-
-def remote_failure(url: str, done: Finished) -> MachineError:
-    fix = _LOGIN if _REFUSED.search(done.output) else "Check the address, and that the server runs."
-    said, path = done.tail, url.removeprefix(origin(url)).rstrip("/")
-    if path:  # It may hold a token.
-        said = said.replace(path, "/...")
-    return MachineError(f"Cannot use the Conan remote {origin(url)}:\n{said}", fix=fix)
+    def _client(self) -> Iterator[ConanClient]:
+        """Lend an idle client, or a new one while all are busy. One that fails is not reused."""
+        try:
+            conan = self._idle.get_nowait()
+        except queue.Empty:
+            # Results are compressed already.
+            conan = ConanClient(self._url, self._scratch, compression=0)
+        try:
+            yield conan
+        except BaseException:
+            conan.close()
+            raise
+        self._idle.put(conan)
 
 
 def _reference(kind: str, key: str) -> str:

@@ -32,20 +32,23 @@ def note_use(result: Path) -> None:
 
 
 def note_size(result: Path, content: Path) -> None:
-    """A file with several names is shared with another result, which has counted it."""
-    own = (each for each in _statuses(content) if each.st_nlink == 1 or S_ISDIR(each.st_mode))
-    _note(result).write_text(str(sum(each.st_blocks * 512 for each in own)))
+    """Record a result's size, without the hard links to files that another result has counted."""
+    own = (file for file in _statuses(content) if file.st_nlink == 1 or S_ISDIR(file.st_mode))
+    _note(result).write_text(str(sum(file.st_blocks * 512 for file in own)))
 
 
 def evict(kinds: Iterable[Path], limit: int, kept_since: float) -> None:
-    """The caller must be alone in the home. Results used after `kept_since` always stay."""
+    """Remove the oldest results beyond `limit` bytes, but none that was used after `kept_since`.
+
+    The caller must be alone in the home.
+    """
     results = [path for kind in filter(is_folder, kinds) for path in kind.glob("[0-9a-f]*")]
-    if sum(_noted_size(each, unknown=limit + 1) for each in results) <= limit:
+    if sum(_noted_size(result, unknown=limit + 1) for result in results) <= limit:
         return
     seen: set[int] = set()
     total = 0
     for result in sorted(results, key=_last_use, reverse=True):
-        used, sizes = _last_use(result), {each.st_ino: each.st_blocks for each in _statuses(result)}
+        used, sizes = _last_use(result), {file.st_ino: file.st_blocks for file in _statuses(result)}
         size = 512 * sum(blocks for inode, blocks in sizes.items() if inode not in seen)
         total += size
         if used >= kept_since or total <= limit * _KEPT_SHARE:
@@ -53,7 +56,7 @@ def evict(kinds: Iterable[Path], limit: int, kept_since: float) -> None:
             _note(result).write_text(str(size))
             os.utime(_note(result), (used, used))
         else:
-            # A result counts as whole for as long as it has its name.
+            # Rename first, so that a kill cannot leave half a result under a valid name.
             remove(result.rename(result.with_name(f".{result.name}.partial")))
             for leftover in result.parent.glob(f".{result.name}.*"):
                 remove(leftover)

@@ -19,7 +19,10 @@ def default_home() -> Path:
 
 @contextmanager
 def in_use(home: Path) -> Iterator[None]:
-    """Keep `clean` and eviction away. The only user first removes what killed processes left."""
+    """Hold a shared lock on the home, which keeps `clean` and eviction away.
+
+    A process that finds itself alone first removes what killed processes have left.
+    """
     with ExitStack() as held:
         with suppress(OSError):  # Some commands work with a home that cannot be written to.
             guard = held.enter_context(_guard(home))
@@ -32,6 +35,7 @@ def in_use(home: Path) -> Iterator[None]:
 
 @contextmanager
 def alone_in(home: Path) -> Iterator[None]:
+    """Hold the only lock on the home, or raise a MachineError if another process has one."""
     with _guard(home) as guard:
         if not _is_alone(guard):
             raise MachineError(f"Another rocsmith is using {home}.", fix="Let it finish.")
@@ -39,6 +43,7 @@ def alone_in(home: Path) -> Iterator[None]:
 
 
 def left_behind(home: Path) -> list[Path]:
+    """Return the temporary files in the home. They are litter unless a process is using it."""
     patterns = (".partial-clean", "tmp/rocsmith-*", "store/.partial-*")
     return [path for pattern in patterns for path in home.glob(pattern)]
 

@@ -30,7 +30,10 @@ class HashedPath:
 
 
 def key_of(producer: Callable[..., object], arguments: Sequence[object], cache: Path) -> str:
-    """`producer` must be a top-level function, because a closure has inputs that cannot be seen."""
+    """Return the key of a call, from the function's code and its arguments.
+
+    `producer` must be a top-level function, because a closure has inputs that cannot be seen.
+    """
     if not inspect.isfunction(producer) or producer.__qualname__ != producer.__name__:
         raise TypeError(f"{producer} is not a top-level function, so it cannot have a key.")
     code = producer.__name__, code_digest(producer.__module__)
@@ -54,9 +57,9 @@ def fingerprint(value: object, cache: Path | None = None) -> Any:
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json")
     if is_dataclass(value):
-        return {each.name: fingerprint(getattr(value, each.name), cache) for each in fields(value)}
+        return {part.name: fingerprint(getattr(value, part.name), cache) for part in fields(value)}
     if isinstance(value, Mapping):
-        return {str(key): fingerprint(each, cache) for key, each in value.items()}
+        return {str(key): fingerprint(item, cache) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [fingerprint(each, cache) for each in value]
+        return [fingerprint(item, cache) for item in value]
     raise TypeError(f"{value!r} cannot be part of a key. Wrap a user's file in HashedPath.")

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-# The files of a control group, in versions 2 and 1: its folder, limit, use, and cache that can go.
+# For cgroup v2 and v1: the mount's folder, the files with the limit and the usage, and the key in
+# memory.stat for the page cache that can be reclaimed.
 _GROUP_FILES = {
     "": ("", "memory.max", "memory.current", "inactive_file"),
     "memory": ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
@@ -13,7 +14,7 @@ _GROUP_FILES = {
 
 
 def available_memory(top: Path = Path("/")) -> int:
-    """In bytes. A container's limit is not in /proc/meminfo."""
+    """Return the free memory in bytes, within the limits of this process's control groups."""
     free = _value((top / "proc/meminfo").read_text(), "MemAvailable:") << 10
     return min([free, *_room_in_groups(top)])
 

@@ -30,21 +30,21 @@ class Pool:
             return list(pool.map(work, items))
 
     @contextmanager
-    def compile_jobs(self, gib_each: float, builds: int) -> Iterator[int]:
+    def compile_jobs(self, gib_per_job: float, builds: int) -> Iterator[int]:
         """Yield the number of jobs for one of `builds` parallel builds, and reserve its memory."""
-        each = math.ceil(gib_each * 2**30)
+        per_job = math.ceil(gib_per_job * 2**30)
         with self._changed:
             self._changed.wait_for(
-                lambda: self._budget - self._reserved >= each or not self._reserved
+                lambda: self._budget - self._reserved >= per_job or not self._reserved
             )
             if not self._reserved:
                 self._budget = available_memory()
-            fitting = (self._budget - self._reserved) // each
-            jobs = max(1, min(fitting, min(self.jobs, self._budget // each) // builds))
-            self._reserved += jobs * each
+            fitting = (self._budget - self._reserved) // per_job
+            jobs = max(1, min(fitting, min(self.jobs, self._budget // per_job) // builds))
+            self._reserved += jobs * per_job
         try:
             yield jobs
         finally:
             with self._changed:
-                self._reserved -= jobs * each
+                self._reserved -= jobs * per_job
                 self._changed.notify_all()

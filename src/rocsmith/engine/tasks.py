@@ -35,7 +35,7 @@ class Task(Generic[T]):
 
     @property
     def output(self) -> T:
-        """Stand for this task's value in the arguments of another task, alone or in a list.
+        """A placeholder for this task's value, to pass to another task, alone or in a list.
 
         It has the value's type, so that mypy checks the edge. It has no other use.
         """

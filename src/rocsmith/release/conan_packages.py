@@ -3,18 +3,20 @@
 import json
 import re
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from rocsmith import progress
-from rocsmith.engine.conan_remote import check_address, conan_client, remote_failure
+from rocsmith.build.requirements import Requirement
+from rocsmith.engine.conan_client import ConanClient, check_address
 from rocsmith.engine.tasks import run_here
 from rocsmith.errors import BuildError, UsageError
 from rocsmith.formats.tree import Tree, is_regular, lay, make_folders
+from rocsmith.lock.addresses import origin
 from rocsmith.lock.stack import LockedStack
 from rocsmith.packaging.stack_packages import StackBundles, StagedPart, staged_parts
-from rocsmith.process import Finished
 from rocsmith.release import manifest
 from rocsmith.release.graph import release_graph
 from rocsmith.release.making import result_of
@@ -41,43 +43,46 @@ class ConanPackage:
 def publish_to_conan(
     services: Services, folder: Path, listed: Manifest, url: str
 ) -> list[ConanPackage]:
-    """The files come from the cache, or are built again from the release's own recipes."""
+    """Upload each recipe of a release, with a binary for each target.
+
+    The files come from the cache, or are built again from the release's own recipes.
+    """
     check_address("--conan", url)
     fix = "Publish with the rocsmith that made the release, or release again."
     manifest.require_same_builder(folder, listed, fix)
+    snapshot = folder / snapshot_in(folder, listed).path
     with (
-        restored(services, folder / snapshot_in(folder, listed).path, listed) as (
-            own,
-            stack,
-            request,
-        ),
+        restored(services, snapshot, listed) as (own, stack, request),
         release_graph(own, stack, request) as graph,
-        own.cache.scratch() as home,
+        own.cache.scratch() as scratch,
+        closing(ConanClient(url, scratch, compression=1)) as conan,
     ):
         if not graph.builds:
             raise UsageError(f"{folder} has only images that hold no recipe.")
-        conan = conan_client(home, url, "core.gzip:compresslevel=1\n")
-        reached = conan("list", "rocsmith-probe/*", "--remote=team")
-        if reached.status != 0 or re.search("ERROR(?!.*not found)", reached.output):
-            raise remote_failure(url, reached)
+        conan.latest("rocsmith-probe/1.0")  # Fail before any build if the remote does not answer.
         outcomes = run_here([graph.packaged, *graph.tests], own.pool.jobs)
         if result_of(graph, outcomes).status != "pass":
             raise BuildError(f"The release in {folder} no longer passes its tests.")
         databases = {
-            name: list(map(outcomes.value, each)) for name, each in graph.databases.items()
+            name: list(map(outcomes.value, tasks)) for name, tasks in graph.databases.items()
         }
-        exporter = _ConanExporter(conan, home, stack, outcomes.value(graph.packaged), databases)
+        exporter = _ConanExporter(
+            conan=conan,
+            scratch=scratch,
+            stack=stack,
+            packaged=outcomes.value(graph.packaged),
+            databases=databases,
+        )
         packages = [exporter.export(recipe) for recipe in stack.spec.recipes.values()]
-        with progress.step(f"Upload {len(packages)} recipes to {url}"):
-            if (done := conan("upload", "*", "--confirm", "--remote=team")).status != 0:
-                raise remote_failure(url, done)
+        with progress.step(f"Upload {len(packages)} recipes to {origin(url)}"):
+            conan.upload()
     return packages
 
 
 @dataclass(frozen=True)
 class _ConanExporter:
-    conan: Callable[..., Finished]
-    home: Path
+    conan: ConanClient
+    scratch: Path
     stack: LockedStack
     packaged: StackBundles
     databases: Mapping[str, Sequence[StagedPart]]
@@ -85,36 +90,44 @@ class _ConanExporter:
 
     def export(self, recipe: Recipe) -> ConanPackage:
         """Put a recipe and its binaries into the private Conan home."""
-        built = [each for each in self.packaged.built if each.recipe == recipe.name]
+        built = [build for build in self.packaged.built if build.recipe == recipe.name]
         shared = [part.folder for n in ("common", "development") for part in staged_parts(built, n)]
-        has_miopen = any(Tree(each).glob(f"/{LIBRARIES}/libMIOpen.so*") for each in shared)
+        has_miopen = any(Tree(part).glob(f"/{LIBRARIES}/libMIOpen.so*") for part in shared)
         per_target = "target" in recipe.files or has_miopen
         spec = self.stack.spec
         targets = [n for n in self.databases if per_target and not spec.exclusion(recipe.name, n)]
-        (folder := self.home / "exported" / recipe.name).mkdir(parents=True)
-        shutil.copyfile(_CONANFILE, folder / "conanfile.py")
-        data = self._about(recipe, shared) | {"per_target": per_target, "build": built[0].reference}
+        (folder := self.scratch / "exported" / recipe.name).mkdir(parents=True)
+        conanfile = shutil.copyfile(_CONANFILE, folder / "conanfile.py")
+        # These two give the recipe a new revision when its inputs or its shared files change.
+        identity = {"build": built[0].reference, "content": Requirement.at(built[0].folder).content}
+        data = self._about(recipe, shared) | identity | {"per_target": per_target}
         (folder / "conandata.yml").write_text(json.dumps(data, indent=1))
-        (profile := self.home / "profile").write_text(_PROFILE)
+        (profile := self.scratch / "profile").write_text(_PROFILE)
         # Conan's versions have two characters or more, and no tilde.
-        version = recipe.version.replace("~", "-") + ".0" * (len(recipe.version) == 1)
-        named = (str(folder), "--name", recipe.name, "--version", version, "--no-remote")
-        listed = folder / "reference.json"
-        self.conan("export", *named, "--format=json", f"--out-file={listed}").check("conan export")
-        self.references[recipe.name] = json.loads(listed.read_bytes())["reference"]
+        version = recipe.version.replace("~", "-")
+        if len(version) == 1:
+            version += ".0"
+        self.references[recipe.name] = self.conan.export(conanfile, recipe.name, version)
         for target in targets if per_target else [""]:
             own = staged_parts(built, "target", target) if target else []
-            own += self.databases[target] if has_miopen else []
+            if has_miopen:
+                own += self.databases[target]
             staged = self._stage(recipe, [*shared, *(part.folder for part in own)])
-            options = [f"--profile:all={profile}", f"--conf=user.rocsmith:staged={staged}"]
-            options += [f"--options=*:gfx={target}"] if target else ["--skip-binaries"]
+            arguments = [
+                str(conanfile),
+                f"--name={recipe.name}",
+                f"--version={version}",
+                f"--profile:all={profile}",
+                f"--conf=user.rocsmith:staged={staged}",
+                f"--options=*:gfx={target}" if target else "--skip-binaries",
+            ]
             with progress.step(f"Make the Conan package {recipe.name} {target}".rstrip()):
-                self.conan("export-pkg", *named, *options).check("conan export-pkg")
+                self.conan.export_binary(arguments)
         return ConanPackage(self.references[recipe.name], tuple(targets))
 
     def _about(self, recipe: Recipe, shared: Sequence[Path]) -> dict[str, object]:
-        """The names of CMake targets, and the macros that headers need, are the project's own."""
-        files = (path for each in shared for path in each.glob(f"{LIBRARIES}/cmake/*/*.cmake"))
+        """Return a recipe's conandata.yml. Targets and macros come from its CMake files."""
+        files = (path for part in shared for path in part.glob(f"{LIBRARIES}/cmake/*/*.cmake"))
         cmake = "\n".join(
             path.read_text(errors="replace") for path in sorted(files) if is_regular(path)
         )
@@ -131,7 +144,8 @@ class _ConanExporter:
         }
 
     def _stage(self, recipe: Recipe, layers: Sequence[Path]) -> Path:
-        make_folders(staged := self.home / "staged")
+        """Join the parts of one binary package, with the licence texts where Conan expects them."""
+        make_folders(staged := self.scratch / "staged")
         for layer in layers:
             lay(layer, staged)
         common = self.packaged.common

@@ -55,10 +55,8 @@ def relock(
         kept = _without(kept, spec, str(update))
     new = kept if kept and _only_sources_moved(project, spec, kept) else None
     new = new or _resolve(cache, sandboxes, project, spec, kept or _of_base(project, spec, update))
-    files, upstreams = (
-        drift.project_files(project, spec),
-        pin_upstreams(spec, kept, sandboxes.roots.store),
-    )
+    files = drift.project_files(project, spec)
+    upstreams = pin_upstreams(spec, kept, sandboxes.roots.store)
     new = new.model_copy(update={"files": files, "upstreams": upstreams})
     new = new.model_copy(
         update={"wheels": wheels.pin(project, spec, new, kept, sandboxes.roots.store)}
@@ -72,24 +70,27 @@ def relock(
 
 
 def _of_base(project: Project, spec: StackSpec, update: bool | str) -> Lock | None:
-    """A new stack starts from its base's indexes, so that both have the same packages."""
+    """Return the lock of a stack's base. A new stack starts from it, to get the same packages."""
     base = spec.stack.based_on and project.path(model.lock_name(spec.stack.based_on))
     return model.read(base) if base and base.exists() and not update else None
 
 
 def _without(lock: Lock, spec: StackSpec, name: str) -> Lock:
-    """Drop the pins of a name. A suite's packages were built together, so they move together."""
+    """Drop the pins of a suite, root, recipe or package.
+
+    A suite's packages were built against each other, so every suite that it uses is unpinned whole.
+    """
     suites = {suite: {suite} for suite in lock.suites}
     groups = [
-        (each, [package])
+        (alias, [package])
         for package in lock.packages.values()
-        for each in (package.name, package.source)
+        for alias in (package.name, package.source)
     ]
     groups += [(root, list(lock.root(root))) for root in lock.roots]
     groups += [(recipe, list(lock.sources(recipe))) for recipe in spec.recipes]
-    for each, packages in groups:
-        if each not in lock.suites:
-            suites.setdefault(each, set()).update(package.suite for package in packages)
+    for group, packages in groups:
+        if group not in lock.suites:
+            suites.setdefault(group, set()).update(package.suite for package in packages)
     if name not in suites:
         message = f'{lock.stack} has no suite, root, recipe or package "{name}".'
         raise UsageError(f"{message} {suggest(name, suites)}")
@@ -102,7 +103,7 @@ def _without(lock: Lock, spec: StackSpec, name: str) -> Lock:
 
 
 def _only_sources_moved(project: Project, spec: StackSpec, lock: Lock) -> bool:
-    """An edited patch or a new commit is pinned without asking apt again."""
+    """Whether only project files and upstream sources have changed, so that apt need not run."""
     files = drift.project_files(project, spec)
     keyrings = (suite.keyring for suite in spec.stack.suites.values() if suite.keyring)
     if any(drift.debian_drift(spec, lock)) or any(files[k] != lock.files.get(k) for k in keyrings):

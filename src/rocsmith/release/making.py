@@ -37,7 +37,7 @@ def release_here(
 
 
 def own_gpus(request: ReleaseRequest) -> tuple[str, ...]:
-    """Refuse, before any work, a hardware test that this machine has no GPU for."""
+    """Return the targets to test on hardware, and refuse one that this machine has no GPU for."""
     for name in request.hardware:
         gpu.with_target(gpu.find(), name)
     return request.hardware
@@ -51,6 +51,7 @@ def finish(graph: ReleaseGraph, known: Outcomes | None = None) -> ReleaseFiles:
 
 
 def result_of(graph: ReleaseGraph, outcomes: Outcomes) -> Result:
+    """Gather the builds and the tests of a graph that has run."""
     stack, request = graph.stack, graph.request
     result = Result(f"stack:{stack.name}", built=Built())
     if built := tuple(outcomes.value(task) for _, task in graph.builds):
@@ -62,7 +63,9 @@ def result_of(graph: ReleaseGraph, outcomes: Outcomes) -> Result:
             built=Built(
                 builds=built,
                 components=tuple(_versions(stack)),
-                repairs=tuple((recipe.name, each) for recipe in recipes for each in recipe.repairs),
+                repairs=tuple(
+                    (recipe.name, repair) for recipe in recipes for repair in recipe.repairs
+                ),
                 limits=tuple(
                     limit
                     for limit in stack.spec.limits
@@ -81,35 +84,41 @@ def result_of(graph: ReleaseGraph, outcomes: Outcomes) -> Result:
 
 
 def _never_launched(result: Result) -> Iterator[Finding]:
-    """A folder of code objects has no launcher to tell by."""
-    launched = {each.library for each in result.tested.coverage if each.checked == "launched"}
-    for each in result.tested.coverage if result.status == "pass" else ():
-        has_code = (each.targets or each.partial) and not each.library.startswith("/")
-        if has_code and each.library not in launched:
-            yield finding("device-code-not-launched", f"It is {each.library}.")
+    """Warn about libraries whose kernels no test launched. Loose code objects are skipped."""
+    if result.status != "pass":
+        return
+    coverage = result.tested.coverage
+    launched = {row.library for row in coverage if row.checked == "launched"}
+    for row in coverage:
+        has_code = (row.targets or row.partial) and not row.library.startswith("/")
+        if has_code and row.library not in launched:
+            yield finding("device-code-not-launched", f"It is {row.library}.")
 
 
 def _versions(stack: LockedStack) -> Iterator[RecipeVersion]:
     for recipe in stack.spec.recipes.values():
         parts = components(stack.lock, recipe)
-        named = (f"{e.source or e.name} {e.source_version or e.version}" for e in parts)
+        named = (
+            f"{part.source or part.name} {part.source_version or part.version}" for part in parts
+        )
         yield RecipeVersion(recipe.name, recipe.version, tuple(dict.fromkeys(named)))
 
 
 def _omissions(
     stack: LockedStack, built: Sequence[FinishedBuild], targets: Sequence[Target]
 ) -> Iterator[Finding]:
+    """Report what a release lacks: excluded targets, licence texts, and files that repairs omit."""
     for recipe, target, why in stack.exclusions(targets):
         yield finding(
             "target-excluded", f"Recipe {recipe} is not built for {target}: {why}", target=target
         )
-    for package in built:
-        for component in licences.without_text(package.recipe, package.folder / "common"):
+    for build in built:
+        for component in () if build.target else licences.without_text(build.folder):
             yield finding(
-                "licence-text-missing", f"Recipe {package.recipe} has none for {component}."
+                "licence-text-missing", f"Recipe {build.recipe} has none for {component}."
             )
-        repairs = stack.spec.recipes[package.recipe].repairs
-        for repair, files in zip(repairs, omitted(package.folder), strict=True):
+        repairs = stack.spec.recipes[build.recipe].repairs
+        for repair, files in zip(repairs, omitted(build.folder), strict=True):
             if files:
                 detail = f"{repair.why} Left out: {', '.join(files)}. Lost: {repair.loses}"
-                yield finding("left-out", detail, target=package.target)
+                yield finding("left-out", detail, target=build.target)

@@ -22,7 +22,7 @@ _PACKAGE = re.compile(r"\.(deb|rpm|dsc|pkg\.tar\.zst|src\.tar\.gz)$")
 
 
 class Manifest(BaseModel):
-    """Keys that a later rocsmith adds are ignored."""
+    """What a release was asked for, and its artifacts. Keys of a later rocsmith are ignored."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -44,24 +44,22 @@ class Manifest(BaseModel):
 
 
 def read(folder: Path) -> Manifest:
-    """Read a release's manifest.
-
-    An early release has none, and lists its artifacts in its report.
-    """
-    path = next((folder / n for n in (NAME, _REPORT) if (folder / n).is_file()), None)
-    if path is None:
+    """Read a release's manifest, without checking its artifacts."""
+    if not (path := folder / NAME).is_file():
+        if (folder / _REPORT).is_file():
+            raise UsageError(
+                f"{folder} has no {NAME}.", fix="If its release failed, read its report."
+            )
         raise UsageError(f"{folder} has no {NAME}.", fix="Name the --out of `rocsmith release`.")
     try:
         data = json.loads(path.read_bytes())
         if data.get("format", 1) != 1:
             raise UsageError(f"{path} has format {data['format']}.", fix="Upgrade rocsmith.")
-        manifest = Manifest.model_validate(
-            data if path.name == NAME else {"artifacts": data["artifacts"]}
-        )
-    except (ValueError, ValidationError, AttributeError, KeyError) as error:
+        manifest = Manifest.model_validate(data)
+    except (ValueError, ValidationError, AttributeError) as error:
         raise UsageError(f"{path} is damaged: {error}") from None
     if not manifest.artifacts:
-        raise UsageError(f"{folder} has no artifacts.", fix="Its release failed. Read its report.")
+        raise UsageError(f"{path} lists no artifacts.")
     for artifact in manifest.artifacts:
         if Path(artifact.path).name != artifact.path or artifact.path in {"", ".."}:
             raise UsageError(f'{path} names "{artifact.path}", which is no file of {folder}.')
@@ -74,6 +72,7 @@ def builder() -> str:
 
 
 def faults(folder: Path, manifest: Manifest) -> Iterator[tuple[str, str]]:
+    """Yield (file, fault) for each artifact that is missing or has changed."""
     for artifact in manifest.artifacts:
         if not (folder / artifact.path).is_file():
             yield artifact.path, "is missing."
@@ -82,9 +81,9 @@ def faults(folder: Path, manifest: Manifest) -> Iterator[tuple[str, str]]:
 
 
 def unlisted(folder: Path, manifest: Manifest) -> Iterator[tuple[str, str]]:
-    """Yield what would be taken for a part of the release, though the manifest lacks it."""
-    hashes = {each.path: each.sha256 for each in manifest.artifacts}
-    for name in sorted(each.name for each in folder.iterdir() if _PACKAGE.search(each.name)):
+    """Yield (file, fault) for packages and checksums in the folder that the manifest lacks."""
+    hashes = {artifact.path: artifact.sha256 for artifact in manifest.artifacts}
+    for name in sorted(file.name for file in folder.iterdir() if _PACKAGE.search(file.name)):
         if name not in hashes:
             yield name, "is not in the manifest."
     if (folder / SUMS).is_file():
@@ -95,6 +94,7 @@ def unlisted(folder: Path, manifest: Manifest) -> Iterator[tuple[str, str]]:
 
 
 def read_sound(folder: Path) -> Manifest:
+    """Like `read`, but refuse a release whose artifacts do not match."""
     manifest = read(folder)
     if fault := next(faults(folder, manifest), None):
         raise BuildError(f"The release in {folder} is damaged: {' '.join(fault)}")
@@ -102,7 +102,7 @@ def read_sound(folder: Path) -> Manifest:
 
 
 def require_same_builder(folder: Path, manifest: Manifest, fix: str) -> None:
-    """Another rocsmith gives its results other keys, and may make other files."""
+    """Refuse a release of another rocsmith, which has other cache keys and may make other files."""
     if manifest.rocsmith != builder():
-        made_by = manifest.rocsmith or "of an earlier version"
-        raise UsageError(f"{folder} is from rocsmith {made_by}, and this is {builder()}.", fix=fix)
+        message = f"{folder} is from rocsmith {manifest.rocsmith}, and this is {builder()}."
+        raise UsageError(message, fix=fix)

@@ -40,7 +40,7 @@ def shard(
             return
         files = [OutputFile.of(cache, "recipes", write_snapshot(cache, stack, services.toolbox))]
         files += (OutputFile.of(cache, RESULT, path) for path in sorted(kept.written))
-        listed = described(stack, request, [each.artifact for each in files])
+        listed = described(stack, request, [file.artifact for file in files])
         files.append(
             OutputFile.of(cache, "manifest", cache.text_file(manifest.NAME, listed.text()))
         )
@@ -52,25 +52,29 @@ def merge(services: Services, folders: Sequence[Path]) -> ReleaseFiles:
     parts = {folder: manifest.read_sound(folder) for folder in folders}
     _check_alike(parts)
     results = [
-        f / a.path for f, part in parts.items() for a in part.artifacts if a.format == RESULT
+        folder / artifact.path
+        for folder, part in parts.items()
+        for artifact in part.artifacts
+        if artifact.format == RESULT
     ]
     services = services.with_remotes(ShardFiles(results), *services.cache.remotes)
     first = parts[folders[0]]
     targets = sorted({target for part in parts.values() for target in part.targets})
     asked = first.model_copy(update={"targets": targets})
     recipes = folders[0] / snapshot_in(folders[0], first).path
-    with restored(services, recipes, asked) as again:
-        merged = release_here(*again)
-    made = {each.artifact.path: each.artifact for each in merged.files}
+    with restored(services, recipes, asked) as (own, stack, request):
+        merged = release_here(own, stack, request)
+    made = {file.artifact.path: file.artifact for file in merged.files}
     for folder, part in parts.items():
-        for each in (each for each in part.artifacts if each.format in PACKAGE_FORMATS):
-            if made.get(each.path, each) != each:
+        for artifact in part.artifacts:
+            if artifact.format in PACKAGE_FORMATS and made.get(artifact.path, artifact) != artifact:
                 fix = f"`rocsmith verify {folder} --rebuild` names the files that differ."
-                raise BuildError(f"{each.path} differs from the one in {folder}.", fix=fix)
+                raise BuildError(f"{artifact.path} differs from the one in {folder}.", fix=fix)
     return merged
 
 
 def _check_alike(parts: dict[Path, Manifest]) -> None:
+    """Refuse shards that differ in anything but their targets."""
     (first, model), *others = parts.items()
     recipes = snapshot_in(first, model)
     for folder, part in others:

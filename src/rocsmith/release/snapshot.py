@@ -23,22 +23,35 @@ from rocsmith.spec.project import Project
 
 
 def write_snapshot(cache: ResultCache, stack: LockedStack, toolbox: Lock) -> Path:
-    """The YAML is written from its values, so that a comment changes no artifact."""
+    """Return a tar of the stack's recipes, files and locks.
+
+    The YAML is written from its values, so that a comment changes no artifact.
+    """
     spec, project, name = stack.spec, stack.project, stack.name
     alone = spec.stack.model_copy(update={"based_on": None}) if spec.stack.based_on else spec.stack
     models: dict[str, Model] = {f"recipes/stacks/{name}.yaml": alone}
-    models |= {f"recipes/{each}/recipe.yaml": recipe for each, recipe in spec.recipes.items()}
-    models |= {f"containers/{each}.yaml": image for each, image in spec.images.items()}
+    models |= {f"recipes/{key}/recipe.yaml": recipe for key, recipe in spec.recipes.items()}
+    models |= {f"containers/{key}.yaml": image for key, image in spec.images.items()}
     models["kernels/targets.yaml"] = project.targets
     models |= {
-        f"kernels/workloads/{n}.yaml": each.value for n, each in project.workload_lists.items()
+        f"kernels/workloads/{key}.yaml": listed.value
+        for key, listed in project.workload_lists.items()
     }
-    texts = {path: _text(each) for path, each in models.items()}
+    texts = {path: _text(value) for path, value in models.items()}
     locks = {lock_name(name): stack.lock, lock_name("toolbox"): toolbox}
     others = (path for path in stack.lock.files if path not in texts)
     files = {path: HashedPath(project.path(path), stack.lock.files[path]) for path in others}
     file = f"rocsmith-{name}.recipes.tar"
-    return cache.result("texts", _write_tar, file, stack.lock.epoch, texts, locks, files) / file
+    folder = cache.result(
+        "texts",
+        _write_tar,
+        name=file,
+        epoch=stack.lock.epoch,
+        texts=texts,
+        locks=locks,
+        files=files,
+    )
+    return folder / file
 
 
 def _write_tar(
@@ -58,7 +71,7 @@ def _write_tar(
 
 
 def snapshot_in(folder: Path, listed: Manifest) -> Artifact:
-    if found := next((each for each in listed.artifacts if each.format == "recipes"), None):
+    if found := next((file for file in listed.artifacts if file.format == "recipes"), None):
         return found
     raise UsageError(f"The release in {folder} does not carry its recipes.", fix="Release again.")
 

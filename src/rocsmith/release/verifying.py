@@ -1,6 +1,5 @@
 """Checking a release against its manifest, and making it again."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -19,7 +18,7 @@ from rocsmith.services import Services
 from rocsmith.subjects import images, packages
 from rocsmith.subjects.sandboxes import Sandboxes
 
-# Another year, month, day, hour, minute and second.
+# A delay that changes every field of a date, from the year to the second.
 _DELAY = 400 * 86400 + 3723
 _RECORDS = {"sbom", "provenance", "checksums", "manifest"}
 
@@ -45,7 +44,7 @@ class Verification:
 
 
 def verify(services: Services, folder: Path, *, rebuild: bool) -> Verification:
-    """A release that does not match its manifest is not rebuilt."""
+    """Check a release against its manifest. If it matches, `rebuild` also makes it again."""
     listed, notes = manifest.read(folder), []
     faults = (*manifest.faults(folder, listed), *manifest.unlisted(folder, listed))
     found = [Difference(name, fault) for name, fault in faults]
@@ -62,46 +61,43 @@ def verify(services: Services, folder: Path, *, rebuild: bool) -> Verification:
 
 def _against_rebuild(services: Services, folder: Path, listed: Manifest) -> list[Difference]:
     """Make the release from its own recipes, with an empty cache and a later date."""
-    if any(each.format == RESULT for each in listed.artifacts):
+    if any(artifact.format == RESULT for artifact in listed.artifacts):
         raise UsageError(f"{folder} is a shard.", fix="Merge it, and rebuild that release.")
     snapshot = folder / snapshot_in(folder, listed).path
     with (
         services.cache.scratch() as home,
-        restored(replace(services, cache=ResultCache(home)), snapshot, listed) as (
-            empty,
-            stack,
-            request,
-        ),
+        restored(replace(services, cache=ResultCache(home)), snapshot, listed) as restored_release,
     ):
-        again = release_here(empty, stack, request, _DELAY)
+        empty, stack, request = restored_release
+        again = release_here(empty, stack, request, delay=_DELAY)
         if again.result.status != "pass":
-            causes = (each.message for each in again.result.findings)
+            causes = (finding.message for finding in again.result.findings)
             raise BuildError(f"The rebuilt release fails its tests. {next(causes, '')}")
         made = {
-            each.artifact.path: each for each in again.files if each.artifact.format != "manifest"
+            file.artifact.path: file for file in again.files if file.artifact.format != "manifest"
         }
         found = []
         for artifact in listed.artifacts:
             if not (new := made.pop(artifact.path, None)):
                 found.append(Difference(artifact.path, "was not made again."))
             elif new.artifact.sha256 != artifact.sha256:
-                inside = tuple(
-                    _inside(
-                        empty.cache,
-                        empty.sandboxes,
-                        artifact.format,
-                        folder / artifact.path,
-                        new.path,
-                    )
+                inside = _differing_files(
+                    empty.cache,
+                    empty.sandboxes,
+                    artifact.format,
+                    old=folder / artifact.path,
+                    new=new.path,
                 )
                 only = "" if inside or artifact.format in _RECORDS else " only in how it is packed"
                 found.append(Difference(artifact.path, f"differs{only}.", inside))
     return [*found, *(Difference(name, "was made, but is not in the release.") for name in made)]
 
 
-def _inside(
-    cache: ResultCache, sandboxes: Sandboxes, kind: str, old: Path, new: Path
-) -> Iterator[str]:
+def _differing_files(
+    cache: ResultCache, sandboxes: Sandboxes, kind: str, *, old: Path, new: Path
+) -> tuple[str, ...]:
+    """Unpack two versions of an artifact, and return the paths that differ."""
+
     def opened(path: Path, folder: Path) -> Path:
         if packages.is_package(path):
             return packages.unpack(cache, sandboxes, path)
@@ -113,4 +109,4 @@ def _inside(
         return folder
 
     with cache.scratch() as first, cache.scratch() as second:
-        yield from (f"/{path}" for path in differences(opened(old, first), opened(new, second)))
+        return tuple(f"/{path}" for path in differences(opened(old, first), opened(new, second)))

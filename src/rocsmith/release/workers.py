@@ -9,6 +9,7 @@ from rocsmith.engine import cluster
 from rocsmith.engine.cache import ResultCache
 from rocsmith.engine.cleaning import using
 from rocsmith.engine.cluster import Cluster
+from rocsmith.engine.conan_remote import ConanRemote
 from rocsmith.engine.tasks import Task
 from rocsmith.errors import MachineError
 from rocsmith.lock.stack import LockedStack
@@ -36,7 +37,9 @@ class _WorkerBrief:
 
     @contextmanager
     def __call__(self) -> Iterator[tuple[ResultCache, int, Sequence[Task[object]]]]:
-        own = Services.of(Project(BUNDLED), remote=self.remote, offline=self.offline)
+        own = Services.of(Project(BUNDLED), offline=self.offline)
+        # Other machines will download this task's results, so make sure that the remote has them.
+        own = own.with_remotes(ConanRemote(self.remote, own.cache.home / "tmp", always_ask=True))
         with using(own.cache), own.cache.scratch() as scratch:
             (archive := scratch / "recipes.tar").write_bytes(self.snapshot)
             with restored(own, archive, self.asked) as (services, stack, request):
@@ -48,7 +51,7 @@ class _WorkerBrief:
 def release_on_workers(
     services: Services, stack: LockedStack, request: ReleaseRequest, address: str, remote: str
 ) -> ReleaseFiles:
-    """The workers do the shared tasks. This machine then writes the images and the records."""
+    """Run a release's shared tasks on the workers, and write its images and records here."""
     snapshot = write_snapshot(services.cache, stack, services.toolbox).read_bytes()
     with cluster.connected(address) as workers:
         workers_with = _survey(workers)
@@ -58,14 +61,19 @@ def release_on_workers(
             raise MachineError(f"No worker has a {lacking[0]}. They have {has}.", fix=fix)
         gpus, asked = tuple(workers_with), described(stack, request)
         brief = _WorkerBrief(
-            snapshot, asked, request.hardware, gpus, remote, services.store.offline
+            snapshot=snapshot,
+            asked=asked,
+            hardware=request.hardware,
+            gpus=gpus,
+            remote=remote,
+            offline=services.store.offline,
         )
         with release_graph(services, stack, request, gpus=gpus) as graph:
             return finish(graph, workers.run([graph.files], brief, services.cache, workers_with))
 
 
 def _survey(workers: Cluster) -> dict[str, list[str]]:
-    """Return the workers that have each GPU. Another rocsmith would give results other keys."""
+    """Return the workers that have each GPU, and refuse a worker with another rocsmith."""
     workers_with: dict[str, list[str]] = {}
     for worker, answer in workers.ask_each(_about).items():
         if isinstance(answer, Exception) or answer[0] != manifest.builder():
@@ -78,7 +86,8 @@ def _survey(workers: Cluster) -> dict[str, list[str]]:
 
 
 def _about() -> tuple[str, list[str]]:
+    """Return a worker's rocsmith and the targets of its GPUs."""
     try:
-        return manifest.builder(), [each.name for each in gpu.find()]
+        return manifest.builder(), [card.name for card in gpu.find()]
     except MachineError:
         return manifest.builder(), []
