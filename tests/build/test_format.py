@@ -20,15 +20,61 @@ CODE = {1: "PIN"}
 LOOK_AROUND = r"""
 mkdir -p $DESTDIR/usr; exec >$DESTDIR/usr/$GFX
 echo "$(id -u):$(id -g) $(uname -n) $(umask) $0 $- $PWD"
-env | grep -vE '^(JOBS|SOURCE_DATE_EPOCH|PWD|OLDPWD|SHLVL|_)=' | sort
-find /src /required /build /tmp/home -printf '%p %y %m\n' | sort
-find /src -type f -printf '%p %T@\n' | sed "s/ $SOURCE_DATE_EPOCH\..*/ epoch/" | sort
+env -u JOBS -u SOURCE_DATE_EPOCH -u PWD -u OLDPWD -u SHLVL -u _ | sort
+for path in $(du -a /src /required /build /dest | cut -f2 | sort); do stat -c '%n %A' $path; done
+for path in lib/note lib/kept recipes/high/tool; do
+  time=$(stat -c %Y $path); test $time != $SOURCE_DATE_EPOCH || time=epoch; echo $path $time
+done
 for path in / /build /dest /required /src /tmp /usr; do test ! -w $path || echo writes $path; done
 cat lib/note /usr/include/elf.h
 """
 SEEN = {
     1: """\
-PIN""",
+1000:1000 rocsmith 0022 /tmp/build.sh ue /src
+BUILDDIR=/build
+CMAKE_PREFIX_PATH=/required:/required/lib/x86_64-linux-gnu:/required/lib/x86_64-linux-gnu/gfx90a
+CPATH=/required/include
+DESTDIR=/dest
+GFX=gfx90a
+GFX_VARIANTS=gfx90a gfx90a:xnack- gfx90a:xnack+
+HOME=/tmp/home
+LC_ALL=C.UTF-8
+LIBDIR=lib/x86_64-linux-gnu
+LIBRARY_PATH=/required/lib/x86_64-linux-gnu/gfx90a:/required/lib/x86_64-linux-gnu
+PATH=/required/bin:/usr/sbin:/usr/bin:/sbin:/bin:/tmp/alternatives
+PKG_CONFIG_PATH=/required/lib/x86_64-linux-gnu/pkgconfig:/required/share/pkgconfig
+PREFIX=/opt/rocsmith/rocm-7.2
+REQUIRED=/required
+/build drwxr-xr-x
+/dest drwxr-xr-x
+/dest/usr drwxr-xr-x
+/dest/usr/gfx90a -rw-r--r--
+/required drwxr-xr-x
+/required/bin drwxr-xr-x
+/required/include drwxr-xr-x
+/required/include/elf.h -rw-r--r--
+/required/share drwxr-xr-x
+/required/share/doc drwxr-xr-x
+/required/share/doc/low drwxr-xr-x
+/required/share/doc/low/ORIGINS -rw-r--r--
+/src drwxr-xr-x
+/src/lib drwxr-xr-x
+/src/lib/kept -rw-r--r--
+/src/lib/link lrwxrwxrwx
+/src/lib/note -rw-r--r--
+/src/recipes drwxr-xr-x
+/src/recipes/high drwxr-xr-x
+/src/recipes/high/tool -rwxr-xr-x
+lib/note epoch
+lib/kept 0
+recipes/high/tool epoch
+writes /build
+writes /dest
+writes /src
+writes /tmp
+new
+covered
+""",
 }
 
 

@@ -50,28 +50,35 @@ def column(ran, key):
 
 
 @pytest.mark.usefixtures("services")
-@pytest.mark.parametrize("formats", ["deb", pytest.param("deb,oci", marks=pytest.mark.matrix)])
-def test_a_comment_compiles_no_recipe_and_changes_no_package_or_image(new_demo, commented, formats):
+def test_a_comment_compiles_no_recipe_and_stages_the_same_files(new_demo, commented):
+    before = rocsmith("build", "--json", cwd=new_demo)
+    assert column(before, "compiles") == ["yes", "no", "yes"]
+
+    plan = rocsmith("plan", "--json", cwd=new_demo, env=commented)
+    assert column(plan, "compiles") == ["no", "no", "maybe"]
+
+    after = rocsmith("build", "--json", cwd=new_demo, env=commented)
+    assert column(after, "cached") == [False, False, False]
+    # The last recipe is compiled as soon as one staged byte of the first differs.
+    assert column(after, "compiles") == ["no", "no", "no"]
+    assert "Compile " not in after.stderr
+    assert column(after, "reference") == column(before, "reference")
+
+
+@pytest.mark.matrix
+@pytest.mark.usefixtures("services")
+def test_a_comment_changes_no_package_and_no_image(new_demo, commented):
     def release(out, env=None):
-        ran = rocsmith(
-            "release", "--format", formats, "--out", out, "--json", cwd=new_demo, env=env
-        )
+        options = ("--format", "deb,oci", "--out", out, "--json")
+        ran = rocsmith("release", *options, cwd=new_demo, env=env)
         assert ran.status == 0, ran.stderr
         return ran
 
     def shipped(ran):
         return [file for file in ran.json["artifacts"] if file["format"] in {"deb", "oci"}]
 
-    before = release("before")
-    assert column(before, "compiles") == ["yes", "no", "yes"]
-
-    plan = rocsmith("plan", "--json", cwd=new_demo, env=commented)
-    assert column(plan, "compiles") == ["no", "no", "maybe"]
-
-    after = release("after", commented)
+    before, after = release("before"), release("after", commented)
     assert column(after, "cached") == [False, False, False]
     assert column(after, "compiles") == ["no", "no", "no"]
-    assert "Compile " not in after.stderr
-    assert column(after, "reference") == column(before, "reference")
-    assert {file["format"] for file in shipped(before)} == set(formats.split(","))
+    assert {file["format"] for file in shipped(before)} == {"deb", "oci"}
     assert shipped(after) == shipped(before)

@@ -95,8 +95,8 @@ def for_reading(folder: Path, cache: ResultCache, sandboxes: Sandboxes, tree: So
 
 def for_writing(folder: Path, cache: ResultCache, sandboxes: Sandboxes, tree: SourceTree) -> None:
     """Fill a folder with a private copy of the patched sources."""
-    with cache.scratch() as linked:
-        _link(linked, cache, sandboxes.roots, tree)
+    with cache.scratch() as scratch:
+        _link(linked := scratch / "sources", cache, sandboxes.roots, tree)
         shutil.copytree(linked, folder, symlinks=True)
     for patch in tree.patches:
         _apply(sandboxes, patch, folder)
