@@ -37,6 +37,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
 COUNTED = {
     "CompilerCaches": [],
     "HashedPath": ["content"],
+    "Interpreters": [],
     "Package": ["name", "sha256"],
     "Pool": [],
     "RecordedStack": ["snapshot"],
