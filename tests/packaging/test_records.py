@@ -58,8 +58,8 @@ def test_verify_names_what_is_changed_or_missing(demo, tmp_path):
 
     (out / "manifest.json").write_text('{"format": 2}')
     assert "Upgrade" in rocsmith("verify", out).stderr
-    (out / "manifest.json").unlink()  # As in a release of the first rocsmith.
-    assert rocsmith("verify", out).status == 1
+    (out / "manifest.json").unlink()
+    assert "has no manifest.json" in rocsmith("verify", out).stderr
     assert rocsmith("verify", tmp_path).status == 2
 
 

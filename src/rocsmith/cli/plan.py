@@ -7,6 +7,9 @@ from rocsmith.cli.common import CommandOutput, command_named, gfx_option, stack_
 from rocsmith.report import matrix, terminal
 from rocsmith.report.document import ReportTarget
 
+_STATUS = {"yes": "build", "maybe": "stage or build", "no": "stage"}
+"""What is done for a build that is not cached, by whether it compiles."""
+
 
 @command_named("plan")
 @click.argument("recipes", nargs=-1, metavar="[RECIPE]...")
@@ -25,7 +28,7 @@ def command(
     plan = api.plan(recipes, stack=stack, gfx=gfx)
     rows = []
     for build in plan.builds:
-        status = "cached" if build.cached else "build"
+        status = "cached" if build.cached else _STATUS[build.compiles]
         rows.append((build.recipe, build.target or "", status, "; ".join(build.why)))
     rows += [(recipe, target, "excluded", why) for recipe, target, why in plan.excluded]
     content = {

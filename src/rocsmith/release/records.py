@@ -74,7 +74,7 @@ class RecordedStack:
 
 def _without_history(packaged: StackBundles) -> StackBundles:
     """Drop whether and why each recipe was built in this run, which must not change a key."""
-    built = [replace(build, cached=True, why=()) for build in packaged.built]
+    built = [replace(build, cached=True, why=(), compiles="no") for build in packaged.built]
     return replace(packaged, built=built)
 
 
