@@ -27,7 +27,7 @@ def bash(script, folder, variables):
 
 def act(folder, **inputs):
     """Run the Action's last step, and return its status and its output."""
-    given = {name: each.get("default") for name, each in ACTION["inputs"].items()} | inputs
+    given = {name: declared.get("default") for name, declared in ACTION["inputs"].items()} | inputs
     step = ACTION["runs"]["steps"][-1]
     env = {k: str(given[re.search(r"inputs\.(\w+)", v)[1]]) for k, v in step["env"].items()}
     return bash(step["run"], folder, env), (folder / "GITHUB_OUTPUT").read_text().split()[-1]
@@ -71,7 +71,7 @@ def test_the_steps_of_the_github_example_make_a_release(checkout):
     jobs = yaml.safe_load((TOP / "examples/github.yaml").read_bytes())["jobs"]
 
     def run(job, **variables):
-        for script in (each["run"] for each in jobs[job]["steps"] if "run" in each):
+        for script in (step["run"] for step in jobs[job]["steps"] if "run" in step):
             assert bash(script, checkout, variables) == 0, script
 
     run("plan", GFX="gfx90a,gfx1100")
@@ -91,7 +91,7 @@ def test_the_steps_of_the_gitlab_example_make_a_release(checkout, services, serv
 
     def run(job, **variables):
         # The store is the other tests' too.
-        for script in (each for each in job["script"] if each != "rocsmith clean --store"):
+        for script in (line for line in job["script"] if line != "rocsmith clean --store"):
             assert bash(script, checkout, variables) == 0, script
 
     sizes, server.RequestHandlerClass.do_PUT = {}, put

@@ -157,7 +157,7 @@ def test_a_prebuilt_rocsmith_needs_no_network_and_no_download(services, installe
     """The sandbox is a network namespace with no route."""
     (scratch / "rocsmith").write_text(launcher().replace("/.state", "/scratch/home"))
     tools = ("device", "sandbox", "rpm")
-    packages = {each.name: each for name in tools for each in services.toolbox.packages_of(name)}
+    packages = {tool.name: tool for name in tools for tool in services.toolbox.packages_of(name)}
     llvm = {package.name: package for package in services.toolbox.packages_of("llvm")}
     smoke = "sh rocsmith smoke /root-under-test --gfx gfx1102 --workload lstm"
 

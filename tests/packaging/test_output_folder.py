@@ -71,7 +71,7 @@ def test_a_new_revision_replaces_the_old_one_and_verify_names_strays(folder, ins
     old = next(dist.glob("*-1_amd64.deb")).read_bytes()
     assert rocsmith("audit", installed.tree.top, "--out", dist).status == 0
     assert release(write_demo(folder, revision=2)).status == 0
-    assert ({each.name[-12:] for each in dist.glob("*.deb")}, rocsmith("verify", dist).status) == (
+    assert ({file.name[-12:] for file in dist.glob("*.deb")}, rocsmith("verify", dist).status) == (
         {"-2_amd64.deb"},
         0,
     )
@@ -88,18 +88,18 @@ def test_a_new_revision_replaces_the_old_one_and_verify_names_strays(folder, ins
 def test_a_failed_release_sets_the_good_one_aside(folder):
     dist, recipe = folder / "dist", folder / "recipes/user/recipe.yaml"
     assert release(folder).status == 0
-    good, text = {each.name for each in dist.iterdir()}, recipe.read_text()
+    good, text = {file.name for file in dist.iterdir()}, recipe.read_text()
     edit(recipe, "mkdir -p", "false; mkdir -p")
     for _ in range(2):
         assert (release(folder).status, status(dist)) == (1, "fail")
-        assert {each.name for each in dist.iterdir()} == {"previous", OWN_LIST, *REPORTS}
+        assert {file.name for file in dist.iterdir()} == {"previous", OWN_LIST, *REPORTS}
         assert (rocsmith("verify", dist).status, rocsmith("verify", dist / "previous").status) == (
             2,
             0,
         )
     assert status(dist / "previous") == "pass"
     recipe.write_text(text)
-    assert (release(folder).status, {each.name for each in dist.iterdir()}) == (0, good)
+    assert (release(folder).status, {file.name for file in dist.iterdir()}) == (0, good)
 
 
 def test_a_second_release_to_one_folder_is_refused(folder):
