@@ -57,12 +57,10 @@ print(document.dumps(document.of_result(Result("old", cases=cases))))
 """
 COMMANDS = [
     "release --gfx gfx90a,gfx1102 --format deb --out {tmp} --baseline {out}",
-    "release --gfx gfx90a --format deb --shard --out {tmp}",
     "release --gfx nothing",
     "build --gfx gfx90a demo",
     "plan --gfx gfx90a",
     "plan --matrix gitlab",
-    "lock --check --offline",
     "verify {out}",
     "publish {out} --repo {tmp}",
     "shell demo -c true",
@@ -73,6 +71,8 @@ COMMANDS = [
     "triage {log}",
 ]
 SLOW_COMMANDS = [
+    "release --gfx gfx90a --format deb --shard --out {tmp}",
+    "lock --check --offline",
     "audit upstream:rocm-7.2 --gfx gfx1102",
     "smoke upstream:rocm-7.2 --gfx gfx1102 --workload lstm --out {tmp}",
     "precompile upstream:rocm-7.2 --gfx gfx1102 --workload pooling-max --out {tmp}",
