@@ -18,6 +18,7 @@ def cases(root, *options, gfx="gfx1102"):
 def test_smoke_runs_what_the_subject_has(breakable):
     root = breakable.tree.top
     remove(breakable, f"{LIBRARIES}/libMIOpen*")
+    remove(breakable, f"{LIBRARIES}/librocsmith-wrap-miopen*")
     ran, found = cases(root)
     checked = {library["library"]: library["checked"] for library in ran.json["libraries"]}
     assert (found, checked["librocblas.so.5"]) == ([("gemm", "pass")], "launched")

@@ -38,7 +38,7 @@ def test_the_subjects_own_hsa_runtime_is_needed(run, breakable):
 
 @pytest.mark.downloads
 def test_debians_runtime_does_not_start_on_gfx803():
-    ran = rocsmith("smoke", "upstream:rocm-7.2", "--gfx", "gfx803", "--json")
+    ran = rocsmith("smoke", "upstream:rocm-7.2", "--gfx", "gfx803", "--device=virtual", "--json")
     assert (ran.status, ran.codes) == (1, ["runtime-start-failed"])
 
 
