@@ -25,6 +25,7 @@ roots:
 
 release:
   version: "7.1.1"
+  revision: 2
   summary: MIGraphX for ONNX inference on AMD GPUs
   maintainer: rocsmith <rocsmith@example.org>
   prefix: /opt/rocsmith/migraphx

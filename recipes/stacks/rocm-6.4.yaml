@@ -31,6 +31,7 @@ roots:
 
 release:
   version: "6.4.3"
+  revision: 2
   summary: Heuristic models and rocRAND for Debian's ROCm 6.4
   maintainer: rocsmith <rocsmith@example.org>
   prefix: /usr

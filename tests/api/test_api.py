@@ -70,7 +70,8 @@ def test_two_instances_work_at_once_and_after_an_interrupt(interrupt, services, 
         beside, planned = pool.submit(other.build), pool.submit(plan_and_interrupt)
         with pytest.raises(KeyboardInterrupt):
             one.build()
-    assert (planned.result(), beside.result().status) == (True, "pass")
+    assert planned.result() is True
+    assert beside.result().status == "pass"
     assert ["Build quick" in titles for titles in steps.values()] == [True, False]
 
     edit(stuck / "recipes/user/recipe.yaml", "sleep 60", "true")
@@ -87,5 +88,6 @@ def test_verbose_streams_a_builds_log_and_steps_are_counted(services, tmp_path):
     edit(project / "recipes/user/recipe.yaml", "mkdir -p", f"echo {fresh}; mkdir -p")
     quiet = command("build", "--gfx", "gfx90a", cwd=project)
     loud = command("build", "--verbose", "--gfx", "gfx1102", cwd=project)
-    assert (fresh in quiet.stderr, f"user gfx1102: {fresh}\n" in loud.stderr) == (False, True)
+    assert fresh not in quiet.stderr
+    assert f"user gfx1102: {fresh}\n" in loud.stderr
     assert "Build user for gfx1102 (3 of 3)" in loud.stderr

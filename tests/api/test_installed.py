@@ -60,7 +60,8 @@ def python(tmp_path_factory):
 def test_the_wheel_is_the_same_rocsmith_as_the_checkout(python, tmp_path):
     script = "from rocsmith.release import manifest; print(manifest.__file__, manifest.builder())"
     file, builder = python("-c", script, cwd=tmp_path).stdout.split()
-    assert (Path(file).is_relative_to(TOP), builder) == (False, manifest.builder())
+    assert not Path(file).is_relative_to(TOP)
+    assert builder == manifest.builder()
 
 
 def test_the_plugin_imports_nothing_more_in_a_run_that_does_not_use_it(python, tmp_path):
@@ -78,7 +79,8 @@ def test_the_plugin_imports_nothing_more_in_a_run_that_does_not_use_it(python, t
 def test_the_api_example(python, example, packaged, tmp_path):
     (tmp_path / "check.py").write_text(example("check.py"))
     done = python("check.py", cwd=tmp_path)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
+    assert done.stderr == ""
     assert done.stdout.startswith("fail\n")
     assert "jit-cxx-headers-missing" in done.stdout
     assert done.stdout.endswith("pass conv-3x3 executed\n")

@@ -158,10 +158,8 @@ def test_a_git_commit_gives_the_same_files_whatever_came_later(
     source = {"name": "lib", "url": (tmp_path / "outer").as_uri(), "commit": wanted}
     demo.take(git=[source])
     files = demo.low() / "lib"
-    assert ((files / "note").read_bytes(), (files / "inner/note").read_bytes()) == (
-        text,
-        b"inner\n",
-    )
+    assert (files / "note").read_bytes() == text
+    assert (files / "inner/note").read_bytes() == b"inner\n"
     assert not list(files.rglob(".git"))
 
     (pinned,) = demo.inputs().lock.upstreams.values()
@@ -216,15 +214,15 @@ def test_a_failed_build_shows_its_log_and_shell_opens_it_as_it_was_left(demo):
     build, files = PER_TARGET | {"script": script}, {"target": ["usr"]}
     add_recipe(demo.folder, "high", requires=["low"], build=build, files=files)
     ran = rocsmith("build", "--gfx", "gfx90a", cwd=demo.folder)
-    assert (ran.status, "the cause" in ran.stderr, "\n  1\n" in ran.stderr) == (1, True, False)
+    assert ran.status == 1
+    assert "the cause" in ran.stderr
+    assert "\n  1\n" not in ran.stderr
     assert Path(ran.stderr.partition("log is ")[2].partition(". ")[0]).read_text().startswith("1\n")
 
     look = "cat half-made; cat $REQUIRED/share/lib/note; echo $GFX_VARIANTS; exit 7"
     ran = rocsmith("shell", "-c", look, cwd=demo.folder)
-    assert (ran.status, ran.stdout) == (
-        7,
-        f"{mark}\nfirst\nnew\ngfx90a gfx90a:xnack- gfx90a:xnack+\n",
-    )
+    assert ran.status == 7
+    assert ran.stdout == f"{mark}\nfirst\nnew\ngfx90a gfx90a:xnack- gfx90a:xnack+\n"
     ran = rocsmith("shell", "high", "-c", look, cwd=demo.folder)
     assert ran.stdout == "first\nnew\ngfx1102 gfx11-generic\n"
 
@@ -254,7 +252,8 @@ def test_jobs_are_limited_by_memory(demo, services):
         (built,) = demo.inputs(with_jobs(services, 8)).only(("other",)).build(["gfx90a"])
         return int((built.folder / "common/jobs").read_text())
 
-    assert (jobs(0.001), jobs(100_000)) == (8, 1)
+    assert jobs(0.001) == 8
+    assert jobs(100_000) == 1
 
 
 def test_a_containers_memory_limit_counts(tmp_path):

@@ -96,7 +96,8 @@ def test_a_log_can_come_through_a_pipe(tmp_path):
 )
 def test_odd_arguments_and_streams_get_a_message(tmp_path, script, status, message):
     ran = rocsmith(before=("sh", "-c", f'"$@" {script}', "sh"), env={"ROCSMITH_HOME": tmp_path})
-    assert (ran.status, message in ran.stderr) == (status, True), ran.stderr
+    assert ran.status == status, ran.stderr
+    assert message in ran.stderr, ran.stderr
 
 
 def test_a_folded_summary_is_one_line_and_a_line_separator_is_not():

@@ -82,7 +82,8 @@ def test_the_faulty_one_among_many_is_named_and_its_pin_holds(inputs_64, own_pro
     assert ran.json["culprits"] == [
         {"source": "part-11", "packages": ["part-11", "part-12"], "good": "1", "bad": "2"}
     ]
-    assert (ran.codes, ran.json["changed"]) == (["model-reader-mismatch"], 17)
+    assert ran.codes == ["model-reader-mismatch"]
+    assert ran.json["changed"] == 17
     moved = [set(trial["moved"]) for trial in ran.json["trials"]]
     assert len(moved) <= 8
     assert all(("part-03" in changes) == ("part-16" in changes) for changes in moved)
@@ -92,7 +93,8 @@ def test_the_faulty_one_among_many_is_named_and_its_pin_holds(inputs_64, own_pro
     held = model.read(own_project / "lockfiles/demo.lock").root("main")
     assert [package.name for package in held if package.version == "1"] == ["part-11", "part-12"]
     cured = run("bisect", good, own_project / "lockfiles/demo.lock", *options)
-    assert (cured.status, "no workload fails with the bad lock" in cured.stderr) == (2, True)
+    assert cured.status == 2
+    assert "no workload fails with the bad lock" in cured.stderr
 
 
 @pytest.mark.matrix

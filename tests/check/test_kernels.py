@@ -25,15 +25,15 @@ def test_precompile_on_a_plain_debian_root(inputs, scratch, tmp_path):
         lay(root, scratch)
     options = (scratch, "--gfx", "gfx1102", "--workload", "lstm", "--json")
     made = rocsmith("precompile", *options, "--out", tmp_path)
-    assert (made.status, [artifact["path"] for artifact in made.json["artifacts"]]) == (
-        0,
-        ["gfx1102.kdb"],
-    )
+    assert made.status == 0
+    assert [artifact["path"] for artifact in made.json["artifacts"]] == ["gfx1102.kdb"]
     assert not list(tmp_path.rglob("*.ufdb.txt"))
 
     shutil.copy(tmp_path / "gfx1102.kdb", scratch / "usr/share/miopen/db/gfx1102_16.kdb")
     ran = rocsmith("smoke", *options)
-    assert (ran.status, ran.json["findings"], ran.json["cases"][0]["compiles"]) == (0, [], 0)
+    assert ran.status == 0
+    assert ran.json["findings"] == []
+    assert ran.json["cases"][0]["compiles"] == 0
 
     (scratch / "usr/share/miopen/db/gfx1102_16.kdb").rename(
         scratch / "usr/share/miopen/db/gfx1102_14.kdb"
@@ -62,7 +62,9 @@ def test_after_an_upgrade_the_users_old_kernels_are_not_used(inputs, project, gf
         return trace.compiles.total()
 
     first = compiles(old)
-    assert (first > 0, compiles(old), compiles(new)) == (True, 0, first)
+    assert first > 0
+    assert compiles(old) == 0
+    assert compiles(new) == first
 
 
 def test_gfx1010s_lstm_is_right_with_its_repair_and_wrong_with_the_known_workaround(
@@ -71,7 +73,8 @@ def test_gfx1010s_lstm_is_right_with_its_repair_and_wrong_with_the_known_workaro
     (target,), lstm = project.targets.parse("gfx1010"), project.workloads(["numerics-lstm"])
     subject = staged(inputs, target, scratch)
     (case,) = smoke(inputs.services.testbeds, subject, [target], lstm, device="cpu")
-    assert (case.status, case.evidence) == ("pass", "executed")
+    assert case.status == "pass"
+    assert case.evidence == "executed"
     avoiding = replace(subject, environment={"MIOPEN_RNNWRW_REDUCTION": "3"})
     (case,) = smoke(inputs.services.testbeds, avoiding, [target], lstm, device="cpu")
     assert errors(case.findings) == {"wrong-result"}
@@ -88,7 +91,8 @@ def test_tensiles_fallback_kernel_that_lacks_an_unused_argument_is_a_warning(
     workload = project.workloads(["conv-3x3-fp16"])[0].model_copy(update={"find": ("default",)})
     (case,) = smoke(inputs.services.testbeds, subject, [target], [workload])
     codes = ["unused-argument-missing", "only-fallback-solvers"]
-    assert (case.status, [f.code for f in case.findings]) == ("pass", codes)
+    assert case.status == "pass"
+    assert [f.code for f in case.findings] == codes
 
 
 @pytest.mark.matrix

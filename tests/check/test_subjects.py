@@ -25,8 +25,10 @@ def snapshot(folder):
 def passes(*subject):
     """Both commands find no error, and the precompiled kernels are used."""
     audit, smoke = rocsmith("audit", *subject, "--json"), rocsmith("smoke", *subject, *QUICK)
-    assert (audit.status, audit.codes) == (0, []), audit.json["findings"]
-    assert (smoke.status, smoke.codes) == (0, []), smoke.json["findings"]
+    assert audit.status == 0, audit.json["findings"]
+    assert audit.codes == [], audit.json["findings"]
+    assert smoke.status == 0, smoke.json["findings"]
+    assert smoke.codes == [], smoke.json["findings"]
     assert [(case["target"], case["compiles"]) for case in smoke.json["cases"]] == [("gfx1102", 0)]
 
 
@@ -107,7 +109,8 @@ def test_other_distributions_layouts(inputs, scratch, prefix):
     assert set(ran.codes) == {"model-reader-mismatch", "jit-rocm-headers-missing"}
     assert len(ran.json["libraries"][0]["tensile"]) == 14
     ran = rocsmith("smoke", *options, "--gfx", "gfx1102", "--workload", "lstm-inference")
-    assert (ran.status, ran.json["cases"][0]["status"]) == (0, "pass")
+    assert ran.status == 0
+    assert ran.json["cases"][0]["status"] == "pass"
 
 
 def test_a_wheel_is_laid_over_a_clean_root(prefix, tmp_path):
@@ -123,7 +126,8 @@ def test_a_wheel_is_laid_over_a_clean_root(prefix, tmp_path):
     ran = rocsmith("audit", wheel, "--json")
     assert ran.codes == ["dlopen-name-missing"]
     ran = rocsmith("smoke", wheel, *QUICK)
-    assert (ran.status, ran.json["cases"][0]["compiles"]) == (0, 0)
+    assert ran.status == 0
+    assert ran.json["cases"][0]["compiles"] == 0
     wheel.unlink()
 
 
@@ -146,7 +150,8 @@ def test_an_images_whiteouts_and_environment_are_applied(services, tmp_path):
     files = [
         str(path.relative_to(image.tree.top)) for path in walk(image.tree.top) if path.is_file()
     ]
-    assert (files, image.environment) == (["a/sub/new", "b/kept"], {"A": "b=c"})
+    assert files == ["a/sub/new", "b/kept"]
+    assert image.environment == {"A": "b=c"}
 
 
 def test_an_image_in_docker_is_audited_with_its_environment(engine, installed):

@@ -26,7 +26,8 @@ def test_bad_usage_exits_2_before_any_work(tmp_path, arguments, message):
     ran = rocsmith(*arguments, "--json", cwd=tmp_path, env={"ROCSMITH_HOME": tmp_path / "home"})
     assert ran.status == 2
     assert re.search(f"(?s){message}", ran.stderr)
-    assert (ran.json["schema"], ran.json["status"]) == (1, "error")
+    assert ran.json["schema"] == 1
+    assert ran.json["status"] == "error"
     assert not (tmp_path / "home/store").exists()
 
 

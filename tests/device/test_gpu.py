@@ -64,7 +64,8 @@ def test_a_user_outside_the_group_is_told_so(tmp_path, monkeypatch):
 @pytest.mark.skipif(os.path.exists("/dev/kfd"), reason="This machine has a GPU.")  # noqa: PTH110
 def test_with_no_gpu_the_command_exits_3_before_any_work(tmp_path):
     ran = rocsmith("smoke", "stack:rocm-7.2", "--device", "gpu", "--out", tmp_path)
-    assert (ran.status, ran.stderr.startswith("There is no GPU to use.")) == (3, True)
+    assert ran.status == 3
+    assert ran.stderr.startswith("There is no GPU to use.")
 
 
 @pytest.mark.skipif(not os.access("/dev/kfd", os.W_OK), reason="This machine has no AMD GPU.")

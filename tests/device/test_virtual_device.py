@@ -62,11 +62,9 @@ def launch(services, project, installed, programs):
 )
 def test_a_sound_launch_raises_no_alarm(launch, code, gfx):
     trace = launch(code, gfx)
-    assert (trace.launches, trace.faults, trace.refusals) == (
-        {"conv2d_forward": 1},
-        {},
-        [],
-    )
+    assert trace.launches == {"conv2d_forward": 1}
+    assert trace.faults == {}
+    assert trace.refusals == []
 
 
 @pytest.mark.parametrize(
@@ -82,7 +80,8 @@ def test_a_sound_launch_raises_no_alarm(launch, code, gfx):
 )
 def test_code_that_a_card_would_refuse_is_refused_with_the_reason(launch, code, gfx, finding):
     trace = launch(code, gfx)
-    assert ([refusal.code for refusal in trace.refusals], trace.kernels) == ([finding], {})
+    assert [refusal.code for refusal in trace.refusals] == [finding]
+    assert trace.kernels == {}
 
 
 @pytest.mark.parametrize(

@@ -57,10 +57,12 @@ def test_keras_2_models_fail_smoke_and_audit_and_the_migrated_ones_pass(
     old = (originals.parents[4], "--base", "stack:rocm-6.4")
 
     ran = rocsmith("smoke", *old, *options, *run, cwd=project_64)
-    assert (ran.status, ran.codes) == (1, ["model-reader-mismatch"])
+    assert ran.status == 1
+    assert ran.codes == ["model-reader-mismatch"]
     assert "tensor_shape_variable needs to be an array" in ran.json["findings"][0]["message"]
     ran = rocsmith("audit", *old, *options, cwd=project_64)
-    assert (ran.status, set(ran.codes)) == (1, {"model-reader-mismatch"})
+    assert ran.status == 1
+    assert set(ran.codes) == {"model-reader-mismatch"}
     assert "gfx908.tn.model has the Keras 2 layout" in ran.stdout
 
     for ran in (
@@ -102,7 +104,8 @@ def test_the_real_reader_and_the_audit_agree_on_every_model_of_7_2(
 def test_the_proof_catches_a_migration_that_changes_predictions(reader, originals, tmp_path):
     # This model has no test vectors of its own, so only NumPy's can catch it.
     original = Network.read(originals / "gfx908.tn.model")
-    assert (original.layout, original.test_vectors) == ("Keras 2", [])
+    assert original.layout == "Keras 2"
+    assert original.test_vectors == []
     sound, miswired = original.migrated(), original.migrated()
     add = next(layer for layer in miswired.layers if layer["class_name"] == "Add")
     first, second = add["inbound_nodes"][0]["args"][0]
@@ -185,7 +188,8 @@ def test_a_kernel_database_of_another_build_is_stale(
             breakable.tree.host(MIOPEN.installation(breakable).database_folder),
         )
         ran = rocsmith("smoke", breakable.tree.top, "--workload", "lstm-inference", "--json")
-        assert (ran.status, set(ran.codes)) == (1, {"kernel-db-stale"})
+        assert ran.status == 1
+        assert set(ran.codes) == {"kernel-db-stale"}
         return ran.stdout
 
     assert "stamp of another libMIOpen" in stale()

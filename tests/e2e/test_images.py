@@ -62,7 +62,9 @@ def test_images_for_two_targets_share_every_layer_but_the_last(release):
     first, second = (
         layers(release("--format=oci", f"--gfx={gfx}")[1]) for gfx in ("gfx1102", "gfx90a")
     )
-    assert (len(first), first[:-1] == second[:-1], first[-1] == second[-1]) == (4, True, False)
+    assert len(first) == 4
+    assert first[:-1] == second[:-1]
+    assert first[-1] != second[-1]
 
 
 @pytest.fixture
@@ -76,7 +78,8 @@ def test_publish_pushes_and_the_digest_pulls(release, engine, registry, inputs):
     out, archive, _ = release()
     ran = rocsmith("publish", out, "--push", f"{registry}/rocm")
     tagged, digest = ran.stdout.strip().split("@")
-    assert (ran.status, tagged) == (0, f"{registry}/rocm:runtime-rocm-7.2-gfx1102")
+    assert ran.status == 0
+    assert tagged == f"{registry}/rocm:runtime-rocm-7.2-gfx1102"
     with loaded(engine, archive) as image:
         pushed = image.id
     pulled = engine.images.pull(f"{registry}/rocm@{digest}")
@@ -148,7 +151,8 @@ def test_syft_reads_each_packages_distribution_and_source(release, inputs, tmp_p
     command = [tmp_path / "e/bin/syft", "convert", next(release()[0].glob("*.cdx.json")), "-ojson"]
     quiet = os.environ | {"SYFT_CHECK_FOR_APP_UPDATE": "false"}
     read = json.loads(subprocess.check_output(command, env=quiet))
-    assert (read["distro"]["id"], read["distro"]["versionID"]) == ("debian", "13")
+    assert read["distro"]["id"] == "debian"
+    assert read["distro"]["versionID"] == "13"
     debs = [package for package in read["artifacts"] if package["type"] == "deb"]
     sources = {(p.name, p.version): p.source for p in inputs.lock.packages.values()}
     assert len(debs) > 100
@@ -194,7 +198,8 @@ def test_the_dockerfile_installs_onto_another_base(
             case = containers.run_workload(
                 engine, image.id, inputs.services, installed, gfx1102, workload
             )
-            assert (case.status, case.compiles) == ("pass", 0), case.log
+            assert case.status == "pass", case.log
+            assert case.compiles == 0, case.log
         finally:
             engine.images.remove(image.id, force=True)
     finally:
@@ -221,7 +226,8 @@ def test_a_trimmed_image_is_small_and_keeps_the_targets_code_as_it_was(
         inputs.project.workloads(["lstm-dropout"]),
         kernel_db=False,
     )
-    assert (case.status, case.compiles > 0) == ("pass", True)
+    assert case.status == "pass"
+    assert case.compiles > 0
 
     for name, subject in (("old", installed), ("new", trimmed)):
         with subject.tree.host(f"{LIBRARIES}/librocblas.so.5").open("rb") as file:
@@ -275,7 +281,9 @@ def test_devel_fails_its_test_without_the_device_libraries(own_project):
     ran = rocsmith(
         "release", "--format=oci", "--image=devel", "--workload=lstm", "--json", cwd=own_project
     )
-    assert (ran.status, ran.codes[0], ran.json["artifacts"]) == (1, "device-libs-missing", [])
+    assert ran.status == 1
+    assert ran.codes[0] == "device-libs-missing"
+    assert ran.json["artifacts"] == []
     assert all(f"That is {name}, of devel" in ran.stdout for name in ("compile", "clang", "xla"))
 
 

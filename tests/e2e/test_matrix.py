@@ -11,7 +11,8 @@ pytestmark = pytest.mark.matrix
 
 def test_rocm_7_2_releases_for_all_24_targets(tmp_path):
     ran = rocsmith("release", "--gfx", "all", "--out", tmp_path, "--json")
-    assert (ran.status, ran.codes) == (0, []), ran.stdout
+    assert ran.status == 0, ran.stdout
+    assert ran.codes == [], ran.stdout
     cases = ran.json["cases"]
     assert len({case["target"] for case in cases}) == 24
     assert {case["status"] for case in cases} == {"pass", "limit", "not-run"}
@@ -23,24 +24,29 @@ def test_rocm_7_2_releases_for_all_24_targets(tmp_path):
 
     every = ",".join({case["target"] for case in cases})
     audit = rocsmith("audit", *tmp_path.glob("*.deb"), "--gfx", every, "--json")
-    assert (audit.status, len(audit.json["targets"])) == (0, 24)
+    assert audit.status == 0
+    assert len(audit.json["targets"]) == 24
     assert {finding["code"] for finding in audit.json["findings"]} == {"served-by-other-code"}
     served = {finding["target"] for finding in audit.json["findings"]}
     default = rocsmith("audit", *tmp_path.glob("*.deb"), "--json")
-    assert (default.status, default.json["findings"], len(served)) == (0, [], 10)
+    assert default.status == 0
+    assert default.json["findings"] == []
+    assert len(served) == 10
     assert {target["name"] for target in default.json["targets"]} == {*every.split(",")} - served
     shutil.rmtree(tmp_path)
 
 
 def test_rocm_6_4_releases(tmp_path):
     ran = rocsmith("release", "--stack", "rocm-6.4", "--out", tmp_path, "--json")
-    assert (ran.status, ran.codes) == (0, []), ran.stdout
+    assert ran.status == 0, ran.stdout
+    assert ran.codes == [], ran.stdout
     debs = [file["path"] for file in ran.json["artifacts"] if file["format"] == "deb"]
     assert debs == [
         f"rocsmith-rocm-6.4{part}_6.4.3-1_amd64.deb" for part in ("", "-dev", "-gfx1102")
     ]
     (own,) = (case for case in ran.json["cases"] if case["workload"] == "rocrand.generate")
-    assert (own["status"], own["launches"] >= 3) == ("pass", True)
+    assert own["status"] == "pass"
+    assert own["launches"] >= 3
     assert "ktn.model" in next(
         f["message"] for f in ran.json["findings"] if f["code"] == "left-out"
     )

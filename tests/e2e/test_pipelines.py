@@ -134,7 +134,8 @@ def test_a_mirror_that_throttles_and_cuts_gives_a_release(checkout, services, se
     }
     options = ("--format=deb", "--mirror", server.url, "--out", "cold")
     ran = rocsmith("release", *options, cwd=checkout, env={"ROCSMITH_HOME": scratch})
-    assert (ran.status, bool(cut)) == (0, True), ran.stderr
+    assert ran.status == 0, ran.stderr
+    assert cut, ran.stderr
     assert sent == {path: pinned[path].size for path in sent}
     assert sum(server.requests.values()) > len(sent) + len(cut)
     assert len({(checkout / out / "SHA256SUMS").read_text() for out in ("dist", "cold")}) == 1

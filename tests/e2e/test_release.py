@@ -60,11 +60,9 @@ def test_a_release_has_three_packages_an_image_and_a_true_report(release, projec
     cases = {(case["workload"], case["kernel_db"]): case for case in release.report["cases"]}
     for workload in project.workloads(["default"]):
         shipped, hidden = cases[workload.name, True], cases[workload.name, False]
-        assert (shipped["status"], shipped["evidence"], shipped["compiles"]) == (
-            "pass",
-            "compiled",
-            0,
-        )
+        assert shipped["status"] == "pass"
+        assert shipped["evidence"] == "compiled"
+        assert shipped["compiles"] == 0
         assert hidden["status"] == "pass"
         assert min(hidden["launches"], shipped["launches"]) > 0
         assert (hidden["compiles"] > 0) == (workload.op != "gemm")
@@ -80,7 +78,8 @@ def test_a_release_has_three_packages_an_image_and_a_true_report(release, projec
 def test_a_second_run_builds_nothing_even_offline_and_after_a_comment(release, own_project):
     edit(own_project / "recipes/hip/recipe.yaml", "repairs:", "# A comment.\nrepairs:")
     ran = rocsmith("release", "--gfx", "rx7600", "--offline", "--json", cwd=own_project)
-    assert (ran.status, ran.stderr) == (0, "")
+    assert ran.status == 0
+    assert ran.stderr == ""
     assert all(build["cached"] for build in ran.json["builds"])
     assert ran.json["artifacts"] == release.report["artifacts"]
     shutil.rmtree(own_project / "dist")
@@ -112,7 +111,9 @@ def test_the_stack_compiles_only_what_was_not_precompiled(release, tmp_path):
     assert ran.status == 0
     *shipped, new = ran.json["cases"]
     assert {(case["status"], case["compiles"]) for case in shipped} == {("pass", 0)}
-    assert (new["workload"], new["status"], new["compiles"] > 0) == ("new", "pass", True)
+    assert new["workload"] == "new"
+    assert new["status"] == "pass"
+    assert new["compiles"] > 0
 
 
 def test_a_cmake_project_builds_against_the_packages_and_runs(release, inputs, gfx1102, scratch):
@@ -130,7 +131,8 @@ def test_a_cmake_project_builds_against_the_packages_and_runs(release, inputs, g
     bed = services.testbeds.virtual(Subject("", Tree(root)), gfx1102).bind(build, "/build")
     assert not bed.sandbox.environment
     done, seen = bed.run(["/build/consumer"], timeout=300)
-    assert (done.status, "convolved" in done.output.splitlines()) == (0, True)
+    assert done.status == 0
+    assert "convolved" in done.output.splitlines()
     assert seen.kernels
     assert not seen.faults
 
@@ -173,7 +175,8 @@ def test_the_workloads_pass_inside_the_image(
 
     try:
         assert image.tags == ["rocsmith/runtime:rocm-7.2-gfx1102"]
-        assert (image.attrs["Size"] < 700e6, release.image.stat().st_size < 350e6) == (True, True)
+        assert image.attrs["Size"] < 700e6
+        assert release.image.stat().st_size < 350e6
         listed = containers.run(engine, image.id, ["ldconfig", "-p"]).output
         assert f"=> {LIBRARIES}/libMIOpen.so.1\n" in listed
         assert listed.index("/lib/x86_64-linux-gnu/libz.so.1") < listed.index(
@@ -184,9 +187,11 @@ def test_the_workloads_pass_inside_the_image(
             r"/\d{8}T\d{6}Z\nSuites: trixie", containers.run(engine, image.id, sources).output
         )
         for case in map(run, project.workloads(["default"])):
-            assert (case.status, case.compiles) == ("pass", 0), case.log
+            assert case.status == "pass", case.log
+            assert case.compiles == 0, case.log
         case = run(*project.workloads(["lstm-dropout"]), MIOPEN_SYSTEM_DB_PATH="/mnt")
-        assert (case.status, case.compiles > 0) == ("pass", True), case.log
+        assert case.status == "pass", case.log
+        assert case.compiles > 0, case.log
     finally:
         engine.images.remove(image.id, force=True)
 
@@ -234,7 +239,9 @@ def test_a_release_without_a_repair_fails_with_its_finding(
     workload = "conv-3x3" if repair["cures"] == "kernel-source-missing" else "lstm-dropout"
     options = ("--stack", stack, "--gfx", gfx, "--workload", workload, "--json")
     ran = rocsmith("release", *options, cwd=own_project)
-    assert (ran.status, ran.codes[0], ran.json["artifacts"]) == (1, repair["cures"], [])
+    assert ran.status == 1
+    assert ran.codes[0] == repair["cures"]
+    assert ran.json["artifacts"] == []
     assert {path.name for path in out.iterdir()} == {
         "logs",
         "mine.txt",
@@ -249,7 +256,8 @@ def test_the_release_audits_cleanly_as_packages_and_as_an_image(release):
     for subject in (sorted(release.out.glob("*.deb")), [release.image]):
         ran = rocsmith("audit", *subject, "--json")
         (note,) = ran.json["findings"]
-        assert (ran.status, note["severity"]) == (0, "note")
+        assert ran.status == 0
+        assert note["severity"] == "note"
         assert "gfx1101 gfx1151" in note["message"]
         assert [target["name"] for target in ran.json["targets"]] == ["gfx1102"]
 

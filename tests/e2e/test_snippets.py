@@ -143,9 +143,11 @@ TOOLS = pytest.mark.parametrize(
 @TOOLS
 def test_a_snippet_passes_fails_and_skips_with_its_reason(builder, breakable, script, skipped):
     done = builder(script)
-    assert (done.status, bool(re.search(r": \d+ pass", done.output))) == (0, True), done.tail
+    assert done.status == 0, done.tail
+    assert re.search(r": \d+ pass", done.output), done.tail
     done = builder(script, namespaces=False)
-    assert (done.status, "SKIP: this" in done.output) == (skipped, True), done.tail
+    assert done.status == skipped, done.tail
+    assert "SKIP: this" in done.output, done.tail
     assert "does not allow the sandbox" in done.output
     remove(breakable, f"{PREFIX}/share/sysroot/usr/include/c++")
     done = builder(script)
@@ -176,7 +178,8 @@ def test_a_prebuilt_rocsmith_needs_no_network_and_no_download(services, installe
         LLVM_CONFIG="llvm-config-22",
         CFLAGS="-O2 -D_FORTIFY_SOURCE=2",
     )
-    assert (done.status, ": 1 pass" in done.output) == (0, True), done.tail
+    assert done.status == 0, done.tail
+    assert ": 1 pass" in done.output, done.tail
     # That LLVM needs a newer glibc than the subject has, so it joins the root only now.
     on_cpu = smoke.replace("lstm", "numerics-lstm --device cpu")
     assert "which is not installed" in run(on_cpu, ROCSMITH_PREBUILT="gpu").output

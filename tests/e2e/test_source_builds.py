@@ -69,7 +69,9 @@ def test_a_recipes_test_must_succeed_and_launch(
     spec = replace(inputs.spec, recipes={**inputs.spec.recipes, "kernels": kernels})
     tests = recipe_tests(replace(inputs, spec=spec), packaged.built, gfx1102)
     (case,) = recipe_cases(inputs.services.testbeds, tests, installed, gfx1102, "cpu")
-    assert (case.workload, case.status, case.findings[0].code) == ("kernels.own", "fail", code)
+    assert case.workload == "kernels.own"
+    assert case.status == "fail"
+    assert case.findings[0].code == code
     assert said in case.findings[0].message
 
 
@@ -92,8 +94,10 @@ def test_rocrand_has_code_for_its_target_alone(services, project, gfx1102):
             )
             for target in project.targets.parse("gfx1102 gfx90a")
         )
-    assert (own.status, own.launches >= 3) == ("pass", True)
-    assert (errors(other.findings), other.launches) == ({"code-object-missing-for-target"}, 0)
+    assert own.status == "pass"
+    assert own.launches >= 3
+    assert errors(other.findings) == {"code-object-missing-for-target"}
+    assert other.launches == 0
 
 
 @pytest.mark.matrix

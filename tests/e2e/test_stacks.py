@@ -25,7 +25,8 @@ MAKE_MODEL = "/opt/rocsmith/llama/libexec/llama.cpp/make-test-model -a '^llama$'
 
 def release(out, *words, cwd=TOP):
     ran = rocsmith("release", *words, "--out", out, "--json", cwd=cwd)
-    assert (ran.status, ran.codes) == (0, []), ran.stdout[-3000:] + ran.stderr[-3000:]
+    assert ran.status == 0, ran.stdout[-3000:] + ran.stderr[-3000:]
+    assert ran.codes == [], ran.stdout[-3000:] + ran.stderr[-3000:]
     return ran.json
 
 
@@ -43,10 +44,8 @@ def test_a_served_card_needs_no_variable_and_passes_none_on(scratch, installed, 
     words = ("--gfx", gfx, "--json", "--out", scratch / "run")
     words += ("--", "sh", "-c", '"$@" && env', "sh", *gemm)
     (case,) = rocsmith("run", *debs, *words).json["cases"]
-    assert (case["status"], case["reason"]) == (
-        "pass",
-        f"The device runs as {code}, whose code serves it.",
-    )
+    assert case["status"] == "pass"
+    assert case["reason"] == f"The device runs as {code}, whose code serves it."
     assert "HSA_OVERRIDE" not in (scratch / "run" / case["log"]).read_text()
     own = f"--env=HSA_OVERRIDE_GFX_VERSION={gfx[3:5]}.{gfx[5]}.{gfx[6]}"
     assert rocsmith("run", *debs, own, *words).status == 1
@@ -93,7 +92,8 @@ def test_one_library_installs_alone_beside_the_packages_of_rocm_7_2(math, inputs
     )
     math.install([math.deb(bundle) for bundle in (own, *own.required)], scratch)
     libraries = Tree(scratch).names(LIBRARIES)
-    assert ("libhipfft.so.0" in libraries, "librocsolver.so.0" in libraries) == (True, False)
+    assert "libhipfft.so.0" in libraries
+    assert "librocsolver.so.0" not in libraries
 
 
 def test_a_library_that_no_test_launches_is_a_warning(own_project, scratch):
@@ -116,7 +116,8 @@ def test_llama_releases_and_its_image_serves_from_the_cpu(scratch, engine, gfx):
     assert archive.stat().st_size < 400e6
     script = f"{MAKE_MODEL} && llama-bench -m /tmp/llama-dense.gguf -p 32 -n 8 -r 1"
     ran = rocsmith("run", archive, "--gfx", gfx, "--json", "--", "sh", "-c", script)
-    assert (ran.status, ran.json["cases"][0]["launches"] > 500) == (0, True)
+    assert ran.status == 0
+    assert ran.json["cases"][0]["launches"] > 500
 
     body = json.dumps({"prompt": [1, 2, 3], "n_predict": 4})
     request = f"POST /completion HTTP/1.0\r\nContent-Length: {len(body)}\r\n\r\n{body}"
@@ -168,7 +169,8 @@ def test_a_release_without_a_repair_fails_with_its_finding(own_project, stack, n
         options.append("--workload=resnet-1x1")
     ran = rocsmith("release", *options, cwd=own_project)
     shutil.rmtree(own_project / "dist")
-    assert (ran.status, repair["cures"] in ran.codes) == (1, True), ran.codes
+    assert ran.status == 1, ran.codes
+    assert repair["cures"] in ran.codes, ran.codes
 
 
 def test_the_docs_take_a_python_program_to_a_trimmed_tested_image(tmp_path, scratch):
@@ -180,5 +182,6 @@ def test_the_docs_take_a_python_program_to_a_trimmed_tested_image(tmp_path, scra
     assert rocsmith("lock", "--stack=mine", cwd=tmp_path).status == 0
     report = release(scratch, "--stack=mine", "--gfx=gfx1102", "--format=oci", cwd=tmp_path)
     (case,) = (case for case in report["cases"] if case["workload"] == "serve.multiplies")
-    assert (case["status"], case["launches"] > 0) == ("pass", True)
+    assert case["status"] == "pass"
+    assert case["launches"] > 0
     assert (scratch / "serve-mine-gfx1102-trimmed.tar").is_file()

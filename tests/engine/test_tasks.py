@@ -21,7 +21,8 @@ def test_values_flow_and_a_task_that_two_need_runs_once():
     first = task("first", lambda: calls.append(1) or 2)()
     doubled, tripled = (task(f"times {n}", operator.mul)(first.output, n) for n in (2, 3))
     total = task("sum", sum)([doubled.output, 1], start=tripled.output)
-    assert (run_here([total], 2).value(total), calls) == (11, [1])
+    assert run_here([total], 2).value(total) == 11
+    assert calls == [1]
 
 
 def test_mypy_refuses_an_edge_of_the_wrong_type(tmp_path):
@@ -42,7 +43,8 @@ def test_a_failure_skips_only_what_needs_it():
     needing = task("needing", str)(failed.output)
     following = task("following", str, after=[failed])()
     outcomes = run_here([needing, following, task("other", str)()], 1)
-    assert (outcomes.values, outcomes.failures) == ({"other": ""}, {"failed": failure})
+    assert outcomes.values == {"other": ""}
+    assert outcomes.failures == {"failed": failure}
     with pytest.raises(TaskFailedError):
         outcomes.value(needing)
 

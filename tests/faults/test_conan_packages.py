@@ -68,7 +68,8 @@ def test_each_recipe_installs_under_its_own_name_with_a_binary_for_each_target(
     (client.work / "main.c").write_text("double demo(double); int main() { return demo(0) != 1; }")
     client.build("build/consumer")
     lacking = client.conan("install", "--requires=user/1.0", "-o", "*:gfx=gfx803")
-    assert (lacking.returncode, "Missing prebuilt package" in lacking.stderr) == (1, True)
+    assert lacking.returncode == 1
+    assert "Missing prebuilt package" in lacking.stderr
 
 
 def test_a_server_that_refuses_or_does_not_answer_is_named(small, remote):
@@ -77,7 +78,9 @@ def test_a_server_that_refuses_or_does_not_answer_is_named(small, remote):
         (f"http://127.0.0.1:{free_port()}", "address"),
     ):
         ran = rocsmith("publish", small.project / "dist", "--conan", url)
-        assert (ran.status, url in ran.stderr, fix in ran.stderr) == (3, True, True), ran.stderr
+        assert ran.status == 3, ran.stderr
+        assert url in ran.stderr, ran.stderr
+        assert fix in ran.stderr, ran.stderr
 
 
 @pytest.mark.matrix
@@ -104,9 +107,11 @@ def test_a_program_builds_against_our_miopen_and_passes(inputs, remote, client, 
         scratch / "out",
     )
     ran = rocsmith("run", *subject, "--json", "--", "build/consumer", cwd=client.work)
-    assert (ran.status, ran.codes) == (0, []), ran.stdout + ran.stderr
+    assert ran.status == 0, ran.stdout + ran.stderr
+    assert ran.codes == [], ran.stdout + ran.stderr
     assert ran.json["cases"][0]["compiles"] == 0
     hidden = ("--env", "MIOPEN_SYSTEM_DB_PATH=/nowhere", "--json")
     ran = rocsmith("run", *subject, *hidden, "--", "build/consumer", cwd=client.work)
-    assert (ran.status, ran.json["cases"][0]["compiles"] > 0) == (0, True), ran.stdout
+    assert ran.status == 0, ran.stdout
+    assert ran.json["cases"][0]["compiles"] > 0, ran.stdout
     assert all(library["path"].startswith(str(client.home)) for library in ran.json["libraries"])

@@ -68,7 +68,8 @@ def test_two_workers_give_the_same_bytes_though_one_is_killed(stack, cluster, re
         threading.Thread(target=kill_in_mid_task, daemon=True).start()
         options = ("--scheduler", cluster.address, "--remote", remote.url)
         ran = release(stack, own, *stack.options, *options)
-        assert (ran.status, doomed.poll()) == (0, -9), ran.stderr
+        assert ran.status == 0, ran.stderr
+        assert doomed.poll() == -9, ran.stderr
     assert sound_artifacts(own.with_suffix(".out")) == stack.artifacts
     assert not any(f"\n{step} " in ran.stderr for step in ("Build", "Precompile", "Install"))
     assert not any(map(strays, (first, second, own)))
@@ -84,7 +85,8 @@ def test_shards_merge_into_the_same_bytes(stack, new_home, scratch):
     folders, out = [scratch / shard["name"] for shard in reversed(shards)], scratch / "merged"
     there = {"cwd": scratch, "env": {"ROCSMITH_HOME": new_home("home", bare=stack.project == TOP)}}
     ran = rocsmith("merge", *folders, "--out", out, **there)
-    assert (ran.status, len(shards)) == (0, 3), ran.stderr
+    assert ran.status == 0, ran.stderr
+    assert len(shards) == 3, ran.stderr
     assert sound_artifacts(out) == stack.artifacts
     assert not any(step in ran.stderr for step in (" for gfx", "Install "))
 
@@ -92,7 +94,8 @@ def test_shards_merge_into_the_same_bytes(stack, new_home, scratch):
     with next(folders[0].glob("tests-*")).open("ab") as file:
         file.write(b"x")
     ran = rocsmith("merge", *folders, "--out", out, **there)
-    assert (ran.status, "is damaged" in ran.stderr) == (1, True)
+    assert ran.status == 1
+    assert "is damaged" in ran.stderr
     assert sound_artifacts(out / "previous") == stack.artifacts
 
 
@@ -108,13 +111,15 @@ def test_whole_releases_merge_too_unless_they_differ(small, scratch):
     assert sound_artifacts(scratch / "out") == small.artifacts
     other = part("c", "gfx1030", write_demo(scratch / "project", revision=2))
     ran = rocsmith("merge", first, other, "--out", scratch / "out")
-    assert (ran.status, "differ in their recipes" in ran.stderr) == (2, True)
+    assert ran.status == 2
+    assert "differ in their recipes" in ran.stderr
 
 
 def test_a_remote_is_a_teams_cache_and_damage_in_it_is_passed_over(small, remote, new_home):
     options = ("--gfx", "gfx1102", "--format", "deb", "--remote", remote.url)
     first = release(small, new_home("first"), *options)
-    assert (first.status, [build["cached"] for build in first.json["builds"]]) == (0, [False] * 3)
+    assert first.status == 0
+    assert [build["cached"] for build in first.json["builds"]] == [False] * 3
     stored = next(remote.folder.glob("data/rocsmith-target-builds/**/conan_export.tgz"))
     stored.write_bytes(stored.read_bytes()[:200])
     reader = release(small, new_home("reader"), *options, env={})
@@ -122,10 +127,8 @@ def test_a_remote_is_a_teams_cache_and_damage_in_it_is_passed_over(small, remote
         reader.stderr
     )
     assert {build["compiles"] for build in reader.json["builds"]} == {"no"}
-    assert (reader.json["artifacts"], "only read" in reader.stderr) == (
-        first.json["artifacts"],
-        True,
-    )
+    assert reader.json["artifacts"] == first.json["artifacts"]
+    assert "only read" in reader.stderr
 
 
 def test_a_local_hit_that_the_remote_is_known_to_have_starts_no_conan(small, remote, new_home):
@@ -148,7 +151,8 @@ def test_a_local_hit_that_the_remote_is_known_to_have_starts_no_conan(small, rem
 
 def test_a_remote_that_does_not_answer_is_the_machines_fault(small, new_home):
     ran = release(small, new_home("home"), "--remote", f"http://127.0.0.1:{free_port()}")
-    assert (ran.status, "Cannot use the Conan remote" in ran.stderr) == (3, True)
+    assert ran.status == 3
+    assert "Cannot use the Conan remote" in ran.stderr
 
 
 @pytest.mark.matrix
@@ -162,12 +166,15 @@ def test_hardware_tests_go_to_the_worker_with_the_gpu_and_never_wait_for_one(
         cluster.worker(new_home("gpu"), f"--preload={scratch}/a_gpu.py"),
     ):
         lacking = release(small, own, *small.options, "--hardware=gfx90a", *options)
-        assert (lacking.status, "No worker has a gfx90a" in lacking.stderr) == (3, True)
+        assert lacking.status == 3
+        assert "No worker has a gfx90a" in lacking.stderr
         ran = release(small, own, "--gfx=gfx1030", "--format=deb", *options)
-        assert (ran.status, "hardware gfx1030: done by gpu" in ran.stderr) == (0, True), ran.stderr
+        assert ran.status == 0, ran.stderr
+        assert "hardware gfx1030: done by gpu" in ran.stderr, ran.stderr
 
         broken = SimpleNamespace(project=write_demo(scratch / "project"))
         edit(broken.project / "recipes/user/recipe.yaml", "mkdir -p", "echo oops; exit 7; mkdir -p")
         failed = release(broken, own, "--format=deb", *options)
-    assert (failed.status, "oops" in failed.stderr) == (1, True)
+    assert failed.status == 1
+    assert "oops" in failed.stderr
     assert sound_artifacts(own.with_suffix(".out")) == []

@@ -73,7 +73,8 @@ def test_after_kill_9_a_rerun_gives_the_same_bytes(small, new_home, scratch, poi
 def test_two_releases_at_once_in_one_home(small, new_home, scratch):
     home = new_home("home")
     with releasing(small, home, scratch / "a") as one, releasing(small, home, scratch / "b") as two:
-        assert (one.wait(), two.wait()) == (0, 0)
+        assert one.wait() == 0
+        assert two.wait() == 0
     assert sound_artifacts(scratch / "a") == sound_artifacts(scratch / "b") == small.artifacts
 
 
@@ -111,7 +112,8 @@ def test_a_full_disk_is_named_and_a_rerun_recovers(small, new_home, scratch, ful
     )
     arguments = ("release", *small.options, "--out", out)
     ran = rocsmith(*arguments, cwd=small.project, env={"ROCSMITH_HOME": home}, before=before)
-    assert (ran.status, "Free some space" in ran.stderr) == (3, True), ran.stderr
+    assert ran.status == 3, ran.stderr
+    assert "Free some space" in ran.stderr, ran.stderr
     hashes = {artifact["path"]: artifact["sha256"] for artifact in small.artifacts}
     assert all(sha256(file) == hashes[file.name] for file in seen.rglob("*") if file.name in hashes)
     assert not strays(home)
@@ -129,10 +131,12 @@ def test_a_corrupt_store_entry_is_never_used(small, services, new_home, scratch)
     entry.write_bytes((mirror / package.path).read_bytes()[:-9] + b"corrupted")
     there = {"cwd": small.project, "env": {"ROCSMITH_HOME": home}}
     ran = rocsmith("release", *small.options, "--offline", "--out", scratch / "out", **there)
-    assert (ran.status, f"{package.path} is damaged in the store" in ran.stderr) == (3, True)
+    assert ran.status == 3
+    assert f"{package.path} is damaged in the store" in ran.stderr
     assert {path.name for path in (scratch / "out").iterdir()} == {OWN_LIST, *REPORTS}
     ran = rocsmith("release", *small.options, "--mirror", mirror, "--out", scratch / "out", **there)
-    assert (ran.status, sound_artifacts(scratch / "out")) == (0, small.artifacts)
+    assert ran.status == 0
+    assert sound_artifacts(scratch / "out") == small.artifacts
 
 
 def test_the_search_for_strays_finds_one(scratch):

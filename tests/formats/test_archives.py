@@ -31,7 +31,8 @@ def test_a_member_behind_an_absolute_link_stays_inside(tmp_path):
 def test_a_file_replaces_a_link_and_is_not_written_through_it(tmp_path):
     (tmp_path / "mine").write_text("kept")
     root = unpack(tmp_path, [("file", "../mine"), ("file", b"new")])
-    assert ((tmp_path / "mine").read_text(), (root / "file").read_text()) == ("kept", "new")
+    assert (tmp_path / "mine").read_text() == "kept"
+    assert (root / "file").read_text() == "new"
 
 
 def test_a_member_that_climbs_out_is_refused(tmp_path):

@@ -55,7 +55,8 @@ def run(services, inputs, installed, tmp_path_factory):
 
 
 def check_passes(case):
-    assert (case.status, case.findings) == ("pass", ()), case.reason or case.log
+    assert case.status == "pass", case.reason or case.log
+    assert case.findings == (), case.reason or case.log
     assert case.evidence == "executed"
 
 
@@ -118,7 +119,8 @@ def test_a_tile_for_32_lanes_overruns_only_in_a_wave_of_64(run):
 )
 def test_a_broken_kernel_fails_a_script_that_exits_0(run, scene, code, said, build):
     case = run(f"{scene} || true", build)
-    assert (case.status, errors(case.findings)) == ("fail", {code})
+    assert case.status == "fail"
+    assert errors(case.findings) == {code}
     assert said in case.findings[0].message
 
 
@@ -140,7 +142,9 @@ def test_a_missing_barrier_is_a_warning(run):
 @pytest.mark.parametrize(("build", "said"), [("gfx1102", "gds`"), ("gfx90a", "`s_getreg_b32 s0")])
 def test_what_is_not_modelled_is_not_run_though_the_script_exits_0(run, build, said):
     case = run("lds unmodelled || true", build)
-    assert (case.status, case.evidence, case.findings) == ("not-run", "compiled", ())
+    assert case.status == "not-run"
+    assert case.evidence == "compiled"
+    assert case.findings == ()
     assert said in case.reason
 
 
@@ -153,7 +157,8 @@ def test_a_kernel_that_never_ends_is_not_run(run):
 @pytest.mark.parametrize("scenes", ["calls flat atomics lds", "unawaited"])
 def test_the_number_of_cores_changes_nothing(run, services, scenes):
     one, many = (run(scenes, testbeds=with_jobs(services, jobs).testbeds) for jobs in (1, 7))
-    assert (one.status, one.findings) == (many.status, many.findings)
+    assert one.status == many.status
+    assert one.findings == many.findings
     assert one.status == "fail" or one.instructions == many.instructions > 0
 
 

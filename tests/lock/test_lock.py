@@ -67,7 +67,8 @@ def test_pins_move_only_with_update(lock, archive):
     lock()
     before = lock.file.read_bytes()
     archive.publish("stable", STABLE | {"libc 1.1": ""}, JUNE)
-    assert (lock().status, lock("--check").status) == (0, 0)
+    assert lock().status == 0
+    assert lock("--check").status == 0
     newer = lock("--check", "--update")
     assert newer.status == 1
     assert "root main: package libc: 1.0 -> 1.1" in newer.stdout
@@ -90,7 +91,8 @@ def test_check_says_what_drifted_and_writes_nothing(lock, own_project):
     assert f"root main: package libc: sha256 {'a' * 64} -> {sha256}" in ran.stdout
     assert "file key.asc: sha256" in ran.stdout
     assert lock.file.read_text() == good.replace(sha256, "a" * 64)
-    assert (lock().status, lock("--check").status) == (0, 0)
+    assert lock().status == 0
+    assert lock("--check").status == 0
 
 
 @pytest.mark.parametrize("forgery", ["another key", "changed text"])

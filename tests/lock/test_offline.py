@@ -32,13 +32,17 @@ def load(archive):
 
 def test_an_export_fills_an_empty_store(exported):
     ran, stored = load(exported)
-    assert (ran.status, stored, "2 files of demo" in ran.stdout) == (0, CONTENTS, True)
+    assert ran.status == 0
+    assert stored == CONTENTS
+    assert "2 files of demo" in ran.stdout
 
 
 def test_a_damaged_export_is_refused_and_its_sound_files_are_kept(exported):
     exported.write_bytes(exported.read_bytes().replace(b"oneone", b"oneon!", 1))
     ran, stored = load(exported)
-    assert (ran.status, stored, "1 damaged or missing" in ran.stderr) == (2, CONTENTS[1:], True)
+    assert ran.status == 2
+    assert stored == CONTENTS[1:]
+    assert "1 damaged or missing" in ran.stderr
 
 
 @pytest.mark.parametrize(

@@ -274,4 +274,5 @@ def test_little_is_asked_of_the_snapshot_at_once_and_the_user_hears_of_mirrors_o
         alone = replace(store, mirrors=replace(store.mirrors, mirror=None))
         alone.fetch(files[:6], INDEXES)
         alone.fetch(files[6:], INDEXES)
-    assert (max(most), ["ROCSMITH_MIRROR" in note for note in notes]) == (2, [True])
+    assert max(most) == 2
+    assert ["ROCSMITH_MIRROR" in note for note in notes] == [True]

@@ -164,7 +164,8 @@ def test_a_changelog_of_another_version_is_refused(wave, tmp_path):
     folder = shutil.copytree(wave.project, tmp_path / "project")
     edit(folder / "recipes/wave/changelog", "1.0-3", "0.9-1")
     ran = rocsmith("plan", cwd=folder)
-    assert (ran.status, "0.9-1" in ran.stderr) == (2, True)
+    assert ran.status == 2
+    assert "0.9-1" in ran.stderr
 
 
 @matrix
@@ -174,7 +175,8 @@ def test_sids_lintian_finds_no_error_and_no_override(request, services, checkers
         f"{name}_*.dsc" for name in request.getfixturevalue(stack).names
     )
     done = lint(services, checkers, request.getfixturevalue(stack).out, script, "review")
-    assert (done.status, re.findall(r"(?m)^E: .*", done.output)) == (0, []), done.tail
+    assert done.status == 0, done.tail
+    assert re.findall(r"(?m)^E: .*", done.output) == [], done.tail
 
 
 @matrix

@@ -38,14 +38,18 @@ def status(out):
 def test_a_file_of_the_users_is_never_replaced(folder, name):
     (folder / name).write_text('{"name": "mine", "artifacts": [{"path": "recipes"}]}')
     before, ran = content_digest(folder), release(folder, "--out", ".")
-    assert (ran.status, name in ran.stderr, content_digest(folder)) == (2, True, before)
+    assert ran.status == 2
+    assert name in ran.stderr
+    assert content_digest(folder) == before
 
 
 def test_an_old_pass_does_not_outlive_an_error_or_a_signal(installed, tmp_path):
     words = ("run", installed.tree.top, "--no-launch", "--out", tmp_path / "o", "--gfx")
-    assert (rocsmith(*words, "gfx1102", "--", "true").status, status(tmp_path / "o")) == (0, "pass")
+    assert rocsmith(*words, "gfx1102", "--", "true").status == 0
+    assert status(tmp_path / "o") == "pass"
     passed = shutil.copytree(tmp_path / "o", tmp_path / "passed")
-    assert (rocsmith(*words, "gfx9", "--", "true").status, status(tmp_path / "o")) == (2, "error")
+    assert rocsmith(*words, "gfx9", "--", "true").status == 2
+    assert status(tmp_path / "o") == "error"
     shutil.copytree(passed, tmp_path / "o", dirs_exist_ok=True)
     with started("-m", "rocsmith", *words, "gfx1102", "--", "sleep", "600") as child:
         until(lambda: list(tmp_path.glob("o/.rocsmith-staging/*/program-output")))
@@ -57,12 +61,11 @@ def test_an_old_pass_does_not_outlive_an_error_or_a_signal(installed, tmp_path):
 @pytest.mark.parametrize("wrong", [[], ["--out=small", "--no-proof", "--workload=gemm"]])
 def test_an_old_pass_does_not_outlive_a_mistyped_slim(installed, tmp_path, wrong):
     top, out = installed.tree.top, tmp_path / "o"
-    assert (rocsmith("audit", top, "--gfx=gfx1102", "--out", out).status, status(out)) == (
-        0,
-        "pass",
-    )
+    assert rocsmith("audit", top, "--gfx=gfx1102", "--out", out).status == 0
+    assert status(out) == "pass"
     ran = rocsmith("slim", top, "--gfx=gfx1102", "--reports", out, *wrong)
-    assert (ran.status, status(out)) == (2, "error")
+    assert ran.status == 2
+    assert status(out) == "error"
 
 
 def test_a_new_revision_replaces_the_old_one_and_verify_names_strays(folder, installed):
@@ -71,18 +74,14 @@ def test_a_new_revision_replaces_the_old_one_and_verify_names_strays(folder, ins
     old = next(dist.glob("*-1_amd64.deb")).read_bytes()
     assert rocsmith("audit", installed.tree.top, "--out", dist).status == 0
     assert release(write_demo(folder, revision=2)).status == 0
-    assert ({file.name[-12:] for file in dist.glob("*.deb")}, rocsmith("verify", dist).status) == (
-        {"-2_amd64.deb"},
-        0,
-    )
+    assert {file.name[-12:] for file in dist.glob("*.deb")} == {"-2_amd64.deb"}
+    assert rocsmith("verify", dist).status == 0
     (dist / "stray.deb").write_bytes(old)
     edit(dist / "SHA256SUMS", "  rocsmith", "0  rocsmith")
     ran = rocsmith("verify", dist)
-    assert (ran.status, "stray.deb is not in" in ran.stdout, "SHA256SUMS" in ran.stdout) == (
-        1,
-        True,
-        True,
-    )
+    assert ran.status == 1
+    assert "stray.deb is not in" in ran.stdout
+    assert "SHA256SUMS" in ran.stdout
 
 
 def test_a_failed_release_sets_the_good_one_aside(folder):
@@ -91,22 +90,23 @@ def test_a_failed_release_sets_the_good_one_aside(folder):
     good, text = {file.name for file in dist.iterdir()}, recipe.read_text()
     edit(recipe, "mkdir -p", "false; mkdir -p")
     for _ in range(2):
-        assert (release(folder).status, status(dist)) == (1, "fail")
+        assert release(folder).status == 1
+        assert status(dist) == "fail"
         assert {file.name for file in dist.iterdir()} == {"previous", OWN_LIST, *REPORTS}
-        assert (rocsmith("verify", dist).status, rocsmith("verify", dist / "previous").status) == (
-            2,
-            0,
-        )
+        assert rocsmith("verify", dist).status == 2
+        assert rocsmith("verify", dist / "previous").status == 0
     assert status(dist / "previous") == "pass"
     recipe.write_text(text)
-    assert (release(folder).status, {file.name for file in dist.iterdir()}) == (0, good)
+    assert release(folder).status == 0
+    assert {file.name for file in dist.iterdir()} == good
 
 
 def test_a_second_release_to_one_folder_is_refused(folder):
     with OutputFolder.open(folder / "dist", "the first", is_release=True):
         ran = release(folder)
         assert "the first" in (folder / "dist/summary.md").read_text()
-    assert (ran.status, "Another command is writing" in ran.stderr) == (2, True)
+    assert ran.status == 2
+    assert "Another command is writing" in ran.stderr
 
 
 def test_a_users_file_with_an_artifacts_name_stops_the_release_before_it_delivers(folder):

@@ -76,7 +76,8 @@ def test_source_and_binary_packages_agree_with_each_other(services, tmp_path, na
         (binary,) = (stanza for stanza in Deb822.iter_paragraphs(control) if "Package" in stanza)
         assert binary["Package"] not in {*debs, *binary["Conflicts"].split(", ")}
     named = set(ask(services, out, "rpm -qp --qf '%{SOURCERPM} ' *.x86_64.rpm 2>/dev/null").split())
-    assert (len(sources), len(named)) == (2, 1)
+    assert len(sources) == 2
+    assert len(named) == 1
     assert named < {path.name for path in out.glob("*.src.rpm")}
 
     trees = {
@@ -103,7 +104,8 @@ def test_vendored_libraries_are_neither_required_nor_provided(demo, services):
     for text, system in zip(
         texts, ("libc6 (>= 2.34)", "libc.so.6(GLIBC_2.34)", "glibc>=2.34"), strict=True
     ):
-        assert (system in text, "libdemo" in text) == (True, False)
+        assert system in text
+        assert "libdemo" not in text
         # Provided by the common package, and required by the three others.
         assert len(re.findall(r"rocsmith-rocm-7\.2-build-\w+", text)) == 4
 
@@ -151,7 +153,8 @@ def lint(services, checkers, out, script, root="linters"):
 )
 def test_the_linters_find_no_error(request, services, checkers, stack, script):
     done = lint(services, checkers, request.getfixturevalue(stack), script)
-    assert (done.status, re.findall(r".*\bE: .*", done.output)) == (0, []), done.tail
+    assert done.status == 0, done.tail
+    assert re.findall(r".*\bE: .*", done.output) == [], done.tail
 
 
 @matrix
@@ -159,7 +162,8 @@ def test_the_linters_do_find_what_is_not_overridden(demo, services, checkers):
     out = demo.release("plain", overrides={})
     for script in ("lintian --fail-on error *.deb", "rpmlint *.x86_64.rpm"):
         done = lint(services, checkers, out, script)
-        assert (done.status != 0, "dir-or-file-in-opt" in done.output) == (True, True)
+        assert done.status != 0
+        assert "dir-or-file-in-opt" in done.output
 
 
 @pytest.fixture

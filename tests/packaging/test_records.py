@@ -54,7 +54,9 @@ def test_verify_names_what_is_changed_or_missing(demo, tmp_path):
     missing.unlink()
     ran = rocsmith("verify", out, "--rebuild", "--json")
     found = [entry["artifact"] for entry in ran.json["differences"]]
-    assert (ran.status, found, ran.json["rebuilt"]) == (1, [changed.name, missing.name], False)
+    assert ran.status == 1
+    assert found == [changed.name, missing.name]
+    assert ran.json["rebuilt"] is False
 
     (out / "manifest.json").write_text('{"format": 2}')
     assert "Upgrade" in rocsmith("verify", out).stderr
@@ -66,7 +68,8 @@ def test_verify_names_what_is_changed_or_missing(demo, tmp_path):
 @pytest.mark.matrix
 def test_a_rebuild_gives_the_same_bytes_in_every_format(demo, tmp_path):
     ran = rocsmith("verify", demo.out, "--rebuild", "--offline", cwd=tmp_path)
-    assert (ran.status, "match a rebuild" in ran.stdout) == (0, True), ran.stdout
+    assert ran.status == 0, ran.stdout
+    assert "match a rebuild" in ran.stdout, ran.stdout
 
 
 @pytest.mark.matrix
@@ -90,5 +93,6 @@ def test_a_planted_date_fails_the_rebuild_which_names_the_file(own_project):
     named = {
         entry["artifact"]: entry["files"] for entry in ran.json["differences"] if entry["files"]
     }
-    assert (ran.status, len(named)) == (1, 2)
+    assert ran.status == 1
+    assert len(named) == 2
     assert list(named.values()) == [["/opt/rocsmith/rocm-7.2/lib/libplanted.so"]] * 2

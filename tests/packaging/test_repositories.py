@@ -41,7 +41,8 @@ def life_cycle(manager, repos, link, check):
     link(repos.after)
     manager.run(f"{manager.refresh}; {manager.upgrade}")
     second = manager.run(manager.versions)
-    assert (first.count("rocsmith-"), second.count("rocsmith-")) == (3, 3)
+    assert first.count("rocsmith-") == 3
+    assert second.count("rocsmith-") == 3
     assert not set(first.splitlines()) & set(second.splitlines())
     upgraded = manager.files()
     manager.run(f"{manager.remove} rocsmith-rocm-7.2")
@@ -98,7 +99,8 @@ def test_publishing_is_reproducible_and_never_replaces_a_version(demo, repos, tm
     assert list(differences(tmp_path / "one", tmp_path / "two")) == []
     other = demo.release("other", prefix="/opt/rocsmith/moved")
     ran = rocsmith("publish", other, "--repo", tmp_path / "one")
-    assert (ran.status, '"revision"' in ran.stderr) == (2, True)
+    assert ran.status == 2
+    assert '"revision"' in ran.stderr
     assert list(differences(tmp_path / "one", tmp_path / "two")) == []
 
     # What a signed repository has already needs no key.
@@ -109,11 +111,13 @@ def test_publishing_is_reproducible_and_never_replaces_a_version(demo, repos, tm
 
 def test_a_damaged_release_or_an_unknown_key_publishes_nothing(demo, key, tmp_path):
     ran = rocsmith("publish", demo.out, "--repo", tmp_path / "r", "--sign", "nobody", env=key.env)
-    assert (ran.status, "no secret keys" in ran.stderr) == (2, True)
+    assert ran.status == 2
+    assert "no secret keys" in ran.stderr
     out = shutil.copytree(demo.out, tmp_path / "out")
     next(out.glob("*.deb")).write_bytes(b"cut")
     ran = rocsmith("publish", out, "--repo", tmp_path / "r")
-    assert (ran.status, "is damaged" in ran.stderr) == (1, True)
+    assert ran.status == 1
+    assert "is damaged" in ran.stderr
     assert not (tmp_path / "r").exists()
 
 
@@ -168,7 +172,8 @@ def test_rocm_7_2_from_a_signed_repository_passes_the_smoke_test(
         assert {(case.status, case.compiles) for case in shipped} == {("pass", 0)}
         workloads = project.workloads(["lstm-dropout"])
         (compiled,) = smoke(services.testbeds, subject, targets[1:], workloads, kernel_db=False)
-        assert (compiled.status, compiled.compiles > 0) == ("pass", True)
+        assert compiled.status == "pass"
+        assert compiled.compiles > 0
 
     installed, upgraded = life_cycle(manager, real_repos, managed.link, check)
     assert installed == upgraded

@@ -44,7 +44,9 @@ def test_llama_bench_passes_only_where_it_has_code_and_a_device(root, tmp_path):
 
     ran = run(llama, "gfx1100,gfx1201", "--", *BENCH, cwd=tmp_path)
     sound, lacking = ran.json["cases"]
-    assert (sound["workload"], sound["status"], sound["findings"]) == ("llama-bench", "pass", [])
+    assert sound["workload"] == "llama-bench"
+    assert sound["status"] == "pass"
+    assert sound["findings"] == []
     assert sound["launches"] > 500
     assert ran.codes == ["code-object-missing-for-target"]
     assert "libggml-hip.so has code for 10 targets" in lacking["findings"][0]["message"]
@@ -56,7 +58,8 @@ def test_llama_bench_passes_only_where_it_has_code_and_a_device(root, tmp_path):
     assert triaged(lacking) == ("code-object-missing-for-target", "llama.cpp")
 
     hidden = run(llama, "gfx1100", "--env", "HIP_VISIBLE_DEVICES=-1", "--", *BENCH, cwd=tmp_path)
-    assert (hidden.codes, hidden.json["cases"][0]["exit_status"]) == (["gpu-backend-not-loaded"], 0)
+    assert hidden.codes == ["gpu-backend-not-loaded"]
+    assert hidden.json["cases"][0]["exit_status"] == 0
 
     assert triaged(hidden.json["cases"][0]) == ("gpu-backend-not-loaded", "llama.cpp")
 
@@ -78,15 +81,18 @@ def test_migraphx_convolves_and_its_skipped_pooling_fails(root, project, scratch
         return run(scratch, "gfx1100", *options, *command, cwd=tmp_path)
 
     plain, pooled = drive(pooled=False), drive(pooled=True)
-    assert (plain.status, [workload["op"] for workload in plain.json["workloads"]]) == (0, ["conv"])
-    assert (pooled.status, pooled.json["cases"][0]["exit_status"]) == (1, 0)
+    assert plain.status == 0
+    assert [workload["op"] for workload in plain.json["workloads"]] == ["conv"]
+    assert pooled.status == 1
+    assert pooled.json["cases"][0]["exit_status"] == 0
     assert pooled.codes[0] != "crashed"
 
     # Pooling is OpenCL, which this MIOpen compiles with a clang at its old build path.
     for path, points_to in cures.links.items():
         own(Subject("", Tree(scratch)), path).symlink_to(points_to)
     (cured,) = drive(pooled=True).json["cases"]
-    assert (cured["status"], cured["kernels"][-1]["name"]) == ("pass", "mloPoolingG")
+    assert cured["status"] == "pass"
+    assert cured["kernels"][-1]["name"] == "mloPoolingG"
 
 
 def test_miopen_driver_verifies_on_the_cpu_and_sees_a_planted_fault(root, scratch, tmp_path):
@@ -98,11 +104,15 @@ def test_miopen_driver_verifies_on_the_cpu_and_sees_a_planted_fault(root, scratc
         return case["status"], case["evidence"], (tmp_path / "out" / case["log"]).read_text()
 
     status, evidence, log = verify(root("miopen-tests"))
-    assert (status, evidence, log.count("Verifies OK on CPU reference")) == ("pass", "executed", 3)
+    assert status == "pass"
+    assert evidence == "executed"
+    assert log.count("Verifies OK on CPU reference") == 3
 
     # Where no kernel computes, the driver's complaint is no finding.
     status, evidence, log = verify(root("miopen-tests"), "virtual")
-    assert (status, evidence, "FAILED" in log) == ("pass", "compiled", True)
+    assert status == "pass"
+    assert evidence == "compiled"
+    assert "FAILED" in log
 
     # The kernels' sources are text in the library.
     lay(root("miopen-tests"), scratch)
@@ -112,7 +122,9 @@ def test_miopen_driver_verifies_on_the_cpu_and_sees_a_planted_fault(root, scratc
     assert planted != sound
     library.write_bytes(planted)
     status, evidence, log = verify(scratch)
-    assert (status, evidence, "FAILED" in log) == ("fail", "executed", True)
+    assert status == "fail"
+    assert evidence == "executed"
+    assert "FAILED" in log
 
 
 def test_hipfft_compiles_its_kernels_and_launches_them(root, tmp_path):
@@ -120,4 +132,6 @@ def test_hipfft_compiles_its_kernels_and_launches_them(root, tmp_path):
     script = "hipcc --offload-arch=gfx1100 fft.cpp -lhipfft -o fft && ./fft"
     ran = run(root("hipfft"), "gfx1100", "--", "sh", "-c", script, cwd=tmp_path)
     (case,) = ran.json["cases"]
-    assert (case["status"], case["launches"] > 0, case["compiles"] > 0) == ("pass", True, True)
+    assert case["status"] == "pass"
+    assert case["launches"] > 0
+    assert case["compiles"] > 0

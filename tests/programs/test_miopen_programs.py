@@ -34,7 +34,8 @@ def test_no_fusion_plan_asks_for_a_source_that_debian_removed(
     bed = services.testbeds.virtual(installed, project.targets.named(gfx))
     case = run_program(bed, Program(("sh", "-ec", EVERY_FUSION), launches=False, folder=folder))
     assert "Failed to load kernel source" not in case.log
-    assert (case.exit_status, case.log.count("miopenStatus")) == (0, 8), case.log
+    assert case.exit_status == 0, case.log
+    assert case.log.count("miopenStatus") == 8, case.log
 
 
 def test_without_its_switch_the_fused_winograd_solver_is_found_out(
@@ -56,10 +57,8 @@ def test_after_precompiling_a_command_it_compiles_nothing(project, breakable, tm
     assert [compiled["by"] for compiled in before["compiled"]] == ["libMIOpen.so.1.0"]
 
     made = rocsmith("precompile", *subject, "--out", tmp_path, *command)
-    assert (made.status, [artifact["path"] for artifact in made.json["artifacts"]]) == (
-        0,
-        ["gfx90a.kdb"],
-    )
+    assert made.status == 0
+    assert [artifact["path"] for artifact in made.json["artifacts"]] == ["gfx90a.kdb"]
     table = project.targets.by_elf_machine
     (code,) = kdb.read(tmp_path / "gfx90a.kdb").code_objects
     assert str(code_objects.of_elf(code, table)) == "gfx90a:xnack-"
@@ -69,7 +68,8 @@ def test_after_precompiling_a_command_it_compiles_nothing(project, breakable, tm
     )
     for gfx in ("gfx90a", "gfx90a:sramecc-"):
         ran = rocsmith("run", breakable.tree.top, "--gfx", gfx, "--json", *command)
-        assert (ran.status, ran.json["cases"][0]["compiles"]) == (0, 0)
+        assert ran.status == 0
+        assert ran.json["cases"][0]["compiles"] == 0
         assert [(workload["op"], workload["input"]) for workload in ran.json["workloads"]] == [
             ("pooling", [1, 3, 9, 9])
         ]

@@ -49,21 +49,25 @@ def run(services, project, installed, scenes, tmp_path_factory):
 @pytest.mark.parametrize("gfx", ["gfx1102", "gfx90a"])
 def test_a_sound_program_passes_and_every_launch_is_counted(run, command, launches, gfx):
     case = run("sh", "-ec", command, gfx=gfx)
-    assert (case.status, case.findings, case.launches) == ("pass", (), launches), case.log
+    assert case.status == "pass", case.log
+    assert case.findings == (), case.log
+    assert case.launches == launches, case.log
     assert [(use.name, use.how) for use in case.kernels] == [("mark", "launched")]
 
 
 def test_the_runtimes_crash_over_missing_code_is_explained_with_the_file(run):
     case = run("./scenes", "launch", gfx="gfx1201")
     (found,) = case.findings
-    assert (found.code, case.exit_status) == ("code-object-missing-for-target", 139)
+    assert found.code == "code-object-missing-for-target"
+    assert case.exit_status == 139
     assert "/libscenes.so has code for 2 targets, but not for gfx1201" in found.message
 
 
 def test_an_override_makes_another_targets_code_run(run, installed):
     subject = replace(installed, environment={"HSA_OVERRIDE_GFX_VERSION": "11.0.2"})
     case = run("./scenes", "launch", gfx="Radeon 780M", subject=subject)
-    assert (case.status, "runs as gfx1102" in case.reason) == ("pass", True)
+    assert case.status == "pass"
+    assert "runs as gfx1102" in case.reason
     subject = replace(installed, environment={"HSA_OVERRIDE_GFX_VERSION": "gfx1102"})
     case = run("./scenes", "launch", gfx="Radeon 780M", subject=subject)
     assert case.findings[0].code == "gfx-override-invalid"
@@ -78,7 +82,8 @@ def test_a_program_that_launches_nothing_fails_unless_none_is_expected(run):
 def test_a_failed_compile_in_the_output_fails_a_program_that_exits_0(run):
     said = "MIOpen(HIP): Error [BuildHip] Code object build failed. Source: a.cpp"
     case = run("sh", "-c", f"./scenes launch; echo '{said}'")
-    assert (case.exit_status, errors(case.findings)) == (0, {"jit-failed"})
+    assert case.exit_status == 0
+    assert errors(case.findings) == {"jit-failed"}
 
 
 def test_a_host_pointer_is_a_fault_unless_xnack_is_on(run):
@@ -101,7 +106,9 @@ def test_waiting_for_a_result_times_out_with_a_hint(run):
 )
 def test_what_is_not_modelled_is_not_run_even_if_the_script_hides_the_status(run, scene, reason):
     case = run("sh", "-c", f"./scenes {scene} || true")
-    assert (case.status, case.findings, reason in case.reason) == ("not-run", (), True), case.log
+    assert case.status == "not-run", case.log
+    assert case.findings == (), case.log
+    assert reason in case.reason, case.log
 
 
 def with_other_copy_arguments(subject):
@@ -117,7 +124,8 @@ def test_a_runtime_with_other_copy_arguments_gets_no_verdict(breakable, scenes):
     with_other_copy_arguments(breakable)
     for command in (["smoke"], ["run", "--", "./scenes", "launch"]):
         ran = rocsmith(command[0], breakable.tree.top, "--json", *command[1:], cwd=scenes)
-        assert (ran.status, ran.json["status"]) == (3, "error")
+        assert ran.status == 3
+        assert ran.json["status"] == "error"
         assert "self-test" in ran.stderr
 
 
@@ -150,7 +158,8 @@ def test_a_subject_needs_no_miopen(run, breakable):
 )
 def test_on_the_cpu_a_program_really_checks_its_results(run, statement, status, codes):
     case = run("./scenes", "compute", statement, device="cpu")
-    assert (case.status, errors(case.findings)) == (status, codes), case.reason
+    assert case.status == status, case.reason
+    assert errors(case.findings) == codes, case.reason
     assert case.evidence == ("compiled" if status == "not-run" else "executed")
     assert [(compiled.by, compiled.source) for compiled in case.compiled] == [
         ("libscenes.so", "own.hip")
@@ -159,7 +168,8 @@ def test_on_the_cpu_a_program_really_checks_its_results(run, statement, status, 
 
 def test_a_kernel_that_was_compiled_beforehand_computes_on_the_cpu(run):
     case = run("./scenes", "wait_for_result", device="cpu")
-    assert (case.status, case.evidence) == ("pass", "executed")
+    assert case.status == "pass"
+    assert case.evidence == "executed"
     assert [(use.name, use.how) for use in case.kernels] == [("mark", "executed")]
 
 
@@ -199,14 +209,16 @@ def test_the_command_line_keeps_only_what_goes_to_rocsmith_out(installed, scenes
     options = ("--gfx", "gfx1102,gfx1030", "--env", "WORD=$(x) --", "--out", out)
     ran = rocsmith("run", installed.tree.top, *options, "--", "sh", "-c", script, cwd=here)
     report = json.loads((out / "report.json").read_text())
-    assert (ran.status, [case["status"] for case in report["cases"]]) == (1, ["pass", "fail"])
+    assert ran.status == 1
+    assert [case["status"] for case in report["cases"]] == ["pass", "fail"]
     assert sorted(path.name for path in here.iterdir()) == ["libscenes.so", "notes", "scenes"]
     assert (here / "notes").read_text() == "mine\n"
     assert (out / "program-output/gfx1102/notes").read_text() == "mine\n$(x) --\n"
     checked = {
         library["library"].partition(".")[0]: library["checked"] for library in report["libraries"]
     }
-    assert (checked["libscenes"], checked["libamdhip64"]) == ("launched", "loaded")
+    assert checked["libscenes"] == "launched"
+    assert checked["libamdhip64"] == "loaded"
     assert "Evidence: executed" in ran.stdout
 
 
@@ -215,7 +227,8 @@ def test_the_command_line_keeps_only_what_goes_to_rocsmith_out(installed, scenes
 )
 def test_a_command_that_cannot_start_is_bad_usage(installed, after, said):
     ran = rocsmith("run", installed.tree.top, *after)
-    assert (ran.status, said in ran.stderr) == (2, True)
+    assert ran.status == 2
+    assert said in ran.stderr
 
 
 def test_without_overlays_the_working_folder_is_a_copy_with_large_files_linked(
@@ -241,5 +254,6 @@ def test_a_long_output_is_cut_but_keeps_its_faults_and_workloads():
         output.write(piece)
     kept = output.getvalue()
     assert len(kept) < 11 << 20
-    assert (kept.startswith(b"first\n"), kept.endswith(b"last\n")) == (True, True)
+    assert kept.startswith(b"first\n")
+    assert kept.endswith(b"last\n")
     assert all(line in kept for line in (middle[0], b"MIOpenDriver conv -n 7", *middle[2:]))

@@ -105,7 +105,8 @@ def test_the_summary_spells_out_control_characters(written):
 
 def test_the_examples_fit_their_schemas_with_the_plan_added(tmp_path):
     shards = rocsmith("plan", "--gfx", "gfx90a,gfx90a:xnack+,gfx1102", "--matrix", "gitlab").stdout
-    assert (shards.count("SHARD_NAME"), "SHARD_GFX: gfx90a,gfx90a:xnack+" in shards) == (2, True)
+    assert shards.count("SHARD_NAME") == 2
+    assert "SHARD_GFX: gfx90a,gfx90a:xnack+" in shards
     child, broken = tmp_path / "child.yaml", tmp_path / "broken.yaml"
     child.write_text((TOP / "examples/gitlab-shards.yaml").read_text() + shards)
     broken.write_text(child.read_text().replace("parallel:", "parallels:"))
@@ -201,4 +202,5 @@ def test_hundreds_of_passes_are_one_row_and_a_failure_keeps_its_own(project, cap
     terminal.result(result(project, "gfx90a", statuses, version="1.0", size=1))
     shown = capsys.readouterr().out
     assert re.search(r"gfx90a +compiled +300", shown)
-    assert ("odd-one" in shown, "w17" in shown) == (True, False)
+    assert "odd-one" in shown
+    assert "w17" not in shown

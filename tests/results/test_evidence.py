@@ -47,7 +47,8 @@ def test_a_kernel_that_leaves_its_buffer_fails(run):
 
 def test_a_program_over_the_budget_starts_again_and_says_so(run, tmp_path):
     case = run('echo started >>"$ROCSMITH_OUT/starts"; ./features long', tmp_path)
-    assert (case.status, case.evidence) == ("pass", "compiled")
+    assert case.status == "pass"
+    assert case.evidence == "compiled"
     assert "more instructions than are executed by default" in case.reason
     assert (tmp_path / "starts").read_text() == "started\n"
 
@@ -62,7 +63,8 @@ def test_the_budget_is_that_of_all_a_programs_processes(run):
 @pytest.mark.parametrize("first", ["long", "unmodelled"])
 def test_a_failure_that_uncomputed_results_explain_is_not_run(run, first):
     case = run(f"./features {first} calls")
-    assert (case.status, errors(case.findings)) == ("not-run", set())
+    assert case.status == "not-run"
+    assert errors(case.findings) == set()
     assert "Use --device cpu." in case.reason
 
 
@@ -87,9 +89,11 @@ def test_a_program_that_launches_nothing_claims_no_evidence(api, installed, prog
 def test_with_no_option_smoke_computes_what_is_small(api, installed):
     workloads = ["gemm", "lstm-dropout"]
     small, other = api.smoke(installed.tree.top, gfx="gfx1102", workloads=workloads).cases
-    assert (small.status, small.evidence) == ("pass", "executed")
+    assert small.status == "pass"
+    assert small.evidence == "executed"
     assert small.comparisons
-    assert (other.status, other.evidence) == ("pass", "compiled")
+    assert other.status == "pass"
+    assert other.evidence == "compiled"
     assert "only launched" in other.reason
 
 

@@ -32,7 +32,8 @@ def test_a_wheel_gets_a_right_record_and_keeps_its_modes(built, slim, scratch):
     with zipfile.ZipFile(scratch / "out" / WHEEL) as wheel:
         WheelFile(wheel).validate_record()
         script = wheel.getinfo("demo-1.0.data/scripts/pie")
-        assert (len(wheel.namelist()), script.external_attr >> 16 & 0o777) == (6, 0o755)
+        assert len(wheel.namelist()) == 6
+        assert script.external_attr >> 16 & 0o777 == 0o755
         assert script.file_size < (built / "bin/pie").stat().st_size
 
 
@@ -63,7 +64,8 @@ def test_no_layer_has_the_removed_bytes_and_the_rest_stays(layers, slim, scratch
     assert sha256(scratch / "out") == sha256(scratch / "again")
 
     (_, old_config, old), (tags, config, new) = (read_image(scratch / n) for n in ("in.tar", "out"))
-    assert (tags, config | {"rootfs": 0}) == (["demo:1"], old_config | {"rootfs": 0})
+    assert tags == ["demo:1"]
+    assert config | {"rootfs": 0} == old_config | {"rootfs": 0}
     assert [a == b for a, b in zip(old, new, strict=True)] == [True, False, True, False]
     assert new[1][:2] == old[1][:2]  # The same compression, or the same start of a name.
     plain = [decompressed(io.BytesIO(blob)).read() for blob in new]
@@ -78,7 +80,8 @@ def test_no_layer_has_the_removed_bytes_and_the_rest_stays(layers, slim, scratch
             for member in tar
         }
     files = dict.fromkeys(("lib/second", "k/gfx1102.co", "k/own.co"), tarfile.REGTYPE)
-    assert (kinds, facts) == (files | {"lib/third": "lib/second"}, {(7, 8, 0o4750, "\udcff")})
+    assert kinds == files | {"lib/third": "lib/second"}
+    assert facts == {(7, 8, 0o4750, "\udcff")}
 
 
 def test_the_tar_of_a_root_stays_one(layers, slim, scratch):

@@ -33,7 +33,8 @@ def fat(folder):
 def test_every_way_of_linking_shrinks_and_launches_the_same_code(app, slim, scratch):
     before = content_digest(app)
     result = slim(app, *EVERY_PROGRAM)
-    assert (result.status, result.slimmed.kept) == ("pass", ())
+    assert result.status == "pass"
+    assert result.slimmed.kept == ()
     assert [case.launches for case in result.cases if case.is_program] == [14]
     assert content_digest(app) == before
     assert len(fat(scratch / "out")) == 7
@@ -70,7 +71,8 @@ def test_strip_gdb_and_patchelf_take_the_result(app, slim, scratch, services, ch
     assert tools.run(["sh", "-ec", script], cwd="/job").check("Stripping") == ""
     command = ("sh", "-ec", "for program in out/bin/*; do $program; done")
     ran = Rocsmith().run(installed.tree.top, command, gfx="gfx1102", cwd=scratch)
-    assert (ran.status, ran.cases[0].launches) == ("pass", 14)
+    assert ran.status == "pass"
+    assert ran.cases[0].launches == 14
 
 
 def test_several_targets_and_slimming_twice(app, slim, scratch, project):
@@ -87,12 +89,14 @@ def test_several_targets_and_slimming_twice(app, slim, scratch, project):
     targets, processors = [project.targets.named("gfx90a")], project.targets.by_elf_machine
     for path in fat(app):
         kept = digests(scratch / "out" / path.relative_to(app), targets, processors)
-        assert (len(kept), kept) == (4, digests(path, targets, processors))
+        assert len(kept) == 4
+        assert kept == digests(path, targets, processors)
 
 
 def test_a_target_that_is_lacking_is_refused_with_the_libraries(app, scratch):
     ran = rocsmith("slim", app, "--gfx", "gfx1102,gfx942", "--out", scratch / "out")
-    assert (ran.status, (scratch / "out").exists()) == (2, False)
+    assert ran.status == 2
+    assert not (scratch / "out").exists()
     assert "no code for gfx942 in" in ran.stderr
     assert all(name in ran.stderr for name in ("libbfd.so", "liblld.so", "gfx90a"))
 
@@ -180,7 +184,8 @@ def test_a_zlib_bundle_keeps_its_version_and_its_spirv(app, built, slim, scratch
         found = {
             entry.name: b"".join(data) for entry, data in bundle.contents(list(bundle.entries))
         }
-    assert (bundle.compression, found) == (way, dict(zip(names[1:], bodies[1:], strict=True)))
+    assert bundle.compression == way
+    assert found == dict(zip(names[1:], bodies[1:], strict=True))
 
 
 def test_modes_times_links_and_attributes_stay(app, slim, scratch):
@@ -223,8 +228,10 @@ def test_the_proof_catches_a_needed_file_that_is_dropped(installed, scratch, mon
     result = Rocsmith().slim(
         installed.tree.top, gfx="gfx1102", out=scratch / "out", workloads=["lstm"]
     )
-    assert (result.status, errors(result.findings)) == ("fail", {"slim-changed-behaviour"})
-    assert (result.slimmed.out, (scratch / "out").exists()) == (None, False)
+    assert result.status == "fail"
+    assert errors(result.findings) == {"slim-changed-behaviour"}
+    assert result.slimmed.out is None
+    assert not (scratch / "out").exists()
 
 
 def test_the_proof_catches_other_kernels_by_a_relative_path(app, slim, scratch, monkeypatch):
@@ -246,7 +253,8 @@ def test_the_proof_catches_bundles_that_change_places(app, slim, monkeypatch):
 
 def test_a_command_that_fails_in_the_original_proves_nothing(app, slim, scratch):
     result = slim(app, "false")
-    assert (result.status, (scratch / "out").exists()) == ("fail", False)
+    assert result.status == "fail"
+    assert not (scratch / "out").exists()
     assert "slim-unproven" in errors(result.findings)
 
 
@@ -298,4 +306,5 @@ def test_a_full_disk_leaves_no_output(app, scratch):
         text=True,
         check=True,
     )
-    assert (done.stdout, "No space left" in done.stderr) == ("3\n", True)
+    assert done.stdout == "3\n"
+    assert "No space left" in done.stderr

@@ -42,7 +42,8 @@ def llama(services, scratch):
 def slimmed(subject, scratch):
     words = ("--gfx=gfx1100", "--out", scratch / "out", "--json", "--", *BENCH)
     report = rocsmith("slim", subject, *words, cwd=scratch / "work").json
-    assert (report["status"], report["slimmed"]["kept"]) == ("pass", [])
+    assert report["status"] == "pass"
+    assert report["slimmed"]["kept"] == []
     assert report["sizes"]["after"] <= report["sizes"]["before"] / 4
     words = ("--gfx=gfx1100,gfx1030", "--json", "--", *BENCH)
     ran = rocsmith("run", scratch / "out", *words, cwd=scratch / "work")
@@ -77,7 +78,8 @@ def test_the_llama_image_runs_in_docker(llama, scratch, services, project, engin
             )
             for name in ("gfx1100", "gfx1030")
         )
-    assert (own.finished.status, other.finished.status != 0) == (0, True)
+    assert own.finished.status == 0
+    assert other.finished.status != 0
     assert own.trace.launches == {
         kernel["name"]: kernel["launches"] for kernel in proved["kernels"]
     }

@@ -26,16 +26,20 @@ def test_in_its_bases_prefix_a_stack_keeps_that_ones_packages(own_project, proje
     )
     assert mine.release.name == "rocm-7.2"
     assert {*mine.packages[""]} == {*base.recipes}
-    assert (mine.packages["mine"], mine.packages["fft"]) == (["hiprand"], ["hipfft"])
+    assert mine.packages["mine"] == ["hiprand"]
+    assert mine.packages["fft"] == ["hipfft"]
     assert {"hiprand", "miopen"} < {*mine.stack.suites["experimental"].only_sources}
     assert mine.stack.suites["experimental"].accept_expired
-    assert (list(mine.images), mine.served) == (["runtime"], base.served)
+    assert list(mine.images) == ["runtime"]
+    assert mine.served == base.served
 
 
 def test_in_a_prefix_of_its_own_it_has_only_its_own_recipes(project):
     llama = project.stack("llama")
-    assert (llama.release.name, list(llama.packages)) == (None, [""])
-    assert ("rocblas" in llama.recipes, "miopen" in llama.recipes) == (True, False)
+    assert llama.release.name is None
+    assert list(llama.packages) == [""]
+    assert "rocblas" in llama.recipes
+    assert "miopen" not in llama.recipes
 
 
 @pytest.mark.parametrize(
@@ -81,8 +85,10 @@ def test_a_card_runs_only_the_code_of_its_own_family(project):
 
 def test_targets_says_which_stacks_have_each_card():
     stacks = Rocsmith().stacks_for("RX 6700 XT,gfx1100,gfx1150")
-    assert (stacks["gfx1031"]["llama"], stacks["gfx1100"]["migraphx"]) == ("gfx1030", "gfx1100")
-    assert ("migraphx" in stacks["gfx1031"], stacks["gfx1150"]) == (False, {})
+    assert stacks["gfx1031"]["llama"] == "gfx1030"
+    assert stacks["gfx1100"]["migraphx"] == "gfx1100"
+    assert "migraphx" not in stacks["gfx1031"]
+    assert stacks["gfx1150"] == {}
 
 
 @pytest.mark.parametrize(

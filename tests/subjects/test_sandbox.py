@@ -54,7 +54,8 @@ def test_the_tree_cannot_be_written_to(sandbox):
 
 def test_a_command_that_hangs_is_stopped_with_its_children(sandbox):
     done = sandbox.run(["sh", "-c", "echo started; sleep 600 & sleep 600"], timeout=2)
-    assert (done.status, done.output) == (None, "started\n")
+    assert done.status is None
+    assert done.output == "started\n"
 
 
 def test_the_base_root_is_configured(sandbox):

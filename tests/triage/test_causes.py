@@ -95,7 +95,8 @@ def cause_of(found):
 @pytest.mark.parametrize(("code", "text"), pairs_in(OWN))
 def test_a_wording_gives_its_cause_and_never_speaks_of_miopen(read, code, text):
     found = read(text)
-    assert (cause_of(found), found.advice) == (code, None)
+    assert cause_of(found) == code
+    assert found.advice is None
     assert not any("miopen" in f"{seen.message} {seen.fix}".lower() for seen in found.findings)
 
 
@@ -150,7 +151,8 @@ def test_an_nvidia_card_in_the_prose_does_not_hide_hips_error(read):
 )
 def test_noise_and_bare_symptoms_are_no_cause(read, text):
     found = read(RADEON + text)
-    assert (found.cause, "MIOPEN" in found.advice) == (None, False)
+    assert found.cause is None
+    assert "MIOPEN" not in found.advice
 
 
 def test_the_logs_to_ask_for_are_those_of_its_components(read):
@@ -171,14 +173,16 @@ def test_the_logs_to_ask_for_are_those_of_its_components(read):
 def test_the_advice_has_the_exact_override_or_says_that_there_is_none(read, gfx, override):
     cause = read(f"rocBLAS error: Cannot read /TensileLibrary.dat: x for GPU arch : {gfx}").cause
     builder, user = cause.fix.splitlines()
-    assert (cause.component, f"build rocBLAS for {gfx}" in builder) == ("rocBLAS", True)
+    assert cause.component == "rocBLAS"
+    assert f"build rocBLAS for {gfx}" in builder
     assert re.findall(r"HSA_OVERRIDE_GFX_VERSION=(\S+)", user) == ([override] if override else [])
     assert ("no other target's code" in user) == (override is None)
 
 
 def test_the_advice_fits_the_application(read):
     cause = read("ggml_cuda_init: found 1 ROCm devices\nROCm error: out of memory").cause
-    assert (cause.component, "--ctx-size" in cause.fix) == ("llama.cpp", True)
+    assert cause.component == "llama.cpp"
+    assert "--ctx-size" in cause.fix
 
 
 def test_a_failed_compile_quotes_its_first_real_error(read):
@@ -189,7 +193,9 @@ def test_a_failed_compile_quotes_its_first_real_error(read):
         "k.cpp:5:9: error: use of undeclared identifier 'b'\n"
         "2 errors generated when compiling for gfx90a.\n"
     )
-    assert (found.cause.code, found.cause.line, found.cause.text[-3:]) == ("jit-failed", 3, "'a'")
+    assert found.cause.code == "jit-failed"
+    assert found.cause.line == 3
+    assert found.cause.text[-3:] == "'a'"
 
 
 def test_the_tables_agree_and_every_logged_finding_speaks_to_both_readers():

@@ -30,7 +30,8 @@ SIZES = {"op": "gemm", "m": 8, "n": 6, "k": 4}
 def test_a_command_is_one_exact_workload(read, text, keys):
     found = read(text)
     (workload,) = (named.model_dump(mode="json") for named in found.workloads)
-    assert ({key: workload[key] for key in keys}, found.notes) == (keys, ())
+    assert {key: workload[key] for key in keys} == keys
+    assert found.notes == ()
 
 
 @pytest.mark.parametrize(
@@ -74,7 +75,8 @@ def test_what_a_replay_leaves_out_is_noted(read, text, lost):
 )
 def test_a_command_that_is_no_workload_is_named_and_not_guessed(read, line, reason):
     found = read(line)
-    assert (found.workloads, reason in found.notes[0]) == ((), True)
+    assert found.workloads == ()
+    assert reason in found.notes[0]
 
 
 def test_prose_is_no_workload(read):
@@ -82,4 +84,5 @@ def test_prose_is_no_workload(read):
         "Could you run MIOpenDriver conv with the same sizes? MIOpenDriver is in bin.\n"
         "rocblas-bench --version works, and so do zpool -a 1 -b 2 -c 3 and conv -n 1."
     )
-    assert (found.workloads, found.notes) == ((), ())
+    assert found.workloads == ()
+    assert found.notes == ()

@@ -65,10 +65,16 @@ def test_every_kind_of_paste_reads_the_same(read, paste):
         ("system-db-missing", "warning", 1),
         ("harmless-message", "note", 2),
     ]
-    assert (found.target, found.notes, found.advice) == ("gfx1101", (), None)
+    assert found.target == "gfx1101"
+    assert found.notes == ()
+    assert found.advice is None
     first, second, third = found.workloads
-    assert (first.output, second.filter, third.batch) == ((2, 4, 20, 28), (7, 5, 3, 3), 5)
-    assert (found.running, second.passes, second.dtype) == (second, ("backward-weights",), "fp16")
+    assert first.output == (2, 4, 20, 28)
+    assert second.filter == (7, 5, 3, 3)
+    assert third.batch == 5
+    assert found.running == second
+    assert second.passes == ("backward-weights",)
+    assert second.dtype == "fp16"
 
 
 @pytest.mark.parametrize("filler", ["padding\n", "padding "])
@@ -76,7 +82,8 @@ def test_every_kind_of_paste_reads_the_same(read, paste):
 def test_nothing_is_lost_where_a_large_log_is_cut(read, filler, before_the_cut):
     count = (pasted._BLOCK - pasted._MARGIN - before_the_cut) // len(filler)
     found, plain = read(filler * count + LOG + filler * 200_000), read(LOG)
-    assert (found.workloads, found.running) == (plain.workloads, plain.running)
+    assert found.workloads == plain.workloads
+    assert found.running == plain.running
     assert found.findings[0].line == 8 + count * filler.count("\n")
 
 
@@ -142,7 +149,8 @@ def test_mixed_releases_are_flagged_and_one_release_is_not(read, listed):
     mixed, sound = read(listed.format("5.7.1")), read(listed.format("6.2.1"))
     assert [logged.release for logged in mixed.versions] == ["6.2", "5.7"]
     assert [seen.code for seen in mixed.findings] == ["mixed-rocm-versions"]
-    assert (sound.findings, len(sound.versions)) == ((), 2)
+    assert sound.findings == ()
+    assert len(sound.versions) == 2
 
 
 @pytest.mark.parametrize(
@@ -158,13 +166,15 @@ def test_mixed_releases_are_flagged_and_one_release_is_not(read, listed):
 def test_any_file_that_can_be_read_gets_an_answer_and_exit_0(tmp_path, content, said):
     (tmp_path / "log").write_bytes(content)
     ran = rocsmith("triage", "log", cwd=tmp_path)
-    assert (ran.status, said in ran.stdout) == (0, True)
+    assert ran.status == 0
+    assert said in ran.stdout
     assert [path.name for path in tmp_path.iterdir()] == ["log"]
 
 
 def test_a_file_that_cannot_be_read_exits_2(tmp_path):
     ran = rocsmith("triage", tmp_path)
-    assert (ran.status, "Is a directory" in ran.stderr) == (2, True)
+    assert ran.status == 2
+    assert "Is a directory" in ran.stderr
 
 
 def test_a_log_serves_as_a_workload_file(project, tmp_path, read):

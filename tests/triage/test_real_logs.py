@@ -94,14 +94,16 @@ def round_trip(services, project, subject, workload):
     (case,) = smoke(services.testbeds, subject, [project.targets.named("gfx1102")], [workload])
     forms = {"conv": FORMS, "lstm": ["all", "driver", "trace"]}.get(workload.op, ["all", "driver"])
     whole = triage(io.BytesIO(case.log.encode()), project.targets)
-    assert (whole.target, whole.cause if case.status == "pass" else None) == ("gfx1102", None)
+    assert whole.target == "gfx1102"
+    assert (whole.cause if case.status == "pass" else None) is None
     for form in forms:
         log = "\n".join(filter(FORMS[form], case.log.splitlines()))
         (found,) = triage(io.BytesIO(log.encode()), project.targets).workloads
         sent, got = (side.model_dump(exclude={"name", "find"}) for side in (workload, found))
         # A key has the plain convolution that a transposed one is computed as.
         if form == "keys" and workload.transposed:
-            assert (got["input"], got["filter"]) == (sent["output"], sent["filter"])
+            assert got["input"] == sent["output"]
+            assert got["filter"] == sent["filter"]
         else:
             assert got == sent, form
 
@@ -182,7 +184,8 @@ def test_a_real_failure_without_miopen_is_named_and_miopen_is_not(
     )
     found = read(done.output)
     assert found.cause, done.output
-    assert (found.cause.code, found.cause.component) == (code, component)
+    assert found.cause.code == code
+    assert found.cause.component == component
     assert "miopen" not in f"{found.cause.message} {found.cause.fix}".lower()
 
 
@@ -191,12 +194,11 @@ def test_a_reproduction_replays_a_gemm_and_says_where_it_differs(installed, engi
     words = ("--repro", scratch / "repro", "--base", installed.tree.top, "--gfx=gfx1102")
     ran = rocsmith("triage", scratch / "log", *words, "--json")
     inexact, library = ran.json["notes"]
-    assert ("activation_type relu" in inexact, "runs through rocBLAS" in library) == (True, True)
+    assert "activation_type relu" in inexact
+    assert "runs through rocBLAS" in library
     done = replayed(engine, scratch / "repro", environment={"ROCBLAS_LAYER": "2"})
-    assert (done.status, [(w.m, w.n, w.k) for w in read(done.output).workloads]) == (
-        0,
-        [(64, 32, 16)],
-    )
+    assert done.status == 0
+    assert [(w.m, w.n, w.k) for w in read(done.output).workloads] == [(64, 32, 16)]
 
 
 def replayed(engine, folder, **options):
@@ -223,7 +225,8 @@ def test_a_broken_roots_log_gives_its_cause(
         services.testbeds, subject, [gfx1102], [sent], kernel_db=code.startswith("tensile")
     )
     found = triage(io.BytesIO(case.log.encode()), project.targets)
-    assert (found.cause.code, found.target) == (code, "gfx1102")
+    assert found.cause.code == code
+    assert found.target == "gfx1102"
     # Dropout's states are made before MIOpen logs any workload.
     assert found.running is None if sent.dropout else found.running.hidden == sent.hidden
 
@@ -238,17 +241,17 @@ def test_a_reproduction_fails_on_debians_packages_and_passes_on_ours(
 
     def on(*base):
         ran = rocsmith("triage", scratch / "log", "--repro", scratch / "repro", *base, "--json")
-        assert (ran.status, ran.json["cause"]) == (0, case.findings[0].code), ran.stderr
+        assert ran.status == 0, ran.stderr
+        assert ran.json["cause"] == case.findings[0].code, ran.stderr
         return replayed(engine, scratch / "repro")
 
     failed, passed = on("--base", "upstream:rocm-7.2"), on()
     again = triage(io.BytesIO(failed.output.encode()), project.targets)
-    assert (failed.status, again.cause.code) == (1, case.findings[0].code)
-    assert (passed.status, "FAIL" in passed.output, "pass  conv" in passed.output) == (
-        0,
-        False,
-        True,
-    )
+    assert failed.status == 1
+    assert again.cause.code == case.findings[0].code
+    assert passed.status == 0
+    assert "FAIL" not in passed.output
+    assert "pass  conv" in passed.output
     listed = scratch / "repro/workloads.yaml"
     assert len(project.workloads([str(listed)], workloads_in)) == len(
         yaml.safe_load(listed.read_text())["workloads"]
@@ -258,4 +261,5 @@ def test_a_reproduction_fails_on_debians_packages_and_passes_on_ours(
 def test_a_reproduction_overwrites_nothing_of_the_users(tmp_path):
     (tmp_path / "Dockerfile").write_text("mine")
     ran = rocsmith("triage", tmp_path / "Dockerfile", "--repro", tmp_path)
-    assert (ran.status, (tmp_path / "Dockerfile").read_text()) == (2, "mine")
+    assert ran.status == 2
+    assert (tmp_path / "Dockerfile").read_text() == "mine"

@@ -62,10 +62,8 @@ def judged(project, breakable):
 @pytest.mark.parametrize("name", ["libapp.so", "program", "libstatic.a", "kernel.bin"])
 def test_device_code_is_found_in_any_kind_of_file_of_a_root(judged, made, name):
     ((code, message),) = judged({f"/srv/app/{name}": made[name]})
-    assert (code, f"{'/srv/app' if name == 'kernel.bin' else name} lacks gfx1102" in message) == (
-        MISSING,
-        True,
-    )
+    assert code == MISSING
+    assert f"{'/srv/app' if name == 'kernel.bin' else name} lacks gfx1102" in message
     assert not any("app" in text or name in text for _, text in judged({}, "gfx90a"))
 
 
@@ -136,7 +134,8 @@ def test_a_subject_that_adds_nothing_is_no_pass(installed, tmp_path, command):
     (tmp_path / "usr/share").mkdir(parents=True)
     (tmp_path / "usr/share/module.py").touch()
     ran = rocsmith(command, tmp_path, "--base", installed.tree.top, "--gfx", "gfx1102")
-    assert (ran.status, "adds nothing to check" in ran.stderr) == (2, True)
+    assert ran.status == 2
+    assert "adds nothing to check" in ran.stderr
 
 
 def test_debug_files_link_loops_and_folders_for_each_target_raise_nothing(judged, breakable):
@@ -181,7 +180,8 @@ def test_a_kpack_library_is_judged_by_its_archives(judged, made, inputs, scratch
     command = ["llvm-objcopy-22", "--add-section=.rocm_kpack_ref=ref", "in.so", "out.so"]
     inputs.sandbox("build").bind(work, "/w", writable=True).run(command, cwd="/w").check("objcopy")
     ((code, message),) = judged({"/srv/lib/libapp.so": (work / "out.so").read_bytes()})
-    assert (code, "a_*.kpack" in message) == (MISSING, True)
+    assert code == MISSING
+    assert "a_*.kpack" in message
     table = msgpack.packb({"toc": {"lib/libapp.so#0": {"gfx1102": {"ordinal": 0}}}})
     archive = struct.pack("<4sIQ", b"KPAK", 1, 16) + table
     assert judged({"/srv/.kpack/a_gfx1102.kpack": archive}) == []
@@ -203,7 +203,8 @@ def test_own_findings_come_first_and_each_card_names_what_stops_it(installed, ma
     options = ("--base", installed.tree.top, "--env", f"LD_LIBRARY_PATH={LIBRARIES}", "--json")
     report = rocsmith("audit", tmp_path / "app.deb", *options).json
     stopped = {card["target"]: card["stopped_by"] for card in report["cards"]}
-    assert (stopped["gfx90a"], stopped["gfx1102"]) == ([], ["libapp.so"])
+    assert stopped["gfx90a"] == []
+    assert stopped["gfx1102"] == ["libapp.so"]
     assert [library["library"] for library in report["libraries"]] == ["libapp.so"]
     declared = [f["target"] for f in report["findings"] if f["code"] == "declared-target-missing"]
     assert declared == ["gfx942"]
@@ -226,12 +227,8 @@ def test_apt_installs_a_package_with_its_depends_or_says_why_not(services, made,
         return rocsmith("audit", tmp_path / "app.deb", "--base", "debian:trixie", "--json")
 
     sound = audit("libnuma1")
-    assert (sound.status, any(p.startswith("libnuma1=") for p in sound.json["packages"])) == (
-        0,
-        True,
-    )
+    assert sound.status == 0
+    assert any(p.startswith("libnuma1=") for p in sound.json["packages"])
     lacking = audit("libamdhip64-99")
-    assert (lacking.codes, "libamdhip64-99" in lacking.stdout) == (
-        ["dependency-unsatisfiable"],
-        True,
-    )
+    assert lacking.codes == ["dependency-unsatisfiable"]
+    assert "libamdhip64-99" in lacking.stdout

@@ -64,7 +64,9 @@ def test_a_sound_tree_has_no_finding_and_its_targets_are_shown(project, installe
     assert done.findings([gfx1102]) == ()
     rocblas, kernels = done.coverage
     assert kernels.targets == ("gfx1102", "gfx11-generic")
-    assert (len(rocblas.targets), rocblas.partial, rocblas.tensile) == (14, (), ("gfx1102",))
+    assert len(rocblas.targets) == 14
+    assert rocblas.partial == ()
+    assert rocblas.tensile == ("gfx1102",)
     assert done.default_targets == (gfx1102,)
 
 
@@ -121,7 +123,8 @@ def test_a_library_with_code_for_other_features_or_in_part_is_told_apart(
     assert "librocdemo.so.1 has gfx90a:xnack+, and" in found("gfx90a")["target-id-mismatch"]
     assert "target-id-mismatch" not in found("gfx90a:xnack+")
     demo = next(e for e in Audit(breakable, project.targets).coverage if "demo" in e.library)
-    assert (demo.targets, demo.partial) == (("gfx90a:xnack+",), ("gfx1102",))
+    assert demo.targets == ("gfx90a:xnack+",)
+    assert demo.partial == ("gfx1102",)
 
     # In a package, a library is audited for its device code, whatever its name.
     code = breakable.tree.host(f"{LIBRARIES}/librocdemo.so.1").read_bytes()

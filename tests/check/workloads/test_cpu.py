@@ -67,7 +67,9 @@ def planted(inputs, installed, project, gfx1102):
 @pytest.mark.parametrize("name", ["sound", "sound lstm", "assembly"])
 def test_a_sound_kernel_gives_the_reference(planted, name):
     case = planted(name)
-    assert (case.status, case.evidence, case.findings) == ("pass", "executed", ())
+    assert case.status == "pass"
+    assert case.evidence == "executed"
+    assert case.findings == ()
     assert [use.how for use in case.kernels] == ["executed"]
     assert case.instructions > 0
     assert 0 < case.comparisons[0].error < 1
@@ -103,7 +105,9 @@ def test_a_planted_fault_is_caught_and_named(planted, name, codes, said):
 
 def test_a_kernel_that_cannot_be_run_is_no_pass(planted):
     case = planted("not modelled")
-    assert (case.status, case.evidence, case.comparisons) == ("not-run", "compiled", ())
+    assert case.status == "not-run"
+    assert case.evidence == "compiled"
+    assert case.comparisons == ()
     assert "`s_setkill 0`, which conv2d_forward executes" in case.reason
     assert [use.how for use in case.kernels] == ["skipped"]
 
@@ -111,7 +115,8 @@ def test_a_kernel_that_cannot_be_run_is_no_pass(planted):
 def test_the_gpu_path_judges_results_and_the_card(planted, project):
     """The virtual GPU stands where a real one would, and computes nothing."""
     case = hardware.measure(planted.job("sound"), planted.bed)
-    assert (case.status, errors(case.findings)) == ("fail", {"wrong-result"})
+    assert case.status == "fail"
+    assert errors(case.findings) == {"wrong-result"}
     other = replace(planted.job("sound"), target=project.targets.named("gfx1100"))
     with pytest.raises(MachineError, match="takes the GPU for a gfx1102"):
         hardware.measure(other, planted.bed)
@@ -144,7 +149,8 @@ def test_the_kernels_of_the_kernel_database_are_the_ones_executed(
     (case,) = smoke(
         services.testbeds, installed, [gfx1102], project.workloads(["numerics-conv"]), device="cpu"
     )
-    assert (case.status, case.evidence) == ("pass", "executed")
+    assert case.status == "pass"
+    assert case.evidence == "executed"
     # Only kernels whose options hold this shape are compiled.
     assert case.compiles < len({use.name for use in case.kernels if use.how == "executed"})
 
@@ -165,7 +171,9 @@ def test_the_real_overflow_is_found_by_sampling(services, gfx1102, debian_64):
     large, smaller = smoke(services.testbeds, debian_64, [gfx1102], workloads, device="cpu")
     assert errors(large.findings) == {"index-overflow", "memory-access-fault"}
     assert "at offset -7,516,192,768 of the buffer reserve" in large.findings[0].message
-    assert (smaller.status, smaller.sampled, smaller.comparisons) == ("pass", True, ())
+    assert smaller.status == "pass"
+    assert smaller.sampled is True
+    assert smaller.comparisons == ()
     assert "only memory accesses were checked" in smaller.reason
 
 

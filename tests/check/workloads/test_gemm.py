@@ -21,7 +21,8 @@ def test_smoke_runs_what_the_subject_has(breakable):
     remove(breakable, f"{LIBRARIES}/librocsmith-wrap-miopen*")
     ran, found = cases(root)
     checked = {library["library"]: library["checked"] for library in ran.json["libraries"]}
-    assert (found, checked["librocblas.so.5"]) == ([("gemm", "pass")], "launched")
+    assert found == [("gemm", "pass")]
+    assert checked["librocblas.so.5"] == "launched"
     assert [status for _, status in cases(root, *GEMMS, "--workload=lstm")[1]] == [
         *["pass"] * 3,
         "not-run",

@@ -13,10 +13,8 @@ def test_a_program_is_warned_of_each_convolution_that_has_only_fallbacks():
     log = find("ConvDirectNaiveConvFwd", "GemmFwdRest", command="conv -n 1")
     log += find("ConvDirectNaiveConvFwd", "ConvBinWinogradRxSf2x3g1", command="conv -n 2")
     (found,) = solvers.slow("app", "gfx1100", solvers.applied([log]))
-    assert (found.severity, found.message.endswith("1 of 2 in app, as for: conv -n 1")) == (
-        "warning",
-        True,
-    )
+    assert found.severity == "warning"
+    assert found.message.endswith("1 of 2 in app, as for: conv -n 1")
 
 
 def test_a_fast_solver_in_any_find_mode_is_enough():

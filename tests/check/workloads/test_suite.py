@@ -39,7 +39,8 @@ def test_the_subjects_own_hsa_runtime_is_needed(run, breakable):
 @pytest.mark.downloads
 def test_debians_runtime_does_not_start_on_gfx803():
     ran = rocsmith("smoke", "upstream:rocm-7.2", "--gfx", "gfx803", "--device=virtual", "--json")
-    assert (ran.status, ran.codes) == (1, ["runtime-start-failed"])
+    assert ran.status == 1
+    assert ran.codes == ["runtime-start-failed"]
 
 
 def test_an_override_runs_a_card_as_the_target_that_the_subject_has(installed):
@@ -47,7 +48,9 @@ def test_an_override_runs_a_card_as_the_target_that_the_subject_has(installed):
     assert rocsmith("smoke", *options).status == 1
     ran = rocsmith("smoke", *options, "--env", "HSA_OVERRIDE_GFX_VERSION=11.0.2")
     (case,) = ran.json["cases"]
-    assert (ran.status, ran.json["findings"], case["compiles"]) == (0, [], 0)
+    assert ran.status == 0
+    assert ran.json["findings"] == []
+    assert case["compiles"] == 0
     assert "runs as gfx1102" in case["reason"]
 
 
@@ -121,7 +124,9 @@ def test_a_workload_too_large_for_the_card_is_not_run_and_no_pass(installed, tmp
     options = (installed.tree.top, "--workload", tmp_path / "w.yaml", "--out", tmp_path, "--json")
     for command in ("smoke", "precompile"):
         ran = rocsmith(command, *options)
-        assert (ran.status, ran.json["status"], ran.json["artifacts"]) == (2, "not-run", [])
+        assert ran.status == 2
+        assert ran.json["status"] == "not-run"
+        assert ran.json["artifacts"] == []
         assert "8 GiB" in ran.json["cases"][0]["reason"]
 
 
@@ -135,7 +140,8 @@ def test_a_users_own_settings_win_and_do_not_lose_the_headers(
     assembly = run("conv-3x3", dict.fromkeys(ASSEMBLY_SWITCHES, "1"))
     assert errors(assembly.findings) == {"kernel-source-missing"}
     lstm = run("lstm", {"HIPRTC_COMPILE_OPTIONS_APPEND": "-DMINE", "MIOPEN_SYSTEM_DB_PATH": "/tmp"})
-    assert (lstm.status, lstm.compiles > 0) == ("pass", True)
+    assert lstm.status == "pass"
+    assert lstm.compiles > 0
 
 
 def test_a_failed_case_leaves_no_database(services, project, breakable, gfx1102, tmp_path):
@@ -150,7 +156,8 @@ def test_a_failed_case_leaves_no_database(services, project, breakable, gfx1102,
 def test_a_card_finds_what_another_has_compiled(services, project, installed, tmp_path):
     target, workloads = project.targets.named("gfx1101"), project.workloads(["pooling-max"])
     first, *others = precompile(services.testbeds, installed, target, workloads, tmp_path)
-    assert (first.status, first.compiles > 0) == ("pass", True)
+    assert first.status == "pass"
+    assert first.compiles > 0
     assert [(case.status, case.compiles) for case in others] == [("pass", 0)] * 3
     assert len({case.device for case in (first, *others)}) == 4
 

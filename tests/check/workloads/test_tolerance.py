@@ -15,7 +15,9 @@ def test_one_rounding_passes_and_a_few_percent_do_not(dtype):
     off = VALUES.copy()
     off[2, 7] += 0.1
     worst = compare(expected, encode(off, dtype), dtype)
-    assert (worst.index, worst.wrong, worst.expected) == ((2, 7), 1, VALUES[2, 7])
+    assert worst.index == (2, 7)
+    assert worst.wrong == 1
+    assert worst.expected == VALUES[2, 7]
 
 
 @pytest.mark.parametrize("dtype", ROUNDING)
