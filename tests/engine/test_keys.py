@@ -56,6 +56,8 @@ def changes(value, place=""):
     if isinstance(value, Sandboxes):
         for name in value.tool_names:
             yield f"{place}.{name}", lambda name=name: with_smaller_tool(value, name)
+    elif type(value).__name__ == "_FileState":  # Its key needs a file that exists.
+        yield place, lambda: replace(value, path=Path(__file__))
     elif isinstance(value, Path):
         yield place, lambda: value.with_name(f"{value.name}0")
     elif isinstance(value, bool):
