@@ -7,7 +7,7 @@ import yaml
 
 from benchmarks.measuring import TOP, Figure, python, stack, unpack_commit
 from rocsmith.lock import model
-from rocsmith.spec.project import Project, copy_bundled
+from rocsmith.spec.project import Project
 
 _RUNS = 5
 _CONAN_AS_PLANNER = "4f0d7e9"
@@ -50,12 +50,13 @@ def planning() -> Iterator[Figure]:
     """Plan 60 recipes for 20 targets with an empty home, in turns with an earlier rocsmith."""
     with stack().services.cache.scratch() as scratch, stack().services.cache.scratch() as old:
         unpack_commit(_CONAN_AS_PLANNER, old)
-        gfx = _write_stack(scratch / "project", recipes=60, targets=20)
+        # The earlier commit's project serves both sides, as each can read it.
+        gfx = _write_stack(old, recipes=60, targets=20)
 
         def plan(source: Path, run: int) -> _Use:
             home = scratch / f"home-{source.name}-{run}"
             variables = {"ROCSMITH_HOME": str(home), "PYTHONPATH": str(source / "src")}
-            return python("rocsmith", "plan", "--gfx", gfx, cwd=scratch / "project", env=variables)
+            return python("rocsmith", "plan", "--gfx", gfx, cwd=old, env=variables)
 
         # The first round only has Python compile each side's modules.
         runs = [(plan(TOP, run), plan(old, run)) for run in range(_RUNS + 1)][1:]
@@ -68,8 +69,7 @@ def _medians(work: str, baseline: str, runs: list[tuple[_Use, _Use]]) -> Figure:
 
 
 def _write_stack(folder: Path, *, recipes: int, targets: int) -> str:
-    """Write a project whose recipes form a tree and build per target. Return a list of targets."""
-    copy_bundled(folder)
+    """Give a project a tree of recipes that build per target. Return a list of targets."""
     names = [f"part-{number}" for number in range(recipes)]
     for number, name in enumerate(names):
         recipe = {"name": name, "version": "1", "license": "MIT", "source": {}}
