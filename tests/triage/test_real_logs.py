@@ -202,7 +202,7 @@ def test_a_reproduction_replays_a_gemm_and_says_where_it_differs(installed, engi
 
 
 def replayed(engine, folder, **options):
-    image, _ = engine.images.build(path=str(folder), forcerm=True)
+    image, _ = engine.images.build(path=str(folder), forcerm=True, network_mode="none")
     try:
         return containers.run(engine, image.id, None, user="1000", **options)
     finally:
