@@ -15,8 +15,9 @@ def test_rocm_7_2_releases_for_all_24_targets(tmp_path):
     assert ran.codes == [], ran.stdout
     cases = ran.json["cases"]
     assert len({case["target"] for case in cases}) == 24
-    assert {case["status"] for case in cases} == {"pass", "limit", "not-run"}
-    assert all(".Conv" in case["workload"] for case in cases if case["status"] == "not-run")
+    assert {case["status"] for case in cases} == {"pass", "limit"}
+    executed = {case["target"] for case in cases if case["evidence"] == "executed"}
+    assert len(executed) == 24
     limits = {case["workload"] for case in cases if case["status"] == "limit"}
     assert limits == {limit["workload"] for limit in ran.json["limits"]}
     left_out = {f["target"]: f["message"] for f in ran.json["findings"] if f["code"] == "left-out"}
@@ -42,7 +43,7 @@ def test_rocm_6_4_releases(tmp_path):
     assert ran.codes == [], ran.stdout
     debs = [file["path"] for file in ran.json["artifacts"] if file["format"] == "deb"]
     assert debs == [
-        f"rocsmith-rocm-6.4{part}_6.4.3-1_amd64.deb" for part in ("", "-dev", "-gfx1102")
+        f"rocsmith-rocm-6.4{part}_6.4.3-2_amd64.deb" for part in ("", "-dev", "-gfx1102")
     ]
     (own,) = (case for case in ran.json["cases"] if case["workload"] == "rocrand.generate")
     assert own["status"] == "pass"
