@@ -95,4 +95,8 @@ def test_a_planted_date_fails_the_rebuild_which_names_the_file(own_project):
     }
     assert ran.status == 1
     assert len(named) == 2
-    assert list(named.values()) == [["/opt/rocsmith/rocm-7.2/lib/libplanted.so"]] * 2
+    in_package, in_image = named.values()
+    assert in_package == ["/opt/rocsmith/rocm-7.2/lib/libplanted.so"]
+    # dpkg's records in the image hold the file's hash, and the package's content digest.
+    records = ["/var/lib/dpkg/info/rocsmith-rocm-7.2.md5sums", "/var/lib/dpkg/status"]
+    assert in_image == [*in_package, *records]
