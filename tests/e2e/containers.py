@@ -3,6 +3,7 @@
 from rocsmith.check.running.diagnosis import Run
 from rocsmith.check.workloads.cases import judge
 from rocsmith.device import binaries, probe, trace, virtual
+from rocsmith.device.observed import Trace
 from rocsmith.process import Finished
 
 
@@ -46,4 +47,6 @@ def run_on_virtual_gpu(
             ],
             **options,
         )
-        return Run("", done, trace.read(folder / "trace", target, subject.tree))
+        seen = Trace("compiled", used_subject=True)
+        trace.read(folder / "trace", seen, target, subject.tree, served=None, locate=None)
+        return Run("", done, seen)

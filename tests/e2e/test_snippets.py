@@ -56,7 +56,8 @@ def launcher():
     maps = Path("/proc/self/maps").read_text()
     loader, libc = (re.search(rf"/\S*/{name}\S*", maps)[0] for name in ("ld-linux", r"libc\.so"))
 
-    libraries = (Path(libc).parent, Path(sys.base_prefix, "lib"))
+    # Python's own folder comes first, as the host may have another libpython of that name.
+    libraries = (Path(sys.base_prefix, "lib"), Path(libc).parent)
 
     def seen(*paths):
         return shlex.quote(":".join(f"/.host{os.path.realpath(path)}" for path in paths))
