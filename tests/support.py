@@ -16,6 +16,7 @@ import yaml
 from rocsmith.formats import tree
 from rocsmith.lock import drift, model
 from rocsmith.spec.project import Project
+from tests import forking
 
 TOP = Path(__file__).parents[1]
 REPORTS = {"junit.xml", "report.html", "report.json", "summary.md"}
@@ -40,16 +41,21 @@ class Ran:
 
 
 def rocsmith(*arguments, cwd=TOP, env=None, before=()):
-    done = subprocess.run(
-        [*before, sys.executable, "-m", "rocsmith", *map(str, arguments)],
-        cwd=cwd,
-        env=os.environ | {name: str(value) for name, value in (env or {}).items()},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert "Traceback" not in done.stderr, done.stderr
-    return Ran(done.returncode, done.stdout, done.stderr)
+    words = list(map(str, arguments))
+    variables = os.environ | {name: str(value) for name, value in (env or {}).items()}
+    if before or not (outcome := forking.run(words, cwd, variables)):
+        done = subprocess.run(
+            [*before, sys.executable, "-m", "rocsmith", *words],
+            cwd=cwd,
+            env=variables,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        outcome = done.returncode, done.stdout, done.stderr
+    ran = Ran(*outcome)
+    assert "Traceback" not in ran.stderr, ran.stderr
+    return ran
 
 
 def edit(path, old, new):

@@ -76,6 +76,7 @@ def test_the_plugin_imports_nothing_more_in_a_run_that_does_not_use_it(python, t
     assert "1 passed, 1 skipped" in python("-m", "pytest", cwd=tmp_path).stdout
 
 
+@pytest.mark.matrix
 def test_the_api_example(python, example, packaged, tmp_path):
     (tmp_path / "check.py").write_text(example("check.py"))
     done = python("check.py", cwd=tmp_path)

@@ -18,6 +18,7 @@ def staged(inputs, target, folder):
     return inputs.staged([target], folder)
 
 
+@pytest.mark.matrix
 def test_precompile_on_a_plain_debian_root(inputs, scratch, tmp_path):
     """libmiopen1, and the headers and links that come with hipcc."""
     for name in ("upstream", "build"):
@@ -67,6 +68,7 @@ def test_after_an_upgrade_the_users_old_kernels_are_not_used(inputs, project, gf
     assert compiles(new) == first
 
 
+@pytest.mark.matrix
 def test_gfx1010s_lstm_is_right_with_its_repair_and_wrong_with_the_known_workaround(
     inputs, project, scratch
 ):

@@ -15,7 +15,7 @@ from tests.stacks import base_root
 from tests.support import LIBRARIES, PREFIX, deb, remove, rocsmith, tar
 
 LIBRARY = "libboost_atomic.so.1.90.0"
-QUICK = ("--workload", "lstm", "--json")
+QUICK = ("--workload", "lstm", "--device", "virtual", "--json")
 
 
 def snapshot(folder):
@@ -94,7 +94,11 @@ def test_a_prefix_with_no_base_is_judged_on_this_machine(prefix):
     assert ran.json["libraries"][0]["tensile"] == ["gfx1102"]
 
 
-@pytest.mark.parametrize("prefix", ["usr", "opt/rocm"], ids=["Fedora", "Arch and AMD"])
+@pytest.mark.parametrize(
+    "prefix",
+    [pytest.param("usr", marks=pytest.mark.matrix), "opt/rocm"],
+    ids=["Fedora", "Arch and AMD"],
+)
 def test_other_distributions_layouts(inputs, scratch, prefix):
     """Debian's binaries, moved to where the others have theirs."""
     for name in ("upstream", "build"):

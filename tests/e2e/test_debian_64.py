@@ -48,6 +48,7 @@ def reader(inputs_64, gfx1102):
     return inputs_64.sandbox("tools").bind(built.folder / "common", "/built")
 
 
+@pytest.mark.matrix
 def test_keras_2_models_fail_smoke_and_audit_and_the_migrated_ones_pass(
     originals, project_64, tmp_path
 ):
@@ -73,6 +74,7 @@ def test_keras_2_models_fail_smoke_and_audit_and_the_migrated_ones_pass(
         assert "heuristic-model-missing" not in ran.stdout
 
 
+@pytest.mark.matrix
 def test_miopen_uses_the_migrated_model_on_gfx90a(inputs_64, project, debian_64):
     targets, workload = project.targets.parse("gfx90a"), conv("immediate")
     with inputs_64.installed(targets, []) as subject:
@@ -122,6 +124,7 @@ def test_a_recurrent_model_is_refused_by_name(reader, originals, tmp_path):
         migrate([tmp_path / model], reader, READER, tmp_path)
 
 
+@pytest.mark.matrix
 def test_a_solver_that_cannot_be_built_fails_though_find_goes_on(services, project, debian_64):
     environment = debian_64.environment | {"MIOPEN_DEBUG_CONV_IMPLICIT_GEMM": "1"}
     subject = replace(debian_64, environment=environment)

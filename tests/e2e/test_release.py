@@ -107,7 +107,9 @@ def test_the_stack_compiles_only_what_was_not_precompiled(release, tmp_path):
         "workloads: [{name: new, op: conv, input: [4, 6, 20, 20], filter: [8, 6, 5, 5]}]"
     )
     workloads = ("--workload", "default", "--workload", tmp_path / "new.yaml")
-    ran = rocsmith("smoke", "stack:rocm-7.2", "--gfx=gfx1102", *workloads, "--json")
+    ran = rocsmith(
+        "smoke", "stack:rocm-7.2", "--gfx=gfx1102", "--device=virtual", *workloads, "--json"
+    )
     assert ran.status == 0
     *shipped, new = ran.json["cases"]
     assert {(case["status"], case["compiles"]) for case in shipped} == {("pass", 0)}

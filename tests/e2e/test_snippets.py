@@ -121,27 +121,22 @@ def sources():
     }
 
 
-TOOLS = pytest.mark.parametrize(
+@pytest.mark.matrix
+@pytest.mark.parametrize(
     ("script", "skipped"),
     [
         ("autopkgtest --no-built-binaries demo/ -- null", 8),
-        pytest.param(
+        (
             "rpmbuild -D '_tmppath /tmp' -D '_topdir /scratch' -D '__spec_install_post :' "
             "-D '__check_files %nil' --nodeps -bi demo.spec "
             "-D 'rocm_gpu_list_default \"gfx1102;gfx1102@32\"'",
             0,
-            marks=pytest.mark.matrix,
         ),
         # makepkg looks for pacman, though these options leave it nothing to do.
-        pytest.param(
-            "rm -rf src; PACMAN=true makepkg --nodeps --noarchive", 0, marks=pytest.mark.matrix
-        ),
+        ("rm -rf src; PACMAN=true makepkg --nodeps --noarchive", 0),
     ],
     ids=["autopkgtest", "rpmbuild", "makepkg"],
 )
-
-
-@TOOLS
 def test_a_snippet_passes_fails_and_skips_with_its_reason(builder, breakable, script, skipped):
     done = builder(script)
     assert done.status == 0, done.tail

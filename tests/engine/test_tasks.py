@@ -1,8 +1,9 @@
 """The runner of task graphs."""
 
 import operator
+import subprocess
+import sys
 
-import mypy.api
 import pytest
 
 from rocsmith import process, progress
@@ -10,6 +11,7 @@ from rocsmith.engine.pool import Pool
 from rocsmith.engine.tasks import Outcomes, TaskFailedError, run_here, task
 from rocsmith.errors import BuildError
 from rocsmith.progress import Listener
+from tests.support import TOP
 
 
 def raising(error):
@@ -33,8 +35,9 @@ def test_mypy_refuses_an_edge_of_the_wrong_type(tmp_path):
         "task('sound', double)(number=task('first', double)(1).output)\n"
         "task('broken', double)(number=task('second', word)().output)\n"
     )
-    printed, _, _ = mypy.api.run([str(tmp_path / "edges.py"), "--no-error-summary"])
-    (error,) = printed.splitlines()
+    command = [sys.executable, "-m", "mypy", tmp_path / "edges.py", "--no-error-summary"]
+    done = subprocess.run(command, cwd=TOP, capture_output=True, text=True, check=False)
+    (error,) = done.stdout.splitlines()
     assert 'edges.py:5: error: Argument "number" has incompatible type "str"' in error
 
 

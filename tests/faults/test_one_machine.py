@@ -52,9 +52,9 @@ def test_a_release_that_is_killed_while_it_delivers_leaves_only_whole_artifacts(
     finishes(small, home, out)
 
 
-@pytest.mark.parametrize("points", [1, pytest.param(20, marks=pytest.mark.matrix)])
-def test_after_kill_9_a_rerun_gives_the_same_bytes(small, new_home, scratch, points):
-    began = time.monotonic()
+@pytest.mark.matrix
+def test_after_kill_9_a_rerun_gives_the_same_bytes(small, new_home, scratch):
+    points, began = 20, time.monotonic()
     finishes(small, new_home("timed"), scratch / "timed-out")
     whole, seeded = time.monotonic() - began, random.Random(8)
     hashes = {artifact["path"]: artifact["sha256"] for artifact in small.artifacts}
@@ -121,6 +121,7 @@ def test_a_full_disk_is_named_and_a_rerun_recovers(small, new_home, scratch, ful
     finishes(small, home, out)
 
 
+@pytest.mark.matrix
 def test_a_corrupt_store_entry_is_never_used(small, services, new_home, scratch):
     home, lock = new_home("home"), model.read(small.project / "lockfiles/rocm-7.2.lock")
     (home / "cache/bases").unlink()

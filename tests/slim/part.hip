@@ -14,7 +14,7 @@ template <int N> struct Noise {
 };
 static __device__ const Noise<4096> noise;
 
-__global__ void NAMED(kernel_, NAME)(unsigned *out) { out[threadIdx.x] = noise.values[*out]; }
+__global__ void NAMED(kernel_, NAME)(unsigned *out) { out[threadIdx.x] = noise.values[*out % 4096]; }
 
 extern "C" int NAME() {
     unsigned *out;

@@ -197,9 +197,9 @@ def _selection(found: OpenSubject, overriding: Mapping[str, str]) -> Selection:
         for other in others:
             is_of_family = processor.generic and processor.generic == other.processor.generic
             is_near = is_of_family or processor.runs_code_of == other.name
-            if is_near and not device_code.stoppers(audit.surveyed, other):
+            if is_near and not device_code.library_stoppers(audit.surveyed, other):
                 return ()
-        return device_code.stoppers(audit.surveyed, target)
+        return device_code.library_stoppers(audit.surveyed, target)
 
     if lacks := [f"{t.name} in {some(names, 20)}" for t in reported if (names := stoppers(t))]:
         has = " ".join(card.target for card in audit.cards if not card.stopped_by)

@@ -157,6 +157,18 @@ def stoppers(found: Survey, card: Target) -> tuple[str, ...]:
     return tuple(dict.fromkeys(code.name for code in needed if not serves(code)))
 
 
+def library_stoppers(found: Survey, card: Target) -> tuple[str, ...]:
+    """Like `stoppers`, but a folder of loose code objects counts only if nothing serves the card.
+
+    Such a folder may hold other targets' kernels by design.
+    """
+    names = stoppers(found, card)
+    if not any(_runs(found, card, code) for code in found.code if not code.in_base):
+        return names
+    folders = {code.name for code in found.code if code.kernels}
+    return tuple(name for name in names if name not in folders)
+
+
 def _required(found: Survey) -> list[DeviceCode]:
     """Return the code that must serve every target. Optional code counts if there is no other."""
     has_more = any(not (code.is_optional or code.in_base) for code in found.code)
