@@ -43,7 +43,7 @@ def run(arguments, cwd, variables):
 
 
 def _read(descriptor):
-    with open(descriptor) as pipe:
+    with os.fdopen(descriptor) as pipe:
         return pipe.read()
 
 
