@@ -48,6 +48,8 @@ class Finding:
     target: str | None = None
     in_base: bool = False
     """True if the fault is in a library of the base, which the subject needs."""
+    detail: str = ""
+    """What was seen. `message` is the cause of this kind of finding, and then this."""
 
 
 @functools.cache
@@ -68,6 +70,7 @@ def finding(
         message=f"{kind.cause} {detail}",
         fix=fix,
         target=target,
+        detail=detail,
     )
 
 

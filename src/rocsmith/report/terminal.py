@@ -241,9 +241,7 @@ def _findings(shown: Result) -> None:
         line(heading)
         shown_count = 2 if in_base else _DETAILS_SHOWN
         cause = catalogue()[code].cause
-        details = list(
-            dict.fromkeys(finding.message.replace(f"{cause} ", "") for finding in findings)
-        )
+        details = list(dict.fromkeys(finding.detail for finding in findings))
         for text in (cause, *details[:shown_count]):
             line(f"  {text}")
         if more := details[shown_count:]:

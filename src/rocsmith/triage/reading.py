@@ -87,6 +87,7 @@ def _finding(clue: Clue, components: ComponentFinder, target: str | None) -> Log
         message=f"{catalogue()[code].cause} {said}",
         fix=components.advice(code, clue.line, component, target),
         target=target,
+        detail=said,
         line=clue.number,
         text=clue.line,
         component=component,
