@@ -82,3 +82,7 @@ limits:
   - workload: lstm-long-batch-training
     finding: index-overflow
     why: Training an RNN with a buffer of 2^31 elements is refused, with the largest batch that fits.
+  - workload: lstm-huge-batch
+    finding: launch-invalid
+    targets: [gfx1200, gfx1201]
+    why: For a very large batch, MIOpen asks for more than the 65,536 work-groups in y that these cards allow.

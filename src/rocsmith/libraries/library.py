@@ -111,6 +111,10 @@ class Library(Protocol):
 
     # Solvers, from the log
 
+    def narrowest_type(self, target: Target, workload: Workload) -> str:
+        """Return the type that the library may round a workload's inputs to, by design."""
+        return workload.dtype
+
     def solvers_run(self, log: str) -> Mapping[int | None, Solver]:
         """Return a computing run's solvers by the probe's numbers, with None for no number."""
         return {None: Solver(self.name)}

@@ -164,7 +164,8 @@ def _audit_and_smoke(
     with progress.step(f"Test {target} with no kernel database"):
         cases += smoke(testbeds, subject, [target], workloads, kernel_db=False)
     # The workloads of limits and repairs run too, unless they are too large for this card.
-    more = [workload for workload in (*tests.limited, *tests.repaired) if workload not in workloads]
+    named = dict.fromkeys((*tests.limited, *tests.repaired))
+    more = [workload for workload in named if workload not in workloads]
     cases += (case for case in smoke(testbeds, subject, [target], more) if case.status != "not-run")
     judged = (declared(case, tests.limits) for case in cases)
     tested = TestResults.asking("virtual", [target] if workloads else [], judged)

@@ -49,6 +49,10 @@ def _scalars(width):
 def _others():
     load = "__builtin_amdgcn_raw_buffer_load_b32(resource, offset + 4, uniform(16), 0)"
     yield Check("u32", f"({{ {_FILL} {load}; }})", f"({{ {_FILL} y; }})", where="inside(20)")
+    # The register is negative in the first lane, and the instruction's offset brings it back.
+    before = 'u32 before = offset - 4; asm("" : "+v"(before));'
+    load = "__builtin_amdgcn_raw_buffer_load_b32(resource, before + 20, 0, 0)"
+    yield Check("u32", f"({{ {_FILL} {before} {load}; }})", f"({{ {_FILL} inside(16) ? x : 0; }})")
     add = (
         "u32 old = __builtin_amdgcn_raw_ptr_buffer_atomic_add_i32(z, resource, offset + 20, 0, 0);"
     )

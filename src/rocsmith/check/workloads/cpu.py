@@ -23,7 +23,7 @@ _SAMPLED = "so only memory accesses were checked, in the first and last work-gro
 def execute(job: Computation, bed: Testbed) -> Case:
     with progress.step(f"{job.target} {job.name} on the CPU"):
         unchecked = problems.no_reference(job.workload, MOST_PRODUCTS)
-        problem = None if unchecked else problems.problem(job.workload, own_kernel=bool(job.module))
+        problem = None if unchecked else job.problem()
         bed = bed.with_gpu(level=Level.SAMPLE if unchecked else Level.EXECUTE)
         run, compared, wrong = job.check(bed, "executing", problem)
         notes = [f"{unchecked}, {_SAMPLED}"] if unchecked else []

@@ -18,7 +18,7 @@ MOST_PRODUCTS = 2e10
 def measure(job: Computation, bed: Testbed) -> Case:
     unchecked = problems.no_reference(job.workload, MOST_PRODUCTS)
     with progress.step(f"{job.target} {job.name} on the GPU"):
-        problem = None if unchecked else problems.problem(job.workload, own_kernel=bool(job.module))
+        problem = None if unchecked else job.problem()
         run, compared, wrong = job.check(bed, "on the GPU", problem)
     check_card(run, job.target)
     # Only the virtual GPU sees which pass a launch belongs to.

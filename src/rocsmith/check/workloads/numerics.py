@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocsmith.check.running.diagnosis import Run
-from rocsmith.check.workloads import tolerance
+from rocsmith.check.workloads import problems, tolerance
 from rocsmith.check.workloads.cases import judge
 from rocsmith.check.workloads.problems import Problem
 from rocsmith.device import probe
@@ -32,6 +32,12 @@ class Computation:
     timeout: float
     module: str | None = None
     """A code object that computes the workload. The library's probe then only launches it."""
+
+    def problem(self) -> Problem:
+        if self.module:
+            return problems.problem(self.workload, own_kernel=True)
+        narrowest = self.library.narrowest_type(self.target, self.workload)
+        return problems.problem(self.workload, narrowest=narrowest)
 
     def run(self, bed: Testbed, title: str, *options: str) -> Run:
         mode = self.library.computing_mode(self.workload)

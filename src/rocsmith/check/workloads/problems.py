@@ -46,9 +46,10 @@ def no_reference(workload: Workload, most_products: float) -> str | None:
     return "The workload is too large to compute here" if too_large else None
 
 
-def problem(workload: Workload, *, own_kernel: bool = False) -> Problem:
+def problem(workload: Workload, *, own_kernel: bool = False, narrowest: str = "") -> Problem:
+    """Make a workload's data. A convolution's inputs are also exact in the type `narrowest`."""
     if isinstance(workload, Conv):
-        return _conv(workload)
+        return _conv(workload, narrowest or workload.dtype)
     if isinstance(workload, Gemm):
         return _gemm(workload)
     assert isinstance(workload, Lstm)
@@ -58,19 +59,21 @@ def problem(workload: Workload, *, own_kernel: bool = False) -> Problem:
 class _Noise:
     """Makes random inputs that the data type holds exactly, so that both sides get the same."""
 
-    def __init__(self, dtype: str) -> None:
-        self.dtype, self.random = dtype, np.random.default_rng(0)
+    def __init__(self, *dtypes: str) -> None:
+        self.dtypes, self.random = dtypes, np.random.default_rng(0)
 
     def __call__(self, *shape: int, scale: float = 1) -> Array:
-        data = tolerance.encode(self.random.uniform(-scale, scale, shape), self.dtype)
-        return tolerance.decode(data, self.dtype).reshape(shape)
+        values = self.random.uniform(-scale, scale, shape)
+        for dtype in self.dtypes:
+            values = tolerance.decode(tolerance.encode(values, dtype), dtype).reshape(shape)
+        return values
 
 
-def _conv(shape: Conv) -> Problem:
+def _conv(shape: Conv, narrowest: str) -> Problem:
     def laid_out(tensor: Array) -> Array:
         return np.moveaxis(tensor, 1, -1) if shape.channels_last else tensor
 
-    noise = _Noise(shape.dtype)
+    noise = _Noise(narrowest, shape.dtype)
     x, w, dy = noise(*shape.input), noise(*shape.filter), noise(*shape.output)
     y, dx, dw = map(laid_out, references.conv(shape, x, w, dy))
     taps, batch = math.prod(shape.filter[2:]), shape.input[0]

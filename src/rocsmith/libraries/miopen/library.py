@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rocsmith.findings import Finding
+from rocsmith.knowledge import known
 from rocsmith.libraries.library import Library, LogRules, Mode, Solver
 from rocsmith.libraries.miopen import compiler_checks, database_checks, model_checks, solvers
 from rocsmith.libraries.miopen.installation import Installation
@@ -13,6 +14,7 @@ from rocsmith.subjects.sandbox import Sandbox
 from rocsmith.subjects.scope import Scope
 from rocsmith.subjects.subject import Subject
 
+_GRADIENTS_IN_BF16 = known("libraries/miopen/rules.yaml")["gradients_in_bf16"]
 _NORMAL_FIND = {"MIOPEN_FIND_MODE": "NORMAL"}
 _LOG = LogRules(
     # A missing model is logged only at level 6. Level 5 is enough to name the solvers that apply.
@@ -58,6 +60,10 @@ class MIOpen(Library):
 
     def without_kernel_db(self, subject: Subject, sandbox: Sandbox) -> Sandbox:
         return sandbox.hiding(self.installation(subject).database_folder, "*.kdb")
+
+    def narrowest_type(self, target: Target, workload: Workload) -> str:
+        is_fp16_conv = isinstance(workload, Conv) and workload.dtype == "fp16"
+        return "bf16" if is_fp16_conv and target.name in _GRADIENTS_IN_BF16 else workload.dtype
 
     def solvers_run(self, log: str) -> Mapping[int | None, Solver]:
         found: dict[int | None, Solver] = {None: Solver("MIOpen's LSTM")}

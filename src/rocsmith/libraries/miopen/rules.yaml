@@ -29,3 +29,6 @@ device_libraries: [ocml.bc, ockl.bc, opencl.bc]
 fallback_solvers: 'ConvDirectNaive|Gemm'
 # The OpenCL solvers keep their sums in the workload's type, so they round after each term.
 narrow_sum_solvers: ConvOcl
+# These targets' matrix instructions flush fp16 denormals. So for a convolution's gradients, MIOpen
+# asks for the "alternate implementation" of fp16, which multiplies in bf16.
+gradients_in_bf16: [gfx90a]

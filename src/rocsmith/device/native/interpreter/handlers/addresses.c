@@ -147,7 +147,8 @@ static bool cut_short(Wave *wave, const Op *op, uint32_t lane, uint64_t address,
 }
 
 // `a` has each lane's offset from the scalar offset `c` in the buffer that `b` describes. Past the
-// buffer's length a load gives zero and a store is dropped, which Tensile relies on.
+// buffer's length a load gives zero and a store is dropped, which Tensile relies on. The
+// instruction's own offset is added in 32 bits, as LLVM folds it out of a sum that may wrap.
 HANDLER(address_in_buffer) {
     const uint32_t *restrict offsets = source(wave, op->a), *resource = source(wave, op->b);
     const uint32_t scalar = *source(wave, op->c), active = active_lanes(wave, op);
@@ -155,21 +156,24 @@ HANDLER(address_in_buffer) {
         return point_into_stacks(wave, op, scalar / wave->lanes + op->imm);
     if (resource[1] >> 16) // A stride, or swizzling.
         return stop_at_instruction(wave, op, "unmodelled-resource");
-    const uint64_t base = (pair_at(resource) & ((1ull << 48) - 1)) + scalar + op->imm;
-    const int64_t room = (int64_t)resource[2] - scalar - op->imm;
+    const uint64_t base = (pair_at(resource) & ((1ull << 48) - 1)) + scalar;
+    const int64_t room = (int64_t)resource[2] - scalar;
+    const uint32_t added = op->imm;
     const uint32_t whole_starts = MAX(room - size_of(op) + 1, 0), word_starts = MAX(room - 3, 0);
     uint64_t *restrict addresses = (uint64_t *)wave->pointers;
     Row is_whole, has_a_word;
     EACH_LANE {
-        addresses[lane] = base + offsets[lane];
-        is_whole[lane] = offsets[lane] < whole_starts;
-        has_a_word[lane] = offsets[lane] < word_starts;
+        const uint32_t offset = offsets[lane] + added;
+        addresses[lane] = base + offset;
+        is_whole[lane] = offset < whole_starts;
+        has_a_word[lane] = offset < word_starts;
     }
     const uint32_t whole = mask_of(is_whole) & active;
     if (!check_pointers(wave, op, whole))
         return NULL;
     EACH_LANE_IN (writes(op) ? 0 : mask_of(has_a_word) & active & ~whole) {
-        if (!cut_short(wave, op, lane, base + offsets[lane], (room - offsets[lane]) / 4 * 4))
+        const uint32_t offset = offsets[lane] + added;
+        if (!cut_short(wave, op, lane, base + offset, (room - offset) / 4 * 4))
             return NULL;
     }
     return op + 1;
