@@ -53,6 +53,11 @@ def _others():
     before = 'u32 before = offset - 4; asm("" : "+v"(before));'
     load = "__builtin_amdgcn_raw_buffer_load_b32(resource, before + 20, 0, 0)"
     yield Check("u32", f"({{ {_FILL} {before} {load}; }})", f"({{ {_FILL} inside(16) ? x : 0; }})")
+    # Tensile drops a store by giving it the offset -1. Its later words do not wrap around to 0.
+    store = "__builtin_amdgcn_raw_buffer_store_b64(u32x2{y, z}, resource, nowhere, 0, 0);"
+    store = f'u32 nowhere = -1; asm("" : "+v"(nowhere)); {store}'
+    codes = (f"({{ *(u64 *)p = x; barrier(); {s} barrier(); load<u64>(p); }})" for s in (store, ""))
+    yield Check("u64", *codes)
     add = (
         "u32 old = __builtin_amdgcn_raw_ptr_buffer_atomic_add_i32(z, resource, offset + 20, 0, 0);"
     )

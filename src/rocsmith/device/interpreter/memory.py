@@ -18,6 +18,7 @@ _TRANSFER = re.compile(
     r"(?P<verb>load|store)_(?P<lds>lds_)?(?P<pair>2addr_(?P<far>stride64_)?)?"
     r"(?P<d16>d16_(?P<high>hi_)?)?(?P<sign>[bui])(?P<bits>\d+)"
 )
+_WORD_SHIFT = 12
 _ATOMIC = re.compile(
     r"(?:atomic_)?(?P<verb>\w+?)(?P<returns>_rtn)?_(?P<sign>b|u|i|b?f)(?P<bits>\d+)"
 )
@@ -76,9 +77,12 @@ def _take_cache_policy(instruction: Instruction) -> tuple[bool, bool]:
     return is_coherent, returns
 
 
-def _point(out: Emitter, handler: str, access: _Access, offset: int, *sources: Place) -> None:
-    """Emit this half's address op."""
-    out.emit(handler, LANES * out.half, *sources, imm=offset, extra=access.size | access.kind)
+def _point(
+    out: Emitter, handler: str, access: _Access, offset: int, *sources: Place, word: int = 0
+) -> None:
+    """Emit this half's address op. `word` is added to a buffer's offset after that has wrapped."""
+    extra = access.size | access.kind | word << _WORD_SHIFT
+    out.emit(handler, LANES * out.half, *sources, imm=offset, extra=extra)
 
 
 def _move(out: Emitter, access: _Access, data: Operand) -> None:
@@ -158,7 +162,7 @@ def lower_buffer(out: Emitter, instruction: Instruction) -> None:
     for _ in out.halves():
         sources = out.vector(offsets), out.scalar(resource), out.scalar(scalar)
         for word in range(words):
-            _point(out, "address_in_buffer", access, offset + 4 * word, *sources)
+            _point(out, "address_in_buffer", access, offset, *sources, word=word)
             if into_lds:
                 _load_into_lds(out, access, offset)
             else:

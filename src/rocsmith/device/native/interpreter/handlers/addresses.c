@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 enum { SIZE_BITS = 0xff, STORES = 0x100, IS_ATOMIC = 0x200 }; // Also in memory.py.
+enum { WORD_SHIFT = 12 }; // Above it is which word of a wide buffer store an op is for.
 // Assembly kernels turn a lane's LDS access off by giving it an address in this range.
 enum { FIRST_DISCARDING_LDS = 1 << 20, LAST_DISCARDING_LDS = INT32_MAX };
 enum { ADDS_LANE = 1 << 23 }; // In the last word of a buffer resource.
@@ -152,12 +153,13 @@ static bool cut_short(Wave *wave, const Op *op, uint32_t lane, uint64_t address,
 HANDLER(address_in_buffer) {
     const uint32_t *restrict offsets = source(wave, op->a), *resource = source(wave, op->b);
     const uint32_t scalar = *source(wave, op->c), active = active_lanes(wave, op);
+    const uint32_t within = 4 * (op->extra >> WORD_SHIFT);
     if (resource[3] & ADDS_LANE) // The stack, in which a scalar offset counts a whole wave's bytes.
-        return point_into_stacks(wave, op, scalar / wave->lanes + op->imm);
+        return point_into_stacks(wave, op, scalar / wave->lanes + op->imm + within);
     if (resource[1] >> 16) // A stride, or swizzling.
         return stop_at_instruction(wave, op, "unmodelled-resource");
-    const uint64_t base = (pair_at(resource) & ((1ull << 48) - 1)) + scalar;
-    const int64_t room = (int64_t)resource[2] - scalar;
+    const uint64_t base = (pair_at(resource) & ((1ull << 48) - 1)) + scalar + within;
+    const int64_t room = (int64_t)resource[2] - scalar - within;
     const uint32_t added = op->imm;
     const uint32_t whole_starts = MAX(room - size_of(op) + 1, 0), word_starts = MAX(room - 3, 0);
     uint64_t *restrict addresses = (uint64_t *)wave->pointers;
