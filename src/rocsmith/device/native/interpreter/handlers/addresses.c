@@ -173,6 +173,8 @@ HANDLER(address_in_buffer) {
     const uint32_t whole = mask_of(is_whole) & active;
     if (!check_pointers(wave, op, whole))
         return NULL;
+    EACH_LANE_IN (op->extra &IS_ATOMIC ? active & ~whole : 0) // A dropped atomic returns zero.
+        wave->pointers[lane] = memset(wave->spare[lane], 0, WIDEST_ACCESS);
     EACH_LANE_IN (writes(op) ? 0 : mask_of(has_a_word) & active & ~whole) {
         const uint32_t offset = offsets[lane] + added;
         if (!cut_short(wave, op, lane, base + offset, (room - offset) / 4 * 4))
