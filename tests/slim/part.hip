@@ -14,7 +14,9 @@ template <int N> struct Noise {
 };
 static __device__ const Noise<4096> noise;
 
-__global__ void NAMED(kernel_, NAME)(unsigned *out) { out[threadIdx.x] = noise.values[*out % 4096]; }
+__global__ void NAMED(kernel_, NAME)(unsigned *out) {
+    out[threadIdx.x] = noise.values[*out % 4096];
+}
 
 extern "C" int NAME() {
     unsigned *out;
