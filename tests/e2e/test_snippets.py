@@ -168,7 +168,7 @@ def test_a_prebuilt_rocsmith_needs_no_network_and_no_download(services, installe
 
     assert run(smoke, ROCSMITH_SNAPSHOT="").status == 3
     done = run(
-        f"sh rocsmith prebuild gpu; {smoke}",
+        f"sh rocsmith prebuild gpu; {smoke} --device virtual",
         ["llvm-22", "libz3-4"],
         ROCSMITH_PREBUILT="gpu",
         LLVM_CONFIG="llvm-config-22",
