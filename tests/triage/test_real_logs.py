@@ -108,7 +108,9 @@ def round_trip(services, project, subject, workload):
             assert got == sent, form
 
 
-@pytest.fixture(scope="module", params=["installed", "debian_64"])
+@pytest.fixture(
+    scope="module", params=["installed", pytest.param("debian_64", marks=pytest.mark.matrix)]
+)
 def build(request):
     return request.getfixturevalue(request.param)
 
