@@ -53,6 +53,12 @@ def matrix(session: nox.Session) -> None:
 
 
 @nox.session
+def suites(session: nox.Session) -> None:
+    """Run samples of Debian's test suites on each target, and print the table. It resumes."""
+    session.run("python", "-m", "suites", *session.posargs)
+
+
+@nox.session
 def references(session: nox.Session) -> None:
     """Compare the NumPy references with PyTorch, which takes 6 GB in .nox."""
     folder, pinned = ".nox/torch", "tests/tools/references.txt"

@@ -6,7 +6,7 @@ suites:
   sid: {accept_expired: true}
   experimental:
     accept_expired: true
-    only_sources: [hipblaslt, miopen, rocblas, rocm-hipamd, rocm-llvm, rocm-smi-lib, rocminfo,
+    only_sources: [hipblaslt, miopen, rocblas, rocfft, rocm-hipamd, rocm-llvm, rocm-smi-lib, rocminfo,
                    rocr-runtime, rocrand, roctracer]
 
 roots:
@@ -43,3 +43,9 @@ roots:
   rocprim-tests:
     suites: [sid]
     packages: [coreutils, dash, librocprim-tests]
+  rocrand-tests:
+    suites: [sid, experimental]
+    packages: [coreutils, dash, librocrand1-tests]
+  rocfft-tests:
+    suites: [sid, experimental]
+    packages: [coreutils, dash, librocfft0-tests]
