@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import interpreter, logs, releases, roots, workloads
+from benchmarks import interpreter, logs, releases, reports, roots, workloads
 from rocsmith.errors import suggest
 from rocsmith.report import terminal
 
@@ -21,6 +21,7 @@ BENCHMARKS = {
     "one-more": releases.one_more_target,
     "planning": releases.planning,
     "triage": logs.large_logs,
+    "tests": reports.many_tests,
 }
 
 for name in sys.argv[1:]:

@@ -11,12 +11,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import IO, Any, Protocol
+from typing import IO, Any, Protocol, runtime_checkable
 
 from rocsmith.cancelling import on_interrupt
 from rocsmith.errors import FREE_SPACE, BuildError, MachineError
 
 REPLAYED_LINES = 25
+_LOOK_SECONDS = 0.5
 SHELL_VARIABLES = ("OLDPWD", "PWD", "SHLVL", "_")
 """What the shell of `_TETHER` may add to a program's environment."""
 # A wrapper that kills its process group when its stdin closes. That is a pipe which only this
@@ -34,6 +35,14 @@ class Output(Protocol):
     def write(self, data: bytes, /) -> int: ...
 
     def getvalue(self) -> bytes: ...
+
+
+@runtime_checkable
+class Watcher(Protocol):
+    """An Output that also follows the program in some other way."""
+
+    def look(self) -> bool:
+        """Return whether the time limit starts again. This is called twice a second."""
 
 
 @dataclass(frozen=True)
@@ -103,12 +112,20 @@ def _finished(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, umask=0o022, **options
     )
     assert child.stdout
-    deadline, status = time.monotonic() + (math.inf if timeout is None else timeout), None
+    limit, status = math.inf if timeout is None else timeout, None
+    deadline = time.monotonic() + limit
+    watcher = output if isinstance(output, Watcher) else None
+    next_look = time.monotonic() + _LOOK_SECONDS if watcher else math.inf
     with child, _ending(child.kill), suppress(subprocess.TimeoutExpired):
         waiting = select.poll()
         waiting.register(child.stdout, select.POLLIN)
-        while (left := deadline - time.monotonic()) > 0:
-            if not waiting.poll(1000 * min(left, 3600)):
+        while True:
+            if watcher and time.monotonic() >= min(next_look, deadline):
+                deadline = time.monotonic() + limit if watcher.look() else deadline
+                next_look = time.monotonic() + _LOOK_SECONDS
+            if (left := deadline - time.monotonic()) <= 0:
+                break
+            if not waiting.poll(1000 * min(left, _LOOK_SECONDS if watcher else 3600)):
                 continue
             if not (data := os.read(child.stdout.fileno(), 1 << 16)):
                 status = child.wait(None if timeout is None else left)

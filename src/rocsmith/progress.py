@@ -24,6 +24,9 @@ class Listener:
     def count(self, done: int, total: int) -> None:
         """Receive how many of a long run's tasks have finished."""
 
+    def status(self, title: str, text: str) -> None:
+        """Receive how far the step with this title has come, such as the test that is running."""
+
     def output(self, title: str, line: str) -> None:
         """Receive one line of a build's log, as soon as the build prints it."""
 

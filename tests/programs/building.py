@@ -16,12 +16,13 @@ _SCENES = f"""
 _CALLS = f"{HIPCC} -O1 -Wno-unused-value --offload-arch=gfx1102 /src/calls.hip -o calls"
 
 
-def built(inputs, script, *sources):
+def built(inputs, script, *sources, gtest=None):
     """Return a cached folder that a script has filled. It finds the sources' folder as /src."""
 
     def make(folder):
         sandbox = inputs.sandbox("build").bind(sources[0].parent, "/src")
         sandbox = sandbox.bind(folder, "/out", writable=True)
+        sandbox = sandbox.bind(gtest, "/gtest") if gtest else sandbox
         sandbox.run(["sh", "-euc", script], cwd="/out").check(f"Compiling {sources[0].name}")
 
     key = digest(script, list(map(sha256, sources)), fingerprint(inputs.lock.root("build")))
@@ -36,3 +37,14 @@ def scenes(inputs):
 def calls(inputs):
     """Return a folder with the program `calls`, which has code for gfx1102."""
     return built(inputs, _CALLS, _HERE / "calls.hip")
+
+
+def suites(inputs, frameworks):
+    """Return a folder with GoogleTest programs: `host`, its copy `twin`, and `gpu` for gfx1102."""
+    libraries = "/gtest/lib/x86_64-linux-gnu/libgtest.a -idirafter /gtest/include"
+    script = f"""
+        {HIPCC} -O1 -w --offload-arch=gfx1102 -xhip /src/suite.cpp -xnone {libraries} -o gpu
+        clang++-22 /src/suite.cpp {libraries} -o host
+        cp host twin
+    """
+    return built(inputs, script, _HERE / "suite.cpp", gtest=frameworks.host("/usr"))

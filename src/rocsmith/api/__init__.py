@@ -12,6 +12,7 @@ from rocsmith.release.locking import LockUpdate
 from rocsmith.release.verifying import Verification
 from rocsmith.results.cases import Case
 from rocsmith.results.result import Result
+from rocsmith.results.rows import Row
 from rocsmith.results.sections import Artifact
 from rocsmith.spec.targets import Target
 from rocsmith.triage.reading import Triage
@@ -33,6 +34,7 @@ __all__ = [
     "Result",
     "Rocsmith",
     "RocsmithError",
+    "Row",
     "Target",
     "Triage",
     "UsageError",

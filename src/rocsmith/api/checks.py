@@ -104,14 +104,19 @@ class CheckCommands(Session):
         gfx: Names | None = None,
         env: Mapping[str, str] | None = None,
         device: Device = "auto",
-        timeout: float = TIMEOUT_SECONDS,
+        timeout: float | None = None,
         no_launch: bool = False,
         cwd: StrPath = ".",
         out: StrPath | None = None,
+        baseline: StrPath | None = None,
     ) -> Result:
-        """Run a program in a subject once for each target. It sees a throwaway copy of `cwd`."""
+        """Run a program in a subject once for each target. It sees a throwaway copy of `cwd`.
+
+        `timeout` is for the whole run. The default is 600 seconds for each of its tests.
+        """
         inputs = [base, _mentioned(command, cwd, env)]
-        with self._reporting_to(out, subject, inputs=inputs) as (services, project, folder):
+        reporting = self._reporting_to(out, subject, inputs=inputs, baseline=baseline)
+        with reporting as (services, project, folder):
             if not (program := _program(command, cwd, timeout, launches=not no_launch)):
                 raise UsageError("There is no command to run.", fix="Write it last, after --.")
             request = subject_request(project, subject, base=base, gfx=gfx, env=env)
@@ -273,10 +278,11 @@ def _mentioned(
 
 
 def _program(
-    command: Sequence[StrPath], cwd: StrPath, timeout: float, *, launches: bool = True
+    command: Sequence[StrPath], cwd: StrPath, timeout: float | None, *, launches: bool = True
 ) -> Program | None:
     if not (given := command_words(command)):
         return None
     if not Path(cwd).is_dir():
         raise UsageError(f'There is no folder "{os.fspath(cwd)}".')
-    return Program(given, launches=launches, folder=Path(cwd).resolve(), timeout=seconds(timeout))
+    limit = None if timeout is None else seconds(timeout)
+    return Program(given, launches=launches, folder=Path(cwd).resolve(), timeout=limit)

@@ -14,6 +14,7 @@ from rocsmith.report.terminal import escaped
 from rocsmith.results.result import Result
 
 _LOG_LINES = 30
+_TESTS_SHOWN = 20
 
 
 def targets_to_test(config: pytest.Config) -> list[str]:
@@ -87,6 +88,9 @@ def _explained(result: Result, target: str) -> Iterator[str]:
         if case.status not in {"fail", "not-run"}:
             continue
         yield f"{case.workload}: {case.status}. {case.reason}".rstrip()
+        failed = [test for test in case.tests if test.status == "fail"]
+        for test in failed[:_TESTS_SHOWN]:
+            yield f"  {test.name}: fail\n{textwrap.indent(test.message, '    ')}"
         yield from (
             f"  {line[:300]}" for line in without_chatter(case.log).splitlines()[-_LOG_LINES:]
         )

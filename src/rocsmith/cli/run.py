@@ -4,9 +4,9 @@ from typing import Any
 import click
 
 from rocsmith.api.commands import Rocsmith
-from rocsmith.cli.common import CommandOutput, command_named
+from rocsmith.cli.common import CommandOutput, baseline_option, command_named
 from rocsmith.cli.rejections import ReportsOption
-from rocsmith.cli.subjects import WithCommand, device_option, takes_subject, timeout_option
+from rocsmith.cli.subjects import WithCommand, device_option, takes_subject
 from rocsmith.report.folder import DefaultFolder
 
 _DEFAULT = "last-run"
@@ -15,7 +15,12 @@ _DEFAULT = "last-run"
 @command_named("run", WithCommand)
 @takes_subject
 @device_option("auto")
-@timeout_option
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="For the whole run on a target. Default: 600, which start again whenever a test ends.",
+)
 @click.option("--no-launch", is_flag=True, help="The program is not expected to launch a kernel.")
 @click.option(
     "--out",
@@ -23,10 +28,11 @@ _DEFAULT = "last-run"
     in_home=_DEFAULT,
     help="For the reports, the logs and $ROCSMITH_OUT. Default: last-run in ROCSMITH_HOME.",
 )
+@baseline_option
 def command(api: Rocsmith, out: Path | None, **options: Any) -> CommandOutput:
     """Run a program on a subject's own HIP runtime, once for each target.
 
     COMMAND sees the current folder, but what it writes there is thrown away. What it writes to
-    $ROCSMITH_OUT is kept.
+    $ROCSMITH_OUT is kept. Each test of GoogleTest, CTest and pytest gets a row in the reports.
     """
     return CommandOutput.of(api.run(out=out or DefaultFolder(api.home / _DEFAULT), **options))

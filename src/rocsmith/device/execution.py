@@ -16,6 +16,8 @@ CODES = {
     "illegal-instruction": "illegal-instruction",
 }
 """The finding's code for each event."""
+FATAL = {"memory-access-fault", "kernel-trapped"}
+"""The codes of the faults that a death test may expect."""
 UNMODELLED = {"unmodelled-instruction": "", "unmodelled-resource": "a buffer with a stride"}
 """The events that make a case not-run, with the missing feature. "" means that the Site has it."""
 
@@ -36,7 +38,9 @@ class Site:
 
     def __str__(self) -> str:
         line = f"{self.source_line}: " if self.source_line else ""
-        return f"at {line}`{self.instruction}`"
+        return (
+            f"at {line}`{self.instruction}`" if self.instruction else "at one of its instructions"
+        )
 
 
 Locate = Callable[[Kernel, Event], Site]

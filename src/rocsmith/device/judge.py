@@ -10,7 +10,7 @@ from rocsmith.device import execution
 from rocsmith.device.calls import ERRORS, Call, error_name
 from rocsmith.device.kernels import Kernel, shortened
 from rocsmith.device.launch_checks import pointer_faults, shape_faults, size_faults
-from rocsmith.device.observed import Saved, Trace
+from rocsmith.device.observed import Place, Saved, Sighting, Trace
 from rocsmith.device.refusals import Explainer
 from rocsmith.findings import Finding, Severity, finding
 from rocsmith.formats.tree import Tree
@@ -20,6 +20,8 @@ from rocsmith.subjects.contents import is_rocm_library
 
 Event = dict[str, Any]
 _SOURCE = re.compile(r"[\w.+-]+\.(?:cl|cpp|hip|s)\b")
+_LAST_ERROR = re.compile("GetLastError|PeekAtLastError")
+_MOST_LOCATED = 20
 
 
 class Counts(NamedTuple):
@@ -34,8 +36,7 @@ class Counts(NamedTuple):
 class Refusal(NamedTuple):
     """A refusal that is a fault unless the program tries again and succeeds."""
 
-    found: Finding
-    about: str
+    seen: Sighting
     what_happened: str
     has_empty_grid: bool = False
 
@@ -69,6 +70,12 @@ class ProcessJudge:
         self.solver: int | None = None
         self.launched: dict[str, None] = {}
         """The names of the kernels since the pass or the solver began."""
+        self.place: Place | None = None
+        self.sighted: set[tuple[str, str, Place | None]] = set()
+        self.strays: tuple[Call, Sighting] | None = None
+        """The last call that had a stray pointer. HIP may go on to refuse it."""
+        self.last_refused: list[Sighting] = []
+        """The errors of the last call that HIP refused, which hipGetLastError can reveal."""
 
     def see(self, event: Event) -> None:
         if event["event"] in execution.CODES or event["event"] in execution.UNMODELLED:
@@ -90,8 +97,9 @@ class ProcessJudge:
                 trace.executions[kernel.name] += count.executions
                 trace.instructions += count.instructions
                 trace.still_executing = kernel if count.unfinished else trace.still_executing
-        for refusal in self.unanswered.values():
-            self._add_refusal(refusal)
+                if count.unfinished and self.place:
+                    trace.executing.add(self.place)
+        self._add_refusals()
         if self.variables is not None:
             trace.runtimes[tuple(self.libraries)] = self.variables
             trace.explainer = self.explainer
@@ -104,19 +112,36 @@ class ProcessJudge:
             self._add(self._unfit_module(self.loading), self.loading["file"])
 
     def _add(self, found: Finding | None, about: str) -> None:
+        if found:
+            self._record(Sighting(found, about, self.place))
+
+    def _record(self, seen: Sighting) -> None:
         """Record the first finding of a code about a thing. An error replaces a warning."""
-        if not found:
-            return
+        found, about = seen.found, seen.about
+        if found.severity != "error":
+            if seen.place and seen.key not in self.trace.faults:
+                self.trace.warned[seen.key] = seen.place
+        elif seen.place or (*seen.key, None) not in self.sighted:
+            self.trace.sightings.append(seen)
+        self.sighted.add((*seen.key, seen.place))
         kept = self.trace.faults.setdefault((found.code, about), found)
         if found.severity == "error" and kept.severity != "error":
             self.trace.faults[found.code, about] = found
 
     def _fault(self, code: str, about: str, detail: str, severity: Severity | None = None) -> None:
-        if (code, about) not in self.trace.faults:
+        if (code, about, self.place) not in self.sighted:
             text = f"{shortened(about)} {detail}."
             self._add(finding(code, text, target=self.target.name, severity=severity), about)
 
     # The process and its runtime
+
+    def _place(self, event: Event) -> None:
+        self._add_refusals()  # A retry in a later test makes nothing good.
+        self.place = Place(event["journal"], event["offset"])
+
+    def _stop(self, why: str) -> None:
+        if self.place:
+            self.trace.stopped.setdefault(self.place, why)
 
     def _opened(self, _event: Event) -> None:
         self.variables = {}
@@ -145,6 +170,7 @@ class ProcessJudge:
 
     def _unmodelled(self, event: Event) -> None:
         self.trace.unmodelled = self.trace.unmodelled or event["what"]
+        self._stop(f"The virtual GPU does not model {event['what']}.")
 
     def _compile(self, event: Event) -> None:
         compiled = Compile(posixpath.basename(event["file"]), event["source"])
@@ -171,20 +197,34 @@ class ProcessJudge:
 
     def _stray_arguments(self, event: Event) -> None:
         call = Call(event["slot"], event["arguments"])
-        self._add(call.with_strays(event["strays"], self.target.name), call.name)
+        if found := call.with_strays(event["strays"], self.target.name):
+            self.strays = call, Sighting(found, call.name, self.place)
+            self._record(self.strays[1])
 
     def _refused(self, event: Event) -> None:
         call = Call(event["slot"], event["arguments"])
+        if not _LAST_ERROR.search(call.name):
+            self.last_refused = [self.strays[1]] if self.strays and self.strays[0] == call else []
+            self.strays = None
+        for earlier in self.last_refused:
+            earlier.was_noticed |= bool(event["is_read"])
         if not (found := call.refused(event["status"], event["file"], self.target.name)):
             return
         about = call.name
         if self.loading and call.attempt and (unfit := self._unfit_module(self.loading)):
             found, about = unfit, self.loading["file"]
+        seen = Sighting(found, about, self.place, was_noticed=bool(event["is_read"]))
+        self.last_refused.append(seen)
         if not call.attempt or is_rocm_library(event["file"]):
-            self._add(found, about)
+            self._record(seen)
         else:
             what_happened = f"{call.name} returned {error_name(event['status'])}"
-            self.unanswered.setdefault(call.attempt, Refusal(found, about, what_happened))
+            self._await_retry(call.attempt, Refusal(seen, what_happened))
+
+    def _await_retry(self, attempt: object, refusal: Refusal) -> None:
+        earlier = self.unanswered.get(attempt)
+        if not earlier or (self.place and earlier.seen.was_noticed):
+            self.unanswered[attempt] = refusal
 
     def _accepted(self, event: Event) -> None:
         self._succeeded(Call(event["slot"], event["arguments"]).attempt)
@@ -192,13 +232,15 @@ class ProcessJudge:
     def _succeeded(self, attempt: object) -> None:
         if refusal := self.unanswered.pop(attempt, None):
             detail = f"{refusal.what_happened}."
-            self._add(finding("refusal-handled", detail, target=self.target.name), refusal.about)
+            handled = finding("refusal-handled", detail, target=self.target.name)
+            self._add(handled, refusal.seen.about)
 
-    def _add_refusal(self, refusal: Refusal) -> None:
-        key = refusal.found.code, refusal.about
-        if refusal.has_empty_grid and key not in self.trace.faults:
-            self.trace.from_zeros.add(key)
-        self._add(refusal.found, refusal.about)
+    def _add_refusals(self) -> None:
+        for refusal in self.unanswered.values():
+            if refusal.has_empty_grid and refusal.seen.key not in self.trace.faults:
+                self.trace.from_zeros.add(refusal.seen.key)
+            self._record(refusal.seen)
+        self.unanswered.clear()
 
     # Loading code
 
@@ -239,14 +281,19 @@ class ProcessJudge:
         elif error in ERRORS["other_cause"] or error == "hipErrorInvalidDevice":
             return
         elif call["is_stub"] and error in ERRORS["no_code"]:
-            if not any(about == file for _, about in self.trace.faults):
+            known = (found for (_, about), found in self.trace.faults.items() if about == file)
+            if earlier := next(known, None):
+                self._add(earlier, file)
+            else:
                 found = self.explainer.fat_binary(file)
                 self._add(found or self.explainer.refused(file, error), file)
         elif not call["name"] and not call["is_stub"] and self.trace.refusals:
             # The function belongs to a module that failed to load.
             self._add(self.trace.refusals[-1], file)
         else:
-            self.unanswered.setdefault(number, self._refused_launch(self._called(number), event))
+            refusal = self._refused_launch(self._called(number), event)
+            self.last_refused = [refusal.seen]
+            self._await_retry(number, refusal)
 
     def _refused_launch(self, name: str, event: Event) -> Refusal:
         error = error_name(event["status"])
@@ -255,7 +302,8 @@ class ProcessJudge:
         detail = next(shape_faults(self.target.processor, items, group, lds), given)
         what_happened = f"{shortened(name)} {detail}. HIP refused it with {error}"
         found = finding("launch-invalid", f"{what_happened}.", target=self.target.name)
-        return Refusal(found, name, what_happened, has_empty_grid=0 in event["items"])
+        seen = Sighting(found, name, self.place, was_noticed=bool(event["is_read"]))
+        return Refusal(seen, what_happened, has_empty_grid=0 in event["items"])
 
     def _kernel(self, event: Event) -> None:
         kernels, key = self.trace.kernels, event["key"]
@@ -267,6 +315,9 @@ class ProcessJudge:
 
     def _launch(self, event: Event) -> None:
         kernel = self.kernels[event["kernel"]]
+        if self.place:
+            first = self.trace.first_launches.get(self.place.journal, self.place)
+            self.trace.first_launches[self.place.journal] = min(first, self.place)
         if self.current_pass:
             self.trace.passes[self.current_pass] = True
             self.launched[kernel.name] = None
@@ -292,19 +343,26 @@ class ProcessJudge:
 
     def _over_budget(self, _event: Event) -> None:
         self.trace.is_over_budget = True
+        self._stop("The run had more instructions than are executed by default. Use --device cpu.")
 
     def _wave_went_wrong(self, event: Event) -> None:
-        """Record a wave's fault. A case shows one of each kind, so only the first is located."""
+        """Record a wave's fault. Locating it is slow, so that is done only for the first ones."""
         if not (self.locate and (kernel := self.kernels.get(event["kernel"]))):
             self._unmodelled({"what": "what a kernel of the HIP runtime does"})
         elif event["event"] in execution.UNMODELLED:
             site = self.locate(kernel, event)
             what = self.trace.skipped[kernel.name] = execution.unmodelled(event, site)
             self._unmodelled({"what": f"{what}, which {shortened(site.kernel)} executes"})
-        elif event["event"] not in self.trace.wave_events:
+        elif event["event"] not in self.trace.wave_events or self.place:
+            is_many = len(self.trace.sightings) + len(self.trace.warned) >= _MOST_LOCATED
+            site = execution.Site(kernel.name, "", "", "")
+            if event["event"] not in self.trace.wave_events or not is_many:
+                site = self.locate(kernel, event)
             self.trace.wave_events.add(event["event"])
-            for code, detail in execution.faults(event, self.locate(kernel, event), self.buffers):
+            for code, detail in execution.faults(event, site, self.buffers):
                 found = finding(code, f"{detail}.", target=self.target.name)
+                is_fatal = code in execution.FATAL
+                self._record(Sighting(found, kernel.name, self.place, is_fatal=is_fatal))
                 self.trace.faults[code, kernel.name] = found
 
     # The probe

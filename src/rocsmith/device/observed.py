@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from rocsmith.device.kernels import Kernel
 from rocsmith.device.refusals import Explainer
@@ -20,6 +21,30 @@ class Saved:
     solver: int | None
     kernels: tuple[str, ...]
     """The names of the kernels that were launched since its pass or its solver began."""
+
+
+class Place(NamedTuple):
+    """An offset in a test framework's journal, which tells the test that was running."""
+
+    journal: str
+    offset: int
+
+
+@dataclass
+class Sighting:
+    """One occurrence of an error."""
+
+    found: Finding
+    about: str
+    place: Place | None
+    was_noticed: bool = False
+    """Whether HIP returned it as a status, and the program read that."""
+    is_fatal: bool = False
+    """Whether it ended its process."""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.found.code, self.about
 
 
 @dataclass
@@ -59,6 +84,18 @@ class Trace:
     """Whether the host refused the addresses for a buffer that the card could hold."""
     child_signal: int | None = None
     """The signal of the first child process that was seen to crash."""
+
+    # These tell what happened during which test.
+    sightings: list[Sighting] = field(default_factory=list)
+    """The errors among `faults`: each time during a test, and otherwise the first time."""
+    warned: dict[tuple[str, str], Place] = field(default_factory=dict)
+    """Where each of the other `faults` was first seen."""
+    first_launches: dict[str, Place] = field(default_factory=dict)
+    """By the journal's name."""
+    stopped: dict[Place, str] = field(default_factory=dict)
+    """Why the virtual GPU could not go on."""
+    executing: set[Place] = field(default_factory=set)
+    """Where the processes were that ended while a kernel was executed."""
 
     # Only the interpreter fills these.
     executions: Counter[str] = field(default_factory=Counter)

@@ -6,7 +6,8 @@ A sandbox or a reproduction has these folders below TOP:
     device    `settings`, `own-files`, the card's part of /sys, `decoder` and `cores`
     trace     what each process did, and the `effort` of them all
 
-On the CPU level it also has the file interpreter.so.
+On the CPU level it also has the file interpreter.so. A program's run has the folder `tests`, with
+the journals of its test frameworks.
 """
 
 from collections.abc import Mapping
@@ -21,6 +22,7 @@ from rocsmith.spec.targets import Card, Target
 
 TOP = "/.rocsmith"  # Also in preload.h.
 BINARIES = f"{TOP}/bin"
+TESTS = f"{TOP}/tests"
 PRELOAD_LIST = "/etc/ld.so.preload"
 DEVICE_FILES = ("/dev/kfd", "/dev/dri/renderD128")
 _GUARD_PAGES = 16  # As GUARD in driver.h.

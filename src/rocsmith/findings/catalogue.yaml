@@ -303,6 +303,12 @@ crashed:
   fix: read the end of the log.
   user: report it, with the log.
 
+test-failed:
+  severity: error
+  cause: A test of the program failed.
+  fix: read the test's message. If it fails on only some targets, look at what their code does differently.
+  user: report the test and the target to the authors of $component.
+
 gpu-backend-not-loaded:
   severity: error
   cause: The program did not find or load its ROCm back end, and launched no kernel.
@@ -323,6 +329,11 @@ child-crashed:
   severity: warning
   cause: A process that the program started crashed, and the program reported success all the same.
   fix: make the program check how its children end. Nothing is needed if a test crashes on purpose.
+
+error-provoked:
+  severity: warning
+  cause: A test met an error, saw it, and did not fail, so it seems to provoke the error on purpose.
+  fix: nothing is needed if the test expects the error. Otherwise make the test fail on it.
 
 refusals-unseen:
   severity: warning

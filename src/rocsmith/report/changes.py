@@ -13,11 +13,19 @@ from rocsmith.errors import UsageError
 from rocsmith.findings import Severity
 from rocsmith.report.document import SCHEMA, Report, ReportModel
 from rocsmith.report.layout import title_of
+from rocsmith.results.rows import Row
 from rocsmith.results.sections import Artifact
 from rocsmith.results.verdict import Evidence, Observed, Status
 
 _NOTABLE_SHARE = 0.01
 _NOTABLE_BYTES = 10_000
+TEST_HEADINGS = _FAILING, _NOT_RUN, _GONE, _FIXED, _NEW = (
+    "Tests that newly fail",
+    "Tests that no longer run",
+    "Tests that are gone",
+    "Tests that are fixed",
+    "New tests",
+)
 
 
 class _ComparedCase(ReportModel):
@@ -27,6 +35,8 @@ class _ComparedCase(ReportModel):
     status: Status
     evidence: Evidence
     observed: Observed = Field(default_factory=Observed)
+    tests: tuple[Row, ...] | None = None
+    """None in a report from before cases had tests."""
 
 
 class _ComparedFinding(ReportModel):
@@ -107,10 +117,41 @@ def changes(old: Baseline, report: Report) -> dict[str, list[str]]:
             " ".join(case) for case in passed if now.get(case, "not-run") == "not-run"
         ],
         "Fixed": [" ".join(case) for case in failed if now.get(case) == "pass"],
+        **_test_changes(old, new),
         "New targets": sorted(targets - old.target_names()),
         "Sizes": list(_size_changes(old.sizes(), new.sizes())),
     }
     return {heading: lines for heading, lines in found.items() if lines}
+
+
+def _test_changes(old: Baseline, new: Baseline) -> dict[str, list[str]]:
+    """Compare the tests of each case that both reports have."""
+    earlier = {(case.device, title_of(case)): case.tests for case in old.cases}
+    is_one_program = len({title_of(case) for case in new.cases}) == 1
+    found: dict[str, list[str]] = {heading: [] for heading in TEST_HEADINGS}
+    for case in new.cases:
+        if (tests := earlier.get((case.device, title_of(case)))) is None:
+            continue
+        before = {test.name: test.status for test in tests}
+        now = {test.name: test.status for test in case.tests or ()}
+        where = case.device if is_one_program else f"{case.device} {title_of(case)}:"
+        for name in before | now:
+            if heading := _heading(before.get(name), now.get(name)):
+                found[heading].append(f"{where} {name}")
+    return found
+
+
+def _heading(before: str | None, now: str | None) -> str | None:
+    """Return the heading for a test's two statuses. None stands for no such test."""
+    if now == before:
+        return None
+    if now == "fail":
+        return _FAILING
+    if not (before and now):
+        return _NEW if now else _GONE
+    if now == "pass":
+        return _FIXED if before == "fail" else None
+    return _NOT_RUN if before in {"pass", "fail"} else None
 
 
 def _processor_of(device: str) -> str:

@@ -8,7 +8,7 @@ import shutil
 import stat
 import tempfile
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -226,16 +226,19 @@ class OutputFolder:
     ) -> None:
         """Write the four reports. With `skip_taken`, leave out any whose name is taken."""
         endings = {name: _ending(log) for name, log in logs.items()}
-        texts = {
-            "junit.xml": junit(report, endings),
-            "summary.md": markdown(report),
-            "report.html": page(report, endings),
-            REPORT: document.dumps(report.content()),
+        # One at a time, because the reports of a large suite are large.
+        makers: dict[str, Callable[[], str]] = {
+            "junit.xml": lambda: junit(report, endings),
+            "summary.md": lambda: markdown(report),
+            "report.html": lambda: page(report, endings),
+            REPORT: lambda: document.dumps(report.content()),
         }
-        if skip_taken:
-            texts = {name: text for name, text in texts.items() if not self._files.obstacle(name)}
         with self._files.staging() as staged:
-            self._files.put(_staged(texts, kind, staged))
+            files = {}
+            for name, make in makers.items():
+                if not (skip_taken and self._files.obstacle(name)):
+                    files |= _staged({name: make()}, kind, staged)
+            self._files.put(files)
 
 
 class NoFolder:

@@ -1,4 +1,4 @@
-"""A report as JUnit XML: a suite for each target, and a test for each case."""
+"""A report as JUnit XML: a suite for each target, and a test for each case and row."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -8,6 +8,9 @@ from xml.etree.ElementTree import Element, SubElement
 from rocsmith.findings import Finding
 from rocsmith.report.document import Report
 from rocsmith.report.layout import title_of
+from rocsmith.report.rows import evidence_of
+from rocsmith.results.cases import Case
+from rocsmith.results.rows import Row
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -39,11 +42,15 @@ def _tests(report: Report, logs: Mapping[str, str]) -> Iterator[tuple[str, Eleme
         properties = SubElement(test, "properties")
         SubElement(properties, "property", name="evidence", value=case.evidence)
         if case.status == "fail":
-            _add_failure(test, case.findings[0])
+            if case.findings:
+                _add_failure(test, case.findings[0])
+            else:
+                SubElement(test, "failure", message="A test has failed.")
             SubElement(test, "system-out").text = logs[case.log]
         elif case.status != "pass":
             SubElement(test, "skipped", message=f"{case.status}: {case.reason}")
         yield case.device, test
+        yield from ((case.device, _of_row(case, row)) for row in case.tests)
     in_cases = {finding.message for case in report.cases for finding in case.findings}
     for finding in report.findings:
         if finding.severity == "error" and finding.message not in in_cases:
@@ -56,6 +63,18 @@ def _tests(report: Report, logs: Mapping[str, str]) -> Iterator[tuple[str, Eleme
         text = report.error.message
         SubElement(test, "error", message=text.partition("\n")[0]).text = text
         yield "subject", test
+
+
+def _of_row(case: Case, row: Row) -> Element:
+    test = Element("testcase", classname=f"{case.device}.{title_of(case)}", name=row.name)
+    if row.status == "fail":
+        SubElement(test, "failure", message=" ".join(row.message[:200].split())).text = row.message
+    elif row.status != "pass":
+        SubElement(test, "skipped", message=f"{row.status}: {row.message}")
+    elif evidence_of(case) == "compiled":
+        properties = SubElement(test, "properties")
+        SubElement(properties, "property", name="evidence", value=case.evidence)
+    return test
 
 
 def _add_failure(test: Element, finding: Finding) -> None:

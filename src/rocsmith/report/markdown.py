@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from rich.filesize import decimal
 
 from rocsmith.findings import Finding, shared_advice
+from rocsmith.report import rows
 from rocsmith.report.document import Report
 from rocsmith.report.layout import SIZE_HEADERS, by_code, size_rows
 from rocsmith.report.terminal import escaped
@@ -29,8 +30,8 @@ def _code(text: object) -> str:
     return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
 
 
-def _table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [headers, ["---"] * len(headers), *rows]
+def _table(headers: Sequence[str], body: Iterable[Sequence[object]]) -> str:
+    lines = [headers, ["---"] * len(headers), *body]
     return "\n".join(f"| {' | '.join(_cell(text) for text in line)} |" for line in lines)
 
 
@@ -83,6 +84,11 @@ def _changes(report: Report) -> Iterator[str]:
 def _tables(report: Report) -> Iterator[str]:
     if report.cases:
         yield _table(("Target", *_STATUSES, "Evidence"), _by_target(report))
+    if counts := rows.counts(report.cases):
+        yield _table(rows.COUNT_HEADERS, ((_code(device), *cells) for device, *cells in counts))
+    for heading, tests in rows.grouped(report.cases)[0].items():
+        yield f"**{heading}**"
+        yield _list([f"{_code(test.name)} on {' '.join(test.devices('fail'))}" for test in tests])
     libraries = [
         (_code(row.library), row.checked, " ".join(row.tensile or row.targets))
         for row in report.libraries

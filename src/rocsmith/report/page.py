@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from rich.filesize import decimal
 
 from rocsmith.findings import shared_advice
+from rocsmith.report import rows
 from rocsmith.report.document import Report
 from rocsmith.report.layout import SIZE_HEADERS, by_code, size_rows, title_of
 from rocsmith.report.terminal import escaped
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 _MOST_ROWS = 25
 """A longer table starts folded."""
+_MOST_TESTS = 500
+"""A longer matrix of tests is split into folded parts, which a browser need not lay out."""
 _Grid = dict[str, dict[str, tuple[int, Case]]]
 """Each case with its number in the report, by its title and then by its device."""
 
@@ -41,7 +44,18 @@ def _template() -> "jinja2.Template":
 
 def page(report: Report, logs: Mapping[str, str]) -> str:
     """Return the HTML. `logs` has the end of each log, by its path."""
+    failed, others = rows.grouped(report.cases)
     text = _template().render(
+        failed_tests=failed,
+        other_tests=others,
+        most_tests=_MOST_TESTS,
+        test_counts=rows.counts(report.cases),
+        test_count_headers=rows.COUNT_HEADERS,
+        uncomputed={
+            case.device
+            for case in report.cases
+            if case.tests and rows.evidence_of(case) == "compiled"
+        },
         report=report,
         logs=logs,
         grids=[(heading, grid) for heading, grid in _grids(report).items() if grid],

@@ -7,7 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rich.filesize import decimal
-from rich.progress import BarColumn, Progress, SpinnerColumn, Task, TextColumn, TimeElapsedColumn
+from rich.progress import (
+    BarColumn,
+    Progress,
+    SpinnerColumn,
+    Task,
+    TaskID,
+    TextColumn,
+    TimeElapsedColumn,
+)
+from rich.table import Column
 from rich.text import Text
 
 from rocsmith import progress
@@ -17,6 +26,7 @@ from rocsmith.report.terminal import console, escaped
 _CONTROL = re.compile(r"\x1b\[[\d;]*[A-Za-z]|[\0-\x08\x0a-\x1f\x7f-\x9f]")
 _PLAIN_MARKS = 5
 _HEARTBEAT_SECONDS = 120
+_STATUS_SECONDS = 30
 
 
 class _Bytes(TextColumn):
@@ -31,17 +41,33 @@ class TerminalProgress(Listener):
         self._done = self._total = 0
         self._screen = screen = console(stderr=True)
         title = TextColumn("{task.description}", markup=False)
-        columns = (SpinnerColumn(), title, BarColumn(20), _Bytes(""), TimeElapsedColumn())
+        status = TextColumn(
+            "{task.fields[status]}", markup=False, table_column=Column(ratio=1, no_wrap=True)
+        )
+        columns = (SpinnerColumn(), title, BarColumn(10), _Bytes(""), TimeElapsedColumn(), status)
         self._live = Progress(
-            *columns, console=screen, transient=True, disable=not screen.is_terminal
+            *columns, console=screen, expand=True, transient=True, disable=not screen.is_terminal
         )
         self._changing = threading.Lock()
+        self._steps: dict[str, tuple[TaskID, float]] = {}
+        """Each step's task, and when it started or last printed its status."""
 
     def note(self, text: str) -> None:
         self._screen.print(escaped(text), soft_wrap=True)
 
     def count(self, done: int, total: int) -> None:
         self._done, self._total = done, total
+
+    def status(self, title: str, text: str) -> None:
+        title, now = escaped(title), time.monotonic()
+        with self._changing:
+            if title not in self._steps:
+                return
+            task, printed = self._steps[title]
+            self._live.update(task, status=escaped(" ".join(text.split())))
+            if self._live.disable and now - printed >= _STATUS_SECONDS:
+                self._steps[title] = task, now
+                self.note(f"{title}: {' '.join(text.split())}")
 
     def output(self, title: str, line: str) -> None:
         if self._verbose:
@@ -56,7 +82,8 @@ class TerminalProgress(Listener):
         title = escaped(title)
         with self._changing:
             started = time.monotonic()
-            task = live.add_task(title + self._position(), total=total)
+            task = live.add_task(title + self._position(), total=total, status="")
+            self._steps[title] = task, started
             live.start()
         done = marks = 0
 
@@ -76,6 +103,7 @@ class TerminalProgress(Listener):
         finally:
             with self._changing:
                 live.remove_task(task)
+                self._steps.pop(title, None)
                 # Release the terminal between steps, because `rocsmith shell` needs it.
                 if not live.tasks and not live.disable:
                     live.stop()

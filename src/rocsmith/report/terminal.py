@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from pathlib import Path
 
 from rich import box
@@ -15,6 +15,8 @@ from rich.text import Text
 
 from rocsmith.errors import RocsmithError
 from rocsmith.findings import catalogue, shared_advice
+from rocsmith.report import rows as test_rows
+from rocsmith.report.changes import TEST_HEADINGS
 from rocsmith.report.layout import SIZE_HEADERS, size_rows
 from rocsmith.report.logs import log_paths
 from rocsmith.results.cases import Case
@@ -33,6 +35,18 @@ _PIPE_WIDTH = 200
 _DETAILS_SHOWN = 8
 _CASES_SHOWN = 40
 _NAME_WIDTH = 60
+_CASE_HEADERS = (
+    "Target",
+    "Workload",
+    "Kernel db",
+    "Status",
+    "Evidence",
+    "Compiles",
+    "Launches",
+    "Finding",
+)
+_TESTS_SHOWN = 20
+_KERNELS_SHOWN = 5
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -90,6 +104,7 @@ def result(shown: Result) -> None:
             if row.targets or row.partial or row.tensile is not None or shown.cases
         )
         table(("Library", "Checked", "Has code for", "Has Tensile files for"), map(_coverage, rows))
+    _tests(shown.cases)
     _cards(shown.audited or Audited())
     _reasons(shown)
     _findings(shown)
@@ -105,7 +120,7 @@ def result(shown: Result) -> None:
             folder = shown.precompiled.folder
             line(f"Install into {folder}, and remove any other .kdb for the same target.")
     for heading, lines in (shown.changes or {}).items():
-        line(f"\n{heading}: {'; '.join(lines)}")
+        _change(heading, lines)
     line(f"\n{shown.subject}: {_summary(shown)}.")
     for sentence in shown.evidence:
         line(sentence)
@@ -121,8 +136,46 @@ def _cases(cases: Sequence[Case]) -> None:
             line()
         cases = [case for case in cases if case.status != "pass"]
     if cases:
-        headers = ("Target", "Workload", "Kernel db", "Status", "Evidence", "Compiles", "Launches")
-        table((*headers, "Finding"), map(_row, cases))
+        headers, rows = _CASE_HEADERS, list(map(_row, cases))
+        if all(case.tests and case.kernel_db for case in cases):
+            # Suites fit 80 columns without the two that are about MIOpen's kernels.
+            kept = itemgetter(0, 1, 3, 4, 6, 7)
+            headers, rows = kept(headers), list(map(kept, rows))
+        table(headers, rows)
+
+
+def _tests(cases: Sequence[Case]) -> None:
+    """Print each target's counts, and the tests that fail. A name has a line of its own."""
+    if not (counts := test_rows.counts(cases)):
+        return
+    line()
+    table(test_rows.COUNT_HEADERS, counts)
+    is_one_target = len({case.device for case in cases}) == 1
+    width = console().width - 4
+    for heading, tests in test_rows.grouped(cases)[0].items():
+        line(f"\n{heading}:")
+        for test in tests[:_TESTS_SHOWN]:
+            line(f"  {test.name}")
+            if not is_one_target:
+                line(f"    on {' '.join(test.devices('fail'))}")
+            if said := " ".join(test.failure.split()):
+                line(f"    {said if len(said) <= width else f'{said[: width - 3]}...'}")
+        _left_out(len(tests) - _TESTS_SHOWN)
+
+
+def _left_out(count: int) -> None:
+    if count > 0:
+        line(f"  ... and {count:,} more, which --json lists.")
+
+
+def _change(heading: str, lines: Sequence[str]) -> None:
+    if heading not in TEST_HEADINGS:
+        line(f"\n{heading}: {'; '.join(lines)}")
+        return
+    line(f"\n{heading}:")
+    for text in lines[:_TESTS_SHOWN]:
+        line(f"  {text}")
+    _left_out(len(lines) - _TESTS_SHOWN)
 
 
 def _programs(shown: Result, cases: Sequence[Case]) -> None:
@@ -196,7 +249,11 @@ def _kernels(cases: Sequence[Case]) -> None:
         launches[name] += use.launches
     if launches:
         line()
-        table(("Executed on the CPU", "Launches"), launches.items())
+        shown = list(launches.items())
+        if any(case.tests for case in cases):  # A suite can have thousands.
+            shown = launches.most_common(_KERNELS_SHOWN)
+        table(("Executed on the CPU", "Launches"), shown)
+        _left_out(len(launches) - len(shown))
     solvers = dict.fromkeys(compared.solver for case in cases for compared in case.comparisons)
     if solvers:
         line(f"\nCompared with NumPy: {', '.join(solvers)}.")
@@ -244,8 +301,7 @@ def _findings(shown: Result) -> None:
         details = list(dict.fromkeys(finding.detail for finding in findings))
         for text in (cause, *details[:shown_count]):
             line(f"  {text}")
-        if more := details[shown_count:]:
-            line(f"  ... and {len(more)} more, which --json lists.")
+        _left_out(len(details) - shown_count)
         for text in shared_advice(code, (finding.fix for finding in findings)):
             line(f"  {text}")
         cases = [case for case in shown.cases if set(case.findings) & set(findings)]

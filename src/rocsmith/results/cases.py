@@ -8,6 +8,7 @@ from typing import Any, Self
 from rocsmith.findings import Finding, ranked
 from rocsmith.hashing import digest
 from rocsmith.results import verdict
+from rocsmith.results.rows import Row
 from rocsmith.results.verdict import Evidence, Observed, Status
 
 
@@ -83,9 +84,13 @@ class Case:
     """A digest of the names and the machine code of the kernels that were launched."""
     instructions: int = 0
     """How many instructions the interpreter executed. Each counts once for a whole wave."""
+    tests: tuple[Row, ...] = ()
+    """The tests that a program has reported, through its framework or as JUnit XML."""
 
     def __post_init__(self) -> None:
-        derived = verdict.of_case(self.observed, self.findings, self.launches, self.instructions)
+        derived = verdict.of_case(
+            self.observed, self.findings, self.launches, self.instructions, self.tests
+        )
         for name, value in vars(derived).items():
             object.__setattr__(self, name, value)
 
@@ -124,6 +129,7 @@ def joined(cases: Sequence[Case]) -> Case:
         instructions=sum(case.instructions for case in cases),
         kernels=tuple(chain.from_iterable(case.kernels for case in cases)),
         comparisons=tuple(chain.from_iterable(case.comparisons for case in cases)),
+        tests=tuple(chain.from_iterable(case.tests for case in cases)),
         findings=ranked(found for case in cases for found in case.findings),
         log="".join(case.log for case in cases),
         libraries=tuple(sorted({path for case in cases for path in case.libraries})),

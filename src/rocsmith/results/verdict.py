@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from rocsmith.findings import Finding, errors_in
+from rocsmith.results.rows import Row, counted
 
 Device = Literal["auto", "virtual", "cpu", "gpu"]
 Level = Literal["compiled", "executed", "hardware"]
@@ -67,7 +68,11 @@ class Verdict:
 
 
 def of_case(
-    observed: Observed, findings: Iterable[Finding], launches: int, instructions: int
+    observed: Observed,
+    findings: Iterable[Finding],
+    launches: int,
+    instructions: int,
+    tests: Sequence[Row] = (),
 ) -> Verdict:
     """Derive a case's status, evidence and reason from what was observed."""
     status: Status
@@ -75,8 +80,11 @@ def of_case(
         status, why = "fail", ""
     elif observed.limit:
         status, why = "limit", observed.limit
+    elif any(test.status == "fail" for test in tests):
+        status, why = "fail", ""
     else:
-        why = _what_is_missing(observed, launches, instructions)
+        why = observed.obstacle or _missing_tests(tests)
+        why = why or _what_is_missing(observed, launches, instructions)
         status = "not-run" if why else "pass"
     evidence: Evidence = observed.level
     if not launches:
@@ -86,10 +94,18 @@ def of_case(
     return Verdict(status, evidence, " ".join(filter(None, (why, *observed.notes))))
 
 
+def _missing_tests(tests: Sequence[Row]) -> str:
+    """Return why tests of which none has failed are still not a pass, or "" if they are one."""
+    counts = counted(tests)
+    if first := next((test for test in tests if test.status == "not-run"), None):
+        why = first.message.partition("\n")[0]
+        lacking = f"{counts['not-run']:,} of its {len(tests):,} tests got no verdict"
+        return f"{lacking}, such as {first.name}. {why}".strip()
+    return "Every one of its tests skipped itself." if tests and not counts["pass"] else ""
+
+
 def _what_is_missing(observed: Observed, launches: int, instructions: int) -> str:
     """Return why a run with no error is still not a pass, or "" if it is one."""
-    if observed.obstacle:
-        return observed.obstacle
     if not observed.completed:
         return "It did not run to its end."
     if observed.needs_launch and not launches:

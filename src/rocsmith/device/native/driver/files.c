@@ -111,8 +111,8 @@ EXPORT int __open64_2(const char *path, int flags) { return open_file(path, flag
 EXPORT int open64(const char *path, int flags, ...) __attribute__((alias("open")));
 
 EXPORT FILE *fopen(const char *path, const char *mode) {
-    char moved[PATH_MAX];
-    FILE *file = NEXT(fopen)(redirected(path, moved), mode);
+    char moved[PATH_MAX], journal[JOURNAL_PATH];
+    FILE *file = NEXT(fopen)(redirected(file_for_tests(path, mode, journal), moved), mode);
     if (file)
         note_use(fileno(file), "");
     return file;

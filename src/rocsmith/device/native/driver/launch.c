@@ -38,6 +38,7 @@ static uint64_t what_it_points_at(const char *pointer) {
 
 static bool is_repeat(const Kernel *kernel, const Dispatch *packet, const uint64_t *pointees) {
     uint64_t hash = LOAD(&generation) << 32 | kernel->number;
+    hash = hashed(hash, &(uint64_t){place_in_journal()}, sizeof(uint64_t));
     hash = hashed(hash, packet->group, sizeof packet->group);
     hash = hashed(hash, packet->items, sizeof packet->items);
     hash = hashed(hash, &packet->lds, sizeof packet->lds);

@@ -51,8 +51,9 @@ static Event event_about(const char *name, const Call *call) {
     return event;
 }
 
-static bool has_repeated_enough(uint64_t key) {
+bool has_repeated_enough(uint64_t key) {
     static Table counts;
+    key = hashed(key, &(uint64_t){place_in_journal()}, sizeof key);
     const uintptr_t count = (uintptr_t)table_get(&counts, key);
     if (count < MOST_REPEATS)
         table_put(&counts, key, (void *)(count + 1));
@@ -89,6 +90,25 @@ static const void *caller_among(void *const *frames, int count) {
     return NULL;
 }
 
+// A compiler saves or compares a result in eax right after the call, or after it has popped the
+// arguments. Any other code counts as dropping the status, which errs towards a finding.
+bool reads_status(const void *return_address) {
+    enum { REX_B = 0x41, MOV = 0x89, TEST = 0x85, CMP = 0x39, CMP_EAX = 0x3d, WITH_BYTE = 0x83 };
+    enum { REGISTER = 0x38, BOTH_EAX = 0xc0, CMP_ON_EAX = 0xf8, POP_RCX = 0x59, POP_RDI = 0x5f };
+    static const uint8_t ADD_TO_RSP[] = {0x48, 0x83, 0xc4};
+    const uint8_t *code = return_address;
+    if (!code)
+        return false;
+    if (memcmp(code, ADD_TO_RSP, sizeof ADD_TO_RSP) == 0)
+        code += sizeof ADD_TO_RSP + 1;
+    while (*code >= POP_RCX && *code <= POP_RDI)
+        ++code;
+    code += *code == REX_B;
+    return ((code[0] == MOV || code[0] == CMP) && !(code[1] & REGISTER)) || code[0] == CMP_EAX ||
+           (code[0] == TEST && code[1] == BOTH_EAX) ||
+           (code[0] == WITH_BYTE && code[1] == CMP_ON_EAX);
+}
+
 static void record_refusal(const Call *call, uint32_t status) {
     void *frames[FRAMES];
     const int count = backtrace(frames, FRAMES);
@@ -96,10 +116,12 @@ static void record_refusal(const Call *call, uint32_t status) {
     if (has_repeated_enough(hashed(kind, frames, count * sizeof *frames)))
         return;
     STORE(&successes_to_record[call->slot], MOST_REPEATS);
-    char *file = file_at(caller_among(frames, count));
+    const void *caller = caller_among(frames, count);
+    char *file = file_at(caller);
     Event event = event_about("refused", call);
     event_number(&event, "status", status);
     event_text(&event, "file", file);
+    event_number(&event, "is_read", reads_status(caller));
     event_end(&event);
     free(file);
 }

@@ -93,14 +93,19 @@ static hipError_t end(const Call *call, hipError_t status) {
     Function *function = call->function;
     is_in_observed_launch = false;
     refused_unnoticed = drops_status && status != hipSuccess ? function : NULL;
+    const bool is_read = status != hipSuccess && !drops_status && reads_status(call->caller);
     drops_status = false;
     const bool has_changed = status != function->refusal;
     function->refusal = status;
-    if (call->is_first || has_changed) {
+    // Each test answers for its own refusals.
+    const bool is_in_test =
+        status != hipSuccess && place_in_journal() && !has_repeated_enough((uintptr_t)function);
+    if (call->is_first || has_changed || is_in_test) {
         Event event = event_begin("returned");
         event_number(&event, "function", function->number);
         event_number(&event, "was_ignored", function->was_ignored);
         event_number(&event, "status", status);
+        event_number(&event, "is_read", is_read);
         event_numbers(&event, "items", call->items, 3);
         event_numbers(&event, "group", call->group, 3);
         event_number(&event, "lds", call->lds);

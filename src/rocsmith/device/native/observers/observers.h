@@ -20,6 +20,11 @@ int noting_crash(int status);
 // Set during a launch whose outcome hip_launches.c records, with the kernel's name and shape.
 extern __thread bool is_in_observed_launch;
 
+// Whether an event has been recorded often enough for a key, during the test that is running.
+bool has_repeated_enough(uint64_t key);
+// Whether the code that a call returns to looks at its status.
+bool reads_status(const void *return_address);
+
 // hip_launches.c
 
 // Notes that HIP has returned an error to this thread, as hipGetLastError does after a launch.

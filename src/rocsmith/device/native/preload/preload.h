@@ -22,6 +22,7 @@ typedef struct {
     uint64_t is_virtual; // 0 on a real GPU, where only the observers work.
     uint64_t version, family, device_id, simds, memory, gap;
     uint64_t level, budget, waves_reversed, hides_sramecc;
+    uint64_t follows_tests; // From following.py.
 } Settings;
 
 const Settings *settings(void);
@@ -51,6 +52,32 @@ _Noreturn void cannot_write(const char *path);
 
 // Starts to record the calls that HIP refuses, if HIP is loaded and that has not begun.
 void watch_hip_calls(void);
+
+// journals.c
+
+#define TESTS TOP "/tests"
+enum { JOURNAL_NAME = 64, JOURNAL_PATH = 128, PLACE_LINE = 192 };
+
+// Starts a journal that this process writes, and returns its name. pytest's plugin calls this.
+EXPORT const char *rocsmith_start_journal(const char *framework);
+bool has_own_journal(void);
+const char *journal_file(const char *ending, char path[JOURNAL_PATH]);
+int open_journal_file(const char *ending);
+// The offset in the journal of this process or its nearest ancestor, or 0 if there is none.
+uint64_t place_in_journal(void);
+// Writes the event for that offset, and returns its length.
+int describe_place(uint64_t offset, char line[PLACE_LINE]);
+// Writes a name for the current place, which stays the same however the journal grows.
+void name_place(char name[PLACE_LINE]);
+// Puts this process and its descendants at such a place.
+void move_to(const char *place);
+
+// observers/test_frameworks.c
+
+// What getenv gives for a variable whose real value is `value`.
+char *variable_for_tests(const char *name, char *value);
+// The file that fopen opens for a path.
+const char *file_for_tests(const char *path, const char *mode, char moved[JOURNAL_PATH]);
 
 // own_files.c
 

@@ -39,6 +39,7 @@ static void load(void) {
     READ(budget);
     READ(waves_reversed);
     READ(hides_sramecc);
+    READ(follows_tests);
 }
 
 const Settings *settings(void) {
@@ -52,5 +53,5 @@ EXPORT char *getenv(const char *name) {
     char *value = entry_named(name);
     for (char **entry = environ; !value && entry && *entry; ++entry)
         value = value_in(*entry, name);
-    return value;
+    return parsed.follows_tests ? variable_for_tests(name, value) : value;
 }

@@ -21,10 +21,12 @@ static char stem[64];
 static Counts *count_blocks[MOST_KERNELS / COUNTS_IN_A_BLOCK];
 static Table libraries;
 static bool has_launched;
+static uint64_t last_place; // A hash of the last event that said which test was running.
 
 static void start_afresh(void) {
     pthread_mutex_init(&lock, NULL);
     stem[0] = '\0';
+    last_place = 0;
     libraries = (Table){0};
     if (has_launched)
         memset(count_blocks, 0, sizeof count_blocks);
@@ -57,11 +59,21 @@ static int open_own(const char *ending, int flags) {
     return file;
 }
 
+static bool append_place(int file) {
+    char line[PLACE_LINE];
+    const uint64_t offset = place_in_journal();
+    const int length = offset ? describe_place(offset, line) : 0;
+    const uint64_t place = hashed(0, line, length), before = last_place;
+    last_place = place;
+    return place == before || write(file, line, length) == length;
+}
+
 void rocsmith_append(const char *line, size_t length) {
     const int error = errno;
     LOCK(lock);
     const int file = open_own("events", O_WRONLY | O_APPEND);
-    if (file >= 0 && (write(file, line, length) != (ssize_t)length || close(file)))
+    if (file >= 0 &&
+        (!append_place(file) || write(file, line, length) != (ssize_t)length || close(file)))
         cannot_write(stem);
     errno = error;
 }
