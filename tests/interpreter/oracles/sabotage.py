@@ -4,13 +4,13 @@ import struct
 from contextlib import contextmanager
 from unittest import mock
 
-from rocsmith.device.interpreter import modes
+from rocsmith.device.interpreter import modes, usage
 from rocsmith.device.interpreter.decoder import REQUEST, Decoder
 from rocsmith.device.interpreter.micro_ops import OP_SIZE
 from tests.interpreter.oracles.comparing import mismatches
 
 _WORD = struct.Struct("<I")
-_INSTRUCTION = struct.Struct("<2I")
+_INSTRUCTION = struct.Struct(f"<2I{len(usage.NOTHING)}x")
 _HARMLESS = "fence"
 _BATCH = 32
 

@@ -2,7 +2,7 @@
 
 A request holds a wave's mode, its kernel's descriptor, and the bytes at its program counter. A
 reply holds its own size and then a run of consecutive instructions. Each of those is its length,
-its number of micro-ops, and the micro-ops.
+its number of micro-ops, its usage of registers and counters, and the micro-ops.
 """
 
 import struct
@@ -94,7 +94,7 @@ class Decoder:
 
 
 def _packed(length: int, lowered: Lowered) -> bytes:
-    return _HEADER.pack(length, len(lowered.ops) // OP_SIZE) + lowered.ops
+    return _HEADER.pack(length, len(lowered.ops) // OP_SIZE) + lowered.usage + lowered.ops
 
 
 def _with_offsets(listing: Listing, offset: int) -> Iterator[tuple[int, int, str]]:

@@ -37,6 +37,18 @@ class Family:
     """MFMA flushes denormal inputs of 16 bits, whatever the mode."""
     wmma_repeats_inputs: bool = False
     """WMMA expects a full copy of the matrices A and B in each group of 16 lanes."""
+    most_memory_count: int = 63
+    """The highest value of vmcnt or loadcnt."""
+    most_lds_count: int = 15
+    """The highest value of lgkmcnt or dscnt."""
+    counts_stores: bool = True
+    """vmcnt counts stores too, in order with the loads."""
+    flat_counts_in_order: bool = False
+    """A flat access keeps its place in both counters, whether it goes to memory or to LDS."""
+    loads_write_in_order: bool = True
+    """Two loads from memory into one register need no wait between them."""
+    splits_counters: bool = False
+    """The counters are loadcnt, dscnt and kmcnt, each with a wait of its own."""
 
 
 @functools.cache

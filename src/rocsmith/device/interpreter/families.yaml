@@ -4,6 +4,7 @@
 gfx8:
   narrow_results: clear
   extremes_keep_denormals: true
+  most_memory_count: 15
 gfx9:
   narrow_results: by-encoding
 gfx908:
@@ -25,6 +26,9 @@ gfx10: &rdna
   has_wave32: true
   cmpx_has_result: false
   permute_lanes: 32
+  most_lds_count: 63
+  counts_stores: false
+  flat_counts_in_order: true
 gfx11: &rdna3
   <<: *rdna
   packs_item_ids: true
@@ -37,3 +41,5 @@ gfx12:
   wmma_repeats_inputs: false
   has_ieee_mode: false
   group_ids_in_ttmps: true
+  loads_write_in_order: false
+  splits_counters: true

@@ -21,6 +21,7 @@ from rocsmith.device.interpreter import (
 from rocsmith.device.interpreter.families import Family
 from rocsmith.device.interpreter.micro_ops import Emitter, Handler
 from rocsmith.device.interpreter.syntax import SPELLINGS, Instruction, NotModelledError
+from rocsmith.device.interpreter.usage import NOTHING, Usage
 
 _Lower = Callable[[Emitter, Instruction], None]
 
@@ -89,6 +90,7 @@ class Lowered(NamedTuple):
     agprs: int = 0
     lacks: str = ""
     """The feature that is not modelled, if any. The ops then only stop the wave."""
+    usage: bytes = NOTHING
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,7 @@ class Lowering:
     def lower(self, text: str, code: bytes) -> Lowered:
         """Lower an instruction, or a VOPD pair, whose two parts read before either writes."""
         out, vgprs, agprs = self.emitter(), 0, 0
+        usage = Usage(self.family, self.lanes, self.mode)
         try:
             for part in text.split(" :: "):
                 instruction = syntax.parse(part, code)
@@ -120,6 +123,7 @@ class Lowering:
                         vgprs = max(vgprs, operand.number + operand.count)
                     elif operand.kind == "vector":
                         agprs = max(agprs, operand.number + operand.count - registers.AGPRS)
+                usage.add(instruction, part)
                 _kind_of(instruction.name)(out, instruction)
                 if instruction.modifiers:
                     raise NotModelledError(f"the modifier {next(iter(instruction.modifiers))}")
@@ -127,7 +131,7 @@ class Lowering:
             return self.only("not_modelled", str(error))
         except (LookupError, ValueError):  # The operands are not as the lowering expects.
             return self.only("not_modelled", "this form")
-        return Lowered(out.ops(), out.ends_run, vgprs, agprs)
+        return Lowered(out.ops(), out.ends_run, vgprs, agprs, usage=usage.packed())
 
 
 @functools.cache

@@ -8,12 +8,13 @@ import struct
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rocsmith.cancelling import threads
 from rocsmith.device import binaries
-from rocsmith.device.execution import Event, Site
+from rocsmith.device.execution import Event, Site, Unawaited
+from rocsmith.device.interpreter import counters, usage
 from rocsmith.device.interpreter.decoder import REQUEST, Decoder
 from rocsmith.device.interpreter.families import Family
 from rocsmith.device.interpreter.llvm import Disassembler, Llvm, disassembling
@@ -98,14 +99,27 @@ class Interpreters:
 
     def site(self, family: Family, trace: Path, kernel: Kernel, event: Event) -> Site:
         """Describe the instruction that an event is about. `trace` holds its code object."""
-        descriptor, code = bytes.fromhex(event["descriptor"]), bytes.fromhex(event["code"])
-        with disassembling(self.llvm, family) as disassembler:
-            text, lacks = self.decoder(family).describe(
-                event["mode"], descriptor, code, disassembler
-            )
+        descriptor, name = bytes.fromhex(event["descriptor"]), self.llvm.demangled(kernel.name)
         file = trace / f"{kernel.machine_code}.co"
-        line = self.llvm.source_line(file, event["offset"]) if is_regular(file) else ""
-        return Site(self.llvm.demangled(kernel.name), text, line, lacks)
+        with disassembling(self.llvm, family) as disassembler:
+
+            def site_at(offset: int, code: str) -> Site:
+                text, lacks = self.decoder(family).describe(
+                    event["mode"], descriptor, bytes.fromhex(code), disassembler
+                )
+                line = self.llvm.source_line(file, offset) if is_regular(file) else ""
+                return Site(name, text, line, lacks)
+
+            site = site_at(event["offset"], event["code"])
+            if "load_code" not in event:
+                return site
+            offset = event["offset"] + event["load_address"] - event["address"]
+            unawaited = Unawaited(
+                load=site_at(offset, event["load_code"]),
+                register=usage.register_name(event["register"]),
+                wait=counters.wait_for(family, event["queue"], event["allowed"]),
+            )
+        return replace(site, unawaited=unawaited)
 
     @contextmanager
     def sharing_cores(self, file: Path) -> Iterator[None]:

@@ -46,6 +46,7 @@ _NAMED = {
     "null": NULL,
     "off": NULL,
     **{name: Operand("scalar", number) for name, number in registers.NAMED.items()},
+    "vcc": Operand("scalar", registers.VCC, count=2),
     **{name: Operand("integer", value) for name, value in registers.APERTURES.items()},
 }
 

@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
     uint32_t length, op_count;
+    Usage usage;
 } Instruction;
 
 // A 64-bit value, as a pair of rows. Where the rows meet, it can be read as a pair of scalars.
@@ -109,11 +110,16 @@ static Op linked(const Op *sent, uint64_t address, uint32_t ordinal) {
 static void take_reply(const char *reply, uint32_t size, Entry first) {
     Op *op = allocated(aligned_alloc(sizeof *op, size / sizeof *op * sizeof *op));
     Entry fresh[WINDOW / 4];
-    size_t count = 0;
+    Step steps[WINDOW / 4];
+    size_t count = 0, step_count = 0;
     uint64_t address = first.address;
     for (const char *at = reply; at < reply + size;) {
         const Instruction *instruction = (const Instruction *)at;
         const Op *sent = (const Op *)(instruction + 1);
+        steps[step_count++] = (Step){.op = op,
+                                     .usage = instruction->usage,
+                                     .address = address,
+                                     .length = instruction->length};
         if (instruction->length || at == reply) {
             fresh[count] = (Entry){NULL, address, first.kernel_number, first.mode, op, count};
             count += 1;
@@ -124,8 +130,11 @@ static void take_reply(const char *reply, uint32_t size, Entry first) {
         address += instruction->length;
         at = (const char *)(sent + instruction->op_count);
     }
+    Step *kept_steps = allocated(malloc(step_count * sizeof *steps));
+    link_steps(memcpy(kept_steps, steps, step_count * sizeof *steps), step_count);
     Entry *kept = memcpy(allocated(malloc(count * sizeof *kept)), fresh, count * sizeof *kept);
     for (Entry *entry = kept; entry < kept + count; ++entry) {
+        entry->step = kept_steps + entry->instructions_before;
         entry->next = entries[bucket_of(entry->address)];
         STORE(&entries[bucket_of(entry->address)], entry);
     }

@@ -1,6 +1,8 @@
 // Events about what a wave should not have done. execution.py makes findings of them.
 #include "interpreter.h"
 
+enum { MOST_MISSING_WAITS = 256, MOST_MISSING_WAITS_IN_A_KERNEL = 4 };
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint8_t *warnings; // By kernel number.
 static uint32_t warnings_size;
@@ -79,4 +81,43 @@ void warn(Wave *wave, const Op *op, Warning kind, Access access) {
         warnings_size = number + 1;
     }
     warnings[number] |= kind;
+}
+
+// An instruction has a step for each mode, and for each run of instructions that it was decoded in.
+static bool admit_missing_wait(uint32_t kernel_number, uint64_t address) {
+    static struct {
+        uint32_t kernel_number;
+        uint64_t address;
+    } sites[MOST_MISSING_WAITS];
+    static uint32_t count;
+    LOCK(lock);
+    uint32_t in_kernel = 0;
+    for (uint32_t index = 0; index < count; ++index)
+        if (sites[index].kernel_number == kernel_number &&
+            (sites[index].address == address || ++in_kernel == MOST_MISSING_WAITS_IN_A_KERNEL))
+            return false;
+    if (count == MOST_MISSING_WAITS)
+        return false;
+    sites[count].kernel_number = kernel_number;
+    sites[count++].address = address;
+    return true;
+}
+
+void report_missing_wait(Wave *wave, const Hazard *hazard) {
+    Step *step = hazard->step;
+    if (LOAD(&step->is_reported))
+        return;
+    STORE(&step->is_reported, true);
+    if (!admit_missing_wait(wave->group->grid->launch.kernel_number, step->address))
+        return;
+    const Op site = {.address = step->address};
+    Event event = about_lane("wait-missing", wave, &site, __builtin_ctzll(hazard->lanes));
+    event_text(&event, "use", hazard->use);
+    event_number(&event, "register", hazard->number);
+    event_number(&event, "queue", hazard->queue);
+    event_number(&event, "allowed", hazard->allowed);
+    event_number(&event, "address", step->address);
+    event_number(&event, "load_address", hazard->load->address);
+    event_bytes(&event, "load_code", (const char *)hazard->load->address, hazard->load->length);
+    event_end(&event);
 }

@@ -82,6 +82,8 @@ static void start_wave(Group *group, uint32_t index, uint32_t items) {
     wave->stacks = group->stacks + (size_t)index * grid->lanes * grid->stack_size;
     wave->poisoned_stack = wave->repeated_polls = wave->sleeps = 0;
     memset(wave->polls, 0, sizeof wave->polls);
+    if (FOLLOWS_WAITS)
+        forget_loads(&wave->waits);
 
     memset(wave->scalars, POISON, LAUNCH_VALUES * sizeof *wave->scalars);
     const uint64_t exec = UINT64_MAX >> (64 - MIN(items - index * grid->lanes, grid->lanes));
@@ -135,8 +137,9 @@ static void run_wave(Wave *wave, Worker *worker) {
     wave->state = READY;
     wave->patience = JUMPS_IN_A_TURN;
     wave->instructions = 0;
-    for (const Op *op = wave->next; op;)
-        op = op->run(wave, op);
+    for (const Op *op = wave->next; op; op = op->run(wave, op))
+        while (FOLLOWS_WAITS && op == wave->waits.op)
+            follow_step(wave);
     worker->instructions += wave->instructions;
 }
 

@@ -22,6 +22,7 @@ typedef struct Entry {
     uint32_t kernel_number, mode;
     const Op *op;
     uint32_t instructions_before; // Among those that were decoded with it.
+    Step *step;
 } Entry;
 
 struct Grid {
@@ -103,6 +104,8 @@ const Op *stop_at_instruction(Wave *wave, const Op *op, const char *event);
 // Each kind is reported once for a kernel.
 void warn(Wave *wave, const Op *op, Warning kind, Access access);
 uint32_t warnings_of(uint32_t kernel_number);
+// Each instruction is reported once, and only the first few of a kernel and of a process.
+void report_missing_wait(Wave *wave, const Hazard *hazard);
 
 // races.c
 
@@ -110,3 +113,15 @@ uint32_t warnings_of(uint32_t kernel_number);
 // An atomic operation counts as a read.
 void look_for_race(Wave *wave, const Op *op, uint32_t lanes, uint32_t size, bool writes);
 void forget_marks(Group *group);
+
+// waits.c
+
+// Prepares the steps that were decoded together, given each one's op and usage.
+void link_steps(Step *steps, size_t count);
+void forget_loads(Waits *waits);
+// Finds the first step from this one on that must be followed, unless the wave jumps before it.
+void look_ahead(Waits *waits, Step *step);
+// Checks the registers of that step, counts its access or its wait, and looks ahead again.
+void follow_step(Wave *wave);
+// Notes where a load into LDS goes, or checks a read against the wave's pending loads into LDS.
+void follow_lds_access(Wave *wave, const Op *op, uint32_t lanes, uint32_t size);

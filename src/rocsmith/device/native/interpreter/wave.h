@@ -4,6 +4,7 @@
 #pragma once
 
 #include "interface.h"
+#include "waits.h"
 
 #include <string.h>
 
@@ -14,7 +15,7 @@
     for (uint32_t left = (mask), lane; left && (lane = __builtin_ctz(left), true); left &= left - 1)
 
 // registers.py has the same layout.
-enum { LANES = 32, SCALARS = 256, ROWS = 640 };
+enum { LANES = 32, SCALARS = 256, ROWS = 640, FIRST_VGPR_ROW = 128 };
 enum { M0 = 124, EXEC = 126, SCC = 128, ALL_LANES = 130, LAUNCH_VALUES = 160 };
 enum { WIDEST_ACCESS = 16, REMEMBERED_POLLS = 4 };
 
@@ -47,6 +48,7 @@ typedef struct {
 
     uint64_t polls[REMEMBERED_POLLS];
     uint32_t fresh_polls, repeated_polls, sleeps, awaited_generation;
+    Waits waits;
 } Wave;
 
 // Returns the op to run next, or NULL when the wave's turn is over.
@@ -89,6 +91,10 @@ INLINE const uint32_t *source(Wave *wave, uint64_t where) {
 INLINE uint64_t pair_at(const uint32_t *words) { return words[0] | (uint64_t)words[1] << 32; }
 
 INLINE uint32_t active_lanes(Wave *wave, const Op *op) { return *place(wave, op->mask); }
+
+INLINE uint64_t whole_exec(const Wave *wave) {
+    return wave->lanes == 64 ? pair_at(&wave->scalars[EXEC]) : wave->scalars[EXEC];
+}
 
 // A loop over this table is vectorised on processors that cannot shift each element on its own.
 #define FOUR_BITS(from) 1u << (from), 2u << (from), 4u << (from), 8u << (from)

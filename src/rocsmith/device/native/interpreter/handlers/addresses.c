@@ -203,6 +203,8 @@ HANDLER(address_in_lds) {
         if (!point_past_lds(wave, op, lane, offsets[lane] + added))
             return NULL;
     }
+    if (FOLLOWS_WAITS && wave->waits.fills_until > wave->waits.queues[MEMORY_QUEUE].completed)
+        follow_lds_access(wave, op, inside, size_of(op));
     look_for_race(wave, op, inside, size_of(op), op->extra & STORES);
     return op + 1;
 }

@@ -18,6 +18,8 @@ static const Op *enter(Wave *wave, const Op *op, uint64_t address) {
         STORE(remembered, entry);
     }
     wave->instructions += (int64_t)op->ordinal - entry->instructions_before;
+    if (FOLLOWS_WAITS)
+        look_ahead(&wave->waits, entry->step);
     return entry->op;
 }
 

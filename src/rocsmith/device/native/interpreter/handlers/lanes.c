@@ -3,10 +3,6 @@
 
 enum { READS_INACTIVE = 1, ZEROES_INVALID = 2 }; // The options of `gather`, as in lanes.py.
 
-INLINE uint64_t whole_exec(const Wave *wave) {
-    return wave->lanes == 64 ? pair_at(&wave->scalars[EXEC]) : wave->scalars[EXEC];
-}
-
 HANDLER(read_lane) {
     *place(wave, op->d) = *wave_lane(place(wave, op->a), *source(wave, op->b) % wave->lanes);
     return op + 1;
