@@ -1,15 +1,19 @@
 """The interpreter's speed and memory, with all its checks on."""
 
+import os
 import re
 import statistics
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 
 from benchmarks.measuring import TOP, Figure, medians, python, stack, unpack_commit
 from rocsmith.check.running.programs import Program, run_program
-from rocsmith.device.interpreter import serving
+from rocsmith.device import binaries
+from rocsmith.device.interpreter import lowering, serving, usage
 from rocsmith.lock import model
 from rocsmith.results.cases import Case
 from rocsmith.subjects.subject import Subject
@@ -37,17 +41,21 @@ def _figures(services, subject, target, folder, *command) -> list[float]:
     return [float(word) for word in re.search(r"figures (.*)", log)[1].split()]
 
 
+def _build_sgemm(services, root: Path, folder: Path) -> None:
+    gcc = services.sandboxes.tool("device").bind(root / "opt", "/opt")
+    gcc = gcc.bind(_HERE, "/src").bind(folder, "/out", writable=True)
+    linking = f"-L{LIBRARIES} -Wl,-rpath,{LIBRARIES} -l:librocblas.so.5 -l:libamdhip64.so.7"
+    options = f"-O2 -fno-tree-vectorize -D__HIP_PLATFORM_AMD__ {linking}".split()
+    gcc.run(["gcc", "/src/sgemm.c", *options, "-o/out/sgemm"]).check("gcc")
+
+
 def sgemm() -> Iterator[Figure]:
     """Time rocBLAS's SGEMM on one core and on two. Each figure is the median of three runs."""
     inputs = stack().only(("rocblas",))
     targets = inputs.chosen("gfx1100,gfx906")
     with inputs.services.cache.scratch() as root, inputs.services.cache.scratch() as folder:
         subject = inputs.staged(targets, root)
-        gcc = inputs.services.sandboxes.tool("device").bind(root / "opt", "/opt")
-        gcc = gcc.bind(_HERE, "/src").bind(folder, "/out", writable=True)
-        linking = f"-L{LIBRARIES} -Wl,-rpath,{LIBRARIES} -l:librocblas.so.5 -l:libamdhip64.so.7"
-        options = f"-O2 -fno-tree-vectorize -D__HIP_PLATFORM_AMD__ {linking}".split()
-        gcc.run(["gcc", "/src/sgemm.c", *options, "-o/out/sgemm"]).check("gcc")
+        _build_sgemm(inputs.services, root, folder)
         for target in targets:
             runs = [
                 [
@@ -95,13 +103,20 @@ def numerics() -> Iterator[Figure]:
     yield Figure("the list numerics", now, f"at {EXECUTED_FROM_IR}", before)
 
 
+def _rocblas_tests(services, folder: Path) -> Subject:
+    """Return a subject that has rocBLAS's tests, and put a sample of them in the folder."""
+    lock = model.read(TOP / "tests/tools/lockfiles/programs.lock")
+    (cases,) = lock.packages_of("rocblas-cases")
+    services.store.fetch([cases])
+    (folder / "sample.data").write_bytes(rocblas_sample(services.store.verified(cases), 600))
+    environment = {"LD_LIBRARY_PATH": "/usr/lib/x86_64-linux-gnu/blas"}
+    return Subject("", services.roots.root(lock, "rocblas-tests"), environment=environment)
+
+
 def decoding() -> Iterator[Figure]:
     """Time the decoder's answers during a sample of rocBLAS's tests, on one core."""
-    inputs, lock = stack(), model.read(TOP / "tests/tools/lockfiles/programs.lock")
-    services, (cases,) = with_jobs(inputs.services, 1), lock.packages_of("rocblas-cases")
-    services.store.fetch([cases])
-    environment = {"LD_LIBRARY_PATH": "/usr/lib/x86_64-linux-gnu/blas"}
-    subject = Subject("", services.roots.root(lock, "rocblas-tests"), environment=environment)
+    inputs = stack()
+    services = with_jobs(inputs.services, 1)
     spent, answer = [], serving.answer
 
     def timed_answer(*arguments):
@@ -110,7 +125,7 @@ def decoding() -> Iterator[Figure]:
         spent.append(time.perf_counter() - began)
 
     with services.cache.scratch() as folder, mock.patch.object(serving, "answer", timed_answer):
-        (folder / "sample.data").write_bytes(rocblas_sample(services.store.verified(cases), 600))
+        subject = _rocblas_tests(services, folder)
         assert services.testbeds.interpreters.library.exists()
         for target in inputs.chosen("gfx1100,gfx906"):
             spent.clear()
@@ -118,3 +133,44 @@ def decoding() -> Iterator[Figure]:
             _passed(services, subject, target, folder, ROCBLAS_TEST, "--data", "sample.data")
             whole = time.perf_counter() - began
             yield Figure(f"{target}, {len(spent)} requests", sum(spent), "the whole sample", whole)
+
+
+def _interpreter_without_waits(services, folder: Path) -> Path:
+    name = f"interpreter-{binaries.best_instruction_set()}.so"
+    with mock.patch.object(binaries, "_FLAGS", (*binaries._FLAGS, "-DFOLLOWS_WAITS=false")):
+        binaries._compile(folder, services.sandboxes, [name])
+    return folder / name
+
+
+def _cpu_seconds(services, library: Path | None, *arguments) -> float:
+    """Return the CPU time of a run with a new decoder. With `library`, no waits are followed."""
+    services = with_jobs(services, 1)
+    interpreters = services.testbeds.interpreters
+    vars(interpreters)["library"] = library or interpreters.library
+    ignoring = SimpleNamespace(add=lambda *_: None, packed=lambda: usage.NOTHING)
+    describe = (lambda *_: ignoring) if library else usage.Usage
+    with mock.patch.object(lowering, "Usage", describe):
+        began = sum(os.times()[:4])
+        _passed(services, *arguments)
+        return sum(os.times()[:4]) - began
+
+
+def waits() -> Iterator[Figure]:
+    """Compare CPU times with and without the check of waits. Each is the median of three runs."""
+    inputs = stack().only(("rocblas",))
+    services, targets = inputs.services, inputs.chosen("gfx1100,gfx906")
+    with services.cache.scratch() as root, services.cache.scratch() as folder:
+        unchecked = _interpreter_without_waits(services, folder)
+        ours, tests = inputs.staged(targets, root), _rocblas_tests(services, folder)
+        _build_sgemm(services, root, folder)
+        sample = (ROCBLAS_TEST, "--data", "sample.data")
+        for work, subject, target, command in (
+            *(("SGEMM", ours, target, ("./sgemm", "1024")) for target in targets),
+            ("rocBLAS's tests", tests, targets[0], sample),
+        ):
+            sides = (
+                partial(_cpu_seconds, services, library, subject, target, folder, *command)
+                for library in (None, unchecked)
+            )
+            checked, baseline = medians(3, *sides)
+            yield Figure(f"{work} for {target}", checked, "without the check", baseline)

@@ -1,11 +1,14 @@
 """The rules of waiting, each in a few lines of assembly."""
 
 import re
+from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 from rocsmith.check.running.programs import Program, run_program
+from rocsmith.device.judge import ProcessJudge
 from tests.programs import building
 
 SOURCE = Path(__file__).with_name("waits.hip")
@@ -41,12 +44,26 @@ def launcher(inputs, subject):
     return launch
 
 
+@contextmanager
+def reported_kernels():
+    """Yield a list that gains a kernel's name at each missing wait. A case shows only the first."""
+    names, see = [], ProcessJudge.see
+
+    def seeing(judge, event):
+        if event["event"] == "wait-missing":
+            names.append(judge.kernels[event["kernel"]].name)
+        see(judge, event)
+
+    with mock.patch.object(ProcessJudge, "see", seeing):
+        yield names
+
+
 @pytest.fixture(scope="module")
 def launch(inputs, installed):
     return launcher(inputs, installed)
 
 
-def test_a_wait_that_is_high_enough_passes(launch):
+def test_code_that_waits_enough_passes(launch):
     case = launch("gfx1100", "safe_")
     assert case.findings == ()
     assert case.status == "pass", case.reason
@@ -70,8 +87,8 @@ def test_the_finding_names_the_use_the_load_and_the_wait(launch):
 @pytest.mark.matrix
 @each_family
 def test_each_unsafe_kernel_is_reported_once_and_no_other(launch, gfx):
-    case = launch(gfx, "")
+    with reported_kernels() as named:
+        case = launch(gfx, "")
     unsafe = {*re.findall(r"RULE\((unsafe_\w+)", SOURCE.read_text()), *UNSAFE_ON[gfx]}
     assert {found.code for found in case.findings} == {"wait-missing"}, case.reason
-    named = [re.search(r"(\w+) (reads|overwrites) ", found.message)[1] for found in case.findings]
     assert sorted(named) == sorted(unsafe)
