@@ -52,6 +52,36 @@ def test_a_zip_bomb_and_too_many_members_are_refused(tmp_path, monkeypatch):
             archives.unpack_source(tmp_path / "bomb", tmp_path / limit)
 
 
+@pytest.fixture
+def unpack_declaring(tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "FREE_BYTES", 1 << 16)
+
+    def unpack(kibibytes, content):
+        control = f"Package: a\nInstalled-Size: {kibibytes}\n"
+        (tmp_path / "a.deb").write_bytes(deb(control, [("data", content)]))
+        archives.unpack_deb(tmp_path / "a.deb", tmp_path / "out")
+        return (tmp_path / "out/data").read_bytes()
+
+    return unpack
+
+
+TABLE = bytes(range(256)) * 4096
+
+
+def test_a_deb_may_expand_to_its_installed_size(unpack_declaring):
+    assert unpack_declaring(1024, TABLE) == TABLE
+
+
+@pytest.mark.parametrize(
+    ("kibibytes", "content"),
+    [(100, TABLE), ("many", TABLE), (1 << 30, bytes(1 << 23))],
+    ids=["too small", "no number", "beyond belief"],
+)
+def test_an_installed_size_lets_no_bomb_through(unpack_declaring, kibibytes, content):
+    with pytest.raises(UsageError, match="expands to over"):
+        unpack_declaring(kibibytes, content)
+
+
 @pytest.mark.parametrize(
     ("text", "said"),
     [("a: " + "[" * 10**6, "nested more than"), ("#" * (9 << 20), "8 MiB")],

@@ -29,6 +29,9 @@ _PIECE = 120 << 10
 MAX_MEMBERS = 1_000_000
 FREE_BYTES, MAX_RATIO = 256 << 20, 200
 """An archive may expand to FREE_BYTES plus MAX_RATIO times its own size."""
+MAX_DECLARED_BYTES, MAX_DECLARED_RATIO = 4 << 30, 2000
+"""A .deb may add its Installed-Size, up to these limits. The test data of ROCm's libraries
+expands by up to 1,050 times, and zeros under xz by 6,800."""
 # zipfile raises plain errors for an encrypted member, or a method or name that it cannot read.
 _DAMAGE = (
     *(*DAMAGE, tarfile.TarError, ArError, zipfile.BadZipFile),
@@ -38,8 +41,9 @@ _DAMAGE = (
 _ERRNOS_OF_DAMAGE = {None, errno.EEXIST, errno.EINVAL, errno.ENAMETOOLONG, errno.ENOTDIR}
 
 
-def _allowance(size: int) -> float:
-    return FREE_BYTES + MAX_RATIO * size
+def _allowance(size: int, declared: int) -> float:
+    believed = min(declared, MAX_DECLARED_BYTES, MAX_DECLARED_RATIO * size)
+    return FREE_BYTES + MAX_RATIO * size + believed
 
 
 def _too_large() -> tarfile.TarError:
@@ -95,9 +99,10 @@ class Unpacker:
     do that: they refuse the absolute links that every root has.
     """
 
-    def __init__(self, folder: Path, archive: Path | None = None) -> None:
+    def __init__(self, folder: Path, archive: Path | None = None, declared: int = 0) -> None:
+        """`declared` is the number of bytes that the archive says it holds."""
         self.tree = Tree(folder)
-        self._bytes = _allowance(archive.stat().st_size) if archive else math.inf
+        self._bytes = _allowance(archive.stat().st_size, declared) if archive else math.inf
         self._members = MAX_MEMBERS
 
     def count(self, size: int) -> None:
@@ -249,10 +254,16 @@ def unpack_deb(path: Path, folder: Path, xz: Sequence[str] = ()) -> None:
     """Unpack the files of a .deb. `xz` is a command to use in place of Python's slower lzma."""
     with reading(path) as file:
         data = _deb_member(file, "data.tar")
+        unpacker = Unpacker(folder, path, declared=_installed_bytes(path))
         is_xz = data.read(len(XZ_MAGIC)) == XZ_MAGIC
         data.seek(0)
         with _through_xz(xz, data) if xz and is_xz else nullcontext(data) as content:
-            _untar(content, Unpacker(folder, path))
+            _untar(content, unpacker)
+
+
+def _installed_bytes(deb: Path) -> int:
+    found = re.search(rb"(?im)^Installed-Size:[ \t]*(\d{1,18})\s*$", deb_control(deb))
+    return int(found[1]) << 10 if found else 0
 
 
 @contextmanager
