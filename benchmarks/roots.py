@@ -7,11 +7,16 @@ from dataclasses import replace
 from debian.deb822 import Packages
 
 from benchmarks.measuring import TOP, Figure, medians, python, stack, timed
+from rocsmith.check.examining import SubjectRequest
 from rocsmith.engine.cache import ResultCache
 from rocsmith.formats.tree import lay, remove, share
 from rocsmith.lock import model
-from tests.stacks import base_root
+from rocsmith.services import Services
+from rocsmith.subjects.engine import engine
+from rocsmith.subjects.names import SubjectName
+from tests.stacks import base_root, examiner
 
+_ROCRAND, _IMAGE = "debian:sid/librocrand1-tests", "rocsmith-benchmark"
 _INDEX = """
     apt-ftparchive packages . >Packages
     apt-ftparchive -oAPT::FTPArchive::Release::Suite=sid release . >../Release
@@ -72,6 +77,36 @@ def from_packages() -> Iterator[Figure]:
         names = [package.name for package in lock.root("upstream")]
         baseline = theirs("extract")
         yield Figure(f"{len(names)} packages", ours(names), "mmdebstrap, only extracting", baseline)
+
+
+def subject_again() -> Iterator[Figure]:
+    """Time opening a subject twice. The cache starts empty, and the store has every download."""
+    inputs = stack()
+    services, project = inputs.services, inputs.project
+
+    def opening(services: Services, word: str) -> None:
+        request = SubjectRequest(
+            SubjectName.parse([word]), targets=project.targets.choice("gfx90a")
+        )
+        with examiner(services, project).opened(request, to_run=True):
+            pass
+
+    def figure(word: str) -> Figure:
+        with services.cache.scratch() as home:
+            empty = replace(services, cache=ResultCache(home))
+            first, second = (timed(lambda: opening(empty, word)) for _ in range(2))
+        return Figure(f"{word} again", second, "the first time", first)
+
+    opening(services, _ROCRAND)
+    yield figure(_ROCRAND)
+    root = services.roots.root(inputs.lock, "upstream").top
+    with engine("import an image", "leave this benchmark out") as client:
+        with subprocess.Popen(["tar", "-c", "-C", root, "."], stdout=subprocess.PIPE) as tar:
+            client.api.import_image_from_data(iter(lambda: tar.stdout.read(1 << 20), b""), _IMAGE)
+        try:
+            yield figure(f"docker:{_IMAGE}")
+        finally:
+            client.images.remove(_IMAGE)
 
 
 def audit_of_llama() -> Iterator[Figure]:

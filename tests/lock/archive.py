@@ -18,14 +18,18 @@ class Archive:
     def public_key(self):
         return str(self.key.extract_certificate())
 
-    def publish(self, suite, packages, date, valid_until=None, files=None):
-        """`packages` maps "name version" to more control fields, and `files` to members."""
-        stanzas = []
+    def publish(self, suite, packages, date, valid_until=None, files=None, listed=()):
+        """`packages` maps "name version" to more control fields, and `files` to members.
+
+        `listed` has the stanzas of packages that are only in the index.
+        """
+        stanzas = list(listed)
         for title, fields in packages.items():
             name, version = title.split()
             control = f"Package: {name}\nVersion: {version}\nArchitecture: amd64\n{fields}"
             control = control.strip() + "\nDescription: test\n"
             members = [
+                (f"usr/share/{name}", None),
                 (f"usr/share/{name}/version", version.encode()),
                 *(files or {}).get(title, ()),
             ]

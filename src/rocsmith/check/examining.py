@@ -10,8 +10,9 @@ from rocsmith.check.audit.audit import Audit
 from rocsmith.device import gpu
 from rocsmith.device.virtual import require_card
 from rocsmith.errors import UsageError
+from rocsmith.findings import finding
 from rocsmith.libraries.library import Library
-from rocsmith.results.result import CasesFailedError, Result
+from rocsmith.results.result import CasesFailedError, Result, TestResults
 from rocsmith.services import Services
 from rocsmith.spec.project import Project
 from rocsmith.spec.targets import Target, TargetChoice, Targets
@@ -19,6 +20,7 @@ from rocsmith.subjects import layered
 from rocsmith.subjects.names import SubjectName
 from rocsmith.subjects.opening import InstalledStack, Opening, Stacks
 from rocsmith.subjects.subject import Subject
+from rocsmith.subjects.suite_plans import UnsatisfiableError
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,9 @@ class Examiner:
                 return replace(work(found), packages=found.packages)
         except CasesFailedError as error:
             return Result(request.name).joined(error.tested)
+        except UnsatisfiableError as error:
+            unmet = finding("dependency-unsatisfiable", error.message)
+            return Result(request.name).joined(TestResults(findings=(unmet,)))
 
     @contextmanager
     def opened(

@@ -17,8 +17,9 @@ from rocsmith.results.verdict import Device
 _HELP = """
 
     SUBJECT is a root ("/" for this machine), a prefix, a staging folder, package files or wheels,
-    an image archive, docker:NAME, stack:NAME or upstream:NAME. It is never written to. Without
-    --gfx, the targets are the cards that all of its libraries have code for.
+    an image archive, debian:SUITE/PACKAGE,..., docker:NAME, stack:NAME or upstream:NAME. It is
+    never written to. Without --gfx, the targets are the cards that all of its libraries have code
+    for.
     """
 
 

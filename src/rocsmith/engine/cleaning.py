@@ -13,7 +13,7 @@ from rocsmith.errors import MachineError
 from rocsmith.formats.tree import is_folder, remove, walk
 from rocsmith.lock.store import UNFINISHED, Store
 
-_OTHER_FOLDERS = ("conan", "failed-build", "last-builds", "plans", "repositories")
+_OTHER_FOLDERS = ("conan", "failed-build", "last-builds", "last-indexes", "plans", "repositories")
 """The folders of the cache that hold no results. Earlier versions made "conan" and "plans"."""
 
 

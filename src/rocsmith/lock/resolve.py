@@ -4,7 +4,8 @@ import re
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC
+from datetime import UTC, datetime
+from difflib import get_close_matches
 from email.utils import parsedate_to_datetime
 from pathlib import Path
 from urllib.parse import unquote
@@ -15,11 +16,11 @@ from rocsmith import progress
 from rocsmith.errors import BuildError, MachineError, UsageError, suggest
 from rocsmith.lock import holds
 from rocsmith.lock.drift import project_files, recipe_requests
-from rocsmith.lock.model import Index, Lock, Package, Resolved, ResolvedRecipe
+from rocsmith.lock.model import File, Index, Lock, Package, Resolved, ResolvedRecipe
 from rocsmith.lock.sources import Tarballs, listed_file
 from rocsmith.lock.store import Store
 from rocsmith.process import Finished
-from rocsmith.spec.project import Project
+from rocsmith.spec.project import BUNDLED, Project
 from rocsmith.spec.stack import Request, Suite
 from rocsmith.spec.stack_spec import StackSpec
 
@@ -63,6 +64,7 @@ class Apt:
             "Dir::Cache::pkgcache": f"view-{view}.bin",
             "APT::Architecture": "amd64",
             "APT::Install-Recommends": "false",
+            "APT::Cmd::Pattern-Only": "true",  # Or a misspelt name with a "." is a regex.
             "APT::Get::List-Cleanup": "false",
             "APT::Sandbox::User": "root",
             "Acquire::By-Hash": "no",
@@ -83,7 +85,9 @@ def resolve(
     indexes = {}
     for name, suite in sorted(suites.items()):
         with progress.step(f"Verify the index of {name}"):
-            indexes[name] = _index(name, suite, kept.get(name), store)
+            earlier = kept.get(name)
+            release = earlier.release if earlier else latest_release(name, store)
+            indexes[name] = _index(release, suite, earlier.moment if earlier else None, store)
             _verify(project, indexes[name], store, apt, fresh=name not in kept)
 
     packages: dict[str, Package] = {}
@@ -121,18 +125,23 @@ def resolve(
     )
 
 
-def offer_today(project: Project, suites: Sequence[str], store: Store, apt: Apt) -> int:
-    """Give apt the mirror's current indexes, verified, and return the latest one's timestamp.
+def latest_release(suite: str, store: Store) -> File:
+    """Download a suite's InRelease as it is today. Its signature is not checked yet."""
+    return store.latest(suite, f"dists/{suite}/InRelease")
+
+
+def offer(releases: Sequence[File], store: Store, apt: Apt) -> str:
+    """Give apt the indexes of some suites, verified, and return the first one's date.
 
     An expired index is accepted, as nothing is locked from it.
     """
     _prepare(apt)
     (apt.state / "preferences").touch()
-    indexes = [_index(name, Suite(accept_expired=True), None, store) for name in suites]
+    indexes = [_index(release, Suite(accept_expired=True), None, store) for release in releases]
     for index in indexes:
         with progress.step(f"Verify the index of {index.release.suite}"):
-            _verify(project, index, store, apt, fresh=True)
-    return int(max(index.moment for index in indexes).timestamp())
+            _verify(Project(BUNDLED), index, store, apt, fresh=True)
+    return indexes[0].date
 
 
 def needed_for(suites: Sequence[str], names: list[str], apt: Apt) -> list[Package]:
@@ -142,20 +151,23 @@ def needed_for(suites: Sequence[str], names: list[str], apt: Apt) -> list[Packag
     return _ask("packages", suites, verb="install", names=[*loose, *names], apt=apt)
 
 
+def package_names(suites: Sequence[str], apt: Apt) -> set[str]:
+    return set(apt(suites, "apt-cache", "pkgnames").check("Listing the packages").split())
+
+
 def _prepare(apt: Apt) -> None:
     for folder in ("lists/partial", "archives/partial"):
         (apt.state / folder).mkdir(parents=True)
     (apt.state / "status").touch()
 
 
-def _index(name: str, suite: Suite, kept: Index | None, store: Store) -> Index:
-    release = kept.release if kept else store.latest(name, f"dists/{name}/InRelease")
+def _index(release: File, suite: Suite, moment: datetime | None, store: Store) -> Index:
     try:
-        signed = store.verified(release, kept.moment if kept else None).read_bytes()
+        signed = store.verified(release, moment).read_bytes()
     except MachineError as error:
         fix = f"{error.fix} If the mirror has moved on, `rocsmith lock --update` takes its index."
         raise MachineError(error.message, fix=fix) from None
-    packages, dated = listed_file(name, signed, _PACKAGES), Release(signed).get("Date")
+    packages, dated = listed_file(release.suite, signed, _PACKAGES), Release(signed).get("Date")
     if not dated:
         raise BuildError(f"{release.path} has no date.")
     date = parsedate_to_datetime(dated).astimezone(UTC)
@@ -240,9 +252,10 @@ def _ask(what: str, suites: Sequence[str], verb: str, names: list[str], apt: Apt
             fix='Add each source package to that "only_sources".',
         )
     if unknown := re.search(r"Unable to locate package (\S+)", done.output):
-        known = apt(suites, "apt-cache", "pkgnames", unknown[1][:2]).output.split()
+        near = get_close_matches(unknown[1], package_names(suites, apt), n=1)
         missing = f'{" or ".join(suites)} has no package "{unknown[1]}"'
-        raise UsageError(f"Cannot resolve the {what}: {missing}. {suggest(unknown[1], known)}")
+        hint = f" {suggest(unknown[1], near)}" if near else ""
+        raise UsageError(f"Cannot resolve the {what}: {missing}.{hint}")
     if done.status != 0:
         raise UnresolvedError(
             f"Cannot resolve the {what}. apt says:\n{done.tail}", reasons=done.tail

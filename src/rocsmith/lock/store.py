@@ -36,6 +36,10 @@ MAX_UNPINNED_BYTES = 1 << 24
 MAX_ARCHIVE_BYTES = 16 << 30
 
 
+class AbsentError(MachineError):
+    """A download has failed, and a server has answered that there is no such file."""
+
+
 @dataclass(frozen=True)
 class _Wanted:
     name: str
@@ -163,7 +167,7 @@ class Store:
         stop: threading.Event | None = None,
     ) -> Path:
         self.require_network(wanted.name, wanted.sha256)
-        stop, reasons = stop or threading.Event(), []
+        stop, reasons, is_absent = stop or threading.Event(), [], False
         with self._unfinished(wanted) as partial:
             if wanted.sha256 and self.has(wanted.sha256):  # Another process has just fetched it.
                 advance(wanted.most_bytes)
@@ -174,7 +178,8 @@ class Store:
                     return self._persist(url, wanted, partial, advance, stop)
                 except UnavailableError as error:
                     reasons.append(f"\n  {origin(url)}: {error}")
-        raise MachineError(
+                    is_absent |= error.is_absent
+        raise (AbsentError if is_absent else MachineError)(
             f"Cannot download {wanted.name}:{''.join(reasons) or ' there is no mirror to ask.'}",
             fix=wanted.fix,
         )

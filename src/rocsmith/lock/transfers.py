@@ -25,9 +25,11 @@ AGENT = f"rocsmith/{version('rocsmith')}"
 class UnavailableError(Exception):
     """This address did not give the file."""
 
-    def __init__(self, reason: str, *, retry: bool, is_throttled: bool = False) -> None:
+    def __init__(
+        self, reason: str, *, retry: bool, is_throttled: bool = False, is_absent: bool = False
+    ) -> None:
         super().__init__(reason)
-        self.retry, self.is_throttled = retry, is_throttled
+        self.retry, self.is_throttled, self.is_absent = retry, is_throttled, is_absent
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Client:
         """Yield a transfer of a URL from the offset `start`, after any pause that is due."""
         if url.startswith("file:"):
             if not (path := Path(url2pathname(urlsplit(url).path))).is_file():
-                raise UnavailableError("no such file", retry=False)
+                raise UnavailableError("no such file", retry=False, is_absent=True)
             with path.open("rb") as file:
                 yield Transfer(0, iter(lambda: file.read(BLOCK), b""))
             return
@@ -92,7 +94,8 @@ class Client:
             pause = max(seconds, self.seconds_to_wait(url))
             self._quiet_until[origin(url)] = time.monotonic() + pause
             raise UnavailableError(f"HTTP {status}", retry=True, is_throttled=True)
-        raise UnavailableError(f"HTTP {status}", retry=status >= 500 or status in {408, 429})
+        retry = status >= 500 or status in {408, 429}
+        raise UnavailableError(f"HTTP {status}", retry=retry, is_absent=status == 404)
 
 
 def _retry_after(value: str) -> float | None:

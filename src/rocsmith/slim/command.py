@@ -10,6 +10,7 @@ from rocsmith import progress
 from rocsmith.check.audit import device_code, system
 from rocsmith.check.examining import Examiner, OpenSubject, SubjectRequest
 from rocsmith.check.running.programs import Program
+from rocsmith.engine.cache import ResultCache
 from rocsmith.errors import UsageError
 from rocsmith.findings import Finding, finding
 from rocsmith.formats.archives import unpack_source, unpack_tar
@@ -28,7 +29,7 @@ from rocsmith.subjects.names import SubjectName
 from rocsmith.subjects.scope import some
 from rocsmith.subjects.working_folder import WORKING_FOLDER
 
-_KINDS = "slim takes one folder, wheel, image archive or docker:NAME."
+_KINDS = "slim takes one folder, wheel, image archive, docker:NAME or debian:SUITE/PACKAGE,..."
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,13 @@ def slim_subject(
         raise UsageError("slim needs the targets to keep.", fix="Name them with --gfx.")
     _require_slimmable(request.subject)
     word = request.subject.word
-    out = _destination(word, out) if out else None
+    out = _destination(request.subject, out) if out else None
     compressors = Compressors(services.roots)
     with services.cache.scratch() as scratch:
-        source = _unpack(request.subject, scratch, compressors)
-        original = replace(request, stand_in=source.unpacked_image)
+        unpacked = _unpack(services.cache, request.subject, scratch, compressors)
+        original = replace(request, stand_in=unpacked.unpacked_image if unpacked else None)
         with examiner.opened(original, to_run=False) as old:
+            source = unpacked or _as_folder(old.subject.tree.top)
             old.audit.require_content()
             with progress.step(f"Slim {word}"):
                 overriding = _overrides(old, source, request, trials)
@@ -66,7 +68,8 @@ def slim_subject(
                 cuts = cuts_in(source.files, selection, compressors, _folder(scratch, "cuts"))
             sizes = sizes_of(cuts)
             notes = TestResults(findings=tuple(_notes(old, overriding, cuts)))
-            result = Result(request.name, old.targets, slimmed=sizes).joined(notes)
+            result = Result(request.name, old.targets, slimmed=sizes, packages=old.packages)
+            result = result.joined(notes)
             if not out:
                 return result
             staged = _folder(scratch, "staged") / out.name
@@ -106,7 +109,7 @@ def _require_slimmable(subject: SubjectName) -> None:
         raise UsageError(f"{len(subject.words)} subjects are named.", fix=_KINDS)
     path = subject.paths[0]
     is_known = subject.kind in {"folder", "archive", "docker"} or _is_wheel(path)
-    if not is_known or path.resolve() == Path("/"):
+    if subject.kind != "debian" and (not is_known or path.resolve() == Path("/")):
         raise UsageError(f"{subject} cannot be slimmed.", fix=_KINDS)
 
 
@@ -114,17 +117,17 @@ def _is_wheel(path: Path) -> bool:
     return path.suffix == ".whl" and path.is_file()
 
 
-def _destination(word: str, out: Path) -> Path:
+def _destination(name: SubjectName, out: Path) -> Path:
     """Check --out, and return the path to write. A wheel keeps its name unless `out` is one."""
-    subject = Path(word)
+    subject, is_path = name.paths[0], name.kind not in {"debian", "docker"}
     if str(out).startswith("docker:"):
         raise UsageError("--out is a file.", fix="Give it to `docker load --input` afterwards.")
     if _is_wheel(subject) and out.suffix != ".whl":
         out /= subject.name
-    if subject.exists() and out.resolve().is_relative_to(subject.resolve()):
-        raise UsageError(f"--out {out} would change {word} itself.", fix="Choose another --out.")
+    if is_path and out.resolve().is_relative_to(subject.resolve()):
+        raise UsageError(f"--out {out} would change {name} itself.", fix="Choose another --out.")
     if os.path.lexists(out) and not (
-        subject.is_dir() and is_folder(out) and not any(out.iterdir())
+        name.kind in {"debian", "folder"} and is_folder(out) and not any(out.iterdir())
     ):
         raise UsageError(f"{out} exists already.", fix="Remove it, or choose another --out.")
     above = next(parent for parent in out.absolute().parents if parent.exists())
@@ -133,10 +136,19 @@ def _destination(word: str, out: Path) -> Path:
     return out if out.name else out.resolve()
 
 
-def _unpack(subject: SubjectName, scratch: Path, compressors: Compressors) -> _Source:
+def _as_folder(folder: Path) -> _Source:
+    return _Source(folder, lambda cuts, _, out: folders.write(cuts, out))
+
+
+def _unpack(
+    cache: ResultCache, subject: SubjectName, scratch: Path, compressors: Compressors
+) -> _Source | None:
+    """Return the subject's files, or None for a root that is made when the subject is opened."""
     word, path = subject.word, subject.paths[0]
+    if subject.kind == "debian":
+        return None
     if subject.kind == "folder":
-        return _Source(path.resolve(), lambda cuts, _, out: folders.write(cuts, out))
+        return _as_folder(path.resolve())
     if _is_wheel(path):
         with progress.step(f"Unpack {word}"):
             unpack_source(path, files := _folder(scratch, "wheel"))
@@ -144,11 +156,10 @@ def _unpack(subject: SubjectName, scratch: Path, compressors: Compressors) -> _S
     archive, layout, image = path, _folder(scratch, "layout"), _folder(scratch, "image")
     tags = None
     if subject.kind == "docker":
-        name, archive = subject.name, scratch / "exported.tar"
-        tags = _slim_tags(name, images.export(name, archive))
+        archive, tags = images.saved(cache, subject.name)
+        tags = _slim_tags(subject.name, tags)
     with progress.step(f"Unpack {word}"):
         unpack_tar(archive, layout)
-        (scratch / "exported.tar").unlink(missing_ok=True)
         if not (parts := images.parts_of(layout, word)):
             remove(layout)
         stacked = parts.layers if parts else [archive]
@@ -220,7 +231,7 @@ def _notes(found: OpenSubject, overriding: Mapping[str, str], cuts: Cuts) -> Ite
 
 def _shadowed(program: Program | None, old: Path, staged: Path, new: OpenSubject) -> Program | None:
     """Hide the original folder from a program, by mounting the slimmed copy wherever it shows."""
-    if not (program and program.folder and old.is_dir()):
+    if not (program and program.folder and os.path.isdir(old)):  # noqa: PTH112 - a long name
         return program
     shadows = [str(old)] if new.subject.tree.host(str(old)).resolve() == old else []
     if (cwd := program.folder).is_relative_to(old):

@@ -60,11 +60,10 @@ def from_folder(name: str, folder: Path) -> Subject:
     return Subject(name, Tree(folder / "root"), environment=environment)
 
 
-def export(name: str, archive: Path) -> list[str]:
-    """Save an image of the engine, and return its tags. The archive has none."""
+def saved(cache: ResultCache, name: str) -> tuple[Path, list[str]]:
+    """Return a cached archive of an image of the engine, and its tags. The archive has none."""
     with _in_engine(name) as found:
-        found.save(archive)
-        return list(found.image.tags)
+        return cache.result("subjects", _save, found) / "image.tar", list(found.image.tags)
 
 
 @contextmanager
@@ -77,6 +76,10 @@ def _in_engine(name: str) -> Iterator[_EngineImage]:
 
 def _unpack_archive(folder: Path, cache: ResultCache, archive: HashedPath) -> None:
     unpack(cache, archive.path, str(archive.path), folder)
+
+
+def _save(folder: Path, source: _EngineImage) -> None:
+    source.save(folder / "image.tar")
 
 
 def _export(folder: Path, cache: ResultCache, source: _EngineImage) -> None:

@@ -85,6 +85,20 @@ def install_over(folder: Path, sandboxes: Sandboxes, root: Tree, debs: Sequence[
     _apt_install(sandboxes, debs, folder)
 
 
+def install_any(folder: Path, sandboxes: Sandboxes, base: BaseRoot, debs: Sequence[Path]) -> None:
+    """Install packages into a root that shares no file, even ones that need other users."""
+    sandbox = sandboxes.sandbox(Tree(folder)).as_owner()
+    sandbox = sandbox.bind(sandboxes.roots.tree(base.tools).top, "/.tools")
+    inside = [f"/tmp/debs/{index}.deb" for index in range(len(debs))]
+    for deb, path in zip(debs, inside, strict=True):
+        sandbox = sandbox.bind(deb, path)
+    sandbox = sandbox.setting({"DEBIAN_FRONTEND": "noninteractive", "FAKEROOTDONTTRYCHOWN": "1"})
+    with progress.step(f"Install {len(debs)} package{'' if len(debs) == 1 else 's'}"):
+        done = sandbox.run([*_FAKEROOT, *_APT, "--reinstall", "--allow-downgrades", *inside])
+        done.check("Installing the packages with apt")
+    (folder / ".tools").rmdir()
+
+
 def _configure(folder: Path, cache: ResultCache, sandboxes: Sandboxes, base: BaseRoot) -> None:
     roots = sandboxes.roots
     unpacked, tools = (roots.tree(packages).top for packages in (base.packages, base.tools))

@@ -8,19 +8,17 @@ from pathlib import Path
 from typing import Protocol
 
 from rocsmith.errors import UsageError
-from rocsmith.findings import finding
 from rocsmith.formats.tree import Tree
 from rocsmith.lock.stack import LockedStack
-from rocsmith.results.result import CasesFailedError, TestResults
 from rocsmith.results.sections import FinishedBuild
 from rocsmith.spec.project import DEFAULT_STACK, Project
 from rocsmith.spec.targets import Target, TargetChoice
 from rocsmith.subjects import images, layered, packages
 from rocsmith.subjects.installed import BaseRoot, base_tree
-from rocsmith.subjects.names import SubjectName
+from rocsmith.subjects.names import DEBIAN_EXAMPLE, SubjectName
 from rocsmith.subjects.sandboxes import Sandboxes
 from rocsmith.subjects.subject import Subject
-from rocsmith.subjects.suites import UnsatisfiableError, install_on_suite
+from rocsmith.subjects.suites import suite_root
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,7 @@ class Opening:
     stack: InstalledStack | None = None
     """Set once stack:NAME has been opened, as the subject or as its base."""
     packages: tuple[str, ...] = ()
-    """The packages that apt has installed, once a subject has been opened over debian:SUITE."""
+    """The packages that apt has installed, once debian:SUITE has been opened."""
 
     def scratch(self) -> Path:
         return self.cleanup.enter_context(self.sandboxes.roots.cache.scratch())
@@ -86,8 +84,8 @@ class Opening:
         packages.refuse_two_versions(name.paths)
         unpack = functools.partial(packages.unpack, self.sandboxes.roots.cache, self.sandboxes)
         layers = self.sandboxes.pool.map(unpack, [stand_in] if stand_in else name.paths)
-        if base and base.kind == "debian":
-            return self._installed_on_suite(name.paths, layers, base.name)
+        if base and base.kind == "debian" and any(path.suffix == ".deb" for path in name.paths):
+            return self._installed_on_suite(name.paths, layers, base)
         under = self._base(base) if base else self._clean_root()
         return layered.over(name.word, under, layers, self.scratch())
 
@@ -96,44 +94,50 @@ class Opening:
         if name.kind == "stack" and self.targets.named:
             supported = self.project.stack(name.name).targets
             self.targets = TargetChoice(tuple(t for t in self.targets.named if t.name in supported))
+        if name.kind == "debian" and not name.debian.packages:
+            return layered.root(name.word, self._suite(name).top)
         return self.subject(name)
 
     def _installed_on_suite(
-        self, debs: Sequence[Path], layers: Sequence[Path], suite: str
+        self, debs: Sequence[Path], layers: Sequence[Path], base: SubjectName
     ) -> Subject:
         if others := [file for file in debs if file.suffix != ".deb"]:
             raise UsageError(
-                f"--base debian:SUITE takes only .deb files, and not {others[0].name}."
+                f"apt installs .deb files over {base}, and cannot install {others[0].name} too.",
+                fix="Check it on its own.",
             )
-        lock, root = LockedStack.of(self.project, DEFAULT_STACK).lock, self.scratch()
-        cache = self.sandboxes.roots.cache
-        try:
-            self.packages = install_on_suite(
-                root, cache, self.sandboxes, tools=lock, suite=suite, debs=debs
-            )
-        except UnsatisfiableError as error:
-            raise CasesFailedError(
-                TestResults(findings=(finding("dependency-unsatisfiable", error.message),))
-            ) from None
-        tree, placed = Tree(root), [(layer, "/") for layer in layers]
+        tree, placed = self._suite(base, debs), [(layer, "/") for layer in layers]
         return layered.laid(debs[0].name, base=Subject("", tree), tree=tree, layers=placed)
 
+    def _suite(self, name: SubjectName, debs: Sequence[Path] = ()) -> Tree:
+        root = suite_root(self.sandboxes, self._clean, name.debian, debs)
+        self.packages = root.packages
+        return root.tree
+
+    @property
+    def _clean(self) -> BaseRoot:
+        return BaseRoot.of(LockedStack.of(self.project, DEFAULT_STACK).lock)
+
     def _clean_root(self) -> Subject:
-        base = BaseRoot.of(LockedStack.of(self.project, DEFAULT_STACK).lock)
-        return Subject("a clean root", base_tree(self.sandboxes.roots.cache, self.sandboxes, base))
+        cache = self.sandboxes.roots.cache
+        return Subject("a clean root", base_tree(cache, self.sandboxes, self._clean))
 
     def _whole(self, name: SubjectName, stand_in: Path | None) -> Subject:
         roots = self.sandboxes.roots
         if name.kind == "folder":
             return layered.root(name.word, stand_in or name.paths[0].resolve())
+        if name.kind == "debian":
+            if not name.debian.packages:
+                raise UsageError(
+                    f"{name} names no package, so it can only be a --base.", fix=DEBIAN_EXAMPLE
+                )
+            return layered.root(name.word, stand_in or self._suite(name).top)
         if stand_in:
             return images.from_folder(name.word, stand_in)
         if name.kind == "archive":
             return images.from_archive(roots.cache, name.paths[0])
         if name.kind == "docker":
             return images.from_docker(roots.cache, name.name)
-        if name.kind == "debian":
-            raise UsageError("debian:SUITE is only a --base for .deb files.")
         stack = LockedStack.of(self.project, name.name)
         if name.kind == "upstream":
             return Subject(name.word, roots.root(stack.lock, "upstream"))
