@@ -14,7 +14,7 @@ from rocsmith.formats.tree import Tree, lay
 from rocsmith.packaging.deb.control import changelog
 from rocsmith.subjects.subject import Subject
 from tests.stacks import base_root
-from tests.support import PREFIX, TOP, own, remove
+from tests.support import TOP, own
 
 SPEC = """\
 Name: demo
@@ -24,7 +24,7 @@ Summary: demo
 License: MIT
 %description
 %install
-cp -a /payload/opt %{buildroot}
+cp -a /payload/usr %{buildroot}
 """
 PKGBUILD = """\
 pkgname=demo pkgver=1 pkgrel=1 arch=(any) options=(!strip)
@@ -43,7 +43,16 @@ Description: a stand-in
 CMAKE = """\
 cmake_minimum_required(VERSION 3.21)
 project(demo NONE)
-install(DIRECTORY /payload/opt DESTINATION /)
+install(DIRECTORY /payload/usr DESTINATION / USE_SOURCE_PERMISSIONS)
+"""
+BUILD = """
+    libraries=usr/lib/x86_64-linux-gnu suite=usr/libexec/rocm/libdemo-tests
+    for build in sound planted; do
+        mkdir -p $build/$libraries $build/$suite
+        hipcc -O1 -shared -fPIC --offload-arch=gfx90a --offload-arch=gfx1102 /src/library.hip \\
+            $([ $build = sound ] || echo -DPLANTED) -o $build/$libraries/libdemo.so
+        gcc /src/suite.c -L$build/$libraries -ldemo -o $build/$suite/run-tests
+    done
 """
 
 
@@ -70,38 +79,47 @@ def launcher():
     )
 
 
+@pytest.fixture(scope="module")
+def builds(services, checkers):
+    """The staged files of a library and its suite, in the folders "sound" and "planted"."""
+    with services.cache.scratch() as folder:
+        sandbox = services.sandboxes.tools(checkers.packages_of("maintainer"))
+        sandbox = sandbox.bind(Path(__file__).with_name("demo"), "/src")
+        sandbox = sandbox.bind(folder, "/out", writable=True)
+        sandbox.run(["sh", "-euc", BUILD], cwd="/out").check("Building the demo")
+        yield folder
+
+
 @pytest.fixture
-def builder(services, checkers, breakable):
+def builder(services, checkers, builds):
     """Runs a script in a Debian root with the distributions' tools. The build is in /payload."""
     with services.cache.scratch() as root, services.cache.scratch() as work:
         lay(base_root(services, checkers, "testers").top, root)
         services.roots.root(services.toolbox, "sandbox")
-        programs = {"rocsmith": launcher(), "rocm-target-arch": "#!/bin/sh\necho gfx1102\n"}
         texts = {work / name: text for name, text in sources().items()}
-        for path, text in (
-            texts | {root / "usr/local/bin" / k: v for k, v in programs.items()}
-        ).items():
+        for path, text in (texts | {root / "usr/local/bin/rocsmith": launcher()}).items():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text)
             path.chmod(0o755)
         # No archive has these, so dpkg is told that they are installed.
         status = own(Subject("", Tree(root)), "/var/lib/dpkg/status")
-        names = ("demo", "rocsmith", "bubblewrap", "pkg-rocm-tools")
+        names = ("demo", "rocsmith", "bubblewrap")
         status.write_text(status.read_text() + "".join(INSTALLED.format(name) for name in names))
 
-        def run(script, *, namespaces=True):
+        def run(script, build="sound", *, namespaces=True):
+            if script.startswith("autopkgtest"):
+                lay(builds / build, root)
             sandbox = (
                 services.sandboxes.sandbox(Tree(root))
                 .bind(Path("/"), "/.host")
                 # The kernel lets the inner sandbox mount /proc only if a whole one is in sight.
                 .bind(Path("/proc"), "/.proc", writable=True)
                 .bind(services.cache.home, "/.state", writable=True)
-                .bind(breakable.tree.top, "/payload")
+                .bind(builds / build, "/payload")
                 .bind(work, "/scratch", writable=True)
                 .setting({"PATH": "/usr/local/bin:/usr/bin:/usr/sbin", "FAKEROOTDONTTRYCHOWN": "1"})
+                .setting({"ROCM_TARGET_ARCH_FIXED": "gfx90a gfx1102"})
             )
-            if script.startswith("autopkgtest"):
-                sandbox = sandbox.bind(breakable.tree.top / "opt", "/opt")
             if not namespaces:
                 sandbox = replace(sandbox, binds=(*sandbox.binds, "--disable-userns"))
             return sandbox.run(["bash", "-ec", script], cwd="/scratch")
@@ -129,7 +147,7 @@ def sources():
         (
             "rpmbuild -D '_tmppath /tmp' -D '_topdir /scratch' -D '__spec_install_post :' "
             "-D '__check_files %nil' --nodeps -bi demo.spec "
-            "-D 'rocm_gpu_list_default \"gfx1102;gfx1102@32\"'",
+            "-D 'rocm_gpu_list_default \"gfx90a;gfx1102\"'",
             0,
         ),
         # makepkg looks for pacman, though these options leave it nothing to do.
@@ -137,18 +155,17 @@ def sources():
     ],
     ids=["autopkgtest", "rpmbuild", "makepkg"],
 )
-def test_a_snippet_passes_fails_and_skips_with_its_reason(builder, breakable, script, skipped):
+def test_a_snippet_passes_fails_and_skips_with_its_reason(builder, script, skipped):
     done = builder(script)
     assert done.status == 0, done.tail
-    assert re.search(r": \d+ pass", done.output), done.tail
+    assert "Evidence: executed" in done.output, done.tail
     done = builder(script, namespaces=False)
     assert done.status == skipped, done.tail
     assert "SKIP: this" in done.output, done.tail
     assert "does not allow the sandbox" in done.output
-    remove(breakable, f"{PREFIX}/share/sysroot/usr/include/c++")
-    done = builder(script)
+    done = builder(script, "planted")
     assert done.status not in {0, skipped}
-    assert "jit-cxx-headers-missing" in done.output
+    assert "The square of 37 is not 1444" in done.output, done.tail
 
 
 def test_a_prebuilt_rocsmith_needs_no_network_and_no_download(services, installed, scratch):

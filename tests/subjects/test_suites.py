@@ -177,7 +177,13 @@ def test_the_next_build_of_a_deb_finds_its_depends_installed(debian, tmp_path):
 @pytest.mark.matrix
 def test_experimental_gives_its_own_version_and_scripts_have_run():
     ran = rocsmith(
-        *("run", "debian:experimental/librocblas5-tests", "--gfx", "gfx90a", "--no-launch"),
+        *(
+            "run",
+            "debian:experimental/librocblas5-tests,pkg-rocm-tools",
+            "--gfx",
+            "gfx90a",
+            "--no-launch",
+        ),
         *("--json", "--", "test", "-e", "/usr/lib/x86_64-linux-gnu/libblas.so.3"),
     )
     assert ran.status == 0, ran.stderr

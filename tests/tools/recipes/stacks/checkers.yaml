@@ -36,11 +36,12 @@ roots:
   debuggers:
     suites: [trixie]
     packages: [binutils, coreutils, dash, elfutils, gdb-minimal, patchelf]
-  # The tools that run a package's own tests.
+  # The tools that run a package's own tests, and the runtime of what "maintainer" compiles.
   testers:
-    suites: [trixie]
+    suites: [sid]
     essential: true
-    packages: [apt, autopkgtest, cmake, dpkg-dev, fakeroot, libarchive-tools, make, makepkg, mawk, rpm]
+    packages: [apt, autopkgtest, cmake, dpkg-dev, fakeroot, libamdhip64-6, libarchive-tools, make, makepkg,
+               mawk, pkg-rocm-tools, rpm]
   # Debian's own judge of a package, and a Docker engine that has the containerd image store.
   review:
     suites: [sid]
