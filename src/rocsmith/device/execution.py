@@ -12,6 +12,7 @@ CODES = {
     "out-of-bounds": "memory-access-fault",
     "lds-over-read": "lds-over-read",
     "lds-race": "lds-race",
+    "wait-missing": "wait-missing",
     "trapped": "kernel-trapped",
     "illegal-instruction": "illegal-instruction",
 }
@@ -26,6 +27,16 @@ _WIDEST_GAP = 16 << 30
 
 
 @dataclass(frozen=True)
+class Unawaited:
+    """A load whose register an instruction uses too early."""
+
+    load: "Site"
+    register: str
+    wait: str
+    """The instruction that must come first."""
+
+
+@dataclass(frozen=True)
 class Site:
     """The instruction that an event is about."""
 
@@ -35,6 +46,7 @@ class Site:
     source_line: str
     lacks: str
     """The feature of the instruction that the interpreter does not model, if any."""
+    unawaited: Unawaited | None = None
 
     def __str__(self) -> str:
         line = f"{self.source_line}: " if self.source_line else ""
@@ -55,6 +67,12 @@ def faults(event: Event, site: Site, buffers: Mapping[int, str]) -> Iterator[tup
     """Yield (code, detail) for each finding of an event. `buffers` maps addresses to names."""
     kind, kernel = event["event"], shortened(site.kernel)
     where = f"in work-item {event['item']} of work-group {event['group']}, {site}"
+    if kind == "wait-missing":
+        early = site.unawaited
+        did = f"{kernel} {event['use']} {early.register if early else 'a register'} too early"
+        needs = f". It needs `{early.wait}` for the load {early.load}" if early else ""
+        yield CODES[kind], f"{did}, {where}{needs}"
+        return
     if "space" not in event:
         did = "traps" if kind == "trapped" else "has an instruction that the card lacks"
         yield CODES[kind], f"{kernel} {did}, {where}"

@@ -241,6 +241,11 @@ lds-race:
   cause: Two waves use the same LDS with no barrier between them, and one of them writes.
   fix: add a barrier. It is an error when a result is wrong in either order of the waves.
   user: nothing is needed while results are right.
+wait-missing:
+  severity: error
+  cause: Machine code uses a result before the wait that the hardware needs for it.
+  fix: add the wait to the assembly. If a compiler wrote the code, report it to the compiler's authors.
+  user: results may be wrong at random on a card. Report it to the authors of $component.
 illegal-instruction:
   severity: error
   cause: A kernel has an instruction that the card does not have.
