@@ -124,6 +124,12 @@ def test_a_broken_kernel_fails_a_script_that_exits_0(run, scene, code, said, bui
     assert said in case.findings[0].message
 
 
+def test_a_program_goes_on_after_a_write_past_the_lds_as_on_a_card(run):
+    case = run("past_lds")
+    assert errors(case.findings) == {"memory-access-fault"}
+    assert case.exit_status == 0
+
+
 def test_a_failed_assertion_is_in_the_log(run):
     assert "Device-side assertion `item() != 133' failed" in run("assert").log
 

@@ -72,7 +72,10 @@ void warn(Wave *wave, const Op *op, Warning kind, Access access) {
     if (LOAD(&grid->warnings) & kind ||
         __atomic_fetch_or(&grid->warnings, kind, __ATOMIC_RELAXED) & kind)
         return;
-    Event event = about_access(kind == LDS_RACE ? "lds-race" : "lds-over-read", wave, op, access);
+    static const char *const EVENTS[] = {[LDS_RACE] = "lds-race",
+                                         [LDS_OVER_READ] = "lds-over-read",
+                                         [LDS_OVER_WRITE] = "out-of-bounds"};
+    Event event = about_access(EVENTS[kind], wave, op, access);
     event_end(&event);
     LOCK(lock);
     if (number >= warnings_size) {

@@ -96,7 +96,8 @@ typedef struct {
     bool writes;
 } Access;
 
-typedef enum { LDS_RACE = 1, LDS_OVER_READ = 2 } Warning;
+// What a card goes on after. Each is reported once for a kernel.
+typedef enum { LDS_RACE = 1, LDS_OVER_READ = 2, LDS_OVER_WRITE = 4 } Warning;
 
 // These two stop the launch, and return NULL.
 const Op *stop_at_access(Wave *wave, const Op *op, Access access);

@@ -58,18 +58,16 @@ static bool point_into_stack(Wave *wave, const Op *op, uint32_t lane, uint32_t o
 }
 
 // A card ignores a write past the group's LDS, and a read gives zero or another group's data.
-static bool point_past_lds(Wave *wave, const Op *op, uint32_t lane, uint32_t offset) {
+static void point_past_lds(Wave *wave, const Op *op, uint32_t lane, uint32_t offset) {
     wave->pointers[lane] = (char *)nowhere(wave, op);
     if (offset >= FIRST_DISCARDING_LDS && offset <= LAST_DISCARDING_LDS)
-        return true;
-    if (writes(op))
-        return stray(wave, op, LDS, lane, offset);
-    warn(wave, op, LDS_OVER_READ, (Access){LDS, op->d + lane, offset, size_of(op)});
+        return;
+    const Access access = {LDS, op->d + lane, offset, size_of(op), writes(op)};
+    warn(wave, op, access.writes ? LDS_OVER_WRITE : LDS_OVER_READ, access);
     const uint32_t size = wave->group->grid->lds_size;
     wave->pointers[lane] = memset(wave->spare[lane], POISON, WIDEST_ACCESS);
     if (offset < size)
         memcpy(wave->spare[lane], wave->group->lds + offset, size - offset);
-    return true;
 }
 
 static bool point_one_lane(Wave *wave, const Op *op, uint32_t lane, uint64_t address) {
@@ -77,8 +75,10 @@ static bool point_one_lane(Wave *wave, const Op *op, uint32_t lane, uint64_t add
         return point_into_stack(wave, op, lane, address);
     if (address >> 32 != LDS_APERTURE >> 32)
         return is_reachable(wave, address, size_of(op)) || stray(wave, op, GLOBAL, lane, address);
-    if (address - LDS_APERTURE + size_of(op) > wave->group->grid->lds_size)
-        return point_past_lds(wave, op, lane, address);
+    if (address - LDS_APERTURE + size_of(op) > wave->group->grid->lds_size) {
+        point_past_lds(wave, op, lane, address);
+        return true;
+    }
     wave->pointers[lane] = (char *)wave->group->lds + (uint32_t)address;
     look_for_race(wave, op, 1u << lane, size_of(op), op->extra & STORES);
     return true;
@@ -199,10 +199,8 @@ HANDLER(address_in_lds) {
     if (active != UINT32_MAX)
         EACH_LANE
             addresses[lane] = active & LANE_BITS[lane] ? addresses[lane] : unused;
-    EACH_LANE_IN (active & ~inside) {
-        if (!point_past_lds(wave, op, lane, offsets[lane] + added))
-            return NULL;
-    }
+    EACH_LANE_IN (active & ~inside)
+        point_past_lds(wave, op, lane, offsets[lane] + added);
     if (FOLLOWS_WAITS && wave->waits.fills_until > wave->waits.queues[MEMORY_QUEUE].completed)
         follow_lds_access(wave, op, inside, size_of(op));
     look_for_race(wave, op, inside, size_of(op), op->extra & STORES);
