@@ -17,14 +17,14 @@ from rocsmith.device.interpreter import lowering, serving, usage
 from rocsmith.lock import model
 from rocsmith.results.cases import Case
 from rocsmith.subjects.subject import Subject
-from tests.interpreter.test_suites import ROCBLAS_TEST
+from suites.sampling import rocblas_sample
 from tests.programs import building
 from tests.stacks import with_jobs
-from tests.suite_samples import rocblas_sample
 from tests.support import LIBRARIES
 
 EXECUTED_FROM_IR = "4f0d7e9"
 """The last commit that executed kernels' IR."""
+ROCBLAS_TEST = "/usr/libexec/rocm/librocblas5-tests/rocblas-test"
 _HERE = Path(__file__).parent
 
 

@@ -67,7 +67,9 @@ def _run(pairs: list[tuple[Suite, str]], folders: dict[str, Path], jobs: int) ->
                 started[pool.submit(running.finish, tests, target, folder)] = suite.name, target
         for done, future in enumerate(as_completed(started), 1):
             (name, target), record = started[future], future.result()
-            counts = ", ".join(f"{n:,} {what}" for what, n in counted(record.tests.values()).items())
+            counts = ", ".join(
+                f"{n:,} {what}" for what, n in counted(record.tests.values()).items()
+            )
             terminal.line(
                 f"[{done}/{len(started)}] {name} on {target}: {counts}, in {record.seconds:.0f} s"
             )

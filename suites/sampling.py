@@ -7,6 +7,7 @@ import random
 import re
 import struct
 import tarfile
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -20,7 +21,7 @@ from suites.catalogue import Suite
 _SIGNATURE, _CLOSING_SIGNATURE = b"rocBLAS\0", b"ROCblas\0"
 _NAMES = struct.Struct("64s64s64s")  # The function, the case and the category.
 _SIZES, _SIZES_AT = struct.Struct("<3q64xq"), 344  # M, N, K and the batch count.
-_LONGEST_SIDE, _MOST_BATCHES = 300, 5
+_LONGEST_SIDE, _MOST_BATCHES, _KINDS_OF_A_GEMM = 300, 5, 8
 _MOST_ELEMENTS, _LARGEST_PARAMETER = 100_000, 512
 # The number of a test's type or value, or the sizes in a name of rocFFT's.
 _PARAMETER = re.compile(r"/\d+(?=\.|$)|_len_.*")
@@ -77,7 +78,7 @@ def rocblas_kinds(package: Path) -> tuple[str, dict[str, list[str]]]:
         kinds = defaultdict(list)
         while case := cases.read(size):
             if _is_small_rocblas_case(case):
-                kinds[_NAMES.unpack_from(case)[0].hex()].append(case.hex())
+                kinds[_rocblas_kind(case)].append(case.hex())
     return header.hex(), kinds
 
 
@@ -85,6 +86,13 @@ def rocblas_sample(package: Path, count: int) -> bytes:
     """Return a file for `rocblas-test --data`, given the .deb that has all the cases."""
     header, kinds = rocblas_kinds(package)
     return bytes.fromhex("".join([header, *spread(kinds, count)]))
+
+
+def _rocblas_kind(case: bytes) -> str:
+    """Return the case's function. A GEMM has the most kernels, so it counts as several kinds."""
+    function = _NAMES.unpack_from(case)[0].rstrip(b"\0").decode()
+    is_gemm = re.match("gemm(_|$)", function)
+    return f"{function} {zlib.crc32(case) % _KINDS_OF_A_GEMM if is_gemm else 0}"
 
 
 def _is_small_rocblas_case(case: bytes) -> bool:
