@@ -9,7 +9,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from rocsmith.check.running.suites import junit
-from rocsmith.report import terminal
+from rocsmith.report import steps, terminal
 from rocsmith.report.folder import OutputFolder
 from rocsmith.results.cases import Case
 from rocsmith.results.result import Result, TestResults
@@ -64,6 +64,7 @@ def test_the_terminal_shows_counts_and_first_what_fails_on_some_targets(result, 
 def test_every_report_has_the_tests_as_text(result):
     report = json.loads((result.out / "report.json").read_text())
     check_report(report)
+    assert report["status"] == "fail"
     assert report["cases"][1]["tests"][1] == {"name": ODD, "status": "fail", "message": "why"}
     suite = ElementTree.parse(result.out / "junit.xml").find("testsuite[@name='gfx1100']")
     assert len(suite.findall("testcase[@classname='gfx1100.suite']")) == 4
@@ -84,6 +85,15 @@ def test_a_baseline_names_the_tests_that_changed(tmp_path):
         "Tests that are fixed": ["gfx90a mended"],
         "New tests": ["gfx90a new"],
     }
+
+
+def test_a_log_gets_the_running_test_only_now_and_then(monkeypatch, capsys):
+    shown = steps.TerminalProgress()
+    with shown.step("suite", None):
+        shown.status("suite", "early")
+        monkeypatch.setattr(steps, "_STATUS_SECONDS", 0)
+        shown.status("suite", "now a.test")
+    assert capsys.readouterr().err.splitlines()[0] == "suite: now a.test"
 
 
 def test_tests_survive_the_forms_of_the_cache_and_of_workers(result):

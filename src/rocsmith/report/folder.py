@@ -234,7 +234,7 @@ class OutputFolder:
             REPORT: lambda: document.dumps(report.content()),
         }
         with self._files.staging() as staged:
-            files = {}
+            files: dict[Entry, Path] = {}
             for name, make in makers.items():
                 if not (skip_taken and self._files.obstacle(name)):
                     files |= _staged({name: make()}, kind, staged)

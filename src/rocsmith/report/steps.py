@@ -3,9 +3,10 @@
 import re
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from rich.console import RenderableType
 from rich.filesize import decimal
 from rich.progress import (
     BarColumn,
@@ -16,7 +17,6 @@ from rich.progress import (
     TextColumn,
     TimeElapsedColumn,
 )
-from rich.table import Column
 from rich.text import Text
 
 from rocsmith import progress
@@ -35,18 +35,24 @@ class _Bytes(TextColumn):
         return Text(done)
 
 
+class _Steps(Progress):
+    def get_renderables(self) -> Iterable[RenderableType]:
+        """Give a step's status a line of its own, as a test's name is long."""
+        for task in self.tasks:
+            yield self.make_tasks_table([task])
+            if status := task.fields.get("status"):
+                yield Text(f"  {status}", no_wrap=True, overflow="ellipsis")
+
+
 class TerminalProgress(Listener):
     def __init__(self, *, verbose: bool = False) -> None:
         self._verbose = verbose
         self._done = self._total = 0
         self._screen = screen = console(stderr=True)
         title = TextColumn("{task.description}", markup=False)
-        status = TextColumn(
-            "{task.fields[status]}", markup=False, table_column=Column(ratio=1, no_wrap=True)
-        )
-        columns = (SpinnerColumn(), title, BarColumn(10), _Bytes(""), TimeElapsedColumn(), status)
-        self._live = Progress(
-            *columns, console=screen, expand=True, transient=True, disable=not screen.is_terminal
+        columns = (SpinnerColumn(), title, BarColumn(20), _Bytes(""), TimeElapsedColumn())
+        self._live = _Steps(
+            *columns, console=screen, transient=True, disable=not screen.is_terminal
         )
         self._changing = threading.Lock()
         self._steps: dict[str, tuple[TaskID, float]] = {}
@@ -59,15 +65,15 @@ class TerminalProgress(Listener):
         self._done, self._total = done, total
 
     def status(self, title: str, text: str) -> None:
-        title, now = escaped(title), time.monotonic()
+        title, text, now = escaped(title), " ".join(text.split()), time.monotonic()
         with self._changing:
             if title not in self._steps:
                 return
             task, printed = self._steps[title]
-            self._live.update(task, status=escaped(" ".join(text.split())))
+            self._live.update(task, status=escaped(text))
             if self._live.disable and now - printed >= _STATUS_SECONDS:
                 self._steps[title] = task, now
-                self.note(f"{title}: {' '.join(text.split())}")
+                self.note(f"{title}: {text}")
 
     def output(self, title: str, line: str) -> None:
         if self._verbose:
@@ -82,7 +88,7 @@ class TerminalProgress(Listener):
         title = escaped(title)
         with self._changing:
             started = time.monotonic()
-            task = live.add_task(title + self._position(), total=total, status="")
+            task = live.add_task(title + self._position(), total=total)
             self._steps[title] = task, started
             live.start()
         done = marks = 0

@@ -136,12 +136,12 @@ def _cases(cases: Sequence[Case]) -> None:
             line()
         cases = [case for case in cases if case.status != "pass"]
     if cases:
-        headers, rows = _CASE_HEADERS, list(map(_row, cases))
+        headers, body = _CASE_HEADERS, list(map(_row, cases))
         if all(case.tests and case.kernel_db for case in cases):
             # Suites fit 80 columns without the two that are about MIOpen's kernels.
             kept = itemgetter(0, 1, 3, 4, 6, 7)
-            headers, rows = kept(headers), list(map(kept, rows))
-        table(headers, rows)
+            headers, body = kept(headers), list(map(kept, body))
+        table(headers, body)
 
 
 def _tests(cases: Sequence[Case]) -> None:

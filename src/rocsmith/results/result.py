@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from rocsmith.engine.tasks import TaskFailedError
-from rocsmith.findings import Finding, errors_in, ranked
+from rocsmith.findings import Finding, ranked
 from rocsmith.results import verdict
 from rocsmith.results.cases import Case
 from rocsmith.results.coverage import Coverage, merged
@@ -112,7 +112,7 @@ class Result:
     @property
     def evidence(self) -> list[str]:
         """Sentences on what was run and what was not."""
-        has_failed = bool(self.error or errors_in(self.findings))
+        has_failed = self.status == "fail"
         if said := list(verdict.sentences(self.tested.asked, self.cases, has_failed=has_failed)):
             return said
         if self.artifacts:

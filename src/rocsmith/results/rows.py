@@ -18,7 +18,7 @@ class Row:
     name: str
     """Unique in its case. If two programs have a test of one name, each is "PROGRAM: NAME"."""
     status: RowStatus
-    """A test that skips or disables itself is "skip". A pass is at the level that its case ran at."""
+    """A test that skips or disables itself is "skip". A pass is at its case's level."""
     message: str = ""
     """Why it did not pass, in at most 1,000 characters."""
 

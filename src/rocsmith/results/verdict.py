@@ -140,7 +140,7 @@ def of_command(
     findings: Iterable[Finding], asked: Asked, cases: Sequence[Judged], *, worked_on_files: bool
 ) -> Literal["pass", "fail", "not-run"]:
     """Derive a command's status. With `worked_on_files`, as for an audit, it needs no case."""
-    if errors_in(findings):
+    if errors_in(findings) or any(case.status == "fail" for case in cases):
         return "fail"
     return "pass" if (cases or worked_on_files) and not unreached(asked, cases) else "not-run"
 
