@@ -11,7 +11,7 @@ from rocsmith.check.workloads import cpu
 from rocsmith.lock import model
 from rocsmith.subjects.subject import Subject
 from tests.programs import building
-from tests.support import TOP, errors
+from tests.support import TOP, errors, rocsmith
 
 PLAIN = {
     "Plain.Passes": "pass",
@@ -281,3 +281,13 @@ def test_a_test_whose_kernel_outlasts_the_time_is_not_run(on_gpu):
     case = on_gpu("Computes", "Spins", "Last", timeout=15)
     assert statuses(case) == {"Gpu.Computes": "pass", "Gpu.Spins": "not-run", "Gpu.Last": "not-run"}
     assert case.status == "not-run"
+
+
+def test_run_names_the_tests_that_changed_since_a_baseline(frameworks, folder):
+    out = folder.with_name("out")
+    words = ("run", frameworks.tree.top, "--gfx=gfx1102", "--no-launch", "--out", out)
+    command = ("--", "./host", "--gtest_filter=Ending.Here")
+    assert rocsmith(*words, *command, cwd=folder).status == 0
+    ran = rocsmith(*words, "--env=END=exit", "--baseline", out, *command, cwd=folder)
+    assert ran.status == 1
+    assert "Tests that newly fail:\n  gfx1102 Ending.Here\n" in ran.stdout
