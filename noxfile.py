@@ -99,7 +99,7 @@ def pins(session: nox.Session) -> None:
 def checkers(session: nox.Session) -> None:
     """Lock the tools and programs that only the tests use. Pass --update to move them."""
     with session.chdir("tests/tools"):
-        for stack in ("checkers", "programs"):
+        for stack in ("checkers", "frameworks", "programs"):
             session.run("rocsmith", "lock", "--stack", stack, *session.posargs)
 
 

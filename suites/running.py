@@ -1,5 +1,6 @@
 """Running a suite on a target, and keeping what has been done so that a run can be resumed."""
 
+import itertools
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -83,7 +84,7 @@ def unreached(rows: Sequence[Row]) -> list[str]:
     """
     return [
         row.name
-        for before, row in zip(rows, rows[1:], strict=False)
+        for before, row in itertools.pairwise(rows)
         if row.status == "not-run" and before.status in {"fail", "not-run"}
     ]
 
