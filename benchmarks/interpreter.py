@@ -156,7 +156,7 @@ def _cpu_seconds(services, library: Path | None, *arguments) -> float:
 
 
 def waits() -> Iterator[Figure]:
-    """Compare CPU times with and without the check of waits. Each is the median of three runs."""
+    """Compare CPU times with and without the check of waits. SGEMM's are medians of three."""
     inputs = stack().only(("rocblas",))
     services, targets = inputs.services, inputs.chosen("gfx1100,gfx906")
     with services.cache.scratch() as root, services.cache.scratch() as folder:
@@ -172,5 +172,5 @@ def waits() -> Iterator[Figure]:
                 partial(_cpu_seconds, services, library, subject, target, folder, *command)
                 for library in (None, unchecked)
             )
-            checked, baseline = medians(3, *sides)
+            checked, baseline = medians(3 if subject is ours else 1, *sides)
             yield Figure(f"{work} for {target}", checked, "without the check", baseline)

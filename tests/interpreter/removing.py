@@ -54,6 +54,10 @@ class Guard:
     later: int
     """How many accesses of any kind lie between them."""
 
+    @property
+    def is_scalar(self):
+        return self.load.name.startswith("s_")
+
     def weakened(self, gfx):
         """Return the wait with a count that is too high for the load, or s_nop if it has two."""
         if len(self.wait.counts) > 1:
@@ -76,16 +80,16 @@ def extent(image, kernel):
     return start, start - text["sh_addr"] + text["sh_offset"], end - start
 
 
-def guards(llvm, image, kernel, folder):
+def guards(sandbox, image, kernel, folder):
     """Return each wait of a kernel that guards a load."""
     start, _, size = extent(image, kernel)
     (folder / "image.co").write_bytes(image)
     limits = f"--start-address={start}", f"--stop-address={start + size}"
-    command = [f"{llvm.programs}/llvm-objdump", "-d", *limits, "/tmp/image.co"]
-    done = llvm.sandbox.bind(folder / "image.co", "/tmp/image.co").run(command)
+    command = ["llvm-objdump-22", "-d", *limits, "/tmp/image.co"]
+    output = sandbox.bind(folder / "image.co", "/tmp/image.co").run(command).check("objdump")
     lines = [
         Line(name, operands, int(address, 16) - start, int(word, 16))
-        for name, operands, address, word in _LINE.findall(done.output)
+        for name, operands, address, word in _LINE.findall(output)
     ]
     found = (_guard(lines, index) for index, line in enumerate(lines) if line.counts)
     return [guard for guard in found if guard]

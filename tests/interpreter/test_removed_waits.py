@@ -13,19 +13,23 @@ from rocsmith.lock import model
 from rocsmith.spec.workloads import Gemm
 from rocsmith.subjects.subject import Subject
 from tests.interpreter import removing
-from tests.interpreter.test_waits import SOURCE, built, each_family, launcher, reported_kernels
+from tests.interpreter.test_waits import built, each_family, launcher, reported_kernels
 from tests.support import TOP, errors, own
 
 pytestmark = pytest.mark.matrix
 
-COMPILED = re.findall(r"KERNEL\((compiled_\w+)", SOURCE.read_text())
+# The kernels that wait for each kind of load.
+COMPILED = {
+    "scalar": [f"compiled_{name}" for name in ("global", "scratch")],
+    "vector": [f"compiled_{name}" for name in ("global", "lds", "flat", "scratch", "atomic")],
+}
 TENSILE_TRIALS = 3
 ELF, COMPRESSED, COMPRESSED_HEADER = b"\x7fELF\x02\x01\x01\x40", b"CCOB", 32
 
 
 @pytest.fixture(scope="module")
-def llvm(services):
-    return services.testbeds.interpreters.llvm
+def llvm(inputs):
+    return inputs.sandbox("build")
 
 
 def broken(guard, gfx, chance):
@@ -33,17 +37,16 @@ def broken(guard, gfx, chance):
 
 
 @each_family
+@pytest.mark.parametrize("loads", COMPILED)
 def test_a_wait_removed_from_each_compiled_kernel_is_found(
-    inputs, installed, llvm, tmp_path, record_property, gfx
+    inputs, installed, llvm, tmp_path, record_property, gfx, loads
 ):
     chance, program = random.Random(gfx), tmp_path / "waits"
     content = shutil.copy(built(inputs, gfx) / "waits", program).read_bytes()
     image = content[(start := content.index(ELF)) :]
-    for kernel in COMPILED:
+    for kernel in COMPILED[loads]:
         guards = removing.guards(llvm, image, kernel, tmp_path)
-        # Every kernel has a scalar load, which would otherwise be chosen half of the time.
-        vector = [guard for guard in guards if not guard.load.name.startswith("s_")]
-        guard = chance.choice(guards if kernel == "compiled_atomic" else vector)
+        guard = chance.choice([own for own in guards if own.is_scalar == (loads == "scalar")])
         record_property(kernel, guard)
         offset = start + removing.extent(image, kernel)[1]
         content = removing.replaced(content, offset, guard.wait, broken(guard, gfx, chance))
@@ -51,7 +54,7 @@ def test_a_wait_removed_from_each_compiled_kernel_is_found(
     with reported_kernels() as named:
         case = launcher(inputs, installed)(gfx, "compiled", tmp_path)
     assert errors(case.findings) == {"wait-missing"}, case.reason
-    assert set(named) == set(COMPILED)
+    assert set(named) == set(COMPILED[loads])
 
 
 def image_in(file):
