@@ -68,7 +68,7 @@ def image_in(file):
     ("gfx", "dtype"),
     [
         ("gfx803", "fp32"),
-        ("gfx906", "fp32"),
+        ("gfx906", "fp64"),
         ("gfx90a", "fp64"),
         ("gfx942", "fp32"),
         ("gfx1030", "fp32"),
