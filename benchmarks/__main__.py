@@ -15,6 +15,7 @@ BENCHMARKS = {
     "first-use": workloads.first_use,
     "sgemm": interpreter.sgemm,
     "decoding": interpreter.decoding,
+    "waits": interpreter.waits,
     "grid": interpreter.large_grid,
     "numerics": interpreter.numerics,
     "no-change": releases.nothing_changed,

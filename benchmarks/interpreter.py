@@ -1,6 +1,5 @@
 """The interpreter's speed and memory, with all its checks on."""
 
-import os
 import re
 import statistics
 import time
@@ -142,7 +141,7 @@ def _interpreter_without_waits(services, folder: Path) -> Path:
     return folder / name
 
 
-def _cpu_seconds(services, library: Path | None, *arguments) -> float:
+def _cpu_seconds(services, library: Path | None, subject, target, folder, command) -> float:
     """Return the CPU time of a run with a new decoder. With `library`, no waits are followed."""
     services = with_jobs(services, 1)
     interpreters = services.testbeds.interpreters
@@ -150,9 +149,12 @@ def _cpu_seconds(services, library: Path | None, *arguments) -> float:
     ignoring = SimpleNamespace(add=lambda *_: None, packed=lambda: usage.NOTHING)
     describe = (lambda *_: ignoring) if library else usage.Usage
     with mock.patch.object(lowering, "Usage", describe):
-        began = sum(os.times()[:4])
-        _passed(services, *arguments)
-        return sum(os.times()[:4]) - began
+        began = time.process_time()
+        case = _passed(services, subject, target, folder, "sh", "-c", f"{command} && times")
+        decoding_seconds = time.process_time() - began
+    # The sandbox's processes do not count as this one's children, so its shell gives their times.
+    times = re.findall(r"(\d+)m([\d.]+)s", case.log)[-2:]
+    return decoding_seconds + sum(60 * int(minutes) + float(rest) for minutes, rest in times)
 
 
 def waits() -> Iterator[Figure]:
@@ -163,13 +165,13 @@ def waits() -> Iterator[Figure]:
         unchecked = _interpreter_without_waits(services, folder)
         ours, tests = inputs.staged(targets, root), _rocblas_tests(services, folder)
         _build_sgemm(services, root, folder)
-        sample = (ROCBLAS_TEST, "--data", "sample.data")
+        sample = f"{ROCBLAS_TEST} --data sample.data"
         for work, subject, target, command in (
-            *(("SGEMM", ours, target, ("./sgemm", "1024")) for target in targets),
+            *(("SGEMM", ours, target, "./sgemm 1024") for target in targets),
             ("rocBLAS's tests", tests, targets[0], sample),
         ):
             sides = (
-                partial(_cpu_seconds, services, library, subject, target, folder, *command)
+                partial(_cpu_seconds, services, library, subject, target, folder, command)
                 for library in (None, unchecked)
             )
             checked, baseline = medians(3 if subject is ours else 1, *sides)

@@ -24,7 +24,8 @@ _CACHE_CONTROL = re.compile(r"buffer_(wbinvl1|wbl2|inv)|global_inv")
 
 
 class Access(NamedTuple):
-    queues: frozenset[int]
+    queues: int
+    """A bit for each queue that it joins."""
     has_result: bool
 
 
@@ -33,14 +34,14 @@ def access_of(name: str, *, counts_stores: bool, returns: bool) -> Access | None
     """Return how an instruction is counted, if it is. `returns` is the modifier of an atomic."""
     if found := _VECTOR_MEMORY.match(name):
         is_load = found[2] == "load" or (found[2] == "atomic" and returns)
-        queues = {MEMORY} if is_load or counts_stores else set()
-        return Access(frozenset(queues | {LDS} if found[1] == "flat" else queues), is_load)
+        queues = 1 << MEMORY if is_load or counts_stores else 0
+        return Access(queues | 1 << LDS if found[1] == "flat" else queues, is_load)
     if _CACHE_CONTROL.match(name):
-        return Access(frozenset({MEMORY}), has_result=False)
+        return Access(1 << MEMORY, has_result=False)
     if name.startswith("ds_") and not name.startswith("ds_gws"):
-        return Access(frozenset({LDS}), bool(re.search("load|_rtn|permute|swizzle", name)))
+        return Access(1 << LDS, bool(re.search("load|_rtn|permute|swizzle", name)))
     if _SCALAR_RESULT.match(name) or (name.startswith("s_atomic") and returns):
-        return Access(frozenset({SCALAR}), has_result=True)
+        return Access(1 << SCALAR, has_result=True)
     return None
 
 

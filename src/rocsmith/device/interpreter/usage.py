@@ -7,7 +7,7 @@ that raises no alarm.
 import functools
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from rocsmith.device.interpreter import counters, modes, registers
@@ -49,7 +49,7 @@ class _Form(NamedTuple):
 
 
 @functools.cache
-def _form(name: str, count: int, *, cmpx_has_result: bool) -> _Form:
+def _form(name: str, count: int, cmpx_has_result: bool) -> _Form:
     results = 1
     if _READS_FIRST.match(name) or (name.startswith("v_cmpx") and not cmpx_has_result):
         results = 0
@@ -80,19 +80,19 @@ class Usage:
 
     def add(self, instruction: Instruction, text: str) -> None:
         """Add an instruction whose modifiers have not been consumed yet."""
-        operands = instruction.operands
-        form = _form(instruction.name, len(operands), cmpx_has_result=self._family.cmpx_has_result)
-        uses = list(zip(operands, form.flags, strict=True))
-        if not form.is_plain or instruction.modifiers or self._mode & modes.INDEXING:
-            uses = self._refined(instruction, text, uses)
+        operands, add = instruction.operands, self._operands.append
+        all_flags, is_plain = _form(instruction.name, len(operands), self._family.cmpx_has_result)
+        uses: Iterable[tuple[Operand, int]] = zip(operands, all_flags)  # noqa: B905 (it is slower)
+        if not is_plain or instruction.modifiers or self._mode & modes.INDEXING:
+            uses = self._refined(instruction, text, list(uses))
         for operand, flags in uses:
-            if operand.kind == "vector":
-                first = _FIRST_VECTOR + operand.number
-                if first + operand.count <= _REGISTERS:
-                    self._operands.append(first | operand.count << 16 | flags << 24)
-            elif operand.kind == "scalar" and operand.number < _FIRST_VECTOR:
+            if (kind := operand.kind) == "vector":
+                first, count = _FIRST_VECTOR + operand.number, operand.count
+                if first + count <= _REGISTERS:
+                    add(first | count << 16 | flags << 24)
+            elif kind == "scalar" and operand.number < _FIRST_VECTOR:
                 own = flags | _WHOLE | _EVERY_LANE if flags & _WRITTEN else flags | _WHOLE
-                self._operands.append(operand.number | operand.count << 16 | own << 24)
+                add(operand.number | operand.count << 16 | own << 24)
 
     def _refined(self, instruction: Instruction, text: str, uses: _Uses) -> _Uses:
         name, family = instruction.name, self._family
@@ -131,8 +131,7 @@ class Usage:
         if name.startswith("flat_"):
             flags |= _IS_FLAT | _FLAT_IN_ORDER if family.flat_counts_in_order else _IS_FLAT
             high_words = uses[1 if has_result else 0][0].number + 1
-        queues = sum(1 << queue for queue in access.queues)
-        self._head = _HEAD.pack(queues, *counters.capacities(family), flags, high_words)
+        self._head = _HEAD.pack(access.queues, *counters.capacities(family), flags, high_words)
         half = _HIGH if "d16_hi" in name else _LOW
         if "store" in name and name.endswith(("b8", "b16")):
             data = 0 if name.startswith("buffer_") else 1
