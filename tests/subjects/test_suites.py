@@ -140,6 +140,14 @@ def test_what_cannot_be_installed_is_explained(debian, name, store, error, said)
 
 
 @pytest.mark.matrix
+def test_packages_that_were_never_downloaded_need_a_network(debian):
+    debian.publish(APP | {f"other 1.{debian.suite}": ""})
+    debian.open("/app")
+    with pytest.raises(MachineError, match=r"is not cached\. pool/other"):
+        debian.open("/other", offline=True)
+
+
+@pytest.mark.matrix
 def test_an_index_that_is_signed_by_another_key_is_refused(debian):
     debian.open("/app")
     debian.archive = Archive(debian.archive.folder)

@@ -25,6 +25,7 @@ from rocsmith.subjects.sandboxes import Sandboxes
 from rocsmith.subjects.suite_plans import Plan, plan_for
 
 _RELEASES = TypeAdapter(list[File])
+_NEEDS_NETWORK = "Run the command once with a network."
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,14 @@ def suite_root(
     keys = digest([name.suite, name.packages, [deb.content for deb in own]]), name.suite
     notes = [cache.top / "last-indexes" / key for key in keys]
     releases, obstacle = _releases(sandboxes.roots.store, name.suite, notes)
-    plan = plan_for(sandboxes, releases, name.packages, debs)
-    tree = _installed(sandboxes, replace(clean, packages=plan.essential), plan, own)
+    try:
+        plan = plan_for(sandboxes, releases, name.packages, debs)
+        tree = _installed(sandboxes, replace(clean, packages=plan.essential), plan, own)
+    except MachineError as error:
+        if not sandboxes.roots.store.offline:
+            raise
+        message = f"This root of {name.suite} is not cached. {error.message}"
+        raise MachineError(message, fix=_NEEDS_NETWORK) from None
     if obstacle:
         progress.note(f"{obstacle} Using the cached {name.suite} of {plan.date}.")
     for note in notes[:1] if obstacle else notes:
@@ -80,7 +87,7 @@ def _releases(store: Store, suite: str, notes: Sequence[Path]) -> tuple[list[Fil
             ) from None
         raise MachineError(
             f"No root of {suite} is cached. {obstacle if store.offline else error.message}",
-            fix="Run the command once with a network." if store.offline else error.fix,
+            fix=_NEEDS_NETWORK if store.offline else error.fix,
         ) from None
 
 
