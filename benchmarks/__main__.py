@@ -8,6 +8,7 @@ from rocsmith.report import terminal
 
 BENCHMARKS = {
     "root": roots.from_packages,
+    "subject": roots.subject_again,
     "audit": roots.audit_of_llama,
     "slim": roots.slim_of_llama,
     "smoke": workloads.smoke_test,
