@@ -5,7 +5,8 @@ version: "7.2.4"
 license: MIT AND BSD-2-Clause AND BSD-3-Clause
 source:
   debian: [libfmt11, libhipblas-dev, libhipblas3, librocsolver-dev, librocsolver0]
-  files: [recipes/hipblas/check.cpp]
+  files: [recipes/checks/compare.h, recipes/checks/device_array.h, recipes/checks/product.h,
+          recipes/hipblas/check.cpp]
 requires: [hipblas-common, rocblas]
 build:
   root: tools
@@ -24,7 +25,7 @@ files:
     - usr/lib/x86_64-linux-gnu/*.so
   test: [usr/bin/check]
 tests:
-  gemm-and-lu: {run: $TESTS/bin/check}
+  gemm-and-lu: {run: $TESTS/bin/check, compares: true}
 
 repairs:
   - cures: library-unresolved

@@ -4,7 +4,8 @@ version: "7.2.4"
 license: MIT
 source:
   debian: [libhipblaslt-dev, libhipblaslt1]
-  files: [recipes/hipblaslt/check.cpp]
+  files: [recipes/checks/compare.h, recipes/checks/device_array.h, recipes/checks/product.h,
+          recipes/hipblaslt/check.cpp]
 requires: [hip, hipblas-common]
 build:
   root: tools
@@ -26,7 +27,7 @@ files:
     - usr/lib/x86_64-linux-gnu/hipblaslt/library/*{gfx}[.-]*
   test: [usr/bin/check]
 tests:
-  matmul: {run: $TESTS/bin/check}
+  matmul: {run: $TESTS/bin/check, compares: true}
 exclusions:
   - targets: [gfx803, gfx900, gfx906, gfx1010, gfx1030]
     why: hipBLASLt needs matrix instructions, which this processor lacks. Frameworks then use rocBLAS.

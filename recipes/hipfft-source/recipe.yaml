@@ -4,7 +4,7 @@ version: "6.4.3"
 license: MIT
 source:
   debian_sources: [hipfft]
-  files: [recipes/hipfft/check.cpp]
+  files: [recipes/checks/compare.h, recipes/checks/device_array.h, recipes/hipfft/check.cpp]
 requires: [rocfft-source]
 build:
   all_targets: true
@@ -29,7 +29,7 @@ files:
   development: [usr/include/hipfft, usr/lib/x86_64-linux-gnu/cmake/hipfft, usr/lib/x86_64-linux-gnu/libhipfft.so]
   test: [usr/bin/check]
 tests:
-  transform: {run: $TESTS/bin/check}
+  transform: {run: $TESTS/bin/check, compares: true}
 
 distribution:
   source: hipfft

@@ -5,7 +5,7 @@ version: "7.2.4"
 license: MIT
 source:
   debian: [libhipfft-dev, libhipfft0, libhipfftw0, librocfft-dev, librocfft0]
-  files: [recipes/hipfft/check.cpp]
+  files: [recipes/checks/compare.h, recipes/checks/device_array.h, recipes/hipfft/check.cpp]
 requires: [hip, system-libraries]
 build:
   root: tools
@@ -18,4 +18,4 @@ files:
   development: [usr/include/*, usr/lib/x86_64-linux-gnu/cmake, usr/lib/x86_64-linux-gnu/*.so]
   test: [usr/bin/check]
 tests:
-  transform: {run: $TESTS/bin/check}
+  transform: {run: $TESTS/bin/check, compares: true}

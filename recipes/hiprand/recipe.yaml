@@ -5,7 +5,7 @@ version: "7.2.4"
 license: MIT AND BSD-3-Clause
 source:
   debian: [libhiprand-dev, libhiprand1, librocrand-dev, librocrand1]
-  files: [recipes/hiprand/check.cpp]
+  files: [recipes/checks/compare.h, recipes/checks/device_array.h, recipes/hiprand/check.cpp]
 requires: [hip]
 build:
   root: tools
@@ -18,4 +18,4 @@ files:
   development: [usr/include/*, usr/lib/x86_64-linux-gnu/cmake, usr/lib/x86_64-linux-gnu/*.so]
   test: [usr/bin/check]
 tests:
-  generate: {run: $TESTS/bin/check}
+  generate: {run: $TESTS/bin/check, compares: true}

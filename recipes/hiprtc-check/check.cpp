@@ -1,36 +1,46 @@
-// Compiles a kernel that includes headers of C++ and of ROCm, and launches it.
-#include <cstdio>
-#include <hip/hip_runtime_api.h>
+// Compiles a kernel that includes headers of C++ and of ROCm, and checks what it computes.
+#include "../checks/device_array.h"
 #include <hip/hiprtc.h>
-#include <string>
 
+constexpr int kCount = 96;
 constexpr char kSource[] = R"(
 #include <type_traits>
 #include <rocrand/rocrand_version.h>
-extern "C" __global__ void store(int *out) { *out = std::is_signed<int>::value + ROCRAND_VERSION; }
+static_assert(ROCRAND_VERSION > 0);
+extern "C" __global__ void scale(float *values) {
+    values[threadIdx.x] *= threadIdx.x + std::is_signed<int>::value;
+}
 )";
 
-int main() {
+static std::string compiled() {
     hiprtcProgram program;
     size_t size = 0;
-    if (hiprtcCreateProgram(&program, kSource, "store.hip", 0, nullptr, nullptr))
-        return 1;
+    TRY(hiprtcCreateProgram(&program, kSource, "scale.hip", 0, nullptr, nullptr));
     if (hiprtcCompileProgram(program, 0, nullptr)) {
         hiprtcGetProgramLogSize(program, &size);
         std::string log(size, '\0');
         hiprtcGetProgramLog(program, log.data());
         std::fputs(log.c_str(), stderr);
-        return 1;
+        std::exit(1);
     }
-    hiprtcGetCodeSize(program, &size);
+    TRY(hiprtcGetCodeSize(program, &size));
     std::string code(size, '\0');
-    hiprtcGetCode(program, code.data());
+    TRY(hiprtcGetCode(program, code.data()));
+    return code;
+}
+
+int main() {
+    const std::string code = compiled();
+    std::vector<float> expected = uniform<float>(kCount);
+    DeviceArray<float> values(expected);
+    for (int at = 0; at < kCount; ++at)
+        expected[at] *= at + 1;
 
     hipModule_t module;
-    hipFunction_t store;
-    void *out, *arguments[] = {&out};
-    return hipMalloc(&out, sizeof(int)) || hipModuleLoadData(&module, code.data()) ||
-           hipModuleGetFunction(&store, module, "store") ||
-           hipModuleLaunchKernel(store, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr) ||
-           hipDeviceSynchronize();
+    hipFunction_t scale;
+    void *arguments[] = {&values.data};
+    TRY(hipModuleLoadData(&module, code.data()));
+    TRY(hipModuleGetFunction(&scale, module, "scale"));
+    TRY(hipModuleLaunchKernel(scale, 1, 1, 1, kCount, 1, 1, 0, nullptr, arguments, nullptr));
+    return matches("scale", values.read(), expected, 0) ? 0 : 1;
 }

@@ -4,7 +4,7 @@ name: hiprtc-check
 version: "1.0"
 license: MIT
 source:
-  files: [recipes/hiprtc-check/check.cpp]
+  files: [recipes/checks/compare.h, recipes/checks/device_array.h, recipes/hiprtc-check/check.cpp]
 requires: [hip]
 build:
   root: tools
@@ -15,4 +15,4 @@ build:
 files:
   test: [usr/bin/check]
 tests:
-  compile: {run: $TESTS/bin/check}
+  compile: {run: $TESTS/bin/check, compares: true}

@@ -1,6 +1,8 @@
 """Small ONNX models, written as plain protobuf. The field numbers are those of onnx.proto."""
 
 import math
+import random
+import struct
 import sys
 
 
@@ -29,11 +31,17 @@ def node(op, inputs, output, **attributes):
     return _each(1, inputs) + _field(2, output) + _field(4, op) + _each(5, listed)
 
 
+def _seeded(name, dims):
+    """Returns uniform weights, scaled so that a convolution keeps the size of its input."""
+    draw, bound = random.Random(name).random, math.sqrt(3 / math.prod(dims[1:]))
+    return b"".join(struct.pack("<f", bound * (2 * draw() - 1)) for _ in range(math.prod(dims)))
+
+
 def model(nodes, shape, weights):
     """The input is "x" and the output "y", in fp32. `weights` has the shape of each constant."""
     tensor_type = _field(1, 1) + _field(2, _each(1, (_field(1, n) for n in shape)))
     constants = (
-        _each(1, dims) + _field(2, 1) + _field(8, name) + _field(9, b"\0\0\0\x3f" * math.prod(dims))
+        _each(1, dims) + _field(2, 1) + _field(8, name) + _field(9, _seeded(name, dims))
         for name, dims in weights.items()
     )
     graph = _each(1, nodes) + _field(2, "test") + _each(5, constants)
@@ -48,8 +56,8 @@ def convolution(*, pooled):
     return model(nodes, (1, 3, 32, 32), {"w": (8, 3, 3, 3)})
 
 
-def resnet():
-    """A stem with max pooling, a residual block, average pooling and a classifier."""
+def _residual(side, channels, last):
+    """A stem with max pooling, a residual block, average pooling, and then the nodes `last`."""
     same = {"kernel_shape": [3, 3], "pads": [1] * 4}
     nodes = [
         node("Conv", ["x", "w0"], "a", kernel_shape=[7, 7], strides=[2, 2], pads=[3] * 4),
@@ -61,11 +69,21 @@ def resnet():
         node("Add", ["f", "c"], "g"),
         node("GlobalAveragePool", ["g"], "h"),
         node("Flatten", ["h"], "i"),
-        node("MatMul", ["i", "w3"], "j"),
-        node("ArgMax", ["j"], "y", axis=1),
     ]
-    weights = {"w0": (64, 3, 7, 7), "w1": (64, 64, 3, 3), "w2": (64, 64, 3, 3), "w3": (64, 10)}
-    return model(nodes, (1, 3, 224, 224), weights)
+    block = (channels, channels, 3, 3)
+    weights = {"w0": (channels, 3, 7, 7), "w1": block, "w2": block, "w3": (channels, 10)}
+    return model(nodes + last, (1, 3, side, side), weights)
+
+
+def resnet():
+    """Has the sizes of a real network's first layers, and gives the likeliest class."""
+    last = [node("MatMul", ["i", "w3"], "j"), node("ArgMax", ["j"], "y", axis=1)]
+    return _residual(224, 64, last)
+
+
+def small():
+    """Gives the logits, after an average over so few pixels that each one counts."""
+    return _residual(16, 16, [node("MatMul", ["i", "w3"], "y")])
 
 
 def lstm():
@@ -74,6 +92,6 @@ def lstm():
 
 
 if __name__ == "__main__":
-    for each in (resnet, lstm):
+    for each in (resnet, small, lstm):
         with open(f"{sys.argv[1]}/{each.__name__}.onnx", "wb") as file:  # noqa: PTH123 - no pathlib
             file.write(each())

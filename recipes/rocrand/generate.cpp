@@ -1,24 +1,29 @@
-// Has each of a few generators launch its kernels.
-#include <cstdio>
-#include <hip/hip_runtime.h>
+// Checks the numbers of generators on the GPU against those of the same generators on the host.
+#include "../checks/device_array.h"
 #include <rocrand/rocrand.h>
 
 constexpr size_t kCount = 1024;
 
+static void draw(decltype(rocrand_create_generator) create, rocrand_rng_type type, float *numbers) {
+    rocrand_generator generator;
+    TRY(create(&generator, type));
+    TRY(rocrand_generate_uniform(generator, numbers, kCount));
+    TRY(hipDeviceSynchronize());
+    TRY(rocrand_destroy_generator(generator));
+}
+
+static bool generates(const char *name, rocrand_rng_type type) {
+    const DeviceArray<float> actual(kCount);
+    std::vector<float> expected(kCount);
+    draw(rocrand_create_generator, type, actual.data);
+    draw(rocrand_create_generator_host, type, expected.data());
+    // Only the scaling of an integer rounds, and the GPU may fuse its two steps.
+    return matches(name, actual.read(), expected, kFloatUnit);
+}
+
 int main() {
-    float *numbers;
-    if (hipMalloc(&numbers, kCount * sizeof *numbers) != hipSuccess)
-        return 1;
-    for (const auto type : {ROCRAND_RNG_PSEUDO_XORWOW, ROCRAND_RNG_PSEUDO_PHILOX4_32_10,
-                            ROCRAND_RNG_PSEUDO_MRG32K3A}) {
-        rocrand_generator generator;
-        rocrand_status status = rocrand_create_generator(&generator, type);
-        if (status == ROCRAND_STATUS_SUCCESS)
-            status = rocrand_generate_uniform(generator, numbers, kCount);
-        if (status != ROCRAND_STATUS_SUCCESS) {
-            std::fprintf(stderr, "generator %d failed with status %d\n", type, status);
-            return 1;
-        }
-        rocrand_destroy_generator(generator);
-    }
+    const bool philox = generates("philox", ROCRAND_RNG_PSEUDO_PHILOX4_32_10);
+    const bool xorwow = generates("xorwow", ROCRAND_RNG_PSEUDO_XORWOW);
+    const bool mrg = generates("mrg32k3a", ROCRAND_RNG_PSEUDO_MRG32K3A);
+    return philox && xorwow && mrg ? 0 : 1;
 }

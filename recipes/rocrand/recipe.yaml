@@ -8,7 +8,7 @@ summary: Random number generators for AMD GPUs
 source:
   debian_sources: [rocrand]
   patches: [include-folder.patch]
-  files: [recipes/rocrand/generate.cpp]
+  files: [recipes/checks/compare.h, recipes/checks/device_array.h, recipes/rocrand/generate.cpp]
 build:
   per_target: true
   memory_gib: 2
@@ -32,4 +32,4 @@ files:
   development: [usr/include/rocsmith]
   test: [usr/bin/generate]
 tests:
-  generate: {run: $TESTS/bin/generate}
+  generate: {run: $TESTS/bin/generate, compares: true}

@@ -11,7 +11,7 @@ release:
   version: "0.7.0"
   summary: llama.cpp for AMD GPUs, with the ROCm 7.2 libraries that it needs
   prefix: /opt/rocsmith/llama
-  recipes: [ggml-hip, hiprtc-check]
+  recipes: [ggml-hip, hiprtc-check, llama-check]
   default_targets: [gfx1201]
   unsupported_because: rocBLAS 7.2.4 has no code for it, and ggml multiplies matrices with that.
   workloads: [gemm]

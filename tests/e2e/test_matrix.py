@@ -47,6 +47,7 @@ def test_rocm_6_4_releases(tmp_path):
     ]
     (own,) = (case for case in ran.json["cases"] if case["workload"] == "rocrand.generate")
     assert own["status"] == "pass"
+    assert own["evidence"] == "executed"
     assert own["launches"] >= 3
     assert "ktn.model" in next(
         f["message"] for f in ran.json["findings"] if f["code"] == "left-out"

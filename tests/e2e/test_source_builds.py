@@ -91,6 +91,7 @@ def test_rocrand_has_code_for_its_target_alone(services, project, gfx1102):
             run_program(
                 services.testbeds.virtual(subject, target).bind(files, "/tmp/tests"),
                 Program(("sh", "-c", script)),
+                "cpu",
             )
             for target in project.targets.parse("gfx1102 gfx90a")
         )

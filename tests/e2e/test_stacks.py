@@ -30,6 +30,11 @@ def release(out, *words, cwd=TOP):
     return ran.json
 
 
+def executed(report):
+    cases = (case for case in report["cases"] if case["evidence"] == "executed")
+    return {case["workload"] for case in cases if case["status"] == "pass"}
+
+
 def codes(report):
     return {finding["code"] for finding in report["findings"]}
 
@@ -112,6 +117,7 @@ def test_a_library_that_no_test_launches_is_a_warning(own_project, scratch):
 def test_llama_releases_and_its_image_serves_from_the_cpu(scratch, engine, gfx):
     report = release(scratch / "dist", "--stack=llama", "--gfx", gfx)
     assert "device-code-not-launched" not in codes(report)
+    assert {"llama-check.logits", "llama.llama-check.logits"} <= executed(report)
     (archive,) = (scratch / "dist").glob("llama-*.tar")
     assert archive.stat().st_size < 400e6
     script = f"{MAKE_MODEL} && llama-bench -m /tmp/llama-dense.gguf -p 32 -n 8 -r 1"
@@ -141,7 +147,8 @@ def test_llama_releases_and_its_image_serves_from_the_cpu(scratch, engine, gfx):
 def test_migraphx_releases_and_runs_its_models_in_the_trimmed_image(scratch):
     report = release(scratch, "--stack=migraphx", "--gfx=gfx1100")
     passed = {case["workload"] for case in report["cases"] if case["status"] == "pass"}
-    assert {"migraphx.migraphx.resnet", "migraphx.migraphx.lstm"} <= passed
+    assert "migraphx.migraphx.resnet" in passed
+    assert {"migraphx.migraphx.small", "migraphx.migraphx.lstm"} <= executed(report)
 
 
 def repairs():

@@ -9,7 +9,7 @@ from rocsmith import Rocsmith, UsageError
 from rocsmith.lock.stack import LockedStack
 from rocsmith.spec.project import Project
 from rocsmith.spec.targets import override_for, overriding_name
-from tests.support import edit
+from tests.support import add_recipe, edit
 
 
 def stack(folder, name="mine", **keys):
@@ -117,3 +117,12 @@ def test_a_version_that_the_lock_does_not_pin_is_refused(own_project):
     edit(own_project / "recipes/rocrand/recipe.yaml", '"6.4.3"', '"7.2.4"')
     with pytest.raises(UsageError, match=r'version "7.2.4", but takes rocrand 6.4'):
         LockedStack.of(Project(own_project), "rocm-6.4")
+
+
+@pytest.mark.parametrize(
+    "keys", [{"run": "true", "launches": False}, {"modules": "*.hsaco", "workload": "gemm"}]
+)
+def test_only_a_command_that_launches_can_say_that_it_compares(own_project, keys):
+    add_recipe(own_project, "own", tests={"check": keys | {"compares": True}})
+    with pytest.raises(UsageError, match="has results to compare"):
+        stack(own_project, based_on="rocm-7.2", release={"recipes": ["own"]})

@@ -323,6 +323,8 @@ class Launch(Model):
     """Run by `sh -eu`. $TESTS has the recipe's `files.test`."""
     launches: bool = True
     """Whether the test must launch a kernel. False for a `run` that only queries the GPU."""
+    compares: bool = False
+    """Whether `run` checks its results. It is then executed with no budget, and must pass."""
     modules: Pattern | None = None
     """A glob below the prefix for code objects with the interface of rocsmith's own kernels."""
     workload: Name | None = None
@@ -334,6 +336,8 @@ class Launch(Model):
     def _is_of_one_kind(self) -> Self:
         if bool(self.run) == bool(self.modules) or bool(self.modules) != bool(self.workload):
             raise invalid('a test has either "run", or "modules" and "workload".')
+        if self.compares and not (self.run and self.launches):
+            raise invalid('only a "run" that launches a kernel has results to compare.', "compares")
         return self
 
 
