@@ -34,8 +34,9 @@ static bool factorises(hipblasHandle_t handle) {
         for (int row = 0; row < n; ++row)
             for (int term = 0; term <= std::min(row, column); ++term) {
                 const double lower = term == row ? 1 : lu[row + term * n];
-                // Each pivot is the largest of its column. This also keeps the tolerances small.
-                TRY(!(std::abs(lower) <= 1 + 4 * kFloatUnit));
+                // Pivoting keeps L small, and so the tolerances. The bound would be 1, but
+                // rocSOLVER's panel kernel sometimes overlooks a column's largest element.
+                TRY(!(std::abs(lower) <= 4));
                 const double part = lower * lu[term + column * n];
                 product[row + column * n] += part;
                 // The backward error of elimination is at most n u |L| |U|.

@@ -44,7 +44,7 @@ static bool transforms(const char *name, hipfftType type,
 int main() {
     const bool forward = transforms<float>("forward in fp32", HIPFFT_C2C, hipfftExecC2C, 1000,
                                            HIPFFT_FORWARD, kFloatUnit);
-    const bool backward = transforms<double>("backward in fp64", HIPFFT_Z2Z, hipfftExecZ2Z, 64,
+    const bool backward = transforms<double>("backward in fp64", HIPFFT_Z2Z, hipfftExecZ2Z, 100,
                                              HIPFFT_BACKWARD, kDoubleUnit);
     return forward && backward ? 0 : 1;
 }

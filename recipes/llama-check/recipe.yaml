@@ -6,7 +6,7 @@ license: MIT
 source:
   debian: [libggml-dev, libllama-dev]
   files: [recipes/checks/compare.h, recipes/llama-check/check.cpp]
-requires: [llama-cpp]
+requires: [ggml-hip]
 build:
   root: tools
   script: |

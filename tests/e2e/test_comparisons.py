@@ -46,32 +46,33 @@ def on_the_gpu(function, statement):
     return Fault("librocrand.so", function, f"static int calls; if (calls++ % 2 == 0) {statement}")
 
 
-LAST_COLUMN_LEFT = Fault("librocsolver.so", "rocsolver_sgetrf", "word[2] -= 1")
+CLEARED = '((int (*)(long, int, long))original("hipMemset"))(word[3] + 4000, 0, 4)'
+ELEMENT_LOST = Fault("librocsolver.so", "rocsolver_sgetrf", CLEARED)
 SCALED = "static float alpha; alpha = *(float *)word[2] * 1.02; word[2] = (long)&alpha"
 ALPHA_OFF = Fault("libhipblaslt.so", "hipblasLtMatmul", SCALED)
-# The cosine of a fifth of a turn in its fourth digit, and that of an eighth in its tenth.
-FIFTH_OFF = in_source("0.3090", "0.3091")
-EIGHTH_OFF = in_source("0.7071067811", "0.7071067812")
+# The cosine of a fifth of a turn in its fourth digit, and in its tenth.
+COSINE_OFF = in_source("0.3090", "0.3091")
+COSINE_BARELY_OFF = in_source("0.3090169943", "0.3090169944")
 AVERAGE_FOR_MAX = Fault("libMIOpen.so", "miopenSet2dPoolingDescriptor", "word[1] = 1")
 
 # For each stack and test: faults, each with the comparisons that it must turn wrong.
 PLANTED = {
     ("rocm-7.2-math", "hipblas.gemm-and-lu"): {
         one_term_less("librocblas.so", "rocblas_sgemm"): ["sgemm"],
-        LAST_COLUMN_LEFT: ["sgetrf"],
+        ELEMENT_LOST: ["sgetrf"],
     },
     ("rocm-7.2-math", "hipblaslt.matmul"): {ALPHA_OFF: ["matmul"]},
     ("rocm-7.2-math", "hipfft.transform"): {
-        FIFTH_OFF: ["forward in fp32"],
-        EIGHTH_OFF: ["backward in fp64"],
+        COSINE_OFF: ["forward in fp32"],
+        COSINE_BARELY_OFF: ["backward in fp64"],
     },
     ("rocm-7.2-math", "hiprand.generate"): {
         on_the_gpu("rocrand_generate", "word[2] -= 1"): ["philox bits", "xorwow bits"],
         on_the_gpu("rocrand_generate_normal", "y *= 1.001"): ["philox normal", "xorwow normal"],
     },
     ("fft", "hipfft-source.transform"): {
-        FIFTH_OFF: ["forward in fp32"],
-        EIGHTH_OFF: ["backward in fp64"],
+        COSINE_OFF: ["forward in fp32"],
+        COSINE_BARELY_OFF: ["backward in fp64"],
     },
     ("rocm-6.4", "rocrand.generate"): {
         on_the_gpu("rocrand_generate_uniform", "word[2] -= 1"): ["philox", "xorwow", "mrg32k3a"],
@@ -97,11 +98,11 @@ def planted():
 
 @pytest.fixture(scope="module")
 def run_test(services, project):
-    """Runs a recipe's test on the staged files of its stack, with a fault if one is given."""
+    """Runs a recipe's test on its staged files and those it requires, with a fault if one is given."""
 
     @functools.cache
-    def staged(name, target):
-        stack = StackUnderTest.load(services, project, name)
+    def staged(name, recipe, target):
+        stack = StackUnderTest.load(services, project, name).only((recipe,))
         subject = stack.staged([target], held.enter_context(services.cache.scratch()) / "root")
         tests = recipe_tests(stack, stack.build([target]), target)
         return subject, {test.name: test for test in tests}
@@ -119,7 +120,8 @@ def run_test(services, project):
         return replace(test, files=files, script=script)
 
     def run(stack, name, gfx, fault=None):
-        subject, tests = staged(stack, target := project.targets.named(gfx))
+        target = project.targets.named(gfx)
+        subject, tests = staged(stack, name.partition(".")[0], target)
         test = with_fault(tests[name], fault, subject) if fault else tests[name]
         (case,) = recipe_cases(services.testbeds, [test], subject, target, "auto")
         return case
