@@ -80,7 +80,7 @@ def pins(session: nox.Session) -> None:
     compile_ = (*any_project, "pyproject.toml", "--all-extras")
     anywhere = ("--universal", "--python-version", "3.11", "--output-file")
     session.run(*compile_, "--group", "dev", *anywhere, "lockfiles/requirements.txt")
-    for group in ("references", "conan-server"):
+    for group in ("references", "conan-server", "models"):
         session.run(*any_project, "--group", group, *anywhere, f"tests/tools/{group}.txt")
     # What the builder image has, for the Python of Debian 13. Run `rocsmith lock` afterwards.
     session.run(

@@ -50,6 +50,8 @@ class Observed:
     completed: bool = False
     """Whether it ran to its end, and reported success itself."""
     needs_launch: bool = True
+    is_required: bool = False
+    """Whether its command is no pass if it was not run, whatever other cases have passed."""
     used_subject: bool = True
     """False if it is known to have used only files of the subject's base."""
     obstacle: str = ""
@@ -120,12 +122,18 @@ def unreached(asked: Asked, cases: Sequence[Judged]) -> Asked:
     return tuple(pair for pair in dict.fromkeys(asked + every) if pair not in reached)
 
 
+def _lacks_a_required_case(cases: Sequence[Judged]) -> bool:
+    return any(case.observed.is_required and case.status == "not-run" for case in cases)
+
+
 def of_command(
     findings: Iterable[Finding], asked: Asked, cases: Sequence[Judged], *, worked_on_files: bool
 ) -> Literal["pass", "fail", "not-run"]:
     """Derive a command's status. With `worked_on_files`, as for an audit, it needs no case."""
     if errors_in(findings):
         return "fail"
+    if _lacks_a_required_case(cases):
+        return "not-run"
     return "pass" if (cases or worked_on_files) and not unreached(asked, cases) else "not-run"
 
 
@@ -139,5 +147,7 @@ def sentences(asked: Asked, cases: Sequence[Judged], *, has_failed: bool) -> Ite
         return
     if missed := [f"{card} at the level {level}" for card, level in unreached(asked, cases)]:
         yield f"This is not a pass: no case passed on {', or on '.join(missed)}."
+    elif _lacks_a_required_case(cases):
+        yield "This is not a pass: a test that compares results was not run to its end."
     elif kinds - {"none"} == {"compiled"}:
         yield _HOW_TO_COMPUTE

@@ -28,10 +28,14 @@ class CommandTest:
     prefix: str
     script: str
     launches: bool
+    compares: bool = False
+    """It checks its results, so it is always computed, and its command passes only if it does."""
 
     def cases(
         self, testbeds: Testbeds, subject: Subject, target: Target, device: Device
     ) -> list[Case]:
+        if self.compares and device != "gpu":
+            device = "cpu"
         name = subject.served.get(target.name, target.name)
         libraries = f"{self.prefix}/{LIBRARIES}"
         variables = {
@@ -43,7 +47,7 @@ class CommandTest:
         variables["LD_LIBRARY_PATH"] = f"{libraries}/{name}:{libraries}"
         bed = testbeds.on(device, subject, target).bind(self.files, _TESTS).setting(variables)
         program = Program(("sh", "-euc", self.script), self.name, self.launches)
-        return [run_program(bed, program, device)]
+        return [run_program(bed, program, device).observing(is_required=self.compares)]
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,9 @@ def recipe_tests(
         for title, test in recipe.tests.items():
             name = f"{recipe.name}.{title}"
             if test.run:
-                yield CommandTest(name, files, prefix, script=test.run, launches=test.launches)
+                yield CommandTest(
+                    name, files, prefix, test.run, launches=test.launches, compares=test.compares
+                )
                 continue
             pattern = f"{prefix}/{str(test.modules).replace('{gfx}', target.name)}"
             for workload in stack.project.workloads([str(test.workload)]):

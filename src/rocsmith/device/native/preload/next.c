@@ -8,11 +8,23 @@
 #include <string.h>
 #include <unistd.h>
 
+static bool is_ours(const char *file) { return strncmp(file, TOP, strlen(TOP)) == 0; }
+
+// A library of LD_PRELOAD comes before this one, so its definition would call ours again.
+static bool is_loaded_earlier(const char *file) {
+    for (struct link_map *loaded = _r_debug.r_map; loaded && !is_ours(loaded->l_name);
+         loaded = loaded->l_next)
+        if (strcmp(loaded->l_name, file) == 0)
+            return true;
+    return false;
+}
+
 static void *among_dependencies(const char *library, const char *name) {
     void *handle = *library ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     void *found = handle ? dlsym(handle, name) : NULL;
     Dl_info owner;
-    if (found && (!dladdr(found, &owner) || strncmp(owner.dli_fname, TOP, strlen(TOP)) == 0))
+    if (found &&
+        (!dladdr(found, &owner) || is_ours(owner.dli_fname) || is_loaded_earlier(owner.dli_fname)))
         found = NULL;
     // The address is remembered, so its library must stay loaded.
     if (found)
