@@ -98,7 +98,7 @@ def planted():
 
 @pytest.fixture(scope="module")
 def run_test(services, project):
-    """Runs a recipe's test on its staged files and those it requires, with a fault if one is given."""
+    """Runs a recipe's test on its staged files and those that it requires, with any fault."""
 
     @functools.cache
     def staged(name, recipe, target):

@@ -129,8 +129,13 @@ def test_a_sound_suite_passes_with_its_death_tests(run):
     assert case.status == "pass"
 
 
-def test_a_suite_that_only_skips_is_no_pass(run):
-    assert run("./host --gtest_filter=*.Skips").status == "not-run"
+@pytest.mark.parametrize("script", ["./host --gtest_filter=*.Skips", "exit 77"])
+def test_a_suite_that_only_skips_is_no_pass(run, script):
+    assert run(script).status == "not-run"
+
+
+def test_a_script_of_debians_finds_its_working_folder(run):
+    assert run('touch "${AUTOPKGTEST_TMP:?}/file"').status == "pass"
 
 
 def test_a_program_that_leaves_between_tests_is_no_pass_even_if_it_cannot_be_listed(run):

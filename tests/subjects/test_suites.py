@@ -207,10 +207,3 @@ def test_debians_launcher_runs_a_suite_unchanged():
     )
     assert ran.status == 0, ran.stdout
     assert ran.json["cases"][0]["evidence"] == "executed"
-
-
-@pytest.mark.matrix
-def test_a_suite_that_skips_itself_is_no_pass():
-    skipping = ("rocm-test-launcher", "sh", "-c", "exit 77")
-    ran = rocsmith("run", HIPRAND, "--gfx", "gfx90a", "--no-launch", "--json", "--", *skipping)
-    assert ran.json["status"] in {"fail", "not-run"}

@@ -34,8 +34,7 @@ roots:
     packages: [coreutils, dash, diffutils, libblas3, libgfortran5, libquadmath0, librocblas5,
                librocm-smi64-7]
     without_depends: [librocblas5-tests]
-  # Those cases expand to 0.9 GB, which is over the limit for so small a package. It is not unpacked:
-  # the tests read their sample from it.
+  # Those cases expand to 0.9 GB, so a sample is read straight from the package.
   rocblas-cases:
     suites: [experimental]
     without_depends: [librocblas5-tests-data]
