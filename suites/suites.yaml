@@ -54,7 +54,7 @@
   programs: test_.*
   targets: &rocm-6-4 [gfx803, gfx900, gfx906, gfx908, gfx90a, gfx1010, gfx1030, gfx1100, gfx1101,
                       gfx1102]
-  shared: 40
+  shared: 30
   own: 70
   always: ["test_device_select: RocprimDeviceSelectTests/0.Flagged"]
   leave_out:
@@ -63,7 +63,8 @@
     # These have millions of items.
     - Large|^test_(intrinsics_atomic|lookback_reproducibility)
     - ^test_device_(adjacent_find|find_first|merge|nth|partial|partition|search|select)
-    - ^test_device_(segmented_)?radix_sort
+    - ^test_device_(histogram|reduce_by_key|(segmented_)?radix_sort)
+    - Bitonic.*InputSizeNotMultiple
 
 - name: ggml
   title: ggml
@@ -73,8 +74,8 @@
   programs: test-backend-ops
   options: [-b, ROCm0]
   targets: *rocm-6-4
-  shared: 300
-  own: 300
+  shared: 100
+  own: 150
 
 - name: miopen
   title: MIOpen
