@@ -21,3 +21,6 @@ workloads:
   - {name: gemm-fp32-batched, op: gemm, m: 128, n: 96, k: 64, batch: 4, transpose_a: true}
   - {name: gemm-fp16, op: gemm, dtype: fp16, m: 256, n: 256, k: 64}
   - {name: gemm-bf16, op: gemm, dtype: bf16, m: 128, n: 96, k: 64, transpose_b: true}
+
+  # With an alpha of 0, Tensile's kernels jump over their main loop.
+  - {name: gemm-fp64-zero-alpha, op: gemm, dtype: fp64, m: 37, n: 29, k: 75, zero_alpha: true, through: [rocblas]}

@@ -21,3 +21,7 @@ repairs:
   - cures: gemm-launch-failed
     why: Once an earlier process has filled the cache of sid's comgr, hipBLASLt no longer finds its kernels.
     prepend: {AMD_COMGR_CACHE: "0"}
+  - cures: wait-missing
+    why: When alpha is 0, Tensile's DGEMM kernels read their accumulators before the loads that clear them are complete.
+    targets: [gfx90a]
+    add_tensile_waits: [lib/x86_64-linux-gnu/rocblas/*/library/TensileLibrary_Type_DD_*.co]

@@ -24,3 +24,7 @@ repairs:
     targets: [gfx803]
     omit_tensile: [lib/x86_64-linux-gnu/rocblas/5/library/TensileLibrary_Type_SS_*_gfx803]
     loses: Speed in SGEMM, which rocBLAS's fallback kernels now compute.
+  - cures: wait-missing
+    why: When alpha is 0, Tensile's DGEMM kernels read their accumulators before the loads that clear them are complete.
+    targets: [gfx90a, gfx942]
+    add_tensile_waits: [lib/x86_64-linux-gnu/rocblas/*/library/TensileLibrary_Type_DD_*.co]

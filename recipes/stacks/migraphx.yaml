@@ -36,5 +36,5 @@ release:
   supported_targets: [gfx908, gfx90a, gfx1030, gfx1100, gfx1101, gfx1102]
   unsupported_because: Debian's MIGraphX or rocBLAS 6.4.4 has no code for it.
   workloads: [inference, lstm-dropout]
-  executed: [numerics]
+  executed: [numerics, gemm-fp64-zero-alpha]
   image: migraphx

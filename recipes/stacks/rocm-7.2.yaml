@@ -44,7 +44,7 @@ release:
                    gfx1103]
   unsupported_because: rocBLAS 7.2.4 has no Tensile files for it, so it aborts in every LSTM.
   workloads: [default]
-  executed: [numerics]
+  executed: [numerics, gemm-fp64-zero-alpha]
   image: runtime
   images: [devel, builder]
   overrides:

@@ -1,11 +1,13 @@
-"""The repair that takes parts out of a Tensile index."""
+"""The repairs that take parts out of a Tensile index, and add waits to its kernels."""
 
+import struct
 from unittest.mock import Mock
 
 import msgpack
 import pytest
 
 from rocsmith.build import repairs
+from rocsmith.build.tensile_waits import with_waits
 from rocsmith.errors import BuildError
 from rocsmith.libraries.tensile import read_index
 from rocsmith.spec.recipe import Recipe
@@ -85,3 +87,29 @@ def test_a_damaged_index_is_an_error(repair, library):
     (library / INDEX).write_bytes(b"\xc1")
     with pytest.raises(BuildError, match="is not MessagePack"):
         repair()
+
+
+def words(*values):
+    return struct.pack(f"<{len(values)}I", *values)
+
+
+# v23 = 0xf00000, ds_read_b32 a0 from it, a test of the loop's count, s_getpc_b64, and s64 = 0x410.
+CLEARING = words(0x7E2E02FF, 0xF00000, 0xDA6C0000, 0x17, 0xBF068005, 0xBF840006, 0xBEBE1C00)
+DISTANCE, WAIT = words(0x814084FF, 0x40C), words(0xBF8CC07F)
+
+
+@pytest.mark.parametrize(
+    ("jump", "repaired"),
+    [
+        (DISTANCE + words(0x803E403E), words(0x803EFF3E, 0x410) + WAIT),
+        (DISTANCE + words(0xBF038040, 0xBF850004), DISTANCE + WAIT + words(0xBF820004)),
+    ],
+    ids=["forward", "in either direction"],
+)
+def test_the_jump_over_the_main_loop_gets_a_wait(jump, repaired):
+    assert with_waits(CLEARING + jump, "a.co") == (CLEARING + repaired, 1)
+
+
+def test_a_kernel_with_another_jump_is_not_left_unrepaired():
+    with pytest.raises(BuildError, match="which has unknown code"):
+        with_waits(CLEARING + DISTANCE + WAIT, "a.co")

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from rocsmith.build.tensile_repairs import omit_parts
-from rocsmith.formats.tree import Tree, lay
+from rocsmith.formats.tree import lay, remove
 from rocsmith.results.rows import counted
 from suites import catalogue, programs, running, table
+from tests.support import PREFIX
 
 pytestmark = pytest.mark.matrix
 
@@ -47,14 +47,18 @@ def test_a_sample_of_5_has_no_unexplained_failure(tmp_path, name):
     assert record.instructions > 0
 
 
-def test_our_repair_of_rocblas_leaves_only_its_check_for_denormals(scratch, tmp_path):
-    tests = opened("rocblas", 600)
-    lay(tests.root, scratch)
-    (library,) = (tree := Tree(scratch)).glob("/usr/lib/*/rocblas/*/library")
-    assert omit_parts(tree.host(library), "TensileLibrary_Type_SS_*_gfx803")
-    record = running.finish(replace(tests, root=scratch), "gfx803", tmp_path)
+@pytest.mark.parametrize("gfx", ["gfx803", "gfx90a", "gfx942"])
+def test_our_repairs_of_rocblas_leave_only_its_check_for_denormals(
+    inputs, project, scratch, tmp_path, gfx
+):
+    tests, library = programs.opened(SUITES["rocblas"]), "lib/x86_64-linux-gnu/rocblas/5/library"
+    ours = inputs.only(("rocblas",)).staged([project.targets.named(gfx)], scratch / "ours")
+    lay(tests.root, root := scratch / "root")
+    remove(root / "usr" / library)
+    lay(ours.tree.host(f"{PREFIX}/{library}"), root / "usr" / library)
+    record = running.finish(replace(tests, root=root), gfx, tmp_path)
     assert [name for name in failed(record) if "check_numerics" not in name] == []
-    assert counted(record.tests.values())["pass"] >= 500
+    assert counted(record.tests.values())["pass"] >= 1100
 
 
 def test_rocprims_select_fails_only_where_it_was_miscompiled(tmp_path):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rocsmith.build.binary_repairs import lower_glibc, replace_path
 from rocsmith.build.tensile_repairs import omit_parts
+from rocsmith.build.tensile_waits import add_waits
 from rocsmith.engine.cache import ResultCache
 from rocsmith.errors import BuildError
 from rocsmith.formats import elf
@@ -31,6 +32,9 @@ def apply(
     ]
     (folder / _OMITTED).write_text(json.dumps(omitted))
     for repair in recipe.repairs:
+        if repair.add_tensile_waits and target in repair.targets:
+            with cache.scratch() as scratch:
+                _add_tensile_waits(recipe, repair, tools, part, scratch)
         _edit_binaries(
             recipe, repair, tools.tree, folder, is_built=recipe.per_target == bool(target)
         )
@@ -83,6 +87,15 @@ def _omit_tensile(recipe: Recipe, repair: Repair, target: str | None, part: Tree
             raise _outlived(recipe, repair, f'omits "{pattern}", which no Tensile index names')
         names += dropped
     return names
+
+
+def _add_tensile_waits(
+    recipe: Recipe, repair: Repair, tools: Sandbox, part: Tree, scratch: Path
+) -> None:
+    for pattern in repair.add_tensile_waits:
+        counts = [add_waits(tools, part.host(path), scratch) for path in part.glob(pattern)]
+        if not any(counts):
+            raise _outlived(recipe, repair, f'has no kernel in "{pattern}" that lacks its wait')
 
 
 def _edit_binaries(

@@ -128,6 +128,14 @@ def head_of(data: mmap.mmap | bytes, start: int) -> tuple[int, tuple[BundleEntry
         return size, _entries_in(_expanded(head, compression, _TABLE))
 
 
+def expanded(data: bytes) -> tuple[Compression | None, bytes]:
+    """Return how a file's content is compressed, if it is, and what it expands to."""
+    if not (compression := _compression_of(data[:8])):
+        return None, data
+    with _reading():
+        return compression, _expanded(io.BytesIO(data), compression).read()
+
+
 def _compression_of(head: bytes) -> Compression | None:
     return Compression(*struct.unpack_from("<4xHH", head)) if head.startswith(COMPRESSED) else None
 

@@ -256,10 +256,13 @@ class Repair(Model):
 
     Each is the index's folder below the prefix, then a glob for the parts' names.
     """
+    add_tensile_waits: tuple[RelativePath, ...] = ()
+    """Globs below the prefix for Tensile's code objects of `targets`, whose kernels lack the wait
+    for their accumulators when alpha or k is 0."""
     loses: Line | None = None
     """What users lose because of `omit` or `omit_tensile`."""
     targets: tuple[ProcessorName, ...] = ()
-    """Limits `environment`, `omit` and `omit_tensile` to these targets."""
+    """Limits `environment`, `omit` and the repairs of Tensile to these targets."""
     files: Selections = ()
     """Files to add to the common package."""
     links: dict[RelativePath, Line] = Field(default_factory=dict)
@@ -277,16 +280,18 @@ class Repair(Model):
         shared = self.prepend or self.files or self.links or edits
         for old in (old for old, new in self.paths.items() if len(new) > len(old)):
             raise invalid("the new path is longer than the old one.", "paths", old)
-        if not (self.environment or self.omit or self.omit_tensile or shared):
+        of_tensile = self.omit_tensile or self.add_tensile_waits
+        if not (self.environment or self.omit or of_tensile or shared):
             keys = '"environment", "prepend", "files", "links", "omit", "omit_tensile", "migrate", '
-            keys += '"lower_glibc", "paths" or "wrap"'
+            keys += '"add_tensile_waits", "lower_glibc", "paths" or "wrap"'
             raise invalid(f"this repair changes nothing. Give {keys}.")
         if self.targets and shared:
             raise invalid(
-                '"targets" limits only "environment", "omit" and "omit_tensile".', "targets"
+                '"targets" limits only "environment", "omit" and the repairs of Tensile.', "targets"
             )
-        if self.omit_tensile and not self.targets:
-            raise invalid('each target has its own index. Name them in "targets".', "omit_tensile")
+        if of_tensile and not self.targets:
+            key = "omit_tensile" if self.omit_tensile else "add_tensile_waits"
+            raise invalid('each target has its own index. Name them in "targets".', key)
         if bool(self.omit or self.omit_tensile) != bool(self.loses):
             key = "omit_tensile" if self.omit_tensile else "omit"
             raise invalid(f'"{key}" and "loses" go together: say what users go without.', key)

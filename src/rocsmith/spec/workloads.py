@@ -173,6 +173,8 @@ class Gemm(_Workload):
     """The type of the sums: fp64 for fp64 matrices, or else fp32. rocBLAS's hgemm has fp16."""
     transpose_a: bool = False
     transpose_b: bool = False
+    zero_alpha: bool = False
+    """The second product has an alpha of 0, so it only scales C."""
     through: tuple[Literal["rocblas", "hipblaslt"], ...] = Field(
         ("rocblas", "hipblaslt"), min_length=1
     )

@@ -103,10 +103,11 @@ def _gemm(shape: Gemm) -> Problem:
     roundings = k if shape.compute == "fp16" else 1
     # Each input has a variance of 1/3.
     typical = math.sqrt(k) / 3
-    updated = _ALPHA * product + _BETA * inputs["c"]
+    alpha = 0 if shape.zero_alpha else _ALPHA
+    updated = alpha * product + _BETA * inputs["c"]
     expected = {
         "ab": Expected(product, k, roundings, typical),
-        "c": Expected(updated, k + 1, roundings + 1, _ALPHA * typical),
+        "c": Expected(updated, k + 1, roundings + 1, alpha * typical),
     }
     return Problem(inputs, expected)
 

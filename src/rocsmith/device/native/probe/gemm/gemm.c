@@ -108,7 +108,7 @@ static void compute(const Gemm *gemm, Multiply *multiply) {
     save(product);
     if (optional("data")) {
         load(gemm->c.tensor);
-        multiply(gemm, as_sum(&ALPHA), as_sum(&BETA));
+        multiply(gemm, as_sum(number_option("zero_alpha") ? &ZERO : &ALPHA), as_sum(&BETA));
         save(gemm->c.tensor);
     }
     CALL(hipDeviceSynchronize);
