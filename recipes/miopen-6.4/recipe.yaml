@@ -29,3 +29,8 @@ repairs:
     why: The dropout kernels include rocRAND's headers, whose package would bring its library too.
     files: [usr/include/rocrand]
     prepend: {CCC_OVERRIDE_OPTIONS: "+-I{prefix}/include"}
+
+  - cures: solver-unsupported-on-target
+    why: The implicit GEMM solvers for matrix cores use an intrinsic that clang 21 lacks.
+    targets: [gfx90a, gfx908]
+    environment: {MIOPEN_DEBUG_CONV_IMPLICIT_GEMM: "0"}

@@ -53,7 +53,7 @@ ALPHA_OFF = Fault("libhipblaslt.so", "hipblasLtMatmul", SCALED)
 # The cosine of a fifth of a turn in its fourth digit, and in its tenth.
 COSINE_OFF = in_source("0.3090", "0.3091")
 COSINE_BARELY_OFF = in_source("0.3090169943", "0.3090169944")
-AVERAGE_FOR_MAX = Fault("libMIOpen.so", "miopenSet2dPoolingDescriptor", "word[1] = 1")
+AVERAGE_FOR_MAX = Fault("libMIOpen.so", "miopenSetNdPoolingDescriptor", "word[1] = 1")
 
 # For each stack and test: faults, each with the comparisons that it must turn wrong.
 PLANTED = {
