@@ -383,8 +383,8 @@ heuristic-model-missing:
 
 unused-argument-missing:
   severity: warning
-  cause: rocBLAS launches a fallback kernel without an argument that it declares and does not use.
-  fix: nothing is needed for this launch. Tensile's host code and its source kernels should agree.
+  cause: A library launches a kernel without an argument that the kernel declares and does not use.
+  fix: nothing is needed for this launch. The library's host code and its kernels should agree.
   user: nothing is needed.
 
 lds-over-read:

@@ -277,6 +277,8 @@ heuristic-model-missing:
 unused-argument-missing:
   - any:
       - '^Cijk_\w+_KLS_\w+_PK0_\w+_SU0_\w+ takes \d+ bytes of arguments, and got \d+: 4 too few'
+      # rocFFT declares a last argument, scale_factor, that these kernels' source never names again.
+      - '^bluestein_(pad|fft|res)_mul_\w+ takes \d+ bytes of arguments, and got 120: [248] too few'
 
 assembler-missing:
   - any:
