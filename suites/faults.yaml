@@ -25,6 +25,16 @@
   targets: [gfx1100, gfx1101, gfx1102]
   shows_as: 'RocprimDeviceSelectTests/0\.Flagged: .*result\[i\]'
 
+- title: LLVM drops a clamp on gfx803
+  suites: [rocprim]
+  targets: [gfx803]
+  shows_as: 'RocprimBlockSortMergeTests(\w+/\d+\.\w+: .*result\[i\]|Floating/12\.SortKeyValue\b)'
+
+- title: HIP has no textures on gfx803
+  suites: [rocprim]
+  targets: [gfx803]
+  shows_as: 'RocprimTextureCacheIteratorTests/\S+(: .*HIP error 801|\.$)'
+
 - title: MIOpen's tests do not know gfx803 and gfx1010
   suites: [miopen]
   targets: [gfx803, gfx1010]
