@@ -64,10 +64,12 @@ def finish(tests: GoogleTests, target: str, folder: Path) -> Record:
         began, work = time.monotonic(), _emptied(folder / f"{target}-{record.attempts + 1}")
         case, rows = tests.attempt(target, order, record.left, work)
         record.tests |= {row.name: row for row in rows}
+        # The few tests that are left after a crash may all skip themselves, and launch nothing.
+        ignored = {"test-failed", "gpu-backend-not-loaded"} if record.left else {"test-failed"}
         record.errors += [
             f"{found.code}: {found.detail}"
             for found in case.findings
-            if found.severity == "error" and found.code != "test-failed"
+            if found.severity == "error" and found.code not in ignored
         ]
         record.left = unreached(rows)
         record.attempts += 1
