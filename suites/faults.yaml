@@ -25,6 +25,11 @@
   targets: [gfx1100, gfx1101, gfx1102]
   shows_as: 'RocprimDeviceSelectTests/0\.Flagged: .*result\[i\]'
 
+- title: flag_heads compares a bf16 item with itself on gfx11
+  suites: [rocprim]
+  targets: [gfx1100, gfx1101, gfx1102]
+  shows_as: 'RocprimBlockDiscontinuityFloatingHalf/28\.FlagHeads: .*expected_heads'
+
 - title: LLVM drops a clamp on gfx803
   suites: [rocprim]
   targets: [gfx803]
