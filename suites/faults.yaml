@@ -1,9 +1,9 @@
 # The keys are those of catalogue.Fault. docs/suites.md has a section for each title.
 - title: SGEMM is wrong on gfx803
-  suites: [rocblas]
+  suites: [rocblas, ggml]
   targets: [gfx803]
-  # Other functions of level 3 call SGEMM. With the stacks' repair they all pass.
-  shows_as: '\.blas3_tensile/\w+_f32_r\w+: .*(hGPU|max_error)'
+  # Other functions of level 3 call SGEMM, and so does ggml. With the stacks' repair they all pass.
+  shows_as: '\.blas3_tensile/\w+_f32_r\w+: .*(hGPU|max_error)|^MUL_MAT_ID\(type_a=f32,.* ERR = '
 
 - title: A zero counts as a denormal on gfx803
   suites: [rocblas]
@@ -25,10 +25,10 @@
   targets: [gfx1100, gfx1101, gfx1102]
   shows_as: 'RocprimDeviceSelectTests/0\.Flagged: .*result\[i\]'
 
-- title: flag_heads compares a bf16 item with itself on gfx11
+- title: A thread's last bf16 item is misread on gfx11
   suites: [rocprim]
   targets: [gfx1100, gfx1101, gfx1102]
-  shows_as: 'RocprimBlockDiscontinuityFloatingHalf/28\.FlagHeads: .*expected_heads'
+  shows_as: '(DiscontinuityFloatingHalf/28\.FlagHeads|AdjacentDifferenceFloatingHalf/24\.SubtractLeft): .*expected'
 
 - title: LLVM drops a clamp on gfx803
   suites: [rocprim]

@@ -133,7 +133,12 @@ class GgmlTests(GoogleTests):
             for start in range(0, len(tests), _GGML_CASES_AT_ONCE)
         ]
         case = self._run(target, lines, folder)
-        return case, _with_the_rest(ggml_rows(case.log), tests)
+        rows = ggml_rows(case.log)
+        if case.exit_status == 1 and any(row.status == "fail" for row in rows):
+            # That status only repeats that a case has failed.
+            others = (found for found in case.findings if found.code != "crashed")
+            case = replace(case, findings=tuple(others))
+        return case, _with_the_rest(rows, tests)
 
 
 def ggml_rows(log: str) -> list[Row]:
