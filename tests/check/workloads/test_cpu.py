@@ -87,7 +87,7 @@ def test_a_sound_kernel_gives_the_reference(planted, name):
         ),
         (
             "lds over-write",
-            ["memory-access-fault"],
+            ["memory-access-fault", "wrong-result"],
             r"writes 4 bytes at offset 1,024 of its work-group's LDS.* work-item \[255, 0, 0\]",
         ),
         ("no first barrier", ["lds-race", "wrong-result"], r"work-group's LDS.* last barrier"),
