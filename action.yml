@@ -17,6 +17,9 @@ inputs:
   device:
     description: For smoke and run, auto, virtual, cpu or gpu. The default is auto.
     default: ""
+  beside:
+    description: For smoke and run, more cards for the machine, such as "gfx1036". The driver lists them first.
+    default: ""
   run:
     description: For run and slim, a script that sh runs inside the subject.
     default: ""
@@ -65,6 +68,7 @@ runs:
         GFX: ${{ inputs.gfx }}
         BASE: ${{ inputs.base }}
         DEVICE: ${{ inputs.device }}
+        BESIDE: ${{ inputs.beside }}
         SCRIPT: ${{ inputs.run }}
         OUT: ${{ inputs.out }}
         OPTIONS: ${{ inputs.options }}
@@ -79,7 +83,7 @@ runs:
         IFS=$'\n'
         # shellcheck disable=SC2206 # Each line is one word, and its wildcards are wanted.
         words+=($SUBJECT ${GFX:+"--gfx=$GFX"} ${BASE:+"--base=$BASE"} ${MIRROR:+"--mirror=$MIRROR"})
-        words+=(${DEVICE:+"--device=$DEVICE"})
+        words+=(${DEVICE:+"--device=$DEVICE"} ${BESIDE:+"--beside=$BESIDE"})
         set -f
         # shellcheck disable=SC2206
         words+=($OPTIONS)

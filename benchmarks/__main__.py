@@ -13,6 +13,7 @@ BENCHMARKS = {
     "slim": roots.slim_of_llama,
     "smoke": workloads.smoke_test,
     "launches": workloads.many_launches,
+    "one-card": workloads.one_card,
     "first-use": workloads.first_use,
     "sgemm": interpreter.sgemm,
     "decoding": interpreter.decoding,

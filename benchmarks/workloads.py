@@ -1,8 +1,9 @@
 import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
-from benchmarks.measuring import TOP, Figure, python, stack, timed, unpack_commit
+from benchmarks.measuring import TOP, Figure, medians, python, stack, timed, unpack_commit
 from rocsmith.check.workloads.cases import without_kernel_db
 from rocsmith.device import probe
 from rocsmith.device.testbed import Testbed
@@ -11,6 +12,8 @@ from tests.programs import building
 
 STAND_IN_RUNTIME = "e0012ef"
 """The last commit whose virtual device replaced libamdhip64."""
+ONE_CARD = "1225644"
+"""A commit whose virtual machine had only one card."""
 
 
 def smoke_test() -> Iterator[Figure]:
@@ -49,6 +52,29 @@ def many_launches() -> Iterator[Figure]:
             python(*command, n, cwd=scenes) for n in (1, 10**5, 10**6)
         )
     yield Figure("a million launches", many, "a tenth of them", few, megabytes)
+
+
+def one_card() -> Iterator[Figure]:
+    """Time a short run, a long one and a computed workload on one card. Each is a median of 5."""
+    inputs = stack()
+    targets, scenes = inputs.chosen(), building.scenes(inputs)
+    with inputs.services.cache.scratch() as root, inputs.services.cache.scratch() as old:
+        inputs.staged(targets, root)
+        unpack_commit(ONE_CARD, old)
+
+        def seconds(source: Path, name: str, *words: str) -> float:
+            command = ("rocsmith", name, root, "--gfx", targets[0], *words)
+            return python(*command, cwd=scenes, env={"PYTHONPATH": str(source / "src")})[0]
+
+        for work, words in {
+            "one launch": ("run", "--", "./scenes", "launch", "1"),
+            "100,000 launches": ("run", "--device=virtual", "--", "./scenes", "launch", "100000"),
+            "a GEMM on the CPU": ("smoke", "--device=cpu", "--workload=gemm"),
+        }.items():
+            sides = [partial(seconds, source, *words) for source in (TOP, old)]
+            medians(1, *sides)  # Each builds its own device once.
+            now, before = medians(5, *sides)
+            yield Figure(work, now, f"at {ONE_CARD}", before)
 
 
 def first_use() -> Iterator[Figure]:

@@ -5,6 +5,7 @@ version: "6.4.4"
 license: MIT AND BSD-3-Clause
 source:
   debian: [libhipblaslt1, librocblas4]
+requires: [hsa-6.4]
 files:
   common:
     - usr/lib/x86_64-linux-gnu/*.so.*

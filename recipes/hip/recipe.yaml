@@ -55,6 +55,11 @@ repairs:
     targets: [gfx803]
     environment: {HSA_DISABLE_IMAGE: "1"}
 
+  - cures: kernel-db-stale
+    why: Linux starts gfx90c with xnack on, and MIOpen would then not find gfx900's precompiled kernels.
+    targets: [gfx90c]
+    environment: {HSA_XNACK: "0"}
+
   - cures: dlopen-name-missing
     why: hiprtc opens the unversioned libamdhip64.so, which Debian has in the -dev package only.
     links:

@@ -1,4 +1,5 @@
 // Compares the logits of generated models on the GPU with those of ggml's CPU backend.
+// If there is a second GPU, each model is also split over both, and compared with one.
 // Usage: check FOLDER-OF-BACKENDS SCRATCH-FILE
 #include "../checks/compare.h"
 #include <ggml-backend.h>
@@ -76,12 +77,13 @@ static void write_model(const char *path, ggml_type type) {
     ggml_free(memory);
 }
 
-// Returns the logits after each token of a fixed text. With no `gpu`, the CPU computes them all.
-static std::vector<float> logits(const char *path, const Variant &variant, ggml_backend_dev_t gpu) {
-    ggml_backend_dev_t devices[] = {gpu, nullptr};
+// Returns the logits after each token of a fixed text. With no `gpus`, the CPU computes them all.
+static std::vector<float> logits(const char *path, const Variant &variant,
+                                 std::vector<ggml_backend_dev_t> gpus) {
     llama_model_params placement = llama_model_default_params();
-    placement.devices = devices;
-    placement.n_gpu_layers = gpu ? -1 : 0;
+    placement.n_gpu_layers = gpus.empty() ? 0 : -1;
+    gpus.push_back(nullptr);
+    placement.devices = gpus.data();
     llama_model *model = llama_model_load_from_file(path, placement);
     TRY(model == nullptr);
     llama_context_params settings = llama_context_default_params();
@@ -124,8 +126,12 @@ int main(int count, char **arguments) {
     bool is_right = true;
     for (const Variant &variant : kVariants) {
         write_model(path, variant.weights);
-        is_right &= matches(ggml_type_name(variant.weights), logits(path, variant, gpu),
-                            logits(path, variant, nullptr), variant.error);
+        const std::string name = ggml_type_name(variant.weights);
+        const std::vector<float> on_one = logits(path, variant, {gpu});
+        is_right &= matches(name, on_one, logits(path, variant, {}), variant.error);
+        if (ggml_backend_dev_t second = ggml_backend_dev_by_name("ROCm1"))
+            is_right &= matches(name + " on two cards", logits(path, variant, {gpu, second}),
+                                on_one, variant.error);
     }
     return is_right ? 0 : 1;
 }

@@ -13,6 +13,8 @@ release:
   prefix: /opt/rocsmith/llama
   recipes: [ggml-hip, hiprtc-check, llama-check]
   default_targets: [gfx1201]
+  # ggml uses every card that it sees, and loads one target's module.
+  one_target_at_a_time: true
   unsupported_because: rocBLAS 7.2.4 has no code for it, and ggml multiplies matrices with that.
   workloads: [gemm]
   image: llama

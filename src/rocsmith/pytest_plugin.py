@@ -34,6 +34,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         default="auto",
         help="Default: auto.",
     )
+    add(
+        "--rocsmith-beside",
+        action="append",
+        metavar="LIST",
+        help="More cards for the machine, which the driver lists before the one under test.",
+    )
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

@@ -95,6 +95,7 @@ def test_the_pytest_example_runs_for_each_target_and_shows_findings(
     (tmp_path / "infer").write_text("#!/bin/sh\nexec ./scenes launch\n")
     (tmp_path / "infer").chmod(0o755)
     options = ("--rocsmith-subject", installed.tree.top, "--rocsmith-gfx", "gfx1102,gfx1201")
+    options += ("--rocsmith-beside", "gfx1150")
     said = python("-m", "pytest", "-rA", *options, cwd=tmp_path).stdout
     assert sorted(re.findall(r"^(PASSED|FAILED) \S*test_gpu.py::(\S+)", said, re.M)) == [
         ("FAILED", "test_miopen_convolves[gfx1201]"),
@@ -103,6 +104,7 @@ def test_the_pytest_example_runs_for_each_target_and_shows_findings(
         ("PASSED", "test_my_program[gfx1102]"),
     ], said
     assert "error  code-object-missing-for-target" in said
+    assert "The driver listed gfx1150 first." in said
     assert "libscenes.so has code for 2 targets, but not for gfx1201" in said
 
 

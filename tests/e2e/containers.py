@@ -47,6 +47,6 @@ def run_on_virtual_gpu(
             ],
             **options,
         )
-        seen = Trace("compiled", used_subject=True)
-        trace.read(folder / "trace", seen, target, subject.tree, served=None, locate=None)
+        seen = Trace("compiled", (target,))
+        trace.read(folder / "trace", seen, subject.tree, served={}, locate=None)
         return Run("", done, seen)

@@ -119,11 +119,12 @@ def run_test(services, project):
         script = f"export LD_PRELOAD=$TESTS/fault.so\n{test.script}"
         return replace(test, files=files, script=script)
 
-    def run(stack, name, gfx, fault=None):
+    def run(stack, name, gfx, fault=None, beside=()):
         target = project.targets.named(gfx)
         subject, tests = staged(stack, name.partition(".")[0], target)
+        testbeds = services.testbeds.behind([project.targets.named(card) for card in beside])
         test = with_fault(tests[name], fault, subject) if fault else tests[name]
-        (case,) = recipe_cases(services.testbeds, [test], subject, target, "auto")
+        (case,) = recipe_cases(testbeds, [test], subject, target, "auto")
         return case
 
     with ExitStack() as held:
@@ -147,6 +148,15 @@ def test_a_comparison_sees_a_planted_fault(run_test, stack, name, fault, wrong):
     assert case.evidence == "executed"
     for comparison in wrong:
         assert f"{comparison}: WRONG" in case.log
+
+
+@pytest.mark.matrix
+def test_a_model_that_is_split_over_two_cards_has_the_logits_of_one(run_test):
+    case = run_test("llama", "llama-check.logits", "gfx1100", beside=["gfx1100"])
+    assert case.status == "pass", case.log[-3000:]
+    assert case.evidence == "executed"
+    assert case.log.count(" on two cards: right") == 4
+    assert 0 < case.beside[0].launches < case.launches
 
 
 @pytest.mark.matrix

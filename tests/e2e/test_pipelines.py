@@ -43,7 +43,11 @@ def test_the_action_passes_fails_and_writes_a_summary(installed, tmp_path):
     assert "status 4" in (tmp_path / "GITHUB_STEP_SUMMARY").read_text()
     assert act(tmp_path, command="audit", subject="nowhere") == (2, "status=error")
     gemm = "--workload\ngemm"
-    assert act(tmp_path, command="smoke", options=gemm, **subject) == (0, "status=pass")
+    assert act(tmp_path, command="smoke", options=gemm, beside="gfx1150", **subject) == (
+        0,
+        "status=pass",
+    )
+    assert "listed gfx1150 first" in (tmp_path / "rocsmith-reports/report.json").read_text()
 
 
 @pytest.mark.matrix

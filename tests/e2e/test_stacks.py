@@ -113,7 +113,7 @@ def test_a_library_that_no_test_launches_is_a_warning(own_project, scratch):
     assert "librocrand" in found["message"]
 
 
-@pytest.mark.parametrize("gfx", ["gfx1201", "gfx1031"])
+@pytest.mark.parametrize("gfx", ["gfx1100", "gfx1031"])
 def test_llama_releases_and_its_image_serves_from_the_cpu(scratch, engine, gfx):
     report = release(scratch / "dist", "--stack=llama", "--gfx", gfx)
     assert "device-code-not-launched" not in codes(report)
@@ -121,9 +121,12 @@ def test_llama_releases_and_its_image_serves_from_the_cpu(scratch, engine, gfx):
     (archive,) = (scratch / "dist").glob("llama-*.tar")
     assert archive.stat().st_size < 400e6
     script = f"{MAKE_MODEL} && llama-bench -m /tmp/llama-dense.gguf -p 32 -n 8 -r 1"
-    ran = rocsmith("run", archive, "--gfx", gfx, "--json", "--", "sh", "-c", script)
-    assert ran.status == 0
-    assert ran.json["cases"][0]["launches"] > 500
+    for beside in ([], ["--beside=gfx1036"], ["--beside=gfx1150"]):
+        options = ("--gfx", gfx, *beside, "--device=virtual", "--json")
+        ran = rocsmith("run", archive, *options, "--", "sh", "-c", script)
+        assert ran.status == 0
+        (case,) = ran.json["cases"]
+        assert case["launches"] - sum(card["launches"] for card in case["beside"]) > 500
 
     body = json.dumps({"prompt": [1, 2, 3], "n_predict": 4})
     request = f"POST /completion HTTP/1.0\r\nContent-Length: {len(body)}\r\n\r\n{body}"

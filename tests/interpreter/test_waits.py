@@ -8,7 +8,7 @@ from unittest import mock
 import pytest
 
 from rocsmith.check.running.programs import Program, run_program
-from rocsmith.device.judge import ProcessJudge
+from rocsmith.device.judges.kernels import KernelJudge
 from tests.programs import building
 
 SOURCE = Path(__file__).with_name("waits.hip")
@@ -47,14 +47,14 @@ def launcher(inputs, subject):
 @contextmanager
 def reported_kernels():
     """Yield a list that gains a kernel's name at each missing wait. A case shows only the first."""
-    names, see = [], ProcessJudge.see
+    names, see = [], KernelJudge.wave_went_wrong
 
     def seeing(judge, event):
         if event["event"] == "wait-missing":
             names.append(judge.kernels[event["kernel"]].name)
         see(judge, event)
 
-    with mock.patch.object(ProcessJudge, "see", seeing):
+    with mock.patch.object(KernelJudge, "wave_went_wrong", seeing):
         yield names
 
 

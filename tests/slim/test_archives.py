@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import json
+import re
 import tarfile
 import zipfile
 
@@ -72,7 +73,10 @@ def test_no_layer_has_the_removed_bytes_and_the_rest_stays(layers, slim, scratch
     assert config["rootfs"]["diff_ids"] == [
         f"sha256:{hashlib.sha256(data).hexdigest()}" for data in plain
     ]
-    assert not any(b"amdhsa--gfx90a:xnack+" in data for data in plain)
+    # A code object's own metadata. A bundle's table has the name after a hyphen, and keeps it.
+    dropped = re.compile(rb"(?<!-)amdgcn-amd-amdhsa--gfx90a:xnack\+")
+    assert any(map(dropped.search, layers))
+    assert not any(map(dropped.search, plain))
     with tarfile.open(fileobj=io.BytesIO(plain[1])) as tar:
         kinds = {member.name: member.linkname or member.type for member in tar}
         facts = {

@@ -35,7 +35,8 @@ def test_every_way_of_linking_shrinks_and_launches_the_same_code(app, slim, scra
     result = slim(app, *EVERY_PROGRAM)
     assert result.status == "pass"
     assert result.slimmed.kept == ()
-    assert [case.launches for case in result.cases if case.is_program] == [14]
+    launches = {case.workload: case.launches for case in result.cases if case.is_program}
+    assert launches == {"sh": 14, "sh-behind-gfx1030": 14}
     assert content_digest(app) == before
     assert len(fat(scratch / "out")) == 7
     for path in fat(scratch / "out"):
@@ -221,7 +222,12 @@ def dropping(monkeypatch, name):
 
 
 @pytest.mark.parametrize(
-    "name", ["TensileLibrary_lazy_gfx1102", "Kernels.so-000-gfx1102", "gfx1102.kdb"]
+    "name",
+    [
+        "TensileLibrary_lazy_gfx1102",
+        pytest.param("Kernels.so-000-gfx1102", marks=pytest.mark.matrix),
+        pytest.param("gfx1102.kdb", marks=pytest.mark.matrix),
+    ],
 )
 def test_the_proof_catches_a_needed_file_that_is_dropped(installed, scratch, monkeypatch, name):
     dropping(monkeypatch, name)

@@ -44,7 +44,7 @@ def slimmed(subject, scratch):
     report = rocsmith("slim", subject, *words, cwd=scratch / "work").json
     assert report["status"] == "pass"
     assert report["slimmed"]["kept"] == []
-    assert report["sizes"]["after"] <= report["sizes"]["before"] / 4
+    assert report["sizes"]["after"] <= report["sizes"]["before"] / 5
     words = ("--gfx=gfx1100,gfx1030", "--json", "--", *BENCH)
     ran = rocsmith("run", scratch / "out", *words, cwd=scratch / "work")
     assert [case["status"] for case in ran.json["cases"]] == ["pass", "fail"]
@@ -52,8 +52,16 @@ def slimmed(subject, scratch):
     return report["cases"][-1]
 
 
-def test_the_llama_root_is_a_quarter_and_serves_one_card(llama, scratch):
+def test_the_llama_root_is_a_fifth_and_serves_one_card_also_behind_another(llama, scratch):
     assert slimmed(llama.top, scratch)["launches"] > 500
+    words = ("--gfx=gfx1100", "--beside=gfx1030", "--device=virtual", "--json", "--")
+    ran = rocsmith(
+        "run", scratch / "out", *words, *BENCH, "--device", "ROCm1", cwd=scratch / "work"
+    )
+    (case,) = ran.json["cases"]
+    assert case["status"] == "pass"
+    assert case["launches"] > 500
+    assert case["beside"] == [{"device": "gfx1030", "launches": 0}]
 
 
 def test_the_llama_image_runs_in_docker(llama, scratch, services, project, engine):

@@ -65,6 +65,13 @@ def test_what_is_no_target_is_refused(project, text, message):
         project.targets.parse(text)
 
 
+def test_every_product_names_its_own_card(project):
+    for processor in project.targets.processors.values():
+        for card in processor.cards:
+            for product in card.products:
+                assert [target.card for target in project.targets.listed(product)] == [card]
+
+
 @given(st.data())
 def test_no_part_of_a_list_is_ignored(project, data):
     table = project.targets

@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import IO, get_args
 
 from rocsmith.check.examining import SubjectRequest
+from rocsmith.device.cards import require_card
 from rocsmith.errors import UsageError, suggest
 from rocsmith.libraries.workload_files import workloads_in
 from rocsmith.results.verdict import Device
 from rocsmith.spec.project import Project
-from rocsmith.spec.targets import TargetChoice
+from rocsmith.spec.targets import Target, TargetChoice
 from rocsmith.spec.workloads import Workload
 from rocsmith.subjects.names import SubjectName
 
@@ -56,6 +57,12 @@ def target_choice(project: Project, gfx: Names | None) -> TargetChoice:
     return project.targets.choice(joined(gfx))
 
 
+def other_cards(project: Project, beside: Names | None) -> tuple[Target, ...]:
+    """Parse --beside, in which a target that is named twice is two cards."""
+    cards = project.targets.listed(text) if (text := joined(beside)) else ()
+    return tuple(filter(require_card, cards))
+
+
 def chosen_workloads(project: Project, workloads: Paths) -> tuple[Workload, ...]:
     return project.workloads(words(workloads), workloads_in)
 
@@ -70,8 +77,10 @@ def subject_request(
     base: StrPath | None,
     gfx: Names | None,
     env: Mapping[str, str] | None,
+    beside: Names | None = None,
 ) -> SubjectRequest:
     return SubjectRequest(
+        beside=other_cards(project, beside),
         targets=target_choice(project, gfx),
         subject=SubjectName.parse(words(subject)),
         base=base_name(base),

@@ -76,6 +76,7 @@ class CheckCommands(Session):
         env: Mapping[str, str] | None = None,
         workloads: Paths = (),
         device: Device = "auto",
+        beside: Names | None = None,
         kernel_db: bool = True,
         timeout: float = TIMEOUT_SECONDS,
         out: StrPath | None = None,
@@ -84,7 +85,7 @@ class CheckCommands(Session):
         """Run workloads through a subject's MIOpen. Reports are written only if `out` is given."""
         reporting = self._reporting_to(out, subject, inputs=[base, workloads], baseline=baseline)
         with reporting as (services, project, folder):
-            request = subject_request(project, subject, base=base, gfx=gfx, env=env)
+            request = subject_request(project, subject, base=base, gfx=gfx, env=env, beside=beside)
             result = smoke_subject(
                 _examiner(services, project),
                 request,
@@ -104,6 +105,7 @@ class CheckCommands(Session):
         gfx: Names | None = None,
         env: Mapping[str, str] | None = None,
         device: Device = "auto",
+        beside: Names | None = None,
         timeout: float | None = None,
         no_launch: bool = False,
         cwd: StrPath = ".",
@@ -119,7 +121,7 @@ class CheckCommands(Session):
         with reporting as (services, project, folder):
             if not (program := _program(command, cwd, timeout, launches=not no_launch)):
                 raise UsageError("There is no command to run.", fix="Write it last, after --.")
-            request = subject_request(project, subject, base=base, gfx=gfx, env=env)
+            request = subject_request(project, subject, base=base, gfx=gfx, env=env, beside=beside)
             result = run_in_subject(
                 _examiner(services, project),
                 request,

@@ -47,7 +47,7 @@ class GpuFixture:
         self.target = target
         self._api, self._subject = Rocsmith(start), list(map(located, option.rocsmith_subject))
         self._base = option.rocsmith_base and located(option.rocsmith_base)
-        self._device = option.rocsmith_device
+        self._machine = {"device": option.rocsmith_device, "beside": option.rocsmith_beside}
 
     def audit(self, **options: Any) -> Result:
         """Audit the subject. The options are those of Rocsmith.audit."""
@@ -57,14 +57,12 @@ class GpuFixture:
     def smoke(self, *workloads: StrPath, **options: Any) -> Result:
         """Run workloads, or the default ones. The options are those of Rocsmith.smoke."""
         __tracebackhide__ = True
-        return self._passed(
-            self._api.smoke, {"workloads": workloads, "device": self._device} | options
-        )
+        return self._passed(self._api.smoke, {"workloads": workloads} | self._machine | options)
 
     def run(self, command: Sequence[StrPath], **options: Any) -> Result:
         """Run a program. The options are those of Rocsmith.run."""
         __tracebackhide__ = True
-        return self._passed(self._api.run, {"command": command, "device": self._device} | options)
+        return self._passed(self._api.run, {"command": command} | self._machine | options)
 
     def _passed(self, method: Callable[..., Result], options: Mapping[str, Any]) -> Result:
         __tracebackhide__ = True

@@ -4,16 +4,20 @@
 // The environment itself is not changed, so nothing leaks into child processes. The exception is
 // PREPEND, for libraries that read `environ` themselves.
 #define _GNU_SOURCE
+#include "gpus.h"
+
 #include <dlfcn.h>
-#include <errno.h>
-#include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#define OVERRIDE "HSA_OVERRIDE_GFX_VERSION"
+
 static struct Setting {
-    enum { END, DEFAULT, PREPEND, SERVED } kind;
+    // The value of the last two is the folder that lists the installed targets.
+    enum { END, DEFAULT, PREPEND, SERVED, CARDS_WITH_CODE, CARDS_OF_ONE_TARGET } kind;
     const char *target; // Empty for all.
     const char *name;
     char *value;
@@ -43,39 +47,10 @@ static int device_is(const char *target) {
     return strcmp(properties.gcnArchName, target) == 0;
 }
 
-// The HSA runtime reads its variables before HIP knows a device, so ask the kernel driver. Nodes
-// are counted as that runtime does: without the cards that this process may not use.
-static int name_of_node(int wanted, char name[32]) {
-    for (int node = 0;; ++node) {
-        char line[128];
-        snprintf(line, sizeof line, "/sys/class/kfd/kfd/topology/nodes/%d/properties", node);
-        FILE *file = fopen(line, "re");
-        if (!file && errno != EPERM) // A control group can hide a card.
-            return 0;
-        if (!file)
-            continue;
-        unsigned version = 0, minor = 0;
-        while (fgets(line, sizeof line, file)) {
-            sscanf(line, "gfx_target_version %u", &version);
-            sscanf(line, "drm_render_minor %u", &minor);
-        }
-        fclose(file);
-        snprintf(line, sizeof line, "/dev/dri/renderD%u", minor);
-        const int device = version ? open(line, O_RDWR | O_CLOEXEC) : -1;
-        if (device >= 0)
-            close(device);
-        else if (version && (errno == ENOENT || errno == EPERM))
-            continue;
-        snprintf(name, 32, "gfx%u%x%x", version / 10000, version / 100 % 100, version % 100);
-        if (wanted-- == 0)
-            return 1;
-    }
-}
-
 static int machine_has(const char *target) {
-    char name[32];
-    for (int node = 0; name_of_node(node, name); ++node)
-        if (strcmp(name, target) == 0)
+    Gpu gpus[MOST_GPUS];
+    for (int count = list_gpus(gpus); count--;)
+        if (strcmp(gpus[count].name, target) == 0)
             return 1;
     return 0;
 }
@@ -83,10 +58,55 @@ static int machine_has(const char *target) {
 // The runtime asks for NAME_NODE before NAME, so a machine's other cards stay what they are.
 static int serves(const struct Setting *setting, const char *asked) {
     const size_t length = strlen(setting->name);
-    char name[32];
-    return strncmp(asked, setting->name, length) == 0 && asked[length] == '_' &&
-           !getenv(setting->name) && name_of_node(atoi(asked + length + 1), name) &&
-           strcmp(name, setting->target) == 0;
+    if (strncmp(asked, setting->name, length) != 0 || asked[length] != '_' || getenv(setting->name))
+        return 0;
+    Gpu gpus[MOST_GPUS];
+    for (int count = list_gpus(gpus); count--;)
+        if (gpus[count].node == atoi(asked + length + 1))
+            return strcmp(gpus[count].name, setting->target) == 0;
+    return 0;
+}
+
+// Renames a GPU to the target whose code it runs, by the user's override or else by the stack's.
+static void name_by_code(Gpu *gpu) {
+    char own[sizeof OVERRIDE + 16];
+    snprintf(own, sizeof own, OVERRIDE "_%d", gpu->node);
+    const char *version = getenv(own) ?: getenv(OVERRIDE);
+    for (const struct Setting *row = settings; !version && row->kind != END; ++row)
+        if (row->kind == SERVED && strcmp(row->target, gpu->name) == 0)
+            version = row->value;
+    unsigned major, minor, stepping;
+    if (version && sscanf(version, "%2u.%1u.%2u", &major, &minor, &stepping) == 3)
+        snprintf(gpu->name, sizeof gpu->name, "gfx%u%x%x", major, minor, stepping);
+}
+
+static int is_installed(const char *folder, const char *target) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, target);
+    return access(path, F_OK) == 0;
+}
+
+// Returns a value for ROCR_VISIBLE_DEVICES, or NULL to hide nothing. With code for no card, all
+// stay, so that the libraries can say what they lack.
+static char *usable_cards(const struct Setting *setting) {
+    static char list[4 * MOST_GPUS + 1];
+    if (getenv("HIP_VISIBLE_DEVICES") || getenv("CUDA_VISIBLE_DEVICES"))
+        return NULL;
+    Gpu gpus[MOST_GPUS];
+    const Gpu *largest = NULL;
+    const int count = list_gpus(gpus);
+    for (Gpu *gpu = gpus; gpu < gpus + count; ++gpu) {
+        name_by_code(gpu);
+        if (is_installed(setting->value, gpu->name) &&
+            (!largest || gpu->compute_units > largest->compute_units))
+            largest = gpu;
+    }
+    int length = 0, shown = 0;
+    for (int index = 0; largest && index < count; ++index)
+        if (setting->kind == CARDS_OF_ONE_TARGET ? strcmp(gpus[index].name, largest->name) == 0
+                                                 : is_installed(setting->value, gpus[index].name))
+            length += sprintf(list + length, shown++ ? ",%d" : "%d", index);
+    return shown && shown < count ? list : NULL;
 }
 
 static int applies(const struct Setting *setting) {
@@ -94,13 +114,20 @@ static int applies(const struct Setting *setting) {
     return !*setting->target || (is_for_hsa ? machine_has : device_is)(setting->target);
 }
 
+static char *value_by(const struct Setting *setting, const char *name) {
+    if (setting->kind == SERVED)
+        return serves(setting, name) ? setting->value : NULL;
+    if (setting->kind == PREPEND || strcmp(setting->name, name) != 0)
+        return NULL;
+    if (setting->kind == DEFAULT)
+        return applies(setting) ? setting->value : NULL;
+    return usable_cards(setting);
+}
+
 char *GETENV(const char *name) {
     char *value = getenv(name);
     for (const struct Setting *row = settings; !value && row->kind != END; ++row)
-        if (row->kind == SERVED
-                ? serves(row, name)
-                : row->kind == DEFAULT && strcmp(row->name, name) == 0 && applies(row))
-            value = row->value;
+        value = value_by(row, name);
     return value;
 }
 

@@ -8,17 +8,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rocsmith.build.companions import WORK, compile_companion, patch
+from rocsmith.build.inputs import RecipeInputs
 from rocsmith.engine.cache import ResultCache
 from rocsmith.errors import BuildError
 from rocsmith.formats import elf
 from rocsmith.formats.tree import Tree, make_folders
 from rocsmith.hashing import digest
 from rocsmith.spec.fields import LIBRARIES
-from rocsmith.spec.recipe import DEFAULTS, Defaults, Recipe
+from rocsmith.spec.recipe import DEFAULTS, INSTALLED_TARGETS, Defaults, Recipe
 from rocsmith.spec.targets import OVERRIDE, override_for
 from rocsmith.subjects.sandbox import Sandbox
 
-_SOURCE = Path(__file__).with_name("defaults.c")
+_SOURCES = ("defaults.c", "gpus.c", "gpus.h")
 
 
 class _Setting(NamedTuple):
@@ -33,9 +34,8 @@ class _Setting(NamedTuple):
 def attach_defaults(
     cache: ResultCache,
     tools: Sandbox,
-    recipe: Recipe,
+    inputs: RecipeInputs,
     *,
-    served: Mapping[str, str],
     content: str,
     common: Path,
 ) -> None:
@@ -45,9 +45,9 @@ def attach_defaults(
     the settings it gives {build}, so users get a new kernel cache when MIOpen or its compiler
     changes, and at no other time.
     """
-    defaults = recipe.defaults
+    recipe, served, defaults = inputs.recipe, inputs.served, inputs.recipe.defaults
     assert defaults
-    settings = list(_settings(recipe, defaults, served))
+    settings = list(_settings(inputs, defaults))
     soname = f"librocsmith-defaults-{recipe.name}.so"
     getenv = f"rocsmith_{re.sub(r'[^a-z0-9]', '_', recipe.name)}_getenv"
     make_folders(common / LIBRARIES)
@@ -55,8 +55,9 @@ def attach_defaults(
         build_id = digest(content, settings)
         (scratch / "settings.h").write_text("".join(_c_row(row, build_id) for row in settings))
         (scratch / "renames").write_text(f"getenv {getenv}\n")
-        shutil.copyfile(_SOURCE, scratch / _SOURCE.name)
-        arguments = [_SOURCE.name, f"-DGETENV={getenv}", f'-DLIBRARIES="/{LIBRARIES}"']
+        for name in _SOURCES:
+            shutil.copyfile(Path(__file__).with_name(name), scratch / name)
+        arguments = ["defaults.c", "gpus.c", f"-DGETENV={getenv}", f'-DLIBRARIES="/{LIBRARIES}"']
         compile_companion(tools, scratch, arguments, common / LIBRARIES / soname)
         _list_defaults(recipe, defaults, served, common / DEFAULTS / f"{recipe.name}.json")
         for library in defaults.libraries:
@@ -96,8 +97,9 @@ def _prepended(recipe: Recipe, defaults: Defaults) -> dict[str, str]:
     return {name: " ".join(group[name] for group in groups if name in group) for name in names}
 
 
-def _settings(recipe: Recipe, defaults: Defaults, served: Mapping[str, str]) -> Iterator[_Setting]:
+def _settings(inputs: RecipeInputs, defaults: Defaults) -> Iterator[_Setting]:
     """Yield the settings, most specific first, because the first one that matches wins."""
+    recipe = inputs.recipe
     for repair in sorted(recipe.repairs, key=lambda repair: not repair.targets):
         for name, value in sorted(repair.environment.items()):
             for target in repair.targets or ("",):
@@ -106,8 +108,11 @@ def _settings(recipe: Recipe, defaults: Defaults, served: Mapping[str, str]) -> 
         yield _Setting("DEFAULT", "", name, value)
     for name, value in sorted(_prepended(recipe, defaults).items()):
         yield _Setting("PREPEND", "", name, value)
-    for target, code in sorted(served.items()):
+    for target, code in sorted(inputs.served.items()):
         yield _Setting("SERVED", target, OVERRIDE, override_for(code))
+    if recipe.has_hsa_runtime:
+        kind = "CARDS_OF_ONE_TARGET" if inputs.one_target_at_a_time else "CARDS_WITH_CODE"
+        yield _Setting(kind, "", "ROCR_VISIBLE_DEVICES", f"{{prefix}}/{INSTALLED_TARGETS}")
 
 
 def _c_row(setting: _Setting, build_id: str) -> str:

@@ -29,6 +29,8 @@ class RecipeInputs:
     epoch: int
     served: Mapping[str, str]
     """Maps each served target to the one whose code it runs, if the recipe ships ROCr."""
+    one_target_at_a_time: bool
+    """The release's setting, if the recipe ships ROCr."""
     targets: tuple[str, ...]
     """The targets of a recipe that has `all_targets`."""
 
@@ -52,6 +54,7 @@ class RecipeInputs:
             relocated=not (release.extends or name in stack.spec.distributed),
             epoch=lock.epoch,
             served=stack.spec.served if recipe.has_hsa_runtime else {},
+            one_target_at_a_time=release.one_target_at_a_time and recipe.has_hsa_runtime,
             targets=stack.spec.built_for(name),
         )
 

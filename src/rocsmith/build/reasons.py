@@ -25,6 +25,7 @@ _WHOLE = {
     "target": "the target has other variants",
     "targets": "the stack supports other targets",
     "served": "the stack serves other targets",
+    "one_target_at_a_time": 'the stack\'s "one_target_at_a_time" has changed',
     "epoch": "the lock has another date",
     "tools": "the tools that it uses have changed",
     "format": "rocsmith compiles in another way",

@@ -64,7 +64,7 @@ def stage(
                 relocate(tools, folder / part, target if part == "target" else None)
     if recipe.defaults and not target:
         content = digest(requirements.content_of(folder), [other.content for other in required])
-        attach_defaults(cache, tools, recipe, served=inputs.served, content=content, common=common)
+        attach_defaults(cache, tools, inputs, content=content, common=common)
     requirements.record_content(folder)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from rocsmith import progress
 from rocsmith.check.audit.audit import Audit
 from rocsmith.device import gpu
-from rocsmith.device.virtual import require_card
+from rocsmith.device.cards import require_card
 from rocsmith.errors import UsageError
 from rocsmith.findings import finding
 from rocsmith.libraries.library import Library
@@ -31,6 +31,8 @@ class SubjectRequest:
     base: SubjectName | None = None
     targets: TargetChoice = field(default_factory=TargetChoice)
     environment: Mapping[str, str] = field(default_factory=dict)
+    beside: tuple[Target, ...] = ()
+    """The other cards of the machine that it runs on."""
     stand_in: Path | None = None
     """A copy of the subject's folder or wheel, or its unpacked image, to open in its place."""
 
@@ -123,6 +125,8 @@ class Examiner:
 
     def for_this_gpu(self, request: SubjectRequest) -> SubjectRequest:
         """Check a request's targets against this machine's GPUs, which are also the default."""
+        if request.beside:
+            raise UsageError("--beside adds virtual cards, so it cannot go with --device gpu.")
         gpus, table = gpu.find(), self.project.targets
         present = dict.fromkeys(card.name for card in gpus)
         targets = request.targets.named or tuple(map(table.named, present))

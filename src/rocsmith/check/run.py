@@ -48,7 +48,7 @@ def run_in_subject(
             subject = replace(found.watched, compiler_cache=compiled)
 
             def run(target: Target) -> Case:
-                bed = services.testbeds.on(device, subject, target)
+                bed = services.testbeds.behind(request.beside).on(device, subject, target)
                 return run_program(bed, program, device, folder_of[target])
 
             cases = tuple(services.pool.map(run, found.targets))

@@ -27,7 +27,8 @@ def smoke_subject(
     request = examiner.for_this_gpu(request) if device == "gpu" else request
 
     def work(found: OpenSubject) -> Result:
-        subject, targets, testbeds = found.watched, found.targets, services.testbeds
+        subject, targets = found.watched, found.targets
+        testbeds = services.testbeds.behind(request.beside)
         must_compute = device in {"cpu", "gpu"}
         if damage := found.audit.damage():
             return Result(request.name, targets, tested=TestResults(findings=damage))

@@ -6,7 +6,7 @@ import click
 from rocsmith.api.commands import Rocsmith
 from rocsmith.cli.common import CommandOutput, baseline_option, command_named
 from rocsmith.cli.rejections import ReportsOption
-from rocsmith.cli.subjects import WithCommand, device_option, takes_subject
+from rocsmith.cli.subjects import WithCommand, beside_option, device_option, takes_subject
 from rocsmith.report.folder import DefaultFolder
 
 _DEFAULT = "last-run"
@@ -15,6 +15,7 @@ _DEFAULT = "last-run"
 @command_named("run", WithCommand)
 @takes_subject
 @device_option("auto")
+@beside_option
 @click.option(
     "--timeout",
     type=click.FloatRange(0, min_open=True),

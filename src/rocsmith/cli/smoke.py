@@ -6,7 +6,7 @@ import click
 from rocsmith.api.commands import Rocsmith
 from rocsmith.cli.common import CommandOutput, baseline_option, command_named, workload_option
 from rocsmith.cli.rejections import ReportsOption
-from rocsmith.cli.subjects import device_option, takes_subject, timeout_option
+from rocsmith.cli.subjects import beside_option, device_option, takes_subject, timeout_option
 from rocsmith.report.folder import DefaultFolder
 
 _DEFAULT = "last-smoke"
@@ -16,6 +16,7 @@ _DEFAULT = "last-smoke"
 @takes_subject
 @workload_option
 @device_option("auto")
+@beside_option
 @click.option("--no-kernel-db", is_flag=True, help="Hide precompiled kernels, so that all compile.")
 @timeout_option
 @click.option(

@@ -84,6 +84,14 @@ def device_option(default: Device) -> Callable[[F], F]:
     )
 
 
+beside_option = click.option(
+    "--beside",
+    multiple=True,
+    metavar="LIST",
+    help="More cards for the machine, which the driver lists before the --gfx card. Repeatable.",
+)
+
+
 def takes_subject(function: Callable[..., CommandOutput]) -> Callable[..., CommandOutput]:
     """Give a command the keyword arguments subject, base, gfx and env of the API."""
 

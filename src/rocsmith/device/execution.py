@@ -6,6 +6,7 @@ from typing import Any
 
 from rocsmith.device.kernels import Kernel, shortened
 from rocsmith.device.launch_checks import WRAP
+from rocsmith.spec.targets import Target
 
 Event = Mapping[str, Any]
 CODES = {
@@ -55,7 +56,8 @@ class Site:
         )
 
 
-Locate = Callable[[Kernel, Event], Site]
+Locate = Callable[[Target, Kernel, Event], Site]
+"""Describes the instruction of an event on a card."""
 
 
 def unmodelled(event: Event, site: Site) -> str:
@@ -98,6 +100,8 @@ def _access(event: Event, buffers: Mapping[int, str]) -> str:
     offset = address - event["region"]
     if not -_WIDEST_GAP < offset < size + _WIDEST_GAP or not (size and event["is_buffer"]):
         return f"{did} at {address:#x}, which is in no allocation"
+    if event["is_barred"] and 0 <= offset < size:
+        return f"{did} of another card's buffer, without hipDeviceEnablePeerAccess"
     region = f"the buffer {buffers[event['region']]}" if event["region"] in buffers else "a buffer"
     state = f"had {size:,} and has been freed" if event["was_freed"] else f"has {size:,}"
     return f"{did} at offset {offset:,} of {region}, which {state}"

@@ -11,15 +11,15 @@ _LONGEST_NAME = 100
 @dataclass(frozen=True)
 class Kernel:
     name: str
-    key: int
+    key: int = 0
     """Identifies the kernel by its name and its machine code together."""
-    machine_code: int
+    machine_code: int = 0
     """A hash of its code object's instructions and constants."""
-    max_group_size: int
-    argument_bytes: int
-    pointers: tuple[int, ...]
+    max_group_size: int = MAX_GROUP_SIZE
+    argument_bytes: int = 0
+    pointers: tuple[int, ...] = ()
     """The offsets of the arguments that point to global memory."""
-    words: tuple[int, ...]
+    words: tuple[int, ...] = ()
     """The offsets of the 32-bit values, alone or in a structure."""
 
     @classmethod

@@ -9,7 +9,7 @@ from rocsmith.spec.targets import Processor
 
 WRAP = 1 << 32
 _ELEMENT_SIZES = (2, 4)
-_STRAY = 0  # As in launch.c.
+_STRAY, _ON_ANOTHER_CARD = 0, 2  # As in launch.c.
 
 
 def shape_faults(
@@ -54,6 +54,9 @@ def pointer_faults(
         if size == _STRAY:
             detail = f"got a pointer at argument offset {offset} that is in no live allocation"
             yield "memory-access-fault", detail
+        elif size == _ON_ANOTHER_CARD:
+            detail = f"got a pointer at argument offset {offset} to another card's buffer"
+            yield "memory-access-fault", f"{detail}, without hipDeviceEnablePeerAccess"
         elif size > WRAP:
             for detail in _wrapped_counts(kernel, bytes.fromhex(arguments), size):
                 yield "index-overflow", detail

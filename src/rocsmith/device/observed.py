@@ -9,6 +9,7 @@ from rocsmith.device.refusals import Explainer
 from rocsmith.findings import Finding
 from rocsmith.results.cases import Compile
 from rocsmith.results.verdict import Level
+from rocsmith.spec.targets import Target
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,15 @@ class Sighting:
 
 @dataclass
 class Trace:
-    level: Level = "compiled"
+    level: Level
+    cards: tuple[Target, ...]
+    """The machine's cards. The last is the one under test."""
     used_subject: bool = True
     """False if the subject was watched, and no process has loaded or opened any of its files."""
     launches: Counter[str] = field(default_factory=Counter)
     """By the kernel's name. The runtime's own copy and fill kernels do not count."""
+    launches_by_card: Counter[int] = field(default_factory=Counter)
+    """By the index in `cards`."""
     kernels: dict[int, Kernel] = field(default_factory=dict)
     """The kernels that reached the virtual GPU, by their keys."""
     compiles: Counter[Compile] = field(default_factory=Counter)
@@ -78,6 +83,8 @@ class Trace:
     explainer: Explainer | None = None
     unmodelled: str = ""
     """What a process asked of the virtual GPU that it cannot do."""
+    missing_file: str = ""
+    """The last file of the driver's topology that a process asked for and did not find."""
     out_of_memory: int | None = None
     """The size of the last allocation that the device could not hold."""
     lacked_addresses: bool = False

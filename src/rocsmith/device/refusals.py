@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rocsmith.errors import BuildError
 from rocsmith.findings import Finding, finding
@@ -23,6 +23,13 @@ class Explainer:
     target: Target
     device: Target
     """The target as the runtime reports it, which HSA_OVERRIDE_GFX_VERSION can change."""
+
+    def named(self, name: str) -> "Explainer":
+        return replace(self, device=replace(self.device, name=name))
+
+    def with_xnack(self, *, is_on: bool) -> "Explainer":
+        has_feature = self.device.xnack is not None
+        return replace(self, device=replace(self.device, xnack=is_on if has_feature else None))
 
     def fat_binary(self, path: str) -> Finding | None:
         """Return a finding if a program or library has no code that runs on the device."""

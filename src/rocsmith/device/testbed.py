@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from rocsmith.device import binaries, gpu, limits, trace, virtual
-from rocsmith.device.interpreter.families import family_of
 from rocsmith.device.interpreter.serving import Interpreters
 from rocsmith.device.observed import Trace
 from rocsmith.device.virtual import TOP, Level, VirtualGpu
@@ -32,7 +31,7 @@ _NOT_WRITTEN = re.compile(r"rocsmith: cannot write .*")
 
 @dataclass(frozen=True)
 class Testbed:
-    """A subject's sandbox with one GPU. Each method but `run` returns a changed copy."""
+    """A subject's sandbox with a GPU to test. Each method but `run` returns a changed copy."""
 
     __test__ = False  # pytest would take it for a test by its name.
 
@@ -51,6 +50,15 @@ class Testbed:
     def executes(self) -> bool:
         """Whether the interpreter executes the kernels."""
         return bool(self.virtual_gpu and self.virtual_gpu.level != Level.RECORD)
+
+    @property
+    def beside(self) -> tuple[Target, ...]:
+        return self.virtual_gpu.beside if self.virtual_gpu else ()
+
+    @property
+    def cards(self) -> tuple[Target, ...]:
+        """The machine's cards, in the driver's order."""
+        return (*self.beside, self.target)
 
     @property
     def level(self) -> verdict.Level:
@@ -86,32 +94,31 @@ class Testbed:
         with self.cache.scratch() as scratch:
             sandbox, locate = self._with_folders(scratch), None
             with ExitStack() as during:
-                if self.executes:
-                    self.sandboxes.require("llvm")
-                    family = family_of(
-                        self.target.name, sramecc=bool(self.target.as_sold().sramecc)
-                    )
-                    locate = functools.partial(self.interpreters.site, family, scratch / "trace")
-                    sandbox = sandbox.bind(self.interpreters.library, f"{TOP}/interpreter.so")
-                    during.enter_context(self.interpreters.serving(family, scratch / "device"))
-                    sandbox = sandbox.while_running(
-                        self.interpreters.sharing_cores(scratch / "device/cores")
-                    )
+                # The runtime's own kernels that have no shortcut are executed at any level.
+                if self.executes or (self.virtual_gpu and not self.interpreters.obstacle):
+                    locate = functools.partial(self.interpreters.site, scratch / "trace")
+                    sandbox = self._with_interpreter(sandbox, scratch / "device", during)
                 done = sandbox.run(command, cwd=cwd, timeout=timeout, output=output)
             self._check_own_parts(done)
-            served = self.subject.served.get(self.target.name)
-            seen = Trace(self.level, used_subject=not self.subject.is_watched)
+            seen = Trace(self.level, self.cards, used_subject=not self.subject.is_watched)
             trace.read(
                 scratch / "trace",
                 seen,
-                self.target,
                 files=sandbox.view,
-                served=served,
+                served=self.subject.served,
                 locate=locate,
             )
         if seen.lacked_addresses and (done.status != 0 or seen.unmodelled):
             limits.blame_address_limit("The virtual GPU ran out of addresses.")
         return done, seen
+
+    def _with_interpreter(self, sandbox: Sandbox, device: Path, during: ExitStack) -> Sandbox:
+        self.sandboxes.require("llvm")
+        for index, card in enumerate(self.cards):
+            during.enter_context(self.interpreters.serving(card, device / f"decoder{index}"))
+        sandbox = sandbox.bind(self.interpreters.library, f"{TOP}/interpreter.so")
+        share = self.interpreters.sharing_cores(device / "cores", is_busy=self.executes)
+        return sandbox.while_running(share)
 
     def _with_folders(self, scratch: Path) -> Sandbox:
         for name in ("device", "trace"):
@@ -129,7 +136,7 @@ class Testbed:
             sandbox = sandbox.bind(_HOST_CPUS, str(_HOST_CPUS))
         # The library answers when these are opened, but some programs first ask if they exist.
         (placeholder := scratch / "placeholder").touch()
-        for path in virtual.DEVICE_FILES:
+        for path in self.virtual_gpu.device_files:
             sandbox = sandbox.bind(placeholder, path, writable=True)
         return sandbox
 
@@ -154,14 +161,19 @@ class Testbeds:
     sandboxes: Sandboxes
     pool: Pool
     interpreters: Interpreters
+    beside: tuple[Target, ...] = ()
+    """The cards that each virtual machine has before the one under test."""
+
+    def behind(self, cards: Sequence[Target]) -> "Testbeds":
+        return replace(self, beside=tuple(cards))
 
     def using(self, *tool_names: str) -> "Testbeds":
         """Return a copy for cached work. "device" builds the virtual GPU, and "llvm" executes."""
         return replace(self, sandboxes=self.sandboxes.using(*tool_names))
 
     def virtual(self, subject: Subject, target: Target) -> Testbed:
-        virtual.require_card(target)
-        return self._testbed(subject, target, VirtualGpu(target))
+        virtual.require_machine(target, self.beside)
+        return self._testbed(subject, target, VirtualGpu(target, self.beside))
 
     def real(self, subject: Subject, target: Target) -> Testbed:
         bed = self._testbed(subject, target, None)

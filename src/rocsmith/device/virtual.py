@@ -3,28 +3,32 @@
 A sandbox or a reproduction has these folders below TOP:
 
     bin       the library, the probe and the self-test
-    device    `settings`, `own-files`, the card's part of /sys, `decoder` and `cores`
+    device    `settings`, `own-files`, the cards' part of /sys, a `decoderN` for each, and `cores`
     trace     what each process did, and the `effort` of them all
 
-On the CPU level it also has the file interpreter.so. A program's run has the folder `tests`, with
+A sandbox also has the file interpreter.so. A program's run has the folder `tests`, with
 the journals of its test frameworks.
 """
 
-from collections.abc import Mapping
+import posixpath
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 
-from rocsmith.device import binaries, topology
+from rocsmith.device import binaries, pci, topology
+from rocsmith.device.cards import MOST_CARDS, VirtualCard, require_card
 from rocsmith.errors import UsageError
 from rocsmith.formats.tree import Tree, make_folders
-from rocsmith.spec.targets import Card, Target
+from rocsmith.spec.targets import Target
 
 TOP = "/.rocsmith"  # Also in preload.h.
 BINARIES = f"{TOP}/bin"
 TESTS = f"{TOP}/tests"
 PRELOAD_LIST = "/etc/ld.so.preload"
-DEVICE_FILES = ("/dev/kfd", "/dev/dri/renderD128")
+_CARD_UNDER_TEST = "ROCSMITH_CARD"  # Also in event.h.
+_EMPTY_FOLDERS = ("devices/system", "class/net", "class/scsi_host", "devices/virtual/kfd/kfd/proc")
+"""The host's CPUs are mounted on the first, and amd-smi lists the others."""
 _GUARD_PAGES = 16  # As GUARD in driver.h.
 
 
@@ -39,6 +43,8 @@ class Level(IntEnum):
 @dataclass(frozen=True)
 class VirtualGpu:
     target: Target
+    beside: tuple[Target, ...] = ()
+    """The machine's other cards, which the driver lists before the target's."""
     level: Level = Level.RECORD
     memory_gib: int | None = None
     """Overrides the size of the card's memory."""
@@ -47,20 +53,31 @@ class VirtualGpu:
     waves_reversed: bool = False
     hides_sramecc: bool = False
     """Leave sramecc out of the name that HIP gives to MIOpen, for making a kernel database."""
+    executes_runtime: bool = False
+    """Take no shortcut for the runtime's own kernels, so that the interpreter executes them all."""
 
     @property
-    def memory(self) -> int:
-        return (self.memory_gib or require_card(self.target).memory_gib) << 30
+    def cards(self) -> tuple[VirtualCard, ...]:
+        sizes = [require_card(other).memory_gib for other in self.beside]
+        sizes.append(self.memory_gib or require_card(self.target).memory_gib)
+        return tuple(
+            VirtualCard(target, index, sizes[index] << 30)
+            for index, target in enumerate((*self.beside, self.target))
+        )
 
-    def settings(self) -> dict[str, int]:
+    @property
+    def device_files(self) -> list[str]:
+        nodes = (name for card in self.cards for name in pci.drm_nodes(card))
+        return ["/dev/kfd", *(f"/dev/dri/{name}" for name in nodes)]
+
+    def settings(self) -> dict[str, str]:
         """Return the settings that the preloaded library reads."""
-        return {
+        cards = self.cards
+        modes = {card.target.processor.xnack for card in cards if card.has_a_say_in_xnack}
+        numbers = {
             "is_virtual": True,
-            "version": topology.version(self.target),
-            "family": topology.family(self.target),
-            "device_id": topology.DEVICE_ID,
-            "simds": topology.simds(self.target),
-            "memory": self.memory,
+            "card_count": len(cards),
+            "starts_with_xnack": modes == {"from-start"},
             # When kernels are executed, buffers lie so far apart that an access with a wrapped
             # 32-bit index is still nearest to the buffer that it was meant for.
             "gap": 2 << 20 if self.level == Level.RECORD else 32 << 30,
@@ -68,44 +85,67 @@ class VirtualGpu:
             "budget": self.budget,
             "waves_reversed": self.waves_reversed,
             "hides_sramecc": self.hides_sramecc,
+            "executes_runtime": self.executes_runtime,
+        }
+        rows = [card.settings() for card in cards]
+        lists = {f"card.{name}": [row[name] for row in rows] for name in rows[0]}
+        lists |= {name: [number] for name, number in numbers.items()}
+        return {
+            f"rocsmith.{name}": ",".join(str(int(number)) for number in values)
+            for name, values in lists.items()
         }
 
     def variables(self) -> dict[str, str]:
         """Return ROCr's switches that give each allocation a buffer of its own, with a gap."""
-        apart = {"HSA_DISABLE_FRAGMENT_ALLOCATOR": "1", "HSA_SVM_GUARD_PAGES": str(_GUARD_PAGES)}
-        return apart | ({"HSA_XNACK": "1"} if self.target.xnack else {})
+        found = {"HSA_DISABLE_FRAGMENT_ALLOCATOR": "1", "HSA_SVM_GUARD_PAGES": str(_GUARD_PAGES)}
+        xnack = self.target.xnack
+        if xnack or (xnack is False and self.target.processor.xnack == "from-start"):
+            found["HSA_XNACK"] = str(int(xnack))
+        if self.beside:
+            found[_CARD_UNDER_TEST] = self.cards[-1].pci_address
+        return found
 
 
-def require_card(target: Target) -> Card:
-    """Return a target's card, or raise UsageError if the virtual GPU cannot model one."""
-    if target.processor.audit_only:
-        raise UsageError(
-            f"The virtual GPU has no model of {target.name}.", fix="`audit` can judge it."
-        )
-    if target.card is None:
-        raise UsageError(
-            f"{target.name} is a generic target, which no device is.",
-            fix="Name one of the targets that it covers. `rocsmith targets` lists them.",
-        )
-    return target.card
+def require_machine(target: Target, beside: Sequence[Target]) -> None:
+    """Raise UsageError unless the virtual GPU can model a card with these others beside it."""
+    if len(beside) >= MOST_CARDS:
+        raise UsageError(f"The virtual GPU has room for {MOST_CARDS - 1} cards beside the target.")
+    for card in VirtualGpu(target, tuple(beside)).cards[:-1]:
+        if card.target.xnack is not None:
+            raise UsageError(
+                f"{card.target} sets xnack, but a process has one mode for all cards.",
+                fix="Set it in --gfx.",
+            )
+        if target.xnack and not card.settings()["allows_xnack"]:
+            raise UsageError(
+                f"Linux does not turn xnack on in a machine that has a {card.target.name}.",
+                fix=f"Leave :xnack+ out of {target}.",
+            )
 
 
 def write_device(folder: Path, gpu: VirtualGpu | None, variables: Mapping[str, str]) -> None:
     """Fill TOP/device. `variables` reach the subject's libraries whatever the environment has."""
-    numbers = gpu.settings() if gpu else {}
-    entries = {f"rocsmith.{name}": str(int(value)) for name, value in numbers.items()}
-    entries |= {**(gpu.variables() if gpu else {}), **variables}
-    texts = {"settings": "".join(f"{name}={value}\0" for name, value in entries.items())}
-    if gpu:
-        described = topology.files(gpu.target.as_sold(), gpu.memory)
-        texts |= {f"sys/{path}": text for path, text in described.items()}
-        make_folders(folder / "sys/devices/system")
-        make_folders(folder / "sys/class/kfd")
-        (folder / "sys/class/kfd/kfd").symlink_to("../../devices/virtual/kfd/kfd")
+    entries = {**gpu.settings(), **gpu.variables(), **variables} if gpu else variables
+    _write(folder / "settings", "".join(f"{name}={value}\0" for name, value in entries.items()))
+    if not gpu:
+        return
+    texts, links = topology.files(gpu.cards), {"class/kfd/kfd": "devices/virtual/kfd/kfd"}
+    for card in gpu.cards:
+        texts |= pci.files(card)
+        links |= pci.links(card)
     for path, text in texts.items():
-        make_folders((folder / path).parent)
-        (folder / path).write_text(text)
-        (folder / path).chmod(0o644)
+        _write(folder / "sys" / path, text)
+    for path, destination in links.items():
+        make_folders((link := folder / "sys" / path).parent)
+        link.symlink_to(posixpath.relpath(destination, posixpath.dirname(path)))
+    for path in _EMPTY_FOLDERS:
+        make_folders(folder / "sys" / path)
+
+
+def _write(file: Path, text: str) -> None:
+    make_folders(file.parent)
+    file.write_text(text)
+    file.chmod(0o644)
 
 
 def preload_list(tree: Tree) -> str:

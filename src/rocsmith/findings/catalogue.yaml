@@ -77,6 +77,12 @@ pcie-atomics-missing:
   fix: build without device-side printf and assert (-DNDEBUG), or with -mprintf-kind=buffered.
   user: move the card to a slot that is wired to the CPU. In a virtual machine, turn on PCIe atomics.
 
+other-gpu-breaks-program:
+  severity: error
+  cause: The program works on its card alone, and fails when the machine has another AMD GPU too.
+  fix: have it choose its card, and hide the others from the runtime. Before July 2026, HIP finds no code for any card that is listed after one which a file lacks.
+  user: hide the other GPU, which is often the processor's own, with ROCR_VISIBLE_DEVICES. rocminfo lists them in order, and the first GPU is 0.
+
 runtime-start-failed:
   severity: error
   cause: The HIP or HSA runtime aborts at start, or rejects this card.
@@ -465,6 +471,11 @@ slim-override-kept:
   severity: note
   cause: Another target's code stays, as an override may select it.
   fix: to drop that code too, remove the override.
+
+slim-other-card-used:
+  severity: note
+  cause: On a machine that also has a card whose code was dropped, the command launches kernels on that card, and the copy will fail there.
+  fix: have the program choose its card, hide the other with HIP_VISIBLE_DEVICES, or add its target to --gfx.
 
 slim-file-removed:
   severity: note

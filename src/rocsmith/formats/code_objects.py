@@ -134,15 +134,18 @@ def in_offload_binaries(data: mmap.mmap | bytes, start: int, end: int) -> list[f
 def in_bundles(data: mmap.mmap | bytes, start: int, end: int) -> Iterator[frozenset[Code]]:
     """Yield the code of each offload bundle in a part of a file.
 
-    A bundle with only a host entry has lost its code to slimming, and lacks every target.
+    A bundle with only a host entry and placeholders has lost its code to slimming.
     """
     while found := offload.EITHER.search(data, start, end):
         size, entries = offload.head_of(data, start := found.start())
         if start + size > end:
             raise DamagedFileError("has an offload bundle that is cut short")
         start += max(size, len(offload.PLAIN))
-        codes = frozenset(filter(None, (code_named(entry.name) for entry in entries if entry.size)))
-        if codes or (entries and all(entry.name.startswith("host-") for entry in entries)):
+        named = (code_named(entry.name) for entry in entries if entry.has_content)
+        is_emptied = all(
+            entry.name.startswith("host-") or entry.is_placeholder for entry in entries
+        )
+        if (codes := frozenset(filter(None, named))) or (entries and is_emptied):
             yield codes
         if isinstance(data, mmap.mmap):
             data.madvise(mmap.MADV_DONTNEED)  # A library can have gigabytes.

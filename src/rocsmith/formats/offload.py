@@ -13,6 +13,7 @@ from typing import IO, Self
 
 import zstandard
 
+from rocsmith.formats import placeholders
 from rocsmith.formats.sections import DamagedFileError
 
 PLAIN = b"__CLANG_OFFLOAD_BUNDLE__"
@@ -34,6 +35,14 @@ class BundleEntry:
     offset: int
     size: int
     name: str
+
+    @property
+    def is_placeholder(self) -> bool:
+        return self.size == placeholders.SIZE
+
+    @property
+    def has_content(self) -> bool:
+        return bool(self.size) and not self.is_placeholder
 
 
 @dataclass(frozen=True)

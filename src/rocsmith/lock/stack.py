@@ -10,7 +10,7 @@ from rocsmith.lock import drift
 from rocsmith.lock.model import Lock
 from rocsmith.spec.project import Project
 from rocsmith.spec.stack_spec import StackSpec
-from rocsmith.spec.targets import OVERRIDE, Target, TargetChoice, override_for, target_names
+from rocsmith.spec.targets import OVERRIDE, Card, Target, TargetChoice, override_for, target_names
 
 
 @dataclass(frozen=True)
@@ -59,13 +59,16 @@ class LockedStack:
 
         def with_served_cards(target: Target) -> Target:
             others = (table.processors[name] for name in served if served[name] == target.name)
-            cards = (
-                *target.processor.cards,
-                *(card for processor in others for card in processor.cards),
-            )
+            borrowed = (_anonymous(card) for processor in others for card in processor.cards)
+            cards = (*target.processor.cards, *borrowed)
             return replace(target, processor=target.processor.model_copy(update={"cards": cards}))
 
-        return [with_served_cards(table.as_reported(target, {}, served)) for target in targets]
+        def coded(target: Target) -> Target:
+            if target.card and target.name in served:
+                target = replace(target, card=_anonymous(target.card))
+            return with_served_cards(table.as_reported(target, {}, served))
+
+        return list(map(coded, targets))
 
     def _refusal(self, target: Target) -> UsageError:
         release, processor = self.spec.release, target.processor
@@ -86,3 +89,8 @@ class LockedStack:
         """Return (recipe, target, reason) for each recipe that is not built for a target."""
         pairs = ((recipe, name) for name in target_names(targets) for recipe in self.spec.recipes)
         return [(*pair, why) for pair in pairs if (why := self.spec.exclusion(*pair))]
+
+
+def _anonymous(card: Card) -> Card:
+    """Drop a served card's PCI id, by which the runtime would know its real processor."""
+    return card.model_copy(update={"pci_id": None})

@@ -31,8 +31,10 @@ from rocsmith.packaging.distribution_packages import RecipeBundles
 from rocsmith.packaging.packer import write_files
 from rocsmith.results.sections import FinishedBuild
 from rocsmith.spec.fields import LIBRARIES
-from rocsmith.spec.recipe import Part
+from rocsmith.spec.recipe import INSTALLED_TARGETS, Part
 from rocsmith.subjects.roots import Roots
+
+_IS_INSTALLED = "The stack has code for this target, so it does not hide its cards.\n"
 
 
 @dataclass(frozen=True)
@@ -204,14 +206,17 @@ def for_target(
     for key, recipes in own_packages(stack).items():
         builds = _builds_of(built, recipes)
         parts = staged_parts(builds, "target", target)
+        extra = {}
         if not key:
             parts += databases
+            if stack.spec.has_hsa_runtime:
+                extra[f"{INSTALLED_TARGETS}/{target}"] = _IS_INSTALLED
         bundle = _bundle(
             stack,
             key,
             variant=target,
             description=f"Device code, tuning data and precompiled kernels for {target}.",
-            tree=cache.result("trees", _join, stack.spec.release.prefix, parts, {}),
+            tree=cache.result("trees", _join, stack.spec.release.prefix, parts, extra),
             builds=builds,
             recipes=[build.recipe for build in builds if build.target == target] or recipes,
             requires=shared.get(""),

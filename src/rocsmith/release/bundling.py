@@ -76,7 +76,7 @@ class BundleTasks:
         ]
         if not workloads or spec.release.extends:
             return tasks
-        testbeds = self.services.testbeds.using("device")
+        testbeds = self.services.testbeds.using("device", "llvm")
         downloads = (*testbeds.sandboxes.downloads, *BaseRoot.of(self.stack.lock).downloads)
         for target in kdb.distinct(self.stack.code_targets(self.request.targets)):
             database = task(

@@ -81,7 +81,7 @@ class ReleaseGraph:
         spec = self.stack.spec
         has_own_tests = any(recipe.tests for recipe in spec.recipes.values())
         executes = bool(spec.release.executed) or has_own_tests
-        testbeds = self._testbeds(executes=executes)
+        testbeds = self._testbeds
         downloads = testbeds.sandboxes.downloads if executes or self.request.workloads else ()
         targets = self.request.targets if self._has_packages else ()
         virtual = {
@@ -166,9 +166,9 @@ class ReleaseGraph:
             services=self.services, stack=self.stack, request=self.request, bundles=self._bundles
         )
 
-    def _testbeds(self, *, executes: bool) -> Testbeds:
-        testbeds = self.services.testbeds
-        return testbeds.using("device", "llvm") if executes else testbeds.using("device")
+    @property
+    def _testbeds(self) -> Testbeds:
+        return self.services.testbeds.using("device", "llvm")
 
     @functools.cached_property
     def _planned_tests(self) -> dict[Target, Task[TargetTests]]:
@@ -202,7 +202,7 @@ class ReleaseGraph:
 
     def _image_test(self, name: str) -> Task[TestResults]:
         has_own_tests = bool(self.stack.spec.images[name].tests)
-        testbeds = self._testbeds(executes=has_own_tests)
+        testbeds = self._testbeds
         downloads = testbeds.sandboxes.downloads if has_own_tests else ()
         return task(f"test image {name}", check_image, downloads=downloads)(
             testbeds=testbeds,

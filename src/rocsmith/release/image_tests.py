@@ -42,6 +42,8 @@ def check_image(
     again = planned if image.trim and "target" in image.parts else ()
     if not (workloads or image.tests or again):
         return TestResults()
+    if planned and all(tests.beside for tests in planned) and "target" in image.parts:
+        testbeds = testbeds.behind(planned[0].beside)
     kernels = HashedPath.of(project.path("kernels/conv2d.hip").parent)
     folder = testbeds.cache.result(
         "tests",

@@ -24,6 +24,7 @@ from rocsmith.results.cases import Case
 from rocsmith.results.result import TestResults
 from rocsmith.results.sections import FinishedBuild
 from rocsmith.spec.recipe import Limit
+from rocsmith.spec.stack_spec import StackSpec
 from rocsmith.spec.targets import Target, Targets
 from rocsmith.spec.workloads import Workload
 from rocsmith.subjects.subject import Subject
@@ -46,6 +47,8 @@ class TargetTests:
     repaired: Sequence[Workload]
     """The workloads that fail without one of the repairs."""
     own: Sequence[RecipeTest]
+    beside: tuple[Target, ...]
+    """See `card_without_code`."""
 
     @classmethod
     def of(
@@ -75,7 +78,19 @@ class TargetTests:
             limited=limited,
             repaired=repaired,
             own=own,
+            beside=card_without_code(stack.spec, project.targets, target),
         )
+
+
+def card_without_code(spec: StackSpec, table: Targets, target: Target) -> tuple[Target, ...]:
+    """Return an APU that the stack must hide, for some tests to list first, or else nothing.
+
+    A stack needs its own runtime to hide a card. No such APU lets xnack be turned on.
+    """
+    if not spec.has_hsa_runtime or target.xnack:
+        return ()
+    others = (table.named(name) for name in table.processors if name not in spec.targets)
+    return tuple(other for other in others if other.card and other.card.reserved_mib)[:1]
 
 
 def store_pass(folder: Path, tested: TestResults) -> None:
@@ -132,7 +147,8 @@ def _test(
             return TestResults.asking("cpu", [target], judged)
 
         def the_rest() -> TestResults:
-            cases = recipe_cases(testbeds, tests.own, subject, target, device="auto")
+            behind = testbeds.behind(tests.beside)
+            cases = recipe_cases(behind, tests.own, subject, target, device="auto")
             own = TestResults(tuple(declared(case, tests.limits) for case in cases))
             return _audit_and_smoke(testbeds, subject, tests, precompiled=not what.extends) + own
 
@@ -159,7 +175,8 @@ def _audit_and_smoke(
     cases: list[Case] = []
     if precompiled:
         with progress.step(f"Test {target} with the kernel database"):
-            cases += map(_compiled_nothing, smoke(testbeds, subject, [target], workloads))
+            behind = testbeds.behind(tests.beside)
+            cases += map(_compiled_nothing, smoke(behind, subject, [target], workloads))
     # Precompiled kernels would hide a broken compiler.
     with progress.step(f"Test {target} with no kernel database"):
         cases += smoke(testbeds, subject, [target], workloads, kernel_db=False)

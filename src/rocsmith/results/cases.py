@@ -46,6 +46,15 @@ class Comparison:
 
 
 @dataclass(frozen=True)
+class OtherCard:
+    """A card that the machine had beside the one under test."""
+
+    device: str
+    launches: int
+    """How many of the case's launches went to it."""
+
+
+@dataclass(frozen=True)
 class Case:
     """What was observed in a run. `status`, `evidence` and `reason` are derived from that."""
 
@@ -87,6 +96,9 @@ class Case:
     tests: tuple[Row, ...] = ()
     """The tests that a program has reported, through its framework or as JUnit XML."""
 
+    beside: tuple[OtherCard, ...] = ()
+    """The machine's other cards, in the driver's order. The one under test came last."""
+
     def __post_init__(self) -> None:
         derived = verdict.of_case(
             self.observed, self.findings, self.launches, self.instructions, self.tests
@@ -126,6 +138,12 @@ def joined(cases: Sequence[Case]) -> Case:
         observed=observed,
         compiles=max(case.compiles for case in cases),
         launches=sum(case.launches for case in cases),
+        beside=tuple(
+            replace(
+                card, launches=sum(case.beside[index].launches for case in cases if case.beside)
+            )
+            for index, card in enumerate(cases[-1].beside)
+        ),
         instructions=sum(case.instructions for case in cases),
         kernels=tuple(chain.from_iterable(case.kernels for case in cases)),
         comparisons=tuple(chain.from_iterable(case.comparisons for case in cases)),

@@ -34,6 +34,10 @@ _EVIDENCE: dict[Evidence, str] = {
 }
 _HOW_TO_COMPUTE = "To compute the results and check them, use --device cpu."
 _NOTHING_LAUNCHED = "No kernel was launched, so this says nothing about any kernel."
+_ONLY_OTHER_CARDS = (
+    "It launched kernels only on the cards beside this one, which the driver lists first. Have the "
+    "program choose the last card, or set HIP_VISIBLE_DEVICES with --env."
+)
 _ONLY_THE_BASE = (
     "Nothing of the subject ran: every file that was used is its base's. `rocsmith audit` reads "
     "the subject's files, and `rocsmith run` can start a program that uses them."
@@ -55,6 +59,8 @@ class Observed:
     """Whether its command is no pass if it was not run, whatever other cases have passed."""
     used_subject: bool = True
     """False if it is known to have used only files of the subject's base."""
+    used_card: bool = True
+    """False if all its kernels went to cards of other targets, which were beside this one."""
     obstacle: str = ""
     """Why the run proves nothing, if the subject is not to blame for that."""
     limit: str = ""
@@ -112,6 +118,8 @@ def _what_is_missing(observed: Observed, launches: int, instructions: int) -> st
         return "It did not run to its end."
     if observed.needs_launch and not launches:
         return "It launched no kernel."
+    if not observed.used_card:
+        return _ONLY_OTHER_CARDS
     if observed.needs_launch and observed.level == "executed" and not instructions:
         return "None of its kernels was executed."
     return "" if observed.used_subject else _ONLY_THE_BASE

@@ -1,8 +1,9 @@
 """Rewriting offload bundles without the entries of other targets."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from rocsmith.formats import offload
@@ -11,6 +12,7 @@ from rocsmith.slim.compressors import Compressors
 from rocsmith.slim.selection import NotUnderstoodError, Selection
 
 _SUFFIXES = {offload.ZLIB: ".zz", offload.ZSTD: ".zst"}
+_PLACEHOLDER_ALIGNMENT = 8
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ def slimmed(
     selection: Selection,
     compressors: Compressors,
     scratch: Path,
+    *,
+    leaves_placeholders: bool,
 ) -> list[Piece]:
     """Return a file's bundles without other targets, each compressed the way it was.
 
@@ -58,8 +62,12 @@ def slimmed(
     ]
 
     def expand(index: int) -> tuple[int, bytes]:
-        kept = [entry for entry in bundles[index].entries if not selection.drops_entry(entry)]
-        return _write(bundles[index], kept, scratch / str(index))
+        entries = bundles[index].entries
+        gone = {
+            entry: selection.placeholder_for(entry) if leaves_placeholders else b""
+            for entry in filter(selection.drops_entry, entries)
+        }
+        return _write(bundles[index], gone, scratch / str(index))
 
     written = dict(zip(changed, compressors.roots.pool.map(expand, changed), strict=True))
     made = {index: Piece(scratch / str(index), 0, size) for index, (size, _) in written.items()}
@@ -74,13 +82,22 @@ def slimmed(
     ]
 
 
-def _write(bundle: OffloadBundle, kept: list[BundleEntry], path: Path) -> tuple[int, bytes]:
-    """Write a plain bundle. Return its size and its MD5."""
-    end, placed = len(offload.table_of(tuple(kept))), {}
-    for entry in sorted(kept, key=lambda entry: entry.offset):
-        padding = -end % offload.ALIGNMENT if entry.size else 0
-        placed[entry] = replace(entry, offset=end + padding)
-        end = placed[entry].offset + entry.size
+def _write(
+    bundle: OffloadBundle, gone: Mapping[BundleEntry, bytes], path: Path
+) -> tuple[int, bytes]:
+    """Write a plain bundle, and return its size and its MD5.
+
+    `gone` has the bytes that replace each dropped entry. With none, the entry is left out.
+    """
+    listed = [entry for entry in bundle.entries if gone.get(entry) != b""]
+    replaced = [entry for entry in listed if entry in gone]
+    kept = sorted((entry for entry in listed if entry not in gone), key=lambda entry: entry.offset)
+    end, placed = len(offload.table_of(tuple(listed))), {}
+    for entry in (*replaced, *kept):
+        new = replace(entry, size=len(gone[entry])) if entry in gone else entry
+        alignment = offload.ALIGNMENT if new.has_content else _PLACEHOLDER_ALIGNMENT
+        placed[entry] = replace(new, offset=end + (-end % alignment if new.size else 0))
+        end = placed[entry].offset + new.size
     hashed = hashlib.md5(usedforsecurity=False)
     with path.open("wb") as file:
 
@@ -88,8 +105,9 @@ def _write(bundle: OffloadBundle, kept: list[BundleEntry], path: Path) -> tuple[
             file.write(data)
             hashed.update(data)
 
-        put(offload.table_of(tuple(placed[entry] for entry in kept)))
-        for entry, blocks in bundle.contents(list(placed)):
+        put(offload.table_of(tuple(placed[entry] for entry in listed)))
+        stand_ins = ((entry, iter([gone[entry]])) for entry in replaced)
+        for entry, blocks in chain(stand_ins, bundle.contents(kept)):
             put(bytes(placed[entry].offset - file.tell()))
             for block in blocks:
                 put(block)

@@ -99,7 +99,10 @@ class CodeFiles:
             if all(self.selection.drops_entry(entry) for entry in bundle.entries if entry.size):
                 return Fate(removed=True)
             work = Path(tempfile.mkdtemp(dir=self.scratch))
-            (piece,) = bundles.slimmed(file, [bundle], self.selection, self.compressors, work)
+            # HIP loads a bundle in a file of its own for one card at a time.
+            (piece,) = bundles.slimmed(
+                file, [bundle], self.selection, self.compressors, work, leaves_placeholders=False
+            )
         with (work / "slimmed").open("wb") as out:
             out.writelines(piece.blocks())
         return Fate(content=work / "slimmed")
@@ -110,7 +113,14 @@ class CodeFiles:
         with progress.step(f"Slim {file.name}"), file.open("rb") as opened:
             (binary := FatBinary(opened)).require_movable()
             work = Path(tempfile.mkdtemp(dir=self.scratch))
-            pieces = bundles.slimmed(file, binary.bundles, self.selection, self.compressors, work)
+            pieces = bundles.slimmed(
+                file,
+                binary.bundles,
+                self.selection,
+                self.compressors,
+                work,
+                leaves_placeholders=True,
+            )
             is_cut = binary.write(out := work.with_suffix(".slimmed"), pieces)
         remove(work)
         why = "has no room for another program header, so zeros stand for the code that was dropped"

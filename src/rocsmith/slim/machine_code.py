@@ -26,7 +26,8 @@ def digests(
 
     def of_bundles(bundles: Sequence[OffloadBundle]) -> Iterator[tuple[int, str, str]]:
         for number, bundle in enumerate(bundles):
-            wanted = [entry for entry in bundle.entries if serves(code_named(entry.name))]
+            real = (entry for entry in bundle.entries if not entry.is_placeholder)
+            wanted = [entry for entry in real if serves(code_named(entry.name))]
             for entry, blocks in bundle.contents(wanted):
                 hashed = hashlib.sha256()
                 for block in blocks:

@@ -4,14 +4,16 @@ import filecmp
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from typing import Self
 
 from rocsmith import progress
 from rocsmith.check.examining import OpenSubject
 from rocsmith.check.running.programs import Program, run_program
 from rocsmith.check.running.usage import used_by
 from rocsmith.check.workloads.suite import runnable, smoke
-from rocsmith.findings import Finding, finding
+from rocsmith.findings import Finding, errors_in, finding
 from rocsmith.formats.sections import DamagedFileError
+from rocsmith.libraries.registry import meant_for
 from rocsmith.results.cases import Case
 from rocsmith.results.result import TestResults
 from rocsmith.services import Services
@@ -57,16 +59,14 @@ def prove(
     if found:
         return TestResults(findings=tuple(found), coverage=new.audit.coverage)
     cards = [target for target in old.targets if target.card]
-    before = _run(services, old.subject, cards, trials)
-    after = _run(services, new.subject, cards, replace(trials, program=program))
-    shown = []
-    for first, second in zip(before, after, strict=True):
-        if first.status != "pass":
-            found.append(_fails_anyway(first, is_required=first.is_program or trials.are_named))
-        if change := _difference(first, second):
-            found.append(finding(CHANGED, f"{first.workload} {change}.", target=first.target))
-        if change or first.status == "pass" or first.is_program or trials.are_named:
-            shown.append(second)
+    with ExitStack() as held:
+        original = _Bench.of(services, old.subject, trials, held)
+        copy = _Bench.of(services, new.subject, replace(trials, program=program), held)
+        shown, found = _alone(original.run(cards), copy.run(cards), trials)
+        plain = [card for card in cards if not card.xnack]
+        if plain and not errors_in(found) and (other := _dropped_card(old, new)):
+            cases, faults = _behind(original, copy, plain[0], other)
+            shown, found = cases + shown, found + faults
     launched = {case.device for case in shown if case.launches}
     for target in old.targets:
         if str(target) not in launched:
@@ -74,6 +74,21 @@ def prove(
             found.append(finding(UNPROVEN, detail, target=target.name))
     coverage = (*new.audit.coverage, *used_by(shown, new.subject.tree))
     return TestResults(tuple(shown), tuple(found), coverage=coverage)
+
+
+def _alone(
+    before: Sequence[Case], after: Sequence[Case], trials: Trials
+) -> tuple[list[Case], list[Finding]]:
+    """Compare the trials on machines with one card. Return the cases to show, and the findings."""
+    shown, found = [], []
+    for first, second in zip(before, after, strict=True):
+        if first.status != "pass":
+            found.append(_fails_anyway(first, is_required=first.is_program or trials.are_named))
+        if change := _difference(first, second):
+            found.append(finding(CHANGED, f"{first.workload} {change}.", target=first.target))
+        if change or first.status == "pass" or first.is_program or trials.are_named:
+            shown.append(second)
+    return shown, found
 
 
 def _lost_code(services: Services, old: OpenSubject, new: Subject) -> Iterator[Finding]:
@@ -98,22 +113,66 @@ def _lost_code(services: Services, old: OpenSubject, new: Subject) -> Iterator[F
         yield finding(CHANGED, f"The code for the chosen targets differs in {some(lost)}.")
 
 
-def _run(
-    services: Services, subject: Subject, cards: Sequence[Target], trials: Trials
-) -> list[Case]:
-    """Run the trials, with a new compiler cache so that neither subject compiles for the other."""
-    workloads = trials.workloads if trials.are_named else runnable(subject, trials.workloads)
-    if not cards or not (workloads or trials.program):
-        return []
-    with ExitStack() as held:
-        loader, compiled = (held.enter_context(services.cache.scratch()) for _ in range(2))
-        subject = layered.with_loader_cache(services.sandboxes, subject, loader)
-        subject, testbeds = replace(subject, compiler_cache=compiled), services.testbeds
-        cases = list(smoke(testbeds, subject, cards, workloads, timeout=trials.timeout))
+@dataclass(frozen=True)
+class _Bench:
+    """Runs trials in one subject."""
+
+    services: Services
+    subject: Subject
+    trials: Trials
+
+    @classmethod
+    def of(cls, services: Services, subject: Subject, trials: Trials, held: ExitStack) -> Self:
+        """Give it a new compiler cache, so that neither subject compiles for the other."""
+        if not trials.are_named:
+            trials = replace(trials, workloads=runnable(subject, trials.workloads))
+        if trials.workloads or trials.program:
+            loader, compiled = (held.enter_context(services.cache.scratch()) for _ in range(2))
+            subject = layered.with_loader_cache(services.sandboxes, subject, loader)
+            subject = replace(subject, compiler_cache=compiled)
+        return cls(services, subject, trials)
+
+    def run(self, cards: Sequence[Target], beside: Sequence[Target] = ()) -> list[Case]:
+        testbeds, trials = self.services.testbeds.behind(beside), self.trials
+        cases = list(smoke(testbeds, self.subject, cards, trials.workloads, timeout=trials.timeout))
         if program := trials.program:
-            beds = [testbeds.virtual(subject, card) for card in cards]
-            cases += services.pool.map(lambda bed: run_program(bed, program), beds)
-    return cases
+            beds = [testbeds.virtual(self.subject, card) for card in cards]
+            cases += self.services.pool.map(lambda bed: run_program(bed, program), beds)
+        return cases
+
+    def only(self, trial: Workload | None) -> Self:
+        """Keep one workload, or with None the program."""
+        workloads, program = ([trial], None) if trial else ([], self.trials.program)
+        return replace(self, trials=replace(self.trials, workloads=workloads, program=program))
+
+
+def _dropped_card(old: OpenSubject, new: OpenSubject) -> Target | None:
+    """Return a card that every library had code for, and that some no longer have."""
+    had, has = (
+        {card.target for card in own.audit.cards if not card.stopped_by} for own in (old, new)
+    )
+    cards = (old.audit.table.named(name) for name in sorted(had - has))
+    return next((card for card in cards if card.card), None)
+
+
+def _behind(
+    original: _Bench, copy: _Bench, card: Target, other: Target
+) -> tuple[list[Case], list[Finding]]:
+    """Run the program, and a workload of each library, on a machine that lists `other` first."""
+    workloads = {meant_for(workload)[0].name: workload for workload in original.trials.workloads}
+    cases, found = [], []
+    for trial in (*workloads.values(), None):
+        for first in original.only(trial).run([card], [other]):
+            if first.beside and first.beside[0].launches:
+                detail = f"{first.workload} uses a {other.name} that is listed first."
+                found.append(finding("slim-other-card-used", detail, target=card.name))
+            elif first.status == "pass":
+                (second,) = copy.only(trial).run([card], [other])
+                if change := _difference(first, second):
+                    detail = f"Behind a {other.name}, {first.workload} {change}."
+                    found.append(finding(CHANGED, detail, target=card.name))
+                cases.append(replace(second, workload=f"{second.workload}-behind-{other.name}"))
+    return cases, found
 
 
 def _fails_anyway(case: Case, *, is_required: bool) -> Finding:

@@ -25,7 +25,8 @@ owners:
   /miopen/: libMIOpen
 
 # Folders that hold kernels for one processor, or for one family such as gfx110x, and nothing else.
-target_folders: '(?:^|/)aotriton\.images/amd-(gfx\w+)(?:/|$)'
+# The second is the file by which a stack of rocsmith's knows that it has a target's code.
+target_folders: '(?:^|/)(?:aotriton\.images/amd-|share/rocsmith/targets/)(gfx\w+)(?:/|$)'
 
 # Documentation, which may mention HSA_OVERRIDE_GFX_VERSION but does not set it.
 prose: '(^|/)(share/(doc|man)/|METADATA$|README[^/]*$)|\.(md|rst|html|log|h|hpp)$'

@@ -7,6 +7,7 @@ from typing import Self
 
 from rocsmith.formats.code_objects import code_named
 from rocsmith.formats.offload import BundleEntry
+from rocsmith.formats.placeholders import placeholder
 from rocsmith.spec.targets import Target, Targets
 
 # In MIOpen's file names a count in hex may follow: gfx90878 is gfx908 with 120 compute units.
@@ -49,7 +50,12 @@ class Selection:
 
     def drops_entry(self, entry: BundleEntry) -> bool:
         code = code_named(entry.name)
-        return bool(entry.size and code and self.drops(code.name))
+        return bool(entry.has_content and code and self.drops(code.name))
+
+    def placeholder_for(self, entry: BundleEntry) -> bytes:
+        """Return what stands in a fat binary for an entry that is dropped."""
+        code, machines = code_named(entry.name), {name: n for n, name in self.processors.items()}
+        return placeholder(machines.get(code.name, 0) if code else 0)
 
     def names_chosen(self, path: str) -> bool:
         return any(name in self.chosen for name in _named_in(path))

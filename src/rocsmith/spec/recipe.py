@@ -20,6 +20,8 @@ from rocsmith.spec.targets import ProcessorName
 
 Part = Literal["common", "development", "target", "build", "test"]
 DEFAULTS = "share/rocsmith/defaults"
+INSTALLED_TARGETS = "share/rocsmith/targets"
+"""Has a file for each target whose package is installed, in a stack that ships the HSA runtime."""
 """Where each recipe's built-in settings are listed, for people and for `audit`."""
 
 

@@ -89,6 +89,8 @@ class Release(Model):
     supported_targets: tuple[ProcessorName, ...] = Field(min_length=1)
     served_targets: tuple[ProcessorName, ...] = ()
     """Targets that run the code of a supported one: their `runs_code_of`."""
+    one_target_at_a_time: bool = False
+    """A process sees only the cards of one target: that of the largest card which has code."""
     unsupported_because: Line
     """Why any other target is refused."""
     workloads: tuple[Name, ...] = ("default",)

@@ -19,6 +19,11 @@ class StackSpec:
     """Each served target, with the one whose code it runs."""
 
     @property
+    def has_hsa_runtime(self) -> bool:
+        """Whether it ships the runtime that lists the cards, and so can hide some of them."""
+        return any(recipe.has_hsa_runtime for recipe in self.recipes.values())
+
+    @property
     def targets(self) -> tuple[str, ...]:
         return (*self.release.supported_targets, *self.served)
 

@@ -16,11 +16,15 @@ ProcessorName = Annotated[
     str, matching(r"^gfx[0-9a-f]+(-[0-9]+)?(-generic)?$", "a name such as gfx1102")
 ]
 
+PciId = Annotated[
+    str, matching(r"^[0-9a-f]{4}:[0-9a-f]{2}$", "a device and revision, as in 744c:c8")
+]
+
 _TARGET_ID = re.compile(
     r"(?:(?:hip\w*-)?amdgcn-amd-amdhsa-+)?(?P<name>gfx[0-9a-f]+(?:(?:-\d+)?-generic)?)"
     r"(?P<features>(?:[:-][a-z]+[+-])*)(?:@(?P<units>[1-9]\d{0,3}))?"
 )
-_BRAND_WORDS = re.compile(r"amd|radeon|rx|instinct|graphics|oam|\(tm\)|[\W_]")
+_BRAND_WORDS = re.compile("amd|radeon|rx|instinct|graphics|oam")
 _LONGEST_PRODUCT = 6
 # What lspci prints around a chip: the slot, the class of device, the vendor and the revision.
 _AROUND_CHIP = re.compile(
@@ -70,6 +74,11 @@ class Card(Model):
     products: tuple[Line, ...] = Field(min_length=1)
     compute_units: Count
     memory_gib: Count
+    """For an APU, the share of the machine's memory that it may use."""
+    pci_id: PciId | None = None
+    """The PCI device and revision, such as 744c:c8."""
+    reserved_mib: Annotated[int, Field(ge=0)] | None = None
+    """Only for an APU: the memory that the firmware sets aside for it."""
 
 
 class Processor(Model):
@@ -77,6 +86,8 @@ class Processor(Model):
     """EF_AMDGPU_MACH in the header of its code objects."""
     wave: Literal[32, 64]
     features: tuple[Feature, ...] = ()
+    xnack: Literal["on-request", "from-start", "never"] = "on-request"
+    """When Linux turns xnack on, if the processor has that feature."""
     generic: ProcessorName | None = None
     """The generic target whose code it also runs."""
     runs_code_of: ProcessorName | None = None
@@ -128,10 +139,11 @@ class Target:
     def as_sold(self) -> "Target":
         """Return the target with each unspecified feature at a real card's default."""
         has = self.processor.features
+        xnack = self.processor.xnack == "from-start" if self.xnack is None else self.xnack
         return replace(
             self,
             sramecc=self.sramecc is not False if "sramecc" in has else None,
-            xnack=self.xnack is True if "xnack" in has else None,
+            xnack=xnack if "xnack" in has else None,
         )
 
     def variants(self) -> tuple[str, ...]:
@@ -200,12 +212,16 @@ class Targets(Versioned):
     def parse(self, text: str) -> tuple[Target, ...]:
         """Return the targets that a list names, in order and each once."""
         found: dict[str, Target] = {}
-        for part in re.split(r"[,;\n]", re.sub(r"""["'\[\]]""", "", self._without_chips(text))):
-            for target in self._between_slashes(part):
-                found.setdefault(str(target), target)
-        if not found:
-            raise UsageError("The list of targets is empty.", fix="Name one, such as gfx1102.")
+        for target in self.listed(text):
+            found.setdefault(str(target), target)
         return tuple(found.values())
+
+    def listed(self, text: str) -> tuple[Target, ...]:
+        """Return the targets of a list, each as often as it is named."""
+        parts = re.split(r"[,;\n]", re.sub(r"""["'\[\]]""", "", self._without_chips(text)))
+        if not (found := tuple(card for part in parts for card in self._between_slashes(part))):
+            raise UsageError("The list of targets is empty.", fix="Name one, such as gfx1102.")
+        return found
 
     def named(self, name: str) -> Target:
         if name not in self.processors:
@@ -337,7 +353,7 @@ def _refine(target: Target, features: str, units: str | None) -> Target:
 
 
 def _product_key(text: str) -> str:
-    return _BRAND_WORDS.sub("", text.lower())
+    return _BRAND_WORDS.sub("", re.sub(r"\(tm\)|[\W_]", "", text.lower()))
 
 
 def _number(name: str) -> int:

@@ -6,7 +6,7 @@ import signal
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rocsmith.device import virtual
+from rocsmith.device.cards import require_card
 from rocsmith.device.observed import Trace
 from rocsmith.device.refusals import MISSING
 from rocsmith.findings import Finding, errors_in, finding, in_log, ranked
@@ -16,6 +16,10 @@ from rocsmith.libraries.registry import LIBRARIES
 from rocsmith.process import Finished
 from rocsmith.spec.targets import Target
 
+OUR_GAP = (
+    "That is a gap in rocsmith, and no fault of the subject. Please report it with this message, "
+    "the case's log, and the name and version of the ROCm that it ran on."
+)
 _CRASHES = {128 + signal.SIGSEGV, 128 + signal.SIGBUS}
 # How dash, bash, env, make and timeout report a command that does not exist.
 _NO_COMMAND = re.compile(
@@ -63,15 +67,21 @@ def unmodelled(run: Run) -> str:
     """Return why the virtual GPU could not serve a run, if it could not."""
     if run.trace.is_over_budget:
         return "Its kernels have more instructions than are executed by default."
-    what = run.trace.unmodelled
-    return f"The virtual GPU does not model {what}." if what else ""
+    what = run.trace.unmodelled or _missing_file(run)
+    return f"The virtual GPU does not model {what}. {OUR_GAP}" if what else ""
+
+
+def _missing_file(run: Run) -> str:
+    """Name a file of the driver that a process did not find, if the run then failed at once."""
+    has_failed = run.finished.status != 0 and not run.trace.launches
+    return f"the file {run.trace.missing_file}" if has_failed and run.trace.missing_file else ""
 
 
 def too_large(run: Run, target: Target) -> str:
     """Return why the probe could not allocate the workload's own buffers, if it could not."""
     if not ((run.trace.failed_call or "").startswith("hipMalloc") and run.trace.out_of_memory):
         return ""
-    memory = virtual.require_card(target).memory_gib
+    memory = require_card(target).memory_gib
     return f"A buffer of {run.trace.out_of_memory:,} bytes does not fit the device's {memory} GiB."
 
 

@@ -12,6 +12,7 @@ from rocsmith import progress
 from rocsmith.check.running import self_test
 from rocsmith.check.running.diagnosis import Run
 from rocsmith.check.running.judging import excusing_uncomputed, judged, out_of_time
+from rocsmith.check.running.other_cards import compared_with_alone
 from rocsmith.check.running.suites import completing, junit
 from rocsmith.check.running.suites.blame import Blame
 from rocsmith.check.running.suites.collecting import Suite
@@ -57,6 +58,13 @@ def run_program(
     bed: Testbed, program: Program, device: Device = "virtual", out: Path | None = None
 ) -> Case:
     """Run a program on the device's testbed. It finds the folder `out` as $ROCSMITH_OUT."""
+    case = _case(bed, program, device, out)
+    return compared_with_alone(
+        case, bed.beside, alone=lambda: _case(bed.with_gpu(beside=()), program, device, None)
+    )
+
+
+def _case(bed: Testbed, program: Program, device: Device, out: Path | None) -> Case:
     with progress.step(f"{bed.target} {program.title}"):
         failure = self_test.start_failure(bed)
         if device == "auto":

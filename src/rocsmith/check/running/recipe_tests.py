@@ -63,7 +63,7 @@ class ModuleTest:
         self, testbeds: Testbeds, subject: Subject, target: Target, device: Device
     ) -> list[Case]:
         cases = run_modules(
-            testbeds,
+            testbeds.behind(()),  # Another card could keep a code object from its xnack setting.
             subject,
             target,
             name=self.name,

@@ -1,14 +1,14 @@
 """Starting a subject's HIP runtime on the virtual GPU, and testing its copies and fills.
 
-The virtual GPU has to know the private arguments of the runtime's copy and fill kernels. If a
-runtime changed them, every result would be wrong, and the fault would be rocsmith's.
+The virtual GPU has shortcuts for the runtime's copy and fill kernels. If a runtime changed what
+their arguments mean, every result would be wrong, and the fault would be rocsmith's.
 """
 
 import posixpath
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from rocsmith.check.running.diagnosis import ending
+from rocsmith.check.running.diagnosis import OUR_GAP, Run, ending, unmodelled
 from rocsmith.device import limits, probe
 from rocsmith.device.observed import Trace
 from rocsmith.device.testbed import Testbed
@@ -49,9 +49,10 @@ def start_failure(bed: Testbed, library: str | None = None) -> StartFailure | No
     )
     if seen.finished:
         return None
-    if seen.started or seen.unmodelled:
+    if seen.started or unmodelled(Run("the self-test", done, seen)):
         limits.blame_address_limit("The virtual GPU's self-test failed.")
-        raise _unsupported(bed, ending(done))
+        lacking = f"It asked for the file {seen.missing_file}. " if seen.missing_file else ""
+        raise _unsupported(bed, f"{lacking}{ending(done)}")
     found = [
         fault for fault in in_log(done.output, target=target.name) if fault.severity == "error"
     ]
@@ -82,5 +83,5 @@ def _unsupported(bed: Testbed, detail: str) -> MachineError:
     return MachineError(
         f"The HIP runtime of {bed.subject.name} fails the virtual GPU's self-test of copies and "
         f"fills on {bed.target}. {detail}",
-        fix="This is a gap in rocsmith and no fault of the subject. Please report it.",
+        fix=OUR_GAP,
     )

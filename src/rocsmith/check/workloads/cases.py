@@ -1,5 +1,6 @@
 """Running one workload on one target, and making a case of the runs."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from rocsmith.device.testbed import Testbed
 from rocsmith.findings import Finding, ranked
 from rocsmith.hashing import digest
 from rocsmith.libraries import registry
-from rocsmith.results.cases import Case, KernelUse
+from rocsmith.results.cases import Case, KernelUse, OtherCard
 from rocsmith.results.verdict import Observed
 from rocsmith.spec.targets import OVERRIDE, Target, advised
 from rocsmith.spec.workloads import Workload
@@ -66,7 +67,11 @@ def case_of(
         applied, warnings = library.solvers_applied(name, target, logs)
         solvers |= applied
         found += warnings
-    found = [advised(fault, target.processor) for fault in found]
+    cards = runs[0].trace.cards
+    processors = {card.name: card.processor for card in cards}
+    found = [advised(fault, processors.get(fault.target or "")) for fault in found]
+    by_card = sum((run.trace.launches_by_card for run in runs), Counter[int]())
+    beside = tuple(OtherCard(str(card), by_card[n]) for n, card in enumerate(cards[:-1]))
     findings = ranked({fault.code: fault for fault in reversed(ranked(found))}.values())
     launchers = {p for run in runs for p in run.trace.launchers}
     launched = {(kernel.name, kernel.key) for run in runs for kernel in run.trace.kernels.values()}
@@ -77,12 +82,14 @@ def case_of(
             level=runs[0].trace.level,
             completed=all(run.finished.status == 0 for run in runs),
             used_subject=any(run.trace.used_subject for run in runs),
+            used_card=not by_card or any(cards[index].name == target.name for index in by_card),
             obstacle=obstacle,
-            notes=tuple(filter(None, [_other_name(target, runs)])),
+            notes=tuple(filter(None, [_other_name(target, runs), _other_cards(beside)])),
         ),
         compiles=sum(run.trace.compiles.total() for run in runs),
         launches=sum(run.trace.launches.total() for run in runs),
         device=str(target),
+        beside=beside,
         instructions=runs[0].trace.instructions,
         kernels=_executed(runs[0].trace),
         findings=findings,
@@ -105,6 +112,14 @@ def _executed(seen: Trace) -> tuple[KernelUse, ...]:
         else KernelUse(name, "executed", count)
         for name, count in seen.executions.items()
     )
+
+
+def _other_cards(beside: Sequence[OtherCard]) -> str:
+    if not beside:
+        return ""
+    used = [card.device for card in beside if card.launches]
+    launched = f"Kernels ran on {' and '.join(used)}" if used else "No kernel ran there"
+    return f"The driver listed {' and '.join(card.device for card in beside)} first. {launched}."
 
 
 def _other_name(target: Target, runs: Sequence[Run]) -> str:

@@ -40,6 +40,8 @@ def run_modules(
         xnack = next((code.xnack for code in codes if code.is_for(reported)), None)
         if device == "gpu" and xnack is not None:
             continue  # A real card has one setting, which the driver chooses.
+        if xnack and target.processor.xnack == "never":
+            continue
         own = replace(target, xnack=target.xnack if xnack is None else xnack)
         bed = testbeds.on(device, subject, own)
         title = f"{name.partition('.')[0]}.{path.stem}"

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from rocsmith.check.running import self_test
+from rocsmith.check.running.other_cards import compared_with_alone
 from rocsmith.check.workloads import cpu, hardware, problems
 from rocsmith.check.workloads.cases import TIMEOUT_SECONDS, run_case, without_kernel_db
 from rocsmith.check.workloads.numerics import Computation
@@ -48,6 +49,21 @@ def smoke(
         }
 
         def run(target: Target, workload: Workload) -> Case:
+            def alone() -> Case:
+                (case,) = smoke(
+                    testbeds.behind(()),
+                    subject,
+                    [target],
+                    [workload],
+                    device=device,
+                    kernel_db=kernel_db,
+                    timeout=timeout,
+                )
+                return case
+
+            return compared_with_alone(on_the_machine(target, workload), testbeds.beside, alone)
+
+        def on_the_machine(target: Target, workload: Workload) -> Case:
             bed = beds[str(target)]
             bed = bed if kernel_db else without_kernel_db(bed)
             if workaround := workarounds.get(str(target)):

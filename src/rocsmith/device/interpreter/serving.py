@@ -16,12 +16,14 @@ from rocsmith.device import binaries
 from rocsmith.device.execution import Event, Site, Unawaited
 from rocsmith.device.interpreter import counters, usage
 from rocsmith.device.interpreter.decoder import REQUEST, Decoder
-from rocsmith.device.interpreter.families import Family
+from rocsmith.device.interpreter.families import Family, family_of
 from rocsmith.device.interpreter.llvm import Disassembler, Llvm, disassembling
 from rocsmith.device.interpreter.micro_ops import handlers_in
 from rocsmith.device.kernels import Kernel
 from rocsmith.engine.cache import ResultCache
+from rocsmith.errors import MachineError
 from rocsmith.formats.tree import Tree, is_regular
+from rocsmith.spec.targets import Target
 from rocsmith.subjects.sandboxes import Sandboxes
 
 _PATIENCE_SECONDS = 10
@@ -63,8 +65,11 @@ class Interpreters:
     def obstacle(self) -> str:
         """Why kernels cannot be executed, or "". LLVM may be missing where no download is due."""
         store, locked = self.sandboxes.roots.store, self.sandboxes.roots.toolbox.root("llvm")
-        if binaries.prebuilt_llvm() or not (store.offline or binaries.prebuilt()):
-            return ""
+        try:
+            if binaries.prebuilt_llvm() or not (store.offline or binaries.prebuilt()):
+                return ""
+        except MachineError as error:
+            return f"{error.message} {error.fix}"
         if all(store.path(package).exists() for package in locked):
             return ""
         return "The interpreter has no LLVM here. `rocsmith fetch --stack toolbox` downloads one."
@@ -80,10 +85,11 @@ class Interpreters:
         return decoder
 
     @contextmanager
-    def serving(self, family: Family, folder: Path) -> Iterator[None]:
-        """Serve the socket `decoder` in a folder during the block. Its errors are raised after."""
+    def serving(self, card: Target, address: Path) -> Iterator[None]:
+        """Serve a card's decoder on a socket during the block. Its errors are raised after."""
+        family = _family_of(card)
         decoder, llvm = self.decoder(family), self.llvm
-        with _listening(folder, "decoder") as listener, threads(1) as pool:
+        with _listening(address) as listener, threads(1) as pool:
 
             def serve() -> None:
                 with listener, disassembling(llvm, family) as disassembler:
@@ -97,8 +103,9 @@ class Interpreters:
                     listener.shutdown(socket.SHUT_RDWR)
         server.result()
 
-    def site(self, family: Family, trace: Path, kernel: Kernel, event: Event) -> Site:
+    def site(self, trace: Path, card: Target, kernel: Kernel, event: Event) -> Site:
         """Describe the instruction that an event is about. `trace` holds its code object."""
+        family = _family_of(card)
         descriptor, name = bytes.fromhex(event["descriptor"]), self.llvm.demangled(kernel.name)
         file = trace / f"{kernel.machine_code}.co"
         with disassembling(self.llvm, family) as disassembler:
@@ -122,9 +129,16 @@ class Interpreters:
         return replace(site, unawaited=unawaited)
 
     @contextmanager
-    def sharing_cores(self, file: Path) -> Iterator[None]:
-        """During the block, keep a run's share of the cores in `file`, as others start and end."""
-        file.touch(0o644)
+    def sharing_cores(self, file: Path, *, is_busy: bool) -> Iterator[None]:
+        """During the block, keep a run's share of the cores in `file`, as others start and end.
+
+        A run that executes only the runtime's kernels is not busy, and gets one core.
+        """
+        file.write_bytes(struct.pack("<I", 1))
+        file.chmod(0o644)
+        if not is_busy:
+            yield
+            return
         with self._lock:
             self._shares.add(file)
             self._divide_cores()
@@ -142,12 +156,16 @@ class Interpreters:
                 stream.write(struct.pack("<I", share))
 
 
-def _listening(folder: Path, name: str) -> socket.socket:
-    """Listen on a socket in a folder. It goes through /proc, as a path has at most 107 bytes."""
+def _family_of(card: Target) -> Family:
+    return family_of(card.name, sramecc=bool(card.as_sold().sramecc))
+
+
+def _listening(address: Path) -> socket.socket:
+    """Listen on a socket. It goes through /proc, as a path has at most 107 bytes."""
     listener = socket.socket(socket.AF_UNIX)
-    descriptor = os.open(folder, os.O_PATH)
+    descriptor = os.open(address.parent, os.O_PATH)
     try:
-        listener.bind(f"/proc/self/fd/{descriptor}/{name}")
+        listener.bind(f"/proc/self/fd/{descriptor}/{address.name}")
     finally:
         os.close(descriptor)
     listener.listen(socket.SOMAXCONN)

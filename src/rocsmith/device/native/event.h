@@ -24,6 +24,9 @@ void event_end(Event *event);
 // strtoull would tie the binaries to glibc 2.38, which is newer than many subjects have.
 uint64_t parse_number(const char *text, const char **rest);
 
+// On a machine with several cards, this variable has the PCI address of the one under test.
+#define CARD_UNDER_TEST "ROCSMITH_CARD"
+
 // The preloaded library defines these for the probe. A reproduction on a GPU runs without them.
 EXPORT __attribute__((weak)) void rocsmith_append(const char *line, size_t length);
 // Consumes the launches so far, so that the next event follows them in the trace.

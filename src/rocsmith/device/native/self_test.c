@@ -87,7 +87,12 @@ static void fill(void) {
 EXPORT void run_workload(char **arguments) {
     hipDeviceProp_t properties;
     hipStream_t stream;
-    CALL(hipGetDeviceProperties, &properties, 0);
+    int device = 0;
+    if (getenv(CARD_UNDER_TEST)) {
+        CALL(hipDeviceGetByPCIBusId, &device, getenv(CARD_UNDER_TEST));
+        CALL(hipSetDevice, device);
+    }
+    CALL(hipGetDeviceProperties, &properties, device);
     CALL(hipStreamCreate, &stream); // HIP compiles its own kernels for its first stream.
     CALL(hipMalloc, (void **)&first, SIZE);
     record("started");

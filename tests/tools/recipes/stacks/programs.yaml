@@ -42,6 +42,13 @@ roots:
   rocprim-tests:
     suites: [sid]
     packages: [coreutils, dash, librocprim-tests]
+  smi:
+    suites: [sid, experimental]
+    # rocm-smi opens libdrm_amdgpu.so, which only the development package has, for a card's name.
+    packages: [amd-smi, coreutils, dash, libdrm-dev, rocm-smi]
+  rocblas-bench:
+    suites: [sid, experimental]
+    packages: [coreutils, dash, libblas3, librocblas5-bench]
   rocrand-tests:
     suites: [sid, experimental]
     packages: [coreutils, dash, librocrand1-tests]

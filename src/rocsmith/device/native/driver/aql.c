@@ -22,14 +22,12 @@ typedef union {
 // Returns false if the kernel must wait before it starts.
 static bool start_kernel(Queue *queue, const Dispatch *packet) {
     Kernel *kernel = kernel_at(packet->descriptor);
-    if (!kernel) {
-        run_rocr_shader(packet);
-        return true;
-    }
+    Shortcut *shortcut = shortcut_for(kernel, packet, card_at(queue->card));
+    if (shortcut)
+        return shortcut(packet);
+    announce(kernel, queue->card);
     if (!kernel->is_runtimes_own)
-        record_launch(kernel, packet);
-    else if (!is_left_to_interpreter(kernel))
-        return run_hip_kernel(kernel, packet);
+        record_launch(kernel, packet, queue->card);
     start_executing(queue, kernel, packet);
     return true;
 }

@@ -7,14 +7,22 @@
 
 #include <elf.h>
 #include <linux/kfd_ioctl.h>
+#include <sys/stat.h>
 
 // An ioctl is known by its number alone, because its structure grows from kernel to kernel.
 #define REQUEST(name) _IOC_NR(name)
 
-enum { GPU_ID = 4242, PAGE = 4096 }; // GPU_ID is also in topology.py.
-enum { GUARD = 16 * PAGE };          // The least gap between buffers. Also in virtual.py.
+// A card is known by its index. Its id and its render node count up from these, as in cards.py.
+enum { FIRST_GPU_ID = 4242, FIRST_RENDER_NODE = 128 };
+enum {
+    PAGE = 4096,
+    GUARD = 16 * PAGE
+}; // GUARD is the least gap between buffers, as in virtual.py.
 // Offsets in /dev/kfd.
-enum { DOORBELLS = 1 << 16, REGISTERS = 1 << 17, KFD_FILE_SIZE = 1 << 18 };
+enum { DOORBELLS = 1 << 16, REGISTERS = 1 << 17 };
+
+static inline const Card *card_at(unsigned index) { return &settings()->cards[index]; }
+static inline bool is_card(unsigned index) { return index < settings()->card_count; }
 
 static inline struct timespec deadline_in(uint64_t wait) {
     const uint64_t then = nanoseconds() + wait;
@@ -37,16 +45,24 @@ static inline bool satisfies(int64_t value, Condition condition, int64_t wanted)
     return (value < wanted) == (condition == BELOW);
 }
 
-// files.c
+// nodes.c: /dev/kfd and the render nodes.
 
-// The file behind the render node. Device memory lies in it.
-int memory_file(void);
+// A render node has the index of its card.
+enum { KFD_NODE = MOST_CARDS, NO_NODE = -1 };
+
+int node_named(const char *path);
+int open_node(int node);
+// Makes the status of a node's descriptor, or of its path, that of a character device.
+void present_as_device(struct stat *status, const char *path);
+// From now on only this process may use the GPU. A card's memory lies in its render node's file.
+int acquire_card(unsigned card, int render_node);
+int memory_file(unsigned card);
 bool is_device_open(void);
 
 // kfd.c and drm.c. Each returns 0 or an errno.
 
 int kfd_ioctl(unsigned number, void *argument);
-int drm_ioctl(unsigned number, void *argument);
+int drm_ioctl(unsigned card, unsigned number, void *argument);
 // Whether the GPU reaches an address by faulting on the host's own page, as it does with xnack on.
 bool reachable_by_xnack(const void *address);
 
@@ -59,13 +75,15 @@ typedef struct {
 } Exported;
 
 int allocate_buffer(struct kfd_ioctl_alloc_memory_of_gpu_args *request);
-int map_buffer(uint32_t handle);
+// `cards` has a bit for each card that gains or loses the buffer.
+int map_buffer(uint32_t handle, uint32_t cards);
+int unmap_buffer(uint32_t handle, uint32_t cards);
 int free_buffer(uint32_t handle);
 int export_buffer(uint32_t handle, uint32_t *file);
 // Maps a part of a buffer at an address that the program has reserved.
 int map_buffer_at(uint32_t handle, uint64_t offset, char *start, size_t size);
 uint64_t offset_of_buffer(uint32_t handle);
-uint64_t free_memory(void);
+uint64_t free_memory(unsigned card);
 uint32_t live_buffers(void);
 
 // ranges.c: the addresses that the GPU can reach.
@@ -80,7 +98,12 @@ typedef struct {
     } kind;
     size_t requested; // What hipMalloc was asked for, or 0 if only whole pages are known.
     uint64_t serial;  // Addresses are used again, and serial numbers are not.
+    uint32_t barred;  // A bit for each card that has been given no access to another's memory.
 } Range;
+
+static inline bool is_barred(const Range *range, unsigned card) {
+    return range->barred >> card & 1;
+}
 
 static inline size_t usable_size(const Range *range) { return range->requested ?: range->size; }
 
@@ -93,6 +116,7 @@ Range first_range_in(const char *start, size_t size);
 // Returns the range that ends or starts nearest to an address.
 Range nearest_range(const char *address);
 void narrow_range(const void *start, size_t requested);
+void bar_range(const void *start, uint32_t cards);
 void each_range(void (*visit)(const Range *));
 
 // quarantine.c
@@ -134,9 +158,11 @@ typedef struct {
     char *ring;
     uint64_t size, *read, *write; // AQL queues count packets, and SDMA queues count bytes.
     bool is_aql;
+    unsigned card;
     Grid *grid; // The launch at the head of the queue, while the interpreter executes it.
     Counts *counts;
     bool is_working; // Whether that launch has advanced in its last turn.
+    bool is_sampled;
 } Queue;
 
 // The GPU's clock, at 100 MHz. Only packets advance it, so that timings repeat from run to run.
@@ -191,27 +217,29 @@ typedef struct {
     bool is_runtimes_own, announced;
 } Kernel;
 
-// Returns NULL for ROCr's own shaders, which are in no code object.
+// ROCr's own shaders are in no code object, and have no `image`.
 Kernel *kernel_at(const char *descriptor);
 uint32_t new_kernel_number(void);
 
-// blit.c: the runtime's own copy and fill kernels.
+// blit.c
 
-void run_rocr_shader(const Dispatch *packet);
-// Whether the driver leaves one of HIP's kernels to the interpreter.
-bool is_left_to_interpreter(const Kernel *kernel);
-// Returns false if the kernel must wait.
-bool run_hip_kernel(const Kernel *kernel, const Dispatch *packet);
+// Does the work of one of the runtime's own kernels. Returns false if it must wait.
+typedef bool Shortcut(const Dispatch *packet);
+
+// Returns NULL for a kernel that is left to the interpreter.
+Shortcut *shortcut_for(const Kernel *kernel, const Dispatch *packet, const Card *card);
 
 // launch.c
 
-void record_launch(Kernel *kernel, const Dispatch *packet);
+// Describes a kernel in the trace, once.
+void announce(Kernel *kernel, unsigned card);
+void record_launch(Kernel *kernel, const Dispatch *packet, unsigned card);
 // A launch that repeats an earlier one is only counted. After this call, none counts as a repeat.
 void forget_launches(void);
 
 // execute.c
 
-// Gives the queue a grid, unless kernels are only recorded.
+// Gives the queue a grid, unless it is the program's kernel and those are only recorded.
 void start_executing(Queue *queue, const Kernel *kernel, const Dispatch *packet);
 // Executes some more of the queue's grid. Returns whether it has finished.
 bool go_on_executing(Queue *queue);

@@ -20,22 +20,29 @@ void rocsmith_pause(bool value) {
     STORE(&paused, value);
 }
 
-static Span reachable(uint64_t address) {
+static Span reachable(unsigned card, uint64_t address) {
     const char *at = (const char *)address;
     const Range range = range_at(at);
-    if (range.start && at < range.start + usable_size(&range))
+    if (range.start && at < range.start + usable_size(&range) && !is_barred(&range, card))
         return (Span){(uintptr_t)range.start, usable_size(&range)};
     const bool is_hosts_own = !range.start && reachable_by_xnack(at);
     return is_hosts_own ? (Span){address / PAGE * PAGE, PAGE} : (Span){0};
 }
 
-static void describe_address(Event *event, uint64_t address) {
+// The runtime's own kernels are no subject of the checks, so they have whole pages.
+static Span reachable_by_runtime(unsigned card, uint64_t address) {
+    const Range range = range_at((const char *)address);
+    return range.start ? (Span){(uintptr_t)range.start, range.size} : reachable(card, address);
+}
+
+static void describe_address(Event *event, unsigned card, uint64_t address) {
     const Range freed = freed_range_at((char *)address);
     const Range range = freed.start ? freed : nearest_range((char *)address);
     event_number(event, "region", (uintptr_t)range.start);
     event_number(event, "region_size", usable_size(&range));
     event_number(event, "is_buffer", range.kind != HOST_PAGES);
     event_number(event, "was_freed", freed.start != NULL);
+    event_number(event, "is_barred", is_barred(&range, card));
 }
 
 static void describe_instruction(Event *event, uint64_t address) {
@@ -45,8 +52,10 @@ static void describe_instruction(Event *event, uint64_t address) {
     event_bytes(event, "code", (char *)address, MIN(INSTRUCTION_BYTES, image.size - offset));
 }
 
-static const Driver DRIVER = {reachable, describe_address, describe_instruction, interrupt_by_wave,
-                              TOP "/device/decoder"};
+static const Driver FOR_PROGRAM = {reachable, describe_address, describe_instruction,
+                                   interrupt_by_wave, TOP "/device/decoder"};
+static const Driver FOR_RUNTIME = {reachable_by_runtime, describe_address, describe_instruction,
+                                   interrupt_by_wave, TOP "/device/decoder"};
 
 static void *shared(const char *path, int flags, int protection) {
     const int file = open(path, flags | O_CLOEXEC);
@@ -57,10 +66,10 @@ static void *shared(const char *path, int flags, int protection) {
     return number;
 }
 
-static void open_interpreter(void) {
+static void open_interpreter(const Kernel *kernel) {
     void *library = dlopen(TOP "/interpreter.so", RTLD_NOW);
     if (!library)
-        unmodelled("a process that cannot load the interpreter (%s)", dlerror());
+        unmodelled("%s without its interpreter (%s)", kernel->symbol, dlerror());
     start_grid = dlsym(library, "rocsmith_start_grid");
     advance_grid = dlsym(library, "rocsmith_advance_grid");
     cores = shared(TOP "/device/cores", O_RDONLY, PROT_READ);
@@ -74,25 +83,28 @@ static bool can_be_executed(const Dispatch *packet) {
 }
 
 void start_executing(Queue *queue, const Kernel *kernel, const Dispatch *packet) {
-    if (settings()->level == RECORD || LOAD(&paused) || !can_be_executed(packet))
+    const bool is_programs = !kernel->is_runtimes_own;
+    if ((is_programs && (settings()->level == RECORD || LOAD(&paused))) || !can_be_executed(packet))
         return;
-    static Counts unreported;
-    queue->counts = kernel->is_runtimes_own ? &unreported : counts_of(kernel->number);
+    static uint64_t outside_the_budget;
+    queue->counts = counts_of(kernel->number);
+    queue->is_sampled = is_programs && settings()->level == SAMPLE;
     ++queue->counts->executions;
     ++queue->counts->unfinished;
     if (!start_grid)
-        open_interpreter();
+        open_interpreter(kernel);
     queue->grid = start_grid(&(Launch){
-        .driver = &DRIVER,
+        .driver = is_programs ? &FOR_PROGRAM : &FOR_RUNTIME,
+        .card = queue->card,
         .packet = packet,
         .queue = hsa_queue_of(queue),
         .packet_index = *queue->read,
         .kernel_number = kernel->number,
-        .most_waves = settings()->simds * WAVES_OF_A_SIMD,
-        .sampled = settings()->level == SAMPLE,
+        .most_waves = card_at(queue->card)->simds * WAVES_OF_A_SIMD,
+        .sampled = queue->is_sampled,
         .waves_reversed = settings()->waves_reversed,
         .instructions = &queue->counts->instructions,
-        .effort = effort,
+        .effort = is_programs ? effort : &outside_the_budget,
     });
 }
 
@@ -115,7 +127,7 @@ bool go_on_executing(Queue *queue) {
     queue->grid = NULL;
     if (progress == STOPPED) // The real runtime too ends the process when a kernel faults.
         _exit(FAULT_STATUS);
-    if (settings()->level == SAMPLE)
+    if (queue->is_sampled)
         each_range(forget_content);
     return true;
 }

@@ -80,16 +80,21 @@ static void read_metadata(Kernel *kernel) {
 static Kernel *new_kernel(const Range *range, const char *descriptor) {
     static Table machine_codes;
     Kernel *kernel = allocated(calloc(1, sizeof *kernel));
-    kernel->image = (const void *)range->start;
     kernel->number = new_kernel_number();
+    if (!is_code_object(range->start)) {
+        kernel->symbol = "a shader of the HSA runtime";
+        kernel->is_runtimes_own = true;
+        return kernel;
+    }
+    kernel->image = (const void *)range->start;
     if (!(kernel->symbol = symbol_at(kernel->image, descriptor)))
         unmodelled("a kernel that its code object does not name");
     kernel->is_runtimes_own =
         strncmp(kernel->symbol, "__amd_rocclr_", strlen("__amd_rocclr_")) == 0;
+    read_metadata(kernel);
     if (kernel->is_runtimes_own)
         return kernel;
     narrow_range(kernel->image, loaded_size_of(kernel->image));
-    read_metadata(kernel);
     if (!kernel->metadata)
         unmodelled("a code object with no metadata for %s", kernel->symbol);
     kernel->machine_code = (uintptr_t)table_get(&machine_codes, range->serial)
@@ -104,8 +109,8 @@ static Kernel *new_kernel(const Range *range, const char *descriptor) {
 Kernel *kernel_at(const char *descriptor) {
     static Table kernels;
     const Range range = range_at(descriptor);
-    if (!range.start || !is_code_object(range.start))
-        return NULL;
+    if (!range.start)
+        unmodelled("a kernel at %p, which is in no buffer", descriptor);
     const uint64_t key = range.serial << 32 | (descriptor - range.start);
     Kernel *kernel = table_get(&kernels, key);
     if (!kernel)

@@ -2,40 +2,49 @@
 #include "driver.h"
 
 #include <errno.h>
+#include <sys/param.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-static bool xnack;
+static enum { AS_IT_STARTS, ON, OFF } xnack;
+
+static bool has_xnack(void) {
+    return xnack == AS_IT_STARTS ? settings()->starts_with_xnack : xnack == ON;
+}
 
 // The kernel refuses to read a page that is not mapped, or is only reserved.
 bool reachable_by_xnack(const void *address) {
     char byte;
     const struct iovec to = {&byte, 1}, from = {(void *)address, 1};
-    return xnack && process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1;
+    return has_xnack() && process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1;
 }
 
+// A process has one mode for all cards. A negative value only asks for it.
 static int set_xnack(struct kfd_ioctl_set_xnack_mode_args *request) {
-    const unsigned generation = settings()->version / 100; // 901 for gfx9.1, 1001 for gfx10.1
-    if (request->xnack_enabled > 0 && (generation < 900 || generation > 1001))
-        return EPERM;
+    for (unsigned card = 0; is_card(card); ++card)
+        if (request->xnack_enabled > 0 && !card_at(card)->allows_xnack)
+            return EPERM;
     if (request->xnack_enabled >= 0)
-        xnack = request->xnack_enabled;
-    request->xnack_enabled = xnack;
+        xnack = request->xnack_enabled ? ON : OFF;
+    request->xnack_enabled = has_xnack();
+    Event event = event_begin("xnack");
+    event_number(&event, "is_on", has_xnack());
+    event_end(&event);
     return 0;
 }
 
 static void describe_apertures(struct kfd_ioctl_get_process_apertures_new_args *request) {
     const uint64_t lds = LDS_APERTURE, scratch = STACK_APERTURE;
-    if (request->num_of_nodes)
-        *(struct kfd_process_device_apertures *)request->kfd_process_device_apertures_ptr =
-            (struct kfd_process_device_apertures){.lds_base = lds,
-                                                  .lds_limit = lds + UINT32_MAX,
-                                                  .scratch_base = scratch,
-                                                  .scratch_limit = scratch + UINT32_MAX,
-                                                  .gpuvm_base = 1 << 16,
-                                                  .gpuvm_limit = (1ull << 47) - 1,
-                                                  .gpu_id = GPU_ID};
-    request->num_of_nodes = 1;
+    struct kfd_process_device_apertures *all = (void *)request->kfd_process_device_apertures_ptr;
+    request->num_of_nodes = MIN(request->num_of_nodes ?: UINT32_MAX, settings()->card_count);
+    for (unsigned card = 0; all && card < request->num_of_nodes; ++card)
+        all[card] = (struct kfd_process_device_apertures){.lds_base = lds,
+                                                          .lds_limit = lds + UINT32_MAX,
+                                                          .scratch_base = scratch,
+                                                          .scratch_limit = scratch + UINT32_MAX,
+                                                          .gpuvm_base = 1 << 16,
+                                                          .gpuvm_limit = (1ull << 47) - 1,
+                                                          .gpu_id = FIRST_GPU_ID + card};
 }
 
 // The clocks are in an exact ratio, so that two equal kernels get equal times.
@@ -63,25 +72,45 @@ static void share_pages(struct kfd_ioctl_svm_args *request) {
             request->attrs[i].value = 0;
 }
 
+// Mapping and unmapping have the same request.
+static int change_mapping(struct kfd_ioctl_map_memory_to_gpu_args *request,
+                          typeof(&map_buffer) change) {
+    const uint32_t *ids = (const void *)request->device_ids_array_ptr;
+    uint32_t cards = 0;
+    for (uint32_t i = 0; i < request->n_devices; ++i) {
+        if (!is_card(ids[i] - FIRST_GPU_ID))
+            return EINVAL;
+        cards |= 1 << (ids[i] - FIRST_GPU_ID);
+    }
+    request->n_success = request->n_devices;
+    return change(request->handle, cards);
+}
+
+static int tell_free_memory(struct kfd_ioctl_get_available_memory_args *request) {
+    if (!is_card(request->gpu_id - FIRST_GPU_ID))
+        return EINVAL;
+    request->available = free_memory(request->gpu_id - FIRST_GPU_ID);
+    return 0;
+}
+
 static int memory_ioctl(unsigned number, void *argument) {
-    struct kfd_ioctl_map_memory_to_gpu_args *mapping = argument;
+    const struct kfd_ioctl_acquire_vm_args *acquired = argument;
     struct kfd_ioctl_export_dmabuf_args *exported = argument;
     switch (number) {
+    case REQUEST(AMDKFD_IOC_ACQUIRE_VM):
+        return acquire_card(acquired->gpu_id - FIRST_GPU_ID, acquired->drm_fd);
     case REQUEST(AMDKFD_IOC_ALLOC_MEMORY_OF_GPU):
         return allocate_buffer(argument);
     case REQUEST(AMDKFD_IOC_FREE_MEMORY_OF_GPU):
         return free_buffer(((struct kfd_ioctl_free_memory_of_gpu_args *)argument)->handle);
     case REQUEST(AMDKFD_IOC_MAP_MEMORY_TO_GPU):
-        mapping->n_success = mapping->n_devices;
-        return map_buffer(mapping->handle);
+        return change_mapping(argument, map_buffer);
     case REQUEST(AMDKFD_IOC_UNMAP_MEMORY_FROM_GPU):
-        mapping->n_success = mapping->n_devices;
-        return 0;
+        return change_mapping(argument, unmap_buffer);
     case REQUEST(AMDKFD_IOC_EXPORT_DMABUF):
         return export_buffer(exported->handle, &exported->dmabuf_fd);
     case REQUEST(AMDKFD_IOC_AVAILABLE_MEMORY):
-        ((struct kfd_ioctl_get_available_memory_args *)argument)->available = free_memory();
-        return 0;
+        return tell_free_memory(argument);
     case REQUEST(AMDKFD_IOC_SVM):
         return share_pages(argument), 0;
     default:
@@ -118,7 +147,6 @@ int kfd_ioctl(unsigned number, void *argument) {
     case REQUEST(AMDKFD_IOC_DESTROY_QUEUE):
         return destroy_queue(*id), 0;
     // These configure hardware that runs waves, and there is none.
-    case REQUEST(AMDKFD_IOC_ACQUIRE_VM):
     case REQUEST(AMDKFD_IOC_ALLOC_QUEUE_GWS):
     case REQUEST(AMDKFD_IOC_RUNTIME_ENABLE):
     case REQUEST(AMDKFD_IOC_SET_CU_MASK):

@@ -5,7 +5,7 @@
 
 enum { REMEMBERED = 1 << 16 };
 // What is recorded of a pointer argument in place of the size of the allocation that it starts.
-enum { STRAY = 0, INSIDE_OR_NULL = 1 };
+enum { STRAY = 0, INSIDE_OR_NULL = 1, ON_ANOTHER_CARD = 2 };
 
 static uint64_t recent[REMEMBERED], generation = 1;
 
@@ -16,9 +16,14 @@ void rocsmith_catch_up(void) {
     forget_launches();
 }
 
-static void announce(Kernel *kernel) {
+void announce(Kernel *kernel, unsigned card) {
+    if (kernel->announced)
+        return;
     Event event = event_begin("kernel");
     event_number(&event, "kernel", kernel->number);
+    event_number(&event, "card", card);
+    if (kernel->is_runtimes_own)
+        event_text(&event, "runtimes_own", kernel->symbol);
     event_number(&event, "key", kernel->key);
     event_number(&event, "machine_code", kernel->machine_code);
     event_bytes(&event, "metadata", kernel->metadata, kernel->metadata_size);
@@ -27,12 +32,15 @@ static void announce(Kernel *kernel) {
 }
 
 // A pointer just past the end of an allocation is legal.
-static uint64_t what_it_points_at(const char *pointer) {
+static uint64_t what_it_points_at(const char *pointer, unsigned card) {
     Range range = range_at(pointer);
     if (pointer && !range.start)
         range = range_at(pointer - 1);
+    if (is_barred(&range, card))
+        return ON_ANOTHER_CARD;
     if (range.start && pointer <= range.start + usable_size(&range))
-        return pointer == range.start ? usable_size(&range) : INSIDE_OR_NULL;
+        return pointer == range.start && usable_size(&range) > ON_ANOTHER_CARD ? usable_size(&range)
+                                                                               : INSIDE_OR_NULL;
     return !pointer || (!range.start && reachable_by_xnack(pointer)) ? INSIDE_OR_NULL : STRAY;
 }
 
@@ -49,12 +57,12 @@ static bool is_repeat(const Kernel *kernel, const Dispatch *packet, const uint64
     return seen;
 }
 
-static void record(const Kernel *kernel, const Dispatch *packet) {
+static void record(const Kernel *kernel, const Dispatch *packet, unsigned card) {
     uint64_t pointees[kernel->pointer_count + 1];
     for (uint32_t i = 0; i < kernel->pointer_count; ++i) {
         const char *pointer;
         memcpy(&pointer, packet->arguments + kernel->pointers[i], sizeof pointer);
-        pointees[i] = what_it_points_at(pointer);
+        pointees[i] = what_it_points_at(pointer, card);
     }
     if (is_repeat(kernel, packet, pointees))
         return;
@@ -71,9 +79,7 @@ static void record(const Kernel *kernel, const Dispatch *packet) {
     event_end(&event);
 }
 
-void record_launch(Kernel *kernel, const Dispatch *packet) {
-    if (!kernel->announced)
-        announce(kernel);
+void record_launch(Kernel *kernel, const Dispatch *packet, unsigned card) {
     count_launch(kernel->number);
-    record(kernel, packet);
+    record(kernel, packet, card);
 }

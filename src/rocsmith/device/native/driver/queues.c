@@ -83,11 +83,16 @@ int create_queue(struct kfd_ioctl_create_queue_args *request) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (request->queue_type == KFD_IOC_QUEUE_TYPE_COMPUTE)
         unmodelled("a queue of PM4 packets");
+    const unsigned card = request->gpu_id - FIRST_GPU_ID;
+    if (!is_card(card))
+        return EINVAL;
     pthread_once(&once, start_polling);
-    Queue queue = {(char *)request->ring_base_address, request->ring_size,
+    Queue queue = {(char *)request->ring_base_address,
+                   request->ring_size,
                    (uint64_t *)request->read_pointer_address,
                    (uint64_t *)request->write_pointer_address,
-                   request->queue_type == KFD_IOC_QUEUE_TYPE_COMPUTE_AQL};
+                   request->queue_type == KFD_IOC_QUEUE_TYPE_COMPUTE_AQL,
+                   card};
     if (queue.is_aql)
         queue.size = packets_in_ring(&queue);
     LOCK(engine);
@@ -100,7 +105,7 @@ int create_queue(struct kfd_ioctl_create_queue_args *request) {
     queues[id] = queue;
     request->queue_id = id;
     // Before gfx9 the runtime finds the doorbell in the page by the queue's id.
-    request->doorbell_offset = DOORBELLS + (settings()->version >= 90000 ? 8 * id : 0);
+    request->doorbell_offset = DOORBELLS + (card_at(card)->version >= 90000 ? 8 * id : 0);
     return 0;
 }
 

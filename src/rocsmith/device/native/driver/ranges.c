@@ -110,6 +110,13 @@ void narrow_range(const void *start, size_t requested) {
         found->requested = requested;
 }
 
+void bar_range(const void *start, uint32_t cards) {
+    LOCK(lock);
+    Range *found = any_in(start, 1);
+    if (found)
+        found->barred = cards;
+}
+
 static void visit_node(const void *node, VISIT order, void *visit) {
     if (order == postorder || order == leaf)
         ((void (*)(const Range *))visit)(*(Range *const *)node);

@@ -49,7 +49,8 @@ EXPORT void *mmap(void *at, size_t size, int protection, int flags, int file, of
                                size % PAGE == 0 && size > 2 * GUARD;
     char *start = is_for_buffer && live_buffers() < MOST_FAR_APART ? reserved_far_apart(size) : 0;
     start = start ?: mapped(at, size, protection, flags, file, offset);
-    if (start == MAP_FAILED && errno == ENOMEM && is_for_buffer && size < settings()->memory)
+    if (start == MAP_FAILED && errno == ENOMEM && is_for_buffer &&
+        size < card_at(settings()->card_count - 1)->memory)
         record_lack_of_addresses();
     return start;
 }

@@ -80,9 +80,10 @@ static void receive(int connection, void *bytes, size_t size) {
 }
 
 // Each request has a connection of its own, because a program may close descriptors at will.
-static char *ask(const char *path, const Request *request, uint32_t *size) {
+static char *ask(const Launch *launch, const Request *request, uint32_t *size) {
     struct sockaddr_un address = {AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
+    snprintf(address.sun_path, sizeof address.sun_path, "%s%u", launch->driver->decoder_socket,
+             launch->card);
     const int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&address, sizeof address)) ||
         TEMP_FAILURE_RETRY(send(connection, request, sizeof *request, MSG_NOSIGNAL)) < 0)
@@ -144,7 +145,7 @@ const Entry *code_at(const Launch *launch, uint64_t address, uint32_t mode) {
     const Entry *entry = known(launch->kernel_number, address, mode);
     if (entry)
         return entry;
-    const Span memory = launch->driver->reachable(address);
+    const Span memory = launch->driver->reachable(launch->card, address);
     if (!memory.size || address % 4)
         return NULL;
     LOCK(lock);
@@ -153,7 +154,7 @@ const Entry *code_at(const Launch *launch, uint64_t address, uint32_t mode) {
         memcpy(request.descriptor, launch->packet->descriptor, sizeof request.descriptor);
         memcpy(request.code, (char *)address, MIN(WINDOW, memory.start + memory.size - address));
         uint32_t size;
-        char *reply = ask(launch->driver->decoder_socket, &request, &size);
+        char *reply = ask(launch, &request, &size);
         take_reply(reply, size, (Entry){NULL, address, launch->kernel_number, mode});
         free(reply);
     }

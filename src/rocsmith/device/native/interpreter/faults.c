@@ -32,7 +32,7 @@ static Event about_access(const char *name, const Wave *wave, const Op *op, Acce
     event_number(&event, "size", access.size);
     event_number(&event, "writes", access.writes);
     if (access.space == GLOBAL)
-        grid->launch.driver->describe_address(&event, access.address);
+        grid->launch.driver->describe_address(&event, grid->launch.card, access.address);
     else
         event_number(&event, "region_size",
                      access.space == LDS ? grid->lds_size : grid->stack_size);

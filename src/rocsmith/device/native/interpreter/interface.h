@@ -26,19 +26,20 @@ typedef struct {
 
 // What the driver does for the interpreter. Any thread may call these.
 typedef struct {
-    // Returns the memory around an address that a kernel may use, or an empty span.
-    Span (*reachable)(uint64_t address);
+    // Returns the memory around an address that a card's kernel may use, or an empty span.
+    Span (*reachable)(unsigned card, uint64_t address);
     // Adds to an event the allocation, live or freed, that a stray address is nearest to.
-    void (*describe_address)(Event *event, uint64_t address);
+    void (*describe_address)(Event *event, unsigned card, uint64_t address);
     // Adds to an event the instruction at an address, and where it lies in its code object.
     void (*describe_instruction)(Event *event, uint64_t address);
     // Wakes the host threads that wait for one of the driver's events.
     void (*interrupt)(uint32_t event);
-    const char *decoder_socket;
+    const char *decoder_socket; // The index of the card follows this.
 } Driver;
 
 typedef struct {
     const Driver *driver;
+    unsigned card;
     const Dispatch *packet;
     const void *queue; // The runtime's amd_queue_t.
     uint64_t packet_index;

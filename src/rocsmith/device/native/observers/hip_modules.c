@@ -17,7 +17,9 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device) {
     const hipError_t status = NEXT(hipGetDevicePropertiesR0600)(properties, device);
     if (status != hipSuccess)
         return status;
-    if (!__atomic_exchange_n(&recorded, true, __ATOMIC_RELAXED)) {
+    const unsigned count = settings()->card_count;
+    const bool is_under_test = !count || properties->pciBusID == card_at(count - 1)->bus;
+    if (is_under_test && !__atomic_exchange_n(&recorded, true, __ATOMIC_RELAXED)) {
         Event event = event_begin("device");
         event_text(&event, "name", properties->gcnArchName);
         event_end(&event);

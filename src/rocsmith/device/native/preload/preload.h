@@ -17,11 +17,21 @@ typedef enum {
     SAMPLE,  // Only their first and last work-groups run, on memory that keeps no content.
 } Level;
 
+enum { MOST_CARDS = 16 }; // Also in cards.py.
+
+// The fields are those of VirtualCard.settings in cards.py.
+typedef struct {
+    uint64_t version, family, device_id, revision, bus, simds, memory;
+    uint64_t is_apu, reserved_memory, allows_xnack;
+} Card;
+
 // The fields are those of VirtualGpu.settings in virtual.py.
 typedef struct {
     uint64_t is_virtual; // 0 on a real GPU, where only the observers work.
-    uint64_t version, family, device_id, simds, memory, gap;
-    uint64_t level, budget, waves_reversed, hides_sramecc;
+    uint64_t card_count; // The last card is the one under test.
+    Card cards[MOST_CARDS];
+    uint64_t starts_with_xnack, gap;
+    uint64_t level, budget, waves_reversed, hides_sramecc, executes_runtime;
     uint64_t follows_tests; // From following.py.
 } Settings;
 

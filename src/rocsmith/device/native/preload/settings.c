@@ -23,23 +23,46 @@ static char *entry_named(const char *name) {
     return NULL;
 }
 
+// A setting of the cards has one number for each, with commas between them.
+static uint64_t number_in(const char *list, unsigned index) {
+    uint64_t number = parse_number(list, &list);
+    while (index--)
+        number = parse_number(list + 1, &list);
+    return number;
+}
+
+static void load_card(unsigned index) {
+#define READ_OF_CARD(field)                                                                        \
+    parsed.cards[index].field = number_in(entry_named("rocsmith.card." #field), index)
+    READ_OF_CARD(version);
+    READ_OF_CARD(family);
+    READ_OF_CARD(device_id);
+    READ_OF_CARD(revision);
+    READ_OF_CARD(bus);
+    READ_OF_CARD(simds);
+    READ_OF_CARD(memory);
+    READ_OF_CARD(is_apu);
+    READ_OF_CARD(reserved_memory);
+    READ_OF_CARD(allows_xnack);
+}
+
 static void load(void) {
     const int file = syscall(SYS_openat, AT_FDCWD, TOP "/device/settings", O_RDONLY | O_CLOEXEC);
     syscall(SYS_read, file, entries, sizeof entries - 2);
     syscall(SYS_close, file);
 #define READ(field) parsed.field = parse_number(entry_named("rocsmith." #field) ?: "", NULL)
     READ(is_virtual);
-    READ(version);
-    READ(family);
-    READ(device_id);
-    READ(simds);
-    READ(memory);
+    READ(card_count);
+    READ(starts_with_xnack);
     READ(gap);
     READ(level);
     READ(budget);
     READ(waves_reversed);
     READ(hides_sramecc);
+    READ(executes_runtime);
     READ(follows_tests);
+    for (unsigned index = 0; index < parsed.card_count; ++index)
+        load_card(index);
 }
 
 const Settings *settings(void) {

@@ -68,7 +68,12 @@ bool begin_pass(const char *name) {
 EXPORT void run_workload(char **arguments) {
     options = arguments;
     hipDeviceProp_t properties;
-    CALL(hipGetDeviceProperties, &properties, 0);
+    int device = 0;
+    if (getenv(CARD_UNDER_TEST)) {
+        CALL(hipDeviceGetByPCIBusId, &device, getenv(CARD_UNDER_TEST));
+        CALL(hipSetDevice, device);
+    }
+    CALL(hipGetDeviceProperties, &properties, device);
     run_operation();
     CALL(hipDeviceSynchronize);
     Event event = mark("done");

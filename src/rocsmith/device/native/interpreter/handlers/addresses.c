@@ -30,7 +30,8 @@ INLINE Span span_at(Wave *wave, uint64_t address) {
     for (const Span *span = worker->spans; span < worker->spans + REMEMBERED_SPANS; ++span)
         if (address - span->start < span->size)
             return *span;
-    const Span found = wave->group->grid->launch.driver->reachable(address);
+    const Launch *launch = &wave->group->grid->launch;
+    const Span found = launch->driver->reachable(launch->card, address);
     if (found.size)
         worker->spans[worker->spans_seen++ % REMEMBERED_SPANS] = found;
     return found;
