@@ -6,7 +6,8 @@ from typing import Any, Self
 
 from rocsmith.engine.keys import HashedPath
 from rocsmith.lock.components import Component, components
-from rocsmith.lock.model import Package, Upstream
+from rocsmith.lock.model import Package
+from rocsmith.lock.pinned_sources import Upstream
 from rocsmith.lock.stack import LockedStack
 from rocsmith.spec.recipe import Recipe
 from rocsmith.spec.targets import Target

@@ -14,10 +14,11 @@ from rocsmith.errors import BuildError
 from rocsmith.formats.archives import unpack_source
 from rocsmith.formats.tree import Tree, is_folder, lay, make_folders, remove, walk
 from rocsmith.lock.components import Component
-from rocsmith.lock.model import Package, Upstream
+from rocsmith.lock.model import Package
+from rocsmith.lock.pinned_sources import Upstream
 from rocsmith.lock.store import Store
-from rocsmith.spec.recipe import Archive
 from rocsmith.spec.script import PATCH
+from rocsmith.spec.source import Archive
 from rocsmith.subjects.roots import Roots
 from rocsmith.subjects.sandboxes import Sandboxes
 

@@ -6,7 +6,8 @@ from typing import Literal
 from packageurl import PackageURL
 
 from rocsmith.lock.model import Lock, Package
-from rocsmith.spec.recipe import Archive, Recipe
+from rocsmith.spec.recipe import Recipe
+from rocsmith.spec.source import Archive
 
 _RELEASES = {"bookworm": "12", "trixie": "13", "forky": "14", "duke": "15", "experimental": "sid"}
 

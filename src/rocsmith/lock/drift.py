@@ -6,10 +6,10 @@ from typing import Any
 
 from rocsmith.errors import Complaints, UsageError
 from rocsmith.hashing import sha256
-from rocsmith.lock.model import Lock, Package, Upstream, lock_name, read
+from rocsmith.lock.model import Lock, Package, lock_name, read
+from rocsmith.lock.upstreams import upstream_drift
 from rocsmith.spec.document import Model
 from rocsmith.spec.project import Project
-from rocsmith.spec.recipe import Archive, Git
 from rocsmith.spec.stack import RecipeRequest
 from rocsmith.spec.stack_spec import StackSpec
 
@@ -25,25 +25,6 @@ def recipe_requests(spec: StackSpec) -> dict[str, RecipeRequest]:
         for name, recipe in sorted(spec.recipes.items())
         if recipe.source.debian or recipe.source.debian_sources
     }
-
-
-def upstream_requests(spec: StackSpec) -> dict[str, Archive | Git]:
-    """Return the archives and commits to download, by RECIPE/NAME."""
-    return {
-        f"{name}/{upstream.name}": upstream
-        for name, recipe in sorted(spec.recipes.items())
-        for upstream in recipe.source.upstreams
-        if upstream.url
-    }
-
-
-def pins(pinned: Upstream | None, asked: Archive | Git) -> bool:
-    """Return whether a locked source is the one that the recipe asks for."""
-    if pinned is None or pinned.url != asked.url:
-        return False
-    if isinstance(asked, Git):
-        return pinned.commit == asked.commit
-    return pinned.commit is None and asked.sha256 in {None, pinned.sha256}
 
 
 def project_files(project: Project, spec: StackSpec) -> dict[str, str]:
@@ -118,12 +99,7 @@ def debian_drift(spec: StackSpec, lock: Lock) -> Iterator[str]:
 def spec_drift(project: Project, spec: StackSpec, lock: Lock) -> Iterator[str]:
     """Describe how the YAML differs from what a lock was made from. Nothing is downloaded."""
     yield from debian_drift(spec, lock)
-    asked = upstream_requests(spec)
-    for key in sorted(asked.keys() | lock.upstreams.keys()):
-        if key not in asked or key not in lock.upstreams:
-            yield f"source {key} was {'added' if key in asked else 'removed'}"
-        elif not pins(lock.upstreams[key], asked[key]):
-            yield f"source {key} has another address, hash or commit"
+    yield from upstream_drift(spec, lock)
     wanted = {n: lock.files.get(image.python) for n, image in spec.images.items() if image.python}
     yield from _changes("wheels of", {n: w.requirements for n, w in lock.wheels.items()}, wanted)
     yield from _changes("file", lock.files, project_files(project, spec))

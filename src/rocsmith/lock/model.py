@@ -10,6 +10,7 @@ import yaml
 from pydantic import Field, model_validator
 
 from rocsmith.errors import UsageError
+from rocsmith.lock.pinned_sources import Upstream
 from rocsmith.spec.document import Model, Name, Sha256, Versioned, invalid, load, matching
 from rocsmith.spec.fields import RelativePath
 from rocsmith.spec.stack import Date, Hold, RecipeRequest, Request, Suite
@@ -44,14 +45,6 @@ class Package(File):
     def key_material(self) -> object:
         """Key on the name and the hash alone, as where it was downloaded changes no result."""
         return self.label, self.sha256
-
-
-class Upstream(Model):
-    """An archive at an address, or a git commit as a tar of its files."""
-
-    url: str
-    commit: str | None = None
-    sha256: Sha256
 
 
 class Wheels(Model):

@@ -1,4 +1,4 @@
-"""Pinning sources: archives, commits, and the tarballs in a signed Sources index."""
+"""Pinning the tarballs in a signed Sources index."""
 
 import lzma
 import re
@@ -8,27 +8,11 @@ from debian.deb822 import Release, Sources
 from debian.debian_support import Version
 
 from rocsmith.errors import BuildError, UsageError, suggest
-from rocsmith.lock.drift import pins, upstream_requests
-from rocsmith.lock.model import File, Index, Lock, Package, Upstream
+from rocsmith.lock.model import File, Index, Package
 from rocsmith.lock.store import Store
-from rocsmith.spec.recipe import Archive, Git
 from rocsmith.spec.stack import RecipeRequest
-from rocsmith.spec.stack_spec import StackSpec
 
 _SOURCES = "main/source/Sources.xz"
-
-
-def pin_upstreams(spec: StackSpec, kept: Lock | None, store: Store) -> dict[str, Upstream]:
-    """Pin archives and commits. Only those that have no hash yet are downloaded."""
-
-    def pin(key: str, asked: Archive | Git) -> Upstream:
-        if kept and pins(kept.upstreams.get(key), asked):
-            return kept.upstreams[key]
-        url = str(asked.url)
-        commit, known = (asked.commit, None) if isinstance(asked, Git) else (None, asked.sha256)
-        return Upstream(url=url, commit=commit, sha256=known or store.obtain(url, commit).name)
-
-    return {key: pin(key, asked) for key, asked in upstream_requests(spec).items()}
 
 
 def listed_file(suite: str, signed: bytes, name: str) -> File:

@@ -20,7 +20,8 @@ from rocsmith.hashing import sha256
 from rocsmith.lock import git
 from rocsmith.lock.addresses import origin, without_login
 from rocsmith.lock.mirrors import Mirrors
-from rocsmith.lock.model import File, Index, Upstream
+from rocsmith.lock.model import File, Index
+from rocsmith.lock.pinned_sources import Upstream
 from rocsmith.lock.transfers import BLOCK, Client, UnavailableError
 
 CONNECTIONS = 6

@@ -8,7 +8,8 @@ from pathlib import PurePosixPath
 from rocsmith.lock.stack import LockedStack
 from rocsmith.spec import script
 from rocsmith.spec.fields import LIBRARIES
-from rocsmith.spec.recipe import Patch, Recipe, Selection
+from rocsmith.spec.recipe import Recipe, Selection
+from rocsmith.spec.source import Patch
 from rocsmith.spec.targets import Targets
 
 _START = """\

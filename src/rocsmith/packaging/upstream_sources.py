@@ -16,7 +16,8 @@ from rocsmith.engine.keys import HashedPath
 from rocsmith.errors import BuildError
 from rocsmith.lock.stack import LockedStack
 from rocsmith.packaging.source import DPKG_SUFFIXES, Tarball
-from rocsmith.spec.recipe import Patch, Recipe
+from rocsmith.spec.recipe import Recipe
+from rocsmith.spec.source import Patch
 from rocsmith.subjects.roots import Roots
 
 Folders = Mapping[tuple[str, str], str]

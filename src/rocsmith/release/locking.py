@@ -9,7 +9,7 @@ from rocsmith.errors import UsageError, suggest
 from rocsmith.lock import drift, model, wheels
 from rocsmith.lock.model import Lock
 from rocsmith.lock.resolve import STATE, Apt, resolve
-from rocsmith.lock.sources import pin_upstreams
+from rocsmith.lock.upstreams import pin_upstreams
 from rocsmith.spec.project import Project
 from rocsmith.spec.stack_spec import StackSpec
 from rocsmith.subjects.sandboxes import Sandboxes

@@ -4,9 +4,10 @@ import re
 from pathlib import PurePosixPath
 from typing import Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator
 
-from rocsmith.spec.document import Line, invalid, matching
+from rocsmith.errors import suggest
+from rocsmith.spec.document import Line, Model, invalid, matching
 
 LIBRARIES = "lib/x86_64-linux-gnu"
 """Where shared libraries are, below a prefix."""
@@ -22,6 +23,24 @@ def no_password(url: str) -> str:
     if re.match(r"https?://[^/]*@|\w+://[^/]*:[^/]*@", url):
         raise invalid("locks and releases would publish this login. Put it into ~/.netrc.")
     return url
+
+
+def placeholders(*known: str) -> AfterValidator:
+    def check(text: str) -> str:
+        for name in re.findall(r"\{(\w*)\}", text):
+            if name not in known:
+                raise invalid(f'unknown placeholder "{{{name}}}". {suggest(name, known)}')
+        return text
+
+    return AfterValidator(check)
+
+
+def or_just(key: str, model: type[Model]) -> BeforeValidator:
+    """Accept a plain string as short for the mapping {key: string}."""
+    return BeforeValidator(
+        lambda value: {key: value} if isinstance(value, str) else value,
+        json_schema_input_type=model | str,
+    )
 
 
 Version = Annotated[

@@ -1,28 +1,29 @@
 """A recipe: how one component is obtained and built, and which of its files ship."""
 
-import re
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from rocsmith.errors import suggest
 from rocsmith.findings import catalogue
-from rocsmith.spec.document import Line, Model, Name, Sha256, Versioned, invalid, matching
+from rocsmith.spec.build import Build, ByFormat
+from rocsmith.spec.document import Count, Line, Model, Name, Versioned, invalid, matching
 from rocsmith.spec.fields import (
     Address,
-    DebianPackage,
     RelativePath,
     Variable,
     Version,
-    no_password,
+    or_just,
+    placeholders,
 )
+from rocsmith.spec.source import Source
 from rocsmith.spec.targets import ProcessorName
 
 Part = Literal["common", "development", "target", "build", "test"]
 DEFAULTS = "share/rocsmith/defaults"
+"""Where each recipe's built-in settings are listed, for people and for `audit`."""
 INSTALLED_TARGETS = "share/rocsmith/targets"
 """Has a file for each target whose package is installed, in a stack that ships the HSA runtime."""
-"""Where each recipe's built-in settings are listed, for people and for `audit`."""
 
 
 def _finding_code(code: str) -> str:
@@ -31,165 +32,9 @@ def _finding_code(code: str) -> str:
     return code
 
 
-def _placeholders(*known: str) -> AfterValidator:
-    def check(text: str) -> str:
-        for name in re.findall(r"\{(\w*)\}", text):
-            if name not in known:
-                raise invalid(f'unknown placeholder "{{{name}}}". {suggest(name, known)}')
-        return text
-
-    return AfterValidator(check)
-
-
-Pattern = Annotated[RelativePath, _placeholders("gfx")]
+Pattern = Annotated[RelativePath, placeholders("gfx")]
 FindingCode = Annotated[str, AfterValidator(_finding_code)]
-Environment = dict[Variable, Annotated[Line, _placeholders("prefix", "build")]]
-
-
-Commit = Annotated[str, matching(r"^([0-9a-f]{40}|[0-9a-f]{64})$", "a whole commit id")]
-
-
-class _Unpacked(Model):
-    name: Name
-    """The folder that it is unpacked as."""
-    version: Version | None = None
-    """The source's version, if that is not the recipe's."""
-
-
-class Archive(_Unpacked):
-    """A tar or zip file. A single folder at its top is dropped."""
-
-    url: Address | None = None
-    file: RelativePath | None = None
-    """A file beside the recipe, or a path in the project."""
-    sha256: Sha256 | None = None
-    """When it is left out, `rocsmith lock` downloads the archive and pins what it gets."""
-
-    @model_validator(mode="after")
-    def _has_one_place(self) -> Self:
-        if bool(self.url) == bool(self.file):
-            raise invalid('an archive has either "url" or "file".')
-        return self
-
-
-class Git(_Unpacked):
-    """A commit, with its submodules."""
-
-    url: Annotated[
-        Line,
-        matching(r"^[^-\s]\S*$", "an address that git can fetch from"),
-        AfterValidator(no_password),
-    ]
-    commit: Commit
-
-
-class Patch(Model):
-    """Applied by `patch -p1`, with no fuzz."""
-
-    file: RelativePath
-    """A file beside the recipe, or a path in the project."""
-    folder: RelativePath | None = None
-    """Where in the sources. If just one source is unpacked, its folder is the default."""
-
-
-def _or_just(key: str, model: type[Model]) -> BeforeValidator:
-    """Accept a plain string as short for the mapping {key: string}."""
-    return BeforeValidator(
-        lambda value: {key: value} if isinstance(value, str) else value,
-        json_schema_input_type=model | str,
-    )
-
-
-class Source(Model):
-    debian: tuple[DebianPackage, ...] = ()
-    """Binary packages, unpacked without their dependencies. NAME/SUITE picks the suite."""
-    debian_sources: tuple[DebianPackage, ...] = ()
-    """Source packages. The upstream tarball of each is unpacked as NAME/."""
-    archives: tuple[Archive, ...] = ()
-    git: tuple[Git, ...] = ()
-    files: tuple[RelativePath, ...] = ()
-    """Files of the project, such as kernels/conv2d.hip. They keep their paths."""
-    patches: tuple[Annotated[Patch, _or_just("file", Patch)], ...] = ()
-    license_files: tuple[RelativePath, ...] = ()
-    """Licence texts in the sources, besides those that have a usual name."""
-
-    @property
-    def upstreams(self) -> tuple[Archive | Git, ...]:
-        return (*self.archives, *self.git)
-
-    @property
-    def folders(self) -> list[str]:
-        """The names that sources are unpacked as."""
-        tarballs = (package.partition("/")[0] for package in self.debian_sources)
-        return [*tarballs, *(upstream.name for upstream in self.upstreams)]
-
-    @property
-    def main_folder(self) -> str:
-        return self.folders[0] if len(self.folders) == 1 else "."
-
-    @property
-    def project_files(self) -> list[str]:
-        archives = (archive.file for archive in self.archives if archive.file)
-        return [*self.files, *archives, *(patch.file for patch in self.patches)]
-
-    @model_validator(mode="after")
-    def _folders_differ(self) -> Self:
-        for name in self.folders:
-            if self.folders.count(name) > 1:
-                raise invalid(f'two sources are unpacked as "{name}". Rename one.')
-        return self
-
-
-def _as_cmake_text(value: object) -> object:
-    if isinstance(value, bool):
-        return "ON" if value else "OFF"
-    return str(value) if isinstance(value, int) else value
-
-
-class CMake(Model):
-    folder: RelativePath | None = None
-    """Where CMakeLists.txt is. If just one source is unpacked, its folder is the default."""
-    options: dict[
-        Annotated[str, matching(r"^[A-Za-z_][\w.+-]*(:[A-Z]+)?$", "a CMake variable, with no -D")],
-        Annotated[
-            str,
-            _placeholders("gfx", "lib", "prefix"),
-            BeforeValidator(_as_cmake_text, json_schema_input_type=str | bool | int),
-        ],
-    ] = Field(default_factory=dict)
-
-
-Requirement = Annotated[str, matching(r"^[A-Za-z0-9][\w.+-]*$", "the name of a package")]
-
-
-ByFormat = dict[Literal["deb", "rpm", "arch"], tuple[Requirement, ...]]
-
-
-class Build(Model):
-    cmake: CMake | None = None
-    script: str = ""
-    """Run by `sh -eu` in the sources, after `cmake`. It installs into $DESTDIR/usr."""
-    root: Name = "build"
-    per_target: bool = False
-    """Run once for each target, with $GFX set."""
-    all_targets: bool = False
-    """Run once, with $GFX_TARGETS set to every target that the stack supports."""
-    memory_gib: float = Field(2, gt=0)
-    """The memory that one compile job needs, in GiB."""
-    dated: bool = False
-    """The output contains $SOURCE_DATE_EPOCH on purpose, so `verify --rebuild` keeps that date."""
-    needs: ByFormat = Field(default_factory=dict)
-    """The build dependencies of the source packages. For deb, the default is the root's."""
-
-    @model_validator(mode="after")
-    def _does_something(self) -> Self:
-        if not (self.cmake or "script" in self.model_fields_set):
-            raise invalid('a build needs "cmake" or "script". For all defaults, write "cmake: {}".')
-        if self.per_target and self.all_targets:
-            raise invalid('a build is either "per_target" or for "all_targets".', "all_targets")
-        if self.cmake and not self.per_target and "{gfx}" in "".join(self.cmake.options.values()):
-            raise invalid('{gfx} has no value without "per_target: true".', "cmake", "options")
-        return self
+Environment = dict[Variable, Annotated[Line, placeholders("prefix", "build")]]
 
 
 class Selection(Model):
@@ -204,7 +49,7 @@ class Selection(Model):
     """Whether the glob may match nothing."""
 
 
-Selections = tuple[Annotated[Selection, _or_just("match", Selection)], ...]
+Selections = tuple[Annotated[Selection, or_just("match", Selection)], ...]
 
 
 class Defaults(Model):
@@ -386,9 +231,14 @@ class Recipe(Versioned):
     license: Line
     """An SPDX expression."""
     summary: Line | None = None
-    """A one-line description, for the recipe's source packages."""
+    """A one-line description, for the packages that are named after the recipe."""
+    homepage: Address | None = None
+    revision: Count = 1
+    """The revision of the packages of one of `release.apps`."""
     source: Source
     requires: tuple[Name, ...] = ()
+    depends: tuple[Name, ...] = ()
+    """Debian packages that it needs at run time. They are added to the root "base"."""
     build: Build | None = None
     files: dict[Part, Selections] = Field(default_factory=dict)
     """What goes into the common, the development and each target's package.

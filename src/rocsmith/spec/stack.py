@@ -76,7 +76,11 @@ class Release(Model):
     maintainer: Line
     homepage: Address | None = None
     prefix: AbsolutePath
-    recipes: tuple[Name, ...] = Field(min_length=1)
+    recipes: tuple[Name, ...] = ()
+    apps: tuple[Name, ...] = ()
+    """Recipes whose packages have the recipe's own name, version and summary."""
+    versioned_by: Name | None = None
+    """A recipe that gives its package its version and summary. `based_on` sets it."""
     packages: dict[Name, Annotated[tuple[Name, ...], Field(min_length=1)]] = Field(
         default_factory=dict
     )
@@ -103,6 +107,12 @@ class Release(Model):
     """Other images that `--image` may name. Their packages are locked too."""
     overrides: dict[Literal["lintian", "rpmlint"], dict[Tag, Line]] = Field(default_factory=dict)
     """For each linter, the tags to override, each with its reason."""
+
+    @model_validator(mode="after")
+    def _has_recipes(self) -> Self:
+        if not (self.recipes or self.apps):
+            raise invalid('a release needs "recipes" or "apps".')
+        return self
 
 
 class Stack(Versioned):
