@@ -1,7 +1,7 @@
 """One method for each command. The checks of a subject are in checks.py."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -9,19 +9,26 @@ from rocsmith.api.arguments import (
     Names,
     Paths,
     StrPath,
+    base_name,
     chosen_workloads,
     command_words,
     joined,
+    known_device,
     listed,
     optional_path,
+    other_cards,
+    seconds,
     target_choice,
+    variables,
     words,
 )
 from rocsmith.api.checks import CheckCommands
 from rocsmith.api.results import Downloads, Plan, ProjectFiles
+from rocsmith.apps.edit_loop import TestRequest, build_and_test
 from rocsmith.build import shell
 from rocsmith.build.tasks import Builder
 from rocsmith.check.doctor import MachineCheck, examine_machine
+from rocsmith.check.examining import Examiner
 from rocsmith.engine import cleaning
 from rocsmith.errors import BuildError, UsageError
 from rocsmith.lock import export, model
@@ -29,16 +36,19 @@ from rocsmith.lock.stack import LockedStack
 from rocsmith.packaging.depends import UnresolvedError
 from rocsmith.packaging.formats import DEFAULT_FORMATS
 from rocsmith.release import shards, verifying
+from rocsmith.release.as_subject import StackSubjects
 from rocsmith.release.destinations import Publication, publish
 from rocsmith.release.locking import LockUpdate, relock
 from rocsmith.release.making import release_here
 from rocsmith.release.request import ReleaseRequest
+from rocsmith.release.snapshot import with_frozen_trees
 from rocsmith.release.verifying import Verification
 from rocsmith.release.workers import release_on_workers
 from rocsmith.report.folder import prepare
 from rocsmith.results.result import Result, TestResults
 from rocsmith.results.sections import Built
-from rocsmith.spec.project import DEFAULT_STACK, copy_bundled
+from rocsmith.results.verdict import Device
+from rocsmith.spec.project import copy_bundled
 from rocsmith.spec.targets import Target, target_names
 
 
@@ -75,7 +85,7 @@ class Rocsmith(CheckCommands):
         }
 
     def lock(
-        self, stack: str = DEFAULT_STACK, *, check: bool = False, update: bool | str = False
+        self, stack: str | None = None, *, check: bool = False, update: bool | str = False
     ) -> LockUpdate:
         """Pin a stack's inputs. With `check`, nothing is written."""
         if not check and not self._folder.is_relative_to(self._project().folder):
@@ -83,14 +93,16 @@ class Rocsmith(CheckCommands):
                 "This folder has no recipes to lock.", fix="Run `rocsmith init` first."
             )
         with self._working() as (services, project):
-            found = relock(services.cache, services.sandboxes, project, stack, update=update)
+            found = relock(
+                services.cache, services.sandboxes, project, self._stack(stack), update=update
+            )
             if found.changes and not check:
                 found.write()
         return found
 
     def fetch(
         self,
-        stack: str = DEFAULT_STACK,
+        stack: str | None = None,
         *,
         export_to: StrPath | None = None,
         import_from: StrPath | None = None,
@@ -107,6 +119,7 @@ class Rocsmith(CheckCommands):
             if source:
                 stack, files = export.load(services.store, source)
             else:
+                stack = self._stack(stack)
                 locks = (services.toolbox, LockedStack.of(project, stack).lock)
                 files = export.fetch(services.store, locks)
             if to:
@@ -114,39 +127,69 @@ class Rocsmith(CheckCommands):
             return Downloads(stack, len(files), sum(file.stat().st_size for file in files))
 
     def plan(
-        self, recipes: Names = (), *, stack: str = DEFAULT_STACK, gfx: Names | None = None
+        self, recipes: Names = (), *, stack: str | None = None, gfx: Names | None = None
     ) -> Plan:
         """Say which recipes would be built, and why. Nothing is downloaded or built."""
         with self._working() as (services, project):
-            locked = LockedStack.of(project, stack).only(words(recipes))
+            locked = LockedStack.of(project, self._stack(stack)).only(words(recipes))
             targets = locked.targets(target_choice(project, gfx), to_release=False)
             builds = tuple(Builder(services.cache, services.sandboxes, locked).plan(targets))
         return Plan(targets, builds, tuple(locked.exclusions(targets)))
 
     def shards(
-        self, *, stack: str = DEFAULT_STACK, gfx: Names | None = None
+        self, *, stack: str | None = None, gfx: Names | None = None
     ) -> tuple[tuple[Target, ...], ...]:
         """Return the targets of each shard of a release. A target's variants stay together."""
         project = self._project()
-        targets = LockedStack.of(project, stack).targets(target_choice(project, gfx))
+        targets = LockedStack.of(project, self._stack(stack)).targets(target_choice(project, gfx))
         return tuple(tuple(t for t in targets if t.name == name) for name in target_names(targets))
 
     def build(
-        self, recipes: Names = (), *, stack: str = DEFAULT_STACK, gfx: Names | None = None
+        self, recipes: Names = (), *, stack: str | None = None, gfx: Names | None = None
     ) -> Result:
         """Build recipes and those they require, without testing or packaging them."""
         with self._working() as (services, project):
-            locked = LockedStack.of(project, stack).only(words(recipes))
+            locked = LockedStack.of(project, self._stack(stack)).only(words(recipes))
             targets = locked.targets(target_choice(project, gfx), to_release=False)
             built = Builder(services.cache, services.sandboxes, locked).build(targets)
         section = Built(builds=built, excluded=tuple(locked.exclusions(targets)))
-        return Result(f"stack:{stack}", targets, built=section)
+        return Result(f"stack:{locked.name}", targets, built=section)
+
+    def test(
+        self,
+        recipes: Names = (),
+        *,
+        stack: str | None = None,
+        gfx: Names | None = None,
+        base: StrPath | None = None,
+        device: Device = "cpu",
+        beside: Names | None = None,
+        env: Mapping[str, str] | None = None,
+        timeout: float | None = None,
+        out: StrPath | None = None,
+        baseline: StrPath | None = None,
+    ) -> Result:
+        """Build what has changed, and run the recipes' tests on each target. Nothing is packed."""
+        stack = self._stack(stack)
+        reporting = self._reporting_to(out, f"stack:{stack}", inputs=[base], baseline=baseline)
+        with reporting as (services, project, folder):
+            request = TestRequest(
+                recipes=words(recipes),
+                targets=target_choice(project, gfx),
+                base=base_name(base),
+                device=known_device(device),
+                beside=other_cards(project, beside),
+                environment=variables(env),
+                timeout=None if timeout is None else seconds(timeout),
+            )
+            examiner = Examiner(services, project, StackSubjects(services))
+            return folder.write(build_and_test(examiner, LockedStack.of(project, stack), request))
 
     def shell(
         self,
         recipe: str | None = None,
         *,
-        stack: str = DEFAULT_STACK,
+        stack: str | None = None,
         gfx: Names | None = None,
         command: Sequence[str] = (),
     ) -> int:
@@ -159,14 +202,16 @@ class Rocsmith(CheckCommands):
                 return shell.enter_failed(
                     services.cache, services.sandboxes, project, command_words(command)
                 )
-            builder = Builder(services.cache, services.sandboxes, LockedStack.of(project, stack))
+            builder = Builder(
+                services.cache, services.sandboxes, LockedStack.of(project, self._stack(stack))
+            )
             return shell.enter_new(
                 builder, recipe, target_choice(project, gfx), command_words(command)
             )
 
     def release(
         self,
-        stack: str = DEFAULT_STACK,
+        stack: str | None = None,
         *,
         gfx: Names | None = None,
         workloads: Paths = (),
@@ -180,6 +225,7 @@ class Rocsmith(CheckCommands):
         shard: bool = False,
     ) -> Result:
         """Build a stack, test its packages, and write the artifacts and reports into `out`."""
+        stack = self._stack(stack)
         writing = self._writing_to(
             out, f"stack:{stack}", inputs=[workloads], baseline=baseline, is_release=True
         )
@@ -188,7 +234,7 @@ class Rocsmith(CheckCommands):
                 raise UsageError(
                     "--scheduler needs --remote, for the workers' results, and no --shard."
                 )
-            locked = LockedStack.of(project, stack)
+            locked = with_frozen_trees(services.cache, LockedStack.of(project, stack))
             request = ReleaseRequest.of(
                 locked,
                 target_choice(project, gfx),

@@ -61,6 +61,9 @@ class Session:
         """Return the project. It is read again for every call, so that edits are seen."""
         return Project.at(self._folder)
 
+    def _stack(self, name: str | None) -> str:
+        return self._project().default_stack if name is None else name
+
     @contextmanager
     def _reporting(self) -> Iterator[None]:
         """Send progress to the listener, and turn an OSError into a MachineError."""

@@ -19,7 +19,7 @@ from rocsmith.spec import script
 from rocsmith.spec.fields import LIBRARIES
 from rocsmith.subjects.sandboxes import Sandboxes
 
-FORMAT = 1
+FORMAT = 2
 """Raise this when a build with the same `Compilation` could install other files than before.
 
 That is so when the sandbox or the source folder changes. tests/build/test_format.py guards it.
@@ -36,6 +36,7 @@ class Compilation:
     root: tuple[Package, ...]
     variables: Mapping[str, str]
     sandboxes: Sandboxes
+    keeps_build: bool
 
     @classmethod
     def of(cls, inputs: RecipeInputs, sandboxes: Sandboxes) -> Self:
@@ -43,15 +44,16 @@ class Compilation:
         if recipe.build is None:
             raise UsageError(f"The recipe {recipe.name} has no build, so it has no sandbox.")
         variables = {"PREFIX": inputs.prefix, "LIBDIR": LIBRARIES}
-        if recipe.build.all_targets:
+        if recipe.build.has_target_list:
             variables["GFX_TARGETS"] = " ".join(inputs.targets)
         return cls(
             recipe=recipe.name,
             sources=sources,
             script=script.commands(recipe),
-            root=inputs.roots[recipe.build.root],
+            root=inputs.roots["build"],
             variables=variables,
             sandboxes=sources.tools(sandboxes),
+            keeps_build=inputs.keeps_build,
         )
 
     def key(self, target: BuildTarget | None, required: Sequence[Requirement]) -> str:

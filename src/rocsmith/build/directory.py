@@ -10,6 +10,7 @@ from rocsmith.build import requirements, sources
 from rocsmith.build.compiling import Compilation
 from rocsmith.build.inputs import BuildTarget
 from rocsmith.build.requirements import Requirement
+from rocsmith.build.toolchain import Toolchain, environment, rocm_prefix
 from rocsmith.engine.cache import ResultCache
 from rocsmith.formats.tree import Tree, make_folders
 from rocsmith.process import Finished
@@ -33,6 +34,8 @@ class BuildDirectory:
     folder: Path
     compilation: Compilation
     target: BuildTarget | None
+    toolchain: Toolchain | None = None
+    """A root to build in, in place of the recipe's."""
 
     @property
     def installed(self) -> Path:
@@ -64,6 +67,16 @@ class BuildDirectory:
         sandbox = self._sandbox(conditions).setting({"TERM": os.environ.get("TERM", "dumb")})
         return sandbox.enter(["sh", "-c", start, "sh", *(command or ["sh", "-i"])], cwd="/src")
 
+    def root(self) -> Sandbox:
+        """Return the build's root, with the variables that find its compiler."""
+        sandboxes = self.compilation.sandboxes
+        if self.toolchain:
+            subject = self.toolchain.subject
+            return sandboxes.sandbox(subject.tree).setting(subject.environment)
+        sandbox = sandboxes.tools(self.compilation.root)
+        tree = sandbox.tree
+        return sandbox.setting(environment(tree, rocm_prefix(tree), sandbox.environment))
+
     def _sandbox(self, conditions: BuildConditions) -> Sandbox:
         """Mount everything at fixed paths, so that no path of this machine gets into a file."""
         compilation, required = self.compilation, self.folder / "required"
@@ -78,7 +91,7 @@ class BuildDirectory:
         }
         if self.target:
             variables |= {"GFX": self.target.name, "GFX_VARIANTS": " ".join(self.target.variants)}
-        sandbox = compilation.sandboxes.tools(compilation.root).setting(variables)
+        sandbox = self.root().setting(variables)
         for name in ("src", "dest", "build"):
             sandbox = sandbox.bind(self.folder / name, f"/{name}", writable=True)
         sandbox = sandbox.bind(required, "/required").bind(self.folder / "build.sh", _SCRIPT)

@@ -1,6 +1,7 @@
-"""Keeping the folder of the last build that failed, for `rocsmith shell`."""
+"""Explaining a build that failed, and keeping its folder for `rocsmith shell`."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,12 +9,22 @@ from filelock import FileLock
 
 from rocsmith.build.directory import BuildDirectory
 from rocsmith.engine.cache import ResultCache
-from rocsmith.errors import UsageError
+from rocsmith.errors import BuildError, UsageError
 from rocsmith.formats.tree import remove
+from rocsmith.process import Finished
 
 _FOLDER = "failed-build"
 _ABOUT = "build.json"
 _LOG = "build.log"
+_LACKING = re.compile(
+    r": not found$|Could NOT find|Could not find a package|' file not found|cannot find -l"
+    r"|\.h(pp)?: No such file|ERROR: (Dependency|Program) .* not found|No module named",
+    re.MULTILINE,
+)
+_ADD_A_PACKAGE = (
+    'If it lacks a tool or a library, name its Debian package in the recipe\'s "build.packages", '
+    'or its recipe in "requires", and run `rocsmith lock`.'
+)
 
 
 @dataclass(frozen=True)
@@ -21,7 +32,19 @@ class FailedBuild:
     stack: str
     recipe: str
     target: str | None
+    targets: list[str]
+    """Those of a build that has several."""
     folder: Path
+
+
+def explained(title: str, done: Finished) -> BuildError:
+    """Return the error of a build that failed, with advice if its log shows something missing."""
+    try:
+        done.check(f"The build of the recipe {title}")
+    except BuildError as error:
+        is_lacking = _LACKING.search(done.tail)
+        return BuildError(error.message, fix=_ADD_A_PACKAGE if is_lacking else "")
+    raise ValueError("The build has not failed.")
 
 
 def keep(cache: ResultCache, stack: str, directory: BuildDirectory, log: str) -> Path:
@@ -30,6 +53,7 @@ def keep(cache: ResultCache, stack: str, directory: BuildDirectory, log: str) ->
         "stack": stack,
         "recipe": directory.compilation.recipe,
         "target": directory.target.name if directory.target else None,
+        "targets": directory.compilation.variables.get("GFX_TARGETS", "").split(),
     }
     (directory.folder / _ABOUT).write_text(json.dumps(about))
     (directory.folder / _LOG).write_text(log, encoding="utf-8")
@@ -44,4 +68,4 @@ def last(cache: ResultCache) -> FailedBuild:
     folder = cache.top / _FOLDER
     if not (folder / _ABOUT).exists():
         raise UsageError("No build has failed.", fix="Name a recipe to open a new sandbox for it.")
-    return FailedBuild(**json.loads((folder / _ABOUT).read_text()), folder=folder)
+    return FailedBuild(**{"targets": []} | json.loads((folder / _ABOUT).read_text()), folder=folder)

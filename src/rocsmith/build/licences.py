@@ -1,6 +1,7 @@
 """The licence texts of a recipe's components, and the list of where each came from."""
 
 import json
+import posixpath
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -35,7 +36,8 @@ def _write_documents(
     tree, folder = Tree(found), Tree(common).host(f"share/doc/{recipe.name}")
     make_folders(folder)
     texts = {source: dict(_texts(source, sources, tree)) for source in sources}
-    own: dict[str, Path] = {}
+    listed = (path for path in recipe.source.files if _is_usual(posixpath.basename(path)))
+    own = {path.replace("/", "."): tree.host(path) for path in listed}
     for path in recipe.source.license_files:
         if not tree.host(path).is_file():
             raise BuildError(
@@ -68,6 +70,11 @@ def _texts(own: Component, every: Collection[Component], tree: Tree) -> Iterator
         if text := next(filter(Path.is_file, paths), None):
             yield f"{own.name}.copyright", text
         return
-    for name in filter(_USUAL_NAME.fullmatch, tree.names(own.name)):
-        inside = tree.files(f"{own.name}/{name}") or tree.files(own.name, name)
+    top = "." if own.kind == "tree" else own.name
+    for name in filter(_is_usual, tree.names(top)):
+        inside = tree.files(f"{top}/{name}") or tree.files(top, name)
         yield from ((f"{own.name}.{file}", path) for file, path in inside.items())
+
+
+def _is_usual(name: str) -> bool:
+    return bool(_USUAL_NAME.fullmatch(name))

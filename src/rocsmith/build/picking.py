@@ -9,6 +9,7 @@ from typing import get_args
 
 from rocsmith.errors import BuildError
 from rocsmith.formats.tree import Tree, below, is_folder, is_regular, make_folders, share, walk
+from rocsmith.results.sections import KEPT
 from rocsmith.spec.recipe import Part, Recipe, Selection
 
 
@@ -34,6 +35,11 @@ def pick(
             files = list(_matches(selection, found, target or ""))
             # The shared build of a recipe that compiles per target has only the sources.
             if not files and not selection.optional and (target or not recipe.per_target):
+                if installed and not (installed / "usr").exists() and selection.match == "usr":
+                    raise BuildError(
+                        f"The build of the recipe {recipe.name} installs nothing.",
+                        fix='Give the project install rules, or list what ships in "files".',
+                    )
                 pattern = selection.match.replace("{gfx}", target or "{gfx}")
                 raise BuildError(
                     f'The recipe {recipe.name} ships "{pattern}", which matches no file.'
@@ -76,7 +82,8 @@ def _matches(selection: Selection, found: Path, gfx: str) -> Iterator[tuple[Path
         files: Iterable[Path] = walk(top) if is_folder(top) else [top]
         for file in files:
             path = match.relative_to("/") / file.relative_to(top)
-            if not is_folder(file) and not any(fnmatch.fnmatch(str(path), p) for p in excluded):
+            is_wanted = not is_folder(file) and (selection.links or not file.is_symlink())
+            if is_wanted and not any(fnmatch.fnmatch(str(path), p) for p in excluded):
                 yield file, path
 
 
@@ -102,6 +109,6 @@ def _installed_into(installed: Path | None) -> str:
     """Return a sentence that names the folders that the recipe's script installed files into."""
     if installed is None:
         return ""
-    files = filter(is_regular, walk(installed))
+    files = (file for file in walk(installed) if is_regular(file) and KEPT not in file.parts)
     folders = list(dict.fromkeys(str(file.parent.relative_to(installed)) for file in files))
     return f" The build installed into {', '.join(folders[:12])}." if folders else ""

@@ -72,8 +72,9 @@ def build_nodes(
     shared: dict[str, BuildNode] = {}
     per_target: dict[str, Compilation] = {}
     own_digests: dict[str, str] = {}
+    by_name = {target.name: BuildTarget.of(target) for target in stack.code_targets(targets)}
     for name, recipe in spec.recipes.items():
-        inputs = RecipeInputs.of(stack, name)
+        inputs = RecipeInputs.of(stack, name, by_name)
         requires = _with_requirements([shared[other] for other in recipe.requires])
         own = _own_identity(inputs, sandboxes)
         own_digests[name] = digest(own)
@@ -96,7 +97,6 @@ def build_nodes(
         )
 
     nodes = list(shared.values())
-    by_name = {target.name: BuildTarget.of(target) for target in stack.code_targets(targets)}
     for _, target in sorted(by_name.items()):
         built: dict[str, BuildNode] = {}
         for name, recipe in spec.recipes.items():

@@ -25,7 +25,9 @@ def enter_failed(
     stack = LockedStack.of(project, failed.stack).only([failed.recipe])
     directory = BuildDirectory(
         folder=failed.folder,
-        compilation=Compilation.of(RecipeInputs.of(stack, failed.recipe), sandboxes),
+        compilation=Compilation.of(
+            RecipeInputs.of(stack, failed.recipe, failed.targets), sandboxes
+        ),
         target=BuildTarget.of(project.targets.named(failed.target)) if failed.target else None,
     )
     with Builder(cache, sandboxes, stack).conditions(failed.recipe) as conditions:
@@ -38,7 +40,7 @@ def enter_new(builder: Builder, name: str, choice: TargetChoice, command: Sequen
     recipe, targets = stack.spec.recipes[name], one_of_each(stack.targets(choice, to_release=False))
     if not choice.is_default and len(targets) > 1:
         raise UsageError("A sandbox is for one target.")
-    compilation = Compilation.of(RecipeInputs.of(stack, name), builder.sandboxes)
+    compilation = Compilation.of(RecipeInputs.of(stack, name, [targets[0].name]), builder.sandboxes)
     target = BuildTarget.of(targets[0]) if recipe.per_target else None
     required = []
     if recipe.requires:

@@ -1,8 +1,10 @@
 """Unpacking a recipe's sources into one folder, and applying its patches."""
 
 import os
+import posixpath
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -12,13 +14,14 @@ from rocsmith.engine.cache import ResultCache
 from rocsmith.engine.keys import HashedPath
 from rocsmith.errors import BuildError
 from rocsmith.formats.archives import unpack_source
-from rocsmith.formats.tree import Tree, is_folder, lay, make_folders, remove, walk
+from rocsmith.formats.tree import Tree, is_folder, is_regular, lay, make_folders, remove, walk
 from rocsmith.lock.components import Component
 from rocsmith.lock.model import Package
 from rocsmith.lock.pinned_sources import Upstream
 from rocsmith.lock.store import Store
 from rocsmith.spec.script import PATCH
 from rocsmith.spec.source import Archive
+from rocsmith.spec.working_tree import TreeFile, WorkingTree
 from rocsmith.subjects.roots import Roots
 from rocsmith.subjects.sandboxes import Sandboxes
 
@@ -40,6 +43,7 @@ class SourceTree:
     """The other archives and commits, by the folder that they are unpacked as."""
     files: Mapping[str, HashedPath]
     """Files of the project, by their path in it."""
+    tree: WorkingTree | None
     patches: tuple[LockedPatch, ...]
     epoch: int
 
@@ -56,6 +60,7 @@ class SourceTree:
             packages=inputs.packages,
             archives=archives,
             files={path: inputs.files[path] for path in source.files},
+            tree=inputs.tree,
             patches=tuple(
                 LockedPatch(
                     name=patch.file,
@@ -73,9 +78,10 @@ class SourceTree:
 
 
 def unpacked(cache: ResultCache, roots: Roots, inputs: RecipeInputs) -> dict[Component, Path]:
-    """Return a folder with the files of each of a recipe's components."""
+    """Return a folder with the files of each of a recipe's components, but its working tree."""
     folders = [folder for _, folder in _layers(cache, roots, SourceTree.of(inputs))]
-    return dict(zip(inputs.sources.values(), folders, strict=True))
+    pinned = (source for source in inputs.sources.values() if source.kind != "tree")
+    return dict(zip(pinned, folders, strict=True))
 
 
 def gather(folder: Path, cache: ResultCache, roots: Roots, inputs: RecipeInputs) -> None:
@@ -107,6 +113,21 @@ def for_writing(folder: Path, cache: ResultCache, sandboxes: Sandboxes, tree: So
                 os.utime(path, (tree.epoch, tree.epoch), follow_symlinks=False)
 
 
+def copy_tree(folder: Path, tree: WorkingTree, epoch: int) -> None:
+    """Copy a working tree into a folder, and refuse a file that has changed since it was read."""
+    for path, file in tree.files.items():
+        parent, name = posixpath.split(path)
+        make_folders((copy := Tree(folder).host(parent) / name).parent)
+        remove(copy)
+        with suppress(FileNotFoundError):
+            shutil.copyfile(tree.top / path, copy, follow_symlinks=False)
+        if is_regular(copy):
+            copy.chmod(0o755 if file.is_executable else 0o644)
+        if not os.path.lexists(copy) or TreeFile.at(copy) != file:
+            raise BuildError(f"{path} changed while it was being read.", fix="Run this again.")
+        os.utime(copy, (epoch, epoch), follow_symlinks=False)
+
+
 def _layers(cache: ResultCache, roots: Roots, tree: SourceTree) -> list[tuple[str, Path]]:
     """Unpack each source, and return (place in the source folder, unpacked folder) pairs."""
     layers = [
@@ -132,6 +153,8 @@ def _unwrapped(folder: Path) -> Path:
 
 def _link(folder: Path, cache: ResultCache, roots: Roots, tree: SourceTree) -> None:
     make_folders(folder)
+    if tree.tree:
+        copy_tree(folder, tree.tree, tree.epoch)
     for place, layer in _layers(cache, roots, tree):
         lay(layer, folder, place)
     for path, file in tree.files.items():

@@ -17,6 +17,7 @@ from rocsmith.engine.cache import ResultCache
 from rocsmith.formats.tree import Tree, below, lay
 from rocsmith.hashing import digest
 from rocsmith.lock.components import Component
+from rocsmith.results.sections import KEPT
 from rocsmith.subjects.sandboxes import Sandboxes
 
 _OWNERS = "owners.json"
@@ -44,6 +45,8 @@ def stage(
         sources.for_reading(found, cache, sandboxes, SourceTree.of(inputs))
         if installed:
             lay(installed, found)
+            if (found / KEPT).is_dir():
+                (found / KEPT).rename(folder / KEPT)
         requirements.lay_out(required, prefix)
         taken = set(below(prefix)) if target else set()
         picked = pick(
@@ -56,12 +59,12 @@ def stage(
         repairs.apply(cache, with_required, recipe, target, folder)
         if not target:
             wrap_libraries(cache, with_required, recipe, sources=found, common=common)
-            licences.add(recipe, unpacked, found=found, folder=folder)
+            licences.add(recipe, inputs.sources.values(), found=found, folder=folder)
         if inputs.relocated:
             add_hip_check(cache, tools, inputs.prefix, common)
             for part in ("common", "development", "target"):
                 load_hip_check(tools, inputs.prefix, folder / part, available=[common, prefix])
-                relocate(tools, folder / part, target if part == "target" else None)
+                relocate(tools, folder / part, target if part == "target" else None, own=common)
     if recipe.defaults and not target:
         content = digest(requirements.content_of(folder), [other.content for other in required])
         attach_defaults(cache, tools, inputs, content=content, common=common)

@@ -21,7 +21,7 @@ from rocsmith.errors import BuildError
 from rocsmith.formats.tree import lay
 from rocsmith.lock.model import Package
 from rocsmith.lock.stack import LockedStack
-from rocsmith.results.sections import FinishedBuild, PlannedBuild
+from rocsmith.results.sections import KEPT, FinishedBuild, PlannedBuild
 from rocsmith.spec.targets import Target
 from rocsmith.subjects.sandboxes import Sandboxes
 
@@ -157,11 +157,12 @@ class Builder:
             directory = BuildDirectory(scratch / "build", compilation, node.target)
             directory.prepare(self.cache, required)
             done = directory.run(conditions)
-            what = f"The build of the recipe {node.title}"
-            try:
-                done.check(what)
-            except BuildError as error:
+            if done.status != 0:
+                error = failures.explained(node.title, done)
                 log = failures.keep(self.cache, self.stack.name, directory, done.output)
                 fix = f"The whole log is {log}. `rocsmith shell` opens the sandbox as it was left."
-                raise BuildError(error.message, fix=fix) from None
+                raise BuildError(error.message, fix=f"{error.fix} {fix}".strip())
             lay(directory.installed, folder)
+            if compilation.keeps_build:
+                for name in ("src", "build"):
+                    lay(directory.folder / name, folder, f"{KEPT}/{name}")

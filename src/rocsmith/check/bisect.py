@@ -117,7 +117,11 @@ class _Trials:
             self.spec = spec.only(
                 name for name, recipe in spec.recipes.items() if not recipe.per_target
             )
-            built_in = (recipe.build.root for recipe in self.spec.recipes.values() if recipe.build)
+            built_in = (
+                self.spec.build_root(name)
+                for name, recipe in self.spec.recipes.items()
+                if recipe.build
+            )
             roots, recipes = sorted({"base", "tools", *built_in}), list(self.spec.recipes)
         self.mixes = IntermediateLocks(
             services.store, good=question.good, bad=question.bad, roots=roots, recipes=recipes

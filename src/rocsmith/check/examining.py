@@ -92,7 +92,7 @@ class Examiner:
         if it is a stack that cannot be precompiled.
         """
         table, sandboxes = self.project.targets, self.services.sandboxes
-        named = _cards_of(table, request.targets.named) if to_run else request.targets.named
+        named = cards_of(table, request.targets.named) if to_run else request.targets.named
         with ExitStack() as cleanup:
             opening = Opening(
                 sandboxes,
@@ -135,7 +135,7 @@ class Examiner:
         return replace(request, targets=TargetChoice(targets))
 
 
-def _cards_of(table: Targets, asked: Sequence[Target]) -> tuple[Target, ...]:
+def cards_of(table: Targets, asked: Sequence[Target]) -> tuple[Target, ...]:
     """Return the cards to run on. A generic target stands for the cards that it covers."""
     covered = (table.covered_by(target) or [target] for target in asked)
     every = {str(target): target for family in covered for target in family}.values()

@@ -11,7 +11,7 @@ from rocsmith.cli.rejections import Commands
 
 _COMMANDS = """
     audit bisect build clean completion doctor fetch init lock merge plan prebuild precompile
-    publish release run shell slim smoke targets triage verify
+    publish release run shell slim smoke targets test triage verify
 """
 
 

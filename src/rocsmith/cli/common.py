@@ -50,8 +50,7 @@ def _completing(known: Callable[[Project], Iterable[str]]) -> Callable[..., list
 
 stack_option = click.option(
     "--stack",
-    default=DEFAULT_STACK,
-    show_default=True,
+    help=f"Default: the project's one stack of its own, or else {DEFAULT_STACK}.",
     metavar="NAME",
     shell_complete=_completing(lambda project: project.stacks),
 )

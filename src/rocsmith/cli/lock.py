@@ -16,7 +16,7 @@ from rocsmith.report import terminal
     metavar="[NAME]",
     help="Move to today's indexes: all, or those of a suite, root, recipe or package.",
 )
-def command(api: Rocsmith, stack: str, check: bool, moving: str | None) -> CommandOutput:
+def command(api: Rocsmith, stack: str | None, check: bool, moving: str | None) -> CommandOutput:
     """Pin every input of a stack by sha256. Pins move only with --update."""
     # A bare --update gives an empty name, and moves everything.
     update = True if moving == "" else moving or False
@@ -26,7 +26,7 @@ def command(api: Rocsmith, stack: str, check: bool, moving: str | None) -> Comma
         summary = f"{name} is up to date, with {len(relocked.lock.packages)} packages."
     elif check:
         flags = f" --update {moving}".rstrip() if update else ""
-        summary = f"{name} has drifted. Run `rocsmith lock --stack {stack}{flags}`."
+        summary = f"{name} has drifted. Run `rocsmith lock --stack {relocked.lock.stack}{flags}`."
     else:
         summary = f"Wrote {name}, with {len(relocked.lock.packages)} packages."
     return CommandOutput(

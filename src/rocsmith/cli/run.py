@@ -6,7 +6,13 @@ import click
 from rocsmith.api.commands import Rocsmith
 from rocsmith.cli.common import CommandOutput, baseline_option, command_named
 from rocsmith.cli.rejections import ReportsOption
-from rocsmith.cli.subjects import WithCommand, beside_option, device_option, takes_subject
+from rocsmith.cli.subjects import (
+    WithCommand,
+    beside_option,
+    device_option,
+    limit_option,
+    takes_subject,
+)
 from rocsmith.report.folder import DefaultFolder
 
 _DEFAULT = "last-run"
@@ -16,12 +22,7 @@ _DEFAULT = "last-run"
 @takes_subject
 @device_option("auto")
 @beside_option
-@click.option(
-    "--timeout",
-    type=click.FloatRange(0, min_open=True),
-    metavar="SECONDS",
-    help="For the whole run on a target. Default: 600, which start again whenever a test ends.",
-)
+@limit_option
 @click.option("--no-launch", is_flag=True, help="The program is not expected to launch a kernel.")
 @click.option(
     "--out",

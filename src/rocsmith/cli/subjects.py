@@ -53,6 +53,12 @@ timeout_option = click.option(
     metavar="SECONDS",
     help="For each run of a workload or a command.",
 )
+limit_option = click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="For the whole run on a target. Default: 600, which start again whenever a test ends.",
+)
 
 
 def parse_variables(settings: tuple[str, ...]) -> dict[str, str]:

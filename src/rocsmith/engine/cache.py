@@ -36,6 +36,7 @@ ResultKind = Literal[
     "tests",
     "texts",
     "trees",
+    "workspaces",
 ]
 """The folders of the cache that hold results."""
 

@@ -34,7 +34,7 @@ def clean(cache: ResultCache, store: Store, needed: Collection[str] | None) -> i
     """Empty the cache, and return the bytes freed. With `needed`, remove other downloads too."""
     doomed = [cache.top / kind for kind in (*get_args(ResultKind), *_OTHER_FOLDERS)]
     reports = cache.home.glob("last-*")
-    doomed += (path for path in reports if re.fullmatch(r"last-(run|smoke)(-\d+)?", path.name))
+    doomed += (path for path in reports if re.fullmatch(r"last-(run|smoke|test)(-\d+)?", path.name))
     if needed is not None:
         stored = (p for p in store.folder.glob("*") if re.fullmatch(r"[0-9a-f]{64}", p.name))
         doomed += (path for path in stored if path.name not in needed)

@@ -426,6 +426,11 @@ only-fallback-solvers:
   fix: build MIOpen with its assembly or Composable Kernel solvers, as AMD does.
   user: MIOPEN_FIND_MODE=FAST saves the time that a first run spends on timing the naive solver.
 
+uncommitted-changes:
+  severity: warning
+  cause: The release was built from a working tree with uncommitted changes.
+  fix: commit them and release again. The release's tar of recipes has the files as they were built.
+
 device-code-not-launched:
   severity: warning
   cause: A library ships with device code that no test has launched.

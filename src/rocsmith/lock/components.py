@@ -19,10 +19,10 @@ def release_of(suite: str) -> str:
 
 @dataclass(frozen=True)
 class Component:
-    """One pinned input of a recipe: a Debian package, an archive, a commit or a wheel."""
+    """One pinned input of a recipe: a Debian package, an archive, a commit, a wheel or a tree."""
 
     recipe: str
-    kind: Literal["deb", "debian-source", "archive", "git", "wheel"]
+    kind: Literal["deb", "debian-source", "archive", "git", "wheel", "tree"]
     name: str
     version: str
     sha256: str
@@ -66,6 +66,8 @@ class Component:
     def origin(self) -> str:
         if self.source:
             return f"Debian's source package {self.source} {self.source_version}"
+        if self.kind == "tree":
+            return "the project's own files"
         return f"{self.location}{f' at {self.commit}' if self.commit else ''}"
 
 

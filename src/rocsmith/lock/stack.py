@@ -7,6 +7,7 @@ from typing import Self
 
 from rocsmith.errors import UsageError
 from rocsmith.lock import drift
+from rocsmith.lock.components import Component, components
 from rocsmith.lock.model import Lock
 from rocsmith.spec.project import Project
 from rocsmith.spec.stack_spec import StackSpec
@@ -32,6 +33,14 @@ class LockedStack:
     @functools.cached_property
     def lock_sha256(self) -> str:
         return self.lock.sha256
+
+    def components(self, name: str) -> list[Component]:
+        """Return the inputs of a recipe: those that the lock pins, and its working tree."""
+        recipe = self.spec.recipes[name]
+        found = components(self.lock, recipe)
+        if tree := self.spec.trees.get(name):
+            found.append(Component(name, "tree", name, recipe.version, tree.sha256, location="."))
+        return found
 
     def only(self, recipes: Sequence[str]) -> Self:
         """Keep some recipes and those they require, or all recipes if none is named."""

@@ -9,6 +9,7 @@ from rocsmith.lock.stack import LockedStack
 from rocsmith.spec import script
 from rocsmith.spec.fields import LIBRARIES
 from rocsmith.spec.recipe import Recipe, Selection
+from rocsmith.spec.shell_words import word
 from rocsmith.spec.source import Patch
 from rocsmith.spec.targets import Targets
 
@@ -132,8 +133,10 @@ def _take(selection: Selection, into: str) -> str:
     elif PurePosixPath(selection.match).parts[:1] != ("usr",):
         into += "/usr"
     command = f'take {into} "$match"'
+    if not selection.links:
+        command += " ! -type l"
     for excluded in selection.exclude:
-        command += f" ! -path {script.word(f'./{excluded}', _VARIABLES)}"
+        command += f" ! -path {word(f'./{excluded}', _VARIABLES)}"
     # A wildcard may stand for Debian's library folder, which other distributions lack.
     patterns = dict.fromkeys([selection.match, selection.match.replace("lib/*/", f"{LIBRARIES}/")])
     if selection.optional or len(patterns) > 1:
@@ -143,4 +146,4 @@ def _take(selection: Selection, into: str) -> str:
 
 def _glob(pattern: str) -> str:
     """Quote a pattern for the shell, but for its wildcards and variables."""
-    return script.word(pattern, _VARIABLES | _WILDCARDS)
+    return word(pattern, _VARIABLES | _WILDCARDS)

@@ -37,11 +37,14 @@ class PackageMetadata:
     """Whether the packages must follow the rules of a distribution's own archive."""
 
     @classmethod
-    def of(cls, stack: LockedStack, *, source: str, version: str) -> Self:
+    def of(
+        cls, stack: LockedStack, *, source: str, version: str, revision: int | None = None
+    ) -> Self:
         """Take the other fields from a stack's `release`, and generate a changelog."""
         release = stack.spec.release
+        revision = revision or release.revision
         entry = ChangelogEntry(
-            version=f"{version}-{release.revision}",
+            version=f"{version}-{revision}",
             author=release.maintainer,
             epoch=stack.lock.epoch,
             changes=(GENERATED_CHANGE,),
@@ -49,7 +52,7 @@ class PackageMetadata:
         return cls(
             source=source,
             version=version,
-            revision=release.revision,
+            revision=revision,
             maintainer=release.maintainer,
             homepage=release.homepage,
             changelog=(entry,),
@@ -124,6 +127,8 @@ class Bundle(BinaryPackage):
     """The other projects that it has a copy of."""
     symbols_of: str = ""
     """The name of the package whose debug symbols this one holds."""
+    is_added: bool = False
+    """Whether the stack adds it to its base's packages, which are precompiled and tested alone."""
 
     @property
     def provides(self) -> list[str]:

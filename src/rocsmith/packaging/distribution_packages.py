@@ -7,7 +7,6 @@ from pathlib import Path
 from rocsmith.engine.cache import ResultCache
 from rocsmith.formats.licensing import joined_licence
 from rocsmith.formats.tree import below, lay, remove
-from rocsmith.lock.components import components
 from rocsmith.lock.stack import LockedStack
 from rocsmith.packaging import debug, notices
 from rocsmith.packaging.bundle import Bundle, PackageMetadata
@@ -68,7 +67,7 @@ def _bundles(
     unstripped = cache.result("trees", _below_usr, staged / "common", name)
     stripped, debug_files = debug.stripped(cache, sandboxes, BaseRoot.of(stack.lock), unstripped)
     # The first component is the library itself.
-    used = [part for recipe in reversed(recipes) for part in components(stack.lock, recipe)]
+    used = [part for recipe in reversed(recipes) for part in stack.components(recipe.name)]
     library = replace(
         bundle(own.common, stripped, "libs"),
         targets=stack.spec.built_for(name),

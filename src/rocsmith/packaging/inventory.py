@@ -12,7 +12,7 @@ from rocsmith.engine.cache import ResultCache
 from rocsmith.formats.licensing import main_licence
 from rocsmith.formats.tree import Tree, is_regular, walk
 from rocsmith.lock import wheels
-from rocsmith.lock.components import Component, components, of_package
+from rocsmith.lock.components import Component, of_package
 from rocsmith.lock.model import Lock, Wheels
 from rocsmith.lock.stack import LockedStack
 from rocsmith.lock.store import Store
@@ -68,7 +68,7 @@ def _recipe(stack: LockedStack, packaged: StackBundles, recipe: Recipe) -> Item:
             files=sorted(files.get(component.name, ())),
             recipe=recipe,
         )
-        for component in components(stack.lock, recipe)
+        for component in stack.components(recipe.name)
     ]
     own = tuple(sorted(files.get(None, ())))
     return Item(

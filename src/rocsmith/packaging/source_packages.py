@@ -213,5 +213,5 @@ def _needs_of(stack: LockedStack, recipe: Recipe, kind: str) -> Sequence[str]:
     stated = {str(key): names for key, names in recipe.build.needs.items()}
     if kind in stated or kind != "deb":
         return stated.get(kind, ())
-    root = stack.spec.stack.roots[recipe.build.root]
+    root = stack.spec.roots[stack.spec.build_root(recipe.name)]
     return [name for name in root.packages if name not in _BUILD_ESSENTIAL]

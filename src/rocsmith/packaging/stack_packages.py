@@ -22,7 +22,6 @@ from rocsmith.formats.tree import (
     make_folders,
     walk,
 )
-from rocsmith.lock.components import components
 from rocsmith.lock.stack import LockedStack
 from rocsmith.packaging import notices
 from rocsmith.packaging.bundle import Bundle, PackageMetadata
@@ -31,7 +30,7 @@ from rocsmith.packaging.distribution_packages import RecipeBundles
 from rocsmith.packaging.packer import write_files
 from rocsmith.results.sections import FinishedBuild
 from rocsmith.spec.fields import LIBRARIES
-from rocsmith.spec.recipe import INSTALLED_TARGETS, Part
+from rocsmith.spec.recipe import INSTALLED_TARGETS, Part, Recipe
 from rocsmith.subjects.roots import Roots
 
 _IS_INSTALLED = "The stack has code for this target, so it does not hide its cards.\n"
@@ -113,6 +112,22 @@ def stack_metadata(stack: LockedStack) -> PackageMetadata:
     return PackageMetadata.of(stack, source=common_name(stack), version=stack.spec.release.version)
 
 
+def _describing(stack: LockedStack, key: str) -> Recipe | None:
+    """Return the recipe that gives a package its version and summary, if the stack does not."""
+    spec = stack.spec
+    named = (*spec.release.apps, spec.release.versioned_by)
+    return next((spec.recipes[name] for name in spec.packages[key] if name in named), None)
+
+
+def _metadata(stack: LockedStack, key: str) -> PackageMetadata:
+    if not (recipe := _describing(stack, key)):
+        return stack_metadata(stack)
+    metadata = PackageMetadata.of(
+        stack, source=_name(stack, key), version=recipe.version, revision=recipe.revision
+    )
+    return replace(metadata, homepage=recipe.homepage or metadata.homepage)
+
+
 def own_packages(stack: LockedStack) -> dict[str, list[str]]:
     """Return the recipes of each key. Those with a distribution's packages are left out."""
     spec = stack.spec
@@ -136,6 +151,8 @@ def common(
         description = f"The files that every gfx target shares, under {release.prefix}."
         if _having(stack, stack.spec.closure(recipes), "target"):
             description += f" Install {name}-TARGET, which brings this package, for each GPU."
+        if key in release.apps:
+            description = f"The programs and libraries of {key}, under {release.prefix}."
         joined = cache.result("trees", _join_and_hash, release.prefix, parts, extra)
         bundle = _bundle(
             stack,
@@ -150,7 +167,10 @@ def common(
         )
         if not key:
             content = (joined / "digest").read_text()
-            bundle = replace(bundle, key=content, depends={"deb": release.depends})
+            bundle = replace(bundle, key=content)
+        named = (package for recipe in recipes for package in stack.spec.recipes[recipe].depends)
+        if depends := (*(() if key else release.depends), *named):
+            bundle = replace(bundle, depends={"deb": depends})
         made[key] = bundle
     return made
 
@@ -167,7 +187,9 @@ def development(
     made = {name: own.development for name, own in distributed.items() if own.development}
     for key, recipes in own_packages(stack).items():
         builds = _builds_of(built, recipes)
-        with_files = _having(stack, recipes, "development")
+        parts = staged_parts(builds, "development")
+        owners = {part.owner for part in parts if any(part.folder.iterdir())}
+        with_files = [recipe for recipe in recipes if recipe in owners]
         extra = forwarding_configs(builds, shared[key].name)
         if not (with_files or extra):
             continue
@@ -178,7 +200,6 @@ def development(
                 # It goes into bin/, because HIP's CMake files require that folder to exist.
                 extra["bin/activate"] = _activation(release.prefix)
                 has_script = True
-        parts = staged_parts(builds, "development")
         made[key] = _bundle(
             stack,
             key,
@@ -207,6 +228,9 @@ def for_target(
         builds = _builds_of(built, recipes)
         parts = staged_parts(builds, "target", target)
         extra = {}
+        description = f"Device code, tuning data and precompiled kernels for {target}."
+        if key in stack.spec.release.apps:
+            description = f"Brings {key}, and all that it needs on {target}."
         if not key:
             parts += databases
             if stack.spec.has_hsa_runtime:
@@ -215,7 +239,7 @@ def for_target(
             stack,
             key,
             variant=target,
-            description=f"Device code, tuning data and precompiled kernels for {target}.",
+            description=description,
             tree=cache.result("trees", _join, stack.spec.release.prefix, parts, extra),
             builds=builds,
             recipes=[build.recipe for build in builds if build.target == target] or recipes,
@@ -260,6 +284,8 @@ def check_links(root: Tree, prefix: str) -> None:
 
 
 def _name(stack: LockedStack, key: str) -> str:
+    if key in stack.spec.release.apps:
+        return key
     return f"{common_name(stack)}-{key}" if key else common_name(stack)
 
 
@@ -278,6 +304,8 @@ def _bundle(
     """Return a bundle that has files of `recipes`. `variant` is "", "development" or a target."""
     release, name = stack.spec.release, _name(stack, key)
     summary = f"{key} for {common_name(stack)}" if key else release.summary
+    if described := _describing(stack, key):
+        summary = described.description
     notice = notices.stack_notice(builds, recipes, prefix=release.prefix, holder=name)
     if variant:
         name += "-dev" if variant == "development" else f"-{variant}"
@@ -287,13 +315,14 @@ def _bundle(
         name=name,
         summary=summary,
         description=description,
-        metadata=stack_metadata(stack),
+        metadata=_metadata(stack, key),
+        is_added=key in stack.spec.added_packages,
         requires=requires,
         also_requires=tuple(also_requires),
         tree=tree,
         license=joined_licence(recipe.license for recipe in inside),
         notice=notice,
-        vendored=tuple(part for recipe in inside for part in components(stack.lock, recipe)),
+        vendored=tuple(part for recipe in inside for part in stack.components(recipe.name)),
     )
 
 

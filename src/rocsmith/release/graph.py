@@ -30,7 +30,7 @@ from rocsmith.release.packing import PackageTasks
 from rocsmith.release.precompiling import CompilerCaches
 from rocsmith.release.records import records
 from rocsmith.release.request import ReleaseRequest
-from rocsmith.release.testing import TargetTests
+from rocsmith.release.testing import Scope, TargetTests
 from rocsmith.results.delivery import OutputFile
 from rocsmith.results.result import TestResults
 from rocsmith.results.sections import FinishedBuild
@@ -64,44 +64,34 @@ class ReleaseGraph:
     def packaged(self) -> Task[StackBundles]:
         return self._bundles.packaged
 
-    def installation(self, names: Sequence[str]) -> Task[Installation]:
+    def installation(self, names: Sequence[str], *, with_added: bool = True) -> Task[Installation]:
         """Return the task that says how to install the packages of some targets."""
         served, extends = self.stack.spec.served, self.stack.spec.release.extends
         needed = dict.fromkeys([*(served.get(name, name) for name in names), *names])
         downloads = self.stack.lock.packages_of(extends.root) if extends else ()
-        return task(f"installation {' '.join(names)}", Installation.of, downloads=downloads)(
+        title = f"installation {' '.join(names)}{'' if with_added else ' of the base'}"
+        return task(title, Installation.of, downloads=downloads)(
             stack=self.stack,
-            common=self._packages.debs["common"].output,
-            debs=[self._packages.debs[name].output for name in needed],
+            bundles=[self._packages.parts[name].output for name in ("common", *needed)],
+            debs=[self._packages.debs[name].output for name in ("common", *needed)],
+            with_added=with_added,
         )
 
     @functools.cached_property
     def tests(self) -> list[Task[TestResults]]:
         """The tests of the installed packages: with no GPU, and then with one."""
-        spec = self.stack.spec
-        has_own_tests = any(recipe.tests for recipe in spec.recipes.values())
-        executes = bool(spec.release.executed) or has_own_tests
-        testbeds = self._testbeds
-        downloads = testbeds.sandboxes.downloads if executes or self.request.workloads else ()
         targets = self.request.targets if self._has_packages else ()
-        virtual = {
-            target: task(f"test {target}", testing.without_a_gpu, shared=True, downloads=downloads)(
-                testbeds=testbeds,
-                compiled=self.compiled,
-                what=self.installation([target.name]).output,
-                tests=self._planned_tests[target].output,
-            )
-            for target in targets
-        }
+        scopes = self._scopes
+        virtual = {target: [self._test(target, scope) for scope in scopes] for target in targets}
         real = [
             task(
                 f"hardware {target.name}",
                 testing.on_hardware,
-                after=[virtual[target]],
+                after=virtual[target],
                 shared=True,
                 gpu=target.name,
             )(
-                testbeds=testbeds,
+                testbeds=self._testbeds,
                 what=self.installation([target.name]).output,
                 tests=self._planned_tests[target].output,
                 required=target.name in self.request.hardware,
@@ -109,7 +99,8 @@ class ReleaseGraph:
             for target in one_of_each(targets)
             if target.name in self.gpus
         ]
-        return [*virtual.values(), *real]
+        by_scope = zip(*virtual.values(), strict=True)
+        return [*(test for tests in by_scope for test in tests), *real]
 
     @functools.cached_property
     def image_plans(self) -> dict[str, Task[ImagePlan]]:
@@ -170,18 +161,44 @@ class ReleaseGraph:
     def _testbeds(self) -> Testbeds:
         return self.services.testbeds.using("device", "llvm")
 
+    @property
+    def _scopes(self) -> list[Scope]:
+        """A base is tested apart from what is added to it, so that an edit repeats none of it."""
+        spec = self.stack.spec
+        if not (spec.added_packages and "" in spec.packages):
+            return ["all"]
+        others = (spec.recipes[name] for name in spec.recipes if name not in spec.added_recipes)
+        has_tests = any(recipe.tests or recipe.runs_own_suite for recipe in others)
+        if has_tests or self.request.workloads or spec.release.executed:
+            return ["added", "base"]
+        return ["added"]
+
+    def _test(self, target: Target, scope: Scope) -> Task[TestResults]:
+        spec, testbeds = self.stack.spec, self._testbeds
+        has_tests = any(recipe.tests or recipe.runs_own_suite for recipe in spec.recipes.values())
+        runs = has_tests or spec.release.executed or self.request.workloads
+        title = f"test {target}{'' if scope == 'all' else f' {scope}'}"
+        downloads = testbeds.sandboxes.downloads if runs else ()
+        return task(title, testing.without_a_gpu, shared=True, downloads=downloads)(
+            testbeds=testbeds,
+            compiled=self.compiled,
+            what=self.installation([target.name], with_added=scope != "base").output,
+            tests=self._plan_tests(target, scope).output,
+        )
+
     @functools.cached_property
     def _planned_tests(self) -> dict[Target, Task[TargetTests]]:
-        return {
-            target: task(f"plan tests {target}", TargetTests.of)(
-                stack=self.stack,
-                built=outputs(self._bundles.builds_for(target.name)),
-                target=target,
-                workloads=self.request.workloads,
-            )
-            for target in self.request.targets
-            if self._has_packages
-        }
+        targets = self.request.targets if self._has_packages else ()
+        return {target: self._plan_tests(target, "all") for target in targets}
+
+    def _plan_tests(self, target: Target, scope: Scope) -> Task[TargetTests]:
+        return task(f"plan tests {target} {scope}", TargetTests.of)(
+            stack=self.stack,
+            built=outputs(self._bundles.builds_for(target.name)),
+            target=target,
+            workloads=self.request.workloads,
+            scope=scope,
+        )
 
     def _image_plan(self, name: str) -> Task[ImagePlan]:
         spec, image = self.stack.spec, self.stack.spec.images[name]

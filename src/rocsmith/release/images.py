@@ -16,7 +16,7 @@ from rocsmith.packaging.images.dpkg_records import with_dpkg_records
 from rocsmith.packaging.images.layers import file_layer, wheel_layer
 from rocsmith.packaging.images.oci import ImagePlan, Layer
 from rocsmith.packaging.images.system_layer import TOOLCHAIN, system_layer
-from rocsmith.packaging.stack_packages import StackBundles
+from rocsmith.packaging.stack_packages import StackBundles, stack_metadata
 from rocsmith.release.request import ReleaseRequest
 from rocsmith.slim.trees import Trimmer
 from rocsmith.spec.stack import Image
@@ -59,9 +59,11 @@ def plan_image(
             of_targets += packaged.targets
         targets = sorted(target_names(request.targets)) if "target" in image.parts or trim else []
         tag = _tag(spec.stack.name, targets, trimmed=trim)
+        main = next((bundle for bundle in shared if bundle.is_added), None)
+        own = main.metadata if main else stack_metadata(stack)
         labels |= {
-            "org.opencontainers.image.version": f"{spec.release.version}-{spec.release.revision}",
-            "org.opencontainers.image.description": spec.release.summary,
+            "org.opencontainers.image.version": own.full_version,
+            "org.opencontainers.image.description": main.summary if main else spec.release.summary,
             "org.rocsmith.targets": ",".join(targets),
         }
     labels |= {"org.rocsmith.stack": spec.stack.name, "org.rocsmith.lock": stack.lock_sha256}

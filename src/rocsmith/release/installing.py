@@ -10,6 +10,7 @@ from rocsmith.engine.cache import ResultCache
 from rocsmith.formats.tree import Tree, lay
 from rocsmith.lock.model import Package
 from rocsmith.lock.stack import LockedStack
+from rocsmith.packaging.bundle import Bundle
 from rocsmith.packaging.stack_packages import staged_parts
 from rocsmith.results.sections import FinishedBuild
 from rocsmith.spec.fields import LIBRARIES
@@ -29,7 +30,7 @@ class Installation:
     base: BaseRoot
     common: Sequence[Path]
     debs: Sequence[Path]
-    """The packages of the targets."""
+    """The packages of the targets, and those that the stack adds to its base's."""
     extends: Extends | None
     extended: tuple[Package, ...]
     """The distribution's MIOpen, if the stack extends it."""
@@ -38,17 +39,24 @@ class Installation:
     def of(
         cls,
         stack: LockedStack,
-        common: Sequence[Path],
+        bundles: Sequence[Sequence[Bundle]],
         debs: Sequence[Sequence[Path]],
+        with_added: bool,
     ) -> Self:
-        """`debs` has a list of packages for each target. A list may be empty."""
+        """`debs` has the files of `bundles`: the common ones, and then those of each target."""
         release, lock = stack.spec.release, stack.lock
+        common, others = list[Path](), list[Path]()
+        for index, (group, files) in enumerate(zip(bundles, debs, strict=True)):
+            for bundle, deb in zip(group, files, strict=True):
+                if with_added or not bundle.is_added:
+                    is_base = index == 0 and not (bundle.is_added and bundle.requires)
+                    (common if is_base else others).append(deb)
         return cls(
             name=f"stack:{stack.name}",
             prefix=release.prefix,
             base=BaseRoot.of(lock),
             common=common,
-            debs=[deb for of_target in debs for deb in of_target],
+            debs=others,
             extends=release.extends,
             extended=lock.packages_of(release.extends.root) if release.extends else (),
         )

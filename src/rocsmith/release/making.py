@@ -8,7 +8,6 @@ from rocsmith.build.repairs import omitted
 from rocsmith.device import gpu
 from rocsmith.engine.tasks import Outcomes, downloads_of, ordered, run_here
 from rocsmith.findings import Finding, finding
-from rocsmith.lock.components import components
 from rocsmith.lock.stack import LockedStack
 from rocsmith.release.graph import ReleaseGraph, release_graph
 from rocsmith.release.request import ReleaseRequest
@@ -97,7 +96,7 @@ def _never_launched(result: Result) -> Iterator[Finding]:
 
 def _versions(stack: LockedStack) -> Iterator[RecipeVersion]:
     for recipe in stack.spec.recipes.values():
-        parts = components(stack.lock, recipe)
+        parts = stack.components(recipe.name)
         named = (
             f"{part.source or part.name} {part.source_version or part.version}" for part in parts
         )
@@ -107,11 +106,15 @@ def _versions(stack: LockedStack) -> Iterator[RecipeVersion]:
 def _omissions(
     stack: LockedStack, built: Sequence[FinishedBuild], targets: Sequence[Target]
 ) -> Iterator[Finding]:
-    """Report what a release lacks: excluded targets, licence texts, and files that repairs omit."""
+    """Report what a release lacks: excluded targets, a commit, licence texts and omitted files."""
     for recipe, target, why in stack.exclusions(targets):
         yield finding(
             "target-excluded", f"Recipe {recipe} is not built for {target}: {why}", target=target
         )
+    for name, tree in stack.spec.trees.items():
+        if tree.is_modified:
+            since = f"has changed since {tree.commit}" if tree.commit else "has no commit yet"
+            yield finding("uncommitted-changes", f"The tree of {name} {since}.")
     for build in built:
         for component in () if build.target else licences.without_text(build.folder):
             yield finding(

@@ -21,6 +21,16 @@ _REPORT = "report.json"
 _PACKAGE = re.compile(r"\.(deb|rpm|dsc|pkg\.tar\.zst|src\.tar\.gz)$")
 
 
+class BuiltTree(BaseModel):
+    """A working tree as it was built. The release's tar of recipes has its files."""
+
+    model_config = ConfigDict(frozen=True)
+
+    sha256: str
+    commit: str | None = None
+    uncommitted_changes: bool = False
+
+
 class Manifest(BaseModel):
     """What a release was asked for, and its artifacts. Keys of a later rocsmith are ignored."""
 
@@ -31,6 +41,8 @@ class Manifest(BaseModel):
     stack: str = ""
     lock: str = ""
     """The sha256 of the lock."""
+    trees: dict[str, BuiltTree] = {}
+    """By recipe."""
     epoch: int = 0
     targets: tuple[str, ...] = ()
     workloads: tuple[Workload, ...] = ()

@@ -62,7 +62,7 @@ class PackageTasks:
         return Packager(self.services.cache, self.services.sandboxes, BaseRoot.of(self.stack.lock))
 
     @functools.cached_property
-    def _parts(self) -> dict[str, Task[list[Bundle]]]:
+    def parts(self) -> dict[str, Task[list[Bundle]]]:
         common = task("list common", _listed)(shared=self.bundles.common.output)
         return {"common": common, "development": self.bundles.development, **self.bundles.targets}
 
@@ -72,7 +72,7 @@ class PackageTasks:
             name: task(f"pack {kind} {name}", pack, after=after, shared=True, downloads=downloads)(
                 kind=kind, bundles=part.output
             )
-            for name, part in self._parts.items()
+            for name, part in self.parts.items()
         }
 
     def _sources(self, *, after: _Earlier) -> Task[list[Path]]:

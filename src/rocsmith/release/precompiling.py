@@ -45,14 +45,16 @@ def kernel_database(
     workloads: Sequence[Workload],
 ) -> StagedPart:
     """Precompile the workloads for a target. Raises CasesFailedError if one of them fails."""
-    parts = staged_parts(built, "target", target.name)
+    added = stack.spec.added_recipes if "" in stack.spec.packages else ()
+    of_base = [build for build in built if build.recipe not in added]
+    parts = staged_parts(of_base, "target", target.name)
     folder = testbeds.cache.result(
         "kernels",
         _precompile,
         testbeds=testbeds,
         compiled=compiled,
         base=BaseRoot.of(stack.lock),
-        shared=[bundle.tree for bundle in shared.values()],
+        shared=[bundle.tree for bundle in shared.values() if not (added and bundle.is_added)],
         prefix=stack.spec.release.prefix,
         parts=parts,
         target=target,

@@ -105,6 +105,12 @@ def described(
         rocsmith=manifest.builder(),
         stack=stack.name,
         lock=stack.lock_sha256,
+        trees={
+            name: manifest.BuiltTree(
+                sha256=tree.sha256, commit=tree.commit, uncommitted_changes=tree.is_modified
+            )
+            for name, tree in stack.spec.trees.items()
+        },
         epoch=stack.lock.epoch,
         targets=tuple(sorted(map(str, request.targets))),
         workloads=request.workloads,

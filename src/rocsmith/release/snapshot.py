@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from rocsmith.build.sources import copy_tree
 from rocsmith.engine.cache import ResultCache
 from rocsmith.engine.keys import HashedPath
 from rocsmith.errors import UsageError
@@ -20,6 +21,16 @@ from rocsmith.results.sections import Artifact
 from rocsmith.services import Services
 from rocsmith.spec.document import Model
 from rocsmith.spec.project import Project
+from rocsmith.spec.working_tree import RECORDED
+
+
+def with_frozen_trees(cache: ResultCache, stack: LockedStack) -> LockedStack:
+    """Copy the working trees into the cache, so that an edit during a release changes nothing."""
+    trees = {
+        name: replace(tree, top=cache.result("trees", copy_tree, tree, stack.lock.epoch))
+        for name, tree in stack.spec.trees.items()
+    }
+    return replace(stack, spec=replace(stack.spec, trees=trees))
 
 
 def write_snapshot(cache: ResultCache, stack: LockedStack, toolbox: Lock) -> Path:
@@ -38,6 +49,8 @@ def write_snapshot(cache: ResultCache, stack: LockedStack, toolbox: Lock) -> Pat
         for key, listed in project.workload_lists.items()
     }
     texts = {path: _text(value) for path, value in models.items()}
+    for key, tree in spec.trees.items():
+        texts[f"{RECORDED}/{key}.json"] = json.dumps(tree.history)
     locks = {lock_name(name): stack.lock, lock_name("toolbox"): toolbox}
     others = (path for path in stack.lock.files if path not in texts)
     files = {path: HashedPath(project.path(path), stack.lock.files[path]) for path in others}
@@ -50,6 +63,7 @@ def write_snapshot(cache: ResultCache, stack: LockedStack, toolbox: Lock) -> Pat
         texts=texts,
         locks=locks,
         files=files,
+        trees={key: tree.top for key, tree in with_frozen_trees(cache, stack).spec.trees.items()},
     )
     return folder / file
 
@@ -61,6 +75,7 @@ def _write_tar(
     texts: Mapping[str, str],
     locks: Mapping[str, Lock],
     files: Mapping[str, HashedPath],
+    trees: Mapping[str, Path],
 ) -> None:
     texts = {**texts, **{path: lock.text() for path, lock in locks.items()}}
     with (folder / name).open("wb") as opened, Tar(opened, epoch) as tar:
@@ -68,6 +83,8 @@ def _write_tar(
             tar.data(path, text.encode())
         for path, file in files.items():
             tar.data(path, file.path.read_bytes())
+        for recipe, tree in trees.items():
+            tar.tree(tree, f"{RECORDED}/{recipe}")
 
 
 def snapshot_in(folder: Path, listed: Manifest) -> Artifact:

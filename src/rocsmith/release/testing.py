@@ -4,7 +4,7 @@ import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import TypeAdapter
 
@@ -28,6 +28,9 @@ from rocsmith.spec.stack_spec import StackSpec
 from rocsmith.spec.targets import Target, Targets
 from rocsmith.spec.workloads import Workload
 from rocsmith.subjects.subject import Subject
+
+Scope = Literal["all", "base", "added"]
+"""Whose tests: those of a whole stack, of its base, or of the packages that it adds."""
 
 _STORED = TypeAdapter(TestResults)
 _FILE = "tested.json"
@@ -57,17 +60,25 @@ class TargetTests:
         built: Sequence[FinishedBuild],
         target: Target,
         workloads: Sequence[Workload],
+        scope: Scope = "all",
     ) -> Self:
-        project, limits = stack.project, stack.spec.limits
-        executed = project.workloads(stack.spec.release.executed)
-        own = list(recipe_tests(stack, built, target))
+        project, added = stack.project, stack.spec.added_recipes
+        recipes = {
+            name: recipe
+            for name, recipe in stack.spec.recipes.items()
+            if scope == "all" or (name in added) == (scope == "added")
+        }
+        own = list(recipe_tests(stack, [b for b in built if b.recipe in recipes], target))
+        limits = replace(stack.spec, recipes=recipes).limits
+        executed = project.workloads(() if scope == "added" else stack.spec.release.executed)
+        workloads = () if scope == "added" else workloads
         named = (
             limit.workload
             for limit in limits
             if not limit.executed and limit.holds_for(target.name)
         )
         limited = project.workloads(name for name in named if name in project.named_workloads)
-        repairs = (repair for recipe in stack.spec.recipes.values() for repair in recipe.repairs)
+        repairs = (repair for recipe in recipes.values() for repair in recipe.repairs)
         repaired = project.workloads(name for repair in repairs for name in repair.shown_by)
         return cls(
             target=target,

@@ -7,6 +7,8 @@ from typing import Literal
 from rocsmith.spec.recipe import Limit, Repair
 
 Compiles = Literal["no", "maybe", "yes"]
+KEPT = ".rocsmith-kept"
+"""The folder of a compiled or staged build that has src/ and build/, if tests need them."""
 
 
 @dataclass(frozen=True)

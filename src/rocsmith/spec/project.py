@@ -47,6 +47,13 @@ class Project:
     def stacks(self) -> dict[str, Path]:
         return self.files_like("recipes/stacks/*.yaml")
 
+    @property
+    def default_stack(self) -> str:
+        """The project's one stack of its own, or else rocsmith's."""
+        bundled = Project(BUNDLED).stacks
+        own = [name for name in self.stacks if name not in bundled]
+        return own[0] if len(own) == 1 else DEFAULT_STACK
+
     def stack(self, name: str) -> StackSpec:
         return StackReader(self).spec(name)
 

@@ -1,5 +1,6 @@
 """A recipe: how one component is obtained and built, and which of its files ship."""
 
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -47,6 +48,8 @@ class Selection(Model):
     """A folder of the prefix to put the files in. They then keep their whole path."""
     optional: bool = False
     """Whether the glob may match nothing."""
+    links: bool = True
+    """Whether symbolic links are taken too."""
 
 
 Selections = tuple[Annotated[Selection, or_just("match", Selection)], ...]
@@ -168,6 +171,9 @@ class Exclusion(Model):
     why: Line
 
 
+_USES_THE_BUILD = re.compile(r"(?<![\w./-])(ctest|meson|pytest)(?![\w./-])|\$\{?BUILDDIR\b")
+
+
 class Launch(Model):
     """A test on the virtual GPU, with the packages installed. It must launch a kernel."""
 
@@ -177,12 +183,23 @@ class Launch(Model):
     """Whether the test must launch a kernel. False for a `run` that only queries the GPU."""
     compares: bool = False
     """Whether `run` checks its results. It is then executed with no budget, and must pass."""
+    in_build: bool | None = None
+    """Whether `run` starts in the build folder, with the build's tools.
+
+    By default it does if it calls ctest, meson or pytest, or names $BUILDDIR.
+    """
     modules: Pattern | None = None
     """A glob below the prefix for code objects with the interface of rocsmith's own kernels."""
     workload: Name | None = None
     """What each of `modules` is to compute."""
     ir: RelativePath | None = None
     """Has no effect: every module's machine code is executed. Stored recipes may have it."""
+
+    @property
+    def needs_the_build(self) -> bool:
+        if self.in_build is None:
+            return bool(_USES_THE_BUILD.search(self.run or ""))
+        return self.in_build
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
@@ -244,12 +261,14 @@ class Recipe(Versioned):
     """What goes into the common, the development and each target's package.
 
     `build` is only for the recipes that require this one, and `test` only for its own tests.
+    The default is all that the build installs.
     """
     defaults: Defaults | None = None
     repairs: tuple[Repair, ...] = ()
     limits: tuple[Limit, ...] = ()
     exclusions: tuple[Exclusion, ...] = ()
     tests: dict[Name, Launch] = Field(default_factory=dict)
+    """The default is the project's own CTest, Meson or pytest suite."""
     distribution: Distribution | None = None
 
     @property
@@ -260,6 +279,26 @@ class Recipe(Versioned):
     @property
     def per_target(self) -> bool:
         return bool(self.build and self.build.per_target)
+
+    @property
+    def description(self) -> str:
+        return self.summary or f"{self.name} for AMD GPUs"
+
+    @property
+    def runs_own_suite(self) -> bool:
+        """Whether its tests are those that its build system knows. A build's helper has none."""
+        has_system = bool(self.build and self.build.system)
+        return has_system and "tests" not in self.model_fields_set and set(self.files) != {"build"}
+
+    @property
+    def keeps_build(self) -> bool:
+        """Whether a test needs the build folder."""
+        in_build = any(test.needs_the_build for test in self.tests.values())
+        return self.runs_own_suite or (in_build and bool(self.build))
+
+    def ships(self, stem: str) -> bool:
+        """Whether a pattern of the common part names a library, such as libMIOpen."""
+        return any(stem in selection.match for selection in self.files.get("common", ()))
 
     @property
     def has_hsa_runtime(self) -> bool:
@@ -273,7 +312,7 @@ class Recipe(Versioned):
             if (repair.environment or repair.prepend) and not self.defaults:
                 message = 'no library carries this setting. Name one in "defaults.libraries".'
                 raise invalid(message, "repairs", index, "environment")
-        if self.per_target and "target" not in self.files:
+        if self.per_target and "files" in self.model_fields_set and "target" not in self.files:
             raise invalid('a build per target ships nothing without "files.target".', "build")
         if own := self.distribution:
             if not self.source.folders:
@@ -282,13 +321,9 @@ class Recipe(Versioned):
                 raise invalid(
                     'one library has all targets. Use "build.all_targets".', "files", "target"
                 )
-            if bool(own.development) != ("development" in self.files):
+            if not self.files or bool(own.development) != ("development" in self.files):
                 message = 'give one package for each of "files.common" and "files.development".'
                 raise invalid(message, "distribution")
-        if (
-            self.exclusions
-            and "target" not in self.files
-            and not (self.build and self.build.all_targets)
-        ):
+        if self.exclusions and "target" not in self.files and not self.build:
             raise invalid('there is nothing to exclude without "files.target".', "exclusions")
         return self

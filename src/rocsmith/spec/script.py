@@ -1,14 +1,14 @@
 """A recipe's build as shell text, for the sandbox and for source packages alike."""
 
-import re
-import shlex
-from collections.abc import Mapping
-
+from rocsmith.spec.build import Build
+from rocsmith.spec.build_systems import system_of
 from rocsmith.spec.recipe import Recipe
+from rocsmith.spec.shell_words import word
 
 # The files of required recipes come before the system's in every search path.
 SEARCH = """\
 export CMAKE_PREFIX_PATH="$REQUIRED:$REQUIRED/$LIBDIR${GFX:+:$REQUIRED/$LIBDIR/$GFX}"
+[ -z "${ROCM_PATH:-}" ] || CMAKE_PREFIX_PATH="$CMAKE_PREFIX_PATH:$ROCM_PATH"
 export PKG_CONFIG_PATH="$REQUIRED/$LIBDIR/pkgconfig:$REQUIRED/share/pkgconfig"
 export LIBRARY_PATH="${GFX:+$REQUIRED/$LIBDIR/$GFX:}$REQUIRED/$LIBDIR"
 export CPATH="$REQUIRED/include"
@@ -16,51 +16,46 @@ export PATH="$REQUIRED/bin:$PATH"
 """
 PATCH = ("patch", "-p1", "--batch", "--forward", "--fuzz=0", "--no-backup-if-mismatch")
 
-_CMAKE = {
-    "CMAKE_BUILD_TYPE": "Release",
-    "CMAKE_INSTALL_PREFIX": "{prefix}",
-    "CMAKE_INSTALL_LIBDIR": "{lib}",
-    "CMAKE_INSTALL_RPATH_USE_LINK_PATH": "OFF",
-    "FETCHCONTENT_FULLY_DISCONNECTED": "ON",
-}
-_TARGET_OPTIONS = ("GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES")
-# Each target has a folder of its own, so that several can be installed side by side.
-_CMAKE_PER_TARGET = {
-    "CMAKE_INSTALL_LIBDIR": "{lib}/{gfx}",
-    "CMAKE_INSTALL_BINDIR": "{lib}/{gfx}/bin",
-    "CMAKE_INSTALL_RPATH": "$ORIGIN;$ORIGIN/..",
-    **dict.fromkeys(_TARGET_OPTIONS, "{gfx}"),
-}
-_VARIABLES = {
-    "{gfx}": '"$GFX"',
-    "{lib}": '"$LIBDIR"',
-    "{prefix}": '"$PREFIX"',
-    "{targets}": '"$gfx_list"',
-}
+# Meson, and a rule with an absolute destination, install below the real prefix.
+_INTO_USR = """\
+if [ "$PREFIX" != /usr ] && [ -d "$DESTDIR$PREFIX" ]; then
+  mkdir -p "$DESTDIR/usr" && cp -a "$DESTDIR$PREFIX/." "$DESTDIR/usr" && rm -r "$DESTDIR$PREFIX"
+fi
+"""
 
 
-def commands(recipe: Recipe) -> str:
+def commands(recipe: Recipe, *, configures: bool = True, installs: bool = True) -> str:
     """Return the script that `sh -eu` runs in the sources."""
-    if recipe.build is None:
+    if (build := recipe.build) is None:
         return ""
-    lines = [SEARCH]
-    if cmake := recipe.build.cmake:
-        options = _CMAKE | (_CMAKE_PER_TARGET if recipe.per_target else {})
-        if recipe.build.all_targets:
-            lines.append("gfx_list=$(IFS=' '; set -- $GFX_TARGETS; IFS=';'; echo \"$*\")")
-            options |= dict.fromkeys(_TARGET_OPTIONS, "{targets}")
-        options |= cmake.options
-        source = shlex.quote(f"./{cmake.folder or recipe.source.main_folder}")
-        defined = "".join(f" \\\n  {word(f'-D{k}={v}')}" for k, v in options.items())
-        lines += [
-            f'cmake --no-warn-unused-cli -S {source} -B "$BUILDDIR"{defined}',
-            'cmake --build "$BUILDDIR" --parallel "$JOBS"',
-            'cmake --install "$BUILDDIR" --prefix /usr\n',
-        ]
-    return "\n".join([*lines, recipe.build.script])
+    lines = [SEARCH, *_variables(build)]
+    if system := system_of(build):
+        folder = project_folder(recipe)
+        if configures:
+            lines.append(system.configure(folder))
+        lines.append(system.compile(folder))
+        if installs or build.script:
+            lines += [system.install(folder), _INTO_USR]
+    return "\n".join([*lines, build.script])
 
 
-def word(text: str, unquoted: Mapping[str, str] = _VARIABLES) -> str:
-    """Quote text as one shell word, with its placeholders as variables."""
-    pieces = re.split(f"({'|'.join(map(re.escape, unquoted))})", text)
-    return "".join(unquoted.get(piece) or shlex.quote(piece) for piece in pieces if piece)
+def project_folder(recipe: Recipe) -> str:
+    """Return the folder of the sources in which a recipe's build system finds its project."""
+    assert recipe.build
+    assert recipe.build.system
+    return f"./{recipe.build.system.folder or recipe.source.main_folder}"
+
+
+def _variables(build: Build) -> list[str]:
+    """Return the lines that name the targets, and set the recipe's own variables."""
+    lines = []
+    if build.has_target_list or build.per_target:
+        names = "$GFX" if build.per_target else "$GFX_TARGETS"
+        lines.append(f"gfx_list=$(IFS=' '; set -- {names}; IFS=';'; echo \"$*\")")
+        if build.chosen_targets or build.meson or build.python:
+            # hipcc and PyTorch's extensions would otherwise compile for the build machine's cards.
+            lines += [
+                f"HCC_AMDGPU_TARGET=$(IFS=' '; set -- {names}; IFS=,; echo \"$*\")",
+                'export HCC_AMDGPU_TARGET PYTORCH_ROCM_ARCH="$gfx_list"',
+            ]
+    return lines + [f"export {name}={word(value)}" for name, value in build.environment.items()]

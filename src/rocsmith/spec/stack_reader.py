@@ -3,7 +3,8 @@
 All errors are reported at once.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +13,10 @@ from rocsmith.spec.changelog import read_changelog
 from rocsmith.spec.document import Document, Model, load
 from rocsmith.spec.inheritance import merged
 from rocsmith.spec.recipe import Recipe
+from rocsmith.spec.recipe_defaults import completed, with_placeholders
 from rocsmith.spec.stack import Image, Release, Stack
 from rocsmith.spec.stack_spec import StackSpec
+from rocsmith.spec.working_tree import WorkingTree, takes
 from rocsmith.spec.workloads import suits_own_kernels
 
 if TYPE_CHECKING:
@@ -37,11 +40,21 @@ class StackReader:
             self._check(document, "root", stack.roots, "release", "extends", "root")
         documents, images = self._recipes(document, release), self._images(document, release)
         recipes = {
-            name: self._with_project_paths(recipe_file) for name, recipe_file in documents.items()
+            name: completed(
+                self._with_project_paths(recipe_file),
+                is_app=name in release.apps,
+                roots=frozenset(stack.roots),
+            )
+            for name, recipe_file in documents.items()
+        }
+        trees = {
+            name: self._tree(documents[name], recipe)
+            for name, recipe in recipes.items()
+            if recipe.source.tree
         }
         self._complaints.raise_any()
         ordered = {name: recipes[name] for name in _build_order(documents)}
-        spec = StackSpec(stack, ordered, images, self._served(document, release, recipes))
+        spec = StackSpec(stack, ordered, images, self._served(document, release, recipes), trees)
         self._check(document, "target", spec.targets, "release", "default_targets")
         self._check_packages(document, spec)
         for recipe_name in spec.distributed:
@@ -63,12 +76,30 @@ class StackReader:
                 raise raw.error(f'unknown stack "{base}". {suggest(base, stacks)}', "based_on")
             if base in (*above, name):
                 raise raw.error(f"{name} and {base} build on each other.", "based_on")
-            return merged(self._file(base, *above, name).value, raw.value)
+            return merged(self._file(base, *above, name).value, raw.value, self._closure)
 
         document = load(stacks[name], Stack, complete)
         if document.value.name != name:
             self._refuse(document, f'"name" should be "{name}", as the file is called.', "name")
         return document
+
+    def _closure(self, names: Sequence[str]) -> list[Recipe]:
+        """See `inheritance.Closure`. A recipe's errors are reported when the stack reads it."""
+        files, waiting = self._project.files_like("recipes/*/recipe.yaml"), list(names)
+        recipes = []
+        for name in waiting:
+            with suppress(KeyError, UsageError):
+                recipes.append(load(files.pop(name), Recipe, with_placeholders).value)
+                waiting += recipes[-1].requires
+        return recipes
+
+    def _tree(self, document: Document[Recipe], recipe: Recipe) -> WorkingTree:
+        tree = WorkingTree.of(self._project.folder, recipe.name, recipe.source.tree)
+        for pattern in recipe.source.tree:
+            if not any(takes(pattern, path) for path in tree.files):
+                ignored = ", or git ignores it" if (tree.top / pattern).exists() else ""
+                self._refuse(document, f"the project has no file in {pattern}{ignored}.", "source")
+        return tree
 
     def _served(
         self, stack: Document[Stack], release: Release, recipes: Mapping[str, Recipe]
@@ -107,11 +138,13 @@ class StackReader:
 
     def _recipes(self, stack: Document[Stack], release: Release) -> dict[str, Document[Recipe]]:
         files, documents = self._project.files_like("recipes/*/recipe.yaml"), {}
-        self._check(stack, "recipe", files, "release", "recipes")
+        for key in ("recipes", "apps"):
+            self._check(stack, "recipe", files, "release", key)
         for package in release.packages:
             self._check(stack, "recipe", files, "release", "packages", package)
         waiting = [
             *release.recipes,
+            *release.apps,
             *(name for members in release.packages.values() for name in members),
         ]
         unread = set(files)
@@ -119,7 +152,7 @@ class StackReader:
             if (name := waiting.pop(0)) in unread:
                 unread.remove(name)
                 with self._complaints.gathering():
-                    documents[name] = document = load(files[name], Recipe)
+                    documents[name] = document = load(files[name], Recipe, with_placeholders)
                     waiting += document.value.requires
                     self._check(document, "recipe", files, "requires")
                     self._check_recipe(document, name, stack.value)
@@ -142,6 +175,10 @@ class StackReader:
                 else source
                 for index, source in enumerate(getattr(recipe.source, key))
             )
+        named = recipe.source.files
+        if unlocked := [entry for entry in named if self._is_folder_or_glob(entry)]:
+            found["files"] = tuple(entry for entry in named if entry not in unlocked)
+            found["tree"] = (*recipe.source.tree, *unlocked)
         changes: dict[str, Model] = {"source": recipe.source.model_copy(update=found)}
         if own := recipe.distribution:
             files = {
@@ -150,11 +187,18 @@ class StackReader:
             changes["distribution"] = own.model_copy(update=files)
         return recipe.model_copy(update=changes)
 
+    def _is_folder_or_glob(self, entry: str) -> bool:
+        is_wild = any(wildcard in entry for wildcard in "*?[")
+        is_folder = (self._project.folder / entry).is_dir()
+        return is_folder or (is_wild and not self._project.path(entry).is_file())
+
     def _check_recipe(self, document: Document[Recipe], name: str, stack: Stack) -> None:
         recipe, workloads = document.value, self._project.named_workloads
         if recipe.name != name:
             self._refuse(document, f'"name" should be "{name}", as the folder is called.', "name")
-        if recipe.build:
+        is_app = bool(stack.release and name in stack.release.apps)
+        build = completed(recipe, is_app=is_app, roots=frozenset(stack.roots)).build
+        if build and build.root not in stack.roots:
             self._check(document, "root", stack.roots, "build", "root")
         for key in ("repairs", "exclusions"):
             for index in range(len(getattr(recipe, key))):
@@ -182,7 +226,7 @@ class StackReader:
                     message = f'unknown suite "{suite}". {suggest(suite, stack.suites)}'
                     self._refuse(document, message, "source", key, index)
         for index, file in enumerate(source.files):
-            if not self._project.path(file).is_file():
+            if not (self._project.path(file).is_file() or self._is_folder_or_glob(file)):
                 self._refuse(document, f"the project has no file {file}.", "source", "files", index)
 
     def _check_packages(self, document: Document[Stack], spec: StackSpec) -> None:
@@ -190,7 +234,8 @@ class StackReader:
         for name, recipes in spec.packages.items():
             clashes = f"-{name}".endswith("-dev") or "gfx" in name
             earlier.update(recipes)
-            if name in spec.release.packages and (clashes or name in spec.distributed):
+            is_named_twice = name in spec.distributed or name in spec.release.apps
+            if name in spec.release.packages and (clashes or is_named_twice):
                 message = f'"{name}" would clash with the name of another package.'
             elif not recipes:
                 message = "another package has these recipes already."

@@ -1,11 +1,13 @@
 """A stack with the recipes and images that it names."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from rocsmith.errors import UsageError, suggest
+from rocsmith.spec.build_systems import system_of
 from rocsmith.spec.recipe import Distribution, Limit, Recipe
 from rocsmith.spec.stack import Image, Release, Request, Stack
+from rocsmith.spec.working_tree import WorkingTree
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,8 @@ class StackSpec:
     images: Mapping[str, Image]
     served: Mapping[str, str]
     """Each served target, with the one whose code it runs."""
+    trees: Mapping[str, WorkingTree] = field(default_factory=dict)
+    """The working tree of each recipe that takes one."""
 
     @property
     def has_hsa_runtime(self) -> bool:
@@ -40,24 +44,58 @@ class StackSpec:
         A recipe that no package lists goes into the first package that requires it.
         """
         own = {name: (name,) for name in self.distributed}
-        listed = {**own, "": self.release.recipes, **self.release.packages}
-        owners = {r: name for name in (*self.release.packages, *own) for r in listed[name]}
+        apps = {name: (name,) for name in self.release.apps}
+        listed = {**own, "": self.release.recipes, **self.release.packages, **apps}
+        owners = {r: name for name in (*self.release.packages, *own, *apps) for r in listed[name]}
         for name, recipes in listed.items():
             for recipe in self.closure(member for member in recipes if member in self.recipes):
                 owners.setdefault(recipe, name)
         packages = {name: [r for r in self.recipes if owners[r] == name] for name in listed}
         return {name: recipes for name, recipes in packages.items() if recipes or name}
 
-    def built_for(self, name: str) -> tuple[str, ...]:
-        """Return the targets of a recipe that has one build for all of them."""
-        build = self.recipes[name].build
-        targets = self.release.supported_targets if build and build.all_targets else ()
+    @property
+    def added_packages(self) -> list[str]:
+        """The keys of the packages that the stack adds to its base's: the user's own work."""
+        own = (*self.release.apps, self.stack.name)
+        return [key for key in self.packages if key in own]
+
+    @property
+    def added_recipes(self) -> list[str]:
+        packages = self.packages
+        return [name for key in self.added_packages for name in packages[key]]
+
+    def built_for(self, name: str, chosen: Iterable[str] = ()) -> tuple[str, ...]:
+        """Return the targets of a recipe that has one build for several. `chosen` is --gfx."""
+        build, targets = self.recipes[name].build, list[str]()
+        if build and build.all_targets:
+            targets += self.release.supported_targets
+        elif build and build.chosen_targets:
+            targets += sorted(set(chosen))
         return tuple(target for target in targets if not self.exclusion(name, target))
+
+    def build_root(self, name: str) -> str:
+        """Return the name of the root that a recipe is built in."""
+        build = self.recipes[name].build
+        assert build
+        return f"build-{name}" if self._build_packages(name) else build.root
+
+    def _build_packages(self, name: str) -> tuple[str, ...]:
+        """Return the packages that a recipe's build needs besides those of its root."""
+        if not (build := self.recipes[name].build):
+            return ()
+        system, present = system_of(build), self.stack.roots[build.root].packages
+        wanted = dict.fromkeys((*(system.tools if system else ()), *build.packages))
+        return tuple(package for package in wanted if package not in present)
 
     @property
     def roots(self) -> dict[str, Request]:
-        """The stack's roots, and one for each image that has a base of its own."""
+        """The stack's roots, and one for each recipe or image that adds packages to its root."""
         roots = dict(self.stack.roots)
+        if depends := sorted({name for recipe in self.recipes.values() for name in recipe.depends}):
+            roots["base"] = _with_packages(roots["base"], depends)
+        for name, recipe in self.recipes.items():
+            if recipe.build and (more := self._build_packages(name)):
+                roots[self.build_root(name)] = _with_packages(roots[recipe.build.root], more)
         for name, image in self.images.items():
             if (own := self.image_root(name)) != "base":
                 base = roots["base"]
@@ -117,3 +155,7 @@ class StackSpec:
             message = f'{self.stack.name} has no recipe "{name}". {suggest(name, self.recipes)}'
             raise UsageError(message)
         return replace(self, recipes={name: self.recipes[name] for name in self.closure(wanted)})
+
+
+def _with_packages(root: Request, more: Iterable[str]) -> Request:
+    return root.model_copy(update={"packages": tuple(dict.fromkeys((*root.packages, *more)))})

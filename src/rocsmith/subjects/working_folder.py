@@ -1,6 +1,7 @@
 """Showing the user's folder to a program, so that what it writes there is thrown away."""
 
 import os
+import posixpath
 import shutil
 from collections import deque
 from contextlib import suppress
@@ -10,26 +11,26 @@ from rocsmith.errors import MachineError
 from rocsmith.subjects.sandbox import Sandbox
 
 WORKING_FOLDER = "/tmp/work"
-_ORIGINAL = "/tmp/.work"
 _MOST_ENTRIES, _MOST_BYTES = 20_000, 256 << 20
 
 
-def shown(sandbox: Sandbox, folder: Path, scratch: Path) -> Sandbox:
-    """Show `folder` as WORKING_FOLDER. `scratch` is an empty folder for one run.
+def shown(sandbox: Sandbox, folder: Path, scratch: Path, at: str = WORKING_FOLDER) -> Sandbox:
+    """Show `folder` at a path in the sandbox. `scratch` is an empty folder for one run.
 
     An overlay needs bubblewrap 0.11, Linux 5.11 and a folder with no mount inside it. Without
     those, the folder is copied.
     """
-    overlaid = sandbox.overlaying(folder, WORKING_FOLDER)
+    overlaid = sandbox.overlaying(folder, at)
     with suppress(MachineError):
         # A subject may have no command at all. An error from execvp shows that the mounts worked.
         if "execvp" in overlaid.run(["/nonexistent"]).output:
             return overlaid
-    return mirrored(sandbox, folder, scratch)
+    return mirrored(sandbox, folder, scratch, at)
 
 
-def mirrored(sandbox: Sandbox, folder: Path, scratch: Path) -> Sandbox:
+def mirrored(sandbox: Sandbox, folder: Path, scratch: Path, at: str = WORKING_FOLDER) -> Sandbox:
     """Copy the folder from the top down. Past a limit, entries are links to a read-only view."""
+    original = f"/tmp/.{posixpath.basename(at)}"
     waiting, entries, room = deque([""]), 0, _MOST_BYTES
     while waiting:
         relative = waiting.popleft()
@@ -46,5 +47,5 @@ def mirrored(sandbox: Sandbox, folder: Path, scratch: Path) -> Sandbox:
                     room -= entry.stat().st_size
                     shutil.copy2(entry, scratch / path)
                 else:
-                    (scratch / path).symlink_to(f"{_ORIGINAL}/{path}")
-    return sandbox.bind(folder, _ORIGINAL).bind(scratch, WORKING_FOLDER, writable=True)
+                    (scratch / path).symlink_to(f"{original}/{path}")
+    return sandbox.bind(folder, original).bind(scratch, at, writable=True)

@@ -46,6 +46,10 @@ class Program:
     """For the whole run. Without one, TIMEOUT_SECONDS start again whenever a test ends."""
     binds: tuple[tuple[Path, str], ...] = ()
     """(host folder, path in the sandbox) pairs, which are mounted over what is there."""
+    copies: tuple[tuple[Path, str], ...] = ()
+    """Like `binds`, but writable. What is written there is thrown away."""
+    cwd: str = "/tmp"
+    """The working folder, if there is no `folder`."""
 
     @property
     def title(self) -> str:
@@ -113,10 +117,11 @@ def _run(
 
         out = out or scratch()
         bed = _prepared(bed).bind(out, OUT, writable=True)
-        cwd = "/tmp"
+        copies, cwd = list(program.copies), program.cwd
         if program.folder:
-            shown = working_folder.shown(bed.sandbox, program.folder, scratch())
-            bed, cwd = replace(bed, sandbox=shown), working_folder.WORKING_FOLDER
+            copies.append((program.folder, cwd := working_folder.WORKING_FOLDER))
+        for host, inside in copies:
+            bed = replace(bed, sandbox=working_folder.shown(bed.sandbox, host, scratch(), inside))
         for host, inside in program.binds:
             bed = bed.bind(host, inside)
         show = functools.partial(progress.listener().status, f"{bed.target} {program.title}")

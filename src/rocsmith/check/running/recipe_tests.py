@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from rocsmith.check.running.own_suites import InstalledSuite, own_suites
 from rocsmith.check.running.programs import Program, run_program
 from rocsmith.check.workloads.modules import run_modules
 from rocsmith.device.testbed import Testbeds
 from rocsmith.lock.stack import LockedStack
 from rocsmith.results.cases import Case
-from rocsmith.results.sections import FinishedBuild
+from rocsmith.results.sections import KEPT, FinishedBuild
 from rocsmith.results.verdict import Device
 from rocsmith.spec.fields import LIBRARIES
 from rocsmith.spec.targets import Target, Targets
@@ -44,7 +45,8 @@ class CommandTest:
             "LIBDIR": LIBRARIES,
             "GFX": name,
         }
-        variables["LD_LIBRARY_PATH"] = f"{libraries}/{name}:{libraries}"
+        folders = [f"{libraries}/{name}", libraries, subject.environment.get("LD_LIBRARY_PATH")]
+        variables["LD_LIBRARY_PATH"] = ":".join(filter(None, folders))
         bed = testbeds.on(device, subject, target).bind(self.files, _TESTS).setting(variables)
         program = Program(("sh", "-euc", self.script), self.name, self.launches)
         return [run_program(bed, program, device).observing(is_required=self.compares)]
@@ -75,11 +77,11 @@ class ModuleTest:
         return list(cases)
 
 
-RecipeTest = CommandTest | ModuleTest
+RecipeTest = CommandTest | ModuleTest | InstalledSuite
 
 
 def recipe_tests(
-    stack: LockedStack, built: Sequence[FinishedBuild], target: Target
+    stack: LockedStack, built: Sequence[FinishedBuild], target: Target, *, with_suites: bool = True
 ) -> Iterator[RecipeTest]:
     """Yield the tests of the builds that serve a target."""
     prefix, table = stack.spec.release.prefix, stack.project.targets
@@ -89,8 +91,13 @@ def recipe_tests(
         has_tests = build.target == (target.name if recipe.per_target else None)
         if not has_tests or stack.spec.exclusion(recipe.name, target.name):
             continue
+        for suite in own_suites(recipe, build.folder / KEPT) if with_suites else ():
+            root = stack.lock.packages_of(stack.spec.build_root(recipe.name))
+            yield InstalledSuite(suite, root, prefix, files)
         for title, test in recipe.tests.items():
             name = f"{recipe.name}.{title}"
+            if test.needs_the_build and recipe.build:
+                continue
             if test.run:
                 yield CommandTest(
                     name, files, prefix, test.run, launches=test.launches, compares=test.compares

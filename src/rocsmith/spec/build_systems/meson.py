@@ -1,0 +1,57 @@
+"""Meson. It has no HIP language, so a project compiles its kernels with hipcc."""
+
+import json
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from rocsmith.spec.build import Build, Meson
+from rocsmith.spec.shell_words import VARIABLES, definitions
+
+_OPTIONS = {
+    "buildtype": "release",
+    "prefix": "{prefix}",
+    "libdir": "{lib}",
+    "wrap_mode": "nodownload",
+}
+_PER_TARGET = {"libdir": "{lib}/{gfx}", "bindir": "{lib}/{gfx}/bin"}
+_WITH_COMMAS = VARIABLES | {"{targets}": '"$HCC_AMDGPU_TARGET"'}
+_TESTS = "meson-info/intro-tests.json"
+
+
+@dataclass(frozen=True)
+class MesonSystem:
+    build: Build
+    meson: Meson
+
+    tools: ClassVar[tuple[str, ...]] = ("meson",)
+    settings: ClassVar[tuple[str, ...]] = ("meson.build", "meson.options", "meson_options.txt")
+    suite_name: ClassVar[str] = "meson"
+
+    def configure(self, folder: str) -> str:
+        options = _OPTIONS | (_PER_TARGET if self.build.per_target else {}) | self.meson.options
+        # Meson would keep the old default of an option. The objects stay.
+        return (
+            'rm -f "$BUILDDIR/meson-private/coredata.dat"\n'
+            f'meson setup "$BUILDDIR" {shlex.quote(folder)}{definitions(options, _WITH_COMMAS)}'
+        )
+
+    def compile(self, folder: str) -> str:
+        return 'ninja -C "$BUILDDIR" -j "$JOBS" all meson-test-prereq'
+
+    def install(self, folder: str) -> str:
+        return 'meson install -C "$BUILDDIR" --no-rebuild'
+
+    def suite(self, folder: str) -> str:
+        # Meson's 30 seconds for a test are meant for a GPU.
+        return (
+            "status=0\n"
+            "meson test --no-rebuild --print-errorlogs --num-processes 1 --timeout-multiplier 0 "
+            "|| status=$?\n"
+            'cp meson-logs/testlog.junit.xml "$ROCSMITH_OUT/meson.xml"\n'
+            "exit $status"
+        )
+
+    def has_suite(self, sources: Path, built: Path) -> bool:
+        return bool(json.loads((built / _TESTS).read_bytes()))
