@@ -18,6 +18,7 @@ from rocsmith.formats.tree import Tree, below, lay
 from rocsmith.hashing import digest
 from rocsmith.lock.components import Component
 from rocsmith.results.sections import KEPT
+from rocsmith.spec.build_systems.python import WHEEL
 from rocsmith.subjects.sandboxes import Sandboxes
 
 _OWNERS = "owners.json"
@@ -45,8 +46,9 @@ def stage(
         sources.for_reading(found, cache, sandboxes, SourceTree.of(inputs))
         if installed:
             lay(installed, found)
-            if (found / KEPT).is_dir():
-                (found / KEPT).rename(folder / KEPT)
+            for name in (KEPT, WHEEL):
+                if (found / name).is_dir():
+                    (found / name).rename(folder / name)
         requirements.lay_out(required, prefix)
         taken = set(below(prefix)) if target else set()
         picked = pick(

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from rocsmith.spec.build import Build
+from rocsmith.spec.build_systems.python import SITE
 from rocsmith.spec.document import Document
 from rocsmith.spec.fields import LIBRARIES
 from rocsmith.spec.recipe import Part, Recipe, Selection
@@ -12,6 +14,8 @@ _SHELL_OR_PROSE = frozenset({"script", "run", "summary", "why", "loses", "descri
 _SET_BY_THE_BUILD = frozenset({"options", "environment"})
 """Under `build`, {lib} in these is the $LIBDIR of the build, which a source package may change."""
 
+_FOR_WHEELS = ("python3-pip", "python3-pytest", "python3-venv")
+"""What it takes to install and test a wheel in the base root, and so in an image."""
 _FOR_BUILDS = ("usr/include/*", "*/cmake/*", "*/pkgconfig/*", "*.a")
 _LINKER_NAMES = (f"usr/{LIBRARIES}/lib*.so", "usr/lib/lib*.so", "usr/lib64/lib*.so")
 
@@ -52,12 +56,32 @@ def completed(recipe: Recipe, *, is_app: bool, roots: frozenset[str]) -> Recipe:
         if not (build.per_target or build.all_targets or "chosen_targets" in given):
             usual["chosen_targets"] = True
         recipe = recipe.model_copy(update={"build": build.model_copy(update=usual)})
+    if build.python:
+        recipe = _with_python(recipe)
     if "files" in recipe.model_fields_set:
         return recipe
-    return recipe.model_copy(update={"files": _installed_files(per_target=build.per_target)})
+    return recipe.model_copy(update={"files": _installed_files(build)})
 
 
-def _installed_files(*, per_target: bool) -> dict[Part, tuple[Selection, ...]]:
+def package_depends(recipe: Recipe) -> tuple[str, ...]:
+    """Return what the packages of a completed recipe depend on. The base root has all `depends`."""
+    is_python = recipe.build and recipe.build.python
+    return recipe.depends[: -len(_FOR_WHEELS)] if is_python else recipe.depends
+
+
+def _with_python(recipe: Recipe) -> Recipe:
+    """Add Python to `depends`, and `depends` to the build's root, in which the suite runs."""
+    assert recipe.build
+    packages = tuple(dict.fromkeys((*recipe.build.packages, *recipe.depends)))
+    return recipe.model_copy(
+        update={
+            "build": recipe.build.model_copy(update={"packages": packages}),
+            "depends": (*dict.fromkeys(("python3", *recipe.depends)), *_FOR_WHEELS),
+        }
+    )
+
+
+def _installed_files(build: Build) -> dict[Part, tuple[Selection, ...]]:
     """Return the patterns that ship all that a build installs, with a development package."""
     files: dict[Part, tuple[Selection, ...]] = {
         "common": (
@@ -66,6 +90,8 @@ def _installed_files(*, per_target: bool) -> dict[Part, tuple[Selection, ...]]:
         ),
         "development": (Selection(match="usr"),),
     }
-    if per_target:
+    if build.python:
+        files["common"] = (Selection(match=f"usr/{SITE}"), *files["common"])
+    if build.per_target:
         return {"target": (Selection(match=f"usr/{LIBRARIES}/{{gfx}}"),), **files}
     return files

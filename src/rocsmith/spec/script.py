@@ -28,7 +28,13 @@ def commands(recipe: Recipe, *, configures: bool = True, installs: bool = True) 
     """Return the script that `sh -eu` runs in the sources."""
     if (build := recipe.build) is None:
         return ""
-    lines = [SEARCH, *_variables(build)]
+    lines = [SEARCH]
+    if build.python:
+        # The sources have no .git for setuptools-scm to read.
+        lines.append(
+            f"export SETUPTOOLS_SCM_PRETEND_VERSION={word(recipe.version.replace('~', ''))}"
+        )
+    lines += _variables(build)
     if system := system_of(build):
         folder = project_folder(recipe)
         if configures:

@@ -12,6 +12,7 @@ from rocsmith.results.cases import Case
 from rocsmith.results.verdict import Device
 from rocsmith.spec import script
 from rocsmith.spec.build_systems import system_of
+from rocsmith.spec.build_systems.python import SITE, in_project
 from rocsmith.spec.fields import LIBRARIES
 from rocsmith.spec.recipe import Recipe
 from rocsmith.spec.targets import Target
@@ -42,6 +43,7 @@ class OwnSuite:
         name = subject.served.get(target.name, target.name)
         known = {"BUILDDIR": "/build", "REQUIRED": REQUIRED, "LIBDIR": LIBRARIES, "GFX": name}
         bed = testbeds.on(device, subject, target).setting(known | dict(variables))
+        bed = bed.setting(_python_path(bed.sandbox.environment, subject.tree))
         program = Program(
             ("sh", "-euc", self.script),
             self.name,
@@ -56,6 +58,13 @@ class OwnSuite:
         return case.observing(is_required=True)
 
 
+def _python_path(variables: Mapping[str, str], tree: Tree) -> dict[str, str]:
+    """Return the variable that finds the Python packages of a build and of what it requires."""
+    sites = (f"{prefix}/{SITE}" for prefix in (variables["INSTALLED"], REQUIRED))
+    folders = [*filter(tree.exists, sites), *filter(None, [variables.get("PYTHONPATH")])]
+    return {"PYTHONPATH": ":".join(folders)} if folders else {}
+
+
 def own_suites(recipe: Recipe, folder: Path) -> list[OwnSuite]:
     """Return a recipe's tests that need its build folder. `folder` has src/ and build/."""
     if not (recipe.build and recipe.keeps_build):
@@ -67,8 +76,13 @@ def own_suites(recipe: Recipe, folder: Path) -> list[OwnSuite]:
         has_kernels = recipe.per_target or recipe.build.has_target_list
         name = f"{recipe.name}.{system.suite_name}"
         return [OwnSuite(name, system.suite(inside), has_kernels, folder)]
+
+    def whole(run: str) -> str:
+        is_python = recipe.build and recipe.build.python
+        return in_project(script.project_folder(recipe), run) if is_python else run
+
     return [
-        OwnSuite(f"{recipe.name}.{title}", test.run, test.launches, folder)
+        OwnSuite(f"{recipe.name}.{title}", whole(test.run), test.launches, folder)
         for title, test in recipe.tests.items()
         if test.run and test.needs_the_build
     ]
