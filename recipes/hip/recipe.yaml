@@ -55,6 +55,12 @@ repairs:
     targets: [gfx803]
     environment: {HSA_DISABLE_IMAGE: "1"}
 
+  # As seen on a Steam Deck, in ROCm/ROCR-Runtime 262.
+  - cures: runtime-start-failed
+    why: ROCr's image library asserts on the revision of these two APUs. HIP then has no textures.
+    targets: [gfx1033, gfx1035]
+    environment: {HSA_DISABLE_IMAGE: "1"}
+
   - cures: kernel-db-stale
     why: Linux starts gfx90c with xnack on, and MIOpen would then not find gfx900's precompiled kernels.
     targets: [gfx90c]

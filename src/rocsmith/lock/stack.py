@@ -24,6 +24,9 @@ class LockedStack:
     def of(cls, project: Project, name: str) -> Self:
         """Load a stack. Raises UsageError if its lock is out of date."""
         spec = project.stack(name)
+        if spec.stack.release and not spec.recipes:
+            fix = 'Name some in "release.recipes" or "release.apps", or base a stack on it.'
+            raise UsageError(f"The stack {name} has no recipe.", fix=fix)
         return cls(project, spec, drift.current(project, spec))
 
     @property

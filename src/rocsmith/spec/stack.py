@@ -108,12 +108,6 @@ class Release(Model):
     overrides: dict[Literal["lintian", "rpmlint"], dict[Tag, Line]] = Field(default_factory=dict)
     """For each linter, the tags to override, each with its reason."""
 
-    @model_validator(mode="after")
-    def _has_recipes(self) -> Self:
-        if not (self.recipes or self.apps):
-            raise invalid('a release needs "recipes" or "apps".')
-        return self
-
 
 class Stack(Versioned):
     """recipes/stacks/NAME.yaml."""

@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.21)
+project(tally VERSION 0.3.0 DESCRIPTION "Counts the positive numbers in a list" LANGUAGES CXX HIP)
+include(GNUInstallDirs)
+
+add_library(tally SHARED src/tally.hip)
+set_target_properties(tally PROPERTIES SOVERSION 0)
+target_include_directories(tally PUBLIC include)
+add_executable(tally-cli src/main.cpp)
+target_link_libraries(tally-cli PRIVATE tally)
+install(TARGETS tally tally-cli)
+install(DIRECTORY include/ TYPE INCLUDE)
+
+enable_testing()
+add_executable(counts tests/counts.cpp)
+target_link_libraries(counts PRIVATE tally)
+add_test(NAME few COMMAND counts 20)
+add_test(NAME many COMMAND counts 1000)
