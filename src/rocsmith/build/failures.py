@@ -21,6 +21,14 @@ _LACKING = re.compile(
     r"|\.h(pp)?: No such file|ERROR: (Dependency|Program) .* not found|No module named",
     re.MULTILINE,
 )
+_DOWNLOADS = re.compile(
+    r"Could(n't| not) resolve (host|proxy)|could not find git for clone|Each download failed"
+    r"|file DOWNLOAD cannot compute hash|Temporary failure in name resolution"
+)
+_NO_NETWORK = (
+    "A build has no network. `rocsmith lock` pins what FetchContent and Meson's wraps declare. "
+    'Add any other download to "source.archives" or "source.git", and point the build at it.'
+)
 _ADD_A_PACKAGE = (
     'If it lacks a tool or a library, name its Debian package in the recipe\'s "build.packages", '
     'or its recipe in "requires", and run `rocsmith lock`.'
@@ -42,6 +50,8 @@ def explained(title: str, done: Finished) -> BuildError:
     try:
         done.check(f"The build of the recipe {title}")
     except BuildError as error:
+        if _DOWNLOADS.search(done.tail):
+            return BuildError(error.message, fix=_NO_NETWORK)
         is_lacking = _LACKING.search(done.tail)
         return BuildError(error.message, fix=_ADD_A_PACKAGE if is_lacking else "")
     raise ValueError("The build has not failed.")

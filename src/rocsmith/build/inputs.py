@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from rocsmith.engine.keys import HashedPath
-from rocsmith.lock.components import Component
+from rocsmith.lock.components import Component, dependencies_of
 from rocsmith.lock.model import Package
 from rocsmith.lock.pinned_sources import Upstream
 from rocsmith.lock.stack import LockedStack
@@ -23,6 +23,8 @@ class RecipeInputs:
     """The sources that come from Debian."""
     upstreams: Mapping[str, Upstream]
     """The other sources that are downloaded, by name."""
+    dependencies: tuple[Upstream, ...]
+    """What the recipe's project would download."""
     files: Mapping[str, HashedPath]
     """Files of the project, by their path in it."""
     tree: WorkingTree | None
@@ -57,6 +59,7 @@ class RecipeInputs:
             sources={_label(source): source for source in stack.components(name)},
             packages=lock.dated(lock.sources(name)),
             upstreams={folder: upstream for folder, upstream in pinned.items() if upstream},
+            dependencies=tuple(dependencies_of(lock, name).values()),
             files={file: HashedPath(stack.project.path(file), lock.files[file]) for file in files},
             tree=stack.spec.trees.get(name),
             roots={role: lock.packages_of(root) for role, root in roots.items()},
@@ -83,7 +86,7 @@ class BuildTarget:
 def _label(component: Component) -> str:
     """Return a unique name. A binary package and a tarball of one recipe may share theirs."""
     kinds = {"deb": "package ", "tree": "working tree of "}
-    return kinds.get(component.kind, "") + component.name
+    return kinds.get(component.kind, "") + component.unique_name
 
 
 def _without_notes(recipe: Recipe) -> Recipe:

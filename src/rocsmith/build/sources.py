@@ -14,11 +14,12 @@ from rocsmith.engine.cache import ResultCache
 from rocsmith.engine.keys import HashedPath
 from rocsmith.errors import BuildError
 from rocsmith.formats.archives import unpack_source
-from rocsmith.formats.tree import Tree, is_folder, is_regular, lay, make_folders, remove, walk
+from rocsmith.formats.tree import Tree, is_regular, lay, make_folders, remove, walk
 from rocsmith.lock.components import Component
 from rocsmith.lock.model import Package
 from rocsmith.lock.pinned_sources import Upstream
 from rocsmith.lock.store import Store
+from rocsmith.lock.unpacking import top_of, unpack_dependency, unwrapped
 from rocsmith.spec.script import PATCH
 from rocsmith.spec.source import Archive
 from rocsmith.spec.working_tree import TreeFile, WorkingTree
@@ -41,6 +42,7 @@ class SourceTree:
     """Debian's binary packages, and the tarballs of its source packages."""
     archives: Mapping[str, Upstream | HashedPath]
     """The other archives and commits, by the folder that they are unpacked as."""
+    dependencies: tuple[Upstream, ...]
     files: Mapping[str, HashedPath]
     """Files of the project, by their path in it."""
     tree: WorkingTree | None
@@ -59,6 +61,7 @@ class SourceTree:
         return cls(
             packages=inputs.packages,
             archives=archives,
+            dependencies=inputs.dependencies,
             files={path: inputs.files[path] for path in source.files},
             tree=inputs.tree,
             patches=tuple(
@@ -131,24 +134,22 @@ def copy_tree(folder: Path, tree: WorkingTree, epoch: int) -> None:
 def _layers(cache: ResultCache, roots: Roots, tree: SourceTree) -> list[tuple[str, Path]]:
     """Unpack each source, and return (place in the source folder, unpacked folder) pairs."""
     layers = [
-        (f"/{package.name}", _unwrapped(folder)) if package.is_tarball else ("/", folder)
+        (f"/{package.name}", unwrapped(folder)) if package.is_tarball else ("/", folder)
         for package, folder in zip(tree.packages, roots.unpacked(tree.packages), strict=True)
     ]
     for name, archive in tree.archives.items():
         folder = cache.result("debs", _unpack, roots.store, archive)
-        layers.append((f"/{name}", _unwrapped(folder)))
+        layers.append((f"/{name}", unwrapped(folder)))
+    for pinned in tree.dependencies:
+        assert pinned.vendored
+        folder = cache.result("debs", unpack_dependency, roots.store, pinned)
+        layers.append((f"/{pinned.vendored.folder}", top_of(folder, pinned)))
     return layers
 
 
 def _unpack(folder: Path, store: Store, archive: Upstream | HashedPath) -> None:
     file = store.upstream(archive) if isinstance(archive, Upstream) else archive.path
     unpack_source(file, folder)
-
-
-def _unwrapped(folder: Path) -> Path:
-    """Skip the single top folder that most archives have."""
-    entries = list(folder.iterdir())
-    return entries[0] if len(entries) == 1 and is_folder(entries[0]) else folder
 
 
 def _link(folder: Path, cache: ResultCache, roots: Roots, tree: SourceTree) -> None:

@@ -1,11 +1,14 @@
 """What a recipe is made from, as notices and bills of materials name it."""
 
+import posixpath
+import re
 from dataclasses import dataclass
 from typing import Literal
 
 from packageurl import PackageURL
 
 from rocsmith.lock.model import Lock, Package
+from rocsmith.lock.pinned_sources import Upstream, Vendored
 from rocsmith.spec.recipe import Recipe
 from rocsmith.spec.source import Archive
 
@@ -33,6 +36,14 @@ class Component:
     source_version: str = ""
     commit: str = ""
     suite: str = ""
+    vendored: Vendored | None = None
+    """Set for a dependency that the recipe's project declares."""
+    alias: str = ""
+    """Set if another of the recipe's components has the same name."""
+
+    @property
+    def unique_name(self) -> str:
+        return self.alias or self.name
 
     @property
     def purl(self) -> str:
@@ -103,7 +114,43 @@ def components(lock: Lock, recipe: Recipe) -> list[Component]:
                 commit=(pinned and pinned.commit) or "",
             )
         )
+    dependencies = dependencies_of(lock, recipe.name)
+    names = [recipe.name, *(component.name for component in found)]
+    names += (pinned.vendored.name for pinned in dependencies.values() if pinned.vendored)
+    for label, pinned in dependencies.items():
+        assert pinned.vendored
+        found.append(
+            Component(
+                recipe=recipe.name,
+                kind="git" if pinned.commit else "archive",
+                name=pinned.vendored.name,
+                version=_version_of(pinned),
+                sha256=pinned.sha256,
+                location=public(pinned.url),
+                commit=pinned.commit or "",
+                vendored=pinned.vendored,
+                alias=label if names.count(pinned.vendored.name) > 1 else "",
+            )
+        )
     return found
+
+
+def dependencies_of(lock: Lock, recipe: str) -> dict[str, Upstream]:
+    """Return the pins of what a recipe's project would download, by their labels."""
+    return {
+        posixpath.basename(key): pinned
+        for key, pinned in lock.upstreams.items()
+        if pinned.vendored and posixpath.dirname(key) == recipe
+    }
+
+
+def _version_of(pinned: Upstream) -> str:
+    """Return the version in a dependency's tag or address, or else one made of its hash."""
+    path = re.sub(r"^\w+://[^/]*|\?.*", "", public(pinned.url))
+    named = (pinned.tag or "") if pinned.commit else path
+    if versions := re.findall(r"\d+(?:\.\d+)+|(?<=^v)\d+$", named):
+        return str(versions[-1])
+    return f"0+git{pinned.commit[:12]}" if pinned.commit else f"0+{pinned.sha256[:12]}"
 
 
 def public(url: str) -> str:

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from zipfile import ZipFile
 
-from rocsmith.build import stage
+from rocsmith.build import licences, stage
 from rocsmith.engine.cache import ResultCache
 from rocsmith.formats.licensing import main_licence
 from rocsmith.formats.tree import Tree, is_regular, walk
@@ -61,14 +61,18 @@ def _recipe(stack: LockedStack, packaged: StackBundles, recipe: Recipe) -> Item:
                     f"{stack.spec.release.prefix}/{place}"
                 )
     texts = Tree(builds[0].folder / "common/share/doc" / recipe.name)
+    used = licences.of_dependencies(builds[0].folder)
     parts = [
         Item.of(
             component,
-            licence=main_licence(texts.text(f"{component.name}.copyright")),
+            licence=used[component.unique_name]
+            if component.vendored
+            else main_licence(texts.text(f"{component.name}.copyright")),
             files=sorted(files.get(component.name, ())),
             recipe=recipe,
         )
         for component in stack.components(recipe.name)
+        if not component.vendored or component.unique_name in used
     ]
     own = tuple(sorted(files.get(None, ())))
     return Item(

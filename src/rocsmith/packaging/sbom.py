@@ -113,7 +113,11 @@ def _component(item: Item) -> dict[str, Any]:
     entry: dict[str, Any] = {"bom-ref": item.reference, "type": item.type}
     entry |= {"name": item.name, "version": item.version}
     properties = []
-    if item.licence:
+    if item.component and item.component.vendored:
+        # The recipe's licence is not that of a dependency.
+        if item.licence:
+            entry["licenses"] = [{"expression": item.licence}]
+    elif item.licence:
         entry["licenses"] = [{"license": {"name": item.licence}}]
     elif item.recipe:
         entry["licenses"] = [{"expression": item.recipe.license}]

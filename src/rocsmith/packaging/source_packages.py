@@ -131,7 +131,10 @@ def _for_distribution(
     own, folders = spec.distributed[name], upstream_sources.source_folders(stack, name)
     recipes = [spec.recipes[inside] for inside in spec.packages[name]]
     prepare = {
-        recipe.name: list(upstream_sources.gather_commands(recipe, folders)) for recipe in recipes
+        recipe.name: list(
+            upstream_sources.gather_commands(recipe, stack.components(recipe.name), folders)
+        )
+        for recipe in recipes
     }
     kit = build_kit(stack, recipes, targets=spec.built_for(name), prepare=prepare, split=True)
     patches, tarballs = {}, []

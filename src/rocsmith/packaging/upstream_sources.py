@@ -6,7 +6,7 @@ The main tarball is the top of the source tree, and each other tarball is a fold
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from rocsmith.build import sources
 from rocsmith.build.inputs import RecipeInputs
@@ -14,6 +14,7 @@ from rocsmith.compression import suffix_of
 from rocsmith.engine.cache import ResultCache
 from rocsmith.engine.keys import HashedPath
 from rocsmith.errors import BuildError
+from rocsmith.lock.components import Component
 from rocsmith.lock.stack import LockedStack
 from rocsmith.packaging.source import DPKG_SUFFIXES, Tarball
 from rocsmith.spec.recipe import Recipe
@@ -33,7 +34,8 @@ def source_folders(stack: LockedStack, name: str) -> Folders:
     """Choose a folder for each source of a recipe, and of the recipes that it vendors."""
     folders: dict[tuple[str, str], str] = {}
     for recipe in reversed(stack.spec.packages[name]):
-        for source in stack.spec.recipes[recipe].source.folders:
+        dependencies = (part.unique_name for part in stack.components(recipe) if part.vendored)
+        for source in (*stack.spec.recipes[recipe].source.folders, *dependencies):
             folder = _component(source) if folders else ""
             if folder in folders.values():
                 folder = _component(f"{recipe}-{source}")
@@ -51,13 +53,16 @@ def tarballs(
     """Return a recipe's tarballs for the source package that is called `package`."""
     found, from_debian = [], {file.sha256: file for file in inputs.packages}
     for source, unpacked in sources.unpacked(cache, roots, inputs).items():
+        component = folders[inputs.recipe.name, source.unique_name]
+        if source.vendored:
+            found.append(Tarball(unpacked=unpacked, component=component, top=component))
+            continue
         if source.sha256 in from_debian:
             archive = roots.store.verified(from_debian[source.sha256])
         elif source.name in inputs.upstreams:
             archive = roots.store.upstream(inputs.upstreams[source.name])
         else:
             archive = inputs.files[source.location].path
-        component = folders[inputs.recipe.name, source.name]
         if suffix_of(archive) in DPKG_SUFFIXES:
             original = HashedPath(archive, source.sha256)
             # Without a top folder, the sources are a whole entry of the cache.
@@ -73,7 +78,7 @@ def kit_name(file: str) -> str:
     return re.sub(r"[^A-Za-z0-9.]", "-", file)
 
 
-def gather_commands(recipe: Recipe, folders: Folders) -> Iterator[str]:
+def gather_commands(recipe: Recipe, parts: Iterable[Component], folders: Folders) -> Iterator[str]:
     """Yield the lines of build.sh that copy a recipe's sources to where its build expects them."""
     for source in recipe.source.folders:
         if folder := folders[recipe.name, source]:
@@ -82,6 +87,11 @@ def gather_commands(recipe: Recipe, folders: Folders) -> Iterator[str]:
         others = (*_NOT_SOURCES, *filter(None, folders.values()))
         left_out = " ".join(f"--exclude=./{name}" for name in others)
         yield f'mkdir ./{source} && tar -C "$top" {left_out} -cf - . | tar -C ./{source} -xf -'
+    for part in parts:
+        if part.vendored:
+            place = shlex.quote(f"./{part.vendored.folder}")
+            folder = folders[recipe.name, part.unique_name]
+            yield f'mkdir -p {place} && cp -a "$top/{folder}/." {place}'
     for file in recipe.source.files:
         yield f'install -D "$kit/{kit_name(file)}" {shlex.quote(f"./{file}")}'
 

@@ -1,5 +1,7 @@
 """The `source` of a recipe: where its files come from."""
 
+import hashlib
+import re
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
@@ -7,7 +9,19 @@ from pydantic import AfterValidator, BeforeValidator, model_validator
 from rocsmith.spec.document import Line, Model, Name, Sha256, invalid, matching
 from rocsmith.spec.fields import Address, DebianPackage, RelativePath, Version, no_password, or_just
 
-Commit = Annotated[str, matching(r"^([0-9a-f]{40}|[0-9a-f]{64})$", "a whole commit id")]
+VENDORED = "_vendored"
+"""The folder of the sources that has what FetchContent would download."""
+USED = ".vendored-in-use"
+"""The file in $DESTDIR that lists the folders of the dependencies that a build has used."""
+
+COMMIT_ID = r"^([0-9a-f]{40}|[0-9a-f]{64})$"
+Commit = Annotated[str, matching(COMMIT_ID, 'a whole commit id. A tag or a branch goes in "tag"')]
+Tag = Annotated[Line, matching(r"^[^-\s][^\s*?\[]*$", "the name of a tag or a branch")]
+GitAddress = Annotated[
+    Line,
+    matching(r"^[^-\s]\S*$", "an address that git can fetch from"),
+    AfterValidator(no_password),
+]
 
 
 class _Unpacked(Model):
@@ -36,12 +50,42 @@ class Archive(_Unpacked):
 class Git(_Unpacked):
     """A commit, with its submodules."""
 
-    url: Annotated[
-        Line,
-        matching(r"^[^-\s]\S*$", "an address that git can fetch from"),
-        AfterValidator(no_password),
-    ]
-    commit: Commit
+    url: GitAddress
+    commit: Commit | None = None
+    tag: Tag | None = None
+    """A tag or a branch. `rocsmith lock` pins its commit, which must be `commit` if that is set."""
+
+    @model_validator(mode="after")
+    def _has_a_revision(self) -> Self:
+        if not (self.commit or self.tag):
+            raise invalid('a git source needs "tag" or "commit".')
+        return self
+
+
+class Fetched(Model):
+    """What a FetchContent declaration asks for, exactly as CMake sees it."""
+
+    name: Line
+    url: Annotated[Line, matching(r"^[^-\s]", "an address or a path"), AfterValidator(no_password)]
+    """Its GIT_REPOSITORY, or its first URL."""
+    tag: Tag | None = None
+    """Its GIT_TAG. With none, the address is that of an archive."""
+    hash: Annotated[str, matching(r"^\w+=[0-9a-fA-F]+$", "a hash such as SHA256=1f...")] | None = (
+        None
+    )
+    """Its URL_HASH."""
+    file: Annotated[Line, matching(r"^[^/]*[^/.]$", "a file's name")] | None = None
+    """The name of the download, if it is not to be unpacked."""
+
+    @property
+    def plain_name(self) -> str:
+        return re.sub(r"[^a-z0-9_+-]", "_", self.name.lower())
+
+    @property
+    def label(self) -> str:
+        """A name that changes with the declaration. FetchContent.cmake derives the same."""
+        asked = "\n".join([self.url, self.tag or (self.hash or "").lower(), self.file or ""])
+        return f"{self.plain_name}-{hashlib.sha256(asked.encode()).hexdigest()[:12]}"
 
 
 class Patch(Model):
@@ -64,6 +108,8 @@ class Source(Model):
     """Source packages. The upstream tarball of each is unpacked as NAME/."""
     archives: tuple[Archive, ...] = ()
     git: tuple[Git, ...] = ()
+    fetched: tuple[Fetched, ...] = ()
+    """FetchContent declarations that `rocsmith lock` cannot read. The build says what to write."""
     files: tuple[RelativePath, ...] = ()
     """Files of the project, such as kernels/conv2d.hip. They keep their paths, and are locked.
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from rocsmith.spec.build import Build, CMake
+from rocsmith.spec.build_systems import fetch_content
 from rocsmith.spec.shell_words import definitions
 
 _OPTIONS = {
@@ -14,7 +15,6 @@ _OPTIONS = {
     "CMAKE_INSTALL_PREFIX": "{prefix}",
     "CMAKE_INSTALL_LIBDIR": "{lib}",
     "CMAKE_INSTALL_RPATH_USE_LINK_PATH": "OFF",
-    "FETCHCONTENT_FULLY_DISCONNECTED": "ON",
 }
 _TARGET_OPTIONS = ("GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES")
 # Each target has a folder of its own, so that several can be installed side by side.
@@ -44,14 +44,16 @@ class CMakeSystem:
         # An earlier cache would keep the old default of an option.
         return (
             'rm -f "$BUILDDIR/CMakeCache.txt"\n'
-            f'cmake --no-warn-unused-cli -S {shlex.quote(folder)} -B "$BUILDDIR"{defined}'
+            f"{fetch_content.SET_UP}\n"
+            f'cmake --no-warn-unused-cli -S {shlex.quote(folder)} -B "$BUILDDIR"{defined} \\\n'
+            f"  -C {fetch_content.INITIAL_CACHE}"
         )
 
     def compile(self, folder: str) -> str:
         return 'cmake --build "$BUILDDIR" --parallel "$JOBS"'
 
     def install(self, folder: str) -> str:
-        return 'cmake --install "$BUILDDIR" --prefix /usr'
+        return f'cmake --install "$BUILDDIR" --prefix /usr\n{fetch_content.RECORD_USE}'
 
     def suite(self, folder: str) -> str:
         # A project that calls enable_testing() only in a folder has no list of tests at its top.

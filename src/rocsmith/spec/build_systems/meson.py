@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from rocsmith.spec.build import Build, Meson
 from rocsmith.spec.shell_words import VARIABLES, definitions
+from rocsmith.spec.source import USED
 
 _OPTIONS = {
     "buildtype": "release",
@@ -18,6 +19,14 @@ _OPTIONS = {
 _PER_TARGET = {"libdir": "{lib}/{gfx}", "bindir": "{lib}/{gfx}/bin"}
 _WITH_COMMAS = VARIABLES | {"{targets}": '"$HCC_AMDGPU_TARGET"'}
 _TESTS = "meson-info/intro-tests.json"
+# Meson goes on without an optional subproject that it may not download.
+_REQUIRE_WRAPS = """\
+if grep -F -B3 'subproject downloading is disabled' "$BUILDDIR/meson-logs/meson-log.txt"; then
+  echo 'The build needs a subproject that the lock does not pin.'
+  echo 'Run `rocsmith lock`, which pins each .wrap file or says why it cannot.'
+  exit 1
+fi
+[ -z "$failed" ]"""
 
 
 @dataclass(frozen=True)
@@ -25,7 +34,7 @@ class MesonSystem:
     build: Build
     meson: Meson
 
-    tools: ClassVar[tuple[str, ...]] = ("meson",)
+    tools: ClassVar[tuple[str, ...]] = ("meson", "grep")
     settings: ClassVar[tuple[str, ...]] = ("meson.build", "meson.options", "meson_options.txt")
     suite_name: ClassVar[str] = "meson"
 
@@ -33,15 +42,20 @@ class MesonSystem:
         options = _OPTIONS | (_PER_TARGET if self.build.per_target else {}) | self.meson.options
         # Meson would keep the old default of an option. The objects stay.
         return (
-            'rm -f "$BUILDDIR/meson-private/coredata.dat"\n'
+            'rm -f "$BUILDDIR/meson-private/coredata.dat"\nfailed=\n'
             f'meson setup "$BUILDDIR" {shlex.quote(folder)}{definitions(options, _WITH_COMMAS)}'
+            f" || failed=yes\n{_REQUIRE_WRAPS}"
         )
 
     def compile(self, folder: str) -> str:
         return 'ninja -C "$BUILDDIR" -j "$JOBS" all meson-test-prereq'
 
     def install(self, folder: str) -> str:
-        return 'meson install -C "$BUILDDIR" --no-rebuild'
+        subprojects = shlex.quote(f"{folder}/subprojects")
+        return (
+            'meson install -C "$BUILDDIR" --no-rebuild\n'
+            f'[ ! -d {subprojects}/packagecache ] || ls {subprojects} >"$DESTDIR/{USED}"'
+        )
 
     def suite(self, folder: str) -> str:
         # Meson's 30 seconds for a test are meant for a GPU.
