@@ -15,7 +15,7 @@ from tests.stacks import StackUnderTest
 from tests.support import add_recipe, set_release, tar
 
 DRIVERS = ("compiling.py", "directory.py", "requirements.py", "sources.py")
-CODE = {1: "8048bd4ba63112812631"}
+CODE = {2: "8048bd4ba63112812631"}
 
 LOOK_AROUND = r"""
 mkdir -p $DESTDIR/usr; exec >$DESTDIR/usr/$GFX
@@ -29,7 +29,7 @@ for path in / /build /dest /required /src /tmp /usr; do test ! -w $path || echo 
 cat lib/note /usr/include/elf.h
 """
 SEEN = {
-    1: """\
+    2: """\
 1000:1000 rocsmith 0022 /tmp/build.sh ue /src
 BUILDDIR=/build
 CMAKE_PREFIX_PATH=/required:/required/lib/x86_64-linux-gnu:/required/lib/x86_64-linux-gnu/gfx90a

@@ -39,7 +39,8 @@ def demo(own_project, services):
     (own_project / "recipes/low/fix.patch").write_text(PATCH.format("new"))
     files = {"target": ["usr/share/{gfx}"]}
     add_recipe(own_project, "high", requires=["low"], build=PER_TARGET, files=files)
-    add_recipe(own_project, "other", build={"root": "tools", "script": f"# {fresh.decode()}"})
+    idle = {"root": "tools", "script": f"# {fresh.decode()}"}
+    add_recipe(own_project, "other", build=idle, files={})
     set_release(
         own_project, "rocm-7.2", recipes=["high", "other"], workloads=[], image=None, images=[]
     )
