@@ -1,7 +1,9 @@
 """The Python API: the class Rocsmith, its results and its errors."""
 
 from rocsmith.api.commands import Rocsmith
-from rocsmith.api.results import Downloads, Plan, ProjectFiles
+from rocsmith.api.results import Downloads, Plan
+from rocsmith.apps.describing.description import Guess
+from rocsmith.apps.starting import ProjectFiles
 from rocsmith.check.bisect import Bisection
 from rocsmith.check.doctor import MachineCheck
 from rocsmith.errors import BuildError, MachineError, RocsmithError, UsageError
@@ -24,6 +26,7 @@ __all__ = [
     "Case",
     "Downloads",
     "Finding",
+    "Guess",
     "Listener",
     "LockUpdate",
     "MachineCheck",

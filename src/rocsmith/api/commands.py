@@ -23,8 +23,9 @@ from rocsmith.api.arguments import (
     words,
 )
 from rocsmith.api.checks import CheckCommands
-from rocsmith.api.results import Downloads, Plan, ProjectFiles
+from rocsmith.api.results import Downloads, Plan
 from rocsmith.apps.edit_loop import TestRequest, build_and_test
+from rocsmith.apps.starting import ProjectFiles, start_app
 from rocsmith.build import shell
 from rocsmith.build.tasks import Builder
 from rocsmith.check.doctor import MachineCheck, examine_machine
@@ -58,10 +59,17 @@ class Rocsmith(CheckCommands):
     A method returns its verdict. It raises a RocsmithError if it cannot reach one.
     """
 
-    def init(self, folder: StrPath = ".") -> ProjectFiles:
-        """Copy rocsmith's own project into a folder. Files that are there already are kept."""
+    def init(self, folder: StrPath = ".", *, app: bool = False) -> ProjectFiles:
+        """Copy rocsmith's own project into a folder. Files that are there already are kept.
+
+        With `app`, write a recipe, a stack and a lock for the folder's own project instead.
+        """
+        if app:
+            with self._working() as (services, _):
+                return start_app(services, Path(folder))
         with self._reporting():
-            return ProjectFiles(*map(tuple, copy_bundled(Path(folder))))
+            written, kept = copy_bundled(Path(folder))
+        return ProjectFiles(tuple(written), tuple(kept))
 
     def targets(self, gfx: Names | None = None) -> tuple[Target, ...]:
         """Return the targets that a list stands for, or every known target."""

@@ -1,4 +1,4 @@
-"""The result types of `plan`, `fetch` and `init`."""
+"""The result types of `plan` and `fetch`."""
 
 from dataclasses import dataclass
 
@@ -19,10 +19,3 @@ class Downloads:
     stack: str
     files: int
     size: int
-
-
-@dataclass(frozen=True)
-class ProjectFiles:
-    written: tuple[str, ...]
-    kept: tuple[str, ...]
-    """The files that were there already."""
