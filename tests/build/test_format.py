@@ -15,7 +15,7 @@ from tests.stacks import StackUnderTest
 from tests.support import add_recipe, set_release, tar
 
 DRIVERS = ("compiling.py", "directory.py", "requirements.py", "sources.py")
-CODE = {2: "8048bd4ba63112812631"}
+CODE = {2: "71dc30b763a65f512afe"}
 
 LOOK_AROUND = r"""
 mkdir -p $DESTDIR/usr; exec >$DESTDIR/usr/$GFX
