@@ -12,8 +12,9 @@ import pytest
 import yaml
 
 from rocsmith.lock import model
+from tests.apps import foreign
 from tests.demo import write_demo
-from tests.support import TOP, rocsmith
+from tests.support import TOP, edit, rocsmith
 
 ACTION = yaml.safe_load((TOP / "action.yml").read_bytes())
 
@@ -25,12 +26,81 @@ def bash(script, folder, variables):
     return subprocess.call(["bash", "-eo", "pipefail", "-c", script], cwd=folder, env=env)
 
 
+def run_step(folder, name, inputs, **variables):
+    """Run a step of the Action, and return its status and its outputs."""
+    given = {key: declared.get("default") for key, declared in ACTION["inputs"].items()} | inputs
+    step = next(step for step in ACTION["runs"]["steps"] if step.get("id") == name)
+    named = {key: re.search(r"inputs\.(\w+)", value) for key, value in step["env"].items()}
+    env = {key: str(given[found[1]]) for key, found in named.items() if found}
+    (outputs := folder / "GITHUB_OUTPUT").write_text("")
+    status = bash(step["run"], folder, env | variables)
+    return status, dict(line.split("=", 1) for line in outputs.read_text().splitlines())
+
+
 def act(folder, **inputs):
-    """Run the Action's last step, and return its status and its output."""
-    given = {name: declared.get("default") for name, declared in ACTION["inputs"].items()} | inputs
-    step = ACTION["runs"]["steps"][-1]
-    env = {k: str(given[re.search(r"inputs\.(\w+)", v)[1]]) for k, v in step["env"].items()}
-    return bash(step["run"], folder, env), (folder / "GITHUB_OUTPUT").read_text().split()[-1]
+    status, outputs = run_step(folder, "check", inputs)
+    return status, f"status={outputs['status']}"
+
+
+def test_the_actions_cache_key_changes_with_rocsmith_the_base_and_the_lock(tmp_path):
+    def key(**inputs):
+        place = {"GITHUB_ACTION_PATH": str(tmp_path / "action")}
+        return run_step(tmp_path, "key", {"command": "test", **inputs}, **place)[1]["key"]
+
+    for folder in ("action/src", "action/lockfiles", "lockfiles"):
+        (tmp_path / folder).mkdir(parents=True)
+    keys = [key(), key(base="debian:sid/hipcc")]
+    assert key() == keys[0]
+    for file in ("action/src/cli.py", "action/lockfiles/tools.lock", "lockfiles/mine.lock"):
+        (tmp_path / file).write_text("new")
+        keys.append(key())
+    assert len(set(keys)) == len(keys)
+
+
+def test_the_action_saves_its_cache_after_a_failure_and_again_when_it_has_grown(tmp_path):
+    def saved():
+        return run_step(tmp_path, "stored", {}, KEY="k", STORE=str(tmp_path / "store"))[1]
+
+    assert saved() == {}
+    (tmp_path / "store").mkdir()
+    (tmp_path / "store/first").touch()
+    partial = saved()
+    assert partial["key"].startswith("k-")
+    (tmp_path / "store/second").touch()
+    assert saved() != partial
+    assert all(step["if"].startswith("always()") for step in ACTION["runs"]["steps"][-2:])
+
+
+@pytest.mark.parametrize("name", ["github.yaml", "github-shards.yaml"])
+def test_a_workflow_needs_no_variable_and_runs_on_the_default_branch(name):
+    text = (TOP / "examples" / name).read_text()
+    assert set(re.findall(r"vars\.(\w+)", text)) <= {"ROCSMITH_MIRROR", "ROCSMITH_REMOTE"}
+    triggers = yaml.safe_load(text)[True]  # YAML 1.1 reads "on" as true.
+    assert "main" in triggers["push"]["branches"]
+
+
+@pytest.mark.matrix
+def test_the_example_tests_and_releases_a_project_with_empty_variables(
+    services, tmp_path, monkeypatch
+):
+    def run(job, **inputs):
+        (step,) = (step for step in jobs[job]["steps"] if "rocsmith@" in step.get("uses", ""))
+        return act(tmp_path, **step["with"] | inputs)
+
+    jobs = yaml.safe_load((TOP / "examples/github.yaml").read_bytes())["jobs"]
+    foreign.write_project(tmp_path)
+    edit(tmp_path / "votes.hip", "#ifndef FROM_THE_BASE", "#define FROM_THE_BASE 100\n#if 0")
+    (tmp_path / "rocsmith").symlink_to(sys.prefix)
+    (tmp_path / ".gitignore").write_text("/rocsmith\nGITHUB_*\n")
+    subprocess.run(["git", "init", "--quiet"], cwd=tmp_path, check=True)
+    monkeypatch.setenv("ROCSMITH_MIRROR", os.environ.get("ROCSMITH_MIRROR", ""))
+    monkeypatch.setenv("ROCSMITH_REMOTE", "")
+    assert run("test", beside="gfx1036", device="cpu", recipes="votes") == (0, "status=pass")
+    assert "gfx1036" in (tmp_path / "rocsmith-reports/report.json").read_text()
+    assert run("release", gfx="gfx90a", options="--format=deb") == (0, "status=pass")
+    assert list(tmp_path.glob("dist/*votes*.deb"))
+    edit(tmp_path / "votes.hip", "unsigned long long votes", "unsigned votes")
+    assert run("test") == (1, "status=fail")
 
 
 def test_the_action_passes_fails_and_writes_a_summary(installed, tmp_path):
@@ -72,7 +142,7 @@ def checkout(services, tmp_path):
 
 @pytest.mark.matrix
 def test_the_steps_of_the_github_example_make_a_release(checkout):
-    jobs = yaml.safe_load((TOP / "examples/github.yaml").read_bytes())["jobs"]
+    jobs = yaml.safe_load((TOP / "examples/github-shards.yaml").read_bytes())["jobs"]
 
     def run(job, **variables):
         for script in (step["run"] for step in jobs[job]["steps"] if "run" in step):

@@ -163,7 +163,7 @@ def test_a_credential_helper_on_the_path_gives_the_login(push, registry, tmp_pat
 
 
 @pytest.mark.matrix
-def test_an_identity_token_is_exchanged_for_access(push, services, checkers, tmp_path):
+def test_an_identity_token_is_exchanged_for_access(push, release, services, checkers, tmp_path):
     with (
         registries.token_login(tmp_path) as login,
         registries.serving(services, checkers, tmp_path, auth=login) as address,
@@ -178,6 +178,10 @@ def test_an_identity_token_is_exchanged_for_access(push, services, checkers, tmp
     assert refused.status == 3
     assert "wrong-secret" not in refused.stdout + refused.stderr
     assert accepted.status == 0, accepted.stderr
+    (image,) = accepted.json["images"]
+    assert len(image["referrers"]) == len(ARTIFACT_TYPES)
+    stored = {path.read_bytes() for path in (tmp_path / "data").rglob("blobs/**/data")}
+    assert (release / "tiny.cdx.json").read_bytes() in stored
 
 
 @pytest.mark.matrix

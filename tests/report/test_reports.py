@@ -115,7 +115,7 @@ def test_the_examples_fit_their_schemas_with_the_plan_added(tmp_path):
         command = [sys.executable, "-m", "check_jsonschema", "--builtin-schema", f"vendor.{schema}"]
         return subprocess.run([*command, *files], check=False).returncode == 0
 
-    assert fits("github-workflows", TOP / "examples/github.yaml")
+    assert fits("github-workflows", *TOP.glob("examples/github*.yaml"))
     assert fits("gitlab-ci", TOP / "examples/gitlab.yaml", child)
     assert not fits("gitlab-ci", broken)
     assert fits("github-actions", TOP / "action.yml")
@@ -126,7 +126,7 @@ def test_the_examples_fit_their_schemas_with_the_plan_added(tmp_path):
 def test_actionlint_accepts_the_workflow_and_the_action(tmp_path):
     create = ["micromamba", "create", "-qy", "-p", tmp_path / "env", "-c", "conda-forge"]
     subprocess.run([*create, "actionlint"], check=True)
-    sound, broken = TOP / "examples/github.yaml", tmp_path / "broken.yaml"
+    sound, broken = TOP / "examples/github-shards.yaml", tmp_path / "broken.yaml"
     broken.write_text(sound.read_text().replace("needs.plan.outputs", "needs.other.outputs"))
     # actionlint reads an Action through a workflow of its repository.
     (tmp_path / ".git").mkdir()
@@ -139,9 +139,11 @@ def test_actionlint_accepts_the_workflow_and_the_action(tmp_path):
         )
         job = {"runs-on": "ubuntu-24.04", "steps": steps}
         (workflows / name).write_text(yaml.safe_dump({"on": "push", "jobs": {"check": job}}))
-    files = (sound, broken, workflows / "using", workflows / "misusing")
+    example = (TOP / "examples/github.yaml").read_text()
+    (workflows / "app").write_text(example.replace("OWNER/rocsmith@COMMIT", "./"))
+    files = (sound, broken, workflows / "using", workflows / "misusing", workflows / "app")
     statuses = [subprocess.call([tmp_path / "env/bin/actionlint", f], cwd=tmp_path) for f in files]
-    assert statuses == [0, 1, 0, 1]
+    assert statuses == [0, 1, 0, 1, 0]
 
 
 @pytest.mark.parametrize(

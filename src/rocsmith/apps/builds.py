@@ -15,6 +15,7 @@ from rocsmith.build.tasks import Builder
 from rocsmith.build.toolchain import Toolchain
 from rocsmith.build.workspace import Workspace
 from rocsmith.errors import BuildError
+from rocsmith.lock.model import Package
 from rocsmith.results.sections import FinishedBuild
 
 
@@ -41,6 +42,12 @@ class IncrementalBuilder(Builder):
                     node.target,
                     self.toolchain,
                 )
+
+    def _downloads(self, node: BuildNode) -> list[Package]:
+        if self.toolchain:  # It takes the place of the build's root, which has the stack's ROCm.
+            roots = {"tools": node.inputs.roots["tools"]} if self._is_staged(node.recipe) else {}
+            node = replace(node, inputs=replace(node.inputs, roots=roots))
+        return super()._downloads(node)
 
     def _build(
         self, node: BuildNode, required: Sequence[FinishedBuild], peers: int
@@ -108,5 +115,6 @@ class IncrementalBuilder(Builder):
         if done.status != 0:
             (log := directory.folder / "build.log").write_text(done.output, encoding="utf-8")
             error = failures.explained(node.title, done)
-            raise BuildError(error.message, fix=f"{error.fix} The whole log is {log}.".strip())
+            fix = self.toolchain.advice if self.toolchain and error.fix else error.fix
+            raise BuildError(error.message, fix=f"{fix} The whole log is {log}.".strip())
         return True

@@ -84,7 +84,13 @@ class Workspace:
 
         remove(self.directory.installed)
         make_folders(self.directory.installed)
-        text = script.commands(self.recipe, configures=not is_set_up, installs=self.installs)
+        toolchain = self.directory.toolchain
+        text = script.commands(
+            self.recipe,
+            configures=not is_set_up,
+            installs=self.installs,
+            search_paths=toolchain.search_paths if toolchain else None,
+        )
         compilation = replace(self.directory.compilation, script=text)
         done = replace(self.directory, compilation=compilation).run(conditions)
         if done.status == 0:

@@ -1,5 +1,8 @@
 """A recipe's build as shell text, for the sandbox and for source packages alike."""
 
+import shlex
+from collections.abc import Mapping
+
 from rocsmith.spec.build import Build
 from rocsmith.spec.build_systems import system_of
 from rocsmith.spec.recipe import Recipe
@@ -24,11 +27,18 @@ fi
 """
 
 
-def commands(recipe: Recipe, *, configures: bool = True, installs: bool = True) -> str:
-    """Return the script that `sh -eu` runs in the sources."""
+def commands(
+    recipe: Recipe,
+    *,
+    configures: bool = True,
+    installs: bool = True,
+    search_paths: Mapping[str, str] | None = None,
+) -> str:
+    """Return the script that `sh -eu` runs in the sources. `search_paths` follow its own."""
     if (build := recipe.build) is None:
         return ""
-    lines = [SEARCH]
+    added = (f'{name}="${name}":{shlex.quote(path)}' for name, path in (search_paths or {}).items())
+    lines = [SEARCH, *added]
     if build.python:
         # The sources have no .git for setuptools-scm to read.
         lines.append(

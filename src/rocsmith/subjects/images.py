@@ -18,6 +18,9 @@ from rocsmith.hashing import sha256
 from rocsmith.subjects.engine import engine, find_image
 from rocsmith.subjects.subject import Subject
 
+_NO_IMAGE = "plain"
+_OF_A_TREE = re.compile(r"usr|opt|etc|s?bin|lib(64|exec)?|include|share")
+
 
 @dataclass(frozen=True)
 class ImageParts:
@@ -43,9 +46,25 @@ class _EngineImage:
 
 
 def from_archive(cache: ResultCache, archive: Path) -> Subject:
-    """Open the output of `docker save`, an OCI layout in a tar, or a tar of a root."""
-    folder = cache.result("subjects", _unpack_archive, cache, HashedPath.of(archive))
-    return from_folder(str(archive), folder)
+    return from_folder(str(archive), unpacked(cache, archive))
+
+
+def unpacked(cache: ResultCache, archive: Path) -> Path:
+    """Unpack the output of `docker save`, an OCI layout in a tar, or any other tar."""
+    return cache.result("subjects", _unpack_archive, cache, HashedPath.of(archive))
+
+
+def plain_files(folder: Path) -> Path | None:
+    """Return the files of an unpacked archive, below any top folder. An image has none."""
+    if not (folder / _NO_IMAGE).exists():
+        return None
+    top = folder / "root"
+    while True:
+        # macOS adds hidden files, and "rocm" may be a link beside "rocm-7.2".
+        inside = [path for path in top.glob("[!.]*") if not path.is_symlink()]
+        if len(inside) != 1 or not inside[0].is_dir() or _OF_A_TREE.fullmatch(inside[0].name):
+            return top
+        top = inside[0]
 
 
 def from_docker(cache: ResultCache, name: str) -> Subject:
@@ -108,6 +127,8 @@ def note_environment(folder: Path, parts: ImageParts | None) -> None:
     )
     environment.pop("HOME", None)  # Tests run with an empty one.
     (folder / "environment.json").write_text(json.dumps(environment))
+    if not parts:
+        (folder / _NO_IMAGE).touch()
 
 
 def parts_of(folder: Path, name: str) -> ImageParts | None:

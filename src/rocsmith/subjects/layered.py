@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from rocsmith.formats.tree import Tree
+from rocsmith.formats.tree import Tree, is_folder
 from rocsmith.spec.stack import Extends
 from rocsmith.subjects.contents import LAYOUTS, is_rocm_library
 from rocsmith.subjects.sandbox import PATH
@@ -18,6 +18,7 @@ from rocsmith.subjects.sandboxes import Sandboxes
 from rocsmith.subjects.subject import Subject
 from rocsmith.subjects.union import Union
 
+USUAL_PREFIX = "/opt/rocm"
 _HOST = Tree(Path("/"))
 
 
@@ -66,23 +67,30 @@ def over(
     return laid(name, base, union.tree, [(layer, "/") for layer in layers])
 
 
-def prefix_over(
-    name: str, base: Subject, prefix: Path, scratch: Path, copy: Path | None = None
-) -> Subject:
-    """Overlay a prefix, or a copy of it, at its host path, which may be built into its files."""
-    files = copy or prefix
-    if base.tree == _HOST:
+def prefix_over(name: str, base: Subject, files: Path, scratch: Path, *, at: str) -> Subject:
+    """Overlay the files of a prefix at a path."""
+    prefix = Path(at)
+    if base.tree == _HOST and is_folder(prefix):
         tree = Tree(_HOST.top, {str(prefix): files})
     else:
         union = Union(base.tree, scratch)
         union.mount(files, str(prefix))
         tree = union.tree
     tops = [path.name for path in files.glob("lib*") if path.is_dir()] or [""]
-    if (prefix / "bin").is_dir():
+    if (files / "bin").is_dir():
         path = f"{prefix}/bin:{base.environment.get('PATH', f'/usr/local/bin:{PATH}')}"
         base = replace(base, environment={**base.environment, "PATH": path})
     subject = laid(name, base, tree, [(files / top, str(prefix / top)) for top in tops])
     return replace(subject, laid_prefix=str(prefix))
+
+
+def with_usual_link(subject: Subject, scratch: Path) -> Subject:
+    """Link /opt/rocm to a subject's prefix, as many projects look only there."""
+    if not subject.laid_prefix or subject.tree.exists(USUAL_PREFIX):
+        return subject
+    union = Union(subject.tree, scratch)
+    union.link(USUAL_PREFIX, subject.laid_prefix)
+    return replace(subject, tree=union.tree)
 
 
 def laid(name: str, base: Subject, tree: Tree, layers: Sequence[tuple[Path, str]]) -> Subject:

@@ -13,6 +13,20 @@ prefixes:
   - /opt/*/lib/python3*/site-packages/*
   - /opt/*/envs/*/lib/python3*/site-packages/*
 library_folders: [lib/x86_64-linux-gnu, lib64, lib]
+# Where a prefix has its compiler.
+compiler_folders: [bin, llvm/bin, "lib/llvm*/bin"]
+compilers: [hipcc, amdclang++, clang++]
+# Once ROCM_PATH is set, clang looks for the device libraries only in the first of these.
+device_library_folders:
+  - amdgcn/bitcode
+  - lib/llvm/amdgcn/bitcode
+  - lib/amdgcn/bitcode
+  - lib/llvm*/lib/clang/*/amdgcn/bitcode
+  - lib/llvm*/lib/clang/*/lib/amdgcn/bitcode
+
+# The names of ROCm's source packages and recipes, and those of the packages of a HIP compiler.
+projects: '^(amdrocm|amdsmi|composable-kernel|hip(?!py|erc|hop)|migraphx|miopen|rccl|roc(?!k))'
+compiler_packages: '^(clang|lld|libclang-(common|rt))(-|$)'
 
 # The file names of ROCm's shared libraries.
 libraries: '^lib(MIOpen|migraphx|rccl|amdhip|amd_comgr|hsa-runtime|hip|roc(?!ksdb|smith|\.|_))[\w-]*\.so(\.\d[\w.-]*)?(?<!\.debug)(?<!\.hmac)(?<!\.dvc)(?<!\.py)$'

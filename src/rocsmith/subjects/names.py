@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Literal, Self
 
 from rocsmith.errors import UsageError
+from rocsmith.subjects import releases
 from rocsmith.subjects.packages import is_package
 
 Kind = Literal["packages", "folder", "archive", "docker", "stack", "upstream", "debian"]
 _PREFIXED: tuple[Kind, ...] = ("docker", "stack", "upstream", "debian")
 _KINDS = (
-    "A subject is a folder, package files, an image archive, debian:SUITE/PACKAGE,..., "
+    "A subject is a folder, package files, an image or tar archive, debian:SUITE/PACKAGE,..., "
     "docker:NAME, stack:NAME or upstream:NAME."
 )
 DEBIAN_EXAMPLE = "Write debian:SUITE/PACKAGE,PACKAGE, as in debian:sid/librocrand1-tests."
@@ -64,6 +65,8 @@ class SubjectName:
     kind: Kind
     words: tuple[str, ...]
     """The words as the user wrote them. There are several only for package files."""
+    released: tuple[Path, ...] = ()
+    """The files that the word stands for, if it names the folder of a release."""
 
     @classmethod
     def parse(cls, words: Sequence[str]) -> Self:
@@ -75,6 +78,8 @@ class SubjectName:
         if len(words) > 1 and set(kinds) != {"packages"}:
             fix = "Check one at a time. To lay packages over another subject, name it with --base."
             raise UsageError("Only package files can make one subject together.", fix=fix)
+        if kinds[0] == "folder" and (files := releases.installed_files(Path(words[0]))):
+            return cls(_kind_of(str(files[0])), tuple(words), released=files)
         return cls(kinds[0], tuple(words))
 
     @property
@@ -83,7 +88,7 @@ class SubjectName:
 
     @property
     def paths(self) -> list[Path]:
-        return [Path(word) for word in self.words]
+        return list(self.released or map(Path, self.words))
 
     @property
     def name(self) -> str:

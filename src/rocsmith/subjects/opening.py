@@ -1,7 +1,7 @@
 """Opening a subject by its name: unpacking it, and laying it over its base."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -52,6 +52,10 @@ class Opening:
     stacks: Stacks
     targets: TargetChoice
     cleanup: ExitStack
+    default_base: Callable[[], Subject] | None = None
+    """Opens the base of a subject that needs one, in place of this machine or a clean root."""
+    can_mount_at: Callable[[str], bool] = lambda _: True
+    """Whether a prefix can keep its host path, which may be built into its files."""
     stack: InstalledStack | None = None
     """Set once stack:NAME has been opened, as the subject or as its base."""
     packages: tuple[str, ...] = ()
@@ -64,19 +68,38 @@ class Opening:
         self, name: SubjectName, base: SubjectName | None = None, stand_in: Path | None = None
     ) -> Subject:
         """Open a subject. A `stand_in` is read in place of its folder, wheel or image."""
+        found = self.unscanned(name, base, stand_in)
+        is_known = found.own_folders or found.layers or found.tree.top == Path("/")
+        return found if is_known else replace(found, other_folders=layered.rocm_folders(found))
+
+    def unscanned(
+        self, name: SubjectName, base: SubjectName | None = None, stand_in: Path | None = None
+    ) -> Subject:
+        """Like `subject`, but do not search a whole root for libraries in unusual places."""
         if name.kind == "packages":
             return self._packages(name, base, stand_in)
-        if name.kind == "folder" and (kind := layered.kind_of(name.paths[0])) != "root":
-            under = self._base(base or SubjectName("folder", ("/",)))
+        if name.kind == "folder" and layered.kind_of(name.paths[0]) != "root":
             place = name.paths[0].resolve()
-            if kind == "prefix":
-                return layered.prefix_over(name.word, under, place, self.scratch(), copy=stand_in)
-            return layered.over(name.word, under, [stand_in or place], self.scratch())
+            at = str(place) if self.can_mount_at(str(place)) else layered.USUAL_PREFIX
+            return self._laid(name, base, stand_in or place, at)
+        if name.kind == "archive":
+            stand_in = stand_in or images.unpacked(self.sandboxes.roots.cache, name.paths[0])
+            files = images.plain_files(stand_in)
+            if files and _is_part_of_a_root(files, has_base=bool(base or self.default_base)):
+                return self._laid(name, base, files, layered.USUAL_PREFIX)
         if base:
             raise UsageError(f"{name} is a whole root, so it takes no --base.")
-        whole = self._whole(name, stand_in)
-        is_known = whole.own_folders or whole.layers or whole.tree.top == Path("/")
-        return whole if is_known else replace(whole, other_folders=layered.rocm_folders(whole))
+        return self._whole(name, stand_in)
+
+    def _laid(self, name: SubjectName, base: SubjectName | None, files: Path, at: str) -> Subject:
+        """Lay a staging folder over its base, or a prefix `at` a path in it."""
+        if self.default_base and not base:
+            under = self.default_base()
+        else:
+            under = self._base(base or SubjectName("folder", ("/",)))
+        if layered.kind_of(files) == "prefix":
+            return layered.prefix_over(name.word, under, files, self.scratch(), at=at)
+        return layered.over(name.word, under, [files], self.scratch())
 
     def _packages(
         self, name: SubjectName, base: SubjectName | None, stand_in: Path | None
@@ -86,7 +109,7 @@ class Opening:
         layers = self.sandboxes.pool.map(unpack, [stand_in] if stand_in else name.paths)
         if base and base.kind == "debian" and any(path.suffix == ".deb" for path in name.paths):
             return self._installed_on_suite(name.paths, layers, base)
-        under = self._base(base) if base else self._clean_root()
+        under = self._base(base) if base else (self.default_base or self._clean_root)()
         return layered.over(name.word, under, layers, self.scratch())
 
     def _base(self, name: SubjectName) -> Subject:
@@ -133,9 +156,10 @@ class Opening:
                 )
             return layered.root(name.word, stand_in or self._suite(name).top)
         if stand_in:
+            files = images.plain_files(stand_in)
+            if files and layered.kind_of(files) == "root":
+                return layered.root(name.word, files)
             return images.from_folder(name.word, stand_in)
-        if name.kind == "archive":
-            return images.from_archive(roots.cache, name.paths[0])
         if name.kind == "docker":
             return images.from_docker(roots.cache, name.name)
         stack = LockedStack.of(self.project, name.name)
@@ -143,3 +167,9 @@ class Opening:
             return Subject(name.word, roots.root(stack.lock, "upstream"))
         self.stack = self.cleanup.enter_context(self.stacks.installed(stack, self.targets))
         return self.stack.subject
+
+
+def _is_part_of_a_root(files: Path, *, has_base: bool) -> bool:
+    """Whether a tar's files need a base. Those with /usr are a root unless they are given one."""
+    kind = layered.kind_of(files)
+    return kind != "root" and (has_base or not Tree(files).exists("/usr"))

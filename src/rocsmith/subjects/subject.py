@@ -89,6 +89,12 @@ class Subject:
         )
         return next((path for path in found if "-builtins" not in path), None)
 
+    def target_programs(self, target: str) -> list[str]:
+        """Return the folders of the programs that were built for one target, or that serve it."""
+        names = dict.fromkeys((target, self.served.get(target, target)))
+        folders = (f"{folder}/{name}/bin" for name in names for folder in self._folders)
+        return list(filter(self.tree.exists, dict.fromkeys(folders)))
+
     @functools.cached_property
     def loader(self) -> Loader:
         return Loader(self.tree, self.environment.get("LD_LIBRARY_PATH", ""))

@@ -160,10 +160,14 @@ def _prepared(bed: Testbed) -> Testbed:
         for prefix in dict.fromkeys(prefixes)
         if prefix not in {"/usr", "/usr/local"}
     ]
-    path = ":".join([*own, "/usr/local/sbin", "/usr/local/bin", PATH])
+    for_target = bed.subject.target_programs(bed.target.name)
+    path = [*own, *for_target, "/usr/local/sbin", "/usr/local/bin", PATH]
+    if given := bed.sandbox.environment.get("PATH"):
+        path = [given, *for_target]
     # Debian's `run-tests` scripts work in AUTOPKGTEST_TMP, and some stop if it is not set.
-    defaults = {"PATH": path, "AUTOPKGTEST_TMP": "/tmp"}
-    bed = bed.setting({**defaults, **bed.sandbox.environment, "ROCSMITH_OUT": OUT})
+    defaults = {"AUTOPKGTEST_TMP": "/tmp"}
+    fixed = {"PATH": ":".join(path), "ROCSMITH_OUT": OUT}
+    bed = bed.setting({**defaults, **bed.sandbox.environment, **fixed})
     for library in registry.LIBRARIES:
         bed = bed.setting({**library.log.for_programs, **bed.sandbox.environment})
         bed = bed.forcing(library.log.forced)
