@@ -72,7 +72,7 @@ def test_a_wave64_bug_fails_only_on_gfx90a_in_a_root_with_opt_rocm(votes, root):
     ("removed", "cause"),
     [
         (["usr/bin/cmake"], "has no cmake, which the recipe votes"),
-        (["opt/rocm-*/bin", "opt/rocm-*/lib/llvm-22"], "has no HIP compiler"),
+        pytest.param(["opt/rocm-*/bin", "opt/rocm-*/lib/llvm-22"], "no HIP compiler", marks=matrix),
     ],
     ids=["cmake", "compiler"],
 )
@@ -107,10 +107,13 @@ def test_a_prefix_with_a_part_missing_never_passes(votes, prefix, removed):
 
 
 @matrix
-def test_a_root_without_meson_is_refused(votes, root):
-    edit(votes / "recipes/votes/recipe.yaml", "cmake: {}", "meson: {}")
+@pytest.mark.parametrize(
+    ("system", "cause"), [("meson", "has no meson"), ("python", "lacks build and installer")]
+)
+def test_a_root_without_the_build_system_is_refused(votes, root, system, cause):
+    edit(votes / "recipes/votes/recipe.yaml", "cmake: {}", f"{system}: {{}}")
     assert rocsmith("lock", cwd=votes).status == 0
-    assert "has no meson" in refusal(run(votes, root))
+    assert cause in refusal(run(votes, root))
 
 
 @matrix

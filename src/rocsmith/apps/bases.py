@@ -20,7 +20,7 @@ from rocsmith.subjects import layered
 from rocsmith.subjects.contents import LAYOUTS
 from rocsmith.subjects.names import SubjectName
 from rocsmith.subjects.opening import Opening
-from rocsmith.subjects.sandbox import PATH
+from rocsmith.subjects.sandbox import PATH, Sandbox
 from rocsmith.subjects.stamps import stamp
 from rocsmith.subjects.subject import Subject, library_folders
 
@@ -29,6 +29,12 @@ _OF_A_COMPILER = re.compile(LAYOUTS["compiler_packages"])
 # A build mounts its own folders at these places, and hipcc passes its paths through a shell.
 _USABLE_PLACE = re.compile(r"(?!/(src|build|dest|required|installed|tmp/out)(/|$))[\w/.+@-]+")
 _PROGRAMS = {"cmake": ("cmake", "ctest"), "meson": ("meson", "ninja"), "python": ("python3",)}
+_PRINT_MISSING = """\
+import importlib.util, sys
+for module in sys.argv[1:]:
+    if not getattr(importlib.util.find_spec(module), "origin", None):
+        print(module)
+"""
 
 
 def without_rocm(stack: LockedStack, tested: Sequence[str]) -> LockedStack:
@@ -81,6 +87,8 @@ def opened_base(
         raise UsageError(f"{name} has no HIP runtime: libamdhip64 is missing or damaged.")
     for recipe in stack.spec.recipes.values():
         _require_programs(name, subject, recipe)
+        if recipe.build and recipe.build.python:
+            _require_modules(name, sandboxes.sandbox(tree).setting(variables), recipe)
 
     files = _stamps(examiner, name, subject, prefix)
     if subject.layers:
@@ -146,6 +154,17 @@ def _require_programs(name: SubjectName, subject: Subject, recipe: Recipe) -> No
                 fix="Install it there. Or name only the prefix of its ROCm as --base, and the "
                 "stack's tools are used.",
             )
+
+
+def _require_modules(name: SubjectName, sandbox: Sandbox, recipe: Recipe) -> None:
+    needed = ["build", "installer", *(["pytest"] if recipe.runs_own_suite else [])]
+    done = sandbox.run(["python3", "-c", _PRINT_MISSING, *needed], cwd="/tmp")
+    done.check(f"The Python of {name}")
+    if missing := [module for module in needed if module in done.output.splitlines()]:
+        raise UsageError(
+            f"The Python of {name} lacks {' and '.join(missing)}, for the recipe {recipe.name}.",
+            fix=f"Run `pip install {' '.join(missing)}` there.",
+        )
 
 
 def _stamps(examiner: Examiner, name: SubjectName, subject: Subject, prefix: str) -> list[str]:
