@@ -35,10 +35,9 @@ def draft(top: Path, debian: DebianIndex) -> Draft:
     base = _base(needs.recipes)
     name, stack = _earlier_names(top) or _free_names(top, values["name"].value, base)
     if name != values["name"].value:
-        reason = (
-            f'"{values["name"].value}" is too short, or is taken by a part of {base.stack.name}'
-        )
-        values["name"] = Guess("name", name, reason)
+        wanted = values["name"].value
+        why = "is too short" if len(wanted) < 2 else "is taken"
+        values["name"] = Guess("name", name, f'"{wanted}" {why}')
     version, as_written = values["version"].value, chosen["version"][1].removeprefix("v")
     for variable in found.version_variables:
         told = "{version}" if version == as_written else as_written

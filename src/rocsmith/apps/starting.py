@@ -36,7 +36,7 @@ def start_app(services: Services, folder: Path) -> ProjectFiles:
     top = folder.resolve()
     if not top.is_dir():
         raise UsageError(f'There is no folder "{folder}".')
-    drafted = draft(top, DebianIndex(functools.partial(_debian_packages, services)))
+    drafted = draft(top, DebianIndex(functools.partial(debian_packages, services)))
     lock = model.lock_name(drafted.stack)
     paths = (*drafted.texts, lock)
     kept = tuple(path for path in paths if os.path.lexists(top / path))
@@ -81,7 +81,7 @@ def _command(verb: str, project: Project, stack: str) -> str:
     return f"cd {shlex.quote(str(project.folder))} && {command}"
 
 
-def _debian_packages(services: Services) -> str:
+def debian_packages(services: Services) -> str:
     """Return the index that a new stack's lock starts from, for the suite that apps build on."""
     lock = model.read(BUNDLED / model.lock_name(PROVIDERS["stacks"][0]))
     index = lock.suites[lock.roots[APPS_ROOT].request.suites[0]]

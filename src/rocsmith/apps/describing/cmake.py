@@ -8,11 +8,14 @@ from pathlib import Path
 from rocsmith.apps.describing.cmake_syntax import UNKNOWN, is_on
 from rocsmith.apps.describing.cmake_walk import Call, Walk
 from rocsmith.apps.describing.conventions import CONVENTIONS, is_named_like
+from rocsmith.apps.describing.dependencies import PROVIDERS
 from rocsmith.apps.describing.description import Description, Guess, Use
 
 FILE = "CMakeLists.txt"
 _KNOWN = CONVENTIONS["cmake"]
 _KEYWORD = re.compile(r"[A-Z_]{4,}|[\d.<]+")
+_VARIABLE = re.compile(r"[A-Za-z_][\w.+-]*", re.ASCII)
+_ONE_TARGET = re.compile(r"(?:offload-arch|amdgpu-target)=\$\{(\w+)\}")
 _FETCHES = frozenset({"fetchcontent_declare", "cpmaddpackage"})
 
 
@@ -68,13 +71,16 @@ def _values(walk: Walk) -> list[tuple[str, str, str]]:
 
 def _settings(calls: Sequence[Call]) -> Iterator[tuple[Call, str, str]]:
     """Yield each variable that the project's user is meant to set, with its type and default."""
+    asked = {word for call in calls if call.name == "if" for word in call.words}
     for call in calls:
-        if not call.words or not re.fullmatch(r"[A-Za-z_][\w.+-]*", call.words[0], re.ASCII):
+        if not call.words or not _VARIABLE.fullmatch(call.words[0]):
             continue
         if call.name in {"option", "cmake_dependent_option"}:
             yield call, "BOOL", call.words[2] if call.words[2:] else "OFF"
         elif call.name == "set" and "FORCE" not in call.words and (kind := call.after("CACHE")):
             yield call, kind, ";".join(call.words[1 : call.words.index("CACHE")])
+        elif call.name == "set" and not call.is_certain and call.words[0] in asked:
+            yield call, "STRING", ";".join(call.words[1:])
 
 
 def _switches(walk: Walk, *, with_tests: bool) -> Iterator[Guess]:
@@ -87,12 +93,17 @@ def _switches(walk: Walk, *, with_tests: bool) -> Iterator[Guess]:
                 yield Guess(name, "ON", "it turns the project's tests on")
             elif is_named_like("hip", name, project):
                 yield Guess(name, "ON", "it turns HIP on")
+        elif kind == "BOOL" and is_named_like("cuda", name, project):
+            yield Guess(name, "OFF", "the build has no CUDA")
         elif kind == "STRING" and is_named_like("backend", name, project):
             about = " ".join(other.text for other in calls if name in other.words[:2])
             if (choice := re.search(r"(?i)\b(hip|rocm)\b", about)) and choice[0] != default:
                 yield Guess(name, choice[0], "it chooses HIP")
-    if with_tests and "BUILD_TESTING" in walk.conditions - walk.variables.keys():
-        yield Guess("BUILD_TESTING", "ON", "it turns the project's tests on")
+    asked = {word for call in calls if call.name == "if" for word in call.words}
+    undeclared = asked - {word for call in walk.calls if call.name != "if" for word in call.words}
+    for name in sorted(filter(_VARIABLE.fullmatch, undeclared - walk.variables.keys())):
+        if with_tests and is_named_like("tests", name, project):
+            yield Guess(name, "ON", "it turns the project's tests on")
 
 
 def _own(calls: Sequence[Call]) -> list[Call]:
@@ -114,14 +125,16 @@ def _languages(calls: Sequence[Call]) -> set[str]:
 
 
 def _choose_targets(found: Description, calls: Sequence[Call]) -> None:
-    options: dict[str, bool] = {}
-    for call, kind, default in _settings(calls):
-        name = call.words[0]
-        fits = is_named_like("targets", name) or re.match(r"gfx\d", default)
-        if fits and kind == "STRING" and not re.match(CONVENTIONS["qualifiers"], name.lower()):
-            flag = re.compile(rf"(offload-arch|amdgpu-target)=\$\{{{re.escape(name)}\}}")
-            options[name] = any(flag.search(other.text) for other in calls)
-    found.per_target = any(options.values())
+    options = dict.fromkeys(
+        call.words[0]
+        for call, kind, default in _settings(calls)
+        if kind == "STRING"
+        and (is_named_like("targets", call.words[0]) or re.match(r"gfx\d", default))
+        and not re.match(CONVENTIONS["qualifiers"], call.words[0].lower())
+    )
+    # CMake would split such a flag at a list's semicolons.
+    in_flags = {name for call in calls for name in _ONE_TARGET.findall(call.text)}
+    found.per_target = not in_flags.isdisjoint((*options, *_KNOWN["target_variables"]))
     for name in options:
         if found.per_target:
             found.options.append(Guess(name, "{gfx}", "the project takes one target at a time"))
@@ -168,6 +181,9 @@ def _sought(call: Call) -> Mapping[str, tuple[str, ...]]:
             modules = [re.split(r"[<>= ]", word)[0] for word in rest]
             modules = [name for name in modules if name and not _KEYWORD.fullmatch(name)]
             return dict.fromkeys(modules if call.name == "pkg_check_modules" else modules[:1], ())
+        case "target_link_libraries", _, *linked:
+            names = (word.removeprefix("-l") for word in linked)
+            return {name: () for name in names if name.lower() in PROVIDERS["recipes"]}
         case "find_library" | "find_program", _, name, *_:
             return {call.after("NAMES") or name: ()}
     return {}

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,12 @@ from rocsmith.apps.describing.conventions import CONVENTIONS
 from rocsmith.apps.describing.files import text_of
 
 _PROJECT_KEYS = ("VERSION", "DESCRIPTION", "HOMEPAGE_URL", "SPDX_LICENSE")
-_BODIES = frozenset({"function", "macro", "foreach", "while"})
+_CHANGES: Mapping[str, Callable[[str], str]] = {
+    "STRIP": str.strip,
+    "TOLOWER": str.lower,
+    "TOUPPER": str.upper,
+}
+_BLOCKS = frozenset({"if", "function", "macro", "foreach", "while"})
 
 
 @dataclass(frozen=True)
@@ -45,8 +50,6 @@ class Walk:
     def __init__(self, top: Path, definitions: Mapping[str, str]) -> None:
         self._top, self._given, self._seen = top, definitions, set[Path]()
         self.calls: list[Call] = []
-        self.conditions: set[str] = set()
-        """The variables that a condition asks for."""
         self.variables: dict[str, str] = {**CONVENTIONS["cmake"]["variables"], **definitions}
         self.variables |= dict.fromkeys(("CMAKE_SOURCE_DIR", "CMAKE_CURRENT_SOURCE_DIR"), str(top))
         self._read(top / "CMakeLists.txt", is_certain=True)
@@ -63,11 +66,7 @@ class Walk:
         for command in commands(text_of(self._top, file) or ""):
             self.variables["CMAKE_CURRENT_LIST_DIR"] = str(file.parent)
             name, words = command.name, command.expanded(self.variables)
-            if name == "if":
-                blocks.append(_Block(holds(words, self._test)))
-            elif name in _BODIES:
-                blocks.append(_Block(None))
-            elif name.removeprefix("end") in {"if", *_BODIES}:
+            if name.startswith("end") and name.removeprefix("end") in _BLOCKS:
                 del blocks[-1:]
             elif name in {"elseif", "else"} and blocks:
                 blocks[-1] = _next_branch(blocks[-1], name == "else" or holds(words, self._test))
@@ -85,15 +84,16 @@ class Walk:
                     return
                 with suppress(re.error, IndexError, ValueError):
                     self._run(call)
+            if name in _BLOCKS:
+                blocks.append(_Block(holds(words, self._test) if name == "if" else None))
 
     def _test(self, words: Sequence[str]) -> bool | None:
         variables = self.variables
         match words:
             case [name]:
-                self.conditions.add(name)
                 return is_on(variables.get(name, UNKNOWN))
-            case ["DEFINED", name] if name in variables and UNKNOWN not in variables[name]:
-                return True
+            case ["DEFINED", name]:
+                return UNKNOWN not in variables.get(name, UNKNOWN) or None
             case [left, "STREQUAL", right] if left in variables:
                 left, right = variables[left], variables.get(right, right)
                 return None if UNKNOWN in left + right else left == right
@@ -173,7 +173,7 @@ class Walk:
                     lines = [line for line in text.splitlines() if re.search(pattern, line)]
                     value = ";".join(lines[: int(limit or len(lines))])
             case "string", "STRIP" | "TOLOWER" | "TOUPPER" as how, text, name:
-                value = {"STRIP": str.strip, "TOLOWER": str.lower, "TOUPPER": str.upper}[how](text)
+                value = _CHANGES[how](text)
             case "string", "CONCAT", name, *texts:
                 value = "".join(texts)
             case "string", "REPLACE", old, new, name, *texts:

@@ -3,6 +3,7 @@
 names:
   tests: ((build|enable|with|compile)_)?(unit_?|clients_)?(tests?|testing)
   hip: ((use|enable|with|build|build_with)_)?(hip|rocm)(_backend|_support)?
+  cuda: ((use|enable|with|build|build_with)_)?cuda(_backend|_support)?
   backend: (gpu_|device_|compute_)?(backend|runtime|platform|api|language|lang)
   targets: ((gpu|amdgpu|amd|hip|rocm|offload|gfx)_?)+(archs?|architectures?|targets?)(_list)?|gfx
   test_folder: (unit_?)?(tests?|testing)|benchmarks?

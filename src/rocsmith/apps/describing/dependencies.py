@@ -33,7 +33,7 @@ class DebianIndex:
 
     def shared_libraries(self, name: str, *, may_forward: bool = True) -> list[str]:
         """Return the packages with the libraries that a development package has the links to."""
-        relations = Packages(self._stanzas[name]).relations["depends"]
+        relations = Packages(self._stanzas[name]).relations["depends"] or []
         needed = {first["name"]: first["version"] for first, *_ in relations}
         needed = {other: version for other, version in needed.items() if other in self}
         exact = (other for other, version in needed.items() if version and version[0] == "=")
@@ -65,7 +65,11 @@ class Needs:
 
 def needs_of(top: Path, found: Description, name: str, debian: DebianIndex) -> Needs:
     needs = Needs()
-    included = () if found.system == "cmake" else _included(top)
+    # CMake names what it links, and then only in the branches that are built.
+    headers = PROVIDERS["headers"]["libraries"]
+    included = (
+        use for use in _included(top, name) if found.system != "cmake" or use.name in headers
+    )
     for use in (*found.uses, *included):
         if use.name.lower() == name:
             continue
@@ -76,13 +80,14 @@ def needs_of(top: Path, found: Description, name: str, debian: DebianIndex) -> N
     return needs
 
 
-def _included(top: Path) -> Iterator[Use]:
-    """Yield ROCm's libraries whose headers the sources include. Only CMake must ask for them."""
-    for path in WorkingTree.of(top, ".", ["."]).files:
-        if Path(path).suffix in _SOURCES:
-            for folder in re.findall(r'(?m)^\s*#\s*include\s*[<"](\w+)/', text_of(top, path) or ""):
-                if library := PROVIDERS["includes"].get(folder):
-                    yield Use(library)
+def _included(top: Path, name: str) -> Iterator[Use]:
+    """Yield ROCm's libraries whose headers the sources include, unless they have a copy."""
+    sources = [Path(path) for path in WorkingTree.of(top, name, ["."]).files]
+    own = {folder for path in sources for folder in path.parent.parts}
+    for path in (path for path in sources if path.suffix in _SOURCES):
+        for folder in re.findall(r'(?m)^[ \t]*#\s*include\s*[<"](\w+)/', text_of(top, path) or ""):
+            if folder not in own and (library := PROVIDERS["includes"].get(folder)):
+                yield Use(library)
 
 
 def _add_rocm(needs: Needs, use: Use) -> bool:

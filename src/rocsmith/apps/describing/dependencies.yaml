@@ -31,7 +31,7 @@ headers:
 # The library that each folder of headers belongs to, for projects that only #include it.
 includes: {hipblas: hipblas, hipblaslt: hipblaslt, hipcub: hipcub, hipfft: hipfft, hiprand: hiprand,
            miopen: miopen, rocblas: rocblas, rocfft: rocfft, rocprim: rocprim, rocrand: rocrand,
-           rocsolver: rocsolver, rocwmma: rocwmma}
+           rocsolver: rocsolver, rocwmma: rocwmma, thrust: rocthrust}
 
 # Debian 13 has these for an older ROCm, which must not be mixed in.
 without_recipe: [amd_smi, composable_kernel, hipsolver, hipsparse, hipsparselt, hiptensor, migraphx,

@@ -32,6 +32,9 @@ def describe(top: Path) -> Description:
     tag = _git(top, "describe", "--tags", "--abbrev=0", "--match=*[0-9]*")
     if version := re.search(r"(?:^|[-_/v])(\d+(?:[._]\d+)+.*|\d+$)", tag):
         found.offer("version", version[1].replace("_", "."), f"the git tag {tag}")
+    asks_git = re.search(r"(?i)git\w*\W+describe|versioneer", text_of(top, found.file) or "")
+    if asks_git and not found.version_variables:
+        found.notes.append(f"{found.file} asks git for a version, and a build has no git history.")
     _offer_licence(found, top)
     _offer_summary(found, top)
     person = f"{_git(top, 'config', 'user.name')} <{_git(top, 'config', 'user.email')}>"
@@ -103,7 +106,7 @@ def _offer_summary(found: Description, top: Path) -> None:
             prose = re.sub(r"[*`]", "", prose)
             if prose[:1].isalnum() and len(prose.split()) > 1:
                 found.offer(
-                    "summary", re.split(r"(?<=[a-z)]{2}\.)\s+(?=[A-Z])", prose)[0], path.name
+                    "summary", re.split(r"(?<=[A-Za-z)]{2}\.)\s+(?=[A-Z])", prose)[0], path.name
                 )
 
 

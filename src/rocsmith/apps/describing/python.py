@@ -36,9 +36,10 @@ def describe(top: Path) -> Description | None:
     is_packaged = pyproject.keys() & {"project", "build-system"} or _at(pyproject, "tool.poetry")
     has_native = (top / cmake.FILE).is_file() or (top / meson.FILE).is_file()
     # With no back end, [project] only lists what a C++ project's scripts need.
-    if has_native and not (script or "build-system" in pyproject):
-        return None
-    if _at(pyproject, "tool.uv.package") is False and has_native:
+    is_built = "build-system" in pyproject and _at(pyproject, "tool.uv.package") is not False
+    is_named = "project" in pyproject or "name" in setup or _at(pyproject, "tool.poetry")
+    is_meson = _at(pyproject, "build-system.build-backend") == "mesonpy"
+    if has_native and not (script or is_meson or (is_built and is_named)):
         return None
     if not (is_packaged or "setup(" in script or "name" in setup):
         return None

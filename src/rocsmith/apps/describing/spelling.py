@@ -48,7 +48,7 @@ def summary(text: str) -> str | None:
     """Keep the first paragraph, or only its first sentence if that is long."""
     whole = line(re.split(r"\n\s*\n", text)[0]) or ""
     if len(whole) > 80:
-        whole = re.split(r"(?<=[a-z)]{2}\.) (?=[A-Z])", whole)[0]
+        whole = re.split(r"(?<=[A-Za-z)]{2}\.) (?=[A-Z])", whole)[0]
     short = textwrap.shorten(whole, 160, placeholder="") or whole[:160]
     return re.sub(r"(?<!\.)\.$", "", short) or None
 
