@@ -60,3 +60,7 @@ roots:
   busybox:
     suites: [trixie]
     without_depends: [busybox-static]
+  # Tags and repairs wheels. It is pure Python, and runs in the root that built the wheel.
+  auditwheel:
+    suites: [sid]
+    without_depends: [python3-auditwheel, python3-packaging, python3-pyelftools]

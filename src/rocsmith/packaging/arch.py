@@ -74,8 +74,9 @@ def write_arch(
         progress.step(f"Pack {name}"),
         packer.job(cache, sandboxes, epoch=base.epoch, out=folder) as job,
     ):
-        notice = {f"/usr/share/licenses/{package}/copyright": bundle.notice}
-        bundle.copy(job.folder / "tree", adding=notice, epoch=base.epoch, library_mode=0o755)
+        notice = f"/usr/share/licenses/{package}/copyright"
+        texts = {notice: bundle.notice, **bundle.texts.get("arch", {})}
+        bundle.copy(job.folder / "tree", adding=texts, epoch=base.epoch, library_mode=0o755)
         _makepkg(job, bundle.metadata, pkgbuild, "--nodeps")
         job.check_install(name, [*_INSTALL, "--dbpath=/job/db", f"/out/{name}"])
 

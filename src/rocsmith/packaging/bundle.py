@@ -127,6 +127,8 @@ class Bundle(BinaryPackage):
     """The other projects that it has a copy of."""
     symbols_of: str = ""
     """The name of the package whose debug symbols this one holds."""
+    texts: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For each format, the text files that only it has, by their paths."""
     is_added: bool = False
     """Whether the stack adds it to its base's packages, which are precompiled and tested alone."""
 

@@ -59,7 +59,7 @@ PACKAGE_FORMATS = {
         package_name=arch.arch_name,
     ),
 }
-FORMATS = (*PACKAGE_FORMATS, "oci", "source")
+FORMATS = (*PACKAGE_FORMATS, "oci", "source", "wheel")
 DEFAULT_FORMATS = ("deb", "oci")
 
 

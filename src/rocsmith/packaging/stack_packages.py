@@ -28,9 +28,11 @@ from rocsmith.packaging.bundle import Bundle, PackageMetadata
 from rocsmith.packaging.cmake_configs import forwarding_configs
 from rocsmith.packaging.distribution_packages import RecipeBundles
 from rocsmith.packaging.packer import write_files
+from rocsmith.packaging.python_packages import Exposure, for_its_python
 from rocsmith.results.sections import FinishedBuild
 from rocsmith.spec.fields import LIBRARIES
 from rocsmith.spec.recipe import INSTALLED_TARGETS, Part, Recipe
+from rocsmith.spec.recipe_defaults import package_depends
 from rocsmith.subjects.roots import Roots
 
 _IS_INSTALLED = "The stack has code for this target, so it does not hide its cards.\n"
@@ -153,7 +155,8 @@ def common(
             description += f" Install {name}-TARGET, which brings this package, for each GPU."
         if key in release.apps:
             description = f"The programs and libraries of {key}, under {release.prefix}."
-        joined = cache.result("trees", _join_and_hash, release.prefix, parts, extra)
+        exposure = Exposure.of(stack, name, builds)
+        joined = cache.result("trees", _join_and_hash, release.prefix, parts, extra, exposure)
         bundle = _bundle(
             stack,
             key,
@@ -168,10 +171,11 @@ def common(
         if not key:
             content = (joined / "digest").read_text()
             bundle = replace(bundle, key=content)
-        named = (package for recipe in recipes for package in stack.spec.recipes[recipe].depends)
+        inside = (stack.spec.recipes[recipe] for recipe in recipes)
+        named = dict.fromkeys(package for recipe in inside for package in package_depends(recipe))
         if depends := (*(() if key else release.depends), *named):
             bundle = replace(bundle, depends={"deb": depends})
-        made[key] = bundle
+        made[key] = for_its_python(bundle, stack, builds)
     return made
 
 
@@ -376,10 +380,16 @@ def _join(folder: Path, prefix: str, parts: Sequence[StagedPart], extra: Mapping
 
 
 def _join_and_hash(
-    folder: Path, prefix: str, parts: Sequence[StagedPart], extra: Mapping[str, str]
+    folder: Path,
+    prefix: str,
+    parts: Sequence[StagedPart],
+    extra: Mapping[str, str],
+    exposure: Exposure | None,
 ) -> None:
     """Join the parts in files/, and write their digest. One cache entry keeps the two in step."""
     _join(folder / "files", prefix, parts, extra)
+    if exposure:
+        exposure.write(folder / "files")
     (folder / "digest").write_text(content_digest(folder / "files"))
 
 

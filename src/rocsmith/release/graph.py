@@ -31,6 +31,7 @@ from rocsmith.release.precompiling import CompilerCaches
 from rocsmith.release.records import records
 from rocsmith.release.request import ReleaseRequest
 from rocsmith.release.testing import Scope, TargetTests
+from rocsmith.release.wheel_tests import WheelTests, check_wheel
 from rocsmith.results.delivery import OutputFile
 from rocsmith.results.result import TestResults
 from rocsmith.results.sections import FinishedBuild
@@ -66,14 +67,13 @@ class ReleaseGraph:
 
     def installation(self, names: Sequence[str], *, with_added: bool = True) -> Task[Installation]:
         """Return the task that says how to install the packages of some targets."""
-        served, extends = self.stack.spec.served, self.stack.spec.release.extends
-        needed = dict.fromkeys([*(served.get(name, name) for name in names), *names])
+        extends, parts = self.stack.spec.release.extends, self._parts_for(names)
         downloads = self.stack.lock.packages_of(extends.root) if extends else ()
         title = f"installation {' '.join(names)}{'' if with_added else ' of the base'}"
         return task(title, Installation.of, downloads=downloads)(
             stack=self.stack,
-            bundles=[self._packages.parts[name].output for name in ("common", *needed)],
-            debs=[self._packages.debs[name].output for name in ("common", *needed)],
+            bundles=[self._packages.parts[name].output for name in parts],
+            debs=[self._packages.debs[name].output for name in parts],
             with_added=with_added,
         )
 
@@ -100,7 +100,12 @@ class ReleaseGraph:
             if target.name in self.gpus
         ]
         by_scope = zip(*virtual.values(), strict=True)
-        return [*(test for tests in by_scope for test in tests), *real]
+        of_wheels = (
+            self._wheel_test(name, target, after=virtual[target])
+            for target in targets
+            for name in self._packages.wheels
+        )
+        return [*(test for tests in by_scope for test in tests), *of_wheels, *real]
 
     @functools.cached_property
     def image_plans(self) -> dict[str, Task[ImagePlan]]:
@@ -134,6 +139,9 @@ class ReleaseGraph:
             request=self.request,
             packaged=self.packaged.output if self._has_packages else None,
             plans=outputs(self.image_plans.values()),
+            wheels=task("list wheels", _by_name)(
+                names=list(self._packages.wheels), files=outputs(self._packages.wheels.values())
+            ).output,
             files=listed.output,
         )
 
@@ -186,6 +194,30 @@ class ReleaseGraph:
             tests=self._plan_tests(target, scope).output,
         )
 
+    def _parts_for(self, targets: Sequence[str]) -> list[str]:
+        """Return the keys of the packages that some targets need."""
+        codes = (self.stack.spec.served.get(name, name) for name in targets)
+        return list(dict.fromkeys(["common", *codes, *targets]))
+
+    def _wheel_test(
+        self, name: str, target: Target, *, after: Sequence[Task[TestResults]]
+    ) -> Task[TestResults]:
+        """A wheel is tested once the packages have passed, so that one fault fails one case."""
+        parts, testbeds = self._parts_for([target.name]), self._testbeds
+        planned = task(f"plan wheel tests {name} {target}", WheelTests.of)(
+            stack=self.stack,
+            name=name,
+            wheel=self._packages.wheels[name].output,
+            target=target,
+            built=outputs(self._bundles.builds_for(target.name)),
+            bundles=[self._packages.parts[part].output for part in parts],
+            debs=[self._packages.debs[part].output for part in parts],
+        )
+        title, downloads = f"test wheel {name} {target}", testbeds.sandboxes.downloads
+        return task(title, check_wheel, after=after, shared=True, downloads=downloads)(
+            testbeds=testbeds, tests=planned.output
+        )
+
     @functools.cached_property
     def _planned_tests(self) -> dict[Target, Task[TargetTests]]:
         targets = self.request.targets if self._has_packages else ()
@@ -228,6 +260,10 @@ class ReleaseGraph:
             request=self.request,
             planned=outputs(self._planned_tests.values()),
         )
+
+
+def _by_name(names: Sequence[str], files: Sequence[Path]) -> dict[str, Path]:
+    return dict(zip(names, files, strict=True))
 
 
 def _output_files(

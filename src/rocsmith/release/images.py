@@ -16,6 +16,7 @@ from rocsmith.packaging.images.dpkg_records import with_dpkg_records
 from rocsmith.packaging.images.layers import file_layer, wheel_layer
 from rocsmith.packaging.images.oci import ImagePlan, Layer
 from rocsmith.packaging.images.system_layer import TOOLCHAIN, system_layer
+from rocsmith.packaging.python_packages import python_recipes
 from rocsmith.packaging.stack_packages import StackBundles, stack_metadata
 from rocsmith.release.request import ReleaseRequest
 from rocsmith.slim.trees import Trimmer
@@ -68,6 +69,9 @@ def plan_image(
         }
     labels |= {"org.rocsmith.stack": spec.stack.name, "org.rocsmith.lock": stack.lock_sha256}
     environment = _environment(image, spec.release.prefix, shared, codes)
+    if image.parts and python_recipes(spec):
+        # Debian's pip refuses to install outside a virtual environment, to protect a machine.
+        environment.setdefault("PIP_BREAK_SYSTEM_PACKAGES", "1")
     settings = {"labels": labels | image.labels, "trim": trim, "environment": environment}
 
     base = BaseRoot.of(stack.lock, spec.image_root(name))

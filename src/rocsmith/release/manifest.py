@@ -18,7 +18,7 @@ from rocsmith.spec.workloads import Workload
 NAME = "manifest.json"
 SUMS = "SHA256SUMS"
 _REPORT = "report.json"
-_PACKAGE = re.compile(r"\.(deb|rpm|dsc|pkg\.tar\.zst|src\.tar\.gz)$")
+_PACKAGE = re.compile(r"\.(deb|rpm|dsc|whl|pkg\.tar\.zst|src\.tar\.gz)$")
 
 
 class BuiltTree(BaseModel):

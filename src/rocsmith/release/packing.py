@@ -8,8 +8,10 @@ from pathlib import Path
 from rocsmith.engine.cache import ResultCache
 from rocsmith.engine.tasks import Task, task
 from rocsmith.lock.stack import LockedStack
+from rocsmith.packaging import wheels
 from rocsmith.packaging.bundle import Bundle
 from rocsmith.packaging.formats import PACKAGE_FORMATS, Packager
+from rocsmith.packaging.python_packages import python_recipes
 from rocsmith.packaging.rpm.spec import rpmlint_filters
 from rocsmith.packaging.source_packages import source_packages, stack_recipes
 from rocsmith.packaging.stack_packages import common_name
@@ -37,6 +39,25 @@ class PackageTasks:
         """
         return self._binaries("deb", after=())
 
+    @functools.cached_property
+    def wheels(self) -> dict[str, Task[Path]]:
+        """The wheel of each Python recipe, if that format is asked for."""
+        if "wheel" not in self.request.formats:
+            return {}
+        tools = self.services.sandboxes.using(wheels.TOOLS)
+        return {
+            name: task(
+                f"pack wheel {name}", wheels.make_wheel, shared=True, downloads=tools.downloads
+            )(
+                cache=self.services.cache,
+                sandboxes=tools,
+                stack=self.stack,
+                name=name,
+                built=[build.output for node, build in self.bundles.builds if not node.target],
+            )
+            for name in python_recipes(self.stack.spec)
+        }
+
     def requested(self, tests: _Earlier) -> Iterator[tuple[str, Task[list[Path]]]]:
         """Yield each task that makes artifacts, with their format. All but .debs wait for tests."""
         formats = self.request.formats
@@ -44,6 +65,8 @@ class PackageTasks:
             if kind in formats:
                 tasks = self.debs if kind == "deb" else self._binaries(kind, after=tests)
                 yield from ((kind, files) for files in tasks.values())
+        for name, wheel in self.wheels.items():
+            yield "wheel", task(f"list wheel {name}", _alone, after=tests)(file=wheel.output)
         if "source" in formats:
             yield "source", self._sources(after=tests)
             if "rpm" in formats and "" in self.stack.spec.packages:
@@ -99,6 +122,10 @@ class PackageTasks:
 
 def _listed(shared: Mapping[str, Bundle]) -> list[Bundle]:
     return list(shared.values())
+
+
+def _alone(file: Path) -> list[Path]:
+    return [file]
 
 
 def _text_files(cache: ResultCache, name: str, text: str) -> list[Path]:

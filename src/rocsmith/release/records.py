@@ -1,7 +1,7 @@
 """The artifacts that describe a release. None holds the current time or a local path."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from rocsmith.lock.stack import LockedStack
 from rocsmith.packaging import inventory, provenance, sbom
 from rocsmith.packaging.images.oci import ImagePlan
 from rocsmith.packaging.stack_packages import StackBundles
+from rocsmith.packaging.wheels import wheel_contents
 from rocsmith.release import manifest
 from rocsmith.release.request import ReleaseRequest
 from rocsmith.release.snapshot import write_snapshot
@@ -25,6 +26,7 @@ def records(
     request: ReleaseRequest,
     packaged: StackBundles | None,
     plans: Sequence[ImagePlan],
+    wheels: Mapping[str, Path],
     files: Sequence[OutputFile],
 ) -> list[OutputFile]:
     """Return `files` followed by the metadata files. Each lists the hashes of the earlier ones."""
@@ -47,6 +49,7 @@ def records(
         recorded=RecordedStack(stack, snapshot),
         packaged=_without_history(packaged) if packaged else None,
         plans=plans,
+        wheels=wheels,
     )
     add("sbom", bill / f"{name}.cdx.json")
     asked = plain.model_dump(mode="json", exclude={"format", "rocsmith", "epoch", "artifacts"})
@@ -85,9 +88,14 @@ def _write_bill(
     recorded: RecordedStack,
     packaged: StackBundles | None,
     plans: Sequence[ImagePlan],
+    wheels: Mapping[str, Path],
 ) -> None:
     stack, name = recorded.stack, f"rocsmith-{recorded.stack.name}"
     items = inventory.take(cache, sandboxes, stack, packaged, plans)
+    for index, item in enumerate(items):
+        if item.recipe and (wheel := wheels.get(item.name)):
+            more = wheel_contents(sandboxes.roots, stack, item.recipe, wheel)
+            items[index] = replace(item, parts=(*item.parts, *more))
     suite = stack.spec.roots[plans[0].base.name if plans else "base"].suites[0]
     bill = sbom.document(name, stack.spec.release, items, suite)
     (folder / f"{name}.cdx.json").write_text(_json(bill), encoding="utf-8")

@@ -7,6 +7,7 @@ from rocsmith.errors import UsageError, suggest
 from rocsmith.libraries.workload_files import workloads_in
 from rocsmith.lock.stack import LockedStack
 from rocsmith.packaging.formats import DEFAULT_FORMATS, FORMATS
+from rocsmith.packaging.python_packages import python_recipes
 from rocsmith.spec.stack_spec import StackSpec
 from rocsmith.spec.targets import Target, TargetChoice, target_names
 from rocsmith.spec.workloads import Workload
@@ -48,6 +49,11 @@ class ReleaseRequest:
         has_sources = any(recipe.stands_alone for recipe in spec.recipes.values())
         if formats == ("source",) and not has_sources:
             raise UsageError(f"The stack {name} has no recipe that is built from source alone.")
+        if "wheel" in formats and not python_recipes(spec):
+            raise UsageError(
+                f"The stack {name} has no Python project, so there is no wheel to make.",
+                fix='A wheel comes from a recipe that has "build: {python: {}}".',
+            )
         if images is None:
             images = [spec.release.image] if spec.release.image and "oci" in formats else []
         chosen = stack.targets(targets)

@@ -20,6 +20,7 @@ from rocsmith.libraries.miopen.library import MIOPEN
 from rocsmith.lock.stack import LockedStack
 from rocsmith.release.installing import Installation, installed
 from rocsmith.release.precompiling import CompilerCaches
+from rocsmith.release.python_tests import import_tests
 from rocsmith.results.cases import Case
 from rocsmith.results.result import TestResults
 from rocsmith.results.sections import FinishedBuild
@@ -68,7 +69,8 @@ class TargetTests:
             for name, recipe in stack.spec.recipes.items()
             if scope == "all" or (name in added) == (scope == "added")
         }
-        own = list(recipe_tests(stack, [b for b in built if b.recipe in recipes], target))
+        built = [build for build in built if build.recipe in recipes]
+        own = [*import_tests(stack, built, target.name), *recipe_tests(stack, built, target)]
         limits = replace(stack.spec, recipes=recipes).limits
         executed = project.workloads(() if scope == "added" else stack.spec.release.executed)
         workloads = () if scope == "added" else workloads

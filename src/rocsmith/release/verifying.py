@@ -99,12 +99,12 @@ def _differing_files(
     """Unpack two versions of an artifact, and return the paths that differ."""
 
     def opened(path: Path, folder: Path) -> Path:
-        if packages.is_package(path):
+        if kind != "wheel" and packages.is_package(path):
             return packages.unpack(cache, sandboxes, path)
         if kind == "oci":
             images.unpack(cache, path, path.name, folder)
             return folder / "root"
-        if ".tar" in path.suffixes:
+        if ".tar" in path.suffixes or kind == "wheel":
             unpack_source(path, folder)
         return folder
 

@@ -35,7 +35,8 @@ def write_rpm(
         packer.job(cache, sandboxes, epoch=base.epoch, out=folder) as job,
     ):
         tree, notice = job.folder / "tree", f"/usr/share/licenses/{package}/copyright"
-        bundle.copy(tree, adding={notice: bundle.notice}, epoch=base.epoch, library_mode=0o755)
+        texts = {notice: bundle.notice, **bundle.texts.get("rpm", {})}
+        bundle.copy(tree, adding=texts, epoch=base.epoch, library_mode=0o755)
         packer.write_files(job.folder, {"package.spec": _spec(bundle, tree)})
         job.run(f"Packing {name}", *spec.RPMBUILD, "-bb", "package.spec")
         job.check_install(name, [*_INSTALL, f"/out/{name}"])

@@ -48,18 +48,18 @@ def _is_vendored(folder: Path) -> bool:
     return is_project and has_licence and not (folder / "__init__.py").exists()
 
 
-def _is_for_tests(path: Path) -> bool:
+def is_for_tests(path: Path) -> bool:
     return is_test(path) or path.name == "conftest.py" or bool(_TEST_FOLDERS & set(path.parts))
 
 
 def _hide_sources(project: Path, site: Path, modules: set[Path]) -> None:
     sources = [path.relative_to(project) for path in own_files(project) if path.suffix == ".py"]
     packages = set()
-    for module in (path for path in modules if path.suffix == ".py" and not _is_for_tests(path)):
+    for module in (path for path in modules if path.suffix == ".py" and not is_for_tests(path)):
         depth = len(module.parts)
         for source in (path for path in sources if path.parts[-depth:] == module.parts):
             above = source.parents[depth - 1]
-            if _is_for_tests(above) or (project / above / "__init__.py").exists():
+            if is_for_tests(above) or (project / above / "__init__.py").exists():
                 continue
             if depth > 1:
                 packages.add(above / module.parts[0])
@@ -74,7 +74,7 @@ def _hide_sources(project: Path, site: Path, modules: set[Path]) -> None:
             (project / package).symlink_to(site / package.name)
             continue
         for path in files:
-            if not _is_for_tests(path):
+            if not is_for_tests(path):
                 (project / package.parent / path).unlink(missing_ok=True)
 
 
