@@ -1,6 +1,7 @@
 """The one description of a release: its tasks, and the values that flow between them.
 
 build -> common bundle -> precompile -> target bundle -> .deb -> test -> hardware test
+build -> wheel; wheel, test -> wheel test
 all tests -> other packages, images -> image tests -> records
 
 The tasks that make bundles are in `bundling`, and those that make package files in `packing`.

@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 _TEST_FOLDERS = {"test", "tests", "testing"}
+_IMPORT = re.compile(rb"^[ \t]*(?:from|import) +(\w+)", re.MULTILINE)
 _SKIPPED = re.compile(r"\..*|.*\.egg|build|dist|venv|node_modules|__pycache__")
 """The folders that pytest does not enter."""
 
@@ -65,17 +66,36 @@ def _hide_sources(project: Path, site: Path, modules: set[Path]) -> None:
                 packages.add(above / module.parts[0])
             elif (project / source).read_bytes() == _content(site / module):
                 (project / source).unlink()
+    left_out = _imported_but_left_out(site, modules)
+    for above in {Path(), *(package.parent for package in packages)}:
+        for name in left_out:
+            packages.add(above / name)
+            (project / above / f"{name}.py").unlink(missing_ok=True)
     for package in sorted(packages):
         files = [path.relative_to(package.parent) for path in sources if package in path.parents]
-        tests = set(filter(is_test, files))
-        if tests and tests <= modules:
-            # The tests are part of the package, and may import it by relative names.
-            shutil.rmtree(project / package)
-            (project / package).symlink_to(site / package.name)
-            continue
-        for path in files:
-            if not is_for_tests(path):
-                (project / package.parent / path).unlink(missing_ok=True)
+        _hide_package(project / package, files, site, modules)
+
+
+def _hide_package(package: Path, files: list[Path], site: Path, modules: set[Path]) -> None:
+    """Leave only a package's tests. `files` are its modules, named as `modules` are."""
+    tests = set(filter(is_test, files))
+    if tests and tests <= modules:
+        # The tests are part of the package, and may import it by relative names.
+        shutil.rmtree(package)
+        package.symlink_to(site / package.name)
+        return
+    for path in files:
+        if not is_for_tests(path):
+            (package.parent / path).unlink(missing_ok=True)
+
+
+def _imported_but_left_out(site: Path, modules: set[Path]) -> set[str]:
+    """Return the top-level names that the installed modules import, and the wheel lacks."""
+    own = (path for path in modules if path.suffix == ".py" and not is_for_tests(path))
+    names = {
+        name.decode() for path in own for name in _IMPORT.findall(_content(site / path) or b"")
+    }
+    return names - {path.parts[0].partition(".")[0] for path in modules} - _TEST_FOLDERS
 
 
 def _content(path: Path) -> bytes | None:
