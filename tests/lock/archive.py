@@ -1,5 +1,6 @@
 """A small signed Debian archive."""
 
+import gzip
 import hashlib
 import lzma
 from email.utils import format_datetime
@@ -8,10 +9,13 @@ import pysequoia
 
 from tests.support import deb
 
+_COMPRESS = {".xz": lzma.compress, ".gz": gzip.compress, "": bytes}
+
 
 class Archive:
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, *, served=".xz", detached=False):
+        """Each list is served only with the ending `served`. `detached` gives Release.gpg."""
+        self.folder, self.served, self.detached = folder, served, detached
         self.key = pysequoia.Tsk.generate("archive <archive@localhost>")
 
     @property
@@ -33,23 +37,36 @@ class Archive:
                 (f"usr/share/{name}/version", version.encode()),
                 *(files or {}).get(title, ()),
             ]
-            data = deb(control, members)
-            path = f"pool/{name}_{version}_amd64.deb"
-            self._write(path, data)
-            sha256 = hashlib.sha256(data).hexdigest()
-            stanzas.append(f"{control}Filename: {path}\nSize: {len(data)}\nSHA256: {sha256}\n")
-        plain = "\n".join(stanzas).encode()
-        indexes = {"Packages": plain, "Packages.xz": lzma.compress(plain)}
-        self._write(f"dists/{suite}/main/binary-amd64/Packages.xz", indexes["Packages.xz"])
-        release = f"Suite: {suite}\nDate: {format_datetime(date, usegmt=True)}\n"
-        if valid_until:
-            release += f"Valid-Until: {format_datetime(valid_until, usegmt=True)}\n"
-        release += "Architectures: amd64\nComponents: main\nSHA256:\n"
-        for name, data in indexes.items():
-            release += f" {hashlib.sha256(data).hexdigest()} {len(data)} main/binary-amd64/{name}\n"
-        clear = pysequoia.SignatureMode.CLEAR
-        signed = pysequoia.sign(self.key.signer(), release.encode(), mode=clear)
-        self._write(f"dists/{suite}/InRelease", signed)
+            stanzas.append(self.add(control, deb(control, members)))
+        self.index(suite, {"main": stanzas}, date, valid_until)
+
+    def index(self, suite, stanzas, date, valid_until=None):
+        """Write and sign a suite's index. `stanzas` has those of each component."""
+        top = suite if suite.endswith("/") else f"dists/{suite}"
+        release = f"Suite: {suite}\n"
+        for field, time in (("Date", date), ("Valid-Until", valid_until)):
+            if time:
+                release += f"{field}: {format_datetime(time, usegmt=True)}\n"
+        release += f"Architectures: amd64\nComponents: {' '.join(stanzas)}\nSHA256:\n"
+        for component, listed in stanzas.items():
+            name = "Packages" if suite.endswith("/") else f"{component}/binary-amd64/Packages"
+            for ending, compress in _COMPRESS.items():
+                data = compress("\n".join(listed).encode())
+                release += f" {hashlib.sha256(data).hexdigest()} {len(data)} {name}{ending}\n"
+                if ending == self.served:
+                    self._write(f"{top}/{name}{ending}", data)
+        mode = pysequoia.SignatureMode.DETACHED if self.detached else pysequoia.SignatureMode.CLEAR
+        signed = pysequoia.sign(self.key.signer(), release.encode(), mode=mode)
+        self._write(f"{top}/Release.gpg" if self.detached else f"{top}/InRelease", signed)
+        if self.detached:
+            self._write(f"{top}/Release", release.encode())
+
+    def add(self, control, data):
+        """Put a .deb into the pool, and return its stanza."""
+        name, version = (line.split()[1] for line in control.splitlines()[:2])
+        self._write(path := f"pool/{name}_{version}_amd64.deb", data)
+        sha256 = hashlib.sha256(data).hexdigest()
+        return f"{control}Filename: {path}\nSize: {len(data)}\nSHA256: {sha256}\n"
 
     def _write(self, path, data):
         (self.folder / path).parent.mkdir(parents=True, exist_ok=True)

@@ -36,15 +36,17 @@ def project_files(project: Project, spec: StackSpec) -> dict[str, str]:
         named = filter(None, (*image.files.values(), image.python))
         names |= {file for entry in named for file in project.files_at(entry)}
     names |= {suite.keyring for suite in spec.stack.suites.values() if suite.keyring}
+    in_roots = [archive for root in spec.stack.roots.values() for archive in root.archives]
+    names |= {archive.file for archive in in_roots if archive.file}
     if absent := [name for name in sorted(names) if not project.path(name).is_file()]:
         raise UsageError(f"The stack {spec.stack.name} names {absent[0]}, which is not there.")
     hashes = {name: sha256(project.path(name)) for name in sorted(names)}
-    for archive in (
-        archive for recipe in spec.recipes.values() for archive in recipe.source.archives
-    ):
-        if archive.file and archive.sha256 not in {None, hashes[archive.file]}:
-            found = f"{archive.file} has the sha256 {hashes[archive.file]}"
-            raise UsageError(f"{found}, but its recipe says {archive.sha256}.")
+    in_recipes = [archive for recipe in spec.recipes.values() for archive in recipe.source.archives]
+    claims = [("its recipe", archive.file, archive.sha256) for archive in in_recipes]
+    claims += [("the stack", archive.file, archive.sha256) for archive in in_roots]
+    for owner, file, claimed in claims:
+        if file and claimed not in {None, hashes[file]}:
+            raise UsageError(f"{file} has the sha256 {hashes[file]}, but {owner} says {claimed}.")
     return hashes
 
 
@@ -119,6 +121,9 @@ def package_drift(old: Lock, new: Lock) -> Iterator[str]:
             had = {old.packages[key].label: old.packages[key] for key in olds[name].packages}
             has = {new.packages[key].label: new.packages[key] for key in news[name].packages}
             yield from _changes(f"{kind} {name}: package", had, has)
+    for name in sorted(old.roots.keys() & new.roots.keys()):
+        was, now = ({p.path: p.sha256 for p in lock.prefixes(name)} for lock in (old, new))
+        yield from _changes(f"root {name}: archive", was, now)
 
 
 def _changes(kind: str, old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:

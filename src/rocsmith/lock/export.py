@@ -8,11 +8,11 @@ from pathlib import Path
 
 from rocsmith import progress
 from rocsmith.atomic import replacing
-from rocsmith.errors import UsageError
+from rocsmith.errors import MachineError, UsageError
 from rocsmith.formats.archives import reading, tar_stream
 from rocsmith.formats.tars import Tar
 from rocsmith.lock import wheels
-from rocsmith.lock.model import Lock
+from rocsmith.lock.model import Index, Lock
 from rocsmith.lock.store import Store
 
 FORMAT = 1
@@ -24,16 +24,36 @@ def fetch(store: Store, locks: Iterable[Lock]) -> list[Path]:
     """Download what is missing or damaged, and return the path of every file."""
     hashes: set[str] = set()
     for lock in locks:
-        store.fetch(lock.downloads(), lock.suites)
-        for file in lock.downloads():
+        lost = {hashed for index in lock.suites.values() for hashed in _replaced(store, index)}
+        files = [file for file in lock.downloads() if file.sha256 not in lost]
+        store.fetch(files, lock.suites)
+        for file in files:
             if file.sha256 not in hashes:
-                store.verified(file, lock.suites[file.suite].moment)
+                index = lock.suites.get(file.suite)
+                store.verified(file, index.moment if index else None)
         for pinned in lock.upstreams.values():
             store.upstream(pinned)
         for wheel_set in lock.wheels.values():
             wheels.fetch(wheel_set, store)
-        hashes |= lock.hashes()
+        hashes |= lock.hashes() - lost
     return [store.folder / hashed for hashed in sorted(hashes)]
+
+
+def _replaced(store: Store, index: Index) -> set[str]:
+    """Download the index of an archive other than Debian's, and return the hashes that it lacks.
+
+    Such an archive keeps no old index, but may keep old packages, which are all that builds need.
+    """
+    try:
+        for file in index.files if index.settings.url else ():
+            store.verified(file)
+    except MachineError:
+        progress.note(
+            f"The locked index of {index.release.suite} cannot be downloaded. "
+            "Only `rocsmith lock` needs it."
+        )
+        return {file.sha256 for file in index.files if not store.has(file.sha256)}
+    return set()
 
 
 def write(files: Collection[Path], stack: str, archive: Path) -> None:

@@ -1,20 +1,21 @@
 """Packages that a stack holds at a version which its suites no longer have."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from rocsmith.lock import control
 from rocsmith.lock.model import File
 from rocsmith.lock.store import Store
-from rocsmith.spec.stack import Hold
+from rocsmith.spec.stack import Stack
 
 FOLDER = "held"
 
 
-def offer(holds: Sequence[Hold], store: Store, mirror: Path) -> Iterator[str]:
+def offer(stack: Stack, store: Store, mirror: Path) -> Iterator[str]:
     """Add the held packages to an index beside each suite's, and yield an apt pin for each."""
-    for hold in holds:
-        stanza = control.control(store.verified(File(**hold.model_dump()), None))
+    for hold in stack.hold:
+        file = File(**hold.model_dump(), archive=stack.suites[hold.suite].url)
+        stanza = control.control(store.verified(file, None))
         stanza.update({"Filename": hold.path, "Size": str(hold.size), "SHA256": hold.sha256})
         (folder := mirror / hold.suite / FOLDER).mkdir(parents=True, exist_ok=True)
         with (folder / "Packages").open("a", encoding="utf-8") as index:

@@ -1,23 +1,26 @@
 """The lock file: every input of a stack by sha256."""
 
 import hashlib
+import posixpath
+import re
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Self
+from urllib.parse import quote, unquote, urlsplit
 
 import yaml
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from rocsmith.errors import UsageError
 from rocsmith.lock.pinned_sources import Upstream
 from rocsmith.spec.document import Model, Name, Sha256, Versioned, invalid, load, matching
 from rocsmith.spec.fields import RelativePath
-from rocsmith.spec.stack import Date, Hold, RecipeRequest, Request, Suite
+from rocsmith.spec.stack import Date, Hold, RecipeRequest, Request, RootArchive, Suite
 
 
 class File(Model):
-    """A file of a Debian archive."""
+    """A file of an apt archive."""
 
     suite: Name
     path: RelativePath
@@ -25,6 +28,13 @@ class File(Model):
     sha256: Sha256
     date: Date | None = None
     """A date at which the archive had the file, if that is not the date of its suite."""
+    archive: str | None = None
+    """The address of its archive, if that is not Debian's."""
+
+    @property
+    def address(self) -> str | None:
+        """The only place to download it from. A file of Debian's comes from any mirror."""
+        return self.archive and f"{self.archive}/{quote(self.path)}"
 
 
 class Package(File):
@@ -47,6 +57,46 @@ class Package(File):
         return self.label, self.sha256
 
 
+class PinnedArchive(Model):
+    """The content of one of a root's archives."""
+
+    size: int = Field(ge=0)
+    sha256: Sha256
+
+
+class Prefix(Package):
+    """A root's archive, which is downloaded, unpacked and listed along with the root's packages."""
+
+    url: str | None
+    into: str
+
+    @classmethod
+    def of(cls, asked: RootArchive, pinned: PinnedArchive, project: Path | None) -> "Prefix":
+        path = asked.file or posixpath.basename(unquote(urlsplit(str(asked.url)).path))
+        stem = re.sub(r"\.(tar(\.\w+)?|tgz|zip)$", "", posixpath.basename(path)) or "archive"
+        version = found[0] if (found := re.search(r"\d+(\.\d+\w*)+", stem)) else "0"
+        in_project = (project / asked.file).as_uri() if project and asked.file else None
+        return cls.model_construct(
+            suite="",
+            path=path,
+            name=stem,
+            version=version,
+            source="",
+            source_version="",
+            size=pinned.size,
+            sha256=pinned.sha256,
+            url=asked.url or in_project,
+            into=asked.into,
+        )
+
+    @property
+    def address(self) -> str | None:
+        return self.url
+
+    def key_material(self) -> object:
+        return self.path, self.sha256, self.into
+
+
 class Wheels(Model):
     """The wheels that a requirements file resolves to for one version of Python."""
 
@@ -61,9 +111,19 @@ class Index(Model):
     date: Date
     settings: Suite
     release: File
+    signature: File | None = None
+    """Release.gpg, if the archive has no InRelease."""
     packages: File
+    more_packages: tuple[File, ...] = ()
+    """The lists of further components."""
     sources: File | None = None
     """Set only if a recipe takes a source package from the suite."""
+    more_sources: tuple[File, ...] = ()
+
+    @property
+    def files(self) -> list[File]:
+        lists = (self.packages, *self.more_packages, self.sources, *self.more_sources)
+        return [file for file in (self.release, self.signature, *lists) if file]
 
     @property
     def moment(self) -> datetime:
@@ -74,6 +134,8 @@ class Resolved(Model):
     request: Request
     packages: tuple[str, ...]
     """Keys of the lock's `packages`."""
+    archives: tuple[PinnedArchive, ...] = ()
+    """One for each of the request's archives."""
 
 
 class ResolvedRecipe(Resolved):
@@ -93,6 +155,8 @@ class Lock(Versioned):
     wheels: dict[Name, Wheels] = Field(default_factory=dict)
     """By image."""
     packages: dict[str, Package]
+    _project: Path | None = PrivateAttr(default=None)
+    """The folder that has the roots' archives which are files of the project."""
 
     @model_validator(mode="after")
     def _references_hold(self) -> Self:
@@ -102,6 +166,8 @@ class Lock(Versioned):
                     if key not in self.packages:
                         message = f'{key} is not under "packages". Run `rocsmith lock`.'
                         raise invalid(message, group, name, "packages", index)
+                if len(resolved.archives) != len(resolved.request.archives):
+                    raise invalid("an archive is not pinned. Run `rocsmith lock`.", group, name)
         for key, package in self.packages.items():
             if package.suite not in self.suites:
                 raise invalid(f'{package.suite} is not under "suites".', "packages", key)
@@ -125,13 +191,21 @@ class Lock(Versioned):
         )
 
     def packages_of(self, root: str) -> tuple[Package, ...]:
-        """Like `root`, with each package dated."""
-        return self.dated(self.root(root))
+        """Like `root`, with each package dated, and then the root's archives."""
+        return (*self.dated(self.root(root)), *self.prefixes(root))
+
+    def prefixes(self, *roots: str) -> list[Prefix]:
+        """Return the archives of some roots."""
+        return [
+            Prefix.of(asked, pinned, self._project)
+            for root in map(self.roots.__getitem__, roots)
+            for asked, pinned in zip(root.request.archives, root.archives, strict=True)
+        ]
 
     def downloads(self) -> list[File]:
-        """Return every file from Debian: the indexes and the packages."""
-        indexes = [(index.release, index.packages, index.sources) for index in self.suites.values()]
-        return [*(file for files in indexes for file in files if file), *self.packages.values()]
+        """Return the suites' indexes, the packages and the roots' archives."""
+        indexes = (file for index in self.suites.values() for file in index.files)
+        return [*indexes, *self.packages.values(), *self.prefixes(*self.roots)]
 
     def hashes(self) -> set[str]:
         """Return the sha256 of every file that the store needs for this lock."""
@@ -160,8 +234,12 @@ class Lock(Versioned):
 
     @property
     def epoch(self) -> int:
-        """The time that artifacts carry in place of the clock's."""
-        return int(max(index.moment for index in self.suites.values()).timestamp())
+        """The time that artifacts carry in place of the clock's.
+
+        Other archives than Debian's count only if it has no suite, as their dates may be wrong.
+        """
+        debian = [index for index in self.suites.values() if not index.settings.url]
+        return int(max(index.moment for index in debian or self.suites.values()).timestamp())
 
     def text(self) -> str:
         data: dict[str, Any] = {"format": self.format}
@@ -194,4 +272,7 @@ def lock_name(stack: str) -> str:
 
 
 def read(path: Path) -> Lock:
-    return load(path, Lock).value
+    lock = load(path, Lock).value
+    if any(asked.file for root in lock.roots.values() for asked in root.request.archives):
+        lock._project = path.absolute().parent.parent
+    return lock

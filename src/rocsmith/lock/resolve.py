@@ -1,23 +1,25 @@
 """Making a lock. The real apt checks the signatures and resolves the dependencies."""
 
+import posixpath
 import re
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from difflib import get_close_matches
-from email.utils import parsedate_to_datetime
 from pathlib import Path
 from urllib.parse import unquote
 
-from debian.deb822 import Packages, Release
+from debian.deb822 import Packages
+from pydantic import ValidationError
 
 from rocsmith import progress
-from rocsmith.errors import BuildError, MachineError, UsageError, suggest
-from rocsmith.lock import holds
+from rocsmith.errors import BuildError, UsageError, suggest
+from rocsmith.hashing import sha256
+from rocsmith.lock import holds, keyrings
 from rocsmith.lock.drift import project_files, recipe_requests
+from rocsmith.lock.indexes import debian_index, index_of, text_of
 from rocsmith.lock.model import File, Index, Lock, Package, Resolved, ResolvedRecipe
-from rocsmith.lock.sources import Tarballs, listed_file
+from rocsmith.lock.sources import Tarballs
 from rocsmith.lock.store import Store
 from rocsmith.process import Finished
 from rocsmith.spec.project import BUNDLED, Project
@@ -26,7 +28,7 @@ from rocsmith.spec.stack_spec import StackSpec
 
 STATE = "/apt"
 """The path at which apt's sandbox must show the state folder."""
-_PACKAGES = "main/binary-amd64/Packages.xz"
+_CENTURY_SECONDS = 100 * 365 * 24 * 3600
 _UNAVAILABLE = re.compile(r"(?:Package '|from package '?|Depends: )([a-z0-9][\w.+-]+)")
 _DEBIAN_KEYS = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
@@ -80,27 +82,32 @@ def resolve(
     suites = spec.stack.suites
     files = project_files(project, spec)
     _prepare(apt)
-    held = holds.offer(spec.stack.hold, store, apt.state / "mirror")
+    held = holds.offer(spec.stack, store, apt.state / "mirror")
     (apt.state / "preferences").write_text("\n".join([*held, _preferences(suites)]))
     indexes = {}
     for name, suite in sorted(suites.items()):
         with progress.step(f"Verify the index of {name}"):
             earlier = kept.get(name)
-            release = earlier.release if earlier else latest_release(name, store)
-            indexes[name] = _index(release, suite, earlier.moment if earlier else None, store)
-            _verify(project, indexes[name], store, apt, fresh=name not in kept)
+            if earlier and _place(name, earlier.settings) != _place(name, suite):
+                earlier = None
+            indexes[name] = index_of(name, suite, earlier, store)
+            _verify(project, indexes[name], store, apt, fresh=not earlier)
 
     packages: dict[str, Package] = {}
     dates = {hold.sha256: hold.date for hold in spec.stack.hold}
     tarballs = Tarballs(store, indexes)
 
     def keys(found: Iterable[Package]) -> tuple[str, ...]:
-        dated = (
-            package.model_copy(update={"date": dates.get(package.sha256)}) for package in found
-        )
-        by_key = {f"{package.label}={package.version}": package for package in dated}
-        packages.update(by_key | packages)
-        return tuple(sorted(by_key))
+        named = set()
+        for package in found:
+            place = {"date": dates.get(package.sha256), "archive": suites[package.suite].url}
+            key = f"{package.label}={package.version}"
+            # Two archives may each have a build of their own with one version.
+            if packages.get(key, package).sha256 != package.sha256:
+                key += f"/{package.suite}"
+            packages.setdefault(key, package.model_copy(update=place))
+            named.add(key)
+        return tuple(sorted(named))
 
     with progress.step(f"Resolve {spec.stack.name}"):
         roots = {
@@ -114,7 +121,8 @@ def resolve(
             )
             for name, asked in recipe_requests(spec).items()
         }
-    return Lock(
+    # The roots' archives are pinned later, and the lock is not valid until then.
+    return Lock.model_construct(
         stack=spec.stack.name,
         suites=tarballs.indexes,
         files=files,
@@ -125,9 +133,8 @@ def resolve(
     )
 
 
-def latest_release(suite: str, store: Store) -> File:
-    """Download a suite's InRelease as it is today. Its signature is not checked yet."""
-    return store.latest(suite, f"dists/{suite}/InRelease")
+def _place(name: str, suite: Suite) -> tuple[str | None, str]:
+    return suite.url, suite.name_in_archive(name)
 
 
 def offer(releases: Sequence[File], store: Store, apt: Apt) -> str:
@@ -137,7 +144,7 @@ def offer(releases: Sequence[File], store: Store, apt: Apt) -> str:
     """
     _prepare(apt)
     (apt.state / "preferences").touch()
-    indexes = [_index(release, Suite(accept_expired=True), None, store) for release in releases]
+    indexes = [debian_index(file, Suite(accept_expired=True), None, store) for file in releases]
     for index in indexes:
         with progress.step(f"Verify the index of {index.release.suite}"):
             _verify(Project(BUNDLED), index, store, apt, fresh=True)
@@ -161,58 +168,84 @@ def _prepare(apt: Apt) -> None:
     (apt.state / "status").touch()
 
 
-def _index(release: File, suite: Suite, moment: datetime | None, store: Store) -> Index:
-    try:
-        signed = store.verified(release, moment).read_bytes()
-    except MachineError as error:
-        fix = f"{error.fix} If the mirror has moved on, `rocsmith lock --update` takes its index."
-        raise MachineError(error.message, fix=fix) from None
-    packages, dated = listed_file(release.suite, signed, _PACKAGES), Release(signed).get("Date")
-    if not dated:
-        raise BuildError(f"{release.path} has no date.")
-    date = parsedate_to_datetime(dated).astimezone(UTC)
-    return Index(date=f"{date:%FT%TZ}", settings=suite, release=release, packages=packages)
-
-
 def _verify(project: Project, index: Index, store: Store, apt: Apt, *, fresh: bool) -> None:
+    """Have apt check a suite's signature, and then offer it the suite's packages."""
     name, suite = index.release.suite, index.settings
-    for file in (index.release, index.packages):
-        copy = apt.state / "mirror" / name / file.path
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(store.verified(file, index.moment), copy)
     keys = _DEBIAN_KEYS
     if suite.keyring:
-        copy = apt.state / f"{name}{Path(suite.keyring).suffix}"
-        shutil.copyfile(project.path(suite.keyring), copy)
-        keys = f"{STATE}/{copy.name}"
+        (apt.state / f"{name}.gpg").write_bytes(keyrings.binary(project, suite.keyring))
+        keys = f"{STATE}/{name}.gpg"
     # An index that was valid when it was locked stays good for that lock.
     expiry = "yes" if fresh and not suite.accept_expired else "no"
     options = f"signed-by={keys} check-valid-until={expiry} target=Packages"
-    source = f"deb [{options}] copy:{STATE}/mirror/{name} {name} main\n"
+    if suite.url:
+        _copy((index.release, index.signature), index, store, apt.state / "signed" / name)
+        options += f" target-=Packages date-max-future={_CENTURY_SECONDS}"
+        inside = suite.name_in_archive(name) + ("" if suite.is_flat else " main")
+        signed = f"deb [{options}] copy:{STATE}/signed/{name} {inside}\n"
+        _update(f"{name}_signed", signed, index, apt)
+        _republish(index, store, apt.state / "mirror" / name)
+        source = f"deb [trusted=yes] copy:{STATE}/mirror/{name} ./\n"
+    else:
+        _copy((index.release, index.packages), index, store, apt.state / "mirror" / name)
+        source = f"deb [{options}] copy:{STATE}/mirror/{name} {name} main\n"
     if (apt.state / "mirror" / name / holds.FOLDER).exists():
         # Held packages need no signature, as the stack pins each by its sha256.
         source += f"deb [trusted=yes] copy:{STATE}/mirror/{name} {holds.FOLDER}/\n"
-    (apt.state / f"{name}.list").write_text(source)
-    done = apt([name], "apt-get", "-q", "update", "--error-on=any")
+    _update(name, source, index, apt)
+
+
+def _copy(files: Iterable[File | None], index: Index, store: Store, folder: Path) -> None:
+    for file in filter(None, files):
+        (folder / file.path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(store.verified(file, index.moment), folder / file.path)
+
+
+def _update(view: str, source: str, index: Index, apt: Apt) -> None:
+    name, suite = index.release.suite, index.settings
+    (apt.state / f"{view}.list").write_text(source)
+    done = apt([view], "apt-get", "-q", "update", "--error-on=any")
     if "is expired" in done.output:
+        place = "an archive" if suite.url else "a mirror"
         raise BuildError(
             f"The index of {name}, dated {index.date}, has expired.",
-            fix='Use a mirror that is current, or set "accept_expired: true" for this suite.',
+            fix=f'Use {place} that is current, or set "accept_expired: true" for this suite.',
+        )
+    if done.status != 0 and suite.url:
+        raise BuildError(
+            f"Verifying the signature of {name} failed:\n{done.tail}",
+            fix=f"Check that {suite.keyring} has the key of {suite.url}.",
         )
     done.check(f"Verifying the signature of {name}")
 
 
+def _republish(index: Index, store: Store, folder: Path) -> None:
+    """Write a verified archive's lists as one, under the stack's name for the suite.
+
+    apt's pins tell suites apart by name, and two archives may both call theirs "stable".
+    """
+    lists = (text_of(file, store).strip() for file in (index.packages, *index.more_packages))
+    data = "".join(f"{text}\n\n" for text in lists).encode()
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "Packages").write_bytes(data)
+    (folder / "Release").write_text(
+        f"Suite: {index.release.suite}\nDate: Thu, 01 Jan 2015 00:00:00 UTC\n"
+        f"SHA256:\n {sha256(folder / 'Packages')} {len(data)} Packages\n"
+    )
+
+
 def _preferences(suites: Mapping[str, Suite]) -> str:
-    """Return apt's pins for "only_sources". A default release would pull in its glibc too."""
-    pins = [
-        f"Package: {packages}\nPin: release {name}\nPin-Priority: {priority}\n"
-        for name, suite in suites.items()
-        if suite.only_sources
-        for packages, priority in (
-            (" ".join(f"src:{s}" for s in suite.only_sources), 990),
-            ("*", -1),
-        )
-    ]
+    """Return apt's pins. For "only_sources", a default release would pull in its glibc too."""
+    pins = []
+    for name, suite in suites.items():
+        priorities = {"*": suite.priority} if suite.url else {}
+        if suite.only_sources:
+            priorities = {" ".join(f"src:{source}" for source in suite.only_sources): 990, "*": -1}
+        release = f"a={name}" if suite.url else name
+        pins += [
+            f"Package: {packages}\nPin: release {release}\nPin-Priority: {priority}\n"
+            for packages, priority in priorities.items()
+        ]
     return "\n".join(pins)
 
 
@@ -261,21 +294,42 @@ def _ask(what: str, suites: Sequence[str], verb: str, names: list[str], apt: Apt
             f"Cannot resolve the {what}. apt says:\n{done.tail}", reasons=done.tail
         )
     uris = re.findall(rf"^'copy:{STATE}/mirror/([^/]+)/(\S+)' (\S+?)_(\S+)_", done.output, re.M)
-    suite_of = {unquote(path): suite for suite, path, _, _ in uris}
-    exact = [f"{name}={unquote(version)}" for _, _, name, version in uris]
-    shown = apt(suites, "apt-cache", "show", *exact).check(f"Reading the packages of the {what}")
-    stanzas = Packages.iter_paragraphs(shown.splitlines(), use_apt_pkg=False)
     return [
-        Package(
-            name=stanza["Package"],
-            version=stanza["Version"],
-            source=stanza.source,
-            source_version=str(stanza.source_version),
-            suite=suite_of[stanza["Filename"]],
-            path=stanza["Filename"],
-            size=int(stanza["Size"]),
-            sha256=stanza["SHA256"],
-        )
-        for stanza in stanzas
-        if stanza.get("Filename") in suite_of
+        package
+        for suite in sorted({suite for suite, *_ in uris})
+        for package in _described(what, suite, [uri[1:] for uri in uris if uri[0] == suite], apt)
     ]
+
+
+def _described(
+    what: str, suite: str, files: Sequence[tuple[str, str, str]], apt: Apt
+) -> list[Package]:
+    """Look up each (path, name, version) in one suite, as another may have the same version."""
+    exact = [f"{name}={unquote(version)}" for _, name, version in files]
+    shown = apt([suite], "apt-cache", "show", *exact).check(f"Reading the packages of the {what}")
+    stanzas = {
+        posixpath.normpath(stanza.get("Filename", "")): stanza
+        for stanza in Packages.iter_paragraphs(shown.splitlines(), use_apt_pkg=False)
+    }
+    found = []
+    for quoted, name, _ in files:
+        path = posixpath.normpath(unquote(quoted))
+        try:
+            stanza = stanzas[path]
+            package = Package(
+                name=stanza["Package"],
+                version=stanza["Version"],
+                source=stanza.source,
+                source_version=str(stanza.source_version),
+                suite=suite,
+                path=path,
+                size=stanza.get("Size"),
+                sha256=stanza.get("SHA256", "").lower(),
+            )
+        except KeyError:
+            raise BuildError(f"The index of {suite} has no single entry for {name}.") from None
+        except ValidationError as error:
+            field = error.errors()[0]["loc"][0]
+            raise BuildError(f"The index of {suite} has no valid {field} for {name}.") from None
+        found.append(package)
+    return found

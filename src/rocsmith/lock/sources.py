@@ -1,30 +1,16 @@
 """Pinning the tarballs in a signed Sources index."""
 
-import lzma
 import re
 from collections.abc import Iterator, Mapping
 
-from debian.deb822 import Release, Sources
+from debian.deb822 import Sources
 from debian.debian_support import Version
 
-from rocsmith.errors import BuildError, UsageError, suggest
-from rocsmith.lock.model import File, Index, Package
+from rocsmith.errors import UsageError, suggest
+from rocsmith.lock.indexes import source_lists, text_of
+from rocsmith.lock.model import Index, Package
 from rocsmith.lock.store import Store
 from rocsmith.spec.stack import RecipeRequest
-
-_SOURCES = "main/source/Sources.xz"
-
-
-def listed_file(suite: str, signed: bytes, name: str) -> File:
-    """Look up a file's size and hash in a suite's signed InRelease."""
-    for entry in Release(signed).get("SHA256", ()):
-        if entry["name"] == name:
-            size, sha256 = int(entry["size"]), entry["sha256"]
-            return File(suite=suite, path=f"dists/{suite}/{name}", size=size, sha256=sha256)
-    raise BuildError(
-        f"dists/{suite}/InRelease is not a Debian index that lists {name}.",
-        fix="Check the suite's name, and that --mirror is a Debian archive.",
-    )
 
 
 class Tarballs:
@@ -51,10 +37,10 @@ class Tarballs:
     def _read(self, suite: str) -> dict[str, list[str]]:
         if suite not in self._stanzas:
             index = self.indexes[suite]
-            signed = self._store.verified(index.release, index.moment).read_bytes()
-            file = listed_file(suite, signed, _SOURCES)
-            self.indexes[suite] = index.model_copy(update={"sources": file})
-            text = lzma.decompress(self._store.verified(file, index.moment).read_bytes()).decode()
+            files = source_lists(index, self._store)
+            listed = {"sources": next(iter(files), None), "more_sources": tuple(files[1:])}
+            self.indexes[suite] = index.model_copy(update=listed)
+            text = "\n\n".join(text_of(file, self._store, index.moment) for file in files)
             stanzas = self._stanzas[suite] = {}
             for stanza in text.split("\n\n"):
                 if named := re.search(r"^Package: (\S+)", stanza, re.MULTILINE):

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import IO
+from urllib.parse import quote
 
 from filelock import FileLock
 
@@ -20,7 +21,7 @@ from rocsmith.hashing import sha256
 from rocsmith.lock import git
 from rocsmith.lock.addresses import origin, without_login
 from rocsmith.lock.mirrors import Mirrors
-from rocsmith.lock.model import File, Index
+from rocsmith.lock.model import File, Index, Prefix
 from rocsmith.lock.pinned_sources import Upstream
 from rocsmith.lock.transfers import BLOCK, Client, UnavailableError
 
@@ -48,6 +49,8 @@ class _Wanted:
     sha256: str | None
     most_bytes: int
     fix: str = "Check the network, or name a Debian mirror with --mirror."
+    hides_absence: bool = False
+    """Whether HTTP 403 may mean that there is no such file, as it does from an S3 bucket."""
 
 
 @dataclass(frozen=True)
@@ -81,8 +84,8 @@ class Store:
         ):
 
             def download(file: File) -> None:
-                date = indexes[file.suite].moment if indexes else None
-                self._download(self._of_debian(file, date), advance, stop)
+                index = indexes.get(file.suite) if indexes else None
+                self._download(self._wanted(file, index.moment if index else None), advance, stop)
 
             try:
                 list(pool.map(download, largest_first))
@@ -92,9 +95,7 @@ class Store:
     def verified(self, file: File, date: datetime | None = None) -> Path:
         """Return a file's path after checking its hash. A damaged file is downloaded again."""
         return (
-            self.path(file)
-            if self.has(file.sha256)
-            else self._download(self._of_debian(file, date))
+            self.path(file) if self.has(file.sha256) else self._download(self._wanted(file, date))
         )
 
     def has(self, hashed: str) -> bool:
@@ -116,13 +117,17 @@ class Store:
                 fix="Run `rocsmith fetch` once with a network.",
             )
 
-    def latest(self, suite: str, path: str) -> File:
-        """Download a small file whose hash is not known yet."""
-        wanted = _Wanted(
-            path, self.mirrors.urls(path, None), sha256=None, most_bytes=MAX_UNPINNED_BYTES
-        )
+    def latest(self, suite: str, path: str, archive: str | None = None) -> File:
+        """Download a small file whose hash is not known yet, from Debian or another archive."""
+        if archive:
+            url = f"{archive}/{quote(path)}"
+            fix = f'Check the network, and the "url" of {suite}. A login goes into ~/.netrc.'
+            wanted = _Wanted(url, [url], None, MAX_UNPINNED_BYTES, fix, hides_absence=True)
+        else:
+            wanted = _Wanted(path, self.mirrors.urls(path, None), None, MAX_UNPINNED_BYTES)
         stored = self._download(wanted)
-        return File(suite=suite, path=path, size=stored.stat().st_size, sha256=stored.name)
+        size = stored.stat().st_size
+        return File(suite=suite, path=path, size=size, sha256=stored.name, archive=archive)
 
     def upstream(self, pinned: Upstream) -> Path:
         """Like `verified`, for an upstream archive or a commit."""
@@ -132,7 +137,7 @@ class Store:
 
     def obtain(self, url: str, commit: str | None, expected: str | None = None) -> Path:
         """Download an archive, or a commit as a tar of its files."""
-        fix = "Check the network, and the source's address and hash in its recipe."
+        fix = "Check the network, and the address and the hash in the recipe or the stack."
         wanted = _Wanted(
             without_login(url), [url], sha256=expected, most_bytes=MAX_ARCHIVE_BYTES, fix=fix
         )
@@ -147,7 +152,16 @@ class Store:
                     raise MachineError(f"The tar of {commit} from {wanted.name} {differs}.")
                 return self._keep(partial, found)
 
-    def _of_debian(self, file: File, date: datetime | None) -> _Wanted:
+    def _wanted(self, file: File, date: datetime | None) -> _Wanted:
+        if file.archive or isinstance(file, Prefix):
+            update = f"rocsmith lock --update {file.suite}".strip()
+            fix = (
+                "Check the network, and any login in ~/.netrc. If the file has been replaced or "
+                f"removed, `{update}` takes today's, and `rocsmith fetch --import` an exported one."
+            )
+            urls = [file.address] if file.address else []
+            name = file.address or file.path
+            return _Wanted(name, urls, file.sha256, file.size, fix, hides_absence=True)
         date = datetime.fromisoformat(file.date) if file.date else date
         return _Wanted(file.path, self.mirrors.urls(file.path, date), file.sha256, file.size)
 
@@ -179,7 +193,7 @@ class Store:
                     return self._persist(url, wanted, partial, advance, stop)
                 except UnavailableError as error:
                     reasons.append(f"\n  {origin(url)}: {error}")
-                    is_absent |= error.is_absent
+                    is_absent |= error.is_absent or (error.is_forbidden and wanted.hides_absence)
         raise (AbsentError if is_absent else MachineError)(
             f"Cannot download {wanted.name}:{''.join(reasons) or ' there is no mirror to ask.'}",
             fix=wanted.fix,

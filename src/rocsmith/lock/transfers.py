@@ -26,10 +26,17 @@ class UnavailableError(Exception):
     """This address did not give the file."""
 
     def __init__(
-        self, reason: str, *, retry: bool, is_throttled: bool = False, is_absent: bool = False
+        self,
+        reason: str,
+        *,
+        retry: bool,
+        is_throttled: bool = False,
+        is_absent: bool = False,
+        is_forbidden: bool = False,
     ) -> None:
         super().__init__(reason)
-        self.retry, self.is_throttled, self.is_absent = retry, is_throttled, is_absent
+        self.retry, self.is_throttled = retry, is_throttled
+        self.is_absent, self.is_forbidden = is_absent, is_forbidden
 
 
 @dataclass(frozen=True)
@@ -95,7 +102,9 @@ class Client:
             self._quiet_until[origin(url)] = time.monotonic() + pause
             raise UnavailableError(f"HTTP {status}", retry=True, is_throttled=True)
         retry = status >= 500 or status in {408, 429}
-        raise UnavailableError(f"HTTP {status}", retry=retry, is_absent=status == 404)
+        raise UnavailableError(
+            f"HTTP {status}", retry=retry, is_absent=status == 404, is_forbidden=status == 403
+        )
 
 
 def _retry_after(value: str) -> float | None:

@@ -37,7 +37,10 @@ def _inputs(lock: Lock) -> Iterator[tuple[str, str, str]]:
     for package in lock.packages.values():
         yield "uri", of_package("", package).purl, package.sha256
     for index in lock.suites.values():
-        yield "name", index.release.path, index.release.sha256
+        yield "name", public(index.release.address or index.release.path), index.release.sha256
+    for prefix in lock.prefixes(*lock.roots):
+        if prefix.path not in lock.files:
+            yield "name", public(prefix.address or prefix.path), prefix.sha256
     for upstream in lock.upstreams.values():
         yield "name", public(upstream.url), upstream.sha256
     for files in (lock.files, *(wheels.files for wheels in lock.wheels.values())):

@@ -9,6 +9,7 @@ from rocsmith.errors import UsageError, suggest
 from rocsmith.lock import drift, model, wheels
 from rocsmith.lock.model import Lock
 from rocsmith.lock.resolve import STATE, Apt, resolve
+from rocsmith.lock.root_archives import with_root_archives
 from rocsmith.lock.upstreams import pin_upstreams
 from rocsmith.spec.project import Project
 from rocsmith.spec.stack_spec import StackSpec
@@ -61,6 +62,7 @@ def relock(
     new = new.model_copy(
         update={"wheels": wheels.pin(project, spec, new, kept, sandboxes.roots.store)}
     )
+    new = with_root_archives(project, new, kept, sandboxes.roots.store)
     drift.require_true_versions(spec, new)
     if old:
         changes += [*drift.spec_drift(project, spec, old), *drift.package_drift(old, new)]
@@ -96,6 +98,7 @@ def _without(lock: Lock, spec: StackSpec, name: str) -> Lock:
         raise UsageError(f"{message} {suggest(name, suites)}")
     return lock.model_copy(
         update={
+            "roots": {other: root for other, root in lock.roots.items() if other != name},
             "suites": {n: index for n, index in lock.suites.items() if n not in suites[name]},
             "upstreams": {k: u for k, u in lock.upstreams.items() if not k.startswith(f"{name}/")},
         }

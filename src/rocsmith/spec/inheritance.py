@@ -25,7 +25,7 @@ def merged(base: Stack, own: Mapping[str, Any], closure: Closure) -> dict[str, A
     for name, root in _mapping(own.get("roots")).items():
         if name in base.roots and isinstance(root, dict) and "suites" not in root:
             data["roots"][name] = _extended(
-                under["roots"][name], root, "packages", "without_depends"
+                under["roots"][name], root, "packages", "without_depends", "archives"
             )
     if base.release and isinstance(release := own.get("release", {}), dict):
         kept = {key: value for key, value in under["release"].items() if key not in _NOT_INHERITED}

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from rocsmith.errors import suggest
 from rocsmith.spec.document import Count, Line, Model, Name, Sha256, Versioned, invalid, matching
@@ -14,6 +14,27 @@ AbsolutePath = Annotated[
 ]
 Date = Annotated[str, matching(r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$", "a time in UTC")]
 Tag = Annotated[str, matching(r"^[\w.+-]+$", "the name of a linter's tag")]
+_InArchive = Annotated[
+    RelativePath, matching(r"^[\w.][\w.+~/-]*$", "one name, as in a line of apt's sources")
+]
+
+
+def _without_login(url: str) -> str:
+    if "@" in url:
+        raise invalid(
+            "locks and releases would publish this login. Put it into ~/.netrc. "
+            'An "@" that is part of the path is written %40.'
+        )
+    return url
+
+
+def _archive_top(url: str) -> str:
+    if "?" in url or "#" in url:
+        raise invalid('an apt archive\'s address has no "?" or "#". A login goes into ~/.netrc.')
+    return url.rstrip("/")
+
+
+_PublicAddress = Annotated[Address, AfterValidator(_without_login)]
 
 
 class Suite(Model):
@@ -23,6 +44,51 @@ class Suite(Model):
     """Take only what these source packages build from the suite, and prefer it to all others."""
     keyring: RelativePath | None = None
     """A file of the project with the keys that sign the suite, if they are not Debian's."""
+    url: Annotated[_PublicAddress, AfterValidator(_archive_top)] | None = None
+    """The address of an apt archive other than Debian's. It needs `keyring`."""
+    suite: _InArchive | None = None
+    """That archive's name for the suite, if it is not the stack's. A flat archive's ends in "/"."""
+    components: tuple[_InArchive, ...] = Field(default=("main",), min_length=1)
+    priority: Annotated[int, Field(strict=True, ge=1, le=989)] = 600
+    """apt's priority for that archive. Debian's is 500, and the highest wins over any version."""
+
+    @model_validator(mode="after")
+    def _has_its_archive(self) -> Self:
+        if self.url and not self.keyring:
+            raise invalid('an archive needs "keyring": a file of the project with its key.', "url")
+        for key in ("suite", "components", "priority"):
+            if not self.url and getattr(self, key) != Suite.model_fields[key].default:
+                raise invalid(f'"{key}" is for an archive that has its own "url".', key)
+        return self
+
+    @property
+    def is_flat(self) -> bool:
+        return (self.suite or "").endswith("/")
+
+    def name_in_archive(self, name: str) -> str:
+        """`name` is the stack's name for the suite."""
+        return self.suite or name
+
+
+class RootArchive(Model):
+    """A tar or zip file that is unpacked into a root. A single folder at its top is dropped."""
+
+    url: _PublicAddress | None = None
+    file: RelativePath | None = None
+    """A file of the project."""
+    sha256: Sha256 | None = None
+    """When it is left out, `rocsmith lock` pins what it gets."""
+    into: AbsolutePath = "/opt/rocm"
+
+    @model_validator(mode="after")
+    def _has_one_place(self) -> Self:
+        if bool(self.url) == bool(self.file):
+            raise invalid('an archive has either "url" or "file".')
+        return self
+
+    def __str__(self) -> str:
+        pinned = f" with the sha256 {self.sha256}" if self.sha256 else ""
+        return f"{self.url or self.file}{pinned} in {self.into}"
 
 
 class Hold(Model):
@@ -46,6 +112,8 @@ class Request(Model):
     """Packages to install with their dependencies."""
     without_depends: tuple[DebianPackage, ...] = ()
     """Packages to take without their dependencies. NAME/SUITE picks the suite."""
+    archives: tuple[RootArchive, ...] = ()
+    """Prefixes to unpack over the packages, such as a tarball of ROCm."""
 
 
 class RecipeRequest(Request):

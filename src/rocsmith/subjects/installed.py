@@ -10,7 +10,7 @@ from rocsmith import progress
 from rocsmith.engine.cache import ResultCache
 from rocsmith.formats.archives import unpack_tar
 from rocsmith.formats.tree import Tree, lay, remove
-from rocsmith.lock.model import Lock, Package
+from rocsmith.lock.model import Lock, Package, Prefix
 from rocsmith.subjects.sandboxes import Sandboxes
 
 _SCRIPT = Path(__file__).with_name("configure.sh")
@@ -101,11 +101,11 @@ def install_any(folder: Path, sandboxes: Sandboxes, base: BaseRoot, debs: Sequen
 
 def _configure(folder: Path, cache: ResultCache, sandboxes: Sandboxes, base: BaseRoot) -> None:
     roots = sandboxes.roots
-    unpacked, tools = (roots.tree(packages).top for packages in (base.packages, base.tools))
+    unpacked, tools = roots.tree(base.packages, with_links=False).top, roots.tree(base.tools).top
     with progress.step(f"Configure the {base.name} root"), cache.scratch() as scratch:
         shutil.copytree(unpacked, scratch / "root", symlinks=True)
         sandbox = sandboxes.sandbox(Tree(scratch / "root")).as_owner()
-        for package in base.packages:
+        for package in (deb for deb in base.packages if not isinstance(deb, Prefix)):
             sandbox = sandbox.bind(roots.store.verified(package), f"/tmp/debs/{package.name}.deb")
         (
             sandbox.bind(tools, "/.tools")

@@ -9,17 +9,19 @@ from pathlib import Path
 from rocsmith import progress
 from rocsmith.engine.cache import ResultCache
 from rocsmith.engine.pool import Pool
-from rocsmith.errors import MachineError
+from rocsmith.errors import MachineError, UsageError
 from rocsmith.formats import archives
-from rocsmith.formats.archives import unpack_tar
-from rocsmith.formats.tree import Tree, lay, make_folders
+from rocsmith.formats.archives import unpack_source, unpack_tar
+from rocsmith.formats.tree import Tree, is_folder, lay, make_folders
 from rocsmith.hashing import digest
-from rocsmith.lock.model import Lock, Package
+from rocsmith.lock.model import Lock, Package, Prefix
 from rocsmith.lock.store import Store
 from rocsmith.spec.fields import LIBRARIES
 
 _LARGE_BYTES = 1 << 22
 _MERGED = ("bin", "sbin", "lib", "lib64")
+_ROCM = "/opt/rocm"
+_PREFIX_FOLDERS = {"bin", "include", "lib", "lib64", "libexec", "share"}
 XZ_ROOT = "xz-utils"
 
 
@@ -42,9 +44,13 @@ class Roots:
     def root(self, lock: Lock, name: str) -> Tree:
         return self.tree(lock.packages_of(name))
 
-    def tree(self, packages: Sequence[Package]) -> Tree:
-        """Return a root of packages from `Lock.packages_of`. Other roots share its files."""
-        return Tree(self.cache.result("roots", _join, self, packages))
+    def tree(self, packages: Sequence[Package], *, with_links: bool = True) -> Tree:
+        """Return a root of packages from `Lock.packages_of`. Other roots share its files.
+
+        `with_links` adds the links to ROCm that the scripts of AMD's packages would make.
+        """
+        links = with_links and any(package.archive for package in packages)
+        return Tree(self.cache.result("roots", _join, self, packages, links))
 
     def unpacked(self, packages: Sequence[Package]) -> list[Path]:
         """Return a folder with the files of each package. A package is unpacked only once."""
@@ -85,13 +91,44 @@ class Roots:
 
 
 def _unpack(folder: Path, roots: Roots, package: Package) -> None:
+    if isinstance(package, Prefix):
+        _unpack_prefix(folder, roots, package)
+        return
     unpack = unpack_tar if package.is_tarball else roots.unpack_deb
     unpack(roots.store.verified(package), folder)
 
 
-def _join(folder: Path, roots: Roots, packages: Sequence[Package]) -> None:
+def _unpack_prefix(folder: Path, roots: Roots, prefix: Prefix) -> None:
+    file = roots.store.verified(prefix)
+    with roots.cache.scratch() as scratch:
+        try:
+            unpack_source(file, scratch)
+        except UsageError as error:
+            fix = f"A root's archive is a tar or zip file. This one is {prefix.path}."
+            raise UsageError(error.message, fix=fix) from None
+        tops = list(scratch.iterdir())
+        is_wrapped = len(tops) == 1 and is_folder(tops[0]) and tops[0].name not in _PREFIX_FOLDERS
+        lay(tops[0] if is_wrapped else scratch, folder, prefix.into)
+
+
+def _join(folder: Path, roots: Roots, packages: Sequence[Package], with_links: bool) -> None:
     for link in _MERGED:
         make_folders(folder / "usr" / link)
         (folder / link).symlink_to(f"usr/{link}")
     for layer in roots.unpacked(packages):
         lay(layer, folder)
+    if with_links:
+        _link_rocm(Tree(folder))
+
+
+def _link_rocm(tree: Tree) -> None:
+    """Have /opt/rocm lead to a root's only ROCm, as update-alternatives does at installation."""
+    versioned = {tree.resolve(path) for path in tree.glob(f"{_ROCM}-[0-9]*")}
+    cores = {tree.resolve(path) for path in tree.glob(f"{_ROCM}/core-[0-9]*")}
+    links = {_ROCM: versioned.pop()} if len(versioned) == 1 else {}
+    if len(cores) == 1:
+        core = cores.pop()
+        links = {f"{_ROCM}/core": core} | {f"{_ROCM}/{n}": f"{core}/{n}" for n in tree.names(core)}
+    for link, target in links.items():
+        if not tree.exists(link) and not tree.is_link(link):
+            tree.host(link).symlink_to(target)

@@ -16,8 +16,8 @@ from rocsmith.engine.keys import HashedPath
 from rocsmith.errors import MachineError, UsageError
 from rocsmith.formats.tree import Tree
 from rocsmith.hashing import digest
+from rocsmith.lock.indexes import latest_release
 from rocsmith.lock.model import File, Package
-from rocsmith.lock.resolve import latest_release
 from rocsmith.lock.store import AbsentError, Store
 from rocsmith.subjects.installed import BaseRoot, install, install_any
 from rocsmith.subjects.names import DebianName

@@ -3,12 +3,16 @@
 The tool runs in a root of its own, but must answer for the stack's base root, which may be of
 another suite. So the base's libraries are shown to it as packages that are being built: a folder
 debian/PACKAGE for each, with the library and the package's symbols and shlibs files.
+
+A vendor's package may have neither file. Depends then names it, from its locked version on.
 """
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from debian.deb822 import Deb822
+from debian.debian_support import Version
 from debian.substvars import Substvars
 
 from rocsmith.engine.cache import ResultCache
@@ -18,6 +22,7 @@ from rocsmith.packaging.bundle import Bundle, is_binary
 from rocsmith.packaging.depends import Linkage, Need, UnresolvedError
 from rocsmith.packaging.packer import write_files
 from rocsmith.subjects.installed import BaseRoot, base_tree
+from rocsmith.subjects.loader import Loaded, Loader
 from rocsmith.subjects.sandboxes import Sandboxes
 
 TOOLS = "shlibdeps"
@@ -55,7 +60,10 @@ def system_depends(
         beside=[other.tree for other in bundle.required],
     )
     depends = Substvars.load_from_path(folder / "substvars").get("shlibs:Depends")
-    return depends.split(", ") if depends else []
+    return [
+        *(depends.split(", ") if depends else ()),
+        *(folder / "others").read_text().splitlines(),
+    ]
 
 
 def _write_substvars(
@@ -67,16 +75,20 @@ def _write_substvars(
     beside: Sequence[Path],
 ) -> None:
     (folder / "substvars").touch()
+    (folder / "others").touch()
     linkage = Linkage.read(tree, beside=beside)
     if not linkage.system:
         return
     libraries = _find(Tree(base), {need.soname for need in linkage.system})
-    _require(Tree(base), libraries, linkage.system)
+    others = _undescribed(Tree(base), linkage, described=libraries)
+    paths = others | {soname: library.path for soname, library in libraries.items()}
+    _require(Tree(base), paths, linkage.system)
+    (folder / "others").write_text("\n".join(_owners(Tree(base), others.values())))
     binaries = [f"/tree/{path.relative_to(tree)}" for path in linkage.binaries]
     with cache.scratch() as job:
         write_files(job, {"debian/control": _CONTROL})
         _show_system_libraries(job / "debian", Tree(base), libraries)
-        _show_vendored_libraries(job / "debian", linkage.vendored, stand_in=binaries[0])
+        _show_vendored_libraries(job / "debian", {*linkage.vendored, *others}, stand_in=binaries[0])
         sandbox = sandboxes.tool(TOOLS).setting(_ARCHITECTURE).bind(job, "/job")
         sandbox = sandbox.bind(base, "/base").bind(tree, "/tree")
         sandbox = sandbox.bind(folder, "/out", writable=True)
@@ -96,11 +108,38 @@ def _find(base: Tree, sonames: Collection[str]) -> dict[str, _SystemLibrary]:
     return found
 
 
-def _require(base: Tree, libraries: Mapping[str, _SystemLibrary], needs: Sequence[Need]) -> None:
+def _undescribed(base: Tree, linkage: Linkage, described: Collection[str]) -> dict[str, str]:
+    """Return the paths of the other libraries, if each binary that needs one would find it."""
+    wanted = {need.soname for need in linkage.system} - set(described)
+    loader, found, lost = Loader(base), {}, set()
+    for binary in linkage.binaries if wanted else ():
+        loaded = Loaded(f"/tree/{binary.name}", elf.dynamic(binary))
+        for soname in wanted & loaded.dynamic.needed.keys():
+            if library := loader.find(soname, loaded):
+                found[soname] = base.resolve(library.path)
+            else:
+                lost.add(soname)
+    return {soname: path for soname, path in found.items() if soname not in lost}
+
+
+def _owners(base: Tree, paths: Collection[str]) -> list[str]:
+    """Return a relation for each package that has one of some files. An archive's file has none."""
+    names, relations = {path.rpartition("/")[2] for path in paths}, set()
+    status = base.text("/var/lib/dpkg/status") if paths else ""
+    for package in Deb822.iter_paragraphs(status.splitlines(), use_apt_pkg=False):
+        name, version = package["Package"], Version(package["Version"])
+        lists = (f"{_INFO}/{name}.list", f"{_INFO}/{name}:{package['Architecture']}.list")
+        files = (file for listed in lists for file in base.text(listed).splitlines())
+        if any(file.rpartition("/")[2] in names and base.resolve(file) in paths for file in files):
+            version.debian_revision = None
+            relations.add(f"{name} (>= {version})")
+    return sorted(relations)
+
+
+def _require(base: Tree, libraries: Mapping[str, str], needs: Sequence[Need]) -> None:
     """Refuse what the loader would. dpkg-shlibdeps only warns of a missing symbol version."""
     offered = {
-        soname: {"", *elf.dynamic(base.host(library.path)).versions}
-        for soname, library in libraries.items()
+        soname: {"", *elf.dynamic(base.host(path)).versions} for soname, path in libraries.items()
     }
     # A library that is missing is named once, and not again for each of its versions.
     missing = [

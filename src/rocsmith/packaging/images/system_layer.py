@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from rocsmith.engine.cache import ResultCache
 from rocsmith.formats.tree import Tree, lay
+from rocsmith.lock import keyrings
 from rocsmith.lock.mirrors import SNAPSHOT, SNAPSHOT_DELAYS
 from rocsmith.lock.stack import LockedStack
 from rocsmith.packaging.deb.control import paragraph
@@ -38,6 +40,7 @@ def system_layer(
 ) -> Layer:
     image = stack.spec.images[name]
     texts = {"/etc/apt/sources.list.d/debian.sources": _sources(stack, name)}
+    texts |= _other_archives(stack, name)
     if image.parts:
         texts[_LOADER] = f"{stack.spec.release.prefix}/{LIBRARIES}\n"
     if "development" in image.parts:
@@ -68,6 +71,38 @@ def _sources(stack: LockedStack, name: str) -> str:
         if not index.settings.keyring:
             stanzas.append(paragraph(fields))
     return "\n".join(stanzas)
+
+
+def _other_archives(stack: LockedStack, image: str) -> dict[str, str]:
+    """Return apt's source, key and priority for each archive that is not Debian's."""
+    root, texts = stack.spec.image_root(image), {}
+    has_certificates = any(package.name == "ca-certificates" for package in stack.lock.root(root))
+    for name in stack.spec.roots[root].suites:
+        suite = stack.spec.stack.suites[name]
+        if not (suite.url and suite.keyring) or suite.url.startswith("file:"):
+            continue
+        key, address = f"/etc/apt/keyrings/{name}.asc", urlsplit(suite.url)
+        source = {
+            "Types": "deb",
+            "URIs": suite.url,
+            "Suites": suite.name_in_archive(name),
+            "Components": None if suite.is_flat else " ".join(suite.components),
+            "Signed-By": key,
+            "Check-Valid-Until": "no" if suite.accept_expired else None,
+            # Without certificates it would fail each `apt-get update`.
+            "Enabled": "no" if address.scheme == "https" and not has_certificates else None,
+        }
+        only = " ".join(f"src:{package}" for package in suite.only_sources)
+        priorities = {only: 990, "*": 1} if only else {"*": suite.priority}
+        origin = f'origin "{address.hostname}"'
+        texts[key] = keyrings.armoured(keyrings.binary(stack.project, suite.keyring))
+        file = name.replace("+", "_")  # apt ignores a file with a "+" in its name.
+        texts[f"/etc/apt/sources.list.d/archive-{file}.sources"] = paragraph(source)
+        texts[f"/etc/apt/preferences.d/archive-{file}.pref"] = "\n".join(
+            paragraph({"Package": packages, "Pin": origin, "Pin-Priority": str(priority)})
+            for packages, priority in priorities.items()
+        )
+    return texts
 
 
 def _write(
