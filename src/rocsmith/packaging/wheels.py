@@ -101,7 +101,7 @@ def _write_wheel(
         names -= {binary.name for binary in binaries}
         excluded = [*sorted(filter(is_rocm_library, names)), *_NEVER_GRAFTED]
         variables = {
-            "FOLDERS": ":".join(library_path(sandbox.view, [REQUIRED], "")),
+            "FOLDERS": ":".join(library_path(sandbox.view, [REQUIRED, "/usr"], "")),
             "PYTHONPATH": "/tmp/auditwheel",
             "PYTHONHASHSEED": "0",
             "SOURCE_DATE_EPOCH": str(epoch),
