@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from filelock import FileLock
@@ -25,6 +25,8 @@ _DOWNLOADS = re.compile(
     r"Could(n't| not) resolve (host|proxy)|could not find git for clone|Each download failed"
     r"|file DOWNLOAD cannot compute hash|Temporary failure in name resolution"
 )
+# Frames of FetchContent's own code would push CMake's error out of the log's end.
+_INNER_FRAME = re.compile(r"(?m)^  \S*FetchContent\.cmake:\S+ \(\w+\)\n")
 _NO_NETWORK = (
     "A build has no network. `rocsmith lock` pins what FetchContent and Meson's wraps declare. "
     'Add any other download to "source.archives" or "source.git", and point the build at it.'
@@ -47,6 +49,7 @@ class FailedBuild:
 
 def explained(title: str, done: Finished) -> BuildError:
     """Return the error of a build that failed, with advice if its log shows something missing."""
+    done = replace(done, output=_INNER_FRAME.sub("", done.output))
     try:
         done.check(f"The build of the recipe {title}")
     except BuildError as error:

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import tempfile
+import textwrap
 from pathlib import Path
 
 from rocsmith import process
@@ -31,7 +32,8 @@ def commit_of(url: str, revision: str) -> str:
         work, shown = Path(folder), without_login(url)
         listed = _git(work, "ls-remote", "--", url, timeout=_LISTING_SECONDS)
         if listed.status != 0:
-            raise MachineError(f"git cannot reach {shown}:\n{listed.tail}", fix=_FIX)
+            why = listed.output.strip().partition("\n\n")[0] or "It does not answer."
+            raise MachineError(f"git cannot reach {shown}:\n{textwrap.indent(why, '  ')}", fix=_FIX)
         refs = {ref: at for at, ref in re.findall(r"(?m)^([0-9a-f]+)\t(\S+)$", listed.output)}
         branch = revision.removeprefix("origin/")
         for ref in (revision, f"refs/tags/{revision}", f"refs/heads/{branch}", f"refs/{revision}"):

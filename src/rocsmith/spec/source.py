@@ -9,8 +9,8 @@ from pydantic import AfterValidator, BeforeValidator, model_validator
 from rocsmith.spec.document import Line, Model, Name, Sha256, invalid, matching
 from rocsmith.spec.fields import Address, DebianPackage, RelativePath, Version, no_password, or_just
 
-VENDORED = "_vendored"
-"""The folder of the sources that has what FetchContent would download."""
+VENDORED = ".vendored"
+"""The folder of the sources that has what FetchContent would download. pytest skips it."""
 USED = ".vendored-in-use"
 """The file in $DESTDIR that lists the folders of the dependencies that a build has used."""
 

@@ -67,6 +67,8 @@ class _Reader:
 
     def enter(self, folder: str, scope: _Scope) -> None:
         scope["CMAKE_CURRENT_SOURCE_DIR"] = (folder,)
+        # A Python back end may be told of a project that is not at the top.
+        self._has_lost_a_folder |= not self._read and f"{folder}/{_LISTS}" not in self._files
         self._include(f"{folder}/{_LISTS}", scope)
 
     def read_the_rest(self, scope: _Scope) -> None:

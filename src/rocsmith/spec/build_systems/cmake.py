@@ -46,7 +46,7 @@ class CMakeSystem:
             'rm -f "$BUILDDIR/CMakeCache.txt"\n'
             f"{fetch_content.SET_UP}\n"
             f'cmake --no-warn-unused-cli -S {shlex.quote(folder)} -B "$BUILDDIR"{defined} \\\n'
-            f"  -C {fetch_content.INITIAL_CACHE}"
+            f'  -C "{fetch_content.INITIAL_CACHE}"'
         )
 
     def compile(self, folder: str) -> str:

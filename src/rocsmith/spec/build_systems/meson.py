@@ -19,14 +19,26 @@ _OPTIONS = {
 _PER_TARGET = {"libdir": "{lib}/{gfx}", "bindir": "{lib}/{gfx}/bin"}
 _WITH_COMMAS = VARIABLES | {"{targets}": '"$HCC_AMDGPU_TARGET"'}
 _TESTS = "meson-info/intro-tests.json"
-# Meson goes on without an optional subproject that it may not download.
-_REQUIRE_WRAPS = """\
-if grep -F -B3 'subproject downloading is disabled' "$BUILDDIR/meson-logs/meson-log.txt"; then
+
+
+def requiring_wraps(command: str, build_folder: str) -> str:
+    """Return a script that runs Meson, and fails even if a subproject that it lacks is optional."""
+    return f"""\
+failed=
+{command} || failed=yes
+if grep -s -F -B3 'subproject downloading is disabled' "{build_folder}/meson-logs/meson-log.txt"
+then
   echo 'The build needs a subproject that the lock does not pin.'
   echo 'Run `rocsmith lock`, which pins each .wrap file or says why it cannot.'
   exit 1
 fi
 [ -z "$failed" ]"""
+
+
+def record_use(folder: str) -> str:
+    """Return the script that lists the subprojects that Meson has unpacked."""
+    subprojects = shlex.quote(f"{folder}/subprojects")
+    return f'[ ! -d {subprojects}/packagecache ] || ls {subprojects} >>"$DESTDIR/{USED}"'
 
 
 @dataclass(frozen=True)
@@ -40,22 +52,17 @@ class MesonSystem:
 
     def configure(self, folder: str) -> str:
         options = _OPTIONS | (_PER_TARGET if self.build.per_target else {}) | self.meson.options
+        setup = f'meson setup "$BUILDDIR" {shlex.quote(folder)}{definitions(options, _WITH_COMMAS)}'
         # Meson would keep the old default of an option. The objects stay.
-        return (
-            'rm -f "$BUILDDIR/meson-private/coredata.dat"\nfailed=\n'
-            f'meson setup "$BUILDDIR" {shlex.quote(folder)}{definitions(options, _WITH_COMMAS)}'
-            f" || failed=yes\n{_REQUIRE_WRAPS}"
+        return 'rm -f "$BUILDDIR/meson-private/coredata.dat"\n' + requiring_wraps(
+            setup, "$BUILDDIR"
         )
 
     def compile(self, folder: str) -> str:
         return 'ninja -C "$BUILDDIR" -j "$JOBS" all meson-test-prereq'
 
     def install(self, folder: str) -> str:
-        subprojects = shlex.quote(f"{folder}/subprojects")
-        return (
-            'meson install -C "$BUILDDIR" --no-rebuild\n'
-            f'[ ! -d {subprojects}/packagecache ] || ls {subprojects} >"$DESTDIR/{USED}"'
-        )
+        return f'meson install -C "$BUILDDIR" --no-rebuild\n{record_use(folder)}'
 
     def suite(self, folder: str) -> str:
         # Meson's 30 seconds for a test are meant for a GPU.
