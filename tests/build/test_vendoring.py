@@ -1,6 +1,7 @@
 """What FetchContent and Meson's wraps would download is pinned, and built from the pins."""
 
 import hashlib
+import shutil
 import subprocess
 import uuid
 from dataclasses import dataclass, replace
@@ -9,9 +10,11 @@ from pathlib import Path
 import pytest
 
 from rocsmith.build import licences
+from rocsmith.build.inputs import RecipeInputs
 from rocsmith.errors import BuildError, UsageError
-from rocsmith.lock import model
+from rocsmith.lock import export, model
 from rocsmith.lock.upstreams import pin_upstreams
+from rocsmith.packaging import upstream_sources
 from rocsmith.release.locking import relock
 from rocsmith.services import Services
 from rocsmith.spec.project import Project
@@ -242,6 +245,40 @@ patch_filename = patch.tar.xz\npatch_hash = {patch}\n"""
     edit(app.folder / "app/meson.build", "'outer'", "'unused'")
     with pytest.raises(BuildError, match="a subproject that the lock does not pin"):
         app.build()
+
+
+@pytest.mark.matrix
+def test_a_distributions_source_package_has_a_tarball_for_each_dependency(app, tmp_path, services):
+    commit(extra := tmp_path / "extra", library("extra"), "v1")
+    lists = f"FetchContent_Declare(extra GIT_REPOSITORY {extra} GIT_TAG v1)"
+    archive(file := tmp_path / "app.tar.xz", {"CMakeLists.txt": lists})
+    source = {"archives": [{"name": "app", "url": file.as_uri()}]}
+    add_recipe(app.folder, "app", source=source, build={"root": "tools", "cmake": {}})
+    app.lock()
+    stack, top, found = app.stack(), tmp_path / "top", tmp_path / "found"
+    folders, inputs = upstream_sources.source_folders(stack, ""), RecipeInputs.of(stack, "app")
+    roots = services.sandboxes.roots
+    for own in upstream_sources.tarballs(
+        services.cache, roots, inputs, folders=folders, package="a"
+    ):
+        shutil.copytree(own.unpacked, top / own.component)
+    commands = upstream_sources.gather_commands(inputs.recipe, stack.components("app"), folders)
+    found.mkdir()
+    subprocess.run(["sh", "-euc", "\n".join(["top=../top", *commands])], cwd=found, check=True)
+    assert (found / inputs.dependencies[0].vendored.folder / "note").read_text() == "extra"
+
+
+def test_an_export_brings_the_dependencies_to_a_machine_with_no_network(app, tmp_path, services):
+    commit(extra := tmp_path / "extra", library("extra"), "v1")
+    app.declare(f"FetchContent_Declare(extra GIT_REPOSITORY {extra} GIT_TAG v1)")
+    app.lock()
+    lock = app.stack().lock.model_copy(update={"suites": {}, "packages": {}, "wheels": {}})
+    files = export.fetch(replace(services.store, folder=tmp_path / "online/store"), [lock])
+    export.write(files, STACK, tmp_path / "export.tar")
+    offline = replace(services.store, folder=tmp_path / "offline/store", offline=True)
+    export.load(offline, tmp_path / "export.tar")
+    (pinned,) = lock.upstreams.values()
+    assert offline.upstream(pinned).name == pinned.sha256
 
 
 def test_an_archive_with_another_hash_stops_the_lock(app, tmp_path):
