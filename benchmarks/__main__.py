@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import interpreter, logs, releases, reports, roots, workloads
+from benchmarks import edit_loop, interpreter, logs, releases, reports, roots, workloads
 from rocsmith.errors import suggest
 from rocsmith.report import terminal
 
@@ -20,6 +20,7 @@ BENCHMARKS = {
     "waits": interpreter.waits,
     "grid": interpreter.large_grid,
     "numerics": interpreter.numerics,
+    "edit": edit_loop.after_an_edit,
     "no-change": releases.nothing_changed,
     "one-more": releases.one_more_target,
     "planning": releases.planning,

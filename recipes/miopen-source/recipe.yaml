@@ -42,3 +42,4 @@ files:
     - usr/include/miopen
     - usr/lib/x86_64-linux-gnu/cmake/miopen
     - usr/lib/x86_64-linux-gnu/libMIOpen.so
+tests: {}

@@ -39,3 +39,4 @@ distribution:
     summary: fast Fourier transforms for AMD GPUs - headers
     description: rocFFT computes discrete Fourier transforms on AMD GPUs. This package has its headers and its CMake files.
     depends: {deb: [libamdhip64-dev], rpm: [rocm-hip-devel]}
+tests: {}

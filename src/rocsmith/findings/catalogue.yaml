@@ -86,7 +86,7 @@ other-gpu-breaks-program:
 runtime-start-failed:
   severity: error
   cause: The HIP or HSA runtime aborts at start, or rejects this card.
-  fix: ship a runtime that supports the card. On gfx803 with ROCm 7, set HSA_DISABLE_IMAGE=1.
+  fix: ship a runtime that supports the card. On gfx1033, gfx1035, and gfx803 with ROCm 7, set HSA_DISABLE_IMAGE=1.
   user: use one ROCm release and a kernel that support the card. If the runtime rejects the card, $override
 
 target-not-in-allowlist:
