@@ -26,6 +26,7 @@ from rocsmith.api.checks import CheckCommands
 from rocsmith.api.results import Downloads, Plan
 from rocsmith.apps.edit_loop import TestRequest, build_and_test
 from rocsmith.apps.starting import ProjectFiles, start_app
+from rocsmith.apps.versions import outdated_versions
 from rocsmith.build import shell
 from rocsmith.build.tasks import Builder
 from rocsmith.check.doctor import MachineCheck, examine_machine
@@ -268,7 +269,8 @@ class Rocsmith(CheckCommands):
                     return folder.write(failed)
                 folder.write(failed)
                 raise
-            return folder.write_release(services.cache, made.result, made.files)
+            result = made.result.joined(TestResults(findings=tuple(outdated_versions(locked))))
+            return folder.write_release(services.cache, result, made.files)
 
     def merge(self, folders: Paths, *, out: StrPath, baseline: StrPath | None = None) -> Result:
         """Join the shards of a release, or releases for different targets, into one release."""

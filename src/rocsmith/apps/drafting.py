@@ -88,7 +88,7 @@ def _recipe(values: Mapping[str, Guess], found: Description, needs: Needs) -> di
         per_target=found.per_target,
     )
     return _filled(
-        **{key: guess.value for key, guess in values.items() if key != "maintainer"},
+        **{key: guess.value for key, guess in values.items()},
         source={"tree": "."},
         requires=["hip", *sorted(needs.recipes)],
         depends=sorted(needs.depends),
@@ -102,7 +102,6 @@ def _stack(name: str, values: Mapping[str, Guess], base: StackSpec, needs: Needs
         root = _base(()).stack.roots[APPS_ROOT].model_dump(mode="json", exclude_unset=True)
     if needs.alone:
         root["without_depends"] = [*root.get("without_depends", ()), *sorted(needs.alone)]
-    maintainer = values.get("maintainer")
     return _filled(
         name=name,
         based_on=base.stack.name,
@@ -110,7 +109,7 @@ def _stack(name: str, values: Mapping[str, Guess], base: StackSpec, needs: Needs
             **{PROVIDERS["headers"]["suite"]: _filled(only_sources=sorted(needs.sources))}
         ),
         roots=_filled(**{APPS_ROOT: root}),
-        release=_filled(apps=[values["name"].value], maintainer=maintainer and maintainer.value),
+        release={"apps": [values["name"].value]},
     )
 
 

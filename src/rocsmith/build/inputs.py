@@ -96,7 +96,7 @@ def _without_notes(recipe: Recipe) -> Recipe:
     unused: dict[str, Any] = {"memory_gib": 2.0, "needs": {}, "dated": False}
     return recipe.model_copy(
         update={"summary": None, "limits": (), "exclusions": (), "tests": {}, "distribution": None}
-        | {"homepage": None, "revision": 1, "depends": ()}
+        | {"homepage": None, "maintainer": None, "revision": 1, "depends": ()}
         | {
             "repairs": tuple(repairs),
             "build": recipe.build and recipe.build.model_copy(update=unused),

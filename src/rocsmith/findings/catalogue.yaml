@@ -426,6 +426,11 @@ only-fallback-solvers:
   fix: build MIOpen with its assembly or Composable Kernel solvers, as AMD does.
   user: MIOPEN_FIND_MODE=FAST saves the time that a first run spends on timing the naive solver.
 
+version-differs:
+  severity: warning
+  cause: The packages have another version than the project states.
+  fix: correct "version" in the recipe, and release again.
+
 uncommitted-changes:
   severity: warning
   cause: The release was built from a working tree with uncommitted changes.

@@ -13,6 +13,7 @@ from rocsmith.formats.tree import Tree, is_folder, is_regular, make_folders, rem
 from rocsmith.lock.components import Component
 from rocsmith.lock.stack import LockedStack
 from rocsmith.spec.changelog import ChangelogEntry
+from rocsmith.spec.recipe import Recipe
 
 GENERATED_CHANGE = "* Made by rocsmith from its recipes."
 """The changelog of a package for which no maintainer keeps one."""
@@ -38,14 +39,15 @@ class PackageMetadata:
 
     @classmethod
     def of(
-        cls, stack: LockedStack, *, source: str, version: str, revision: int | None = None
+        cls, stack: LockedStack, *, source: str, version: str, own: Recipe | None = None
     ) -> Self:
-        """Take the other fields from a stack's `release`, and generate a changelog."""
+        """Take the other fields from `own` or the stack's `release`, and generate a changelog."""
         release = stack.spec.release
-        revision = revision or release.revision
+        revision = own.revision if own else release.revision
+        maintainer = (own and own.maintainer) or release.maintainer
         entry = ChangelogEntry(
             version=f"{version}-{revision}",
-            author=release.maintainer,
+            author=maintainer,
             epoch=stack.lock.epoch,
             changes=(GENERATED_CHANGE,),
         )
@@ -53,8 +55,8 @@ class PackageMetadata:
             source=source,
             version=version,
             revision=revision,
-            maintainer=release.maintainer,
-            homepage=release.homepage,
+            maintainer=maintainer,
+            homepage=(own and own.homepage) or release.homepage,
             changelog=(entry,),
             overrides={str(linter): tags for linter, tags in release.overrides.items()},
         )

@@ -124,10 +124,7 @@ def _describing(stack: LockedStack, key: str) -> Recipe | None:
 def _metadata(stack: LockedStack, key: str) -> PackageMetadata:
     if not (recipe := _describing(stack, key)):
         return stack_metadata(stack)
-    metadata = PackageMetadata.of(
-        stack, source=_name(stack, key), version=recipe.version, revision=recipe.revision
-    )
-    return replace(metadata, homepage=recipe.homepage or metadata.homepage)
+    return PackageMetadata.of(stack, source=_name(stack, key), version=recipe.version, own=recipe)
 
 
 def own_packages(stack: LockedStack) -> dict[str, list[str]]:

@@ -250,6 +250,8 @@ class Recipe(Versioned):
     summary: Line | None = None
     """A one-line description, for the packages that are named after the recipe."""
     homepage: Address | None = None
+    maintainer: Line | None = None
+    """For the packages of one of `release.apps`, in place of the stack's."""
     revision: Count = 1
     """The revision of the packages of one of `release.apps`."""
     source: Source

@@ -60,10 +60,12 @@ def control_fields(
 ) -> dict[str, str]:
     """Return a package's control fields. Raises UnresolvedError if `base` lacks a library."""
     metadata = bundle.metadata
+    linked = system_depends(cache, sandboxes, base, bundle)
+    versioned = {dependency.split()[0] for dependency in linked if "|" not in dependency}
     depends = [
         *map(control.dependency, bundle.relations),
-        *bundle.depends.get("deb", ()),
-        *system_depends(cache, sandboxes, base, bundle),
+        *(name for name in bundle.depends.get("deb", ()) if name not in versioned),
+        *linked,
     ]
     # A package for the archive has a .dsc, which holds the sources of all that it vendors.
     fields = {

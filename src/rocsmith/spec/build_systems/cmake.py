@@ -41,6 +41,9 @@ class CMakeSystem:
         if self.build.has_target_list:
             options |= dict.fromkeys(_TARGET_OPTIONS, "{targets}")
         defined = definitions(options | self.cmake.options)
+        if not any(name.startswith("CMAKE_BUILD_RPATH") for name in self.cmake.options):
+            # A build may run its programs, as gtest_discover_tests does.
+            defined += ' \\\n  -DCMAKE_BUILD_RPATH="$REQUIRED/$LIBDIR"'
         # An earlier cache would keep the old default of an option.
         return (
             'rm -f "$BUILDDIR/CMakeCache.txt"\n'
