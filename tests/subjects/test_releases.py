@@ -61,7 +61,10 @@ def test_a_program_of_each_target_is_found_in_a_stack_and_in_its_release(service
     votes, dist = foreign.write_project(tmp_path / "votes"), tmp_path / "dist"
     edit(votes / "votes.hip", "#ifndef FROM_THE_BASE", "#define FROM_THE_BASE 100\n#if 0")
     edit(votes / "recipes/votes/recipe.yaml", "cmake: {}", "cmake: {}, per_target: true")
-    served = "apps: [votes], supported_targets: [gfx90a, gfx1030], served_targets: [gfx1031]"
+    served = (
+        "apps: [votes], supported_targets: [gfx90a, gfx1030], served_targets: [gfx1031], "
+        "default_targets: [gfx90a]"
+    )
     edit(votes / "recipes/stacks/votes.yaml", "apps: [votes]", served)
     gfx = "--gfx=gfx90a,gfx1031"
     expect(0, "run", "stack:votes", gfx, "--", "votes")

@@ -27,6 +27,8 @@ def kind_of(folder: Path) -> Literal["root", "staging", "prefix"]:
     tree = Tree(folder)
     if tree.exists("/usr") and tree.exists("/lib64/ld-linux-x86-64.so.2"):
         return "root"
+    if is_folder(folder / "bin") and tree.exists("/bin/hipcc"):
+        return "prefix"  # A conda environment may have an opt of its own.
     return "staging" if tree.exists("/usr") or tree.exists("/opt") else "prefix"
 
 
