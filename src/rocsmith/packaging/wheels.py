@@ -39,8 +39,8 @@ TOOLS = "auditwheel"
 _NEVER_GRAFTED: Sequence[str] = known("packaging/wheels.yaml")["never_grafted"]
 _GRAFTED = re.compile(r"[^/]+\.libs/([^./]+)-[0-9a-f]{8}(\..+)")
 _REPAIR = f"""{FIND_BLAS}
-export AUDITWHEEL_LD_LIBRARY_PATH="$FOLDERS:${{LD_LIBRARY_PATH:-}}"
-exec python3 -m auditwheel repair --wheel-dir /out "$@"
+folders=$FOLDERS${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}
+exec python3 -m auditwheel repair --ldpaths "$folders" --wheel-dir /out "$@"
 """
 
 
