@@ -7,6 +7,8 @@ import pytest
 from debian.debfile import DebFile
 
 from rocsmith.formats import elf
+from rocsmith.spec.project import Project
+from rocsmith.spec.recipe_defaults import completed, package_depends
 from tests.apps.sample_projects import commit, describe, plant_wave64_bug, statuses, tally, write
 from tests.support import edit, rocsmith
 
@@ -139,6 +141,13 @@ def test_a_stack_with_no_python_project_has_no_wheel(tmp_path):
     ran = rocsmith("release", "--stack", "hip-7.2", "--format", "wheel", cwd=tmp_path)
     assert ran.status == 2
     assert "has no Python project" in ran.stderr
+
+
+def test_completing_a_python_recipe_again_changes_nothing(tmp_path):
+    describe(tmp_path, "tally", build={"python": {}}, depends=["python3-numpy"])
+    recipe = Project(tmp_path).stack("tally").recipes["tally"]
+    assert completed(recipe, is_app=True, roots=frozenset({"apps"})) == recipe
+    assert package_depends(recipe) == ("python3", "python3-numpy")
 
 
 @pytest.mark.matrix

@@ -65,18 +65,22 @@ def completed(recipe: Recipe, *, is_app: bool, roots: frozenset[str]) -> Recipe:
 
 def package_depends(recipe: Recipe) -> tuple[str, ...]:
     """Return what the packages of a completed recipe depend on. The base root has all `depends`."""
-    is_python = recipe.build and recipe.build.python
-    return recipe.depends[: -len(_FOR_WHEELS)] if is_python else recipe.depends
+    own, last = recipe.depends[: -len(_FOR_WHEELS)], recipe.depends[-len(_FOR_WHEELS) :]
+    return own if recipe.build and recipe.build.python and last == _FOR_WHEELS else recipe.depends
 
 
 def _with_python(recipe: Recipe) -> Recipe:
-    """Add Python to `depends`, and `depends` to the build's root, in which the suite runs."""
+    """Add Python to `depends`, and `depends` to the build's root, in which the suite runs.
+
+    A release's snapshot has completed recipes, so a second call must change nothing.
+    """
     assert recipe.build
-    packages = tuple(dict.fromkeys((*recipe.build.packages, *recipe.depends)))
+    depends = tuple(dict.fromkeys(("python3", *package_depends(recipe))))
+    packages = tuple(dict.fromkeys((*recipe.build.packages, *depends)))
     return recipe.model_copy(
         update={
             "build": recipe.build.model_copy(update={"packages": packages}),
-            "depends": (*dict.fromkeys(("python3", *recipe.depends)), *_FOR_WHEELS),
+            "depends": (*depends, *_FOR_WHEELS),
         }
     )
 
