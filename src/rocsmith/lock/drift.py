@@ -113,6 +113,9 @@ def package_drift(old: Lock, new: Lock) -> Iterator[str]:
         before, after = old.suites[name], new.suites[name]
         if before.release != after.release or before.date != after.date:
             yield f"suite {name}: the index of {before.date} -> that of {after.date}"
+    for key in sorted(old.upstreams.keys() ^ new.upstreams.keys()):
+        if (new.upstreams | old.upstreams)[key].vendored:
+            yield f"dependency {key} was {'added' if key in new.upstreams else 'removed'}"
     for key in sorted(old.upstreams.keys() & new.upstreams.keys()):
         if old.upstreams[key] != new.upstreams[key]:
             yield f"source {key}: {_difference(old.upstreams[key], new.upstreams[key])}"

@@ -33,7 +33,7 @@ def pins(pinned: Upstream | None, asked: Archive | Git) -> bool:
 
 
 def pin_upstreams(
-    spec: StackSpec, kept: Lock | None, store: Store, project: Project | None = None
+    spec: StackSpec, kept: Lock | None, store: Store, project: Project
 ) -> dict[str, Upstream]:
     """Pin archives and commits, and then what the recipes' projects would download."""
 

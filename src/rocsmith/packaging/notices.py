@@ -94,8 +94,12 @@ def dep5_copyright(stack: LockedStack, name: str, built: Sequence[FinishedBuild]
         ]
         text = "\n\n".join(texts).strip() or "The sources have no licence text."
         holders = "\n ".join(dict.fromkeys(_HOLDER.findall(text))) or f"The authors of {source}"
+        terms = stack.spec.recipes[recipe].license
+        if source not in stack.spec.recipes[recipe].source.folders:
+            staged = next(build.folder for build in built if build.recipe == recipe)
+            terms = licences.of_dependencies(staged).get(source) or "other"
         licence = dep5.License(
-            _dep5_terms(stack.spec.recipes[recipe].license),
+            _dep5_terms(terms),
             "\n".join(line.rstrip() for line in text.splitlines()),
         )
         file.add_files_paragraph(

@@ -8,6 +8,7 @@ from rocsmith.engine.cache import ResultCache
 from rocsmith.errors import UsageError, suggest
 from rocsmith.lock import drift, model, wheels
 from rocsmith.lock.model import Lock
+from rocsmith.lock.pinned_sources import Upstream
 from rocsmith.lock.resolve import STATE, Apt, resolve
 from rocsmith.lock.root_archives import with_root_archives
 from rocsmith.lock.upstreams import pin_upstreams
@@ -54,10 +55,10 @@ def relock(
     kept = None if update is True or old is None else old
     if kept and update:
         kept = _without(kept, spec, str(update))
-    new = kept if kept and _only_sources_moved(project, spec, kept) else None
-    new = new or _resolve(cache, sandboxes, project, spec, kept or _of_base(project, spec, update))
     files = drift.project_files(project, spec)
-    upstreams = pin_upstreams(spec, kept, sandboxes.roots.store)
+    upstreams = pin_upstreams(spec, kept, sandboxes.roots.store, project)
+    new = kept if kept and _only_sources_moved(project, spec, kept, upstreams) else None
+    new = new or _resolve(cache, sandboxes, project, spec, kept or _of_base(project, spec, update))
     new = new.model_copy(update={"files": files, "upstreams": upstreams})
     new = new.model_copy(
         update={"wheels": wheels.pin(project, spec, new, kept, sandboxes.roots.store)}
@@ -105,13 +106,15 @@ def _without(lock: Lock, spec: StackSpec, name: str) -> Lock:
     )
 
 
-def _only_sources_moved(project: Project, spec: StackSpec, lock: Lock) -> bool:
+def _only_sources_moved(
+    project: Project, spec: StackSpec, lock: Lock, upstreams: dict[str, Upstream]
+) -> bool:
     """Whether only project files and upstream sources have changed, so that apt need not run."""
     files = drift.project_files(project, spec)
     keyrings = (suite.keyring for suite in spec.stack.suites.values() if suite.keyring)
     if any(drift.debian_drift(spec, lock)) or any(files[k] != lock.files.get(k) for k in keyrings):
         return False
-    return any(drift.spec_drift(project, spec, lock))
+    return upstreams != lock.upstreams or any(drift.spec_drift(project, spec, lock))
 
 
 def _resolve(

@@ -42,7 +42,7 @@ _Waiting = tuple[_Found, str | None, bool]
 
 
 def pin_dependencies(
-    project: Project | None,
+    project: Project,
     spec: StackSpec,
     sources: Mapping[str, Upstream],
     kept: Lock | None,
@@ -127,7 +127,7 @@ def _declared(recipe: Recipe, files: _Files) -> list[_Found]:
 class _Pinner:
     """Pins the dependencies of one recipe."""
 
-    project: Project | None
+    project: Project
     spec: StackSpec
     recipe: Recipe
     sources: Mapping[str, Upstream]
@@ -258,7 +258,7 @@ class _Pinner:
         return files
 
     def _project_files(self, paths: Iterable[str]) -> dict[str, Path]:
-        return {path: self.project.path(path) for path in paths} if self.project else {}
+        return {path: self.project.path(path) for path in paths}
 
     def _scratch(self) -> Path:
         return Path(self.cleanup.enter_context(tempfile.TemporaryDirectory()))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from rocsmith.spec.build import Build, Python
-from rocsmith.spec.build_systems import pytest_runner
+from rocsmith.spec.build_systems import fetch_content, meson, pytest_runner
 from rocsmith.spec.shell_words import word
 
 SITE = "lib/python3/dist-packages"
@@ -29,7 +29,7 @@ _KEEP_BYTECODE = 'export PYTHONPYCACHEPREFIX="$BUILDDIR/bytecode"\n'
 _TARGET_OPTIONS = ("GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES")
 _FOR_CMAKE = (
     "--no-warn-unused-cli",
-    "-DFETCHCONTENT_FULLY_DISCONNECTED=ON",
+    f"-C{fetch_content.INITIAL_CACHE}",
     # pybind11 turns this on, and clang, which links HIP, cannot read GCC's LTO objects.
     "-DCMAKE_INTERPROCEDURAL_OPTIMIZATION=OFF",
 )
@@ -101,7 +101,7 @@ class PythonSystem:
         # The back end configures. CMake and Meson would keep the old default of an option.
         return (
             'rm -f "$BUILDDIR/backend/CMakeCache.txt"'
-            ' "$BUILDDIR/backend/meson-private/coredata.dat"'
+            f' "$BUILDDIR/backend/meson-private/coredata.dat"\n{fetch_content.SET_UP}'
         )
 
     def compile(self, folder: str) -> str:
@@ -110,6 +110,11 @@ class PythonSystem:
             for_cmake += (f"-D{name}=$gfx_list" for name in _TARGET_OPTIONS)
         settings = "".join(
             f" \\\n  {word(f'-C{name}={value}')}" for name, value in self.python.options.items()
+        )
+        make_wheel = (
+            '(cd "$BUILDDIR" && unset DESTDIR &&\n'
+            "  python3 -m build --wheel --no-isolation --skip-dependency-check"
+            f' \\\n  --outdir wheel "$project" "$@"{settings})'
         )
         # Debian's packages stand for `build-system.requires`, which may also name cmake and ninja.
         return (
@@ -121,14 +126,11 @@ class PythonSystem:
             f'export PYTHONPATH="$REQUIRED/{SITE}${{PYTHONPATH:+:$PYTHONPATH}}"\n'
             f"folder={shlex.quote(folder)}\n"
             f"{FIND_BLAS}{_CHOOSE_THE_FOLDER}"
-            'rm -rf "$BUILDDIR/wheel"\n'
-            '(cd "$BUILDDIR" && unset DESTDIR &&\n'
-            "  python3 -m build --wheel --no-isolation --skip-dependency-check"
-            f' \\\n  --outdir wheel "$project" "$@"{settings})'
+            'rm -rf "$BUILDDIR/wheel"\n' + meson.requiring_wraps(make_wheel, "$BUILDDIR/backend")
         )
 
     def install(self, folder: str) -> str:
-        return _INSTALL
+        return "\n".join([_INSTALL, fetch_content.RECORD_USE, meson.record_use(folder)])
 
     def suite(self, folder: str) -> str:
         return in_project(folder, "exec python3 -m pytest")
