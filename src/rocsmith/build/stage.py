@@ -9,7 +9,7 @@ from rocsmith.build.defaults import attach_defaults
 from rocsmith.build.hip_check import add_hip_check, load_hip_check
 from rocsmith.build.inputs import RecipeInputs
 from rocsmith.build.picking import pick
-from rocsmith.build.relocate import relocate
+from rocsmith.build.relocate import outside_libraries, relocate
 from rocsmith.build.requirements import Requirement
 from rocsmith.build.sources import SourceTree
 from rocsmith.build.wrappers import wrap_libraries
@@ -64,9 +64,11 @@ def stage(
             licences.add(recipe, inputs.sources.values(), found=found, folder=folder)
         if inputs.relocated:
             add_hip_check(cache, tools, inputs.prefix, common)
+            outside = outside_libraries(sandboxes.roots, inputs.roots.get("build", ()), prefix)
             for part in ("common", "development", "target"):
                 load_hip_check(tools, inputs.prefix, folder / part, available=[common, prefix])
-                relocate(tools, folder / part, target if part == "target" else None, own=common)
+                own_target = target if part == "target" else None
+                relocate(tools, folder / part, own_target, own=common, outside=outside)
     if recipe.defaults and not target:
         content = digest(requirements.content_of(folder), [other.content for other in required])
         attach_defaults(cache, tools, inputs, content=content, common=common)

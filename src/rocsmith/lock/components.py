@@ -4,10 +4,11 @@ import posixpath
 import re
 from dataclasses import dataclass
 from typing import Literal
+from urllib.parse import urlsplit
 
 from packageurl import PackageURL
 
-from rocsmith.lock.model import Lock, Package
+from rocsmith.lock.model import Lock, Package, Prefix
 from rocsmith.lock.pinned_sources import Upstream, Vendored
 from rocsmith.spec.recipe import Recipe
 from rocsmith.spec.source import Archive
@@ -36,6 +37,8 @@ class Component:
     source_version: str = ""
     commit: str = ""
     suite: str = ""
+    archive: str = ""
+    """The address of its apt archive, if that is not Debian's."""
     vendored: Vendored | None = None
     """Set for a dependency that the recipe's project declares."""
     alias: str = ""
@@ -44,6 +47,10 @@ class Component:
     @property
     def unique_name(self) -> str:
         return self.alias or self.name
+
+    @property
+    def is_debians(self) -> bool:
+        return bool(self.source) and not self.archive
 
     @property
     def purl(self) -> str:
@@ -57,10 +64,15 @@ class Component:
                 "distro": f"debian-{release_of(self.suite)}",
                 "upstream": upstream,
             }
+            if self.archive:
+                del about["distro"]
+                about["repository_url"] = self.archive
             return str(
                 PackageURL(
                     type="deb",
-                    namespace="debian",
+                    namespace=(urlsplit(self.archive).hostname or "local")
+                    if self.archive
+                    else "debian",
                     name=self.name,
                     version=self.version,
                     qualifiers=about,
@@ -75,6 +87,8 @@ class Component:
 
     @property
     def origin(self) -> str:
+        if self.archive:
+            return f"the source package {self.source} {self.source_version} of {self.archive}"
         if self.source:
             return f"Debian's source package {self.source} {self.source_version}"
         if self.kind == "tree":
@@ -83,6 +97,9 @@ class Component:
 
 
 def of_package(recipe: str, package: Package) -> Component:
+    if isinstance(package, Prefix):
+        location = public(package.address or package.path)
+        return Component(recipe, "archive", package.name, package.version, package.sha256, location)
     kind: Literal["deb", "debian-source"] = "debian-source" if package.is_tarball else "deb"
     return Component(
         recipe=recipe,
@@ -94,6 +111,7 @@ def of_package(recipe: str, package: Package) -> Component:
         source=package.source,
         source_version=package.source_version,
         suite=package.suite,
+        archive=public(package.archive or ""),
     )
 
 

@@ -59,7 +59,7 @@ def document(name: str, release: Release, items: Sequence[Item], suite: str) -> 
     """Return the bill. It names one operating system, `suite`, as scanners read no more."""
     every = {part.reference: part for item in items for part in (item, *item.parts)}
     recipes = {item.name: item.reference for item in items if item.recipe}
-    debs = (item for item in every.values() if item.component and item.component.kind == "deb")
+    debs = (item for item in every.values() if _is_of_the_system(item.component))
     depends = {
         "release": [*(item.reference for item in items), _SYSTEM],
         _SYSTEM: [item.reference for item in debs],
@@ -93,6 +93,11 @@ def document(name: str, release: Release, items: Sequence[Item], suite: str) -> 
         "serialNumber": serial,
         "version": 1,
     } | body
+
+
+def _is_of_the_system(component: Component | None) -> bool:
+    """Whether scanners should look a component up in Debian's advisories."""
+    return component is not None and component.kind == "deb" and component.is_debians
 
 
 def _system(suite: str) -> dict[str, Any]:
@@ -134,7 +139,7 @@ def _component(item: Item) -> dict[str, Any]:
         entry["properties"] = [
             {"name": f"rocsmith:{key}", "value": value} for key, value in properties
         ]
-    if component and component.kind == "deb":
+    if component and _is_of_the_system(component):
         source = {"SrcName": component.source, "SrcVersion": component.source_version}
         entry["properties"] += (
             {"name": f"{_TRIVY}:{key}", "value": value} for key, value in source.items()

@@ -96,7 +96,8 @@ def _write_bill(
         if item.recipe and (wheel := wheels.get(item.name)):
             more = wheel_contents(sandboxes.roots, stack, item.recipe, wheel)
             items[index] = replace(item, parts=(*item.parts, *more))
-    suite = stack.spec.roots[plans[0].base.name if plans else "base"].suites[0]
+    suites = stack.spec.roots[plans[0].base.name if plans else "base"].suites
+    suite = next((name for name in suites if not stack.spec.stack.suites[name].url), suites[0])
     bill = sbom.document(name, stack.spec.release, items, suite)
     (folder / f"{name}.cdx.json").write_text(_json(bill), encoding="utf-8")
 

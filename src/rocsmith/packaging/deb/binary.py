@@ -104,7 +104,7 @@ def control_files(bundle: Bundle, fields: Mapping[str, str], tree: Path) -> dict
 
 
 def _built_using(bundle: Bundle) -> str:
-    from_debian = (component for component in bundle.vendored if component.source)
+    from_debian = (component for component in bundle.vendored if component.is_debians)
     return ", ".join(sorted({f"{part.source} (= {part.source_version})" for part in from_debian}))
 
 
