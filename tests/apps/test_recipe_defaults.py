@@ -1,6 +1,7 @@
 import pytest
 import yaml
 
+from rocsmith.build import licences
 from rocsmith.build.picking import pick
 from rocsmith.errors import BuildError
 from rocsmith.formats.tree import below
@@ -34,7 +35,7 @@ def test_what_is_installed_ships_with_headers_and_links_for_development(tmp_path
 
 
 def test_a_project_with_no_install_rules_is_told_so(tmp_path):
-    recipe = spec_of(tmp_path).recipes["blur"]
+    recipe = spec_of(tmp_path, {"release": {"apps": ["blur"]}}).recipes["blur"]
     (empty := tmp_path / "empty").mkdir()
     with pytest.raises(BuildError, match="installs nothing"):
         pick(tmp_path / "out", recipe=recipe, target=None, found=empty, installed=empty, taken=())
@@ -102,3 +103,11 @@ def test_the_default_stack_is_the_projects_only_one(tmp_path):
     assert Project(tmp_path).default_stack == "blur"
     (tmp_path / "recipes/stacks/other.yaml").touch()
     assert Project(tmp_path).default_stack == DEFAULT_STACK
+
+
+def test_a_licence_among_the_files_ships(tmp_path):
+    write(tmp_path, {"LICENSE": "The terms.\n", "blur.c": ""})
+    recipe = spec_of(tmp_path, source={"files": ["LICENSE", "blur.c"]}).recipes["blur"]
+    (staged := tmp_path / "staged").mkdir()
+    licences.add(recipe, [], found=tmp_path, folder=staged)
+    assert set(below(staged / "common/share/doc/blur")) == {"LICENSE", "ORIGINS"}

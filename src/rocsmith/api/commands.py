@@ -103,7 +103,7 @@ class Rocsmith(CheckCommands):
             )
         with self._working() as (services, project):
             found = relock(
-                services.cache, services.sandboxes, project, self._stack(stack), update=update
+                services.cache, services.sandboxes, project, self.stack_name(stack), update=update
             )
             if found.changes and not check:
                 found.write()
@@ -128,7 +128,7 @@ class Rocsmith(CheckCommands):
             if source:
                 stack, files = export.load(services.store, source)
             else:
-                stack = self._stack(stack)
+                stack = self.stack_name(stack)
                 locks = (services.toolbox, LockedStack.of(project, stack).lock)
                 files = export.fetch(services.store, locks)
             if to:
@@ -140,7 +140,7 @@ class Rocsmith(CheckCommands):
     ) -> Plan:
         """Say which recipes would be built, and why. Nothing is downloaded or built."""
         with self._working() as (services, project):
-            locked = LockedStack.of(project, self._stack(stack)).only(words(recipes))
+            locked = LockedStack.of(project, self.stack_name(stack)).only(words(recipes))
             targets = locked.targets(target_choice(project, gfx), to_release=False)
             builds = tuple(Builder(services.cache, services.sandboxes, locked).plan(targets))
         return Plan(targets, builds, tuple(locked.exclusions(targets)))
@@ -150,7 +150,9 @@ class Rocsmith(CheckCommands):
     ) -> tuple[tuple[Target, ...], ...]:
         """Return the targets of each shard of a release. A target's variants stay together."""
         project = self._project()
-        targets = LockedStack.of(project, self._stack(stack)).targets(target_choice(project, gfx))
+        targets = LockedStack.of(project, self.stack_name(stack)).targets(
+            target_choice(project, gfx)
+        )
         return tuple(tuple(t for t in targets if t.name == name) for name in target_names(targets))
 
     def build(
@@ -158,7 +160,7 @@ class Rocsmith(CheckCommands):
     ) -> Result:
         """Build recipes and those they require, without testing or packaging them."""
         with self._working() as (services, project):
-            locked = LockedStack.of(project, self._stack(stack)).only(words(recipes))
+            locked = LockedStack.of(project, self.stack_name(stack)).only(words(recipes))
             targets = locked.targets(target_choice(project, gfx), to_release=False)
             built = Builder(services.cache, services.sandboxes, locked).build(targets)
         section = Built(builds=built, excluded=tuple(locked.exclusions(targets)))
@@ -179,7 +181,7 @@ class Rocsmith(CheckCommands):
         baseline: StrPath | None = None,
     ) -> Result:
         """Build what has changed, and run the recipes' tests on each target. Nothing is packed."""
-        stack = self._stack(stack)
+        stack = self.stack_name(stack)
         reporting = self._reporting_to(out, f"stack:{stack}", inputs=[base], baseline=baseline)
         with reporting as (services, project, folder):
             request = TestRequest(
@@ -212,7 +214,7 @@ class Rocsmith(CheckCommands):
                     services.cache, services.sandboxes, project, command_words(command)
                 )
             builder = Builder(
-                services.cache, services.sandboxes, LockedStack.of(project, self._stack(stack))
+                services.cache, services.sandboxes, LockedStack.of(project, self.stack_name(stack))
             )
             return shell.enter_new(
                 builder, recipe, target_choice(project, gfx), command_words(command)
@@ -234,7 +236,7 @@ class Rocsmith(CheckCommands):
         shard: bool = False,
     ) -> Result:
         """Build a stack, test its packages, and write the artifacts and reports into `out`."""
-        stack = self._stack(stack)
+        stack = self.stack_name(stack)
         writing = self._writing_to(
             out, f"stack:{stack}", inputs=[workloads], baseline=baseline, is_release=True
         )

@@ -61,7 +61,8 @@ class Session:
         """Return the project. It is read again for every call, so that edits are seen."""
         return Project.at(self._folder)
 
-    def _stack(self, name: str | None) -> str:
+    def stack_name(self, name: str | None = None) -> str:
+        """Return the name, or that of the project's default stack."""
         return self._project().default_stack if name is None else name
 
     @contextmanager

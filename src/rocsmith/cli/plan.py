@@ -17,9 +17,10 @@ _STATUS = {"yes": "build", "maybe": "stage or build", "no": "stage"}
 @gfx_option
 @click.option("--matrix", "system", type=click.Choice(["github", "gitlab"]), help="Print shards.")
 def command(
-    api: Rocsmith, recipes: tuple[str, ...], stack: str, gfx: str | None, system: str | None
+    api: Rocsmith, recipes: tuple[str, ...], stack: str | None, gfx: str | None, system: str | None
 ) -> CommandOutput:
     """Say which recipes will be built, and why. Nothing is downloaded or built."""
+    stack = api.stack_name(stack)
     if system:
         shards = matrix.content(system, matrix.shards(stack, api.shards(stack=stack, gfx=gfx)))
         return CommandOutput(

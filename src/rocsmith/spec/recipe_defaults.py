@@ -60,7 +60,7 @@ def completed(recipe: Recipe, *, is_app: bool, roots: frozenset[str]) -> Recipe:
         recipe = _with_python(recipe)
     if "files" in recipe.model_fields_set:
         return recipe
-    return recipe.model_copy(update={"files": _installed_files(build)})
+    return recipe.model_copy(update={"files": _installed_files(build, is_app=is_app)})
 
 
 def package_depends(recipe: Recipe) -> tuple[str, ...]:
@@ -85,14 +85,17 @@ def _with_python(recipe: Recipe) -> Recipe:
     )
 
 
-def _installed_files(build: Build) -> dict[Part, tuple[Selection, ...]]:
-    """Return the patterns that ship all that a build installs, with a development package."""
+def _installed_files(build: Build, *, is_app: bool) -> dict[Part, tuple[Selection, ...]]:
+    """Return the patterns that ship all that a build installs, with a development package.
+
+    Only an app must install something. Another recipe may exist for its tests alone.
+    """
     files: dict[Part, tuple[Selection, ...]] = {
         "common": (
             Selection(match="usr", exclude=_FOR_BUILDS, links=False, optional=True),
             Selection(match="usr", exclude=(*_FOR_BUILDS, *_LINKER_NAMES), optional=True),
         ),
-        "development": (Selection(match="usr"),),
+        "development": (Selection(match="usr", optional=not is_app),),
     }
     if build.python:
         files["common"] = (Selection(match=f"usr/{SITE}"), *files["common"])

@@ -19,6 +19,12 @@ export PATH="$REQUIRED/bin:$PATH"
 """
 PATCH = ("patch", "-p1", "--batch", "--forward", "--fuzz=0", "--no-backup-if-mismatch")
 
+# A root may have no compiler but ROCm's, under a name that no build system looks for.
+_COMPILERS = """\
+has() { for tool; do ! command -v "$tool" >/dev/null || return 0; done; return 1; }
+has c++ g++ clang++ || ! has hipcc || export CXX="${CXX:-hipcc}"
+has cc gcc clang || ! has hipcc || export CC="${CC:-hipcc}"
+"""
 # Meson, and a rule with an absolute destination, install below the real prefix.
 _INTO_USR = """\
 if [ "$PREFIX" != /usr ] && [ -d "$DESTDIR$PREFIX" ]; then
@@ -48,7 +54,7 @@ def commands(
     if system := system_of(build):
         folder = project_folder(recipe)
         if configures:
-            lines.append(system.configure(folder))
+            lines += [_COMPILERS, system.configure(folder)]
         lines.append(system.compile(folder))
         if installs or build.script:
             lines += [system.install(folder), _INTO_USR]
