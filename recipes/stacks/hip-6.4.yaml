@@ -26,6 +26,7 @@ release:
   summary: Built against Debian's ROCm 6.4
   maintainer: rocsmith <rocsmith@example.org>
   prefix: /usr
+  recipes: []
   suites: [sid]
   default_targets: [gfx1100]
   supported_targets: [gfx900, gfx906, gfx908, gfx90a, gfx90c, gfx942, gfx1010, gfx1011, gfx1012,

@@ -88,7 +88,7 @@ def test_targets_says_which_stacks_have_each_card():
     assert stacks["gfx1031"]["llama"] == "gfx1030"
     assert stacks["gfx1100"]["migraphx"] == "gfx1100"
     assert "migraphx" not in stacks["gfx1031"]
-    assert stacks["gfx1150"] == {}
+    assert stacks["gfx1150"] == {"hip-7.2": "gfx1150"}
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ class Rocsmith(CheckCommands):
             name: {
                 spec.stack.name: spec.served.get(name, name)
                 for spec in specs
-                if spec.stack.release and name in spec.targets
+                if spec.recipes and name in spec.targets
             }
             for name in target_names(self.targets(gfx))
         }

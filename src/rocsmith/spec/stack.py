@@ -176,6 +176,12 @@ class Release(Model):
     overrides: dict[Literal["lintian", "rpmlint"], dict[Tag, Line]] = Field(default_factory=dict)
     """For each linter, the tags to override, each with its reason."""
 
+    @model_validator(mode="after")
+    def _lists_recipes(self) -> Self:
+        if not {"recipes", "apps"} & self.model_fields_set:
+            raise invalid('the key "recipes" is missing.')
+        return self
+
 
 class Stack(Versioned):
     """recipes/stacks/NAME.yaml."""
