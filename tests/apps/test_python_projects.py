@@ -144,6 +144,7 @@ def test_a_stack_with_no_python_project_has_no_wheel(tmp_path):
 
 
 def test_completing_a_python_recipe_again_changes_nothing(tmp_path):
+    write(tmp_path, IN_C)
     describe(tmp_path, "tally", build={"python": {}}, depends=["python3-numpy"])
     recipe = Project(tmp_path).stack("tally").recipes["tally"]
     assert completed(recipe, is_app=True, roots=frozenset({"apps"})) == recipe
