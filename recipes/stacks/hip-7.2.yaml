@@ -13,7 +13,7 @@ roots:
                python3, sed]
     without_depends: [clang-22/sid, clang-tools-22/sid, libclang-common-22-dev/sid,
                       libclang-cpp22/sid, libclang-rt-22-dev/sid, libllvm22/sid, libxml2-16/sid,
-                      lld-22/sid, llvm-22/sid, rocm-cmake/sid,
+                      lld-22/sid, llvm-22/sid, llvm-22-linker-tools/sid, rocm-cmake/sid,
                       hipcc/experimental, libamd-comgr-dev/experimental, libamd-comgr3/experimental,
                       libamdhip64-7/experimental, libamdhip64-dev/experimental,
                       libhiprtc-builtins7/experimental, libhiprtc7/experimental,

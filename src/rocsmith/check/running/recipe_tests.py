@@ -12,6 +12,7 @@ from rocsmith.lock.stack import LockedStack
 from rocsmith.results.cases import Case
 from rocsmith.results.sections import KEPT, FinishedBuild
 from rocsmith.results.verdict import Device
+from rocsmith.spec.build_systems.python import SITE
 from rocsmith.spec.fields import LIBRARIES
 from rocsmith.spec.targets import Target, Targets
 from rocsmith.spec.workloads import Workload
@@ -47,6 +48,10 @@ class CommandTest:
         }
         folders = [f"{libraries}/{name}", libraries, subject.environment.get("LD_LIBRARY_PATH")]
         variables["LD_LIBRARY_PATH"] = ":".join(filter(None, folders))
+        if subject.tree.exists(site := f"{self.prefix}/{SITE}"):
+            # Under `rocsmith test`, no package has added the .pth file.
+            modules = [site, subject.environment.get("PYTHONPATH")]
+            variables["PYTHONPATH"] = ":".join(filter(None, modules))
         bed = testbeds.on(device, subject, target).bind(self.files, _TESTS).setting(variables)
         program = Program(("sh", "-euc", self.script), self.name, self.launches)
         return [run_program(bed, program, device).observing(is_required=self.compares)]
