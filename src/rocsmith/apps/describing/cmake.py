@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from rocsmith.apps.describing.cmake_syntax import UNKNOWN, is_on
+from rocsmith.apps.describing.cmake_conditions import is_on
 from rocsmith.apps.describing.cmake_walk import Call, Walk
 from rocsmith.apps.describing.conventions import CONVENTIONS, is_named_like
 from rocsmith.apps.describing.dependencies import PROVIDERS
 from rocsmith.apps.describing.description import Description, Guess, Use
+from rocsmith.formats.cmake import UNKNOWN
 
 FILE = "CMakeLists.txt"
 _KNOWN = CONVENTIONS["cmake"]

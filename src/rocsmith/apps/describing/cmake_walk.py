@@ -2,22 +2,17 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocsmith.apps.describing.cmake_syntax import UNKNOWN, commands, holds, is_on
+from rocsmith.apps.describing.cmake_conditions import holds, is_on
 from rocsmith.apps.describing.conventions import CONVENTIONS
 from rocsmith.apps.describing.files import text_of
+from rocsmith.formats.cmake import BLOCKS, UNKNOWN, Command, commands, string_assignment
 
 _PROJECT_KEYS = ("VERSION", "DESCRIPTION", "HOMEPAGE_URL", "SPDX_LICENSE")
-_CHANGES: Mapping[str, Callable[[str], str]] = {
-    "STRIP": str.strip,
-    "TOLOWER": str.lower,
-    "TOUPPER": str.upper,
-}
-_BLOCKS = frozenset({"if", "function", "macro", "foreach", "while"})
 
 
 @dataclass(frozen=True)
@@ -65,8 +60,8 @@ class Walk:
         blocks: list[_Block] = []
         for command in commands(text_of(self._top, file) or ""):
             self.variables["CMAKE_CURRENT_LIST_DIR"] = str(file.parent)
-            name, words = command.name, command.expanded(self.variables)
-            if name.startswith("end") and name.removeprefix("end") in _BLOCKS:
+            name, words = command.name, self._words(command)
+            if name.startswith("end") and name.removeprefix("end") in BLOCKS:
                 del blocks[-1:]
             elif name in {"elseif", "else"} and blocks:
                 blocks[-1] = _next_branch(blocks[-1], name == "else" or holds(words, self._test))
@@ -74,7 +69,7 @@ class Walk:
                 call = Call(
                     name,
                     words,
-                    text=" ".join(text for _, text in command.arguments),
+                    text=" ".join(argument.text for argument in command.arguments),
                     file=file.relative_to(self._top),
                     is_certain=is_certain and all(block.runs for block in blocks),
                     is_top=self._folder == self._top,
@@ -84,8 +79,15 @@ class Walk:
                     return
                 with suppress(re.error, IndexError, ValueError):
                     self._run(call)
-            if name in _BLOCKS:
+            if name in BLOCKS:
                 blocks.append(_Block(holds(words, self._test) if name == "if" else None))
+
+    def _words(self, command: Command) -> list[str]:
+        return [
+            word.replace(r"\;", ";")
+            for argument in command.arguments
+            for word in argument.words(lambda name: self.variables.get(name, UNKNOWN))
+        ]
 
     def _test(self, words: Sequence[str]) -> bool | None:
         variables = self.variables
@@ -172,16 +174,13 @@ class Walk:
                     pattern, limit = call.after("REGEX") or ".", call.after("LIMIT_COUNT")
                     lines = [line for line in text.splitlines() if re.search(pattern, line)]
                     value = ";".join(lines[: int(limit or len(lines))])
-            case "string", "STRIP" | "TOLOWER" | "TOUPPER" as how, text, name:
-                value = _CHANGES[how](text)
-            case "string", "CONCAT", name, *texts:
-                value = "".join(texts)
-            case "string", "REPLACE", old, new, name, *texts:
-                value = "".join(texts).replace(old, new)
             case "string", "REGEX", "MATCH", pattern, name, *texts:
                 value = self._match(pattern, "".join(texts)) or UNKNOWN
             case "string", "REGEX", "REPLACE", pattern, new, name, *texts:
                 value = re.sub(pattern, new, "".join(texts), flags=re.DOTALL)
+            case "string", *words:
+                self.variables |= string_assignment(words)
+                return
             case "list", "GET", source, index, name:
                 value = self.variables.get(source, UNKNOWN).split(";")[int(index)]
             case "get_filename_component", name, path, "NAME":

@@ -5,15 +5,12 @@ import posixpath
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from rocsmith.lock.vendoring.cmake_syntax import Argument
+from rocsmith.formats.cmake import UNKNOWN, Argument, items, string_assignment
 from rocsmith.lock.vendoring.declarations import Variables
 
-UNKNOWN = "\0"
-"""Stands for text that only running CMake would tell."""
 MOST_VALUES = 8
 
 _REFERENCE = re.compile(r"(?<!\\)\$(ENV|CACHE)?\{([^${}]*)\}")
-_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": "", ";": r"\;"}
 _MOST_CHARACTERS = 10_000
 
 
@@ -43,24 +40,8 @@ def expansions(arguments: Sequence[Argument], variables: Variables) -> list[list
 
 
 def _words(argument: Argument, variables: Variables, chosen: Mapping[str, str]) -> list[str]:
-    def value(reference: re.Match[str]) -> str:
-        name = f"ENV{{{reference[2]}}}" if reference[1] == "ENV" else reference[2]
-        found = chosen.get(name, variables.get(name, (UNKNOWN,))[0])
-        return found.replace("\\", "\\\\").replace("$", "\\$")
-
-    if argument.kind == "bracket":
-        return [argument.text]
-    text, count = argument.text, 1
-    while count:
-        text, count = _REFERENCE.subn(value, text)
-    text = re.sub(r"(?s)\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), text)
-    if len(text) > _MOST_CHARACTERS:
-        return [UNKNOWN]
-    return [text] if argument.kind == "quoted" else items(text)
-
-
-def items(text: str) -> list[str]:
-    return [item for item in re.split(r"(?<!\\);", text) if item]
+    words = argument.words(lambda name: chosen.get(name, variables.get(name, (UNKNOWN,))[0]))
+    return [UNKNOWN] if len(";".join(words)) > _MOST_CHARACTERS else words
 
 
 def assignments(command: str, words: Sequence[str], variables: Variables) -> dict[str, str]:
@@ -92,21 +73,9 @@ def assignments(command: str, words: Sequence[str], variables: Variables) -> dic
 
 def _of_string(words: Sequence[str], variables: Variables) -> dict[str, str]:
     match words:
-        case ["TOLOWER", text, name]:
-            return {name: text.lower()}
-        case ["TOUPPER", text, name]:
-            return {name: text.upper()}
-        case ["STRIP", text, name]:
-            return {name: text.strip()}
-        case ["REPLACE", old, new, name, *texts]:
-            return {name: "".join(texts).replace(old, new)}
-        case ["CONCAT", name, *texts]:
-            return {name: "".join(texts)}
         case ["APPEND", name, *texts]:
             return {name: "".join([variables.get(name, ("",))[0], *texts])}
-        case ["JOIN", glue, name, *texts]:
-            return {name: glue.join(texts)}
-    return {}
+    return string_assignment(words)
 
 
 def by_keyword(words: Iterable[str], keywords: re.Pattern[str]) -> dict[str, list[str]]:

@@ -11,10 +11,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from rocsmith.formats.cmake import UNKNOWN, items
 from rocsmith.lock.pinned_sources import Vendored
 from rocsmith.lock.vendoring import cmake_values
-from rocsmith.lock.vendoring.cmake_syntax import Command, parse
-from rocsmith.lock.vendoring.cmake_values import UNKNOWN, by_keyword, distinct, items
+from rocsmith.lock.vendoring.cmake_blocks import Statement, parse
+from rocsmith.lock.vendoring.cmake_values import by_keyword, distinct
 from rocsmith.lock.vendoring.declarations import SOURCES, Declaration, Unreadable, Variables
 from rocsmith.spec.source import VENDORED, Fetched
 
@@ -53,7 +54,7 @@ class _Reader:
         self._files = {f"{SOURCES}/{path}": file for path, file in files.items()}
         self.scripts = [path for path in self._files if path.endswith((f"/{_LISTS}", ".cmake"))]
         self.found: dict[tuple[str, ...], tuple[Sequence[str], Variables]] = {}
-        self._routines: dict[str, Command] = {}
+        self._routines: dict[str, Statement] = {}
         self._cache: _Scope = {}
         self._for_parent: list[_Scope] = [{}]
         self._read: set[str] = set()
@@ -92,7 +93,7 @@ class _Reader:
         self._running.pop()
         scope["CMAKE_CURRENT_LIST_DIR"] = outer or scope["CMAKE_CURRENT_LIST_DIR"]
 
-    def _run(self, commands: Sequence[Command], scope: _Scope) -> None:
+    def _run(self, commands: Sequence[Statement], scope: _Scope) -> None:
         self._depth += 1
         for command in commands:
             self._steps += 1
@@ -109,7 +110,7 @@ class _Reader:
                 self._run_each_way(command, scope)
         self._depth -= 1
 
-    def _run_each_way(self, command: Command, scope: _Scope) -> None:
+    def _run_each_way(self, command: Statement, scope: _Scope) -> None:
         ways = cmake_values.expansions(command.arguments, scope)
         if len(ways) == 1:
             self._command(command, ways[0], scope)
@@ -119,7 +120,7 @@ class _Reader:
             self._command(command, words, branch)
         scope.update(cmake_values.merged(branches))
 
-    def _command(self, command: Command, words: list[str], scope: _Scope) -> None:
+    def _command(self, command: Statement, words: list[str], scope: _Scope) -> None:
         match [command.name, *words]:
             case ["fetchcontent_declare" | "fetchcontent_populate", _, _, *_]:
                 self.found.setdefault(tuple(words), (words, dict(scope)))
