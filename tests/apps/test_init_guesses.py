@@ -289,3 +289,20 @@ def test_variables_that_are_no_declared_options_are_set_too(drafted):
     build = spec.recipes["blur"].build
     assert build.cmake.options == {"USE_CUDA": "OFF", "BUILD_TESTING": "ON", "ARCH": "{gfx}"}
     assert "librocthrust-dev/experimental" in spec.roots["apps"].without_depends
+
+
+@pytest.mark.parametrize(
+    ("files", "summary"),
+    [
+        ({CMAKE: r'project(b DESCRIPTION "Blurs\; \"fast\" \${A}")'}, 'Blurs; "fast" ${A}'),
+        ({MESON: r"project('b') p.generate(description: 'Blurs\n\'fast\'')"}, "Blurs 'fast'"),
+    ],
+)
+def test_escapes_in_a_summary_are_resolved(values, files, summary):
+    assert values(files)["summary"] == summary
+
+
+@pytest.mark.parametrize(("encoding", "is_noted"), [("cp1252", True), ("utf-8", False)])
+def test_letters_lost_to_an_encoding_are_noted(tmp_path, encoding, is_noted):
+    write(tmp_path, {CMAKE: 'project(blur DESCRIPTION "Café blur")'.encode(encoding)})
+    assert any("not UTF-8" in note for note in describe(tmp_path).notes) == is_noted

@@ -1,17 +1,18 @@
-"""Reading FetchContent's declarations from CMake files as people write them."""
+"""Reading FetchContent's declarations and Meson's wraps as people write them."""
 
 import pytest
 
+from rocsmith.lock.vendoring import wraps
 from rocsmith.lock.vendoring.declarations import Unreadable
 from rocsmith.lock.vendoring.fetch_content import declarations
 
 DECLARE = "FetchContent_Declare(dep GIT_REPOSITORY git.test:dep GIT_TAG ${TAG})\n"
 
 
-def read(folder, files, **options):
+def read(folder, files, encoding="utf-8", **options):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(text.encode())
+        (folder / name).write_bytes(text.encode(encoding))
     paths = {name: folder / name for name in files}
     return declarations(paths, ".", {name: (value,) for name, value in options.items()})
 
@@ -63,3 +64,29 @@ def test_what_cannot_be_pinned_is_reported_without_its_login(tmp_path, text):
     (found,) = read(tmp_path, {"CMakeLists.txt": text})
     assert isinstance(found, Unreadable)
     assert "secret" not in found.why
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_saved_on_windows_are_read(tmp_path, encoding):
+    files = {"CMakeLists.txt": f"file(STRINGS VERSION TAG)\r\n{DECLARE}", "VERSION": "v1\r\n"}
+    assert [found.asked.tag for found in read(tmp_path, files, encoding)] == ["v1"]
+
+
+def read_wrap(folder, url="git.test:dep", revision="v1", encoding="utf-8"):
+    file = folder / "dep.wrap"
+    file.write_bytes(f"[wrap-git]\r\nurl = {url}\r\nrevision = {revision}\r\n".encode(encoding))
+    (found,) = wraps.declarations({"subprojects/dep.wrap": file}, ".", "cache")
+    return found
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_wrap_saved_on_windows_is_read(tmp_path, encoding):
+    assert read_wrap(tmp_path, encoding=encoding).asked.tag == "v1"
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [("url", '"git.test:dep"'), ("url", "git.test:dep ; a fork"), ("revision", "1f2e  # v1")],
+)
+def test_quotes_or_a_comment_in_a_wraps_value_are_named(tmp_path, key, value):
+    assert f"its {key} has quotes or a comment" in read_wrap(tmp_path, **{key: value}).why

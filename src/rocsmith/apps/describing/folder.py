@@ -39,6 +39,9 @@ def describe(top: Path) -> Description:
     _offer_summary(found, top)
     person = f"{_git(top, 'config', 'user.name')} <{_git(top, 'config', 'user.email')}>"
     found.offer("maintainer", person, "git's configuration")
+    for key, (guess, _) in chosen_values(found).items():
+        if "\N{REPLACEMENT CHARACTER}" in guess.value:
+            found.notes.append(f"The {key} {guess.reason} is not UTF-8, so it has lost letters.")
     return found
 
 

@@ -11,6 +11,7 @@ from rocsmith.apps.describing.files import text_of
 
 FILE = "meson.build"
 _TOKEN = re.compile(r"#[^\n]*|'''.*?'''|'(?:\\.|[^'\\\n])*'|\w+|\S", re.DOTALL)
+_ESCAPES = {"n": "\n", "t": "\t"}
 _DEPTHS = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 
 
@@ -24,7 +25,7 @@ class _Call:
 
     def strings(self, key: int | str) -> list[str]:
         tokens = self.arguments.get(key, ())
-        return [token.strip("'").replace("\\'", "'") for token in tokens if token.startswith("'")]
+        return [_unquoted(token) for token in tokens if token.startswith("'")]
 
     def text(self, key: int | str) -> str:
         """Return an argument that is one string or word, or else nothing."""
@@ -59,6 +60,12 @@ def describe(top: Path, *, with_tests: bool = True) -> Description:
     if project and "fortran" in project.positional[1:]:
         found.uses.append(Use("fortran"))
     return found
+
+
+def _unquoted(token: str) -> str:
+    if token.startswith("'''"):
+        return token[3:-3]
+    return re.sub(r"\\([\\'nt])", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])
 
 
 def _calls(text: str, folder: Path) -> Iterator[_Call]:

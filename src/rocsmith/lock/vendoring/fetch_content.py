@@ -12,6 +12,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from rocsmith.formats.cmake import UNKNOWN, items
+from rocsmith.formats.text import decoded
 from rocsmith.lock.pinned_sources import Vendored
 from rocsmith.lock.vendoring import cmake_values
 from rocsmith.lock.vendoring.cmake_blocks import Statement, parse
@@ -64,7 +65,7 @@ class _Reader:
 
     def text(self, path: str) -> str:
         file = self._files.get(path)
-        return file.read_text("utf-8-sig", errors="replace") if file and file.is_file() else ""
+        return decoded(file.read_bytes()) if file and file.is_file() else ""
 
     def enter(self, folder: str, scope: _Scope) -> None:
         scope["CMAKE_CURRENT_SOURCE_DIR"] = (folder,)

@@ -5,15 +5,20 @@ Meson takes a subproject from subprojects/packagecache if it is there, and then 
 
 import configparser
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from rocsmith.formats.text import decoded
 from rocsmith.hashing import digest
 from rocsmith.lock.pinned_sources import Vendored
 from rocsmith.lock.vendoring.declarations import Declaration, Unreadable
 from rocsmith.spec.source import Fetched
+
+_ASKING_KEY = re.compile(r"url|revision|(source|patch)_(url|hash)")
+_QUOTE_OR_COMMENT = re.compile(r"""^["']|\s[#;]""")
 
 
 def declarations(
@@ -27,18 +32,27 @@ def declarations(
             continue
         parser = configparser.ConfigParser(interpolation=None)
         try:
-            parser.read_string(file.read_text("utf-8-sig", errors="replace"), source=path)
+            parser.read_string(decoded(file.read_bytes()), source=path)
             kind = next(iter(parser.sections()), "")
             keys = dict(parser[kind]) if kind else {}
             own = f"{subprojects}/{keys.setdefault('directory', name)}"
             if f"{own}/meson.build" in files:
                 yield from declarations(files, own, cache)
+            elif why := _why_misspelt(keys):
+                yield Unreadable(name, why)
             else:
                 yield from _downloads(name, kind, keys, cache)
         except configparser.Error as error:
             yield Unreadable(name, error.message)
         except ValidationError as error:
             yield Unreadable.of(name, error)
+
+
+def _why_misspelt(keys: Mapping[str, str]) -> str | None:
+    for key, value in keys.items():
+        if _ASKING_KEY.fullmatch(key) and _QUOTE_OR_COMMENT.search(value):
+            return f"its {key} has quotes or a comment, which Meson takes as part of the value."
+    return None
 
 
 def _downloads(
