@@ -48,8 +48,10 @@ def unit(session: nox.Session) -> None:
 
 @nox.session
 def matrix(session: nox.Session) -> None:
-    """Run the tests that are too slow for every change."""
-    session.run("pytest", "-m", "matrix", *session.posargs)
+    """Run the tests that are too slow for every change. It resumes, unless given --fresh."""
+    plugins = ("-p", "tests.resuming", "-p", "tests.tidying")
+    by_file = ("--dist=loadfile", "--no-loadscope-reorder")
+    session.run("pytest", *plugins, *by_file, "-m", "matrix", *session.posargs)
 
 
 @nox.session

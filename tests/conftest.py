@@ -20,6 +20,7 @@ from rocsmith.subjects.subject import Subject
 from tests.stacks import StackUnderTest
 from tests.support import TOP, set_release
 
+pytest_plugins = ["pytester"]
 _NOT_UNIT = {"downloads", "matrix", "references"}
 # No test contacts Debian's snapshot archive.
 os.environ["ROCSMITH_SNAPSHOT"] = ""

@@ -37,17 +37,22 @@ def note_size(result: Path, content: Path) -> None:
     _note(result).write_text(str(sum(file.st_blocks * 512 for file in own)))
 
 
+def exceeds(kinds: Iterable[Path], limit: int) -> bool:
+    """Tell from the notes alone whether the results may take more than `limit` bytes."""
+    return sum(_noted_size(result, unknown=limit + 1) for result in _results(kinds)) > limit
+
+
 def evict(kinds: Iterable[Path], limit: int, kept_since: float) -> None:
     """Remove the oldest results beyond `limit` bytes, but none that was used after `kept_since`.
 
     The caller must be alone in the home.
     """
-    results = [path for kind in filter(is_folder, kinds) for path in kind.glob("[0-9a-f]*")]
-    if sum(_noted_size(result, unknown=limit + 1) for result in results) <= limit:
+    kinds = list(kinds)
+    if not exceeds(kinds, limit):
         return
     seen: set[int] = set()
     total = 0
-    for result in sorted(results, key=_last_use, reverse=True):
+    for result in sorted(_results(kinds), key=_last_use, reverse=True):
         used, sizes = _last_use(result), {file.st_ino: file.st_blocks for file in _statuses(result)}
         size = 512 * sum(blocks for inode, blocks in sizes.items() if inode not in seen)
         total += size
@@ -60,6 +65,10 @@ def evict(kinds: Iterable[Path], limit: int, kept_since: float) -> None:
             remove(result.rename(result.with_name(f".{result.name}.partial")))
             for leftover in result.parent.glob(f".{result.name}.*"):
                 remove(leftover)
+
+
+def _results(kinds: Iterable[Path]) -> list[Path]:
+    return [path for kind in filter(is_folder, kinds) for path in kind.glob("[0-9a-f]*")]
 
 
 def _note(result: Path) -> Path:
