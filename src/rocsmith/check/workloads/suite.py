@@ -35,6 +35,7 @@ def smoke(
     with testbeds.cache.scratch() as compiled:
         # Workloads have kernels in common, so they share comgr's cache. It starts empty and the
         # libraries do not see it, so each kernel is still compiled once and counted in each case.
+        # It hides no missing file: the compiler still loads, and the preprocessor is never cached.
         if not subject.compiler_cache:
             subject = replace(subject, compiler_cache=compiled)
         beds = {str(t): testbeds.on(device, subject, t) for t in targets}
