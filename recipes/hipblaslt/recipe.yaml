@@ -34,6 +34,9 @@ exclusions:
   - targets: [gfx942]
     why: Debian's hipBLASLt 7.2.4 has no Tensile files for it.
 limits:
+  # The kernels that load with global_load_tr_b128 keep their tail loop inside the last column of a
+  # matrix, but not inside that column's rows. They read past A or B when k is no multiple of the
+  # kernel's depth, and m or n none of its tile. A card faults if the next page is not mapped.
   - workload: numerics-gemm-bf16-nt
     finding: memory-access-fault
     targets: [gfx1201]

@@ -59,6 +59,9 @@ repairs:
     omit: [share/miopen/db/*.ktn.model]
     loses: Predicted tuning parameters for the assembly 1x1 and Composable Kernel solvers.
 
+  # Past 2^31 elements MIOpen fails, and past 2^32 it may go on. The wrapper splits inference, and
+  # refuses training before any kernel runs. It also refuses inference if one sequence is too large,
+  # or if its copy does not fit the workspace. A small problem uses only a part of a huge workspace.
   - cures: index-overflow
     why: MIOpen counts an RNN's buffers in 32 bits. When that wraps, it clears part of one and goes on.
     shown_by: [lstm-huge-batch]

@@ -1,4 +1,8 @@
-"""A CycloneDX bill of materials."""
+"""A CycloneDX bill of materials.
+
+A Debian package's licence is the main one in its copyright file, or else its recipe's expression.
+Its purl has `distro` and `upstream`, which scanners need.
+"""
 
 import uuid
 from collections.abc import Sequence

@@ -77,7 +77,10 @@ class Build(Model):
     packages: tuple[Name, ...] = ()
     """Debian packages to add to that root: tools, and the libraries to build against."""
     per_target: bool = False
-    """Run once for each target, with $GFX set."""
+    """Run once for each target, with $GFX set.
+
+    Its bill of materials lists every pinned FetchContent dependency, whether it is used or not.
+    """
     all_targets: bool = False
     """Run once, with $GFX_TARGETS set to every target that the stack supports."""
     chosen_targets: bool = False

@@ -39,7 +39,10 @@ Environment = dict[Variable, Annotated[Line, placeholders("prefix", "build")]]
 
 
 class Selection(Model):
-    """Files to ship. They keep their place below usr/, under the stack's prefix."""
+    """Files to ship. They keep their place below usr/, under the stack's prefix.
+
+    Binaries get an RPATH of $ORIGIN, unless the stack `extends` the distribution's MIOpen.
+    """
 
     match: Pattern
     """A glob. A folder is taken whole. In the target part, {gfx} is the target's name."""
@@ -56,7 +59,11 @@ Selections = tuple[Annotated[Selection, or_just("match", Selection)], ...]
 
 
 class Defaults(Model):
-    """Environment defaults that are built into libraries, so that users need to export nothing."""
+    """Environment defaults that are built into libraries, so that users need to export nothing.
+
+    {prefix} is where the tree is at run time. {build} is a digest of these settings, of the
+    recipe's shared files, and of those of all that it requires.
+    """
 
     libraries: tuple[RelativePath, ...] = Field(min_length=1)
     """The staged libraries that carry the settings, as paths below the prefix."""
@@ -82,7 +89,10 @@ class Wrapper(Model):
     """A library of the common part, as a path below the prefix."""
     functions: tuple[Variable, ...] = Field(min_length=1)
     sources: tuple[RelativePath, ...] = Field(min_length=1)
-    """C files in the recipe's sources. They reach an original by dlsym(RTLD_NEXT)."""
+    """C files in the recipe's sources. They reach an original by dlsym(RTLD_NEXT).
+
+    They are compiled with the headers in the recipe's usr/include and those of `requires`.
+    """
 
 
 _PATH = matching(r"^/[!-~]+$", "an absolute path in ASCII")
@@ -96,7 +106,11 @@ class Repair(Model):
     shown_by: tuple[Name, ...] = ()
     """Workloads that fail without the repair. A release runs them, if the card can hold them."""
     environment: Environment = Field(default_factory=dict)
-    """Variables to add to the recipe's `defaults.environment`."""
+    """Variables to add to the recipe's `defaults.environment`.
+
+    With `targets`, a variable follows the current HIP device when it is first read. An HSA_
+    variable is read before HIP has a device, so it applies if the machine has such a card.
+    """
     prepend: Environment = Field(default_factory=dict)
     """Words to add to the recipe's `defaults.prepend`, for every target."""
     omit: tuple[RelativePath, ...] = ()
@@ -119,7 +133,11 @@ class Repair(Model):
     """Symbolic links for the common part: the path below the prefix, and what it points to."""
     migrate: Migration | None = None
     lower_glibc: tuple[Variable, ...] = ()
-    """Symbols to bind to the version that the stack's older glibc has, in every binary."""
+    """Symbols to bind to the version that the stack's older glibc has, in every binary.
+
+    That glibc is the one in the root "tools". List only a symbol whose new version behaves as the
+    old one does. That holds for sqrtf, but not for cfsetspeed.
+    """
     paths: dict[Annotated[str, _PATH], Annotated[str, _PATH]] = Field(default_factory=dict)
     """Maps paths that are built into binaries to their replacements, which must not be longer."""
     wrap: Wrapper | None = None
@@ -182,14 +200,20 @@ class Launch(Model):
     launches: bool = True
     """Whether the test must launch a kernel. False for a `run` that only queries the GPU."""
     compares: bool = False
-    """Whether `run` checks its results. It is then executed with no budget, and must pass."""
+    """Whether `run` checks its results. It is then executed with no budget, and must pass.
+
+    It is executed again in a trimmed image.
+    """
     in_build: bool | None = None
     """Whether `run` starts in the build folder, with the build's tools.
 
     By default it does if it calls ctest, meson or pytest, or names $BUILDDIR.
     """
     modules: Pattern | None = None
-    """A glob below the prefix for code objects with the interface of rocsmith's own kernels."""
+    """A glob below the prefix for code objects with the interface of rocsmith's own kernels.
+
+    Each runs with the xnack setting that it was built for.
+    """
     workload: Name | None = None
     """What each of `modules` is to compute."""
     ir: RelativePath | None = None
@@ -245,6 +269,7 @@ class Recipe(Versioned):
 
     name: Name
     version: Version
+    """A recipe of one Debian source package must have that package's version."""
     license: Line
     """An SPDX expression."""
     summary: Line | None = None
@@ -256,6 +281,7 @@ class Recipe(Versioned):
     """The revision of the packages of one of `release.apps`."""
     source: Source
     requires: tuple[Name, ...] = ()
+    """Recipes that are built first and ship too. A build per target sees their target parts."""
     depends: tuple[Name, ...] = ()
     """Debian packages that it needs at run time. They are added to the root "base"."""
     build: Build | None = None

@@ -109,7 +109,12 @@ class Source(Model):
     archives: tuple[Archive, ...] = ()
     git: tuple[Git, ...] = ()
     fetched: tuple[Fetched, ...] = ()
-    """FetchContent declarations that `rocsmith lock` cannot read. The build says what to write."""
+    """FetchContent declarations that `rocsmith lock` cannot read. The build says what to write.
+
+    Those are the ones whose address only running CMake would tell, and any in `debian_sources`. If
+    `lock` cannot reach a dependency, it says so, and only a build that needs it stops. A changed or
+    removed declaration makes the lock out of date, and a new one stops a build that needs it.
+    """
     files: tuple[RelativePath, ...] = ()
     """Files of the project, such as kernels/conv2d.hip. They keep their paths, and are locked.
 
@@ -119,7 +124,11 @@ class Source(Model):
         tuple[RelativePath, ...],
         BeforeValidator(_as_list, json_schema_input_type=list[str] | str),
     ] = ()
-    """Folders and globs of the working tree, or "." for all of it. They are not locked."""
+    """Folders and globs of the working tree, or "." for all of it. They are not locked.
+
+    It takes the files that git tracks or would add, or all of them outside a repository. Untracked
+    build folders, venvs and rocsmith's output are left out.
+    """
     patches: tuple[Annotated[Patch, or_just("file", Patch)], ...] = ()
     license_files: tuple[RelativePath, ...] = ()
     """Licence texts in the sources, besides those that have a usual name."""

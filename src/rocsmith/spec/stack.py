@@ -43,9 +43,15 @@ class Suite(Model):
     only_sources: tuple[Name, ...] = ()
     """Take only what these source packages build from the suite, and prefer it to all others."""
     keyring: RelativePath | None = None
-    """A file of the project with the keys that sign the suite, if they are not Debian's."""
+    """A file of the project with the keys that sign the suite, if they are not Debian's.
+
+    It may be armoured or binary.
+    """
     url: Annotated[_PublicAddress, AfterValidator(_archive_top)] | None = None
-    """The address of an apt archive other than Debian's. It needs `keyring`."""
+    """The address of an apt archive other than Debian's. It needs `keyring`.
+
+    --mirror does not apply to it.
+    """
     suite: _InArchive | None = None
     """That archive's name for the suite, if it is not the stack's. A flat archive's ends in "/"."""
     components: tuple[_InArchive, ...] = Field(default=("main",), min_length=1)
@@ -123,7 +129,10 @@ class RecipeRequest(Request):
 
 
 class Extends(Model):
-    """The distribution's MIOpen, for a stack that adds to it and ships none of its own."""
+    """The distribution's MIOpen, for a stack that adds to it and ships none of its own.
+
+    Nothing is precompiled for such a stack.
+    """
 
     root: Name
     """The root that the packages are tested over."""
@@ -160,7 +169,10 @@ class Release(Model):
     default_targets: tuple[ProcessorName, ...] = Field(min_length=1)
     supported_targets: tuple[ProcessorName, ...] = Field(min_length=1)
     served_targets: tuple[ProcessorName, ...] = ()
-    """Targets that run the code of a supported one: their `runs_code_of`."""
+    """Targets that run the code of a supported one: their `runs_code_of`.
+
+    The stack needs a recipe with libhsa-runtime64 among its `defaults.libraries`, such as hip.
+    """
     one_target_at_a_time: bool = False
     """A process sees only the cards of one target: that of the largest card which has code."""
     unsupported_because: Line
@@ -188,7 +200,11 @@ class Stack(Versioned):
 
     name: Name
     based_on: Name | None = None
-    """A stack to inherit suites, roots and the release from. This one's keys override its."""
+    """A stack to inherit suites, roots and the release from. This one's keys override its.
+
+    The first lock starts from the base's indexes. Unless the stack sets `release.version`, its own
+    packages have the version and summary of its first recipe.
+    """
     suites: dict[Name, Suite] = Field(default_factory=dict)
     roots: dict[Name, Request] = Field(default_factory=dict)
     release: Release | None = None
@@ -235,12 +251,19 @@ class Image(Versioned):
     apt_mirror: Address | None = None
     """What apt in the image downloads from. The default is Debian's archive as it was locked."""
     python: RelativePath | None = None
-    """A requirements file with every version and hash. It needs python3 among `packages`."""
+    """A requirements file with every version and hash. It needs python3 among `packages`.
+
+    Only wheels are taken. Their scripts and data files go below /usr/local.
+    """
     rocsmith: bool = False
     """Install this rocsmith in the image. `python` must list its dependencies."""
     files: dict[AbsolutePath, RelativePath] = Field(default_factory=dict)
-    """Maps paths in the image to files or folders of the project."""
+    """Maps paths in the image to files or folders of the project.
+
+    Scripts and ELF files become executable.
+    """
     links: dict[AbsolutePath, Line] = Field(default_factory=dict)
+    """Symbolic links, which replace what is there."""
     trim: bool = False
     """Slim the image for the release's targets."""
     tests: dict[Name, str] = Field(default_factory=dict)
