@@ -32,7 +32,6 @@ from rocsmith.packaging.python_packages import Exposure, for_its_python
 from rocsmith.results.sections import FinishedBuild
 from rocsmith.spec.fields import LIBRARIES
 from rocsmith.spec.recipe import INSTALLED_TARGETS, Part, Recipe
-from rocsmith.spec.recipe_defaults import package_depends
 from rocsmith.subjects.roots import Roots
 
 _IS_INSTALLED = "The stack has code for this target, so it does not hide its cards.\n"
@@ -169,7 +168,7 @@ def common(
             content = (joined / "digest").read_text()
             bundle = replace(bundle, key=content)
         inside = (stack.spec.recipes[recipe] for recipe in recipes)
-        named = dict.fromkeys(package for recipe in inside for package in package_depends(recipe))
+        named = dict.fromkeys(package for recipe in inside for package in recipe.depends)
         if depends := (*(() if key else release.depends), *named):
             bundle = replace(bundle, depends={"deb": depends})
         made[key] = for_its_python(bundle, stack, builds)

@@ -14,8 +14,6 @@ _SHELL_OR_PROSE = frozenset({"script", "run", "summary", "why", "loses", "descri
 _SET_BY_THE_BUILD = frozenset({"options", "environment"})
 """Under `build`, {lib} in these is the $LIBDIR of the build, which a source package may change."""
 
-_FOR_WHEELS = ("python3-pip", "python3-pytest", "python3-venv")
-"""What it takes to install and test a wheel in the base root, and so in an image."""
 _FOR_BUILDS = ("usr/include/*", "*/cmake/*", "*/pkgconfig/*", "*.a")
 _LINKER_NAMES = (f"usr/{LIBRARIES}/lib*.so", "usr/lib/lib*.so", "usr/lib64/lib*.so")
 
@@ -63,24 +61,18 @@ def completed(recipe: Recipe, *, is_app: bool, roots: frozenset[str]) -> Recipe:
     return recipe.model_copy(update={"files": _installed_files(build, is_app=is_app)})
 
 
-def package_depends(recipe: Recipe) -> tuple[str, ...]:
-    """Return what the packages of a completed recipe depend on. The base root has all `depends`."""
-    own, last = recipe.depends[: -len(_FOR_WHEELS)], recipe.depends[-len(_FOR_WHEELS) :]
-    return own if recipe.build and recipe.build.python and last == _FOR_WHEELS else recipe.depends
-
-
 def _with_python(recipe: Recipe) -> Recipe:
     """Add Python to `depends`, and `depends` to the build's root, in which the suite runs.
 
     A release's snapshot has completed recipes, so a second call must change nothing.
     """
     assert recipe.build
-    depends = tuple(dict.fromkeys(("python3", *package_depends(recipe))))
+    depends = tuple(dict.fromkeys(("python3", *recipe.depends)))
     packages = tuple(dict.fromkeys((*recipe.build.packages, *depends)))
     return recipe.model_copy(
         update={
             "build": recipe.build.model_copy(update={"packages": packages}),
-            "depends": (*depends, *_FOR_WHEELS),
+            "depends": depends,
         }
     )
 

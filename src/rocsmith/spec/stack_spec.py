@@ -9,6 +9,9 @@ from rocsmith.spec.recipe import Distribution, Limit, Recipe
 from rocsmith.spec.stack import Image, Release, Request, Stack
 from rocsmith.spec.working_tree import WorkingTree
 
+_FOR_WHEELS = ("python3-pip", "python3-pytest", "python3-venv")
+"""What it takes to install and test a wheel in the base root, and so in an image."""
+
 
 @dataclass(frozen=True)
 class StackSpec:
@@ -91,8 +94,11 @@ class StackSpec:
     def roots(self) -> dict[str, Request]:
         """The stack's roots, and one for each recipe or image that adds packages to its root."""
         roots = dict(self.stack.roots)
-        if depends := sorted({name for recipe in self.recipes.values() for name in recipe.depends}):
-            roots["base"] = _with_packages(roots["base"], depends)
+        depends = {name for recipe in self.recipes.values() for name in recipe.depends}
+        if any(recipe.build and recipe.build.python for recipe in self.recipes.values()):
+            depends.update(_FOR_WHEELS)
+        if depends:
+            roots["base"] = _with_packages(roots["base"], sorted(depends))
         for name, recipe in self.recipes.items():
             if recipe.build and (more := self._build_packages(name)):
                 roots[self.build_root(name)] = _with_packages(roots[recipe.build.root], more)
