@@ -45,7 +45,8 @@ def test_triage_takes_text_and_gives_frozen_findings(tmp_path, capfd):
         (lambda api: Rocsmith("/nowhere"), "no folder"),
     ],
 )
-def test_a_bad_argument_is_a_usage_error(tmp_path, call, message):
+def test_a_bad_argument_is_a_usage_error(tmp_path, monkeypatch, call, message):
+    monkeypatch.chdir(tmp_path)
     with pytest.raises(rocsmith.UsageError, match=message):
         call(Rocsmith(tmp_path, home=tmp_path / "home"))
 

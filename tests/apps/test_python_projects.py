@@ -8,7 +8,7 @@ from debian.debfile import DebFile
 
 from rocsmith.formats import elf
 from rocsmith.spec.project import Project
-from rocsmith.spec.recipe_defaults import completed, package_depends
+from rocsmith.spec.recipe_defaults import completed
 from tests.apps.sample_projects import commit, describe, plant_wave64_bug, statuses, tally, write
 from tests.support import edit, rocsmith
 
@@ -148,7 +148,7 @@ def test_completing_a_python_recipe_again_changes_nothing(tmp_path):
     describe(tmp_path, "tally", build={"python": {}}, depends=["python3-numpy"])
     recipe = Project(tmp_path).stack("tally").recipes["tally"]
     assert completed(recipe, is_app=True, roots=frozenset({"apps"})) == recipe
-    assert package_depends(recipe) == ("python3", "python3-numpy")
+    assert recipe.depends == ("python3", "python3-numpy")
 
 
 @pytest.mark.matrix
