@@ -70,7 +70,7 @@ def test_fewer_than_one_handler_in_twenty_is_unchecked(handlers, unchecked):
 
 
 def test_the_docs_list_the_unchecked_handlers(unchecked):
-    page = (TOP / "docs/interpreter-oracles.md").read_text()
+    page = (TOP / "docs/interpreter.md").read_text()
     section = page.partition("## Unchecked handlers")[2].partition("\n## ")[0]
     first_cells = "".join(re.findall(r"^\|([^|]*)", section, re.MULTILINE))
     assert set(re.findall(r"`(\w+)`", first_cells)) == unchecked

@@ -1,4 +1,4 @@
-"""The interpreter computes what the host does. See docs/interpreter-oracles.md."""
+"""The interpreter computes what the host does. See docs/interpreter.md."""
 
 import numpy as np
 import pytest
