@@ -243,60 +243,6 @@ processors:
   gfx12-generic: {elf_machine: 0x59, wave: 32}
   gfx12-5-generic: {elf_machine: 0x5b, wave: 32}
 
-# The names that TheRock gives to groups of targets.
-families:
-  gfx900-dgpu: [gfx900]
-  gfx906-dgpu: [gfx906]
-  gfx908-dcgpu: [gfx908]
-  gfx90a-dcgpu: [gfx90a]
-  gfx90c-igpu: [gfx90c]
-  gfx94X-all: [gfx942]
-  gfx94X-dcgpu: [gfx942]
-  gfx950-all: [gfx950]
-  gfx950-dcgpu: [gfx950]
-  gfx101X-all: [gfx1010, gfx1011, gfx1012]
-  gfx101X-dgpu: [gfx1010, gfx1011, gfx1012]
-  gfx103X-all: [gfx1030, gfx1031, gfx1032, gfx1033, gfx1034, gfx1035, gfx1036]
-  gfx103X-dgpu: [gfx1030, gfx1031, gfx1032, gfx1034]
-  gfx103X-igpu: [gfx1033, gfx1035, gfx1036]
-  gfx110X-all: [gfx1100, gfx1101, gfx1102, gfx1103]
-  gfx110X-dgpu: [gfx1100, gfx1101, gfx1102]
-  gfx110X-igpu: [gfx1103]
-  gfx115X-all: [gfx1150, gfx1151, gfx1152, gfx1153]
-  gfx115X-igpu: [gfx1150, gfx1151, gfx1152, gfx1153]
-  gfx120X-all: [gfx1200, gfx1201]
-  gfx125X-all: [gfx1250]
-  gfx125X-dcgpu: [gfx1250]
-  dcgpu-all: [gfx908, gfx90a, gfx942, gfx950, gfx1250]
-  dgpu-all: [gfx900, gfx906, gfx1010, gfx1011, gfx1012, gfx1030, gfx1031, gfx1032, gfx1034, gfx1100,
-             gfx1101, gfx1102, gfx1200, gfx1201]
-  igpu-all: [gfx90c, gfx1033, gfx1035, gfx1036, gfx1103, gfx1150, gfx1151, gfx1152, gfx1153]
-
-# The names of chips, as lspci shows them.
-chips:
-  gfx803: [Ellesmere, Fiji, Polaris 10]
-  gfx900: [Vega 10]
-  gfx906: [Vega 20]
-  gfx908: [Arcturus]
-  gfx90a: [Aldebaran]
-  gfx90c: [Renoir, Cezanne, Lucienne, Barcelo]
-  gfx942: [Aqua Vanjaram]
-  gfx1010: [Navi 10]
-  gfx1011: [Navi 12]
-  gfx1012: [Navi 14]
-  gfx1030: [Navi 21]
-  gfx1031: [Navi 22]
-  gfx1032: [Navi 23]
-  gfx1033: [VanGogh]
-  gfx1034: [Navi 24]
-  gfx1035: [Rembrandt]
-  gfx1036: [Raphael, Granite Ridge]
-  gfx1100: [Navi 31]
-  gfx1101: [Navi 32]
-  gfx1102: [Navi 33]
-  gfx1103: [Phoenix, HawkPoint]
-  gfx1150: [Strix]
-  gfx1151: [Strix Halo]
-  gfx1152: [Krackan]
-  gfx1200: [Navi 44]
-  gfx1201: [Navi 48]
+# rocsmith knows TheRock's families, the code names of chips and further products. Add your own here:
+# families: {lab: [gfx90a, gfx1102]}
+# chips: {gfx1102: [Navi 33]}

@@ -3,7 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rocsmith.errors import UsageError
+from rocsmith.knowledge import known
 from rocsmith.libraries.miopen import kdb
+
+NAMES = known("spec/target_names.yaml")
 
 
 @pytest.mark.parametrize(
@@ -76,8 +79,10 @@ def test_every_product_names_its_own_card(project):
 def test_no_part_of_a_list_is_ignored(project, data):
     table = project.targets
     spellings = {name: name for name in table.processors}
-    spellings |= {f"{chips[0]} [Radeon A/B]": name for name, chips in table.chips.items()}
-    spellings |= {f"[AMD/ATI] {chips[0]}": name for name, chips in table.chips.items()}
+    chips = {name: NAMES["chips"][name][0] for name in NAMES["chips"] if name in table.processors}
+    spellings |= {f"{chip} [Radeon A/B]": name for name, chip in chips.items()}
+    spellings |= {f"[AMD/ATI] {chip}": name for name, chip in chips.items()}
+    spellings |= {"RX Vega": "gfx900", "R9700": "gfx1201", "AMD Ryzen 7 7840U": "gfx1103"}
     for name, processor in table.processors.items():
         spellings |= {card.products[0]: name for card in processor.cards}
     parts = data.draw(st.lists(st.sampled_from(sorted(spellings)), min_size=2, max_size=4))

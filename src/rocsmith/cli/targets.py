@@ -13,7 +13,8 @@ def command(api: Rocsmith, words: tuple[str, ...]) -> CommandOutput:
     """Show what a list of targets means, or every target that is known, with its stacks.
 
     A target is a gfx name with features (gfx90a:xnack-) or compute units (gfx90a@110), a product
-    (RX 7600), a family (gfx110X-dgpu) or a version as in HSA_OVERRIDE_GFX_VERSION (10.3.0).
+    (RX 7600), a code name (Navi 33), a family (gfx110X) or a version as in HSA_OVERRIDE_GFX_VERSION
+    (10.3.0).
     """
     targets = api.targets(" ".join(words))
     cards = targets if words else [card for target in targets for card in target.on_every_card()]

@@ -1,7 +1,6 @@
-"""gfx targets, and the many ways in which people spell them."""
+"""gfx targets, and the table of processors and cards."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal, Self
 
@@ -9,7 +8,9 @@ from pydantic import Field, model_validator
 
 from rocsmith.errors import UsageError, suggest
 from rocsmith.findings import ANY_CARD, F
+from rocsmith.spec import target_lists
 from rocsmith.spec.document import Count, Line, Model, Versioned, invalid, matching
+from rocsmith.spec.target_names import Meaning, Names, products_with
 
 Feature = Literal["sramecc", "xnack"]
 ProcessorName = Annotated[
@@ -20,26 +21,12 @@ PciId = Annotated[
     str, matching(r"^[0-9a-f]{4}:[0-9a-f]{2}$", "a device and revision, as in 744c:c8")
 ]
 
-_TARGET_ID = re.compile(
-    r"(?:(?:hip\w*-)?amdgcn-amd-amdhsa-+)?(?P<name>gfx[0-9a-f]+(?:(?:-\d+)?-generic)?)"
-    r"(?P<features>(?:[:-][a-z]+[+-])*)(?:@(?P<units>[1-9]\d{0,3}))?"
-)
-_BRAND_WORDS = re.compile("amd|radeon|rx|instinct|graphics|oam")
-_LONGEST_PRODUCT = 6
-# What lspci prints around a chip: the slot, the class of device, the vendor and the revision.
-_AROUND_CHIP = re.compile(
-    r"(?:(?:[\da-f]+:)+[\da-f]+\.\d )?"
-    r"(?:(?:(?:VGA compatible|Display|3D) controller|Processing accelerators|\b[A-Za-z]+)"
-    r"(?: \[\w+\])?:\s+)?"
-    r"(?:Advanced Micro Devices,? Inc\.? )?\[AMD(?:/ATI)?\]|\(rev \w+\)"
-)
 OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
 
 
 def overriding_name(value: str) -> str | None:
     """Return the processor that a value of OVERRIDE stands for: gfx1030 for 10.3.0."""
-    version = re.fullmatch(r"(\d{1,2})\.(\d)\.(\d{1,2})", value)
-    return f"gfx{version[1]}{version[2]}{int(version[3]):x}" if version else None
+    return target_lists.processor_of_version(value)
 
 
 def override_for(name: str) -> str:
@@ -218,14 +205,13 @@ class Targets(Versioned):
 
     def listed(self, text: str) -> tuple[Target, ...]:
         """Return the targets of a list, each as often as it is named."""
-        parts = re.split(r"[,;\n]", re.sub(r"""["'\[\]]""", "", self._without_chips(text)))
-        if not (found := tuple(card for part in parts for card in self._between_slashes(part))):
+        if not (mentions := target_lists.mentions(text, self._names())):
             raise UsageError("The list of targets is empty.", fix="Name one, such as gfx1102.")
-        return found
+        return tuple(map(self._mentioned, mentions))
 
     def named(self, name: str) -> Target:
         if name not in self.processors:
-            raise self._unknown(name)
+            raise target_lists.unknown(name, self._names())
         processor = self.processors[name]
         generic = self.processors.get(processor.generic or "")
         return Target(name, processor, generic=generic, card=next(iter(processor.cards), None))
@@ -262,98 +248,48 @@ class Targets(Versioned):
 
         return min(among, key=distance)
 
-    def _without_chips(self, text: str) -> str:
-        """Replace each card that is named as by lspci with its processor.
-
-        lspci follows a chip with its variant, such as GL-XL, and its products in brackets.
-        """
-        names = {chip.lower(): name for name, chips in self.chips.items() for chip in chips}
-        text = _AROUND_CHIP.sub("", text)
-        if not names:
-            return text
-        chip = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-        variant = rf"(?:/MI\d00\b| (?!{chip})[a-z]{{1,4}}(?:[/-][a-z]{{1,4}})*)"
-        products = r" \[(?![^\]]*gfx)[^\]]*\](?: \[\w+:\w+\])?"
-        card = rf"(?i)\b({chip})(?:(?<!\d)\d)?\b(?:{variant}{{0,2}}{products})?"
-        return re.sub(card, lambda found: names[found[1].lower()], text)
-
-    def _between_slashes(self, text: str) -> list[Target]:
-        """Return the targets of a list with slashes, in which "7900 XT/XTX" is two products.
-
-        rocminfo gives one card the names of several products, as in "AMD Instinct MI250X/MI250".
-        The first then stands for the others that have its processor.
-        """
-        targets: list[Target] = []
-        model = ""
-        for part in map(str.strip, text.split("/")):
-            is_suffix = part.isalpha() and _product_key(model + part) in self._products()
-            named = list(self._words((f"{model} {part}" if is_suffix else part).split()))
-            if text.lstrip().startswith("AMD ") and _product_key(part) in self._products():
-                named = [card for card in named if card.name not in target_names(targets)]
-            targets += named
-            model = next(iter(re.findall(r"\d+", part)[-1:]), model)
-        return targets
-
-    def _products(self) -> dict[str, Target]:
-        return {
-            _product_key(product): replace(self.named(name), card=card)
+    def _names(self) -> Names:
+        products = [
+            (product, Meaning(name, card.compute_units, product=product))
             for name, processor in self.processors.items()
             for card in processor.cards
             for product in card.products
-        }
+        ]
+        has_card = {name: bool(processor.cards) for name, processor in self.processors.items()}
+        return Names(has_card, products, own_chips=self.chips, own_families=self.families)
 
-    def _words(self, words: list[str]) -> Iterator[Target]:
-        products = self._products()
-        while words:
-            lengths = range(min(len(words), _LONGEST_PRODUCT), 0, -1)
-            keys = {length: _product_key("".join(words[:length])) for length in lengths}
-            if length := next((n for n, key in keys.items() if key in products), 0):
-                yield products[keys[length]]
-            else:
-                yield from self._word(words[0].lower(), as_written=" ".join(words))
-            words = words[length or 1 :]
-
-    def _word(self, word: str, *, as_written: str) -> Iterator[Target]:
-        families = {name.lower(): members for name, members in self.families.items()}
-        if word in families:
-            yield from map(self.named, families[word])
-        elif name := overriding_name(word):
-            yield self.named(name)
-        elif match := _TARGET_ID.fullmatch(word):
-            yield _refine(self.named(match["name"]), match["features"], match["units"])
-        else:
-            raise self._unknown(as_written)
-
-    def _unknown(self, text: str) -> UsageError:
-        cards = (card for processor in self.processors.values() for card in processor.cards)
-        known = [*self.processors, *self.families, *(p for card in cards for p in card.products)]
-        if text == "gfx000":
-            hint = "rocm_agent_enumerator lists the CPU under that name."
-        else:
-            hint = suggest(text, known)
-        return UsageError(f'Unknown target "{text}". {hint}', fix="`rocsmith targets` lists them.")
+    def _mentioned(self, mention: target_lists.Mention) -> Target:
+        meaning = mention.meaning
+        if meaning.name not in self.processors:
+            raise UsageError(
+                f'"{mention.text}" names {meaning.name}, which is not a known target.',
+                fix=f"{target_lists.LISTING} They come from kernels/targets.yaml.",
+            )
+        target = self.named(meaning.name)
+        settings: dict[str, bool] = {}
+        for feature, is_on in meaning.features:
+            if feature not in target.processor.features:
+                has = " and ".join(target.processor.features) or "none"
+                raise UsageError(f'{target.name} has no feature "{feature}". It has {has}.')
+            if settings.setdefault(feature, is_on) != is_on:
+                raise UsageError(f"{mention.text} turns {feature} both on and off.")
+        card = _card(target, meaning)
+        return replace(
+            target, card=card, sramecc=settings.get("sramecc"), xnack=settings.get("xnack")
+        )
 
 
-def _refine(target: Target, features: str, units: str | None) -> Target:
-    """Apply the features and the compute units of a target id, such as :xnack+ and @60."""
-    settings: dict[str, bool] = {}
-    for feature, sign in re.findall(r"([a-z]+)([+-])", features):
-        if feature not in target.processor.features:
-            has = " and ".join(target.processor.features) or "none"
-            raise UsageError(f'{target.name} has no feature "{feature}". It has {has}.')
-        if settings.setdefault(feature, sign == "+") != (sign == "+"):
-            raise UsageError(f"{target.name}{features} turns {feature} both on and off.")
-    card = target.card
-    if units and not card:
+def _card(target: Target, meaning: Meaning) -> Card | None:
+    """Return the listed card that is meant, or else the first with other compute units."""
+    if not meaning.units:
+        return target.card
+    if not target.card:
         raise UsageError(f"{target.name} is a generic target, which has no compute units.")
-    if units and card:
-        sold = (other for other in target.processor.cards if other.compute_units == int(units))
-        card = next(sold, card.model_copy(update={"compute_units": int(units)}))
-    return replace(target, card=card, sramecc=settings.get("sramecc"), xnack=settings.get("xnack"))
-
-
-def _product_key(text: str) -> str:
-    return _BRAND_WORDS.sub("", re.sub(r"\(tm\)|[\W_]", "", text.lower()))
+    sold = [card for card in target.processor.cards if card.compute_units == meaning.units]
+    if sold:
+        return next((card for card in sold if meaning.product in card.products), sold[0])
+    products = products_with(target.name, meaning.units) or target.card.products
+    return target.card.model_copy(update={"compute_units": meaning.units, "products": products})
 
 
 def _number(name: str) -> int:
