@@ -32,7 +32,7 @@ def prefix(services, project, scratch):
 
 def run(votes, base, gfx="gfx1100", env=None):
     options = ("--base", base, "--gfx", gfx, "--out", votes.parent / "out", "--json")
-    return rocsmith("test", *options, cwd=votes, env=env)
+    return rocsmith("test", "--verbose", *options, cwd=votes, env=env)
 
 
 def statuses(ran):

@@ -60,7 +60,7 @@ def test_a_wave64_bug_fails_on_gfx90a_alone_and_its_cure_needs_no_lock(tmp_path)
 
 def test_no_edit_leaves_an_old_pass(plain):
     assert run_test(plain).status == 0
-    assert "Compile" not in run_test(plain).stderr
+    assert "Compile" not in run_test(plain, "--verbose").stderr
 
     edit(plain / "answer.h", "0", "1")
     os.utime(plain / "answer.h", (0, 0))  # As `git stash` or an unpacked archive may leave it.

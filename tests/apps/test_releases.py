@@ -52,7 +52,7 @@ def test_a_release_records_its_tree_and_never_takes_the_edit_loops_build(tmp_pat
     head = commit(folder)
     write(folder, {"part.c": "int edited;\n"})
     assert rocsmith("test", cwd=folder).status == 0
-    ran = release(folder)
+    ran = release(folder, "--verbose")
     assert ran.status == 0
     assert "Compile plain" in ran.stderr
     assert warnings(ran) == {"uncommitted-changes"}
@@ -114,7 +114,7 @@ def test_an_edit_repeats_nothing_of_miopen(tmp_path, keys, package):
     assert control["Description"].startswith("Counts\n")
 
     edit(folder / "src/main.cpp", "are positive", "are above zero")
-    again = release(folder)
+    again = release(folder, "--verbose")
     assert again.status == 0
     assert again.json["cases"][0]["workload"] == "tally.ctest"
     assert "tally.ctest" in again.stderr

@@ -57,7 +57,7 @@ def test_a_comment_compiles_no_recipe_and_stages_the_same_files(new_demo, commen
     plan = rocsmith("plan", "--json", cwd=new_demo, env=commented)
     assert column(plan, "compiles") == ["no", "no", "maybe"]
 
-    after = rocsmith("build", "--json", cwd=new_demo, env=commented)
+    after = rocsmith("build", "--json", "--verbose", cwd=new_demo, env=commented)
     assert column(after, "cached") == [False, False, False]
     # The last recipe is compiled as soon as one staged byte of the first differs.
     assert column(after, "compiles") == ["no", "no", "no"]

@@ -68,8 +68,12 @@ def test_a_release_has_three_packages_an_image_and_a_true_report(release, projec
         assert (hidden["compiles"] > 0) == (workload.op != "gemm")
         assert (release.out / hidden["log"]).stat().st_size > 0
     for evidence in ("compiled", "executed"):
-        passes = sum(case["evidence"] == evidence for case in release.report["cases"])
-        assert re.search(rf"gfx1102 +{evidence} +{passes}\b", release.ran.stdout)
+        passes = sum(
+            case["evidence"] == evidence and not case["sampled"] for case in release.report["cases"]
+        )
+        said = "an interpreter ran the" if evidence == "executed" else "the kernels were only"
+        assert f"In {passes} cases, {said}" in release.ran.stdout
+    assert release.ran.stdout.splitlines()[-1].startswith("PASS  ")
     assert "No GPU ran them" in release.ran.stdout
     assert {"ConvDirectNaiveConvFwd", "GemmFwdRest"} <= {*cases["conv-3x3", True]["solvers"]}
     assert "warning  only-fallback-solvers" in release.ran.stdout
@@ -77,7 +81,8 @@ def test_a_release_has_three_packages_an_image_and_a_true_report(release, projec
 
 def test_a_second_run_builds_nothing_even_offline_and_after_a_comment(release, own_project):
     edit(own_project / "recipes/hip/recipe.yaml", "repairs:", "# A comment.\nrepairs:")
-    ran = rocsmith("release", "--gfx", "rx7600", "--offline", "--json", cwd=own_project)
+    options = ("--gfx", "rx7600", "--offline", "--json", "--verbose")
+    ran = rocsmith("release", *options, cwd=own_project)
     assert ran.status == 0
     assert ran.stderr == ""
     assert all(build["cached"] for build in ran.json["builds"])

@@ -66,7 +66,7 @@ def test_two_workers_give_the_same_bytes_though_one_is_killed(stack, cluster, re
             doomed.kill()
 
         threading.Thread(target=kill_in_mid_task, daemon=True).start()
-        options = ("--scheduler", cluster.address, "--remote", remote.url)
+        options = ("--scheduler", cluster.address, "--remote", remote.url, "--verbose")
         ran = release(stack, own, *stack.options, *options)
         assert ran.status == 0, ran.stderr
         assert doomed.poll() == -9, ran.stderr
@@ -84,7 +84,7 @@ def test_shards_merge_into_the_same_bytes(stack, new_home, scratch):
         assert ran.status == 0, ran.stderr
     folders, out = [scratch / shard["name"] for shard in reversed(shards)], scratch / "merged"
     there = {"cwd": scratch, "env": {"ROCSMITH_HOME": new_home("home", bare=stack.project == TOP)}}
-    ran = rocsmith("merge", *folders, "--out", out, **there)
+    ran = rocsmith("merge", *folders, "--out", out, "--verbose", **there)
     assert ran.status == 0, ran.stderr
     assert len(shards) == 3, ran.stderr
     assert sound_artifacts(out) == stack.artifacts

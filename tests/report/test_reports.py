@@ -14,7 +14,7 @@ import yaml
 
 from rocsmith.errors import UsageError
 from rocsmith.findings import finding
-from rocsmith.report import terminal
+from rocsmith.report import screen
 from rocsmith.report.folder import OutputFolder
 from rocsmith.results.cases import Case, Comparison
 from rocsmith.results.result import Result, TestResults
@@ -191,7 +191,7 @@ def test_a_log_that_would_replace_an_input_is_written_and_shown_elsewhere(
     taken.write_text("mine")
     with OutputFolder.open(tmp_path, "", inputs=[taken]) as folder:
         failed = folder.write(result(project, "gfx90a", {"aa": "fail"}, version="1.0", size=1))
-    terminal.result(failed)
+    screen.show(failed)
     report = json.loads((tmp_path / "report.json").read_text())
     assert taken.read_text() == "mine"
     assert report["cases"][0]["log"] == "logs-2/gfx90a/aa.log"
@@ -201,8 +201,8 @@ def test_a_log_that_would_replace_an_input_is_written_and_shown_elsewhere(
 
 def test_hundreds_of_passes_are_one_row_and_a_failure_keeps_its_own(project, capsys):
     statuses = {f"w{number}": "pass" for number in range(300)} | {"odd-one": "fail"}
-    terminal.result(result(project, "gfx90a", statuses, version="1.0", size=1))
+    screen.show(result(project, "gfx90a", statuses, version="1.0", size=1))
     shown = capsys.readouterr().out
-    assert re.search(r"gfx90a +compiled +300", shown)
+    assert re.search(r"300 workloads +pass +compiled +gfx90a", shown)
     assert "odd-one" in shown
     assert "w17" not in shown

@@ -9,7 +9,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from rocsmith.check.running.suites import junit
-from rocsmith.report import steps, terminal
+from rocsmith.report import screen, steps, terminal
 from rocsmith.report.folder import OutputFolder
 from rocsmith.results.cases import Case
 from rocsmith.results.result import Result, TestResults
@@ -53,12 +53,15 @@ def test_a_case_that_reports_success_is_judged_by_its_tests(statuses, verdict):
 
 
 def test_the_terminal_shows_counts_and_first_what_fails_on_some_targets(result, capsys):
-    terminal.result(result)
+    screen.show(result)
     lines = capsys.readouterr().out.splitlines()
-    assert ["gfx90a", "executed", "4", "2", "1", "0", "1"] in [line.split() for line in lines]
+    assert "suite  fail    executed  2 pass, 1 fail, 1 not-run  gfx90a" in lines
     odd = lines.index(f"  {terminal.escaped(ODD)}")
     assert lines[odd + 1] == "    on gfx1100"
     assert odd < lines.index("  everywhere")
+    screen.show(result, verbose=True)
+    lines = capsys.readouterr().out.splitlines()
+    assert ["gfx90a", "executed", "4", "2", "1", "0", "1"] in [line.split() for line in lines]
 
 
 def test_every_report_has_the_tests_as_text(result):

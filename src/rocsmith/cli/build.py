@@ -7,10 +7,11 @@ from rocsmith.cli.common import (
     CommandOutput,
     command_named,
     gfx_option,
+    is_verbose,
     remote_option,
     stack_option,
 )
-from rocsmith.report import terminal
+from rocsmith.report import builds
 from rocsmith.report.document import Report
 
 
@@ -25,11 +26,10 @@ def command(api: Rocsmith, **options: Any) -> CommandOutput:
     built = result.built
     assert built
     rows = [
-        (build.recipe, build.target or "", "cached" if build.cached else "built", str(build.folder))
+        builds.Row(build.recipe, build.target, "cached" if build.cached else "built", build.folder)
         for build in built.builds
     ]
-    rows += [(name, target, "excluded", why) for name, target, why in built.excluded]
+    rows += [builds.Row(name, target, "excluded", why) for name, target, why in built.excluded]
     return CommandOutput(
-        Report.of(result).content(),
-        lambda: terminal.table(("Recipe", "Target", "Status", "Folder"), rows),
+        Report.of(result).content(), lambda: builds.show(rows, "Folder", verbose=is_verbose())
     )

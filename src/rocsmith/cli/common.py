@@ -5,7 +5,7 @@ import functools
 import io
 import signal
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,7 +15,7 @@ import click
 from rocsmith.api.commands import Rocsmith
 from rocsmith.cli.rejections import reporting_rejection
 from rocsmith.errors import BuildError, MachineError, RocsmithError, UsageError
-from rocsmith.report import document, terminal
+from rocsmith.report import document, screen, terminal
 from rocsmith.report.document import Report
 from rocsmith.report.steps import TerminalProgress
 from rocsmith.results.result import Result
@@ -26,12 +26,27 @@ INTERRUPTED = 130
 _EXIT_CODES = {"pass": 0, "fail": BuildError.exit_code, "not-run": UsageError.exit_code}
 
 _OWN = "rocsmith."
+_LIST_LINES = 8
 
 
 def _keep(context: click.Context, option: click.Parameter, value: object) -> None:
     """Save an option in the context, where the command finds it even if the group parsed it."""
     if value:
         context.meta[f"{_OWN}{option.name}"] = value
+
+
+def is_verbose() -> bool:
+    return f"{_OWN}verbose" in click.get_current_context().meta
+
+
+def shortened(lines: Sequence[str]) -> list[str]:
+    """Return the start of a list, so that it fits on a screen, or all of it with --verbose."""
+    if is_verbose() or len(lines) <= _LIST_LINES + 1:
+        return list(lines)
+    return [
+        *lines[:_LIST_LINES],
+        f"... and {len(lines) - _LIST_LINES} more, which --verbose lists.",
+    ]
 
 
 def _completing(known: Callable[[Project], Iterable[str]]) -> Callable[..., list[str]]:
@@ -93,9 +108,7 @@ def shared_options(function: F) -> F:
         option("--json", is_flag=True, help="Print one JSON document on stdout."),
         option("--jobs", type=click.IntRange(1), metavar="N", help="Default: the number of cores."),
         option("--mirror", metavar="URL", help="A Debian mirror. Default: $ROCSMITH_MIRROR."),
-        option(
-            "--verbose", "-v", is_flag=True, help="Show the log of each build as it is written."
-        ),
+        option("--verbose", "-v", is_flag=True, help="Show every step, build log and result."),
         option("--offline", is_flag=True, help="Download nothing."),
     ):
         function = decorate(function)
@@ -112,7 +125,7 @@ class CommandOutput:
 
     @classmethod
     def of(cls, result: Result) -> "CommandOutput":
-        show = functools.partial(terminal.result, result)
+        show = functools.partial(screen.show, result, verbose=is_verbose())
         return cls(Report.of(result).content(), show, _EXIT_CODES[result.status])
 
 

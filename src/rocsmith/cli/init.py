@@ -5,7 +5,7 @@ import click
 
 from rocsmith.api.commands import Rocsmith
 from rocsmith.apps.starting import ProjectFiles
-from rocsmith.cli.common import CommandOutput, command_named
+from rocsmith.cli.common import CommandOutput, command_named, shortened
 from rocsmith.report import terminal
 
 
@@ -27,7 +27,7 @@ def command(api: Rocsmith, folder: Path, *, app: bool) -> CommandOutput:
     else:
         content = {"written": files.written, "kept": files.kept}
         where = f"rocsmith uses them when run in {folder.resolve()}."
-        lines = [*kept, f"Wrote {len(files.written)} files. {where}"]
+        lines = [*shortened(kept), f"Wrote {len(files.written)} files. {where}"]
     return CommandOutput(content, lambda: terminal.line("\n".join(lines)))
 
 

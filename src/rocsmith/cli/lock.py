@@ -1,7 +1,7 @@
 import click
 
 from rocsmith.api.commands import Rocsmith
-from rocsmith.cli.common import CommandOutput, command_named, stack_option
+from rocsmith.cli.common import CommandOutput, command_named, shortened, stack_option
 from rocsmith.report import terminal
 
 
@@ -29,8 +29,9 @@ def command(api: Rocsmith, stack: str | None, check: bool, moving: str | None) -
         summary = f"{name} has drifted. Run `rocsmith lock --stack {relocked.lock.stack}{flags}`."
     else:
         summary = f"Wrote {name}, with {len(relocked.lock.packages)} packages."
+    changes = relocked.changes if check else shortened(relocked.changes)
     return CommandOutput(
         {"lock": name, "changes": relocked.changes},
-        lambda: terminal.line("\n".join([*relocked.changes, summary])),
+        lambda: terminal.line("\n".join([*changes, summary])),
         exit_code=1 if check and relocked.changes else 0,
     )

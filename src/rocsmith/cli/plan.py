@@ -3,8 +3,8 @@ from dataclasses import asdict
 import click
 
 from rocsmith.api.commands import Rocsmith
-from rocsmith.cli.common import CommandOutput, command_named, gfx_option, stack_option
-from rocsmith.report import matrix, terminal
+from rocsmith.cli.common import CommandOutput, command_named, gfx_option, is_verbose, stack_option
+from rocsmith.report import builds, matrix
 from rocsmith.report.document import ReportTarget
 
 _STATUS = {"yes": "build", "maybe": "stage or build", "no": "stage"}
@@ -30,8 +30,8 @@ def command(
     rows = []
     for build in plan.builds:
         status = "cached" if build.cached else _STATUS[build.compiles]
-        rows.append((build.recipe, build.target or "", status, "; ".join(build.why)))
-    rows += [(recipe, target, "excluded", why) for recipe, target, why in plan.excluded]
+        rows.append(builds.Row(build.recipe, build.target, status, "; ".join(build.why)))
+    rows += [builds.Row(recipe, target, "excluded", why) for recipe, target, why in plan.excluded]
     content = {
         "targets": [ReportTarget.of(target).model_dump() for target in plan.targets],
         "builds": [asdict(build) for build in plan.builds],
@@ -40,6 +40,4 @@ def command(
             for recipe, target, why in plan.excluded
         ],
     }
-    return CommandOutput(
-        content, lambda: terminal.table(("Recipe", "Target", "Status", "Why"), rows)
-    )
+    return CommandOutput(content, lambda: builds.show(rows, "Why", verbose=is_verbose()))

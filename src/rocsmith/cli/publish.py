@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from rocsmith.api.commands import Rocsmith
-from rocsmith.cli.common import CommandOutput, command_named
+from rocsmith.cli.common import CommandOutput, command_named, shortened
 from rocsmith.report import terminal
 
 
@@ -29,10 +29,12 @@ def command(api: Rocsmith, **options: Any) -> CommandOutput:
         ]
         if rows:
             terminal.table(("Repository", "Folder", "New files", "Signed"), rows)
-        for image in done.images:
-            terminal.line(f"{image.reference}@{image.digest}")
-        packages = [(package.reference, " ".join(package.targets)) for package in done.conan]
+        for image in shortened([f"{image.reference}@{image.digest}" for image in done.images]):
+            terminal.line(image)
+        packages = [" ".join((package.reference, *package.targets)) for package in done.conan]
         if packages:
-            terminal.table(("Conan package", "Option gfx"), packages)
+            terminal.line("Conan packages, each with its option gfx:")
+        for package in shortened(packages):
+            terminal.line(f"  {package}")
 
     return CommandOutput(asdict(done), show)

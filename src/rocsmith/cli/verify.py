@@ -30,6 +30,6 @@ def command(api: Rocsmith, folder: Path, rebuild: bool) -> CommandOutput:
             if more := difference.files[_FILES_SHOWN:]:
                 terminal.line(f"  ... and {len(more)} more")
         verdict = f"{len(found)} of {count} artifacts do not" if found else f"All {count} artifacts"
-        terminal.line("\n".join([f"{verdict} match {against}.", *done.notes]))
+        terminal.line("\n".join([*done.notes, f"{verdict} match {against}."]))
 
     return CommandOutput({"status": done.status, **asdict(done)}, show, exit_code=1 if found else 0)

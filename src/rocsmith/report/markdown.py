@@ -48,18 +48,18 @@ def _list(lines: Sequence[str]) -> str:
 
 def _blocks(report: Report) -> Iterator[str]:
     yield f"## {_code(report.subject)}: {report.status}"
-    if UNTESTED in report.evidence:
-        yield f"**{UNTESTED}**"
+    if evidence := " ".join(report.evidence):
+        yield f"**{evidence}**" if UNTESTED in report.evidence else evidence
     if report.error:
         last_lines = report.error.message.splitlines()[-_MOST_LINES:]
         yield _list([_code(line) for line in last_lines if line.strip()])
     yield from _changes(report)
-    yield from _tables(report)
     for severity in ("error", "warning"):
         groups = [group for group in by_code(report.findings) if group[0].severity == severity]
         if groups:
             yield f"### {severity.title()}s"
             yield _list([_finding(group) for group in groups])
+    yield from _tables(report)
     if report.limits:
         yield "### Known limits"
         yield _list([f"{_code(limit.workload)}: {_code(limit.why)}" for limit in report.limits])
@@ -68,7 +68,6 @@ def _blocks(report: Report) -> Iterator[str]:
         yield f"<details><summary>{len(report.artifacts)} artifacts</summary>"
         yield _table(("Artifact", "Size"), sizes)
         yield "</details>"
-    yield from report.evidence
 
 
 def _changes(report: Report) -> Iterator[str]:
@@ -83,6 +82,7 @@ def _changes(report: Report) -> Iterator[str]:
 
 def _tables(report: Report) -> Iterator[str]:
     if report.cases:
+        yield "### Cases"
         yield _table(("Target", *_STATUSES, "Evidence"), _by_target(report))
     if counts := rows.counts(report.cases):
         yield _table(rows.COUNT_HEADERS, ((_code(device), *cells) for device, *cells in counts))

@@ -83,6 +83,6 @@ def _grids(report: Report) -> dict[str, _Grid]:
         if any(case.status != "pass" for _, case in row.values())
     }
     if len(grid) <= _MOST_ROWS or not not_passed:
-        return {"Workloads": grid}
+        return {"Cases": grid}
     passed = {title: row for title, row in grid.items() if title not in not_passed}
-    return {"Workloads that did not pass": not_passed, "Other workloads": passed}
+    return {"Cases that did not pass": not_passed, "Other cases": passed}

@@ -1,5 +1,6 @@
 """The tests of a report's cases, laid out for any kind of report."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -9,6 +10,16 @@ from rocsmith.results.rows import SHOWN_STATUSES, Row, RowStatus, counted
 from rocsmith.results.verdict import Evidence
 
 COUNT_HEADERS = ("Target", "Evidence", "Tests", *SHOWN_STATUSES)
+_NOISE = re.compile(
+    r"CTest says: "
+    r"|:\d:[\w.]+ *:\d+ *:"  # HIP's log.
+    r"|MIOpen(\(\w+\))?: (Info|Warning)"
+    r"|(rocBLAS|rocblaslt|hipBLASLt) (info|warning)"
+    r"|\S*amdgpu\.ids: No such file"
+    r"|LoadLib\(.*\) failed"
+    r"|Warning: (Resource leak detected|Agent creation failed)"
+)
+"""The starts of lines that a runtime or a test runner adds to a test's output."""
 
 
 @dataclass(slots=True)
@@ -24,8 +35,9 @@ class Across:
 
     @property
     def failure(self) -> str:
-        """The message of its first failure."""
-        return next((row.message for row in self.rows.values() if row.status == "fail"), "")
+        """The message of its first failure, with the test's own lines before the runtime's."""
+        message = next((row.message for row in self.rows.values() if row.status == "fail"), "")
+        return "\n".join(sorted(message.splitlines(), key=lambda line: bool(_NOISE.match(line))))
 
 
 def evidence_of(case: Case) -> Evidence:

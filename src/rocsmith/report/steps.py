@@ -1,4 +1,4 @@
-"""Progress on stderr: live on a terminal, and plain lines elsewhere."""
+"""Progress on stderr: live on a terminal, where it leaves nothing, and of slow steps in a log."""
 
 import re
 import threading
@@ -21,12 +21,13 @@ from rich.text import Text
 
 from rocsmith import progress
 from rocsmith.progress import Listener
-from rocsmith.report.terminal import console, escaped
+from rocsmith.report.terminal import console, escaped, prose, show, whole
 
 _CONTROL = re.compile(r"\x1b\[[\d;]*[A-Za-z]|[\0-\x08\x0a-\x1f\x7f-\x9f]")
 _PLAIN_MARKS = 5
 _HEARTBEAT_SECONDS = 120
 _STATUS_SECONDS = 30
+_SLOW_SECONDS = 30
 
 
 class _Bytes(TextColumn):
@@ -52,14 +53,14 @@ class TerminalProgress(Listener):
         title = TextColumn("{task.description}", markup=False)
         columns = (SpinnerColumn(), title, BarColumn(20), _Bytes(""), TimeElapsedColumn())
         self._live = _Steps(
-            *columns, console=screen, transient=True, disable=not screen.is_terminal
+            *columns, console=screen, transient=True, disable=not screen.is_interactive
         )
         self._changing = threading.Lock()
         self._steps: dict[str, tuple[TaskID, float]] = {}
         """Each step's task, and when it started or last printed its status."""
 
     def note(self, text: str) -> None:
-        self._screen.print(escaped(text), soft_wrap=True)
+        show([prose(text)], self._screen)
 
     def count(self, done: int, total: int) -> None:
         self._done, self._total = done, total
@@ -77,7 +78,11 @@ class TerminalProgress(Listener):
 
     def output(self, title: str, line: str) -> None:
         if self._verbose:
-            self.note(f"{title}: {_CONTROL.sub('', line)}")
+            show([whole(f"{title}: {_CONTROL.sub('', line)}")], self._screen)
+
+    def _is_worth_a_line(self, started: float) -> bool:
+        is_slow = time.monotonic() - started >= _SLOW_SECONDS
+        return self._verbose or (self._live.disable and is_slow)
 
     def _position(self) -> str:
         return f" ({min(self._done + 1, self._total)} of {self._total})" if self._total else ""
@@ -99,13 +104,15 @@ class TerminalProgress(Listener):
             done += count
             if total and live.disable and marks < done * _PLAIN_MARKS // total < _PLAIN_MARKS:
                 marks = done * _PLAIN_MARKS // total
-                self.note(f"{title}: {decimal(done)} of {decimal(total)}")
+                if self._is_worth_a_line(started):
+                    self.note(f"{title}: {decimal(done)} of {decimal(total)}")
 
         try:
             with self._heartbeat(title, started):
                 yield advance
-            took = f"{time.monotonic() - started:.1f} s"
-            self._screen.print(f"{title}{self._position()}: {took}", style="dim")
+            if self._is_worth_a_line(started):
+                took = f"{time.monotonic() - started:.1f} s"
+                show([Text(f"{title}{self._position()}: {took}", "dim")], self._screen)
         finally:
             with self._changing:
                 live.remove_task(task)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, Protocol, get_args
 
 from rocsmith.findings import Finding, errors_in
 from rocsmith.results.rows import Row, counted
@@ -23,15 +23,17 @@ LEVEL_OF: dict[Device, Level] = {
 }
 """The level that a device must reach. `auto` goes further where that is cheap."""
 
-_EVIDENCE: dict[Evidence, str] = {
-    "compiled": "The subject's own runtime loaded and launched kernels on a virtual GPU. "
-    "No GPU ran them, so no result was checked, and a program's output and timings mean nothing.",
-    "executed": "An interpreter ran the kernels' machine code on the CPU, with its memory accesses "
-    "checked. A workload's results were compared with NumPy, and a program checks its own. No GPU "
-    "ran anything, and the interpreter has not been compared with a card.",
-    "hardware": "The subject's runtime ran on a real GPU. A workload's results were compared with "
-    "NumPy, and a program checks its own.",
+_Work = Literal["hardware", "executed", "sampled", "unfinished", "compiled", "none"]
+_WORK: dict[_Work, str] = {
+    "hardware": "the kernels ran on a real GPU, and {judged}",
+    "executed": "an interpreter ran the kernels' machine code on the CPU, with memory accesses "
+    "checked, and {judged}",
+    "sampled": "an interpreter ran some work-groups, and checked only their memory accesses",
+    "unfinished": "a run on the CPU gave no verdict, which shows only that kernels were launched",
+    "compiled": "the kernels were only launched, on a virtual GPU, so their {unchecked}",
+    "none": "no kernel was launched",
 }
+"""What was done in a case, from the strongest evidence to the weakest."""
 _HOW_TO_COMPUTE = "To compute the results and check them, use --device cpu."
 _NOTHING_LAUNCHED = "No kernel was launched, so this says nothing about any kernel."
 _ONLY_OTHER_CARDS = (
@@ -161,12 +163,60 @@ def of_command(
     return "pass" if (cases or worked_on_files) and not unreached(asked, cases) else "not-run"
 
 
-def sentences(asked: Asked, cases: Sequence[Judged], *, has_failed: bool) -> Iterator[str]:
-    """Yield a sentence for each kind of evidence that a case has, and for what is missing."""
+class Examined(Judged, Protocol):
+    """What the statement of evidence needs of a case."""
+
+    @property
+    def sampled(self) -> bool: ...
+    @property
+    def is_program(self) -> bool: ...
+
+
+def _work_of(case: Examined) -> _Work:
+    if case.evidence == "executed" and case.sampled:
+        return "sampled"
+    if (case.evidence, case.observed.level, case.status) == ("compiled", "executed", "not-run"):
+        return "unfinished"
+    return case.evidence
+
+
+def _clause(work: _Work, cases: Sequence[Examined]) -> str:
+    judged = "NumPy or the program judged the results"
+    if len({case.is_program for case in cases}) == 1:
+        is_program = cases[0].is_program
+        judged = "the program judged its own results" if is_program else "NumPy judged the results"
+    unchecked = "results were not checked"
+    if any(case.is_program for case in cases):
+        unchecked += ", and a program's output and timings mean nothing"
+    return _WORK[work].format(judged=judged, unchecked=unchecked)
+
+
+def _statement(cases: Sequence[Examined]) -> str:
+    """Say what was and was not checked. Where cases differ, each claim says how many it is of."""
     kinds = {case.evidence for case in cases}
-    yield from (f"Evidence: {kind}. {text}" for kind, text in _EVIDENCE.items() if kind in kinds)
     if kinds == {"none"}:
-        yield _NOTHING_LAUNCHED
+        return _NOTHING_LAUNCHED
+    levels = [level for level in reversed(get_args(Level)) if level in kinds]
+    said = [f"Evidence: {' and '.join(levels)}."]
+    for work in _WORK:
+        if alike := [case for case in cases if _work_of(case) == work]:
+            clause = _clause(work, alike)
+            if len(alike) < len(cases):
+                clause = f"in {len(alike):,} {'cases' if alike[1:] else 'case'}, {clause}"
+            said.append(f"{clause[0].upper()}{clause[1:]}.")
+    caveats = [] if "hardware" in kinds else ["no GPU ran them"]
+    if "executed" in kinds:
+        caveats.append("the interpreter has not been compared with a card")
+    if caveat := ", and ".join(caveats):
+        said.append(f"{caveat[0].upper()}{caveat[1:]}.")
+    return " ".join(said)
+
+
+def sentences(asked: Asked, cases: Sequence[Examined], *, has_failed: bool) -> Iterator[str]:
+    """Yield one statement of the evidence, and then what is missing, if anything is."""
+    kinds = {case.evidence for case in cases}
+    if cases:
+        yield _statement(cases)
     if has_failed:
         return
     if missed := [f"{card} at the level {level}" for card, level in unreached(asked, cases)]:
