@@ -12,6 +12,7 @@ import pytest
 
 from rocsmith.release import manifest
 from tests import history
+from tests.apps.sample_projects import commit, git
 from tests.demo import write_demo
 from tests.programs import building
 from tests.support import TOP
@@ -34,15 +35,31 @@ def example(request):
 
 @pytest.fixture(scope="module")
 def python(tmp_path_factory):
-    """Runs a new environment's Python. It has the wheel, and this one's other packages."""
-    top, uv = tmp_path_factory.mktemp("wheel"), (sys.executable, "-m", "uv", "-q")
+    top = tmp_path_factory.mktemp("wheel")
+    return environment(top, wheel(top))
+
+
+def wheel(top):
     build = (sys.executable, "-m", "hatchling", "build", "--target=wheel", f"--directory={top}")
     subprocess.run(build, cwd=TOP, check=True)
+    (built,) = top.glob("*.whl")
+    return built
+
+
+def git_url(top):
+    """Commit the tracked files, as they are now, to a new repository. Return its URL."""
+    for name in git(TOP, "ls-files", "-z").split("\0")[:-1]:
+        if (TOP / name).exists():
+            (top / "repository" / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(TOP / name, top / "repository" / name)
+    commit(top / "repository")
+    return f"git+file://{top}/repository"
+
+
+def environment(top, requirement):
+    """Return what runs a new environment's Python. It has this one's packages but for rocsmith."""
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", top / "venv"], check=True)
     own = top / "venv/bin/python"
-    subprocess.run(
-        [*uv, "pip", "install", "--no-deps", f"--python={own}", *top.glob("*.whl")], check=True
-    )
     (site,) = top.glob("venv/lib/*/site-packages")
     for package in Path(sysconfig.get_path("purelib")).iterdir():
         if "rocsmith" not in package.name and not (site / package.name).exists():
@@ -50,10 +67,14 @@ def python(tmp_path_factory):
 
     def python(*words, cwd):
         env = os.environ | {"PATH": f"{own.parent}:{os.defpath}"}
+        env.pop("PYTHONPATH", None)
         return subprocess.run(
             [own, *map(str, words)], cwd=cwd, env=env, capture_output=True, text=True, check=False
         )
 
+    options = ("--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir", "--no-compile")
+    installed = python("-m", "pip", "install", *options, requirement, cwd=top)
+    assert installed.returncode == 0, installed.stderr
     return python
 
 
@@ -114,3 +135,23 @@ def test_the_nox_example_releases_a_stack(python, example, services, tmp_path):
     done = python("-m", "nox", "-s", "release", "--", "gfx90a", cwd=project)
     assert done.returncode == 0, done.stderr
     assert list(project.glob("dist/*-gfx90a_*.deb"))
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_the_installed_command_releases_outside_the_checkout(source, services, tmp_path):
+    python = environment(tmp_path, source(tmp_path))
+    shutil.rmtree(tmp_path / "repository", ignore_errors=True)
+    project = write_demo(tmp_path / "project")
+    script = "from rocsmith.release import manifest; print(manifest.__file__, manifest.builder())"
+    file, builder = python("-c", script, cwd=project).stdout.split()
+    assert Path(file).is_relative_to(tmp_path / "venv")
+    assert builder == manifest.builder()
+    command = tmp_path / "venv/bin/rocsmith"
+    done = python(command, "release", "--gfx", "gfx90a", cwd=project)
+    assert done.returncode == 0, done.stderr
+    assert list(project.glob("dist/*-gfx90a_*.deb"))
+    assert python(command, "verify", "dist", cwd=project).returncode == 0
+    # With no project, the stacks and locks come from the installed package.
+    planned = python(command, "plan", "--gfx", "gfx1102", cwd=tmp_path)
+    assert planned.returncode == 0, planned.stderr
