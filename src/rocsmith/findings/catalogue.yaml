@@ -36,6 +36,12 @@ llvm-duplicate-in-process:
   fix: link every component against the same shared LLVM, or hide the symbols of a static copy.
   user: keep one ROCm on the library path. If the other LLVM is Mesa's, remove its OpenCL driver, or hide it with OCL_ICD_VENDORS.
 
+library-loaded-twice:
+  severity: error
+  cause: Two copies of one ROCm library are loaded into one process.
+  fix: link every component against one copy, by one soname.
+  user: keep one ROCm on the library path. A wheel brings its own, so take the system's out of LD_LIBRARY_PATH and LD_PRELOAD.
+
 dlopen-name-missing:
   severity: error
   cause: A library is opened at run time by a name that is not installed.
@@ -59,6 +65,12 @@ gfx-override-invalid:
   cause: HSA_OVERRIDE_GFX_VERSION is empty or malformed, and the runtime then finds no GPU.
   fix: leave the variable unset in images and scripts. An empty value is not the same.
   user: unset it. Then, if the card has no code in this build, $override
+
+driver-or-firmware-fault:
+  severity: error
+  cause: The fault is in the kernel driver or the firmware, and not in a kernel of the program.
+  fix: nothing in $component is known to be wrong. Name a kernel and a firmware that work for $target.
+  user: change the amdgpu firmware (linux-firmware) and the kernel, to newer ones or to the last that worked. Report it with the output of dmesg.
 
 kfd-missing:
   severity: error
@@ -272,6 +284,12 @@ kernel-db-stale:
   cause: A kernel database was not made for this MIOpen build.
   fix: make it again with this build, and tie its package to the exact version of the library.
   user: remove the package of MIOpen's precompiled kernels, or install the one of this version.
+
+apu-memory-misread:
+  severity: warning
+  cause: Only the small reserved part of an APU's memory is counted.
+  fix: on an APU, have $component count the shared memory (GTT) too.
+  user: update $component, and Linux to 6.10 or later. Or reserve more memory for the graphics in the firmware's setup.
 
 out-of-memory:
   severity: error

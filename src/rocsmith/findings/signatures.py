@@ -23,8 +23,10 @@ class Signature:
     code: str
     pattern: str
     unless: str | None = None
-    needs: str | None = None
-    doubted_by: str | None = None
+    needs: tuple[str, ...] = ()
+    doubted_by: tuple[str, ...] = ()
+    confirmed_by: tuple[str, ...] = ()
+    last_resort: bool = False
     ambiguous: bool = False
     said_by: str | None = None
     quote: tuple[str, ...] = ()
@@ -122,9 +124,10 @@ def sightings(log: bytes, only: Condition | None = None) -> dict[str, Sighting]:
 def _listed(table: Mapping[str, Sequence[Mapping[str, Any]]]) -> Iterator[Signature]:
     for code, groups in table.items():
         for group in groups:
-            keys = {key: value for key, value in group.items() if key not in {"any", "quote"}}
-            quote = tuple(group.get("quote", ()))
-            yield from (Signature(code, pattern, quote=quote, **keys) for pattern in group["any"])
+            keys = {key: value for key, value in group.items() if key != "any"}
+            for key in keys.keys() & {"needs", "doubted_by", "confirmed_by", "quote"}:
+                keys[key] = (keys[key],) if isinstance(keys[key], str) else tuple(keys[key])
+            yield from (Signature(code, pattern, **keys) for pattern in group["any"])
 
 
 def _most_telling(log: bytes, offset: int, patterns: Sequence[str]) -> int:

@@ -3,8 +3,11 @@
 #
 # any:        regular expressions, in RE2's syntax
 # unless:     a line that also matches this shows something else
-# needs:      for triage, a context that the log must show too. triage/signatures.yaml has them.
-# doubted_by: for triage, a context that makes the finding a warning
+# needs:      for triage, contexts that the log must all show. triage/signatures.yaml has them, and
+#             a finding's code serves as one too.
+# doubted_by: for triage, contexts of which any makes the finding a warning
+# confirmed_by: the same, to make it an error
+# last_resort: for triage, the line may follow from another fault, and counts only if none shows
 # ambiguous:  a healthy program may print this too. `needs` implies it. Such a line explains a
 #             failure, but fails a run only if it also matches speakers.yaml, and so is ROCm's.
 # said_by:    a library's name. If the run loaded it, an ambiguous line counts as ROCm's.
@@ -244,7 +247,9 @@ memory-access-fault:
   - any:
       - 'Memory access fault by GPU'
       - 'HSA_STATUS_ERROR_MEMORY_(?:APERTURE_VIOLATION|FAULT)'
+  - any:
       - 'amdgpu.{0,60}(?:retry page fault|\] page fault|VM_L2_PROTECTION_FAULT|GPU fault detected)'
+    doubted_by: graphics-process
   - any: ['hipErrorIllegalAddress']
     ambiguous: true
   - any: ['an illegal memory access was encountered']

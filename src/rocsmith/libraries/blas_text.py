@@ -67,6 +67,32 @@ _PLAIN = {
         )
     },
 }
+LONG_FLAGS = {
+    f"--{name}"
+    for name in (
+        *_SYNONYMS,
+        *_SYNONYMS.values(),
+        *_PLAIN,
+        *(f"{name}_type" for name in (*"abcd", "compute", "scale", "bias", "aux")),
+        *(f"{name}{matrix}" for name in ("ld", "stride_") for matrix in "abcde"),
+        *(f"{name}{matrix}" for name in ("trans", "transpose", "swizzle") for matrix in "AB"),
+        *(f"scale{matrix}" for matrix in (*"ABCD", "Alpha_vector")),
+        *("any_stride", "rotating", "iters", "cold_iters", "algo", "initialization", "verify"),
+        *("device", "yaml", "data", "amaxD", "bias_source", "atomics_allowed", "workspace"),
+    )
+    if len(name) > 1
+}
+WORDS = {
+    *"NTCntchsdz",
+    *("matmul", "none", "relu", "gelu", "heuristic", "all", "index", "cpp", "mix", "true", "false"),
+    *(
+        f"{prefix}{name}"
+        for prefix in ("", "c_")
+        for name in (*_TYPES.values(), "bf16_r", "xf32_r", "f8_r", "bf8_r", "i8_r", "i32_r")
+    ),
+    *(f"gemm{form}{ex}" for form in ("", "_batched", "_strided_batched") for ex in ("", "_ex")),
+}
+"""The bench programs' values that are no numbers."""
 
 
 def _named(pairs: Iterator[tuple[str, str]]) -> dict[str, str]:
@@ -79,7 +105,8 @@ def of_bench(program: str, options: str) -> Fields:
         raise ValueError("its problems are in a file")
     if not given.keys() & {"function", "m", "n", "k", "precision", "a_type"}:
         raise KeyError(options)
-    if cut := [name for name in (*"mnk", "precision", "batch_count") if given.get(name) == ""]:
+    needed = (*"mnk", "precision", "batch_count", "transa", "transb", "a_type", "compute_type")
+    if cut := [name for name in needed if given.get(name) == ""]:
         raise ValueError(f"-{cut[0]} has no value")
     sizes = dict.fromkeys("mnk", "128")
     if program == "hipblaslt-bench":

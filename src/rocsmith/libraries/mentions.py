@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from operator import itemgetter
 from typing import Any
 
@@ -12,6 +13,7 @@ from rocsmith.hashing import digest
 from rocsmith.libraries import blas_text
 from rocsmith.libraries.command_lines import Keys
 from rocsmith.libraries.miopen import driver, logged
+from rocsmith.libraries.wrapping import unwrapped
 from rocsmith.spec.workloads import Conv, Workload
 
 MOST = 10_000
@@ -20,11 +22,12 @@ Mention = tuple[Any, ...]
 """A workload as a log names it: the kind of line, then the text that defines the workload."""
 
 # The kinds of line, from the most detailed to the least.
-_DRIVER, _GEMM, _KEY, _CALL = range(4)
+_DRIVER, _GEMM, _KEY, _CALL, _UNCLEAR = range(5)
 _NOTES_SHOWN = 10
 _CALL_LENGTH = 4000
 _CONTEXT = 90
 _NEW = object()
+_LOGGED_BY = re.compile(r"(?:miopen\w+:|\[LogCmd\w+\]) *\S* ?$")
 _ADDRESS = re.compile(r"0x[\da-f]+")
 _WORKLOAD: TypeAdapter[Workload] = TypeAdapter(Workload)
 _OTHER_WAY = {"forward": "backward-data", "backward-data": "forward"}
@@ -41,7 +44,10 @@ class Mentions:
 
     def read(self, window: Window) -> list[tuple[int, Mention]]:
         """Return a window's mentions of workloads, each with its offset, in order."""
-        every = (*_commands(window), *_gemms(window), *_keys(window), *self._calls(window))
+        text, unclear = unwrapped(window.text)
+        joined = replace(window, text=text)
+        every = [*_commands(joined), *_gemms(joined), *_keys(window), *self._calls(window)]
+        every += ((at, (_UNCLEAR, said)) for at, said in unclear if window.start <= at < window.end)
         found = []
         for entry in sorted(every, key=itemgetter(0)):
             parsed = self._parsed.get(entry[1], _NEW)
@@ -145,11 +151,18 @@ def _commands(window: Window) -> Iterator[tuple[int, Mention]]:
         base, flags, cut = command.groups()
         # A name with no flag after it is prose, unless the line ends there.
         if flags or cut or text[command.end()] in "\n`":
-            before = text[max(command.start() - _CONTEXT, 0) : command.start()].rpartition("\n")[2]
+            before = _prefix(text, command.start())
             called = (
                 logged.pass_in(before) if "Convolution" in before and "[Log" not in before else ""
             )
             yield command.start(), (_DRIVER, base, flags, bool(cut), called, "[LogCmd" in before)
+
+
+def _prefix(text: str, start: int) -> str:
+    """Return what stands before a command in its line. MIOpen's own prefix may be wrapped."""
+    before = text[max(start - _CONTEXT, 0) : start]
+    own = _LOGGED_BY.search(before.replace("\n", ""))
+    return own[0] if own else before.rpartition("\n")[2]
 
 
 def _gemms(window: Window) -> Iterator[tuple[int, Mention]]:
@@ -174,6 +187,8 @@ def _keys(window: Window) -> Iterator[tuple[int, Mention]]:
 
 def _keys_of(mention: Mention) -> tuple[Keys, list[str]]:
     form, *parts = mention
+    if form == _UNCLEAR:
+        raise ValueError("its last number may go on in the next line. Put it on one line")
     if form == _KEY:
         return logged.keys_of_key(parts[0]), []
     if form == _CALL:

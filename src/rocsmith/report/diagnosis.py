@@ -30,6 +30,8 @@ def of_triage(found: Triage, known: Sequence[Target]) -> dict[str, Any]:
     return {
         "cause": found.cause.code if found.cause else None,
         "advice": found.advice,
+        "first_error": asdict(found.first_error) if found.first_error else None,
+        "reproduce": found.reproduce,
         "findings": [asdict(finding) for finding in found.findings],
         "targets": [target] if found.target else [],
         "versions": [asdict(version) for version in found.versions],
@@ -66,9 +68,20 @@ def show_triage(found: Triage) -> None:
         terminal.line(f"  ... and {more} more, which --json lists.")
     for text in filter(None, (*found.notes, found.advice)):
         terminal.line(f"\n{text}")
+    if error := found.first_error:
+        terminal.line(f"\nThe first error is in line {error.line}:\n  {error.text}")
+    if found.reproduce:
+        terminal.line("\nTo reproduce it with no GPU, where the software is installed:")
+        _command(found.reproduce)
     if found.repro:
         folder = shlex.quote(str(found.repro))
-        terminal.line(f"\nRun it with: docker build -t repro {folder} && docker run --rm repro")
+        terminal.line("\nRun it with:")
+        _command(f"docker build -t repro {folder} && docker run --rm repro")
+
+
+def _command(text: str) -> None:
+    """Print a command on one line, however long, so that it can be copied."""
+    terminal.console().print(f"  {terminal.escaped(text)}", soft_wrap=True)
 
 
 def _in_short(workload: Workload) -> str:

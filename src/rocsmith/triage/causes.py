@@ -1,6 +1,7 @@
 """Deciding which lines that match a signature are causes, given the rest of the log."""
 
 import functools
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from rocsmith.findings import Severity, catalogue
 from rocsmith.findings.signatures import Sighting, Signature, Signatures, faults
 from rocsmith.formats.pasted import Window
 from rocsmith.knowledge import known
+from rocsmith.triage.backtraces import second_copies
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,10 @@ class CauseFinder:
 
     def read(self, window: Window, data: bytes, start: int) -> None:
         """Scan a window. `data` is its text in UTF-8, and `start` the offset to scan from."""
-        for seen in _signatures().first_matches(data, start, skip=self._first.keys()):
+        matches = _signatures().first_matches(data, start, skip=self._first.keys())
+        for seen in itertools.chain(matches, itertools.islice(second_copies(data), 1)):
             number = window.first_line + data.count(b"\n", 0, seen.offset)
-            self._first[seen.signature] = (number, seen.line)
+            self._first.setdefault(seen.signature, (number, seen.line))
             self._contexts.add(seen.signature.code)
 
     @property
@@ -65,9 +68,10 @@ class CauseFinder:
     def clues(self) -> list[Clue]:
         """Return the best line for each kind of finding."""
         best: dict[str, Clue] = {}
-        for clue in sorted(
-            self._counted(), key=lambda clue: (clue.severity != "error", clue.number)
-        ):
+        counted = list(self._counted())
+        if any(clue.severity == "error" and not clue.signature.last_resort for clue in counted):
+            counted = [clue for clue in counted if not clue.signature.last_resort]
+        for clue in sorted(counted, key=lambda clue: (clue.severity != "error", clue.number)):
             best.setdefault(clue.signature.code, clue)
         # jit-failed is a fallback, so drop it if its line also shows a more specific error.
         if unnamed := best.get("jit-failed"):
@@ -83,6 +87,10 @@ class CauseFinder:
     def _counted(self) -> Iterator[Clue]:
         shown = self._contexts | ({"amd"} if "rocm-ran" in self._contexts else set())
         for signature, (number, line) in self._first.items():
-            if (kind := catalogue().get(signature.code)) and signature.needs in {None, *shown}:
-                severity = "warning" if signature.doubted_by in shown else kind.severity
+            if (kind := catalogue().get(signature.code)) and shown.issuperset(signature.needs):
+                severity = kind.severity
+                if shown.intersection(signature.doubted_by):
+                    severity = "warning"
+                elif shown.intersection(signature.confirmed_by):
+                    severity = "error"
                 yield Clue(signature, number, line, severity)

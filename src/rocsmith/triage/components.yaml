@@ -63,6 +63,20 @@ advice:
   - code: jit-compiler-missing
     line: 'C compiler'
     user: install gcc and Python's headers, or set CC.
+  - code: jit-compiler-missing
+    line: 'hipcc|hipconfig|Hip Clang'
+    user: install hipcc and ROCm's clang. Set ROCM_PATH to their prefix, and HIP_CLANG_PATH to the folder that has clang++.
+  - code: jit-cxx-headers-missing
+    line: 'Python\.h'
+    user: install Python's headers, such as python3-dev.
+  - code: launch-invalid
+    line: 'max_blocks_per_sm'
+    fix: HIP reports that no work-group of this kernel fits on $target. Choose a smaller one, or build with another ROCm release.
+    user: turn flash attention off (-fa off), or update $component and ROCm.
+  - code: launch-invalid
+    line: 'GPRs|OUT_OF_REGISTERS'
+    fix: the kernel needs more registers than a work-group of this size has. Give it __launch_bounds__, or launch smaller work-groups.
+    user: report it to the authors of $component.
   - code: dlopen-name-missing
     line: 'Configured ROCm binary'
     user: bitsandbytes has no library for this ROCm release. Install a newer one, or uninstall it if nothing needs it.

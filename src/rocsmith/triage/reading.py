@@ -17,6 +17,7 @@ from rocsmith.triage.causes import CauseFinder, Clue, faults_in
 from rocsmith.triage.components import ComponentFinder
 from rocsmith.triage.rules import RULES
 from rocsmith.triage.target import TargetFinder
+from rocsmith.triage.unexplained import FirstErrorFinder, LoggedLine
 from rocsmith.triage.versions import LoggedVersion, VersionFinder
 
 _SYMPTOMS = re2.compile(RULES["symptoms"].encode())
@@ -46,6 +47,10 @@ class Triage:
     """What to ask for, when the log shows no cause."""
     repro: Path | None = None
     """The folder of the reproduction, if one was asked for."""
+    first_error: LoggedLine | None = None
+    """The first line that reports an error, when the log shows no cause."""
+    reproduce: str | None = None
+    """The rocsmith command that would reproduce the failure, when the log shows no cause."""
 
     @property
     def cause(self) -> LogFinding | None:
@@ -66,6 +71,14 @@ def triage(file: IO[bytes], table: Targets) -> Triage:
     if mention := next(filter(None, map(reader.running.get, [*errors, _NO_CODE])), None):
         reader.mentions.keep(mention)
     workloads = reader.mentions.workloads()
+    first_error = None if errors else reader.errors.error
+    reproduce = None
+    if not errors and not reader.causes.is_nvidias and (first_error or workloads):
+        processor = table.processors.get(name or "")
+        reproduce = reader.errors.reproduction(
+            target=name if processor and not processor.audit_only else None,
+            workloads=_name_of(file) if workloads else None,
+        )
     return Triage(
         findings=findings,
         target=name,
@@ -74,7 +87,14 @@ def triage(file: IO[bytes], table: Targets) -> Triage:
         running=workloads.get(mention or ()),
         notes=tuple(_notes(pasted, reader.mentions)),
         advice=None if errors else _without_a_cause(reader),
+        first_error=first_error,
+        reproduce=reproduce,
     )
+
+
+def _name_of(file: IO[bytes]) -> str:
+    name = getattr(file, "name", None)
+    return name if isinstance(name, str) and Path(name).is_file() else "FILE"
 
 
 def _finding(clue: Clue, components: ComponentFinder, target: str | None) -> LogFinding:
@@ -121,6 +141,7 @@ def _notes(pasted: Pasted, mentions: Mentions) -> Iterator[str]:
 class _LogReader:
     def __init__(self, table: Targets) -> None:
         self.causes, self.components = CauseFinder(), ComponentFinder()
+        self.errors = FirstErrorFinder()
         self.running: dict[str, Mention] = {}
         """For each finding's code, the workload that was mentioned last before the finding."""
         self.mentions, self.target, self.versions = Mentions(), TargetFinder(table), VersionFinder()
@@ -133,6 +154,7 @@ class _LogReader:
         mentioned = self.mentions.read(window)
         start = len(window.text[: window.start].encode())
         self.causes.read(window, data, start)
+        self.errors.read(window, data, start)
         self.components.read(data)
         if self._last or mentioned:
             first = start if self._last else len(window.text[: mentioned[0][0]].encode())

@@ -55,6 +55,28 @@ contexts:
     - any:
         - 'Cannot import \S+ module for custom nodes|IMPORT FAILED|xFormers can''t load'
         - '(?:HIP|ROCm|rocBLAS) error|MIOpen Error|HIP out of memory|by GPU node-\d'
+  # A shader's caches have faulted, so a program's kernel made the access.
+  shader-client:
+    - any: ['Faulty UTCL2 client ID: (?:TCP|SQC|SQG)\b']
+  # The driver blames a thread of Mesa, or a desktop.
+  graphics-process:
+    - any: ['amdgpu.{0,200}(?:thread \S+:(?:cs|gdrv|gl)\d|[Pp]rocess:? (?:Xorg|Xwayland|gnome-shell|kwin\w*|firefox\S*|chrom\w+) )']
+  # The program has taken a processor's small graphics as a GPU.
+  graphics-in-use:
+    - any:
+        - '(?:Device \d+: .{0,80}, |AMD arch: |for GPU arch ?: |(?:Cannot read|Could not load) \S*|objects found for: |for ISA:? \S*|when compiling for |Raw device name: )gfx(?:90[2c]|103[3567]|1103)'
+        - 'Device: cuda:\d AMD Radeon(?:\(TM\))? (?:Graphics|[67]\d0M)|Device \d+: AMD Radeon(?:\(TM\))? Graphics, compute capability 10\.3'
+  discrete-card:
+    - any: ['(?i)\bRX ?[5-9]\d{3}|\b[679]\d[057]0 ?(?:XTX?|GRE)\b|PRO [RW]\d{4}|Instinct MI|Radeon VII']
+  apu:
+    - any: ['(?i)type=iGPU|\bAPU\b|gfx(?:90[2c]|103[3567]|1103|115\d)|Radeon(?:\(TM\))? (?:[678]\d0M|80[456]0S)|strix (?:halo|point)']
+  # The driver says why it refused a kernel, and the reason is not the target.
+  out-of-registers:
+    - any: [&out-of-registers 'Out of [VS]GPRs|HSA_STATUS_ERROR_OUT_OF_REGISTERS']
+  other-ggml-backend:
+    - any: ['Backend \d+/\d+(?::| \() ?(?:Vulkan|Metal|MTL|SYCL|OpenCL|CANN)\w*\)?\s+Device desc']
+  heap-damaged:
+    - any: ['double free|free\(\): invalid|corrupted (?:size|double-linked)|malloc_printerr']
   wsl:
     - any: ['WSL|microsoft-standard|/dev/dxg|librocdxg']
   conda-build:
@@ -86,6 +108,14 @@ faults:
       doubted_by: went-on
   library-damaged:
     - any: ['lib(?:amd|MIOpen|migraphx|roc|rccl|hip|hsa)[\w.+-]*: (?:file too short|invalid ELF header|ELF load command past end)']
+
+  # backtraces.py finds one library at two paths. These two libraries have the same classes.
+  library-loaded-twice:
+    - any: ['#\d+ .{0,300}amd::smi::.{0,600}::~\w+']
+      needs: heap-damaged
+  llvm-duplicate-in-process:
+    - any: ['#\d+ .{0,60}(?:CommandLineParser::(?:addOption|registerCategory|addLiteralOption)|llvm::cl::Option::addArgument)']
+      needs: amd
 
   cuda-build-on-rocm:
     - any:
@@ -127,6 +157,31 @@ faults:
     - any: ['(?:Cannot read|could not find file|Could not load|No paths matched|Unable to load).{0,200}_placehold_placehold']
       doubted_by: conda-build
 
+  driver-or-firmware-fault:
+    # The client that faulted is the command processor or the scheduler, which run firmware.
+    - any: ['Faulty UTCL2 client ID: (?:CP[CFG]|MES|RLC|MP[01]|MPIO)\b']
+      doubted_by: [shader-client, graphics-process]
+    - any:
+        - 'amdgpu.{0,80}(?:Fatal error during GPU init|(?:hw|sw|early)_init of IP block \S+ failed|PSP (?:firmware loading|load \w+) failed)'
+        - '(?i)failed to load (?:\w+ )?firmware "amdgpu/|RIP: \d+:\S+ \[(?:amdgpu|amdkfd|amdttm)\]'
+      doubted_by: [rocm-ran, graphics-process]
+    - any: ['MES (?:failed to respon|might be in unrecoverable state|ring buffer is full)|failed to (?:add|remove) hardware queue (?:to|from) MES']
+      doubted_by: graphics-process
+      last_resort: true
+  other-gpu-breaks-program:
+    - any:
+        - 'invalid device function|device kernel image is invalid|no kernel image is available|hipErrorNoBinaryForGpu'
+        - '(?:for GPU arch ?: |(?:Cannot read|Could not load) \S*|objects found for: )gfx(?:90[2c]|103[3567]|1103)'
+      needs: [graphics-in-use, discrete-card]
+  apu-memory-misread:
+    - any:
+        - '(?:library=(?:ROCm|rocm)|amdgpu memory|iGPU detected).{0,300}total="(?:\d{2,3}\.\d MiB|[12]\.0 GiB)"'
+        - '(?:total capac\w+ of (?:(?:256|512|1024)\.00 MiB|[12]\.00 GiB)|(?:(?:256|512|1024)\.00 MiB|[12]\.00 GiB) total capacity)'
+        - 'Total VRAM:? (?:256|512|1024|2048) Mi?B|ROCm\d.{0,60}(?:\((?:256|512|1024|2048) MiB,| - \d{3} MiB free)'
+      needs: [amd, apu]
+      doubted_by: discrete-card
+      confirmed_by: out-of-memory
+
   kfd-missing:
     - any:
         - '/dev/kfd.{0,40}(?i:no such file|does not exist|not found)|kfd driver not loaded|KFD is not installed'
@@ -148,6 +203,12 @@ faults:
         - 'Couldn''t create blit kernels|Agent creation failed|kfd.{0,40}(?:not supported in kfd|device \S+ NOT added due to errors)'
         - 'AMD driver is too old|hipErrorInsufficientDriver|(?:rocclr/os/\w+|amd_gpu_agent|amd_topology)\.cpp:\d+: .{0,300}Assertion'
       doubted_by: gpu-in-use
+    # A frame of gdb, of a sanitizer or of backtrace(), in the runtime's start.
+    - any:
+        - '(?:#\d+ +(?:0x\w+ +)?(?:in )?|0x\w+ in |\bat )(?:\w+::)*(?:hsa_init|Runtime::(?:Load|Acquire)|GpuAgent::(?:Init\w+|PostToolsInit|BindTrapHandler|QueueCreate|GpuAgent|ReleaseQueueMainScratch)|AMD::(?:Load|BuildTopology|DiscoverGpu)|hsaKmt(?:OpenKFD|AcquireSystemProperties)|(?:roc|amd|pal)::(?:Device|Runtime)::(?:init|create)|hip::init)(?: ?\(| from| at|\+0x)'
+        - 'lib(?:hsa-runtime64|amdhip64)\.so[\d.]*\((?:hsa_init|hipInit)\+0x'
+        - '(?:segfaults?|SIGSEGV|crash(?:es)?) in `?(?:\w+::)*(?:hsa_init|GpuAgent::Init\w+)'
+      last_resort: true
 
   target-not-in-allowlist:
     - any:
@@ -159,6 +220,15 @@ faults:
         - 'unsupported target: ''gfx|(?i:(?:un|not )supported (?:ROCm |AMD )?(?:GPU )?arch(?:itecture)?s?\b\W{1,4}gfx)'
         - 'Unknown (?:GPU |AMDGPU )?(?:arch(?:itecture)?|chipset)\W{1,4}gfx|None of the current ROCm architectures'
       unless: '(?i)warn'
+    # Any launcher's words. People write them too, so a line has to look like a program's.
+    - any:
+        - '(?i)(?:unsupported|unknown|unrecogni[sz]ed|invalid|not (?:a )?supported)(?: (?:AMD|ROCm|HIP|GPU|AMDGPU|gfx|device|card|target|arch|architecture|type|version|family|ISA|detected|found)){1,5}(?::|=| [''"`(\[]| detected)[ ''"`(\[]*gfx\d'
+        - '(?i)(?:error|exception|fatal|panic\w*|abort\w*|failed)\b.{0,160}gfx\d\w+\W{0,3} (?:\w+ )?(?:is |are )?(?:currently )?(?:not (?:yet |currently |a )?(?:supported|recogni[sz]ed|in |among |one of |found in )|unsupported)'
+        - '(?i)gfx\d\w+\W{0,3} (?:is )?not (?:found )?(?:in|on|among|one of) (?:the )?(?:list of )?(?:supported|allowed|known|valid|allow.?list|white.?list|\[)'
+        - '(?i)(?:error|exception|fatal)\b.{0,120}(?:unsupported|does not support|doesn''t support|no support for)(?: \w+){0,3}\W{1,3}gfx\d'
+        - 'KeyError: [''"]gfx\d|invalid choice: ''gfx\d|gfx\d\w+'' is not a valid '
+      unless: '(?i)warn|falling back|fall ?back|CUDA gpu arch|invalid target ID'
+      last_resort: true
 
   offload-bundle-unreadable:
     - any:
@@ -173,12 +243,21 @@ faults:
         - '(?:No such file or directory|command not found): ''?\S*(?:hipcc|amdclang\+*|ld\.lld)\b|hipcc: (?:command )?not found'
         - 'Failed to find C compiler\. Please specify via CC'
       needs: amd
+    - any:
+        - 'Can''t exec "\S*(?:clang[\w+.-]*|hipcc|hcc|lld)": No such file|Hip Clang Compiler not found|Unknown hip compiler'
+        - '(?:hipcc|amdclang\+*|ld\.lld|hiprtc-driver|clang-offload-bundler)(?:\.exe|\.bat|\.bin|\.pl)?\W{0,2}(?: is| was)? (?:No such file|(?:command )?not found|does not exist|doesn''t exist|not recognized as)'
+        - '(?i)(?:could not|couldn''t|cannot|can''t|unable to|failed to) (?:find|locate) (?:the )?\W?(?:hipcc|amdclang|ld\.lld|(?:HIP|ROCm) compiler)|HIP(?:CC)? (?:hipcc )?compiler not found'
+        - 'No such file or directory: ''(?:\S*/)?(?:gcc|g\+\+|cc|clang\+*)''|InvalidCxxCompiler|No CMAKE_HIP_COMPILER could be found'
+      unless: '(?i)warn|^\s*--'
+      needs: amd
   code-object-version-mismatch:
     - any: ['Unknown code object metadata (?:major|minor) version']
   jit-cxx-headers-missing:
     - any: ['Could not find standard C\+\+ header']
     - any: ['\b(?:std(?:def|int|lib|io)\.h|cmath|cstd\w+|type_traits)\W? (?:file )?not found']
       needs: run-time-compile
+    - any: ['(?:hip_utils|main|__triton_launcher)\.c:\d+(?::\d+)?: (?:fatal )?error: (?:include file )?\W?(?:Python|std\w+)\.h\W.{0,9}(?:No such file|not found)']
+      needs: amd
   jit-rocm-headers-missing:
     - any: ['fatal error: (?:hip|roc)\w*[/_.]\S*: No such file or directory']
   host-libstdcxx-incompatible:
@@ -197,6 +276,20 @@ faults:
     - any: ['PassManager::run failed|Pipeline failed\s+while executing']
       quote: [':\d+: error: ']
       needs: amd
+    - any:
+        - 'LLD failed to link hsaco|Missing hsaco|compile_hip\w*\.cpp:\d+: \w+: .{0,80}(?:[Ff]ailed|missing)'
+        - 'CalledProcessError: Command .{0,600}(?:hip_utils|ld\.lld|hipcc|amdclang)'
+        - '(?:mlir|compile_ops)\.cpp:\d+: \w+: .{0,80}(?:[Ff]ailed|Invalid MLIR|No valid tuned compilation)'
+        - 'failed to execute: ?\S*clang|amdgcn-link command failed|Failed to (?:compile|build) (?:the )?HIP (?:kernel|program)'
+      quote: &compiler-error ['(?:(?::\d+|clang[\w+.-]*|lld|ld|tcc): |\) ?: )(?:fatal )?error(?: \w+\d)?: (?!unknown warning option)']
+      last_resort: true
+    - any:
+        - 'CalledProcessError: Command .{0,600}(?:__triton_launcher|triton.{1,4}backends.{1,4}amd)'
+        - 'triton\.compiler\.errors\.\w+: |error: .{0,300}\n(?:.*\n){0,30}\d+ errors? generated when compiling for gfx'
+      unless: 'unknown warning option|argument unused'
+      quote: *compiler-error
+      needs: amd
+      last_resort: true
 
   # MIOpen goes on after a record that it cannot read or write.
   user-db-unusable:
@@ -211,14 +304,20 @@ faults:
     - any: ['Could not open metadata file: .{0,250}\.model']
   index-overflow:
     - any: ['Variable grid size can''t be casted to uint32_t']
+    - any: ['ggml-(?:cuda|hip)\S*:\d+: GGML_ASSERT\(.{0,120}<=? ?(?:U?INT(?:32)?_MAX|std::numeric_limits<u?int)']
+      needs: amd
 
   tensile-library-missing:
     - any: ['(?s)when calling hipblasLt.{0,900}(?:CUDA|HIP) error: file not found']
+    - any: ['(?:#0 +|\n)0x\w+ in Tensile\w*::PlaceholderLibrary<.{0,200}loadPlaceholderLibrary']
+      last_resort: true
   code-object-missing-for-target:
     - any:
         - '(?i)hipErrorNoBinaryForGpu|HIP_?ERROR_?(?:NO_?BINARY_?FOR_?GPU|INVALID_?(?:IMAGE|KERNEL_?FILE|DEVICE_?FUNCTION))|ROCM_ERROR_NO_BINARY'
-        - 'HIP kernel \S+ has no device code compatible|Missing CO for these ISAs|HSA_STATUS_ERROR_INVALID_ISA\b'
+        - 'HIP kernel \S+ has no device code compatible|Missing CO for these ISAs'
         - 'Cannot find Symbol with name: |kpack_load_code_object failed|hipErrorSharedObjectInitFailed'
+    - any: ['HSA_STATUS_ERROR_INVALID_ISA\b']
+      doubted_by: out-of-registers
     - any:
         - 'invalid device function|device kernel image is invalid|invalid kernel file|shared object initialization failed'
         - '(?:(?:CUDA|HIP|ROCm) (?:error|failure):? |hipError_t\(|HIP\]: +Code: )(?:98|200|209|218)\b'
@@ -232,10 +331,34 @@ faults:
         - '_scaled_mm is only supported on|FlashAttention only supports Ampere|only supported (?:for|on) (?:ROCm|gfx|MI\d)'
         - 'type fp8\w+ not supported in this architecture|is not supported for the current GPU\. Minimum capability'
       needs: rocm-ran
+    - any:
+        - '(?i)(?:requires?|required|expected|needs|only supports?|supported only|only (?:supported|available)).{0,120}\b(?:got|found|detected|running on|(?:current|this|your) (?:\w+ )?(?:GPU|device|arch\w*)(?: is)?)\W{1,4}gfx\d'
+      unless: '(?i)warn|falling back|fall ?back|skip|Unsupported GPU'
+      last_resort: true
+    # ggml has no kernel of flash attention for this card and head size.
+    - any: ['fattn[\w-]*\.cuh?:\d+: (?:fatal error|GGML_ASSERT\((?:\w+_(?:mma|wmma)_available|false))']
+      needs: amd
+      last_resort: true
+  illegal-instruction:
+    - any: ['HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION']
+  kernel-trapped:
+    - any: ['Device-side assertion .{0,300} failed']
+      needs: amd
+  wrong-result:
+    # ggml's test-backend-ops.
+    - any: ['\] (?:NMSE|ERR|MAA) = \S+ > \S+|(?:sentinel|inf(?: sign)?) mismatch: ']
+      needs: amd
+      doubted_by: other-ggml-backend
+    - any: ['(?:NaN at index \d+ \(|inf(?: sign)? mismatch: )ROCm\d=']
   launch-invalid:
+    - any: [*out-of-registers, 'HSA_STATUS_ERROR_INVALID_ALLOCATION: .{0,200}group|local memory \(\d+\) exceeds limit']
+    - any:
+        - 'GGML_ASSERT[(:].{0,200}(?:max_blocks_per_sm|smpbo?\b|shared_mem|nbytes_shared|blocks_num\.[xyz]|block_dim\.[xyz])'
+        - 'mmq_x_best=0'
+      needs: amd
     - any:
         - 'invalid configuration argument|too many resources requested for launch|too many blocks in cooperative launch'
-        - 'hipErrorInvalidConfiguration|hipErrorLaunchOutOfResources|ERROR_LAUNCH_OUT_OF_RESOURCES|HSA_STATUS_ERROR_OUT_OF_REGISTERS'
+        - 'hipErrorInvalidConfiguration|hipErrorLaunchOutOfResources|ERROR_LAUNCH_OUT_OF_RESOURCES'
         - 'Failed to launch kernel: invalid|are larger than launch bounds|OutOfResources: out of resource: shared memory'
       needs: amd
   memory-access-fault:
@@ -289,7 +412,7 @@ faults:
       needs: amd
   gpu-hang:
     - any:
-        - 'HW Exception by GPU node|HSA_STATUS_ERROR_(?:EXCEPTION|ILLEGAL_INSTRUCTION)|(?:HIP|ROCm) error: unspecified launch failure'
+        - 'HW Exception by GPU node|HSA_STATUS_ERROR_EXCEPTION|(?:HIP|ROCm) error: unspecified launch failure'
         - 'amdgpu.{0,60}(?:ring \S+ timeout|GPU reset begin|MES failed to respond|Failed to evict (?:process )?queue)'
   harmless-message:
     - any:

@@ -8,6 +8,9 @@ _FLAG = r"(?:--\w{1,40}+|-[A-Za-z_!@#$%^&*~])"
 _VALUE = r"-?[\w.,]{1,4000}+"
 
 
+OPERATIONS = ("conv", "rnn", "bnorm", "pool")
+
+
 def _flags(least: int) -> str:
     pairs = rf"(?:{GAP}{_FLAG}(?:=|{GAP}){_VALUE}){{{least},80}}+"
     return rf"(?P<flags>{pairs})(?P<cut>[ \t]+{_FLAG}(?!\S))?"
@@ -20,9 +23,9 @@ ARGUMENTS = [
         rf"(?P<base>{name}(?<![\w./=-]{name})(?<!Driver {name})(?<!-m {name})"
         rf"(?:_seq)?(?:b?fp\d+|int8){{0,2}}){_flags(3)}"
     )
-    for name in ("conv", "rnn", "bnorm", "pool")
+    for name in OPERATIONS
 ]
-MODE_FLAG = re.compile(rf"(?:-m|--mode){GAP}$")
+MODE_FLAG = re.compile(rf"-\n?m(?:\n?o\n?d\n?e)?{GAP}$")
 """Matches the flag before a "conv" that is only that flag's value, and starts no command."""
 _PAIR = re.compile(rf"({_FLAG})(?:=|{GAP})({_VALUE})")
 _BASE = re.compile(r"(conv|rnn|bnorm|pool)(_seq)?(b?fp\d+|int8)?(fp32)?")
@@ -58,6 +61,22 @@ _FIXED = {
     "pool": _TIMING + "P:print=* M:index_position=0 z:pad_mode=default r:pad_val=0 "
     "I:index_type=miopenIndexUint32",
 }
+LONG_FLAGS = {
+    f"--{name}"
+    for table in (*_FLAGS.values(), *_FIXED.values())
+    for name in re.findall(r":(\w+)=", table)
+}
+WORDS = {
+    *("trans", "default", "same", "valid", "lstm", "gru", "tanh", "relu", "max", "avg", "avg_in"),
+    *("NCHW", "NHWC", "NCDHW", "NDHWC", "CHWN", "miopenIndexUint32"),
+    *(
+        f"{name}{dtype}{scale}"
+        for name in (*OPERATIONS, "rnn_seq")
+        for dtype in ("", "fp16", "bfp16", "fp32", "fp64", "int8", "fp8", "bfp8")
+        for scale in ("", "fp32")
+    ),
+}
+"""The operations, and the values that are no numbers."""
 
 
 def is_known(base: str) -> bool:
