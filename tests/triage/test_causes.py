@@ -201,7 +201,9 @@ def test_a_failed_compile_quotes_its_first_real_error(read):
 def test_the_tables_agree_and_every_logged_finding_speaks_to_both_readers():
     own, advice = known("triage/signatures.yaml"), known("triage/components.yaml")["advice"]
     groups = [g for table in (faults(), own["faults"]) for listed in table.values() for g in listed]
-    given = [group.get(key, []) for group in groups for key in ("needs", "doubted_by", "confirmed_by")]
+    given = [
+        group.get(key, []) for group in groups for key in ("needs", "doubted_by", "confirmed_by")
+    ]
     named = {name for names in given for name in ([names] if isinstance(names, str) else names)}
     assert named <= own["contexts"].keys() | own["faults"].keys()
     assert not own["contexts"].keys() & catalogue().keys()

@@ -41,13 +41,14 @@ WRAPS = {
 }
 
 
+@pytest.mark.parametrize("step", [7, pytest.param(1, marks=pytest.mark.matrix)])
 @pytest.mark.parametrize("wrap", WRAPS)
 @pytest.mark.parametrize("command", COMMANDS, ids=range(len(COMMANDS)))
-def test_a_command_is_read_rightly_or_not_at_all_at_any_width(command, wrap):
+def test_a_command_is_read_rightly_or_not_at_all_at_any_width(command, wrap, step):
     (right,) = workloads_of(command)
     read = {
         width: workloads_of(f"{WRAPS[wrap](command, width)}\nThen it fails.")
-        for width in range(8, len(command))
+        for width in range(8, len(command), step)
     }
     assert [width for width, found in read.items() if found not in ([right], [])] == []
     assert sum(map(len, read.values())) > 0.7 * len(read)

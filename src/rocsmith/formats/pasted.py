@@ -12,7 +12,7 @@ _BLOCK = 1 << 20
 _MARGIN = 1 << 13
 # Colour codes: first as a terminal gets them, then with their ESC lost or written out as text.
 _COLOUR = re.compile(r"\x1b(?:\[[\d;?]{0,40}[A-Za-z]|\(B)")
-_SPELT_COLOUR = re.compile(r"\[\d{0,3}(?:;\d{1,3}){0,9}[mK]")
+_SPELT_COLOUR = re.compile(r"\[(?:\d{1,3}(?:;\d{1,3}){0,9}[mK]|m(?!\w)|K(?!\w))(?:\[K)?")
 _SPELT_ESCAPES = ("^[[", "\\033[", "\\x1b[", "\\u001b[", "\\e[", "\u241b[", "\ufffd[", "ESC[")
 _PREFIXES = re.compile(
     r"""\n(?!\n)(?:[ \t]{0,16}+(?:
@@ -134,6 +134,6 @@ def _clean(text: str, *, is_json: bool) -> str:
     text = _COLOUR.sub("", text.replace("\r", "\n"))
     if _SPELT_COLOUR.search(text):
         for escape in _SPELT_ESCAPES:
-            text = text.replace(escape, "[")
-        text = _SPELT_COLOUR.sub("", text)
+            text = text.replace(escape, "\x1b[")
+        text = _SPELT_COLOUR.sub("", _COLOUR.sub("", text))
     return _PREFIXES.sub("\n", text)

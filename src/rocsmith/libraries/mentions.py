@@ -27,7 +27,7 @@ _NOTES_SHOWN = 10
 _CALL_LENGTH = 4000
 _CONTEXT = 90
 _NEW = object()
-_LOGGED_BY = re.compile(r"(?:miopen\w+:|\[LogCmd\w+\]) *\S* ?$")
+_LOGGED_BY = re.compile(r"(?:miopen\w+:|\[LogCmd\w+\]) *+\S*+ *+$")
 _ADDRESS = re.compile(r"0x[\da-f]+")
 _WORKLOAD: TypeAdapter[Workload] = TypeAdapter(Workload)
 _OTHER_WAY = {"forward": "backward-data", "backward-data": "forward"}
@@ -161,7 +161,7 @@ def _commands(window: Window) -> Iterator[tuple[int, Mention]]:
 def _prefix(text: str, start: int) -> str:
     """Return what stands before a command in its line. MIOpen's own prefix may be wrapped."""
     before = text[max(start - _CONTEXT, 0) : start]
-    own = _LOGGED_BY.search(before.replace("\n", ""))
+    own = _LOGGED_BY.search(before.replace("\n ", "").replace("\n", ""))
     return own[0] if own else before.rpartition("\n")[2]
 
 

@@ -16,6 +16,7 @@ _STARTS = [
     *(re.compile(name) for name in _PROGRAMS),
     *(re.compile(rf"{name}\w{{0,12}}\s{{1,9}}-") for name in driver.OPERATIONS),
 ]
+_SPLIT_PROGRAMS = [re.compile(r"(?:\n ?)?+".join(name)) for name in _PROGRAMS]
 _FLAGS = driver.LONG_FLAGS | blas_text.LONG_FLAGS
 _VALUES = driver.WORDS | blas_text.WORDS | {f"{name}.exe" for name in _PROGRAMS}
 _WORDS = _FLAGS | _VALUES
@@ -40,9 +41,8 @@ def unwrapped(text: str) -> tuple[str, list[tuple[int, str]]]:
 
     Those are blanked out, and listed with their offsets. The text keeps its length.
     """
-    for name in _PROGRAMS:
-        for at in range(1, len(name)):
-            text = text.replace(f"{name[:at]}\n{name[at:]}", f" {name}")
+    for split in _SPLIT_PROGRAMS:
+        text = split.sub(lambda found: "".join(found[0].split()).rjust(len(found[0])), text)
     pieces, unclear = [], []
     copied = seen = 0
     for start in sorted(found.start() for form in _STARTS for found in form.finditer(text)):
@@ -108,14 +108,16 @@ def _kind_of_break(before: list[str], word: str, rest: str) -> _Break:
         whole = left + right
         if not left or whole in _VALUES:
             return _Break.IN_WORD
-    if not _FLAG.fullmatch(previous):
+    if not _FLAG.fullmatch(previous) or (right in {"1", "2"} and rest.startswith(">")):
         return _Break.END
     if _NUMBER.fullmatch(whole):
         if goes_on:
             return _Break.IN_WORD
         is_prose = re.match(r"\s+[A-Za-z\[(]", rest)
         return _Break.END if is_prose else _Break.IN_LAST_NUMBER
-    is_whole = left in _VALUES or _NUMBER.fullmatch(left)
+    # The rest of a word that is not known, such as a solver's name, may fill its line.
+    goes_on |= not rest.strip()
+    is_whole = (left in _VALUES and len(left) > 1) or _NUMBER.fullmatch(left)
     return _Break.IN_WORD if goes_on and not is_whole and not _is_program(right) else _Break.END
 
 

@@ -20,7 +20,8 @@ not_the_target: '(?i:requires?|expected|only supports?|only supported (?:on|for)
 # Failing that, a card as lspci names it, or a product.
 products:
   - '\[AMD/ATI\] [^\n\[]{1,30}'
-  - '(?i)\b(?:RX ?\d{3,4}(?: ?(?:XTX|XT|GRE|M|S))?|\d{4} ?(?:XTX|XT|GRE)|MI ?\d{2,3}[AX]?|Vega (?:56|64)|Radeon(?:\(TM\))? (?:VII|\d{3}M|\d{4}S)|AI PRO R\d{4}|W\d{4})\b'
+  - '(?i)\b(?:RX ?\d{3,4}(?: ?(?:XTX|XT|GRE|M|S))?|\d{4} ?(?:XTX|XT|GRE)|MI ?\d{2,3}[AX]?|Vega (?:56|64)|Radeon(?:\(TM\))? (?:VII|\d{3}M|\d{4}S)|AI PRO R\d{4}|R9[67]00|W\d{4})\b'
+  - '(?i)\b(?:Strix (?:Halo|Point)|Krackan Point|Navi ?[1-4]\d)\b'
 
 # Signs of a failure that say nothing of its cause.
 symptoms: 'miopenStatus[A-Z]\w+Error|MIOpen Error|Segmentation fault|core dumped|Traceback \(most|HIP error|GPU Hang|terminate called'

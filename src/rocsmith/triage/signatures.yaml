@@ -18,7 +18,7 @@ contexts:
         - '(?i)radeon|instinct|\bRX ?\d{3,4}|\bMI ?[1-4]\d\d?[AX]?\b|strix halo|\b[67]\d00 ?XTX?\b|\b90[67]0 ?XT\b|\bAMD (?:i?GPU|card|graphics)'
         - '(?i)rocm|amdgpu|amdgcn|amdhip|miopen|mlopen|migraphx|comgr|rocblas|hipblas|hiprtc|hipcc|amdsmi|/dev/kfd|libhip|libhsa'
         - '(?:\b|lib)(?:(?:hip|roc)(?:solver|fft|sparse|rand|prim|cub|thrust|tracer|profiler)|rccl|hsa-|hip-)'
-        - '\bHIP\b|/hip/|__(?:oclc|ockl|ocml)_|\b(?:opencl|ocml|ockl)\.bc|__clang_hip'
+        - '\bHIP\b|/hip/|compile_hip|hip_utils|__(?:oclc|ockl|ocml)_|\b(?:opencl|ocml|ockl)\.bc|__clang_hip'
       unless: '(?i)ROCm platform|amdgpu driver not detected|no compatible amdgpu|ROCm MI300\+|version ?: (?:N/A|Could not)|PyTorch ?: N/A|USE_ROCM=|LLM libraries|runners=|cupy-rocm-X|CUDA or ROCm|initialize backend .rocm|from (?:amdsmi|vllm\._rocm_C) with|ROCR_VISIBLE_DEVICES: |Radeon Graphics *$'
   # A program has named an NVIDIA card that it uses.
   nvidia-card:

@@ -46,7 +46,7 @@ class TargetFinder:
         for pattern in _PRODUCTS:
             for found in itertools.islice(pattern.finditer(data), _MOST_PRODUCTS):
                 text = found[0].decode(errors="ignore")
-                for spelling in (text, f"{text}X", f"PRO {text}"):
+                for spelling in (text, f"{text}X", f"PRO {text}", f"AI PRO {text}"):
                     with suppress(UsageError):
                         return self._table.parse(spelling)[0].name
         return None

@@ -25,7 +25,7 @@ ARGUMENTS = [
     )
     for name in OPERATIONS
 ]
-MODE_FLAG = re.compile(rf"-\n?m(?:\n?o\n?d\n?e)?{GAP}$")
+MODE_FLAG = re.compile(rf"-\s*m(?:\s*o\s*d\s*e)?{GAP}$")
 """Matches the flag before a "conv" that is only that flag's value, and starts no command."""
 _PAIR = re.compile(rf"({_FLAG})(?:=|{GAP})({_VALUE})")
 _BASE = re.compile(r"(conv|rnn|bnorm|pool)(_seq)?(b?fp\d+|int8)?(fp32)?")
