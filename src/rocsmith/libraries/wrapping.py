@@ -105,12 +105,15 @@ def _kind_of_break(before: list[str], word: str, rest: str) -> _Break:
         if "=" not in left:
             return _after_a_flag(left, right, rest, goes_on=goes_on)
         previous, _, left = left.partition("=")
-        whole = left + right
-        if not left or whole in _VALUES:
+        if not left or left + right in _VALUES:
             return _Break.IN_WORD
     if not _FLAG.fullmatch(previous) or (right in {"1", "2"} and rest.startswith(">")):
         return _Break.END
-    if _NUMBER.fullmatch(whole):
+    return _after_a_value(left, right, rest, goes_on=goes_on)
+
+
+def _after_a_value(left: str, right: str, rest: str, *, goes_on: bool) -> _Break:
+    if _NUMBER.fullmatch(left + right):
         if goes_on:
             return _Break.IN_WORD
         is_prose = re.match(r"\s+[A-Za-z\[(]", rest)
@@ -124,10 +127,10 @@ def _kind_of_break(before: list[str], word: str, rest: str) -> _Break:
 def _after_a_flag(flag: str, right: str, rest: str, *, goes_on: bool) -> _Break:
     if _is_program(right):
         return _Break.END
-    if flag.startswith("--") and flag not in _FLAGS and right[:1].isalpha():
-        # An unknown flag. If a value and then a flag follow, this word is the flag's second part.
-        if re.match(r"\s+[^\s-]\S*\s+-", rest):
-            return _Break.IN_WORD
+    # If a value and then a flag follow, this word is the second part of an unknown flag.
+    is_unknown = flag.startswith("--") and flag not in _FLAGS
+    if is_unknown and right[:1].isalpha() and re.match(r"\s+[^\s-]\S*\s+-", rest):
+        return _Break.IN_WORD
     is_value = right.rstrip(".") in _BEGINNINGS or _NUMBER.fullmatch(right)
     return _Break.SPACE if goes_on or is_value or not rest.strip() else _Break.END
 
