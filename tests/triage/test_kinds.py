@@ -44,6 +44,8 @@ NEUTRAL = [
         ("jit-failed", "subprocess.CalledProcessError: Command '['gcc', '/tmp/hip_utils.c']' returned 1."),
         ("driver-or-firmware-fault", "Memory access fault by GPU node-1\n" + FAULT.format("CPC")),
         ("driver-or-firmware-fault", MES),
+        ("driver-or-firmware-fault", "amdgpu: The cp might be in an unrecoverable state"),
+        ("jit-failed", "Error launching HIP compiler: 1"),
         ("memory-access-fault", FAULT.format("TCP") + MES + FAULT.format("CPF")),
         ("launch-invalid", "HSA_STATUS_ERROR_INVALID_ISA\nQueue ID: 1 (Out of VGPRs;)"),
         ("code-object-missing-for-target", "HSA_STATUS_ERROR_INVALID_ISA"),

@@ -123,7 +123,7 @@ faults:
         - 'lib(?:cuda|cudart|cublas|cudnn|cusparse|nvrtc|c10_cuda|torch_cuda)\w*\.so[\d.]*: cannot open shared object file'
         - 'CUDA driver version is insufficient|cudaErrorInsufficientDriver'
         - 'CUDA_HOME environment variable is not set|xFormers wasn''t buil[dt] with CUDA support'
-        - 'CUDA Setup failed despite GPU being available|BNB_CUDA_VERSION=\S+ detected for ROCm'
+        - 'CUDA Setup failed despite (?:GPU|CUDA) being available|BNB_CUDA_VERSION=\S+ detected for ROCm'
       # ollama tries every vendor's libraries.
       unless: 'dlerror|UserWarning.{0,80}image|Failed to load image|source=\w+\.go|(?:cudart|nvcuda)_init'
       needs: amd
@@ -165,7 +165,9 @@ faults:
         - 'amdgpu.{0,80}(?:Fatal error during GPU init|(?:hw|sw|early)_init of IP block \S+ failed|PSP (?:firmware loading|load \w+) failed)'
         - '(?i)failed to load (?:\w+ )?firmware "amdgpu/|RIP: \d+:\S+ \[(?:amdgpu|amdkfd|amdttm)\]'
       doubted_by: [rocm-ran, graphics-process]
-    - any: ['MES (?:failed to respon|might be in unrecoverable state|ring buffer is full)|failed to (?:add|remove) hardware queue (?:to|from) MES']
+    - any:
+        - 'MES (?:failed to respon|might be in unrecoverable state|ring buffer is full)|failed to (?:add|remove) hardware queue (?:to|from) MES'
+        - 'cp might be in an unrecoverable state|amdgpu.{0,80}(?:IB test failed on comp|ring (?:comp|kiq|mes)\S* test failed)'
       doubted_by: graphics-process
       last_resort: true
   other-gpu-breaks-program:
@@ -259,7 +261,7 @@ faults:
     - any: ['(?:hip_utils|main|__triton_launcher)\.c:\d+(?::\d+)?: (?:fatal )?error: (?:include file )?\W?(?:Python|std\w+)\.h\W.{0,9}(?:No such file|not found)']
       needs: amd
   jit-rocm-headers-missing:
-    - any: ['fatal error: (?:hip|roc)\w*[/_.]\S*: No such file or directory']
+    - any: ['fatal error: (?:hip|roc)\w*[/_.]\S*: No such file or directory|error: cannot find HIP runtime']
   host-libstdcxx-incompatible:
     - any:
         - 'error: reference to __host__ function ''__glibcxx_assert_fail'''
@@ -280,6 +282,7 @@ faults:
         - 'LLD failed to link hsaco|Missing hsaco|compile_hip\w*\.cpp:\d+: \w+: .{0,80}(?:[Ff]ailed|missing)'
         - 'CalledProcessError: Command .{0,600}(?:hip_utils|ld\.lld|hipcc|amdclang)'
         - '(?:mlir|compile_ops)\.cpp:\d+: \w+: .{0,80}(?:[Ff]ailed|Invalid MLIR|No valid tuned compilation)'
+        - 'Error launching HIP compiler|Error compiling (?:kernel|program): .{0,200}/comgr-'
         - 'failed to execute: ?\S*clang|amdgcn-link command failed|Failed to (?:compile|build) (?:the )?HIP (?:kernel|program)'
       quote: &compiler-error ['(?:(?::\d+|clang[\w+.-]*|lld|ld|tcc): |\) ?: )(?:fatal )?error(?: \w+\d)?: (?!unknown warning option)']
       last_resort: true
