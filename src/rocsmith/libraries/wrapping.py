@@ -105,15 +105,16 @@ def _kind_of_break(before: list[str], word: str, rest: str) -> _Break:
         if "=" not in left:
             return _after_a_flag(left, right, rest, goes_on=goes_on)
         previous, _, left = left.partition("=")
-        if not left or left + right in _VALUES:
+        whole = left + right
+        if not left or whole in _VALUES:
             return _Break.IN_WORD
     if not _FLAG.fullmatch(previous) or (right in {"1", "2"} and rest.startswith(">")):
         return _Break.END
-    return _after_a_value(left, right, rest, goes_on=goes_on)
+    return _after_a_value(left, right, rest, whole=whole, goes_on=goes_on)
 
 
-def _after_a_value(left: str, right: str, rest: str, *, goes_on: bool) -> _Break:
-    if _NUMBER.fullmatch(left + right):
+def _after_a_value(left: str, right: str, rest: str, *, whole: str, goes_on: bool) -> _Break:
+    if _NUMBER.fullmatch(whole):
         if goes_on:
             return _Break.IN_WORD
         is_prose = re.match(r"\s+[A-Za-z\[(]", rest)
