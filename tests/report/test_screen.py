@@ -191,11 +191,17 @@ def test_a_piped_command_honours_columns():
 @pytest.mark.parametrize(("verbose", "fits"), [(False, True), (True, False)])
 def test_the_builds_for_many_targets_fit_unless_verbose(capsys, verbose, fits):
     pairs = itertools.product(("hip", "rocblas", "miopen"), TARGETS)
-    rows = [builds.Row(recipe, name, "built", Path("/cache", name)) for recipe, name in pairs]
+    rows = [builds.Row(recipe, name, "built", [Path("/cache", name)]) for recipe, name in pairs]
     builds.show(rows, "Folder", verbose=verbose)
     lines = capsys.readouterr().out.splitlines()
     assert (len(lines) < 24) == fits
     assert lines[-1].startswith("84 builds: 84 built.")
+
+
+def test_a_long_plan_still_says_why(capsys):
+    rows = [builds.Row("hip", name, "build", ["the patch changed"]) for name in TARGETS]
+    builds.show(rows, "Why", verbose=False)
+    assert "hip     all 28 targets  build   the patch changed" in capsys.readouterr().out
 
 
 def test_mixed_evidence_is_one_statement_that_says_which_cases_each_claim_is_of():

@@ -26,10 +26,12 @@ def command(api: Rocsmith, **options: Any) -> CommandOutput:
     built = result.built
     assert built
     rows = [
-        builds.Row(build.recipe, build.target, "cached" if build.cached else "built", build.folder)
+        builds.Row(
+            build.recipe, build.target, "cached" if build.cached else "built", [build.folder]
+        )
         for build in built.builds
     ]
-    rows += [builds.Row(name, target, "excluded", why) for name, target, why in built.excluded]
+    rows += [builds.Row(name, target, "excluded", [why]) for name, target, why in built.excluded]
     return CommandOutput(
         Report.of(result).content(), lambda: builds.show(rows, "Folder", verbose=is_verbose())
     )

@@ -30,8 +30,8 @@ def command(
     rows = []
     for build in plan.builds:
         status = "cached" if build.cached else _STATUS[build.compiles]
-        rows.append(builds.Row(build.recipe, build.target, status, "; ".join(build.why)))
-    rows += [builds.Row(recipe, target, "excluded", why) for recipe, target, why in plan.excluded]
+        rows.append(builds.Row(build.recipe, build.target, status, build.why))
+    rows += [builds.Row(recipe, target, "excluded", [why]) for recipe, target, why in plan.excluded]
     content = {
         "targets": [ReportTarget.of(target).model_dump() for target in plan.targets],
         "builds": [asdict(build) for build in plan.builds],

@@ -8,6 +8,7 @@ from pathlib import Path
 from rocsmith.report import screen, terminal
 from rocsmith.report.screen.detail import Detail, among, counted
 from rocsmith.report.wrapping import Item
+from rocsmith.subjects.scope import some
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,8 @@ class Row:
     recipe: str
     target: str | None
     status: str
-    remark: str | Path
+    remarks: Sequence[str | Path]
+    """Its reasons, or its folder."""
 
 
 def show(rows: Sequence[Row], remark_header: str, *, verbose: bool) -> None:
@@ -30,11 +32,15 @@ def show(rows: Sequence[Row], remark_header: str, *, verbose: bool) -> None:
     terminal.show(items)
 
 
+def _joined(remarks: Sequence[str | Path]) -> str | Path:
+    return remarks[0] if len(remarks) == 1 else "; ".join(map(str, remarks))
+
+
 def _tables(rows: Sequence[Row], remark_header: str) -> Iterator[Item]:
     """Yield ever shorter tables: a row for each build, for each recipe, and for each status."""
     headers = ("Recipe", "Target", "Status", remark_header)
     yield terminal.tabulated(
-        headers, ((row.recipe, row.target or "", row.status, row.remark) for row in rows)
+        headers, ((row.recipe, row.target or "", row.status, _joined(row.remarks)) for row in rows)
     )
     every = list(dict.fromkeys(row.target for row in rows if row.target))
     alike: dict[tuple[str, str], list[Row]] = {}
@@ -43,8 +49,9 @@ def _tables(rows: Sequence[Row], remark_header: str) -> Iterator[Item]:
     joined = []
     for (recipe, status), group in alike.items():
         where = among((row.target for row in group if row.target), every, Detail.SHORT)
-        joined.append((recipe, where, status, group[0].remark))
-    if not any(isinstance(row.remark, Path) for row in rows):
+        reasons = dict.fromkeys(why for row in group for why in row.remarks if isinstance(why, str))
+        joined.append((recipe, where, status, some(reasons, 1)))
+    if any(cells[-1] for cells in joined):
         yield terminal.tabulated(headers, joined)
     yield terminal.tabulated(headers[:-1], (cells[:-1] for cells in joined))
     recipes: dict[str, list[str]] = {}
