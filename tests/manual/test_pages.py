@@ -107,3 +107,7 @@ def test_a_broken_link_is_found(tmp_path):
         "# The `a`, too\n[a](#the-a-too) [b](a.md#gone) ![c](gone.png)\n```sh\n# gone\n```"
     )
     assert broken_links(page) == ["a.md#gone", "gone.png"]
+
+
+def test_the_manual_has_at_most_20_000_words():
+    assert sum(len(page.read_text().split()) for page in PAGES) <= 20_000
