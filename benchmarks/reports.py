@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.measuring import Figure, python
 from rocsmith.check.running.suites import junit
 from rocsmith.findings import finding
-from rocsmith.report import terminal
+from rocsmith.report import screen
 from rocsmith.report.folder import OutputFolder
 from rocsmith.results.cases import Case
 from rocsmith.results.result import Result, TestResults
@@ -52,7 +52,7 @@ def _report(count: int, folder: Path) -> None:
     )
     out = folder / "out"
     with OutputFolder.open(out, "suite", baseline=out if out.exists() else None) as reports:
-        terminal.result(reports.write(Result("suite", tested=TestResults((case,)))))
+        screen.show(reports.write(Result("suite", tested=TestResults((case,)))))
     (folder / "seconds").write_text(str(time.process_time() - began))
 
 

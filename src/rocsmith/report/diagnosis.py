@@ -169,4 +169,6 @@ def show_blame(blame: Bisection) -> None:
         terminal.line(
             f"\nAdd this to recipes/stacks/{blame.good.stack}.yaml, and run `rocsmith lock`:\n"
         )
-        terminal.line(f"{held['stack']}\nOr, in /etc/apt/preferences.d:\n\n{held['apt']}")
+        terminal.line(terminal.whole(held["stack"]))
+        terminal.line("Or, in /etc/apt/preferences.d:\n")
+        terminal.line(terminal.whole(held["apt"]))
