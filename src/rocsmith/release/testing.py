@@ -186,13 +186,14 @@ def _audit_and_smoke(
         for found in findings
     )
     cases: list[Case] = []
-    if precompiled:
+    if workloads and precompiled:
         with progress.step(f"Test {target} with the kernel database"):
             behind = testbeds.behind(tests.beside)
             cases += map(_compiled_nothing, smoke(behind, subject, [target], workloads))
-    # Precompiled kernels would hide a broken compiler.
-    with progress.step(f"Test {target} with no kernel database"):
-        cases += smoke(testbeds, subject, [target], workloads, kernel_db=False)
+    if workloads:
+        # Precompiled kernels would hide a broken compiler.
+        with progress.step(f"Test {target} with no kernel database"):
+            cases += smoke(testbeds, subject, [target], workloads, kernel_db=False)
     # The workloads of limits and repairs run too, unless they are too large for this card.
     named = dict.fromkeys((*tests.limited, *tests.repaired))
     more = [workload for workload in named if workload not in workloads]
