@@ -86,9 +86,11 @@ def test_a_build_that_fails_shows_its_error_and_can_be_mended(plain):
     assert run_test(plain).status == 0
 
 
-def test_a_project_with_no_tests_is_no_pass(plain):
-    edit(plain / "CMakeLists.txt", "add_test(NAME check COMMAND check)", "")
-    ran = run_test(describe(plain, "plain", build={"cmake": {}, "root": "tools"}))
+def test_a_project_whose_tests_are_gone_does_not_run_the_old_ones(plain):
+    describe(plain, "plain", build={"cmake": {}, "root": "tools"})
+    assert run_test(plain).json["cases"]
+    edit(plain / "CMakeLists.txt", "enable_testing()", "")
+    ran = run_test(plain)
     assert ran.status == 2
     assert "plain has no test" in ran.stderr
 

@@ -79,6 +79,9 @@ class Workspace:
         is_set_up = was_configured and paths == state.paths
         if system and any(fnmatch.filter(names, pattern) for pattern in system.settings):
             is_set_up = False
+        for pattern in system.leftovers if system and not is_set_up else ():
+            for path in list((self.directory.folder / "build").glob(pattern)):
+                remove(path)
         state.paths, state.is_configured = paths, is_set_up
         self._save(state)
 

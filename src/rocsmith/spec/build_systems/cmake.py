@@ -34,6 +34,7 @@ class CMakeSystem:
 
     tools: ClassVar[tuple[str, ...]] = ()
     settings: ClassVar[tuple[str, ...]] = ("CMakeLists.txt", "*.cmake")
+    leftovers: ClassVar[tuple[str, ...]] = ("**/CTestTestfile.cmake",)
     suite_name: ClassVar[str] = "ctest"
 
     def configure(self, folder: str) -> str:

@@ -48,6 +48,7 @@ class MesonSystem:
 
     tools: ClassVar[tuple[str, ...]] = ("meson", "grep")
     settings: ClassVar[tuple[str, ...]] = ("meson.build", "meson.options", "meson_options.txt")
+    leftovers: ClassVar[tuple[str, ...]] = ()
     suite_name: ClassVar[str] = "meson"
 
     def configure(self, folder: str) -> str:

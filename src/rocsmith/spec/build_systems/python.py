@@ -95,6 +95,7 @@ class PythonSystem:
         "meson.options",
         "meson_options.txt",
     )
+    leftovers: ClassVar[tuple[str, ...]] = ()
     suite_name: ClassVar[str] = "pytest"
 
     def configure(self, folder: str) -> str:

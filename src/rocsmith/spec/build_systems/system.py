@@ -11,6 +11,8 @@ class BuildSystem(Protocol):
     """The Debian packages that are added to the build's root."""
     settings: ClassVar[tuple[str, ...]]
     """Globs for the names of files whose edit takes `configure` again."""
+    leftovers: ClassVar[tuple[str, ...]]
+    """Globs in $BUILDDIR for what `configure` may no longer write, and would not remove."""
     suite_name: ClassVar[str]
 
     def configure(self, folder: str) -> str:
