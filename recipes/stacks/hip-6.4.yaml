@@ -12,7 +12,7 @@ roots:
   base:
     suites: [sid]
     essential: true
-    packages: [apt, libamdhip64-6, libhiprtc-builtins6, libhiprtc6, mawk]
+    packages: [apt, libamdhip64-6, mawk]
   apps:
     suites: [sid]
     packages: [bash, cmake, coreutils, dash, diffutils, findutils, g++, grep, hipcc, make, mawk,

@@ -87,6 +87,18 @@ def test_the_packages_are_the_projects_and_rebuild_after_its_tree_has_moved_on(t
 
 
 @pytest.mark.matrix
+def test_a_project_on_hip_6_4_depends_on_debians_runtime_and_launches_what_ships(tmp_path):
+    folder = describe(tally(tmp_path / "tally"), "tally", build={"cmake": {}})
+    edit(folder / "recipes/stacks/tally.yaml", "hip-7.2", "hip-6.4")
+    (folder / "lockfiles/tally.lock").unlink()
+    assert rocsmith("lock", cwd=folder).status == 0
+    ran = release(folder)
+    assert ran.status == 0
+    assert "device-code-not-launched" not in warnings(ran)
+    assert "libamdhip64-6" in control_of(folder / "dist/tally_0.3.0-1_amd64.deb")["Depends"]
+
+
+@pytest.mark.matrix
 def test_a_library_that_is_installed_into_plain_lib_is_found(tmp_path):
     folder = tally(tmp_path / "tally")
     rules = "install(TARGETS tally tally-cli LIBRARY DESTINATION lib RUNTIME DESTINATION bin)"

@@ -1,6 +1,7 @@
 """Tests that run in a recipe's build folder, such as the project's own CTest suite."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -117,4 +118,9 @@ class InstalledSuite:
         in_root = replace(subject, tree=tree, own_folders=tuple(folders), other_folders=())
         variables = {"PREFIX": place, "INSTALLED": place, "TESTS": "/tests"}
         variables["LD_LIBRARY_PATH"] = ":".join(folders)
-        return [self.suite.case(testbeds, in_root, target, device, variables=variables)]
+        case = self.suite.case(testbeds, in_root, target, device, variables=variables)
+        libraries, launchers = map(self._as_installed, (case.libraries, case.launchers))
+        return [replace(case, libraries=libraries, launchers=launchers)]
+
+    def _as_installed(self, paths: Sequence[str]) -> tuple[str, ...]:
+        return tuple(re.sub(f"^{REQUIRED}(?=/)", self.prefix, path) for path in paths)
