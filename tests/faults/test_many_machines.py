@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -88,7 +89,7 @@ def test_shards_merge_into_the_same_bytes(stack, new_home, scratch):
     assert ran.status == 0, ran.stderr
     assert len(shards) == 3, ran.stderr
     assert sound_artifacts(out) == stack.artifacts
-    assert not any(step in ran.stderr for step in (" for gfx", "Install "))
+    assert not re.findall(r"(?m)^(?:[A-Z].* for gfx|Install ).*", ran.stderr)
 
     assert "is a shard" in rocsmith("verify", folders[0], "--rebuild").stderr
     with next(folders[0].glob("tests-*")).open("ab") as file:

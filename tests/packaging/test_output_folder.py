@@ -48,7 +48,7 @@ def test_an_old_pass_does_not_outlive_an_error_or_a_signal(installed, tmp_path):
     assert rocsmith(*words, "gfx1102", "--", "true").status == 0
     assert status(tmp_path / "o") == "pass"
     passed = shutil.copytree(tmp_path / "o", tmp_path / "passed")
-    assert rocsmith(*words, "gfx9", "--", "true").status == 2
+    assert rocsmith(*words, "gfx9999", "--", "true").status == 2
     assert status(tmp_path / "o") == "error"
     shutil.copytree(passed, tmp_path / "o", dirs_exist_ok=True)
     with started("-m", "rocsmith", *words, "gfx1102", "--", "sleep", "600") as child:

@@ -296,7 +296,7 @@ def test_bad_usage_loses_nothing(app, slim, scratch, monkeypatch, options, cause
 
 def test_a_killed_run_leaves_no_output(app, installed, scratch):
     words = ("slim", app, "--base", installed.tree.top, "--gfx=gfx1102", "--out", scratch / "o/out")
-    words += ("--reports", scratch / "reports", "--", "sleep", "600")
+    words += ("--reports", scratch / "reports", "--verbose", "--", "sleep", "600")
     with started("-m", "rocsmith", *words, log=scratch / "log", cwd=scratch):
         until(lambda: "Compare the audits" in (scratch / "log").read_text())
     assert not (scratch / "o").exists()
