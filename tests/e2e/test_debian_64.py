@@ -170,6 +170,7 @@ def test_a_compiler_path_into_the_build_folder_fails(services, project, inputs_6
     assert errors(case.findings) == {"jit-compiler-missing"}
 
 
+@pytest.mark.matrix
 def test_a_kernel_database_of_another_build_is_stale(
     services, project, debian_64, breakable, gfx1102, tmp_path
 ):

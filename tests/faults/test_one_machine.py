@@ -70,6 +70,7 @@ def test_after_kill_9_a_rerun_gives_the_same_bytes(small, new_home, scratch):
         assert not list(home.glob("tmp/*"))
 
 
+@pytest.mark.matrix
 def test_two_releases_at_once_in_one_home(small, new_home, scratch):
     home = new_home("home")
     with releasing(small, home, scratch / "a") as one, releasing(small, home, scratch / "b") as two:

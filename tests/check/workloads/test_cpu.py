@@ -165,6 +165,7 @@ def test_miopen_6_4_is_executed_with_every_solver(services, project, debian_64):
     check_executed(cases, ["ConvOclDirectFwd", "ConvOclBwdWrW53"])
 
 
+@pytest.mark.matrix
 def test_the_real_overflow_is_found_by_sampling(services, gfx1102, debian_64):
     shape = {"op": "lstm", "steps": 2, "input_size": 8, "hidden": 512}
     workloads = [Lstm(name=f"batch-{n}", batch=n, **shape) for n in (400_000, 100_000)]
