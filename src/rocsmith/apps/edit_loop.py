@@ -11,6 +11,7 @@ from rocsmith.apps.bases import opened_base, without_rocm
 from rocsmith.apps.builds import IncrementalBuilder
 from rocsmith.build.directory import BuildDirectory
 from rocsmith.build.plan import build_nodes
+from rocsmith.build.workspace import COMPILER_CACHE
 from rocsmith.check.examining import Examiner, cards_of
 from rocsmith.check.running.limits import declared
 from rocsmith.check.running.own_suites import REQUIRED, OwnSuite, library_path, own_suites
@@ -153,6 +154,7 @@ class _Tests:
             tree,
             own_folders=(*folders, *base.own_folders),
             environment=variables,
+            compiler_cache=directory.folder / COMPILER_CACHE,
             other_folders=base.other_folders,
         )
         device, timeout = self.request.device, self.request.timeout

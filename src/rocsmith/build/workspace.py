@@ -29,6 +29,8 @@ from rocsmith.spec import script
 from rocsmith.spec.build_systems import system_of
 from rocsmith.spec.recipe import Recipe
 
+COMPILER_CACHE = "comgr"
+"""The folder for what tests compile at run time, as HIP does at each start."""
 _STATE = "state.json"
 
 
@@ -126,7 +128,7 @@ class Workspace:
     def _start_again(self) -> None:
         folder = self.directory.folder
         remove(folder / _STATE)
-        for name in ("src", "build", "required"):
+        for name in ("src", "build", "required", COMPILER_CACHE):
             remove(folder / name)
             make_folders(folder / name)
         requirements.lay_out(self.required, folder / "required")
