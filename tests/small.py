@@ -38,7 +38,7 @@ def gcc(out, source, *options):
     return out
 
 
-def library(out, *targets, source=""):
+def library(out, *targets, source="", options=()):
     """Link a library that registers one bundle as hipcc's do."""
     content = ",".join(map(str, bundle(*targets)))
     source += f"""
@@ -47,7 +47,7 @@ def library(out, *targets, source=""):
         __attribute__((section(".hipFatBinSegment"), used, aligned(8)))
         static struct {{ int magic, version; const void *code, *unused; }} wrapper = {{0, 1, fat}};
     """
-    return gcc(out, source, "-shared")
+    return gcc(out, source, "-shared", *options)
 
 
 def database(table):

@@ -13,6 +13,8 @@ CODE = {
     "plain": "--no-gpu-bundle-output --offload-arch=gfx1102",
     "generic": "--no-gpu-bundle-output --offload-arch=gfx11-generic",
     "gfx12": "--no-gpu-bundle-output --offload-arch=gfx12-generic",
+    "gfx9": "--no-gpu-bundle-output --offload-arch=gfx9-generic",
+    "gfx9-bundle": "--offload-arch=gfx9-generic",
     "bundle": "--offload-arch=gfx1200 --offload-arch=gfx90a:xnack+",
     "compressed": "--offload-compress --offload-arch=gfx942:sramecc+",
 }
@@ -55,6 +57,8 @@ def launch(services, project, installed, programs):
     [
         ("plain", "gfx1102"),
         ("generic", "gfx1151"),
+        ("gfx9", "gfx906"),
+        ("gfx9-bundle", "gfx900"),
         ("bundle", "gfx1200"),
         ("bundle", "gfx90a:xnack+"),
         ("compressed", "gfx942"),
@@ -72,6 +76,7 @@ def test_a_sound_launch_raises_no_alarm(launch, code, gfx):
     [
         ("plain", "gfx1100", "code-object-missing-for-target"),
         ("generic", "gfx1200", "code-object-missing-for-target"),
+        ("gfx9-bundle", "gfx906", "code-object-missing-for-target"),
         ("bundle", "gfx1201", "code-object-missing-for-target"),
         ("bundle", "gfx90a", "target-id-mismatch"),
         ("compressed", "gfx942:sramecc-", "target-id-mismatch"),

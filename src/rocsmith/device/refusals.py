@@ -1,5 +1,6 @@
 """Why the runtime refused a file's device code, or died while it loaded that code."""
 
+import functools
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -23,6 +24,8 @@ class Explainer:
     target: Target
     device: Target
     """The target as the runtime reports it, which HSA_OVERRIDE_GFX_VERSION can change."""
+    runtime: str = ""
+    """The path of the process's libamdhip64."""
 
     def named(self, name: str) -> "Explainer":
         return replace(self, device=replace(self.device, name=name))
@@ -35,7 +38,8 @@ class Explainer:
         """Return a finding if a program or library has no code that runs on the device."""
         with suppress(OSError, BuildError):
             if elf.is_host_binary(host := self.files.host(path)):
-                return self._unfit(path, code_objects.in_library(host))
+                bundles = code_objects.in_library(host)
+                return self._unfit(path, code_objects.as_picked_by(self._soname, bundles))
         return None
 
     def fat_binaries(self, paths: Iterable[str]) -> Iterator[Finding]:
@@ -50,7 +54,7 @@ class Explainer:
             code = code_objects.of_elf(header, names)
             return self._unfit("A module in memory", [{code}]) if code else None
         with suppress(OSError, BuildError):
-            codes = code_objects.in_file(host := self.files.host(path), names)
+            codes = code_objects.in_file(host := self.files.host(path), names, self._soname)
             if not codes:
                 return self._found(MISSING, f"{path} is no code object.")
             if not (found := self._unfit(path, [codes])) and code_objects.is_stripped(host):
@@ -79,7 +83,13 @@ class Explainer:
             f" in {len(unfit)} of its {len(bundles)} bundles" if len(unfit) < len(bundles) else ""
         )
         detail = f"{path} has code for {others}{part}, but not for {device.name}."
-        return self._found(MISSING, detail)
+        return self._found(MISSING, detail + code_objects.why_overlooked(unfit, device))
+
+    @functools.cached_property
+    def _soname(self) -> str:
+        with suppress(OSError, BuildError):
+            return elf.dynamic(self.files.host(self.runtime)).soname or ""
+        return ""
 
     def _found(self, code: str, detail: str) -> Finding:
         return finding(code, detail, target=self.target.name)

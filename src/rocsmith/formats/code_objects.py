@@ -6,8 +6,8 @@ The layout of a code object is in LLVM's AMDGPUUsage document.
 import io
 import mmap
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from elftools.common.exceptions import ELFError
@@ -33,9 +33,23 @@ class Code:
     name: str
     sramecc: bool | None = None
     xnack: bool | None = None
+    is_picked_by_hip_7: bool = False
+    """Whether HIP 7 or later must find it in a bundle."""
 
     def is_for(self, target: Target) -> bool:
-        return self.name in {target.name, target.processor.generic}
+        is_named = self.name in {target.name, target.processor.generic}
+        return is_named and not self.is_overlooked_on(target)
+
+    def is_overlooked_on(self, target: Target) -> bool:
+        """Whether HIP misses this generic code, though the target could run it.
+
+        HIP 7 asks for the generic target with the card's features. No entry matches
+        gfx9-generic:sramecc+, as that target has no such feature.
+        """
+        if not (self.is_picked_by_hip_7 and target.generic):
+            return False
+        has_more = bool({*target.processor.features} - {*target.generic.features})
+        return has_more and self.name == target.processor.generic
 
     def runs_on(self, device: Target) -> bool:
         pairs = ((self.sramecc, device.sramecc), (self.xnack, device.xnack))
@@ -43,6 +57,23 @@ class Code:
 
     def __str__(self) -> str:
         return target_id(self.name, self.sramecc, self.xnack)
+
+
+def as_picked_by(runtime: str, bundles: Iterable[frozenset[Code]]) -> list[frozenset[Code]]:
+    """Return bundles as the HIP runtime with a soname sees them."""
+    major = re.search(r"\.so\.(\d+)", runtime)
+    if not major or int(major[1]) < 7:
+        return list(bundles)
+    return [
+        frozenset(replace(code, is_picked_by_hip_7=True) for code in bundle) for bundle in bundles
+    ]
+
+
+def why_overlooked(bundles: Iterable[Iterable[Code]], device: Target) -> str:
+    """Return a sentence to append if the bundles have generic code that HIP misses."""
+    if not any(code.is_overlooked_on(device) for bundle in bundles for code in bundle):
+        return ""
+    return f" HIP 7 does not take {device.processor.generic} from a bundle for {device.name}."
 
 
 def in_library(path: Path) -> list[frozenset[Code]]:
@@ -75,11 +106,14 @@ def is_code_file(header: bytes) -> bool:
     return bool(offload.EITHER.match(header) or of_elf(header, {}))
 
 
-def in_file(path: Path, processors: Mapping[int, str]) -> frozenset[Code]:
-    """Read a code object or a bundle. `processors` maps ELF machine numbers to names."""
+def in_file(path: Path, processors: Mapping[int, str], runtime: str = "") -> frozenset[Code]:
+    """Read a code object or a bundle.
+
+    `processors` maps ELF machine numbers to names, and `runtime` is as for `as_picked_by`.
+    """
     data = mapping(path)
     if offload.EITHER.match(data):
-        return next(in_bundles(data, 0, len(data)), frozenset())
+        return as_picked_by(runtime, [next(in_bundles(data, 0, len(data)), frozenset())])[0]
     if not (code := of_elf(data[:64], processors)):
         raise DamagedFileError("is not a code object")
     ElfImage(data)

@@ -83,6 +83,32 @@ def test_a_prefix_is_read_outside_its_library_folders(audit, path, gfx, found):
     assert verdicts(audit(files, "app")) == found
 
 
+@pytest.mark.parametrize("is_loose", [False, True])
+@pytest.mark.parametrize(
+    ("major", "targets", "gfx", "is_served"),
+    [
+        (7, "gfx9-generic", "gfx906", False),
+        (7, "gfx9-generic", "gfx906:sramecc-", False),
+        (7, "gfx9-generic gfx906", "gfx906", True),
+        (7, "gfx9-generic", "gfx900", True),
+        (7, "gfx9-4-generic", "gfx942", True),
+        (6, "gfx9-generic", "gfx906", True),
+    ],
+)
+def test_hip_7_overlooks_generic_code_that_lacks_a_feature_of_the_card(
+    audit, tmp_path, is_loose, major, targets, gfx, is_served
+):
+    soname = f"libamdhip64.so.{major}"
+    runtime = gcc(tmp_path / "usr/lib" / soname, "", "-shared", f"-Wl,-soname,{soname}")
+    if is_loose:
+        plant(tmp_path, {"usr/share/k/k.co": bundle(*targets.split())})
+    else:
+        library(tmp_path / "usr/lib/libk.so", *targets.split(), options=[runtime])
+    found = audit({}, gfx=gfx).findings
+    assert [fault.code for fault in found] == ([] if is_served else [MISSING])
+    assert all("HIP 7 does not take gfx9-generic" in fault.message for fault in found)
+
+
 def test_a_sibling_does_not_serve_a_program_that_is_linked_to_the_other(audit, tmp_path):
     assert audit({"lib/libk_gfx90a.so": "gfx90a", "lib/libk_gfx1102.so": "gfx1102"}).findings == ()
     linking = (f"-L{tmp_path}/lib", "-Wl,-rpath,$ORIGIN", "-lk_gfx90a")

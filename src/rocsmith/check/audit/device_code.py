@@ -199,6 +199,7 @@ def _fits(
     part = f" in {len(failing)} of its {len(bundles)} bundles" if failing != list(bundles) else ""
     if any(code.name == SPIRV for bundle in failing for code in bundle):
         note += " It has SPIR-V, which this runtime cannot compile."
+    note += code_objects.why_overlooked(failing, device)
     if near:
         detail = f"{name} has {some(near)}{part}, and the device is {device.id}."
         yield finding("target-id-mismatch", detail, target=device.name, severity=severity)

@@ -72,12 +72,15 @@ def survey(subject: Subject, table: Targets, binaries: Examined) -> Survey:
             found.damaged[path] = error.message
 
     found.linked = list(_linked(subject, binaries, prefix))
+    hip = registry.hip_runtime(subject)
+    runtime = (hip and elf.dynamic(subject.tree.host(hip)).soname) or ""
     for library in binaries.libraries:
         with reading(library.path):
-            found.code += _of_binary(subject, library, found.damaged)
+            found.code += _of_binary(subject, library, runtime, found.damaged)
     for path in subject.contents.archives:
         with suppress(DamagedFileError) if "/lib/gcc/" in path else reading(path):
-            if bundles := list(static_archives.bundles_in(mapping(subject.tree.host(path)))):
+            archived = static_archives.bundles_in(mapping(subject.tree.host(path)))
+            if bundles := code_objects.as_picked_by(runtime, archived):
                 place = Place.of(path, prefix)
                 found.code.append(DeviceCode(posixpath.basename(path), path, place, bundles))
     tensile = {
@@ -86,7 +89,7 @@ def survey(subject: Subject, table: Targets, binaries: Examined) -> Survey:
     groups: dict[str, list[DeviceCode]] = {}
     for path in (p for p in subject.contents.code_files if posixpath.dirname(p) not in tensile):
         with reading(path):
-            codes = code_objects.in_file(subject.tree.host(path), table.by_elf_machine)
+            codes = code_objects.in_file(subject.tree.host(path), table.by_elf_machine, runtime)
             if codes:
                 kernel = DeviceCode(path, path, Place.of(path, prefix), [codes])
                 groups.setdefault(_group_of(path, prefix), []).append(kernel)
@@ -118,10 +121,14 @@ def _group_of(path: str, prefix: str) -> str:
     return above_labels(posixpath.dirname(path), prefix)
 
 
-def _of_binary(subject: Subject, library: Loaded, damaged: dict[str, str]) -> Iterator[DeviceCode]:
+def _of_binary(
+    subject: Subject, library: Loaded, runtime: str, damaged: dict[str, str]
+) -> Iterator[DeviceCode]:
     real = subject.tree.resolve(library.path)
     image, note = ElfImage(mapping(subject.tree.host(real))), ""
     bundles, tensile = code_objects.in_image(image), registry.tensile_files(subject, library)
+    if needed := next((n for n in library.dynamic.needed if n.startswith("libamdhip64")), None):
+        bundles = code_objects.as_picked_by(runtime if needed.endswith(".so") else needed, bundles)
     if kpack.SECTION in image.sections:
         bundles, note = _of_kpack(subject.tree, real, kpack.reference_in(image), damaged)
     if bundles or tensile:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from dataclasses import replace
 
 from rocsmith.device.judges.process import Event, Process
 from rocsmith.results.cases import Compile
@@ -46,6 +47,11 @@ class RuntimeJudge:
         if event["path"].startswith("/"):
             self.libraries.append(event["path"])
             self.trace.libraries[event["path"]] = None
+            if posixpath.basename(event["path"]).startswith("libamdhip64"):
+                self.process.explainers = [
+                    replace(explainer, runtime=event["path"])
+                    for explainer in self.process.explainers
+                ]
 
     def on_used_subject(self, _event: Event) -> None:
         self.trace.used_subject = True
