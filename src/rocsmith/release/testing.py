@@ -98,9 +98,10 @@ class TargetTests:
 def card_without_code(spec: StackSpec, table: Targets, target: Target) -> tuple[Target, ...]:
     """Return an APU that the stack must hide, for some tests to list first, or else nothing.
 
-    A stack needs its own runtime to hide a card. No such APU lets xnack be turned on.
+    A stack needs its own runtime to hide a card. Such an APU turns xnack off, so a target that has
+    it on, as gfx90c does from the start, is tested alone.
     """
-    if not spec.has_hsa_runtime or target.xnack:
+    if not spec.has_hsa_runtime or target.as_sold().xnack:
         return ()
     others = (table.named(name) for name in table.processors if name not in spec.targets)
     return tuple(other for other in others if other.card and other.card.reserved_mib)[:1]
