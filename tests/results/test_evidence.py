@@ -65,7 +65,7 @@ def test_a_failure_that_uncomputed_results_explain_is_not_run(run, first):
     case = run(f"./features {first} calls")
     assert case.status == "not-run"
     assert errors(case.findings) == set()
-    assert "Use --device cpu." in case.reason
+    assert "Use --device cpu with test, run or smoke." in case.reason
 
 
 def test_a_fault_before_the_budget_is_spent_still_fails(run):

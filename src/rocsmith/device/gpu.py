@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rocsmith.errors import MachineError
 from rocsmith.findings import catalogue
+from rocsmith.results.verdict import CPU_OPTION
 from rocsmith.subjects.sandbox import Sandbox
 
 _NODES = "sys/class/kfd/kfd/topology/nodes"
@@ -51,11 +52,11 @@ def with_target(gpus: list[Gpu], name: str) -> Gpu:
     if gpu := next((card for card in gpus if card.name == name), None):
         return gpu
     has = ", ".join(dict.fromkeys(card.name for card in gpus))
-    raise MachineError(f"This machine has no {name}. It has {has}.", fix="Use --device cpu for it.")
+    raise MachineError(f"This machine has no {name}. It has {has}.", fix=f"Use {CPU_OPTION}.")
 
 
 def _no_gpu(cause: str, fix: str) -> MachineError:
-    return MachineError(f"There is no GPU to use. {cause}.", fix=f"{fix} Or use --device cpu.")
+    return MachineError(f"There is no GPU to use. {cause}.", fix=f"{fix} Or use {CPU_OPTION}.")
 
 
 def _may_open(path: Path) -> bool:

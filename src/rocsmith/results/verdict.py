@@ -22,6 +22,8 @@ LEVEL_OF: dict[Device, Level] = {
     "gpu": "hardware",
 }
 """The level that a device must reach. `auto` goes further where that is cheap."""
+CPU_OPTION = "--device cpu with test, run or smoke"
+"""For advice. It names the commands, because `release` shows it too and has no --device."""
 
 _Work = Literal["hardware", "executed", "sampled", "unfinished", "compiled", "none"]
 _WORK: dict[_Work, str] = {
@@ -34,7 +36,7 @@ _WORK: dict[_Work, str] = {
     "none": "no kernel was launched",
 }
 """What was done in a case, from the strongest evidence to the weakest."""
-_HOW_TO_COMPUTE = "To compute the results and check them, use --device cpu."
+_HOW_TO_COMPUTE = f"To compute the results and check them, use {CPU_OPTION}."
 _NOTHING_LAUNCHED = "No kernel was launched, so this says nothing about any kernel."
 _ONLY_OTHER_CARDS = (
     "It launched kernels only on the cards beside this one, which the driver lists first. Have the "

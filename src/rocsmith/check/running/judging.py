@@ -12,6 +12,7 @@ from rocsmith.device.testbed import Testbed
 from rocsmith.findings import Finding, errors_in, finding, ranked
 from rocsmith.results.cases import Case, KernelUse
 from rocsmith.results.rows import Row
+from rocsmith.results.verdict import CPU_OPTION
 
 _SKIPPED = 77
 """The exit status by which a test skips itself under Automake, Meson and autopkgtest."""
@@ -60,7 +61,7 @@ def excusing_uncomputed(case: Case, run: Run) -> Case:
     if case.status != "fail" or errors_in(kept) or has_failed_test or not case.launches:
         return case
     said = ending(run.finished) if run.finished.status != 0 else "It launched an empty grid."
-    obstacle = f"{said} Results that were not computed could explain that. Use --device cpu."
+    obstacle = f"{said} Results that were not computed could explain that. Use {CPU_OPTION}."
     return replace(case, findings=tuple(kept)).observing(obstacle=obstacle)
 
 

@@ -9,6 +9,7 @@ from rocsmith.device.kernels import Kernel, shortened
 from rocsmith.device.launch_checks import pointer_faults, shape_faults, size_faults
 from rocsmith.device.observed import Sighting
 from rocsmith.findings import finding
+from rocsmith.results.verdict import CPU_OPTION
 from rocsmith.spec.targets import Target
 
 _MOST_LOCATED = 20
@@ -107,7 +108,7 @@ class KernelJudge:
     def on_over_budget(self, _event: Event) -> None:
         self.trace.is_over_budget = True
         self.process.stop(
-            "The run had more instructions than are executed by default. Use --device cpu."
+            f"The run had more instructions than are executed by default. Use {CPU_OPTION}."
         )
 
     def wave_went_wrong(self, event: Event) -> None:

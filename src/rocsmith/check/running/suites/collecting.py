@@ -12,8 +12,9 @@ from rocsmith.check.running.suites.blame import Blame
 from rocsmith.check.running.suites.journal import Entry, Journal
 from rocsmith.check.running.suites.junit import XmlFile
 from rocsmith.results.rows import Row, RowStatus, bounded
+from rocsmith.results.verdict import CPU_OPTION
 
-_UNCOMPUTED = "It failed, but results that were not computed could explain that. Use --device cpu."
+_UNCOMPUTED = f"It failed, but results that were not computed could explain that. Use {CPU_OPTION}."
 _NOT_REACHED = "The run ended before this test."
 _IN_A_KERNEL = "Time ran out while the CPU executed one of its kernels."
 _OUT_OF_TIME = "The time of the whole run ran out during this test."
