@@ -60,13 +60,17 @@ class Finished:
         """Return the output, or raise if the program failed. `what` names the work."""
         if self.status == 0:
             return self.output
+        raise self.failure(what)
+
+    def failure(self, what: str, fix: str = "") -> BuildError:
+        """Return the error of a program that failed. A full disk is raised, as not its fault."""
         if "No space left on device" in self.output:
             raise MachineError(
                 f"{what} failed because the disk is full:\n{self.tail}",
                 fix=FREE_SPACE,
             )
         ending = "ran out of time" if self.status is None else f"failed (status {self.status})"
-        raise BuildError(f"{what} {ending}:\n{self.tail}")
+        return BuildError(f"{what} {ending}:\n{self.tail}", fix=fix)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from rocsmith.build.stage import stage
 from rocsmith.build.tasks import Builder
 from rocsmith.build.toolchain import Toolchain
 from rocsmith.build.workspace import Workspace
+from rocsmith.engine.tasks import Task
 from rocsmith.errors import BuildError
 from rocsmith.lock.model import Package
 from rocsmith.results.sections import FinishedBuild
@@ -29,7 +30,11 @@ class IncrementalBuilder(Builder):
     directories: dict[tuple[str, str | None], BuildDirectory] = field(default_factory=dict)
     """The workspace of each (recipe, target) that has been built."""
 
-    def hold_workspaces(self, nodes: Sequence[BuildNode]) -> None:
+    def _tasks(self, nodes: Sequence[BuildNode]) -> list[tuple[BuildNode, Task[FinishedBuild]]]:
+        self._hold_workspaces(nodes)
+        return super()._tasks(nodes)
+
+    def _hold_workspaces(self, nodes: Sequence[BuildNode]) -> None:
         """Take the workspaces in one order, so that two commands cannot wait for each other."""
         project, base = str(self.stack.project.folder), self.toolchain and self.toolchain.subject
         for node in sorted(nodes, key=lambda node: node.title):

@@ -10,7 +10,6 @@ from rocsmith import progress
 from rocsmith.apps.bases import opened_base, without_rocm
 from rocsmith.apps.builds import IncrementalBuilder
 from rocsmith.build.directory import BuildDirectory
-from rocsmith.build.plan import build_nodes
 from rocsmith.build.workspace import COMPILER_CACHE
 from rocsmith.check.examining import Examiner, cards_of
 from rocsmith.check.running.limits import declared
@@ -18,9 +17,8 @@ from rocsmith.check.running.own_suites import REQUIRED, OwnSuite, library_path, 
 from rocsmith.check.running.recipe_tests import RecipeTest, recipe_tests
 from rocsmith.device.testbed import Testbeds
 from rocsmith.errors import UsageError
-from rocsmith.formats.tree import Tree, lay
+from rocsmith.formats.tree import Tree
 from rocsmith.lock.stack import LockedStack
-from rocsmith.packaging.stack_packages import staged_parts
 from rocsmith.release import installing
 from rocsmith.results.cases import Case
 from rocsmith.results.result import Result, TestResults
@@ -66,7 +64,6 @@ def build_and_test(examiner: Examiner, stack: LockedStack, request: TestRequest)
             cleanup=cleanup,
             toolchain=toolchain,
         )
-        builder.hold_workspaces(build_nodes(services.sandboxes, stack, targets))
         built = builder.build(targets)
         tests = _Tests(services.testbeds.behind(request.beside), builder, built, request)
         cards = cards_of(stack.project.targets, targets)
@@ -174,10 +171,7 @@ class _Tests:
         if not builder.toolchain:
             root = builder.sandboxes.roots.root(builder.stack.lock, "base")
             return replace(installing.staged(folder, root, prefix, built), environment=given)
-        targets = dict.fromkeys(build.target for build in built if build.target)
-        own = (part for name in targets for part in staged_parts(built, "target", name))
-        for part in (*staged_parts(built, "common"), *own):
-            lay(part.folder, folder, prefix)
+        installing.lay_built(folder, prefix, built)
         base = builder.toolchain.subject
         scratch = builder.cleanup.enter_context(builder.cache.scratch())
         subject = layered.over(base.name, base, [folder], scratch)

@@ -14,7 +14,7 @@ from rocsmith.formats.tree import remove
 from rocsmith.process import Finished
 
 _FOLDER = "failed-build"
-_ABOUT = "build.json"
+_ABOUT = "failure.json"
 _LOG = "build.log"
 _LACKING = re.compile(
     r": not found$|Could NOT find|Could not find a package|' file not found|cannot find -l"
@@ -50,14 +50,9 @@ class FailedBuild:
 def explained(title: str, done: Finished) -> BuildError:
     """Return the error of a build that failed, with advice if its log shows something missing."""
     done = replace(done, output=_INNER_FRAME.sub("", done.output))
-    try:
-        done.check(f"The build of the recipe {title}")
-    except BuildError as error:
-        if _DOWNLOADS.search(done.tail):
-            return BuildError(error.message, fix=_NO_NETWORK)
-        is_lacking = _LACKING.search(done.tail)
-        return BuildError(error.message, fix=_ADD_A_PACKAGE if is_lacking else "")
-    raise ValueError("The build has not failed.")
+    advice = _ADD_A_PACKAGE if _LACKING.search(done.tail) else ""
+    advice = _NO_NETWORK if _DOWNLOADS.search(done.tail) else advice
+    return done.failure(f"The build of the recipe {title}", fix=advice)
 
 
 def keep(cache: ResultCache, stack: str, directory: BuildDirectory, log: str) -> Path:
@@ -81,4 +76,4 @@ def last(cache: ResultCache) -> FailedBuild:
     folder = cache.top / _FOLDER
     if not (folder / _ABOUT).exists():
         raise UsageError("No build has failed.", fix="Name a recipe to open a new sandbox for it.")
-    return FailedBuild(**{"targets": []} | json.loads((folder / _ABOUT).read_text()), folder=folder)
+    return FailedBuild(**json.loads((folder / _ABOUT).read_text()), folder=folder)

@@ -41,7 +41,9 @@ class Builder:
         )
 
     def tasks(self, targets: Sequence[Target]) -> list[tuple[BuildNode, Task[FinishedBuild]]]:
-        nodes = build_nodes(self.sandboxes, self.stack, targets)
+        return self._tasks(build_nodes(self.sandboxes, self.stack, targets))
+
+    def _tasks(self, nodes: Sequence[BuildNode]) -> list[tuple[BuildNode, Task[FinishedBuild]]]:
         peers = self._peers(nodes)
         tasks: dict[BuildNode, Task[FinishedBuild]] = {}
         for node in nodes:

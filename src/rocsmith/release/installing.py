@@ -83,12 +83,16 @@ def installed(cache: ResultCache, sandboxes: Sandboxes, what: Installation) -> I
 
 def staged(folder: Path, base: Tree, prefix: str, built: Sequence[FinishedBuild]) -> Subject:
     """Lay the built files over a base root in an empty folder, without making packages."""
+    lay(base.top, folder)
+    lay_built(folder, prefix, built)
+    return in_prefix("the staged tree", folder, prefix)
+
+
+def lay_built(folder: Path, prefix: str, built: Sequence[FinishedBuild]) -> None:
     targets = dict.fromkeys(build.target for build in built if build.target)
     own = (part for name in targets for part in staged_parts(built, "target", name))
-    lay(base.top, folder)
     for part in (*staged_parts(built, "common"), *own):
         lay(part.folder, folder, prefix)
-    return in_prefix("the staged tree", folder, prefix)
 
 
 def in_prefix(name: str, root: Path, prefix: str) -> Subject:

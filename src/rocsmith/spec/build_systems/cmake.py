@@ -16,13 +16,13 @@ _OPTIONS = {
     "CMAKE_INSTALL_LIBDIR": "{lib}",
     "CMAKE_INSTALL_RPATH_USE_LINK_PATH": "OFF",
 }
-_TARGET_OPTIONS = ("GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES")
+TARGET_OPTIONS = ("GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES")
 # Each target has a folder of its own, so that several can be installed side by side.
 _PER_TARGET = {
     "CMAKE_INSTALL_LIBDIR": "{lib}/{gfx}",
     "CMAKE_INSTALL_BINDIR": "{lib}/{gfx}/bin",
     "CMAKE_INSTALL_RPATH": "$ORIGIN;$ORIGIN/..",
-    **dict.fromkeys(_TARGET_OPTIONS, "{gfx}"),
+    **dict.fromkeys(TARGET_OPTIONS, "{gfx}"),
 }
 _ADDS_A_TEST = re.compile(rb"^(add_test|include)\(", re.MULTILINE)
 
@@ -40,7 +40,7 @@ class CMakeSystem:
     def configure(self, folder: str) -> str:
         options = _OPTIONS | (_PER_TARGET if self.build.per_target else {})
         if self.build.has_target_list:
-            options |= dict.fromkeys(_TARGET_OPTIONS, "{targets}")
+            options |= dict.fromkeys(TARGET_OPTIONS, "{targets}")
         defined = definitions(options | self.cmake.options)
         if not any(name.startswith("CMAKE_BUILD_RPATH") for name in self.cmake.options):
             # A build may run its programs, as gtest_discover_tests does.

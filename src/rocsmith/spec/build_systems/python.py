@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from rocsmith.spec.build import Build, Python
-from rocsmith.spec.build_systems import fetch_content, meson, pytest_runner
+from rocsmith.spec.build_systems import cmake, fetch_content, meson, pytest_runner
 from rocsmith.spec.shell_words import word
 
 SITE = "lib/python3/dist-packages"
@@ -26,7 +26,6 @@ done
 
 # An unpacked root has no bytecode, so each start of a back end or of pytest would compile it.
 _KEEP_BYTECODE = 'export PYTHONPYCACHEPREFIX="$BUILDDIR/bytecode"\n'
-_TARGET_OPTIONS = ("GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES")
 _FOR_CMAKE = (
     "--no-warn-unused-cli",
     f"-C{fetch_content.INITIAL_CACHE}",
@@ -108,7 +107,7 @@ class PythonSystem:
     def compile(self, folder: str) -> str:
         for_cmake = list(_FOR_CMAKE)
         if self.build.has_target_list:
-            for_cmake += (f"-D{name}=$gfx_list" for name in _TARGET_OPTIONS)
+            for_cmake += (f"-D{name}=$gfx_list" for name in cmake.TARGET_OPTIONS)
         settings = "".join(
             f" \\\n  {word(f'-C{name}={value}')}" for name, value in self.python.options.items()
         )
