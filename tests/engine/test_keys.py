@@ -251,3 +251,14 @@ def test_a_change_to_the_code_changes_the_keys_of_its_users(tmp_path, file, chan
     ).split()
     pairs = zip(modules, digests, strict=True)
     assert {name for name, new in pairs if new != code.code_digest(f"rocsmith.{name}")} == changed
+
+
+def test_the_files_for_an_image_are_all_that_rocsmith_has_and_no_litter(tmp_path, monkeypatch):
+    shutil.copytree(PACKAGE, copy := tmp_path / "rocsmith", ignore=lambda *_: ["__pycache__"])
+    (copy / "spec/table.new-kind").touch()
+    files = sorted(filter(Path.is_file, copy.rglob("*")))
+    (copy / "spec/__pycache__").mkdir()
+    for litter in ("__pycache__/stack.pyc", ".stack.py.swp", "stack.py~", "#stack.py#"):
+        (copy / "spec" / litter).touch()
+    monkeypatch.setattr(code, "PACKAGE", copy)
+    assert code.package_files() == files

@@ -9,7 +9,6 @@ from rocsmith.hashing import digest, sha256
 from rocsmith.knowledge import PACKAGE
 
 _IMPORT = re.compile(r"^ *from (rocsmith[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
-_DATA = {".c", ".h", ".html", ".in", ".sh", ".yaml"}
 # In a wheel, this folder has the bundled project. A release records that in other ways.
 _BUNDLED_PROJECT = "data"
 
@@ -31,7 +30,13 @@ def package_digest() -> str:
 def package_files() -> list[Path]:
     tops = [path for path in PACKAGE.iterdir() if path.name != _BUNDLED_PROJECT]
     paths = (path for top in tops for path in (top, *top.rglob("*")))
-    return sorted(path for path in paths if path.suffix in {".py", ".typed", *_DATA})
+    return sorted(filter(_is_own, paths))
+
+
+def _is_own(path: Path) -> bool:
+    """Whether a path is a file of rocsmith, and not one that Python or an editor has left."""
+    is_litter = path.parent.name == "__pycache__" or path.name[0] in ".#" or path.name[-1] == "~"
+    return not is_litter and path.is_file()
 
 
 def imported_by(module: str) -> set[str]:
@@ -69,7 +74,7 @@ def _source(module: str) -> Path:
 
 @functools.cache
 def _data_files(folder: Path) -> list[Path]:
-    return [path for path in folder.rglob("*") if path.suffix in _DATA]
+    return [path for path in folder.rglob("*") if path.suffix != ".py" and _is_own(path)]
 
 
 @functools.cache
