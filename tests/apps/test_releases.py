@@ -2,6 +2,7 @@
 
 import json
 import tarfile
+import uuid
 
 import pytest
 from debian.debfile import DebFile
@@ -50,7 +51,8 @@ def test_a_release_records_its_tree_and_never_takes_the_edit_loops_build(tmp_pat
         tests={"own": {"run": "ctest", "launches": False}},
     )
     head = commit(folder)
-    write(folder, {"part.c": "int edited;\n"})
+    edited = f"int edited; // {uuid.uuid4()}\n"  # No earlier run has left this build in the cache.
+    write(folder, {"part.c": edited})
     assert rocsmith("test", cwd=folder).status == 0
     ran = release(folder, "--verbose")
     assert ran.status == 0
@@ -64,7 +66,7 @@ def test_a_release_records_its_tree_and_never_takes_the_edit_loops_build(tmp_pat
     assert recorded["commit"] == head
     assert recorded["uncommitted_changes"]
     with tarfile.open(folder / "dist/rocsmith-plain.recipes.tar") as tar:
-        assert tar.extractfile(".rocsmith/trees/plain/part.c").read() == b"int edited;\n"
+        assert tar.extractfile(".rocsmith/trees/plain/part.c").read() == edited.encode()
 
     commit(folder)
     assert not warnings(release(folder))
@@ -125,7 +127,7 @@ def test_an_edit_repeats_nothing_of_miopen(tmp_path, keys, package):
     control = control_of(folder / f"dist/{package}_0.3.0-1_amd64.deb")
     assert control["Description"].startswith("Counts\n")
 
-    edit(folder / "src/main.cpp", "are positive", "are above zero")
+    edit(folder / "src/main.cpp", "are positive", f"are above zero, {uuid.uuid4()}")
     again = release(folder, "--verbose")
     assert again.status == 0
     assert again.json["cases"][0]["workload"] == "tally.ctest"
