@@ -254,6 +254,7 @@ bool play(const char *scene) {
     SCENE(before_lds, (writes_lds_at<<<GROUPS, GROUP, 4 * GROUP>>>(out, -1)), ends());
     SCENE(table, LAUNCH(writes_table, 15), ends());
     SCENE(past_table, LAUNCH(writes_table, 64), ends());
+    SCENE(far_past_table, LAUNCH(writes_table, 1 << 16), ends());
     SCENE(race, LAUNCH(lacks_a_barrier, out), ends());
     SCENE(deep, LAUNCH(recurses, out), ends());
     SCENE(freed, hipFree(out) == hipSuccess && (LAUNCH(writes_through, Pointer{out}), ends()));

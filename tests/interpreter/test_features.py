@@ -23,14 +23,19 @@ OTHERS = {
     "gfx1102-unoptimised": ("gfx1102", "-O0"),
     "gfx906-unoptimised": ("gfx906", "-O0"),
     "gfx11-generic": ("gfx1151", ""),
-    "gfx9-generic": ("gfx906", ""),
+    "gfx9-generic": ("gfx900", ""),
+    "gfx803-v4": ("gfx803", "-mcode-object-version=4"),
 }
+# For gfx803, LLVM 22 has a called function load hidden arguments through a null pointer. That comes
+# before the scene's own fault. Code objects of version 4 have no such arguments.
+MISCOMPILED = {"assert": "reads 8 bytes at 0xc8", "deep": "reads 4 bytes at 0xc0"}
 BUILDS = [*QUICK, *(pytest.param(name, marks=pytest.mark.matrix) for name in OTHERS)]
 
 
 def built(inputs, build):
     """Return a folder with the program `features`."""
-    processor, (_, options) = re.sub(r"-(wave64|unoptimised)", "", build), (QUICK | OTHERS)[build]
+    processor = re.sub(r"-(wave64|unoptimised|v4)", "", build)
+    _, options = (QUICK | OTHERS)[build]
     script = (
         f"{building.HIPCC} -O2 -gline-tables-only --offload-arch={processor} {options} "
         f"/src/{SOURCE.name} -o features"
@@ -68,7 +73,7 @@ def test_a_sound_program_computes_what_it_expects(run, scenes, build):
 
 @pytest.mark.parametrize("build", BUILDS)
 def test_a_cooperative_launch_synchronises_its_grid(run, build):
-    if build == "gfx803":
+    if build.startswith("gfx803"):
         pytest.skip("HIP has no cooperative launches for gfx803.")
     check_passes(run("cooperative", build))
 
@@ -118,10 +123,21 @@ def test_a_tile_for_32_lanes_overruns_only_in_a_wave_of_64(run):
     ],
 )
 def test_a_broken_kernel_fails_a_script_that_exits_0(run, scene, code, said, build):
+    if scene == "past_table" and build.endswith(("unoptimised", "v4")):
+        scene = "far_past_table"  # In these, the next variable is the 106 KiB of malloc's state.
+    if build == "gfx803" and scene in MISCOMPILED:
+        code, said = "memory-access-fault", MISCOMPILED[scene]
     case = run(f"{scene} || true", build)
     assert case.status == "fail"
     assert errors(case.findings) == {code}
     assert said in case.findings[0].message
+
+
+@pytest.mark.matrix
+def test_the_crash_of_hip_7_over_generic_code_for_gfx906_is_explained(run):
+    (found,) = run("lds", "gfx9-generic", card="gfx906").findings
+    assert found.code == "code-object-missing-for-target"
+    assert "HIP 7 does not take gfx9-generic from a bundle for gfx906" in found.message
 
 
 def test_a_program_goes_on_after_a_write_past_the_lds_as_on_a_card(run):
