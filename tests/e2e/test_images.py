@@ -14,6 +14,7 @@ import pytest
 from packageurl import PackageURL
 
 from rocsmith.check.workloads.suite import smoke
+from rocsmith.formats.placeholders import placeholder
 from rocsmith.formats.tree import is_regular, lay, walk
 from rocsmith.packaging.images.referrers import ARTIFACT_TYPES
 from rocsmith.slim.fat_binaries import FatBinary
@@ -238,7 +239,10 @@ def test_a_trimmed_image_is_small_and_keeps_the_targets_code_as_it_was(
         clang-22 -w -I/usr/include/amd_comgr /unbundle.c -lamd_comgr -o /tmp/unbundle
         id=hipv4-amdgcn-amd-amdhsa--gfx1102
         for new in new-*; do
-            clang-offload-bundler-22 --type=o --list --input=$new | grep -v ^host
+            others=$(clang-offload-bundler-22 --type=o --list --input=$new | grep -v "^host\\|$id")
+            clang-offload-bundler-22 --type=o --unbundle --targets=$(echo $others | tr ' ' ,) \\
+                --input=$new $(printf ' --output=/tmp/%s' $others)
+            (cd /tmp && stat -c %s $others)
             for file in $new old-${new#*-}; do
                 clang-offload-bundler-22 --type=o --unbundle --targets=$id --input=$file \\
                     --output=/tmp/${file%-*}
@@ -251,9 +255,9 @@ def test_a_trimmed_image_is_small_and_keeps_the_targets_code_as_it_was(
         .bind(scratch, "/job")
         .bind(TOP / "tests/e2e/unbundle.c", "/unbundle.c")
     )
-    listed = sandbox.run(["sh", "-euc", script], cwd="/job").check("Unbundling").split()
-    assert len(listed) == len(list(scratch.glob("old-*"))) > 50
-    assert set(listed) == {"hipv4-amdgcn-amd-amdhsa--gfx1102"}
+    sizes = sandbox.run(["sh", "-euc", script], cwd="/job").check("Unbundling").split()
+    assert len(list(scratch.glob("new-*"))) == len(list(scratch.glob("old-*"))) > 50
+    assert set(map(int, sizes)) == {len(placeholder(0))}
 
 
 def test_devel_compiles_and_builder_plans_in_the_engine(release, engine, services):
@@ -284,7 +288,8 @@ def test_devel_fails_its_test_without_the_device_libraries(own_project):
     assert ran.status == 1
     assert ran.codes[0] == "device-libs-missing"
     assert ran.json["artifacts"] == []
-    assert all(f"That is {name}, of devel" in ran.stdout for name in ("compile", "clang", "xla"))
+    for name in ("compile", "clang", "xla"):
+        assert f"Test {name} of the image devel" in ran.stdout
 
 
 def test_users_add_packages_and_files_in_yaml(own_project, services):

@@ -70,6 +70,7 @@ def test_the_extended_workloads_pass():
     assert {case["status"] for case in ran.json["cases"]} == {"pass"}, ran.stdout
     assert {workload["op"] for workload in ran.json["workloads"]} == {
         "conv",
+        "gemm",
         "lstm",
         "batchnorm",
         "pooling",

@@ -243,7 +243,8 @@ def test_a_release_without_a_repair_fails_with_its_finding(
     (out / "mine.txt").write_text("not rocsmith's")
 
     gfx = repair.get("targets", ["gfx1010" if "gfx1010" in repair["why"] else "gfx1102"])[0]
-    workload = "conv-3x3" if repair["cures"] == "kernel-source-missing" else "lstm-dropout"
+    usual = "conv-3x3" if repair["cures"] == "kernel-source-missing" else "lstm-dropout"
+    workload = repair.get("shown_by", [usual])[0]
     options = ("--stack", stack, "--gfx", gfx, "--workload", workload, "--json")
     ran = rocsmith("release", *options, cwd=own_project)
     assert ran.status == 1

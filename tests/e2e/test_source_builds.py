@@ -13,6 +13,7 @@ from rocsmith.check.workloads.modules import run_modules
 from rocsmith.formats import code_objects
 from rocsmith.formats.tree import lay
 from rocsmith.hashing import sha256
+from rocsmith.spec.project import Project
 from rocsmith.spec.recipe import Launch
 from rocsmith.subjects import layered
 from tests.stacks import StackUnderTest
@@ -103,6 +104,10 @@ def test_rocrand_has_code_for_its_target_alone(services, project, gfx1102):
 
 @pytest.mark.matrix
 def test_the_vendored_frugally_deep_is_compiled_in_beside_another(inputs_64, checkers):
+    stack = inputs_64.spec.stack
+    roots = Project(TOP / "tests/tools").stack("checkers").stack.roots | stack.roots
+    stack = stack.model_copy(update={"roots": roots})
+
     def reader(root, script=""):
         """The line before the script fails the build if the root is not as the test means it."""
         recipe = inputs_64.spec.recipes["model-reader"]
@@ -110,7 +115,7 @@ def test_the_vendored_frugally_deep_is_compiled_in_beside_another(inputs_64, che
         build = recipe.build.model_copy(update={"root": root, "script": script})
         recipes = {recipe.name: recipe.model_copy(update={"build": build})}
         spec, lock = (
-            replace(inputs_64.spec, recipes=recipes),
+            replace(inputs_64.spec, stack=stack, recipes=recipes),
             inputs_64.lock.with_roots_of(checkers),
         )
         (built,) = replace(inputs_64, spec=spec, lock=lock).build(["gfx1102"])

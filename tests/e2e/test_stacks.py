@@ -159,6 +159,8 @@ def repairs():
     for stack in ("llama", "migraphx"):
         for recipe in Project.at(TOP).stack(stack).recipes.values():
             for index, repair in enumerate(recipe.repairs):
+                if stack == "llama" and repair.cures == "kernel-db-stale":
+                    continue  # That repair is for MIOpen, which llama lacks.
                 yield pytest.param(
                     stack, recipe.name, index, id=f"{stack}-{recipe.name}-{index}-{repair.cures}"
                 )

@@ -12,7 +12,7 @@ from rocsmith.packaging.arch import arch_version
 from rocsmith.spec.project import copy_bundled
 from rocsmith.subjects.subject import Subject
 from tests.packaging.managers import MANAGERS
-from tests.support import edit, rocsmith
+from tests.support import rocsmith, set_release
 
 BOTH = "rocsmith-rocm-7.2-gfx90a rocsmith-rocm-7.2-gfx1102"
 
@@ -147,14 +147,10 @@ def test_versions_sort_alike_in_every_format(services):
 @pytest.fixture(scope="module")
 def real_repos(key, tmp_path_factory):
     copy_bundled(folder := tmp_path_factory.mktemp("real"))
-    for out in ("first", "second"):
+    for revision, out in enumerate(("first", "second"), start=1):
+        set_release(folder, "rocm-7.2", revision=revision)
         options = ("--gfx", "gfx90a,gfx1102", "--format", "deb,rpm,arch", "--out", out)
         assert rocsmith("release", *options, cwd=folder).status == 0
-        edit(
-            folder / "recipes/stacks/rocm-7.2.yaml",
-            "  summary:",
-            "  revision: 2\n  summary:" if out == "first" else "  summary:",
-        )
     yield two_states(folder, folder / "first", folder / "second", key)
     shutil.rmtree(folder)
 
