@@ -6,6 +6,7 @@ from rocsmith.api.arguments import subject_request
 from rocsmith.check.audit.command import audit_subject
 from tests.small import bundle, gcc, library, offload_binary, plant
 from tests.stacks import examiner
+from tests.support import deb
 
 MISSING = "code-object-missing-for-target"
 
@@ -107,6 +108,18 @@ def test_hip_7_overlooks_generic_code_that_lacks_a_feature_of_the_card(
     found = audit({}, gfx=gfx).findings
     assert [fault.code for fault in found] == ([] if is_served else [MISSING])
     assert all("HIP 7 does not take gfx9-generic" in fault.message for fault in found)
+
+
+@pytest.mark.parametrize(("major", "lacking"), [(6, ["gfx9999"]), (7, ["gfx906", "gfx9999"])])
+def test_generic_code_meets_a_declared_target_only_if_hip_takes_it(audit, tmp_path, major, lacking):
+    soname = f"libamdhip64.so.{major}"
+    runtime = gcc(tmp_path / soname, "", "-shared", f"-Wl,-soname,{soname}")
+    kernels = library(tmp_path / "libk.so", "gfx9-generic", options=[runtime])
+    control = "Package: k\nX-ROCm-GPU-Architecture: gfx900 gfx906 gfx9999\n"
+    files = [(f"usr/lib/{file.name}", file.read_bytes()) for file in (runtime, kernels)]
+    (tmp_path / "k.deb").write_bytes(deb(control, files))
+    found = audit({}, "k.deb", gfx="gfx900").findings
+    assert [fault.target for fault in found if fault.code == "declared-target-missing"] == lacking
 
 
 def test_a_sibling_does_not_serve_a_program_that_is_linked_to_the_other(audit, tmp_path):

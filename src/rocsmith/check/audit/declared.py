@@ -28,9 +28,10 @@ def declared_targets(audit: Audit, named: SubjectName) -> Iterator[Finding]:
         if not codes:
             continue
         for name in re.findall(r"gfx[\w-]*\w", packages.control_of(deb).get(_FIELD, "")):
-            processor = audit.table.processors.get(name)
-            generic = processor.generic if processor else None
-            if not any(code.name in {name, generic, SPIRV} for code in codes):
+            target = audit.table.named(name) if name in audit.table.processors else None
+            if not any(
+                code.name in {name, SPIRV} or (target and code.is_for(target)) for code in codes
+            ):
                 detail = (
                     f"{deb.name} has {name} in {_FIELD}, but none of its files has code for it."
                 )

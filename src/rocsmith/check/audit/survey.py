@@ -95,7 +95,7 @@ def survey(subject: Subject, table: Targets, binaries: Examined) -> Survey:
                 groups.setdefault(_group_of(path, prefix), []).append(kernel)
     found.code += (_of_folder(top, kernels) for top, kernels in groups.items())
     if any(code.name == SPIRV for file in found.code for bundle in file.bundles for code in bundle):
-        found.compiles_spirv = _compiles_spirv(subject)
+        found.compiles_spirv = _compiles_spirv(subject, hip)
     return found
 
 
@@ -163,9 +163,9 @@ def _of_kpack(
     return list(filter(None, bundles)) or bundles[:1], f" Its code belongs in {some(patterns)}."
 
 
-def _compiles_spirv(subject: Subject) -> bool:
+def _compiles_spirv(subject: Subject, runtime: str | None) -> bool:
     """Whether the runtime can compile SPIR-V. With no runtime, a current one is assumed."""
-    runtime, compiler = registry.hip_runtime(subject), subject.library("libamd_comgr")
+    compiler = subject.library("libamd_comgr")
 
     def has(path: str, text: str) -> bool:
         return bool(re.search(text.encode(), elf.mapped(subject.tree.host(path), ".rodata")))
