@@ -3,7 +3,8 @@
   suites: [rocblas, ggml]
   targets: [gfx803]
   # Other functions of level 3 call SGEMM, and so does ggml. With the stacks' repair they all pass.
-  shows_as: '\.blas3_tensile/\w+_f32_r\w+: .*(hGPU|max_error)|^MUL_MAT_ID\(type_a=f32,.* ERR = '
+  # On this target, ggml converts bf16 to f32 for it.
+  shows_as: '\.blas3_tensile/\w+_f32_r\w+: .*(hGPU|max_error)|^(MUL_MAT(_ID)?\(type_a=(f32|bf16)|CONV_1D_DW\(.*type_kernel=bf16),.*\[MUL_MAT(_ID)?\] ERR = '
 
 - title: A zero counts as a denormal on gfx803
   suites: [rocblas]
